@@ -1,0 +1,182 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+// Param describes one name=value of a step.
+type Param struct {
+	Name string
+	Type ParamType
+	// Choices, if any, are the only texts allowed.
+	Choices []string
+	// Min and Max bound a number, in its own unit, when Max is not 0.
+	Min, Max float64
+}
+
+// ParamType is how a parameter's value is written.
+type ParamType int
+
+// The parameter types.
+const (
+	Text     ParamType = iota
+	Bool               // true or false
+	Count              // 10
+	Duration           // 190ms; nanoseconds
+	Size               // 1KB or 1KiB; bytes
+	Rate               // 50/s, 10/m or 1/5s; per second
+	Nodes              // names and roles, with commas between them
+)
+
+// Params are a step's parameters. Each was checked by Param.Parse, so reading
+// one cannot fail; one that was left out gives the fallback.
+type Params []ParamValue
+
+// ParamValue is one parsed parameter.
+type ParamValue struct {
+	Name, Text string
+	number     float64
+}
+
+// Parse checks a value as the user wrote it.
+func (p Param) Parse(text string) (ParamValue, error) {
+	v := ParamValue{Name: p.Name, Text: text}
+	if p.Choices != nil {
+		i, err := spell.Match("value for "+p.Name, text, p.Choices)
+		if err != nil {
+			return v, err
+		}
+		v.Text = p.Choices[i]
+	}
+	var err error
+	if v.number, err = p.Type.number(strings.ToLower(text)); err != nil {
+		return v, fmt.Errorf("%s is %q; %w", p.Name, text, err)
+	}
+	if p.Max != 0 && (v.number < p.Min || v.number > p.Max) {
+		return v, fmt.Errorf("%s is %s; the limit is %s to %s", p.Name, text, p.Type.format(p.Min), p.Type.format(p.Max))
+	}
+	return v, nil
+}
+
+func (t ParamType) number(text string) (float64, error) {
+	switch t {
+	case Bool:
+		if text == "true" {
+			return 1, nil
+		} else if text != "false" {
+			return 0, errors.New("write true or false")
+		}
+	case Count:
+		n, err := strconv.ParseUint(text, 10, 53)
+		return valid(float64(n), err, "a whole number")
+	case Duration:
+		d, err := time.ParseDuration(text)
+		return valid(float64(d), err, "a duration such as 200ms or 12s")
+	case Size:
+		n, err := humanize.ParseBytes(text)
+		return valid(float64(n), err, "a size such as 100, 1KB or 4MiB")
+	case Rate:
+		n, err := parseRate(text)
+		return valid(n, err, "a rate such as 50/s, 10/m or 1/5s")
+	case Text, Nodes:
+	}
+	return 0, nil
+}
+
+func valid(n float64, err error, form string) (float64, error) {
+	if err != nil || n < 0 || n > 1<<62 || math.IsNaN(n) {
+		return 0, errors.New("write " + form)
+	}
+	return n, nil
+}
+
+func parseRate(text string) (float64, error) {
+	count, per, found := strings.Cut(text, "/")
+	n, err := strconv.ParseFloat(count, 64)
+	if err != nil || !found {
+		return n, err
+	}
+	period, err := time.ParseDuration(per)
+	if err != nil {
+		period, err = time.ParseDuration("1" + per)
+	}
+	return n / period.Seconds(), err
+}
+
+func (t ParamType) format(n float64) string {
+	switch t {
+	case Duration:
+		return time.Duration(n).String()
+	case Size:
+		return humanize.IBytes(uint64(n))
+	case Rate:
+		return humanize.Ftoa(n) + "/s"
+	default:
+		return humanize.Ftoa(n)
+	}
+}
+
+func (ps Params) find(name string) (ParamValue, bool) {
+	for _, p := range ps {
+		if p.Name == name {
+			return p, true
+		}
+	}
+	return ParamValue{}, false
+}
+
+// Has reports whether the step gave the parameter.
+func (ps Params) Has(name string) bool {
+	_, ok := ps.find(name)
+	return ok
+}
+
+// Text returns a parameter as it was written.
+func (ps Params) Text(name, fallback string) string {
+	if p, ok := ps.find(name); ok {
+		return p.Text
+	}
+	return fallback
+}
+
+// Float returns a numeric parameter, such as a Rate.
+func (ps Params) Float(name string, fallback float64) float64 {
+	if p, ok := ps.find(name); ok {
+		return p.number
+	}
+	return fallback
+}
+
+// Int returns a Count or a Size.
+func (ps Params) Int(name string, fallback int) int { return int(ps.Float(name, float64(fallback))) }
+
+// Duration returns a Duration.
+func (ps Params) Duration(name string, fallback time.Duration) time.Duration {
+	return time.Duration(ps.Float(name, float64(fallback)))
+}
+
+// Bool returns a Bool.
+func (ps Params) Bool(name string, fallback bool) bool {
+	if p, ok := ps.find(name); ok {
+		return p.number != 0
+	}
+	return fallback
+}
+
+// List returns the parts of a parameter that has commas between them. Those
+// of a Nodes parameter are node names: roles were expanded.
+func (ps Params) List(name string) []string {
+	if text := ps.Text(name, ""); text != "" {
+		return strings.Split(text, ",")
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package cluster
+
+import "github.com/stalemate-dev/stalemate/history"
+
+// Request is one operation for a node.
+type Request struct {
+	// Op is the operation as the history has it so far, except that values
+	// are padded to their full size. Kind is the verb.
+	history.Op
+	Params Params
+}
+
+// Reply is what came of a request. Its fields mean what history.Op's do.
+type Reply struct {
+	Outcome history.Outcome
+	Error   string
+
+	Value   *string
+	Members []string
+	Items   []history.Item
+	Except  []string
+	Since   *int64
+
+	Inside   int64
+	Revokes  []int64
+	Counters []history.Counter
+
+	// Excused says that the system promises no particular outcome here, as
+	// when a race to create a name is lost. It overrides the default
+	// expectation, never one that the step states.
+	Excused bool
+}

@@ -1,0 +1,99 @@
+// Package cluster says what a runtime, a node and a system are. Runtimes and
+// systems live in the folders below, and know each other only through it.
+package cluster
+
+import (
+	"context"
+	"net/netip"
+	"syscall"
+)
+
+// Runtime is a way to run nodes.
+type Runtime interface {
+	Name() string
+	// Available returns nil if this machine can use the runtime, and
+	// otherwise says what to install or start.
+	Available(ctx context.Context) error
+	// Open makes a place for one run's nodes.
+	Open(ctx context.Context, space *Workspace) (Sandbox, error)
+	// Clean removes what dead runs left, and describes each thing removed.
+	Clean(ctx context.Context) ([]string, error)
+}
+
+// Sandbox holds the nodes of one run. They end when the harness does, however
+// it ends. It is safe for concurrent use.
+type Sandbox interface {
+	// Add makes a node that has an address but runs nothing yet, so that
+	// nodes can be told of each other before they start.
+	Add(ctx context.Context, spec NodeSpec) (Node, error)
+	// Gateway is an address of the harness that nodes can reach.
+	Gateway() netip.Addr
+	// Close ends every node and removes all that the sandbox made.
+	Close(ctx context.Context) error
+}
+
+// NodeSpec is what a node needs around it. The run's workspace is writable on
+// every node, and a file has the same path on a node as in the harness.
+type NodeSpec struct {
+	Name string
+	// Data is the folder, inside the workspace, that file faults may touch.
+	Data string
+	// Log is the file that the program's output is appended to.
+	Log string
+	// Mounts are the files and folders outside the workspace that the node reads.
+	Mounts []string
+	// Binaries are the programs and libraries whose shared libraries it needs.
+	Binaries []string
+	// OnCrash is called when the program ends other than by Signal(SIGKILL)
+	// or Close.
+	OnCrash func(status string)
+}
+
+// Command is a program for a node to run.
+type Command struct {
+	// Path is looked up in the node's PATH if it has no slash.
+	Path string
+	Args []string
+	// Env is added to the runtime's own environment.
+	Env []string
+	Dir string
+}
+
+// Node is one process at a time, at one address.
+type Node interface {
+	Name() string
+	Addr() netip.Addr
+	// Data is NodeSpec.Data.
+	Data() string
+	// Start runs the command. It fails if a process is already running.
+	Start(ctx context.Context, cmd Command) error
+	// Restart runs the last command again, once its process has ended.
+	Restart(ctx context.Context) error
+	// Signal sends a signal to the running process.
+	Signal(ctx context.Context, sig syscall.Signal) error
+	// Process returns the latest process, or nil before the first Start.
+	Process() *Process
+}
+
+// Process is one life of a node.
+type Process struct {
+	// PID is the process's id as the harness sees it.
+	PID int
+	// Done is closed when the process has ended.
+	Done chan struct{}
+	// Status says how it ended, such as "signal: killed". Read it after Done.
+	Status string
+}
+
+// Running reports whether the process exists, stopped or not.
+func (p *Process) Running() bool {
+	if p == nil {
+		return false
+	}
+	select {
+	case <-p.Done:
+		return false
+	default:
+		return true
+	}
+}

@@ -1,0 +1,139 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// System is all that is known about one storage system. A run takes it through
+// three stages: Configure validates, Plan.Prepare fetches, Plan.Start launches.
+type System interface {
+	Name() string
+	// Verbs lists the operations that its nodes take, the common ones included.
+	Verbs() []Verb
+	// Configure reads a scenario's settings. It starts and fetches nothing.
+	// decode fills a struct, by its yaml tags, from what is under "cluster:",
+	// and leaves alone the fields that are not mentioned there.
+	Configure(decode func(settings any) error) (Plan, error)
+	// Diagnose says what this machine has and lacks for running the system.
+	Diagnose(ctx context.Context) []Diagnosis
+}
+
+// Plan is a cluster that is configured but not started. It serves one run.
+type Plan interface {
+	Layout() Layout
+	// Admit is shown every operation and fault of the scenario, in order,
+	// before Prepare. It rejects those that cannot work and notes what the
+	// others need. Node is empty where a selector will pick it.
+	Admit(req Request) error
+	// Prepare fetches and inspects the software, and returns what was found.
+	// It fails with *UnsupportedError if that software or runtime cannot run
+	// the plan, and with *InputError if the user is at fault.
+	Prepare(ctx context.Context, want Want) (Software, error)
+	// Start launches the nodes and waits until they serve. The caller closes
+	// the sandbox, whether or not Start succeeds.
+	Start(ctx context.Context, env Env) (Cluster, error)
+}
+
+// Layout is what a scenario's steps can name.
+type Layout struct {
+	Nodes []history.Node
+	// Selectors pick a node when a step runs; the Cluster is then a Selector.
+	Selectors []Selection
+	// Timeout is how long an operation may take unless the scenario says.
+	Timeout time.Duration
+	// FileParams narrow a file fault; the Cluster is then a FileFilter.
+	FileParams []Param
+}
+
+// Selection is a name, such as "pd-leader", for a node of some role.
+type Selection struct{ Name, Role string }
+
+// Want is the software that the user asked for, and where it will run.
+type Want struct {
+	// Release and Build are both empty for the system's default.
+	Release, Build string
+	// Runtime is the runtime's name, and Image the user's own image, if any.
+	Runtime, Image string
+	Progress       Progress
+}
+
+// Software is what a run tests.
+type Software struct {
+	// Release is empty for the user's own Build.
+	Release, Build string
+	// Nodes are the layout's, each with its release filled in.
+	Nodes []history.Node
+}
+
+// Progress tells the user what is going on.
+type Progress interface {
+	// Note says something once.
+	Note(text string)
+	// Status says what is being waited for. The next status replaces it.
+	Status(text string)
+}
+
+// Env is what a run lends to its cluster.
+type Env struct {
+	// Sandbox fills in each NodeSpec's Log and OnCrash.
+	Sandbox Sandbox
+	// Dir is the workspace's folder, which is removed after the run.
+	Dir string
+	// Logs is a folder that is kept. A node's output is NAME.log in it. Only
+	// the harness can write there.
+	Logs string
+	// Recorder is the clock, and takes second effects (Op.PartOf).
+	Recorder *history.Recorder
+	Progress Progress
+}
+
+// Cluster is a running system. It is safe for concurrent use.
+type Cluster interface {
+	// Node returns a node of the layout.
+	Node(name string) Node
+	// Do performs one operation, and returns soon after ctx ends.
+	Do(ctx context.Context, req Request) Reply
+	// Recover waits until a restarted node serves again. The attempt is
+	// recorded as an "open" operation, whose id and call time req carries.
+	Recover(ctx context.Context, req Request) Reply
+	// Close stops the clients, and saves logs and final counters. The nodes
+	// are still there, though some may be paused or dead.
+	Close(ctx context.Context) error
+}
+
+// Selector is a Cluster whose layout has selectors.
+type Selector interface {
+	Select(ctx context.Context, selector string) (node string, err error)
+}
+
+// FileFilter is a Cluster whose layout has file parameters.
+type FileFilter interface {
+	// FilterFiles keeps the names, relative to the node's data folder, that
+	// the parameters describe.
+	FilterFiles(ctx context.Context, node string, names []string, params Params) ([]string, error)
+}
+
+// Observer is a Cluster whose promises depend on the faults in force.
+type Observer interface {
+	// Disturb is called just before a fault is injected. The function that it
+	// returns is called once the fault is undone, or if it did not land.
+	Disturb(d Disturbance) (over func())
+}
+
+// Disturbance describes a fault to an Observer.
+type Disturbance struct {
+	Node string
+	// Damage says that stored data goes missing or changes.
+	Damage bool
+}
+
+// Diagnosis is one line of "stalemate doctor".
+type Diagnosis struct {
+	Subject string `json:"subject"`
+	OK      bool   `json:"ok"`
+	// Detail says what was found or, if not OK, how to get it.
+	Detail string `json:"detail"`
+}

@@ -1,0 +1,35 @@
+package cluster
+
+import "slices"
+
+// Verb describes a step: VERB [NODE] [ARG...] [name=value...].
+type Verb struct {
+	Name string
+	// Roles limits which nodes take it; nil is all of them.
+	Roles []string
+	// Operands says what follows the node.
+	Operands Operands
+	// Args names each of the Words, as in "PATTERN". A name in brackets is
+	// optional, and one that ends in "..." or "...]" repeats.
+	Args   []string
+	Params []Param
+	// Opens says that the node starts afresh, and forgets what it had served.
+	Opens bool
+	// Periodic lets "start VERB" repeat it as a workload.
+	Periodic bool
+}
+
+// Takes reports whether nodes of the role take the verb.
+func (v Verb) Takes(role string) bool { return v.Roles == nil || slices.Contains(v.Roles, role) }
+
+// Operands is the shape of a verb's arguments.
+type Operands int
+
+// The shapes, and where each goes in a Request.
+const (
+	Words    Operands = iota // as Verb.Args names them, in Args
+	Key                      // one key, in Key
+	KeyValue                 // one key, in Key, with a fresh value in Value
+	Prefix                   // at most one prefix, in Prefix
+	Items                    // keys with fresh values, in Items; -KEY deletes
+)

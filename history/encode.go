@@ -1,0 +1,153 @@
+package history
+
+import (
+	"encoding/json"
+	"strconv"
+)
+
+// line builds one JSON object. It is written by hand because a get's null
+// differs from a missing value, and because every operation of a benchmark
+// passes through here.
+type line []byte
+
+// MarshalJSON returns the operation's line in a history.
+func (op Op) MarshalJSON() ([]byte, error) { return op.appendJSON(nil), nil }
+
+func (op *Op) appendJSON(buf []byte) []byte {
+	l := line(strconv.AppendInt(append(buf, `{"id":`...), op.ID, 10))
+	if !op.Fault {
+		l.number("client", int64(op.Client))
+	}
+	l.text("node", op.Node)
+	l.text("op", string(op.Kind))
+	l.operands(op)
+	l.flag("fault", op.Fault)
+	l.text("peer", op.Peer)
+	l.nonZero("undoes", op.Undoes)
+	l.text("proof", op.Proof)
+	l.time("since", op.Since)
+	l.time("due", op.Due)
+	l.number("call", op.Call)
+	l.time("return", op.Return)
+	l.nonZero("inside", op.Inside)
+	l.text("outcome", string(op.Outcome))
+	l.text("error", op.Error)
+	l.text("expect", string(op.Expect))
+	l.flag("warmup", op.Warmup)
+	l.flag("opens", op.Opens)
+	l.nonZero("part_of", op.PartOf)
+	if len(op.Revokes) > 0 {
+		l.group("revokes", "[]", len(op.Revokes), func(i int) { l = strconv.AppendInt(l, op.Revokes[i], 10) })
+	}
+	if len(op.Counters) > 0 {
+		l.group("counters", "{}", len(op.Counters), func(i int) {
+			l.quote(op.Counters[i].Name)
+			l = strconv.AppendInt(append(l, ':'), op.Counters[i].Value, 10)
+		})
+	}
+	return append(l, '}')
+}
+
+func (l *line) operands(op *Op) {
+	l.text("key", op.Key)
+	if op.Kind == CAS {
+		l.name("from")
+		l.value(op.From)
+	}
+	answered := op.Outcome == OK
+	switch {
+	case op.Members != nil:
+		l.texts("members", op.Members)
+	case op.Value != nil, op.Kind == Get && answered:
+		l.name("value")
+		l.value(op.Value)
+	}
+	if op.Kind == Scan {
+		l.name("prefix")
+		l.quote(op.Prefix)
+	}
+	if len(op.Except) > 0 {
+		l.texts("except", op.Except)
+	}
+	if len(op.Items) > 0 || op.Kind == Batch || op.Kind == Scan && answered {
+		l.group("items", "{}", len(op.Items), func(i int) {
+			l.quote(op.Items[i].Key)
+			*l = append(*l, ':')
+			l.value(op.Items[i].Value)
+		})
+	}
+	if len(op.Args) > 0 {
+		l.texts("args", op.Args)
+	}
+	l.nonZero("size", int64(op.Size))
+}
+
+func (l *line) name(name string) {
+	*l = append(append(append(*l, ',', '"'), name...), '"', ':')
+}
+
+func (l *line) number(name string, n int64) {
+	l.name(name)
+	*l = strconv.AppendInt(*l, n, 10)
+}
+
+func (l *line) nonZero(name string, n int64) {
+	if n != 0 {
+		l.number(name, n)
+	}
+}
+
+func (l *line) time(name string, t *int64) {
+	if t != nil {
+		l.number(name, *t)
+	}
+}
+
+func (l *line) flag(name string, set bool) {
+	if set {
+		l.name(name)
+		*l = append(*l, "true"...)
+	}
+}
+
+func (l *line) text(name, s string) {
+	if s != "" {
+		l.name(name)
+		l.quote(s)
+	}
+}
+
+func (l *line) texts(name string, list []string) {
+	l.group(name, "[]", len(list), func(i int) { l.quote(list[i]) })
+}
+
+func (l *line) group(name, brackets string, n int, element func(int)) {
+	l.name(name)
+	*l = append(*l, brackets[0])
+	for i := range n {
+		if i > 0 {
+			*l = append(*l, ',')
+		}
+		element(i)
+	}
+	*l = append(*l, brackets[1])
+}
+
+func (l *line) value(v *string) {
+	if v == nil {
+		*l = append(*l, "null"...)
+		return
+	}
+	l.quote(*v)
+}
+
+func (l *line) quote(s string) {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			escaped, _ := json.Marshal(s) // a string always marshals
+			*l = append(*l, escaped...)
+			return
+		}
+	}
+	*l = append(append(append(*l, '"'), s...), '"')
+}

@@ -1,0 +1,33 @@
+package history
+
+import "time"
+
+// Header is a history's optional first line, which describes the run.
+type Header struct {
+	Format   int    `json:"format"`
+	Scenario string `json:"scenario,omitempty"`
+	About    string `json:"about,omitempty"`
+	System   string `json:"system,omitempty"`
+	// Release is empty when the run tested the user's own Build.
+	Release string    `json:"release,omitempty"`
+	Build   string    `json:"build,omitempty"`
+	Runtime string    `json:"runtime,omitempty"`
+	Seed    int64     `json:"seed"`
+	Started time.Time `json:"started,omitzero"`
+	// Command repeats the run.
+	Command string `json:"command,omitempty"`
+	// Checks are the scenario's, each as NAME=VALUE with the value in YAML.
+	Checks []string `json:"checks,omitempty"`
+	Nodes  []Node   `json:"nodes,omitempty"`
+}
+
+// Node describes one node of a run.
+type Node struct {
+	Name string `json:"name"`
+	Role string `json:"role,omitempty"`
+	// Release is empty when the node ran the user's own build.
+	Release string `json:"release,omitempty"`
+	// SelfRefreshing says that the node's view can change with no write or
+	// catch-up in the history to mark the moment.
+	SelfRefreshing bool `json:"self_refreshing,omitempty"`
+}

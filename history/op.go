@@ -1,0 +1,123 @@
+// Package history holds the records of a run, and writes and reads them. A
+// history is all that passes from running to judging; docs/formats.md is its
+// specification.
+package history
+
+// Format is the version of the scenario, history and result files that this
+// build writes.
+const Format = 1
+
+// Kind names what an operation did. Systems add kinds of their own, which
+// count for latency only.
+type Kind string
+
+// The kinds that checks understand.
+const (
+	Put    Kind = "put"
+	Create Kind = "create"
+	Append Kind = "append"
+	Delete Kind = "delete"
+	CAS    Kind = "cas"
+	Batch  Kind = "batch"
+	Get    Kind = "get"
+	Scan   Kind = "scan"
+	// CatchUp asks a node to bring itself up to date.
+	CatchUp Kind = "catch-up"
+)
+
+// The kinds that no client issues, and that have no latency.
+const (
+	// Exit is a node's process ending unasked.
+	Exit Kind = "exit"
+	// Abort says that the run could not go on, and why.
+	Abort Kind = "abort"
+	// Counters carries a node's counters and nothing else.
+	Counters Kind = "counters"
+	// End is the last line of a run that took all its steps.
+	End Kind = "end"
+)
+
+// Outcome is what a client can know of an operation's effect.
+type Outcome string
+
+// The outcomes.
+const (
+	OK      Outcome = "ok"
+	Fail    Outcome = "fail"    // certainly had no effect
+	Refused Outcome = "refused" // the node declined to serve
+	Unknown Outcome = "unknown" // may take effect at any later time, or never
+	// Any is no outcome: it is the expectation that every outcome meets.
+	Any Outcome = "any"
+)
+
+// Item is one key of a batch or scan. A nil Value is a delete.
+type Item struct {
+	Key   string
+	Value *string
+}
+
+// Counter is one figure that a node reports about itself.
+type Counter struct {
+	Name  string
+	Value int64
+}
+
+// Op is one line of a history. Times are nanoseconds on the harness's
+// monotonic clock, and intervals are closed.
+type Op struct {
+	ID     int64
+	Client int
+	Node   string
+	Kind   Kind
+
+	Key string
+	// Value is what was written or read. A get that found nothing has nil.
+	Value *string
+	// From is the value that a compare-and-set requires.
+	From *string
+	// Members replaces Value in a get of a key that is appended to. It is
+	// not nil there, even when empty.
+	Members []string
+	Prefix  string
+	// Except lists prefixes inside Prefix that a scan did not cover.
+	Except []string
+	Items  []Item
+	// Args are the operands of a fault or of a system's own operation.
+	Args []string
+	// Size is the length to which each written value was padded.
+	Size int
+
+	// Since makes a read owe only the writes acknowledged before that time.
+	// Nil stands for Call.
+	Since *int64
+	// Due is when a paced operation should have started.
+	Due  *int64
+	Call int64
+	// Return is nil while the operation is in flight.
+	Return *int64
+	// Inside is the time spent in the system itself, by the node's own
+	// measure, or 0. It serves reports, never checks.
+	Inside int64
+
+	Outcome Outcome
+	Error   string
+	// Expect is the outcome that a scripted step requires; empty means Any.
+	Expect Outcome
+	Warmup bool
+	// Opens says that the node started afresh, and forgot what it had served.
+	Opens bool
+	// Revokes lists acknowledged writes that this open may legally have lost.
+	// They are judged as unknown.
+	Revokes []int64
+	// PartOf is the operation of which this one is a second effect.
+	PartOf int64
+
+	// Fault marks a fault or its undoing. It landed if its outcome is OK.
+	Fault bool
+	Proof string
+	Peer  string
+	// Undoes is the fault that this one ends.
+	Undoes int64
+
+	Counters []Counter
+}
