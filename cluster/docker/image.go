@@ -1,0 +1,122 @@
+package docker
+
+import (
+	"archive/tar"
+	"context"
+	"crypto/sha256"
+	"debug/elf"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/pkg/jsonmessage"
+	"github.com/gofrs/flock"
+)
+
+var lddPath = regexp.MustCompile(`(?m)^\t(?:\S+ => )?(/.*) \(0x[0-9a-f]+\)$`)
+
+// assembleImage returns an image that holds the loader and the shared libraries
+// that the binaries need. It is named after its content, so later runs reuse it.
+func (s *sandbox) assembleImage(ctx context.Context, binaries, mounted []string) (string, error) {
+	libraries, err := sharedLibraries(ctx, binaries)
+	if err != nil {
+		return "", err
+	}
+	var folders []string
+	for _, library := range libraries {
+		folders = append(folders, filepath.Dir(library))
+	}
+	libraries = slices.DeleteFunc(libraries, func(library string) bool {
+		return slices.ContainsFunc(mounted, func(m string) bool { return strings.HasPrefix(library+"/", m+"/") })
+	})
+	slices.Sort(folders)
+	search := strings.Join(slices.Compact(folders), ":")
+	sum := sha256.New()
+	fmt.Fprintln(sum, search)
+	for _, library := range libraries {
+		info, err := os.Stat(library)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintln(sum, library, info.Size(), info.ModTime().UnixNano())
+	}
+	name := fmt.Sprintf("stalemate-node:%x", sum.Sum(nil)[:6])
+
+	// A second import under the same name would orphan the first.
+	lock := flock.New(filepath.Join(filepath.Dir(s.space.Dir), "image.lock"))
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return "", err
+	}
+	if _, err := s.engine.Client().ImageInspect(ctx, name); err == nil {
+		return name, nil
+	}
+	return name, s.engine.importImage(ctx, name, libraries, search)
+}
+
+func (e *engine) importImage(ctx context.Context, name string, libraries []string, search string) error {
+	archive, sink := io.Pipe()
+	defer archive.Close()
+	go func() { sink.CloseWithError(writeArchive(sink, libraries)) }()
+	options := image.ImportOptions{Changes: []string{fmt.Sprintf("ENV LD_LIBRARY_PATH=%q", search)}}
+	reply, err := e.Client().ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, name, options)
+	if err != nil {
+		return err
+	}
+	defer reply.Close()
+	return jsonmessage.DisplayJSONMessagesStream(reply, io.Discard, 0, false, nil)
+}
+
+func sharedLibraries(ctx context.Context, binaries []string) ([]string, error) {
+	binaries = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(binaries))), isStatic)
+	if len(binaries) == 0 {
+		return nil, nil
+	}
+	out, err := exec.CommandContext(ctx, "ldd", binaries...).CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("ldd: %w: %s", err, out)
+	}
+	var libraries []string
+	for _, m := range lddPath.FindAllSubmatch(out, -1) {
+		libraries = append(libraries, filepath.Clean(string(m[1])))
+	}
+	slices.Sort(libraries)
+	return slices.Compact(libraries), nil
+}
+
+func isStatic(path string) bool {
+	f, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	needed, _ := f.ImportedLibraries()
+	return len(needed) == 0
+}
+
+func writeArchive(w io.Writer, libraries []string) error {
+	archive := tar.NewWriter(w)
+	if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777}); err != nil {
+		return err
+	}
+	for _, library := range libraries {
+		content, err := os.ReadFile(library)
+		if err != nil {
+			return err
+		}
+		if err := archive.WriteHeader(&tar.Header{Name: library[1:], Mode: 0o755, Size: int64(len(content))}); err != nil {
+			return err
+		}
+		if _, err := archive.Write(content); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}

@@ -1,0 +1,157 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/api/types/network"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
+)
+
+type sandbox struct {
+	engine  *engine
+	image   string
+	space   *cluster.Workspace
+	network string
+	gateway netip.Addr
+
+	mu    sync.Mutex
+	nodes []*node
+}
+
+func (s *sandbox) Gateway() netip.Addr { return s.gateway }
+
+func (s *sandbox) findGateway(ctx context.Context) error {
+	made, err := s.engine.Client().NetworkInspect(ctx, s.network, network.InspectOptions{})
+	if err != nil {
+		return err
+	}
+	for _, config := range made.IPAM.Config {
+		if subnet, err := netip.ParsePrefix(config.Subnet); err == nil && subnet.Addr().Is4() {
+			if s.gateway, err = netip.ParseAddr(config.Gateway); err != nil {
+				s.gateway = subnet.Addr().Next()
+			}
+			return nil
+		}
+	}
+	return fmt.Errorf("network %s has no IPv4 subnet", s.network)
+}
+
+func (s *sandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
+	n, err := s.add(ctx, spec)
+	if err != nil {
+		return nil, fmt.Errorf("container for %s: %w", spec.Name, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.nodes = append(s.nodes, n)
+	return n, nil
+}
+
+func (s *sandbox) add(ctx context.Context, spec cluster.NodeSpec) (*node, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(s.space.Dir, spec.Name+".supervisor")
+	listener, err := socket.Listen(path)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	request, err := s.describe(ctx, spec, path)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	made, err := s.engine.RunContainer(ctx, request)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	conn, err := awaitSupervisor(ctx, listener, made)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	return newNode(ctx, spec, made, conn, s.user())
+}
+
+func (s *sandbox) explain(err error) error {
+	if s.image != "" {
+		return fmt.Errorf("%w (image %s must have glibc, and the engine must see this machine's files)", err, s.image)
+	}
+	return fmt.Errorf("%w (the engine must see this machine's files; or try --runtime process)", err)
+}
+
+// user is who nodes run as, so that their files belong to whoever ran stalemate.
+func (s *sandbox) user() *syscall.Credential {
+	if s.engine.rootless {
+		return nil
+	}
+	user := &syscall.Credential{Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())}
+	groups, _ := os.Getgroups()
+	for _, g := range groups {
+		user.Groups = append(user.Groups, uint32(g))
+	}
+	return user
+}
+
+func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPath string) (request testcontainers.ContainerRequest, err error) {
+	cmd, err := supervisorProgram.Command(socketPath)
+	if err != nil {
+		return request, err
+	}
+	log, err := os.OpenFile(spec.Log, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return request, err
+	}
+	log.Close()
+	readOnly := slices.Compact(slices.Sorted(slices.Values(append([]string{cmd.Path}, spec.Mounts...))))
+	image := s.image
+	if image == "" {
+		if image, err = s.assembleImage(ctx, append([]string{cmd.Path}, spec.Binaries...), readOnly); err != nil {
+			return request, fmt.Errorf("assembling an image: %w", err)
+		}
+	}
+	var mounts []mount.Mount
+	for i, path := range append([]string{s.space.Dir, spec.Log}, readOnly...) {
+		mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: path, Target: path, ReadOnly: i >= 2})
+	}
+	return testcontainers.ContainerRequest{
+		Name:       s.network + "-" + spec.Name,
+		Image:      image,
+		Entrypoint: []string{cmd.Path},
+		Cmd:        cmd.Args,
+		Labels:     labels(s.space),
+		ConfigModifier: func(c *container.Config) {
+			c.Hostname, c.User, c.WorkingDir = spec.Name, "0:0", "/"
+		},
+		HostConfigModifier: func(h *container.HostConfig) {
+			h.Mounts, h.AutoRemove, h.NetworkMode = mounts, true, container.NetworkMode(s.network)
+			// These serve the supervisor; the node runs as the user.
+			h.CapDrop, h.CapAdd = []string{"ALL"}, []string{"SETUID", "SETGID", "KILL", "DAC_OVERRIDE"}
+		},
+	}, nil
+}
+
+func (s *sandbox) Close(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var err error
+	for _, n := range s.nodes {
+		err = errors.Join(err, n.Retire(ctx))
+		n.supervisor.Close()
+	}
+	return errors.Join(err, s.engine.remove(ctx, s.space.ID))
+}

@@ -1,0 +1,72 @@
+// Package fetch brings published releases into the user's cache, through the
+// user's own Maven.
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+)
+
+// Dir returns where an entry of the cache, such as "rocksdb/11.8.1", is or
+// would be. An entry that exists is complete.
+func Dir(entry string) (string, error) {
+	if root := os.Getenv("STALEMATE_CACHE"); root != "" {
+		return filepath.Abs(filepath.Join(root, entry))
+	}
+	root, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no folder for the cache: %w; set STALEMATE_CACHE", err)
+	}
+	return filepath.Join(root, "stalemate", entry), nil
+}
+
+// Cached reports whether the entry is there.
+func Cached(entry string) bool {
+	dir, err := Dir(entry)
+	if err == nil {
+		_, err = os.Stat(dir)
+	}
+	return err == nil
+}
+
+// Ensure returns an entry's folder, after having fill make it if need be. fill
+// works in a folder that is renamed into place, by one process at a time.
+func Ensure(ctx context.Context, entry string, progress cluster.Progress, fill func(dir string) error) (string, error) {
+	dir, err := Dir(entry)
+	if err != nil || Cached(entry) {
+		return dir, err
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+		return "", err
+	}
+	lock := flock.New(dir + ".lock")
+	defer lock.Close()
+	if free, _ := lock.TryLock(); !free {
+		progress.Note("waiting for another run to fetch " + entry)
+		if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+			return "", err
+		}
+	}
+	if Cached(entry) {
+		return dir, nil
+	}
+	partial := dir + ".partial"
+	defer os.RemoveAll(partial)
+	if err := os.RemoveAll(partial); err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(partial, 0o777); err != nil {
+		return "", err
+	}
+	if err := fill(partial); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(partial, dir)
+}

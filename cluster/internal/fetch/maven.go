@@ -1,0 +1,94 @@
+package fetch
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/child"
+)
+
+// InstallMaven tells a user how to get mvn.
+const InstallMaven = "install Maven (Debian and Ubuntu: apt-get install maven)"
+
+const mavenTimeout = 30 * time.Minute
+
+var (
+	releaseForm = regexp.MustCompile(`^\d{1,4}(\.\d{1,4}){2,3}$`)
+	download    = regexp.MustCompile(`Downloading from \S+ (\S+)`)
+	notFound    = regexp.MustCompile(`Could not find artifact|was not found in|Failure to find`)
+)
+
+// CheckRelease rejects what is not a release number, before it reaches a path
+// or a command line.
+func CheckRelease(release, example string) error {
+	if !releaseForm.MatchString(release) {
+		return fmt.Errorf("release %q is not a release number such as %s", release, example)
+	}
+	return nil
+}
+
+// HaveMaven reports whether mvn is on the PATH.
+func HaveMaven() bool {
+	_, err := exec.LookPath("mvn")
+	return err == nil
+}
+
+// Maven runs mvn in dir to fetch what, such as "RocksDB 11.8.1". A release that
+// does not exist, or a missing mvn, is a *cluster.InputError.
+func Maven(ctx context.Context, what, dir string, progress cluster.Progress, args ...string) error {
+	if !HaveMaven() {
+		return &cluster.InputError{Err: fmt.Errorf("%s is not in the cache, and there is no mvn to fetch it: %s, or pass --build", what, InstallMaven)}
+	}
+	progress.Note("fetching " + what + " with mvn; later runs use the cache")
+	ctx, cancel := context.WithTimeout(ctx, mavenTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "mvn", append([]string{"--batch-mode"}, args...)...)
+	output, sink := io.Pipe()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, sink, sink, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cause := make(chan string)
+	go func() { cause <- follow(output, what, progress) }()
+	err := child.Run(cmd)
+	sink.Close()
+	switch why := <-cause; {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("fetching %s: %w", what, context.Cause(ctx))
+	case notFound.MatchString(why):
+		return &cluster.InputError{Err: fmt.Errorf("mvn cannot find %s: %s", what, why)}
+	default:
+		return fmt.Errorf("fetching %s: mvn: %w", what, errors.Join(err, errors.New(why)))
+	}
+}
+
+// follow reports downloads, and returns Maven's first error or else its last words.
+func follow(output io.Reader, what string, progress cluster.Progress) string {
+	var firstError, last string
+	files := 0
+	lines := bufio.NewScanner(output)
+	for lines.Scan() {
+		last = lines.Text()
+		if m := download.FindStringSubmatch(last); m != nil {
+			files++
+			progress.Status(fmt.Sprintf("fetching %s: file %d, %s", what, files, path.Base(m[1])))
+		} else if text, ok := strings.CutPrefix(last, "[ERROR] "); ok && (firstError == "" || !notFound.MatchString(firstError) && notFound.MatchString(text)) {
+			firstError = text
+		}
+	}
+	_, _ = io.Copy(io.Discard, output)
+	if firstError != "" {
+		return firstError
+	}
+	return last
+}
