@@ -26,6 +26,7 @@ func (op *Op) appendJSON(buf []byte) []byte {
 	l.nonZero("undoes", op.Undoes)
 	l.text("proof", op.Proof)
 	l.time("since", op.Since)
+	l.flag("fresh", op.Fresh)
 	l.time("due", op.Due)
 	l.number("call", op.Call)
 	l.time("return", op.Return)
@@ -49,7 +50,10 @@ func (op *Op) appendJSON(buf []byte) []byte {
 }
 
 func (l *line) operands(op *Op) {
-	l.text("key", op.Key)
+	if op.Key != "" || op.Kind.keyed() && !op.Fault {
+		l.name("key")
+		l.quote(op.Key)
+	}
 	if op.Kind == CAS {
 		l.name("from")
 		l.value(op.From)

@@ -1,5 +1,5 @@
 // Package history holds the records of a run, and writes and reads them. A
-// history is all that passes from running to judging; docs/formats.md is its
+// history is all that passes from running to judging; docs/histories.md is its
 // specification.
 package history
 
@@ -90,6 +90,9 @@ type Op struct {
 	// Since makes a read owe only the writes acknowledged before that time.
 	// Nil stands for Call.
 	Since *int64
+	// Fresh says that a read went past the node's cache, and so owes every
+	// write acknowledged before its call, whatever the bound.
+	Fresh bool
 	// Due is when a paced operation should have started.
 	Due  *int64
 	Call int64

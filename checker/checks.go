@@ -1,0 +1,197 @@
+package checker
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+// The checks that can be turned on, in the order that results list them.
+const (
+	checkStaleness    = "staleness"
+	checkLostReads    = "lost-reads"
+	checkLinearizable = "linearizable"
+	checkMonotonic    = "monotonic"
+	checkViewsAgree   = "views-agree"
+	checkAtomic       = "atomic"
+	checkLostUpdates  = "lost-updates"
+	checkAvailability = "availability"
+)
+
+var checkNames = []string{
+	checkStaleness, checkLostReads, checkLinearizable, checkMonotonic,
+	checkViewsAgree, checkAtomic, checkLostUpdates, checkAvailability,
+}
+
+const maxCheckValue = 16 << 10
+
+// Checks says which checks to run, beside those that are always on. The zero
+// value has none, and a copy is independent of its original.
+type Checks struct {
+	on        uint8 // bit i is checkNames[i]
+	staleness promise
+	uptime    []uptimeRule
+}
+
+// promise is how far behind its call a read may start.
+type promise struct {
+	catchUp bool
+	bound   time.Duration
+}
+
+// uptimeRule is one entry under availability.
+type uptimeRule struct {
+	nodes []string // none means all
+	max   time.Duration
+	// hang is how long an operation that succeeds may take.
+	hang time.Duration
+}
+
+// ParseChecks reads a list of NAME or NAME=VALUE. Later entries override earlier ones.
+func ParseChecks(list []string) (Checks, error) {
+	var c Checks
+	for _, entry := range list {
+		name, value, _ := strings.Cut(entry, "=")
+		if err := c.Set(name, value); err != nil {
+			return Checks{}, err
+		}
+	}
+	return c, nil
+}
+
+// Set sets one check, as a line under a scenario's "checks:" does. The value
+// is YAML; an empty one means true, and false turns the check off.
+func (c *Checks) Set(name, valueYAML string) error {
+	i, err := spell.Match("check", strings.TrimSpace(name), checkNames)
+	if err != nil {
+		return err
+	}
+	name = checkNames[i]
+	if len(valueYAML) > maxCheckValue {
+		return fmt.Errorf("%s: the value is longer than %d KiB", name, maxCheckValue>>10)
+	}
+	word := strings.ToLower(strings.Trim(strings.TrimSpace(valueYAML), `"'`))
+	yes := slices.Contains([]string{"", "true", "yes", "on"}, word)
+	next := *c
+	switch {
+	case word == "false" || word == "no" || word == "off":
+		c.on &^= 1 << i
+		return nil
+	case name == checkStaleness:
+		next.staleness, err = parsePromise(word, yes)
+	case name == checkAvailability && yes:
+		next.uptime = []uptimeRule{{hang: defaultHang}}
+	case name == checkAvailability:
+		next.uptime, err = parseUptime(valueYAML)
+	case !yes:
+		err = fmt.Errorf("%.40q is not true or false", word)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	next.on |= 1 << i
+	*c = next
+	return nil
+}
+
+func (c Checks) has(name string) bool { return c.on&(1<<slices.Index(checkNames, name)) != 0 }
+
+// Nodes returns the names of nodes and roles that the checks mention.
+func (c Checks) Nodes() []string {
+	var names []string
+	if c.has(checkAvailability) {
+		for _, rule := range c.uptime {
+			names = append(names, rule.nodes...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func parsePromise(word string, yes bool) (promise, error) {
+	if yes || word == "catch-up" {
+		return promise{catchUp: true}, nil
+	}
+	bound, err := parseDuration(word)
+	if err != nil {
+		return promise{}, fmt.Errorf("%w, or catch-up", err)
+	}
+	return promise{bound: bound}, nil
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	if err != nil || d < 0 {
+		return 0, fmt.Errorf("%.40q is not a duration such as 12s or 0s", text)
+	}
+	return d, nil
+}
+
+// words is a YAML list of scalars, or one scalar.
+type words []string
+
+func (w *words) UnmarshalYAML(decode func(any) error) error {
+	var one string
+	if decode(&one) == nil {
+		*w = words{one}
+		return nil
+	}
+	return decode((*[]string)(w))
+}
+
+func parseUptime(text string) ([]uptimeRule, error) {
+	var entries []map[string]words
+	if yaml.Unmarshal([]byte(text), &entries) != nil {
+		var one map[string]words
+		if _, err := parseDuration(strings.TrimSpace(text)); err == nil {
+			one = map[string]words{"max": {strings.TrimSpace(text)}}
+		} else if yaml.Unmarshal([]byte(text), &one) != nil {
+			one = nil
+		}
+		entries = []map[string]words{one}
+	}
+	if len(entries) == 0 || slices.ContainsFunc(entries, func(e map[string]words) bool { return len(e) == 0 }) {
+		return nil, errors.New("expected a list such as [{nodes: [server-0], max: 0s}]")
+	}
+	rules := make([]uptimeRule, len(entries))
+	for i, entry := range entries {
+		if err := rules[i].decode(entry); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
+func (r *uptimeRule) decode(entry map[string]words) error {
+	fields := []string{"nodes", "max", "hang"}
+	r.hang = -1
+	for _, name := range sortedKeys(entry) {
+		i, err := spell.Match("field", name, fields)
+		if err != nil {
+			return err
+		}
+		switch value := entry[name]; fields[i] {
+		case "nodes":
+			if r.nodes = value; len(value) == 0 {
+				err = errors.New("the list is empty; leave it out to mean every node")
+			}
+		case "max":
+			r.max, err = parseDuration(strings.Join(value, ","))
+		case "hang":
+			r.hang, err = parseDuration(strings.Join(value, ","))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", fields[i], err)
+		}
+	}
+	if r.hang < 0 {
+		r.hang = max(r.max, defaultHang)
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+package checker
+
+// Verdict is the answer of one check, or of a whole run.
+type Verdict string
+
+// The verdicts. In a run's, Violated outranks Inconclusive, which outranks Held.
+const (
+	Held         Verdict = "held"
+	Violated     Verdict = "violated"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// The kinds of finding.
+const (
+	staleRead       = "stale-read"
+	lostRead        = "lost-read"
+	notLinearizable = "not-linearizable"
+	backwardRead    = "backward-read"
+	viewsDisagree   = "views-disagree"
+	tornBatch       = "torn-batch"
+	lostUpdate      = "lost-update"
+	duplicateCreate = "duplicate-create"
+	unavailable     = "unavailable"
+	phantomRead     = "phantom-read"
+	crash           = "crash"
+	wrongOutcome    = "wrong-outcome"
+)
+
+// FindingKinds returns every Finding.Kind, in the order that results list them.
+func FindingKinds() []string {
+	return []string{
+		staleRead, lostRead, notLinearizable, backwardRead, viewsDisagree, tornBatch,
+		lostUpdate, duplicateCreate, unavailable, phantomRead, crash, wrongOutcome,
+	}
+}
+
+// Result is a history's judgement, and marshals to result.json. Check leaves
+// no list nil. Times are on the history's clock.
+type Result struct {
+	Format   int    `json:"format"`
+	Scenario string `json:"scenario"`
+	System   string `json:"system,omitempty"`
+	Release  string `json:"release"`
+	Build    string `json:"build,omitempty"`
+	Runtime  string `json:"runtime"`
+	Seed     int64  `json:"seed"`
+	// Dir and Known are the caller's to set.
+	Dir     string  `json:"dir"`
+	Verdict Verdict `json:"verdict"`
+	Known   bool    `json:"known"`
+	// StalenessNS is the smallest bound under which the history would pass
+	// the staleness check, or nil when no bound would do.
+	StalenessNS *int64 `json:"staleness_ns"`
+	// StalenessAtLeast says that the search for the bound ran out of budget,
+	// so that the true one may be higher.
+	StalenessAtLeast bool      `json:"staleness_at_least,omitempty"`
+	Findings         []Finding `json:"findings"`
+	Faults           []Fault   `json:"faults"`
+	Latency          []Latency `json:"latency"`
+	Operations       int       `json:"operations"`
+	// Checks has those that were asked for, then those that are always on.
+	Checks []CheckResult `json:"checks"`
+	// Reasons are sentences on what was inconclusive, even in a violated run.
+	Reasons   []string        `json:"reasons"`
+	Warnings  []string        `json:"warnings"`
+	Counters  []Counter       `json:"counters"`
+	Staleness []NodeStaleness `json:"staleness"`
+	// Availability has an entry for each node of each rule of that check.
+	Availability []NodeAvailability `json:"availability"`
+}
+
+// CheckResult is one check's part of a result.
+type CheckResult struct {
+	Name string `json:"name"`
+	// Value is the staleness check's bound, or "catch-up".
+	Value   string  `json:"value,omitempty"`
+	Verdict Verdict `json:"verdict"`
+	// Reason says why the check is inconclusive.
+	Reason string `json:"reason,omitempty"`
+	// Always marks a check that is always on.
+	Always bool `json:"always,omitempty"`
+	// Judged counts the operations that could have broken the check.
+	Judged int `json:"judged"`
+	// Porcupine is nil for a check that has no porcupine model.
+	Porcupine *Coverage `json:"porcupine,omitempty"`
+}
+
+// Coverage says how much of a check porcupine decided or checked again. An
+// operation counts once for each key that it touches.
+type Coverage struct {
+	Keys       int `json:"keys"`
+	OfKeys     int `json:"of_keys"`
+	Operations int `json:"operations"`
+	// OfOperations counts those on all OfKeys keys.
+	OfOperations int `json:"of_operations"`
+	// Witnesses counts the findings whose witness porcupine rejected too.
+	Witnesses int `json:"witnesses"`
+}
+
+// Finding is every violation of one kind on one node, with the worst as example.
+type Finding struct {
+	Kind string `json:"kind"`
+	Node string `json:"node"`
+	Key  string `json:"key"`
+	// Count is the number of offending operations. A scan counts once.
+	Count int `json:"count"`
+	// By lists the kinds of read that showed it: get, scan or both.
+	By []string `json:"by,omitempty"`
+	// Ops are the ids of the witness.
+	Ops     []int64 `json:"ops"`
+	Message string  `json:"message"`
+	// Known is the caller's to set.
+	Known bool `json:"known"`
+	// Witness is in order of call.
+	Witness []WitnessLine `json:"witness"`
+}
+
+// WitnessLine is one operation of a witness, in words. Its text comes from the
+// history, so a view must escape it.
+type WitnessLine struct {
+	ID   int64 `json:"id"`
+	Call int64 `json:"call"`
+	// Return is nil if the operation never returned.
+	Return *int64 `json:"return"`
+	Node   string `json:"node"`
+	// Action is such as "put k = 2", Result such as "ok", "1" or "absent", and
+	// Note such as "expected 2".
+	Action string `json:"action"`
+	Result string `json:"result"`
+	Note   string `json:"note,omitempty"`
+}
+
+// Fault is a fault, or its undoing.
+type Fault struct {
+	ID     int64    `json:"id"`
+	Op     string   `json:"op"`
+	Node   string   `json:"node"`
+	Peer   string   `json:"peer,omitempty"`
+	Args   []string `json:"args,omitempty"`
+	Call   int64    `json:"call"`
+	Undoes int64    `json:"undoes,omitempty"`
+	Landed bool     `json:"landed"`
+	Proof  string   `json:"proof"`
+	Error  string   `json:"error,omitempty"`
+}
+
+// Counter is the last value that a node gave for one of its counters.
+type Counter struct {
+	Node  string `json:"node"`
+	Name  string `json:"name"`
+	Value int64  `json:"value"`
+}
+
+// NodeStaleness is how stale one node's reads were, counted from their calls.
+type NodeStaleness struct {
+	Node  string `json:"node"`
+	Reads int    `json:"reads"`
+	// StalenessNS is the worst read's, or nil if no bound would do for it. The
+	// percentiles and the series leave such reads out.
+	StalenessNS *int64 `json:"staleness_ns"`
+	P50NS       int64  `json:"p50_ns"`
+	P99NS       int64  `json:"p99_ns"`
+	// Series has a point for each of up to 100 equal spans in which the node was read.
+	Series []StalenessPoint `json:"series"`
+}
+
+// StalenessPoint sums up the reads called in the span that begins at AtNS.
+type StalenessPoint struct {
+	AtNS  int64 `json:"at_ns"`
+	Reads int   `json:"reads"`
+	P50NS int64 `json:"p50_ns"`
+	P99NS int64 `json:"p99_ns"`
+	MaxNS int64 `json:"max_ns"`
+}
+
+// NodeAvailability is what one rule of the availability check saw of one node.
+type NodeAvailability struct {
+	Node string `json:"node"`
+	// MaxNS is the longest outage that the rule allows.
+	MaxNS           int64 `json:"max_ns"`
+	Outages         int   `json:"outages"`
+	LongestOutageNS int64 `json:"longest_outage_ns"`
+	Probes          int   `json:"probes"`
+	// ProbeIntervalNS is the median time from one probe to the next. An outage
+	// shorter than LongestGapNS may have gone unseen.
+	ProbeIntervalNS int64 `json:"probe_interval_ns"`
+	LongestGapNS    int64 `json:"longest_gap_ns"`
+}

@@ -1,0 +1,214 @@
+package history
+
+import (
+	"math"
+
+	"github.com/stalemate-dev/stalemate/history/internal/intern"
+)
+
+// Symbol stands for a string of one history. Equal strings have equal symbols.
+type Symbol int32
+
+// Null is the symbol of no string: an absent key, or a delete.
+const Null Symbol = 0
+
+// NoTime stands in a Row for a time that the line left out.
+const NoTime int64 = math.MinInt64
+
+// Entry is an Item, or with Value alone a member, in compact form.
+type Entry struct{ Key, Value Symbol }
+
+// Row is an operation in the form that a History keeps, for code that visits
+// millions. Its fields and methods mean what Op's fields do.
+type Row struct {
+	ID                       int64
+	Call, Return, Since, Due int64
+	Inside                   int64
+	Node, Key, Value         Symbol
+
+	client, size int32
+	kind         Symbol // of History.kinds
+	detail       int32  // one more than its index, or 0
+	outcome      uint8
+	expect       uint8
+	flags        flags
+}
+
+type flags uint16
+
+const (
+	isFault flags = 1 << iota
+	isFresh
+	isWarmup
+	isPart
+	opens
+	hasID
+	hasKey
+	hasValue
+	hasItems
+	hasMembers
+	hasFrom
+)
+
+var outcomes = [...]Outcome{"", OK, Fail, Refused, Unknown, Any}
+
+// Outcome returns Op.Outcome.
+func (r *Row) Outcome() Outcome { return outcomes[r.outcome] }
+
+// Expect returns Op.Expect.
+func (r *Row) Expect() Outcome { return outcomes[r.expect] }
+
+// Fault returns Op.Fault.
+func (r *Row) Fault() bool { return r.flags&isFault != 0 }
+
+// Fresh returns Op.Fresh.
+func (r *Row) Fresh() bool { return r.flags&isFresh != 0 }
+
+// Warmup returns Op.Warmup.
+func (r *Row) Warmup() bool { return r.flags&isWarmup != 0 }
+
+// Opens returns Op.Opens.
+func (r *Row) Opens() bool { return r.flags&opens != 0 }
+
+// Part reports whether Op.PartOf is set.
+func (r *Row) Part() bool { return r.flags&isPart != 0 }
+
+// HasMembers reports whether Op.Members is not nil.
+func (r *Row) HasMembers() bool { return r.flags&hasMembers != 0 }
+
+// detail holds the fields that gets and puts lack.
+type detail struct {
+	entries      []Entry
+	prefix, from Symbol
+	err          Symbol
+	rare         *rare
+}
+
+type rare struct {
+	except, args   []string
+	proof, peer    string
+	undoes, partOf int64
+	revokes        []int64
+	counters       []Counter
+}
+
+// History is a history that has been read: one operation for each id, in order
+// of call, then of id. It is safe for concurrent use, and nothing that its
+// methods return may be changed.
+type History struct {
+	// Header is zero if the file had none.
+	Header Header
+	// Warnings tell of damage that did not stop the reading.
+	Warnings []string
+
+	rows    chunks[Row]
+	details chunks[detail]
+	ids     index
+	strings intern.Table
+	kinds   intern.Table
+}
+
+// Len returns the number of operations.
+func (h *History) Len() int { return h.rows.len }
+
+// Index returns the position of the operation with that id.
+func (h *History) Index(id int64) (i int, found bool) { return h.ids.get(id) }
+
+// Row returns operation i without allocating.
+func (h *History) Row(i int) *Row { return h.rows.at(i) }
+
+// Kind returns the kind of operation i.
+func (h *History) Kind(i int) Kind { return Kind(h.kinds.Text(int32(h.Row(i).kind))) }
+
+// Entries returns the items of operation i, each key once, or its members.
+func (h *History) Entries(i int) []Entry { return h.detail(i).entries }
+
+// From returns the value that operation i, a compare-and-set, requires.
+func (h *History) From(i int) Symbol { return h.detail(i).from }
+
+// Range returns the Prefix and Except of operation i.
+func (h *History) Range(i int) (prefix string, except []string) {
+	d := h.detail(i)
+	return h.Text(d.prefix), d.more().except
+}
+
+// Revokes returns the Revokes of operation i.
+func (h *History) Revokes(i int) []int64 { return h.detail(i).more().revokes }
+
+// Counters returns the Counters of operation i.
+func (h *History) Counters(i int) []Counter { return h.detail(i).more().counters }
+
+// Symbols returns a number above every symbol.
+func (h *History) Symbols() int { return h.strings.Len() + 1 }
+
+// Text returns the string that s stands for, or "" for Null.
+func (h *History) Text(s Symbol) string {
+	if s == Null {
+		return ""
+	}
+	return h.strings.Text(int32(s) - 1)
+}
+
+func (h *History) symbol(text []byte) Symbol { return Symbol(h.strings.Add(text) + 1) }
+
+var (
+	noDetail detail
+	noRare   rare
+)
+
+func (h *History) detail(i int) *detail {
+	if n := h.Row(i).detail; n != 0 {
+		return h.details.at(int(n) - 1)
+	}
+	return &noDetail
+}
+
+func (d *detail) more() *rare {
+	if d.rare == nil {
+		return &noRare
+	}
+	return d.rare
+}
+
+// Op returns operation i in full.
+func (h *History) Op(i int) Op {
+	r, d := h.Row(i), h.detail(i)
+	more := d.more()
+	op := Op{
+		ID: r.ID, Client: int(r.client), Node: h.Text(r.Node), Kind: h.Kind(i),
+		Key: h.Text(r.Key), Value: h.value(r.Value), From: h.value(d.from),
+		Prefix: h.Text(d.prefix), Except: more.except, Args: more.args, Size: int(r.size),
+		Since: optional(&r.Since), Fresh: r.Fresh(), Due: optional(&r.Due),
+		Call: r.Call, Return: optional(&r.Return), Inside: r.Inside,
+		Outcome: r.Outcome(), Error: h.Text(d.err), Expect: r.Expect(),
+		Warmup: r.Warmup(), Opens: r.Opens(), Revokes: more.revokes, PartOf: more.partOf,
+		Fault: r.Fault(), Proof: more.proof, Peer: more.peer, Undoes: more.undoes,
+		Counters: more.counters,
+	}
+	if r.HasMembers() {
+		op.Members = make([]string, len(d.entries))
+		for i, e := range d.entries {
+			op.Members[i] = h.Text(e.Value)
+		}
+	} else if len(d.entries) > 0 {
+		op.Items = make([]Item, len(d.entries))
+		for i, e := range d.entries {
+			op.Items[i] = Item{h.Text(e.Key), h.value(e.Value)}
+		}
+	}
+	return op
+}
+
+func (h *History) value(s Symbol) *string {
+	if s == Null {
+		return nil
+	}
+	return new(h.Text(s))
+}
+
+func optional(t *int64) *int64 {
+	if *t == NoTime {
+		return nil
+	}
+	return t
+}
