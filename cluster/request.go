@@ -17,9 +17,10 @@ type Reply struct {
 
 	Value   *string
 	Members []string
-	Items   []history.Item
-	Except  []string
-	Since   *int64
+	// Items are what a scan found, or what the call's second effect wrote.
+	Items  []history.Item
+	Except []string
+	Since  *int64
 
 	Inside   int64
 	Revokes  []int64

@@ -40,18 +40,22 @@ func viaFolder[T any](path string, use func(*net.UnixAddr) (T, error)) (result T
 }
 
 // Call makes a call, and gives up when ctx ends even if the peer has stopped
-// reading. If it gave up, late is called once the call does end, if ever.
-func Call[Reply, Args any](ctx context.Context, client *rpc.Client, method string, args Args, late func()) (Reply, error) {
+// reading. over, if not nil, is called when the call itself ends: before Call
+// returns, unless Call gave up.
+func Call[Reply, Args any](ctx context.Context, client *rpc.Client, method string, args Args, over func()) (Reply, error) {
 	var reply, none Reply
 	done := make(chan error, 1)
-	go func() { done <- client.Call(method, args, &reply) }()
+	go func() {
+		err := client.Call(method, args, &reply)
+		if over != nil {
+			over()
+		}
+		done <- err
+	}()
 	select {
 	case err := <-done:
 		return reply, err
 	case <-ctx.Done():
-		if late != nil {
-			go func() { <-done; late() }()
-		}
 		return none, context.Cause(ctx)
 	}
 }

@@ -1,0 +1,127 @@
+package rocksdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+const openTimeout = time.Minute
+
+// running is a started cluster.
+type running struct {
+	plan      *plan
+	env       cluster.Env
+	instances []*instance // the primary first
+
+	writes   *ledger
+	promises *promises
+	drops    *drops
+	// prepared holds each transaction's []history.Item, by name.
+	prepared sync.Map
+}
+
+func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
+	now := env.Recorder.Now
+	r := &running{
+		plan: p, env: env, instances: make([]*instance, len(p.members)),
+		writes:   newLedger(now, p.members[0].enabled(p, "manual_wal_flush")),
+		promises: newPromises(now, p), drops: newDrops(now, p.families),
+	}
+	var launches, opens errgroup.Group
+	for i, m := range p.members {
+		launches.Go(func() (err error) {
+			r.instances[i], err = p.launch(ctx, env, m)
+			return err
+		})
+	}
+	if err := launches.Wait(); err != nil {
+		return nil, err
+	}
+	err := r.openFirst(ctx, r.instances[0])
+	if err == nil {
+		for _, in := range r.instances[1:] {
+			opens.Go(func() error { return r.openFirst(ctx, in) })
+		}
+		err = opens.Wait()
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close(ctx))
+	}
+	return r, nil
+}
+
+func (r *running) openFirst(ctx context.Context, in *instance) error {
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	if err := in.connect(ctx); err != nil {
+		return fmt.Errorf("%s did not start: %w", in.Name, err)
+	}
+	config := in.config
+	if config.Create = in.Role == primary; config.Create {
+		config.Options = append(slices.Clip(config.Options), "create_if_missing=true;create_missing_column_families=true")
+	}
+	op := history.Op{Node: in.Name, Kind: "open", Opens: true}
+	r.env.Recorder.Begin(&op)
+	reply := r.open(ctx, in, node.Request{At: op.Call, Config: &config})
+	op.Outcome, op.Error, op.Inside = reply.Outcome, reply.Error, reply.Inside
+	r.env.Recorder.End(&op)
+	if reply.Outcome != history.OK {
+		return fmt.Errorf("%s did not open: %s", in.Name, reply.Error)
+	}
+	return nil
+}
+
+func (r *running) instance(name string) *instance {
+	return r.instances[slices.IndexFunc(r.instances, func(in *instance) bool { return in.Name == name })]
+}
+
+func (r *running) Node(name string) cluster.Node { return r.instance(name).node }
+
+func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	in := r.instance(req.Node)
+	if err := in.connect(ctx); err != nil {
+		return cluster.Reply{Outcome: history.Fail, Error: err.Error()}
+	}
+	return r.open(ctx, in, node.Request{At: req.Call, Config: &in.config})
+}
+
+func (r *running) Disturb(d cluster.Disturbance) func() { return r.promises.disturb(d) }
+
+// FilterFiles asks the primary which tables are a family's.
+func (r *running) FilterFiles(ctx context.Context, _ string, names []string, params cluster.Params) ([]string, error) {
+	if !params.Has("family") {
+		return names, nil
+	}
+	reply, err := r.instances[0].call(ctx, node.Request{Action: node.Tables, Families: []string{params.Text("family", "")}}, nil)
+	if err == nil && reply.Error != "" {
+		err = errors.New(reply.Error)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("asking the primary for the family's files: %w", err)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(reply.Names, name) }), nil
+}
+
+func (r *running) Close(context.Context) (err error) {
+	for _, in := range r.instances {
+		in.replace(nil)
+		counters, failed := saveInfoLog(in.config.Own, r.env.Logs, in.Name)
+		err = errors.Join(err, failed)
+		if in.Role == primary {
+			r.env.Recorder.Mark(history.Op{Node: in.Name, Kind: history.Counters, Outcome: history.OK, Counters: counters})
+		}
+	}
+	return err
+}

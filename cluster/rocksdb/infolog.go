@@ -1,0 +1,46 @@
+package rocksdb
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// maxKeptLogs is how many of a node's info logs are saved. Each open starts one.
+const maxKeptLogs = 20
+
+// saveInfoLog copies the newest of RocksDB's own logs to NAME.rocksdb.log, and
+// counts from all of them what happened, in the background and in lives that
+// ended with kill -9 too.
+func saveInfoLog(dir, logs, name string) (counters []history.Counter, err error) {
+	entries, _ := os.ReadDir(dir)
+	var files []string
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), "LOG.old.") {
+			files = append(files, e.Name())
+		}
+	}
+	files = append(files, "LOG")
+	saved, err := os.Create(filepath.Join(logs, name+".rocksdb.log"))
+	if err != nil {
+		return nil, err
+	}
+	out := bufio.NewWriter(saved)
+	counters = []history.Counter{{Name: "flushes"}, {Name: "compactions"}}
+	events := [][]byte{[]byte(`"event": "flush_finished"`), []byte(`"event": "compaction_finished"`)}
+	for i, file := range files {
+		text, _ := os.ReadFile(filepath.Join(dir, file)) // a fault may have removed it
+		for c, event := range events {
+			counters[c].Value += int64(bytes.Count(text, event))
+		}
+		if len(files)-i <= maxKeptLogs {
+			_, _ = out.Write(text)
+		}
+	}
+	return counters, errors.Join(out.Flush(), saved.Close())
+}

@@ -1,0 +1,123 @@
+package rocksdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/rpc"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+)
+
+// instance is a running node, and the connection to it.
+type instance struct {
+	*member
+	node   cluster.Node
+	socket string
+	config node.Config
+	link   atomic.Pointer[link]
+}
+
+// link is the connection to one life of a node.
+type link struct {
+	client  *rpc.Client
+	process *cluster.Process
+}
+
+var errDown = errors.New("the node is not running")
+
+func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instance, error) {
+	in := &instance{member: m, socket: filepath.Join(env.Dir, m.Name+".sock"), config: p.nodeConfig(m, env.Dir)}
+	if err := os.Mkdir(in.config.Own, 0o777); err != nil {
+		return nil, err
+	}
+	cmd, err := node.Program.Command(m.library.path, in.socket)
+	if err != nil {
+		return nil, err
+	}
+	cmd.Dir, cmd.Env = in.config.Own, m.library.env
+	files := []string{cmd.Path, m.library.path}
+	spec := cluster.NodeSpec{Name: m.Name, Data: in.config.Data, Mounts: files, Binaries: files}
+	if m.Role == follower {
+		spec.Data = in.config.Own // it reads through its own links to the primary's files
+	}
+	if in.node, err = env.Sandbox.Add(ctx, spec); err != nil {
+		return nil, err
+	}
+	if err := in.node.Start(ctx, cmd); err != nil {
+		return nil, fmt.Errorf("starting %s: %w", m.Name, err)
+	}
+	return in, nil
+}
+
+func (p *plan) nodeConfig(m *member, dir string) (c node.Config) {
+	c.Data, c.Own = filepath.Join(dir, primary), filepath.Join(dir, m.Name)
+	c.Options = append(m.dbOptions(p).texts(), harnessOptions)
+	if p.needs[capi.TwoPhase] {
+		c.Mode, c.Options = capi.AsTransactionalPrimary, append(c.Options, "allow_2pc=true")
+	}
+	switch m.Role {
+	case secondary:
+		c.Mode = capi.AsSecondary
+	case follower:
+		c.Mode = capi.AsFollower
+	}
+	for _, f := range p.families {
+		c.Families = append(c.Families, capi.Family{Name: f.name, Options: m.familyOptions(p, f.name).texts()})
+		if f.later {
+			c.Later = append(c.Later, f.name)
+		}
+	}
+	return c
+}
+
+// harnessOptions come last. A restart must never make a new database, and the
+// info log is where flushes and compactions are counted.
+const harnessOptions = "create_if_missing=false;error_if_exists=false;info_log_level=INFO_LEVEL;keep_log_file_num=1000000"
+
+// connect waits until the node's current process listens.
+func (in *instance) connect(ctx context.Context) error {
+	process := in.node.Process()
+	for {
+		conn, err := socket.Dial(in.socket)
+		if err == nil {
+			in.replace(&link{client: rpc.NewClient(conn), process: process})
+			return nil
+		}
+		select {
+		case <-time.After(time.Millisecond):
+		case <-process.Done:
+			return fmt.Errorf("it ended with %s; see logs/%s.log", process.Status, in.Name)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (in *instance) replace(l *link) {
+	if old := in.link.Swap(l); old != nil {
+		old.client.Close()
+	}
+}
+
+// call returns errDown only if the order was not sent. over, if not nil, is
+// called once the node can no longer be working on it, which after a time-out
+// is later than call returns.
+func (in *instance) call(ctx context.Context, o node.Request, over func()) (node.Reply, error) {
+	if over == nil {
+		over = func() {}
+	}
+	l := in.link.Load()
+	if l == nil || !l.process.Running() {
+		over()
+		return node.Reply{}, errDown
+	}
+	return socket.Call[node.Reply](ctx, l.client, node.Method, &o, over)
+}

@@ -1,0 +1,218 @@
+package capi
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// DefaultFamily is the column family that every database has.
+const DefaultFamily = "default"
+
+// ErrNotSent marks an error from before the library was asked to do anything.
+var ErrNotSent = errors.New("not attempted")
+
+// Mode is a way to open a database.
+type Mode int
+
+// The modes.
+const (
+	AsPrimary Mode = iota
+	AsTransactionalPrimary
+	AsSecondary
+	AsFollower
+)
+
+// Family is a column family to open or create.
+type Family struct {
+	Name    string
+	Options Options
+}
+
+// Opening says what to open. Own is the folder of a secondary or follower.
+type Opening struct {
+	Mode      Mode
+	Data, Own string
+	Options   Options
+	Families  []Family
+}
+
+// DB is an open database. CreateFamily, DropFamily, Close and the calls of a
+// two-phase commit must not run beside any other; the rest may.
+type DB struct {
+	*Library
+	db       ptr
+	families map[string]ptr
+	twoPhase *twoPhase
+}
+
+// ListFamilies names the column families of the database in a folder.
+func (l *Library) ListFamilies(data string) (names []string, err error) {
+	err = l.withOptions([]Options{nil}, func(o []ptr) error {
+		return l.try(func(e cerr) {
+			var count uintptr
+			list := l.c.ListFamilies(o[0], data, &count, e)
+			defer l.c.DestroyList(list, count)
+			for _, name := range unsafe.Slice(list, count) {
+				names = append(names, unix.BytePtrToString(name))
+			}
+		})
+	})
+	return names, err
+}
+
+// Open opens a database. A follower opens its first family alone.
+func (l *Library) Open(o Opening) (*DB, error) {
+	db := &DB{Library: l, families: map[string]ptr{}}
+	if o.Mode == AsFollower {
+		return db, l.withOptions([]Options{slices.Concat(o.Families[0].Options, o.Options)}, func(made []ptr) error {
+			return db.openFollower(made[0], o)
+		})
+	}
+	sets := []Options{o.Options}
+	var names []*byte
+	for _, f := range o.Families {
+		sets, names = append(sets, f.Options), append(names, unsafe.StringData(f.Name+"\x00"))
+	}
+	handles, count := make([]ptr, len(names)), int32(len(names))
+	err := l.withOptions(sets, func(made []ptr) error {
+		return l.try(func(e cerr) {
+			switch o.Mode {
+			case AsSecondary:
+				db.db = l.c.OpenSecondary(made[0], o.Data, o.Own, count, names, made[1:], handles, e)
+			case AsTransactionalPrimary:
+				db.openTwoPhase(func(options ptr) ptr {
+					return l.txn.Open(made[0], options, o.Data, count, names, made[1:], handles, e)
+				})
+			default:
+				db.db = l.c.Open(made[0], o.Data, count, names, made[1:], handles, e)
+			}
+		})
+	})
+	for i, f := range o.Families {
+		db.families[f.Name] = handles[i]
+	}
+	return db, err
+}
+
+// Close closes a database that opened.
+func (db *DB) Close() {
+	for _, handle := range db.families {
+		db.c.DestroyFamily(handle)
+	}
+	if db.twoPhase != nil {
+		db.closeTwoPhase()
+		return
+	}
+	db.c.Close(db.db)
+}
+
+// Families names the open column families, in order.
+func (db *DB) Families() []string { return slices.Sorted(maps.Keys(db.families)) }
+
+// Has reports whether a column family is open.
+func (db *DB) Has(family string) bool { return db.families[family] != 0 }
+
+func (db *DB) handles(families ...string) ([]ptr, error) {
+	handles := make([]ptr, len(families))
+	for i, name := range families {
+		if handles[i] = db.families[name]; handles[i] == 0 {
+			return nil, fmt.Errorf("%w: column family %s is not open", ErrNotSent, name)
+		}
+	}
+	return handles, nil
+}
+
+// CreateFamily adds a column family.
+func (db *DB) CreateFamily(f Family) error {
+	create, owner := db.c.CreateFamily, db.db
+	if db.twoPhase != nil {
+		create, owner = db.txn.CreateFamily, db.twoPhase.db
+	}
+	if db.Has(f.Name) {
+		return fmt.Errorf("%w: column family %s exists", ErrNotSent, f.Name)
+	}
+	return db.withOptions([]Options{f.Options}, func(made []ptr) error {
+		var handle ptr
+		err := db.try(func(e cerr) { handle = create(owner, made[0], f.Name, e) })
+		if err == nil {
+			db.families[f.Name] = handle
+		}
+		return err
+	})
+}
+
+// DropFamily removes a column family and its keys.
+func (db *DB) DropFamily(name string) error {
+	handles, err := db.handles(name)
+	if err != nil {
+		return err
+	}
+	if err := db.try(func(e cerr) { db.c.DropFamily(db.db, handles[0], e) }); err != nil {
+		return err
+	}
+	db.c.DestroyFamily(handles[0])
+	delete(db.families, name)
+	return nil
+}
+
+// CatchUp is TryCatchUpWithPrimary.
+func (db *DB) CatchUp() error { return db.try(func(e cerr) { db.c.CatchUp(db.db, e) }) }
+
+// Flush flushes column families, as one group if the library can.
+func (db *DB) Flush(families []string) error {
+	handles, err := db.handles(families...)
+	if err != nil {
+		return err
+	}
+	if db.Missing[GroupFlush] == "" {
+		return db.try(func(e cerr) { db.group.Flush(db.db, db.flush, handles, int32(len(handles)), e) })
+	}
+	for _, handle := range handles {
+		if err := db.try(func(e cerr) { db.c.Flush(db.db, db.flush, handle, e) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FlushWAL writes out what manual_wal_flush has held back.
+func (db *DB) FlushWAL() error { return db.try(func(e cerr) { db.c.FlushWAL(db.db, false, e) }) }
+
+// Compact compacts whole column families, the bottommost level included. The C
+// API does not say whether that worked.
+func (db *DB) Compact(families []string) error {
+	handles, err := db.handles(families...)
+	for _, handle := range handles {
+		db.c.Compact(db.db, handle, db.compact, 0, 0, 0, 0)
+	}
+	return err
+}
+
+// Property sums an integer property over the open column families.
+func (db *DB) Property(name string) (sum int64) {
+	for _, handle := range db.families {
+		var value uint64
+		if db.c.Property(db.db, handle, name, &value) == 0 {
+			sum += int64(value)
+		}
+	}
+	return sum
+}
+
+// Tables names the live SST files of a column family.
+func (db *DB) Tables(family string) (names []string) {
+	files := db.c.LiveFiles(db.db)
+	defer db.c.DestroyFiles(files)
+	for i := range db.c.FileCount(files) {
+		if db.c.FileFamily(files, i) == family {
+			names = append(names, path.Base(db.c.FileName(files, i)))
+		}
+	}
+	return names
+}

@@ -1,0 +1,175 @@
+// Package capi calls RocksDB's C API through purego, with no cgo.
+package capi
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+)
+
+// Feature is a group of calls that older releases lack.
+type Feature string
+
+// The features.
+const (
+	TwoPhase   Feature = "two-phase commit"
+	GroupFlush Feature = "flushing several column families as one"
+	Follower   Feature = "followers"
+)
+
+// ptr is an object that the library owns, and cerr is a char** for an error.
+type (
+	ptr  = uintptr
+	cerr = **byte
+)
+
+// Each function is named by its c tag, less "rocksdb_". Those of one struct
+// make one Feature.
+type coreCalls struct {
+	Free func(unsafe.Pointer) `c:"free"`
+
+	NewOptions        func() ptr                   `c:"options_create"`
+	DestroyOptions    func(ptr)                    `c:"options_destroy"`
+	OptionsFromString func(ptr, string, ptr, cerr) `c:"get_options_from_string"`
+	SetWALDir         func(ptr, string)            `c:"options_set_wal_dir"`
+	SetLogDir         func(ptr, string)            `c:"options_set_db_log_dir"`
+	NewReadOptions    func() ptr                   `c:"readoptions_create"`
+	SetTotalOrderSeek func(ptr, bool)              `c:"readoptions_set_total_order_seek"`
+	NewWriteOptions   func() ptr                   `c:"writeoptions_create"`
+	SetSync           func(ptr, bool)              `c:"writeoptions_set_sync"`
+	DisableWAL        func(ptr, int32)             `c:"writeoptions_disable_WAL"`
+	NewFlushOptions   func() ptr                   `c:"flushoptions_create"`
+	NewCompactOptions func() ptr                   `c:"compactoptions_create"`
+	SetBottommost     func(ptr, uint8)             `c:"compactoptions_set_bottommost_level_compaction"`
+
+	Open          func(ptr, string, int32, []*byte, []ptr, []ptr, cerr) ptr         `c:"open_column_families"`
+	OpenSecondary func(ptr, string, string, int32, []*byte, []ptr, []ptr, cerr) ptr `c:"open_as_secondary_column_families"`
+	CatchUp       func(ptr, cerr)                                                   `c:"try_catch_up_with_primary"`
+	Close         func(ptr)                                                         `c:"close"`
+
+	ListFamilies  func(ptr, string, *uintptr, cerr) **byte `c:"list_column_families"`
+	DestroyList   func(**byte, uintptr)                    `c:"list_column_families_destroy"`
+	CreateFamily  func(ptr, ptr, string, cerr) ptr         `c:"create_column_family"`
+	DropFamily    func(ptr, ptr, cerr)                     `c:"drop_column_family"`
+	DestroyFamily func(ptr)                                `c:"column_family_handle_destroy"`
+
+	NewBatch     func() ptr                               `c:"writebatch_create"`
+	DestroyBatch func(ptr)                                `c:"writebatch_destroy"`
+	BatchPut     func(ptr, ptr, string, int, string, int) `c:"writebatch_put_cf"`
+	BatchMerge   func(ptr, ptr, string, int, string, int) `c:"writebatch_merge_cf"`
+	BatchDelete  func(ptr, ptr, string, int)              `c:"writebatch_delete_cf"`
+	Write        func(ptr, ptr, ptr, cerr)                `c:"write"`
+
+	Get         func(ptr, ptr, ptr, string, int, *int, cerr) *byte `c:"get_cf"`
+	NewIters    func(ptr, ptr, []ptr, []ptr, int, cerr)            `c:"create_iterators"`
+	NewIter     func(ptr, ptr, ptr) ptr                            `c:"create_iterator_cf"`
+	Seek        func(ptr, string, int)                             `c:"iter_seek"`
+	Valid       func(ptr) uint8                                    `c:"iter_valid"`
+	Next        func(ptr)                                          `c:"iter_next"`
+	IterKey     func(ptr, *int) *byte                              `c:"iter_key"`
+	IterValue   func(ptr, *int) *byte                              `c:"iter_value"`
+	IterError   func(ptr, cerr)                                    `c:"iter_get_error"`
+	DestroyIter func(ptr)                                          `c:"iter_destroy"`
+
+	Flush    func(ptr, ptr, ptr, cerr)               `c:"flush_cf"`
+	FlushWAL func(ptr, bool, cerr)                   `c:"flush_wal"`
+	Compact  func(ptr, ptr, ptr, ptr, int, ptr, int) `c:"compact_range_cf_opt"`
+	Property func(ptr, ptr, string, *uint64) int32   `c:"property_int_cf"`
+
+	LiveFiles    func(ptr) ptr           `c:"livefiles"`
+	FileCount    func(ptr) int32         `c:"livefiles_count"`
+	FileName     func(ptr, int32) string `c:"livefiles_name"`
+	FileFamily   func(ptr, int32) string `c:"livefiles_column_family_name"`
+	DestroyFiles func(ptr)               `c:"livefiles_destroy"`
+}
+
+type groupFlushCalls struct {
+	Flush func(ptr, ptr, []ptr, int32, cerr) `c:"flush_cfs"`
+}
+
+// Library is one loaded librocksdb.
+type Library struct {
+	// Missing names, for each feature that the library lacks, a call that it
+	// does not export.
+	Missing map[Feature]string
+
+	c        coreCalls
+	group    groupFlushCalls
+	txn      twoPhaseCalls
+	follower followerCalls
+
+	// These options are made once, and never changed.
+	read, flush, compact ptr
+	write                map[Durability]ptr
+}
+
+// Durability is how far a write goes before it is acknowledged.
+type Durability struct{ NoWAL, Sync bool }
+
+// Load opens the shared library at path.
+func Load(path string) (*Library, error) {
+	handle, err := purego.Dlopen(path, purego.RTLD_LAZY|purego.RTLD_GLOBAL)
+	if err != nil {
+		return nil, err
+	}
+	l := &Library{Missing: map[Feature]string{}, write: map[Durability]ptr{}}
+	if call := bind(handle, &l.c); call != "" {
+		return nil, fmt.Errorf("%s does not export %s, so it is not RocksDB 6.29.5 or later", path, call)
+	}
+	for feature, call := range map[Feature]string{
+		GroupFlush: bind(handle, &l.group), TwoPhase: bind(handle, &l.txn), Follower: l.follower.bind(handle),
+	} {
+		if call != "" {
+			l.Missing[feature] = call
+		}
+	}
+	l.read, l.flush, l.compact = l.c.NewReadOptions(), l.c.NewFlushOptions(), l.c.NewCompactOptions()
+	l.c.SetTotalOrderSeek(l.read, true) // or a prefix extractor would hide keys from scans
+	const forceOptimized = 3
+	l.c.SetBottommost(l.compact, forceOptimized)
+	for _, d := range []Durability{{}, {NoWAL: true}, {Sync: true}, {NoWAL: true, Sync: true}} {
+		l.write[d] = l.c.NewWriteOptions()
+		l.c.SetSync(l.write[d], d.Sync)
+		if d.NoWAL {
+			l.c.DisableWAL(l.write[d], 1)
+		}
+	}
+	return l, nil
+}
+
+// bind fills a struct of calls, and returns the first that is missing.
+func bind[Calls any](handle uintptr, calls *Calls) (missing string) {
+	for field, value := range reflect.ValueOf(calls).Elem().Fields() {
+		name := "rocksdb_" + field.Tag.Get("c")
+		if !lookUp(handle, value.Addr().Interface(), name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func lookUp(handle uintptr, function any, name string) bool {
+	address, err := purego.Dlsym(handle, name)
+	if err == nil {
+		purego.RegisterFunc(function, address)
+	}
+	return err == nil
+}
+
+// try makes a call that reports its error through a char**.
+func (l *Library) try(call func(cerr)) error {
+	var message *byte
+	call(&message)
+	if message == nil {
+		return nil
+	}
+	defer l.c.Free(unsafe.Pointer(message))
+	return errors.New(unix.BytePtrToString(message))
+}
+
+// copied turns bytes that the library owns into a string.
+func copied(data *byte, size int) string { return string(unsafe.Slice(data, size)) }

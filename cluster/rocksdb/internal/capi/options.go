@@ -1,0 +1,27 @@
+package capi
+
+// Options are strings such as "a=1;b=2", of which later ones win.
+type Options []string
+
+// Check returns the library's objection to the options, if it has one.
+func (l *Library) Check(o Options) error {
+	return l.withOptions([]Options{o}, func([]ptr) error { return nil })
+}
+
+// withOptions lends use a rocksdb_options_t for each of the sets.
+func (l *Library) withOptions(sets []Options, use func([]ptr) error) error {
+	made := make([]ptr, len(sets))
+	for i, set := range sets {
+		made[i] = l.c.NewOptions()
+		defer l.c.DestroyOptions(made[i])
+		for _, text := range set {
+			if err := l.try(func(e cerr) { l.c.OptionsFromString(made[i], text, made[i], e) }); err != nil {
+				return err
+			}
+		}
+		// Whatever the strings said, all files go in the folder that is opened.
+		l.c.SetWALDir(made[i], "")
+		l.c.SetLogDir(made[i], "")
+	}
+	return use(made)
+}

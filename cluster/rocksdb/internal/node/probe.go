@@ -1,0 +1,76 @@
+package node
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster/internal/child"
+	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+)
+
+const (
+	probeProgram reexec.Program = "__rocksdb-probe"
+	probeTimeout                = 30 * time.Second
+)
+
+func init() { probeProgram.Serve(probe) }
+
+// Findings are what a library can and cannot do.
+type Findings struct {
+	Missing map[capi.Feature]string
+	// Objections has one text for each option asked about, empty if it is fine.
+	Objections []string
+}
+
+// Probe loads a library and tries each option on it. That happens in a child
+// process, since a bad library may crash, and two releases cannot share one.
+func Probe(ctx context.Context, library string, env, options []string) (found Findings, err error) {
+	program, err := probeProgram.Command(library)
+	if err != nil {
+		return found, err
+	}
+	question, err := json.Marshal(options)
+	if err != nil {
+		return found, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var answer, complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, program.Path, program.Args...)
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), bytes.NewReader(question), &answer, &complaint
+	if err := child.Run(cmd); err != nil {
+		why, _, _ := strings.Cut(complaint.String(), "\n")
+		return found, fmt.Errorf("cannot load RocksDB: %s (%w)", why, err)
+	}
+	err = json.Unmarshal(answer.Bytes(), &found)
+	return found, err
+}
+
+func probe(args []string) error {
+	if len(args) != 1 {
+		return errors.New("a probe takes a library")
+	}
+	var options []string
+	if err := json.NewDecoder(os.Stdin).Decode(&options); err != nil {
+		return err
+	}
+	library, err := capi.Load(args[0])
+	if err != nil {
+		return err
+	}
+	found := Findings{Missing: library.Missing, Objections: make([]string, len(options))}
+	for i, option := range options {
+		if err := library.Check(capi.Options{option}); err != nil {
+			found.Objections[i] = err.Error()
+		}
+	}
+	return json.NewEncoder(os.Stdout).Encode(found)
+}

@@ -1,0 +1,154 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"net/rpc"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
+	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// Program takes the library's path and the socket's.
+const Program reexec.Program = "__rocksdb-node"
+
+func init() { Program.Serve(serve) }
+
+// settleLimit bounds the wait for background work, which under load never ends.
+const settleLimit = time.Second
+
+type server struct {
+	library *capi.Library
+
+	mu     sync.RWMutex
+	db     *capi.DB // nil after an open that failed
+	config Config
+
+	viewMu sync.Mutex
+	view   View
+}
+
+func serve(args []string) error {
+	if len(args) != 2 {
+		return errors.New("a node takes a library and a socket")
+	}
+	library, err := capi.Load(args[0])
+	if err != nil {
+		return err
+	}
+	listener, err := socket.Listen(args[1])
+	if err != nil {
+		return err
+	}
+	calls := rpc.NewServer()
+	if err := calls.RegisterName("Node", &server{library: library}); err != nil {
+		return err
+	}
+	calls.Accept(listener)
+	return errors.New("the socket closed")
+}
+
+// Do puts the library's errors in the reply, so that an error from the call
+// itself always means that the outcome is unknown.
+func (s *server) Do(req *Request, reply *Reply) error {
+	if req.Action <= Rollback {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+	} else {
+		s.mu.RLock()
+		defer s.mu.RUnlock()
+	}
+	reply.View = s.currentView()
+	began := time.Now()
+	err := s.do(req, reply)
+	reply.Inside = int64(time.Since(began))
+	if err != nil {
+		reply.Error, reply.NotSent = err.Error(), errors.Is(err, capi.ErrNotSent)
+	} else if req.Action == Flush || req.Action == Compact {
+		s.settle()
+	}
+	return nil
+}
+
+func (s *server) do(req *Request, reply *Reply) (err error) {
+	if req.Action == Open {
+		return s.open(req, reply)
+	}
+	if s.db == nil {
+		return fmt.Errorf("%w: the database did not open", capi.ErrNotSent)
+	}
+	families := req.Families
+	if len(families) == 0 && req.Action >= Scan {
+		families = s.db.Families()
+	}
+	switch req.Action {
+	case CreateFamily:
+		return s.db.CreateFamily(s.config.family(families[0]))
+	case DropFamily:
+		return s.db.DropFamily(families[0])
+	case Prepare:
+		return s.db.Prepare(req.Name, req.Entries)
+	case Commit:
+		return s.db.Commit(req.Name)
+	case Rollback:
+		return s.db.Rollback(req.Name)
+	case Write:
+		return s.db.Write(req.Entries, req.Durability, req.Merge)
+	case Get:
+		if e := req.Entries[0]; s.db.Has(e.Family) {
+			reply.Names = []string{e.Family}
+			reply.Entries, err = s.db.Get(e.Family, e.Key)
+		}
+	case Scan:
+		reply.Names = slices.DeleteFunc(families, func(f string) bool { return !CanHold(f, req.Prefix) })
+		reply.Entries, err = s.db.Scan(reply.Names, req.Prefix)
+	case CatchUp:
+		return s.catchUp(req.At, reply)
+	case Flush:
+		return s.db.Flush(families)
+	case FlushWAL:
+		return s.db.FlushWAL()
+	case Compact:
+		return s.db.Compact(families)
+	case Stats:
+		reply.Counters = []history.Counter{
+			{Name: "memtables", Value: int64(len(families)) + s.db.Property("rocksdb.num-immutable-mem-table")},
+			{Name: "memtable_bytes", Value: s.db.Property("rocksdb.size-all-mem-tables")},
+		}
+	case Tables:
+		reply.Names = s.db.Tables(families[0])
+	default:
+		return fmt.Errorf("%w: unknown action %d", capi.ErrNotSent, req.Action)
+	}
+	return err
+}
+
+// settle waits for the files that a flush or compaction made obsolete to be
+// deleted, which happens after the call returns. Otherwise the next step's
+// catch-up would sometimes overlap that, and owe nothing.
+func (s *server) settle() {
+	for deadline := time.Now().Add(settleLimit); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+		if s.db.Property("rocksdb.num-running-flushes")+s.db.Property("rocksdb.num-running-compactions") == 0 {
+			return
+		}
+	}
+}
+
+// FamilyOf returns the column family that a key lives in, whole.
+func FamilyOf(key string) string {
+	if family, _, found := strings.Cut(key, ":"); found {
+		return family
+	}
+	return capi.DefaultFamily
+}
+
+// CanHold reports whether keys that start with prefix can live in a family.
+func CanHold(family, prefix string) bool {
+	return family == FamilyOf(prefix) || family != capi.DefaultFamily && strings.HasPrefix(family, prefix)
+}

@@ -1,0 +1,119 @@
+package node
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+)
+
+// openAttempts is how often a secondary or follower tries for an open that no
+// flush or compaction overlaps, before it settles for one that owes nothing.
+const openAttempts = 20
+
+func (s *server) currentView() View {
+	s.viewMu.Lock()
+	defer s.viewMu.Unlock()
+	return s.view
+}
+
+func (s *server) catchUp(at int64, reply *Reply) (err error) {
+	reply.Overlapped = changes(s.config.Data, func() { err = s.db.CatchUp() })
+	if err == nil && !reply.Overlapped {
+		s.viewMu.Lock()
+		defer s.viewMu.Unlock()
+		s.view.CaughtUp = max(s.view.CaughtUp, at)
+		reply.View = s.view
+	}
+	return err
+}
+
+// open runs alone, so it needs no viewMu.
+func (s *server) open(req *Request, reply *Reply) (err error) {
+	if req.At < s.view.Opened && s.db != nil {
+		// It waited out a pause, and the history has a later open as done.
+		return nil
+	}
+	s.config = *req.Config
+	primary := s.config.Mode == capi.AsPrimary || s.config.Mode == capi.AsTransactionalPrimary
+	for range openAttempts {
+		if reply.Overlapped = changes(s.config.Data, func() { err = s.reopen() }) && !primary; !reply.Overlapped {
+			break
+		}
+	}
+	s.view = View{Opened: req.At}
+	if err == nil && !reply.Overlapped {
+		s.view.CaughtUp = req.At
+	}
+	reply.View = s.view
+	return err
+}
+
+func (s *server) reopen() error {
+	if s.db != nil {
+		s.db.Close()
+		s.db = nil
+	}
+	opening := s.config.Opening
+	if !s.config.Create && opening.Mode != capi.AsFollower {
+		names, err := s.library.ListFamilies(opening.Data)
+		if err != nil {
+			return err
+		}
+		opening.Families = nil
+		for _, name := range names {
+			opening.Families = append(opening.Families, s.config.family(name))
+		}
+	}
+	if s.config.Create {
+		opening.Families = slices.DeleteFunc(slices.Clone(opening.Families), func(f capi.Family) bool {
+			return slices.Contains(s.config.Later, f.Name)
+		})
+	}
+	db, err := s.library.Open(opening)
+	if err == nil {
+		s.db = db
+	}
+	return err
+}
+
+func (c Config) family(name string) capi.Family {
+	for _, f := range c.Families {
+		if f.Name == name {
+			return f
+		}
+	}
+	return capi.Family{Name: name}
+}
+
+// changes reports whether a flush, compaction or restart touched the folder
+// during do. It looks at the files, and so needs no answer from the primary,
+// which may be paused or dead. Appending to a WAL does not count.
+func changes(data string, do func()) bool {
+	before := fileState(data)
+	do()
+	return before != fileState(data)
+}
+
+func fileState(data string) string {
+	entries, err := os.ReadDir(data)
+	if err != nil {
+		return err.Error()
+	}
+	var state strings.Builder
+	for _, e := range entries {
+		name := e.Name()
+		if strings.HasPrefix(name, "LOG") {
+			continue
+		}
+		state.WriteString(name)
+		if strings.HasPrefix(name, "MANIFEST-") {
+			if info, err := e.Info(); err == nil {
+				fmt.Fprintf(&state, " %d ", info.Size())
+			}
+		}
+	}
+	return state.String()
+}

@@ -1,0 +1,210 @@
+package rocksdb
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+)
+
+const never = math.MaxInt64
+
+// span is the keys that a read covers: one, or all with a prefix.
+type span struct {
+	prefix string
+	exact  bool
+}
+
+func (s span) has(key string) bool {
+	return key == s.prefix || !s.exact && strings.HasPrefix(key, s.prefix)
+}
+
+// ledger knows which writes a read cannot be held to, though they came before
+// it. It answers with an earlier "since": the call of the first such write.
+//
+// A volatile write is one that is in no file when it is acknowledged: the WAL is
+// off, or flushed by hand. Other nodes cannot see it yet, and a restart loses it.
+type ledger struct {
+	now       func() int64
+	manualWAL bool
+
+	mu       sync.Mutex
+	inFlight map[*write]bool
+	keys     map[string]*account
+}
+
+type write struct {
+	id, call, ended int64
+	keys            []string
+	volatile, noWAL bool
+	// lost says that the primary restarted while the write was volatile.
+	lost bool
+}
+
+// account is the volatile writes of one key.
+type account struct {
+	open []*write
+	// first and firstLost are the earliest calls among the open writes.
+	first, firstLost int64
+	closed           []debt // by until
+}
+
+// debt is writes that were volatile until some time, when they were flushed or
+// overwritten for good.
+type debt struct{ first, firstLost, until int64 }
+
+func newLedger(now func() int64, manualWAL bool) *ledger {
+	return &ledger{now: now, manualWAL: manualWAL, inFlight: map[*write]bool{}, keys: map[string]*account{}}
+}
+
+func (l *ledger) begin(id int64, o node.Request) *write {
+	w := &write{id: id, call: o.At, ended: never, noWAL: o.Durability.NoWAL}
+	w.volatile = w.noWAL || l.manualWAL && !o.Durability.Sync
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.inFlight[w] = true
+	for _, e := range o.Entries {
+		w.keys = append(w.keys, e.Key)
+		if !w.volatile {
+			continue
+		}
+		a := l.keys[e.Key]
+		if a == nil {
+			a = &account{first: never, firstLost: never}
+			l.keys[e.Key] = a
+		}
+		a.open, a.first = append(a.open, w), min(a.first, w.call)
+	}
+	return w
+}
+
+// end says that the primary is no longer working on the write.
+func (l *ledger) end(w *write) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w.ended = l.now()
+	delete(l.inFlight, w)
+}
+
+func (l *ledger) acknowledged(w *write) {
+	if w.volatile {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, key := range w.keys {
+		if a := l.keys[key]; a != nil {
+			a.close(l.now(), func(old *write) bool { return old.ended < w.call })
+		}
+	}
+}
+
+// flushed says that a flush of the families, or of all, was called and has worked.
+func (l *ledger) flushed(call int64, families []string) {
+	l.stored(call, func(key string, _ *write) bool {
+		return len(families) == 0 || slices.Contains(families, node.FamilyOf(key))
+	})
+}
+
+func (l *ledger) walFlushed(call int64) {
+	l.stored(call, func(_ string, w *write) bool { return !w.noWAL })
+}
+
+func (l *ledger) stored(call int64, covers func(key string, w *write) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for key, a := range l.keys {
+		safe := func(w *write) bool { return w.ended < call && !w.lost && covers(key, w) }
+		var latest int64
+		for _, w := range a.open {
+			if safe(w) {
+				latest = max(latest, w.call)
+			}
+		}
+		a.close(l.now(), func(w *write) bool { return safe(w) || w.ended < latest })
+	}
+}
+
+func (a *account) close(now int64, done func(*write) bool) {
+	d := debt{first: never, firstLost: never, until: now}
+	a.first, a.firstLost = never, never
+	a.open = slices.DeleteFunc(a.open, func(w *write) bool {
+		first, firstLost, closing := &a.first, &a.firstLost, done(w)
+		if closing {
+			first, firstLost = &d.first, &d.firstLost
+		}
+		*first = min(*first, w.call)
+		if w.lost {
+			*firstLost = min(*firstLost, w.call)
+		}
+		return closing
+	})
+	if d.first != never {
+		a.closed = append(a.closed, d)
+	}
+}
+
+// restart marks every volatile write as lost, and returns their ids.
+func (l *ledger) restart() (ids []int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, a := range l.keys {
+		a.firstLost = a.first
+		for _, w := range a.open {
+			if !w.lost {
+				w.lost, ids = true, append(ids, w.id)
+			}
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// beforeInFlight serves reads of the primary. A write reaches the WAL before
+// the memtable, so a secondary may show it while the primary still does not.
+func (l *ledger) beforeInFlight(keys span, since int64) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for w := range l.inFlight {
+		if w.call < since && slices.ContainsFunc(w.keys, keys.has) {
+			since = w.call
+		}
+	}
+	return since
+}
+
+// owed moves since back past the writes to the keys that were volatile at that
+// time. The primary has them in memory, and so is let off only the lost ones.
+func (l *ledger) owed(keys span, since int64, onPrimary bool) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if keys.exact {
+		return l.keys[keys.prefix].owed(since, onPrimary)
+	}
+	owed := since
+	for key, a := range l.keys {
+		if keys.has(key) {
+			owed = min(owed, a.owed(since, onPrimary))
+		}
+	}
+	return owed
+}
+
+func (a *account) owed(since int64, onPrimary bool) int64 {
+	if a == nil {
+		return since
+	}
+	first, firstLost := a.first, a.firstLost
+	for _, d := range slices.Backward(a.closed) {
+		if d.until < since {
+			break
+		}
+		first, firstLost = min(first, d.first), min(firstLost, d.firstLost)
+	}
+	if onPrimary {
+		return min(since, firstLost)
+	}
+	return min(since, first)
+}

@@ -1,0 +1,177 @@
+package rocksdb
+
+import (
+	"archive/zip"
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
+)
+
+const (
+	libraryName   = "librocksdb.so"
+	oldestRelease = "6.29.5"
+)
+
+// library is a librocksdb on this machine.
+type library struct {
+	path string
+	// release is empty for the user's own build.
+	release string
+	// env is what a process needs in order to load it.
+	env []string
+}
+
+func (l library) String() string {
+	if l.release == "" {
+		return l.path
+	}
+	return "RocksDB " + l.release
+}
+
+func checkRelease(release string) error {
+	if err := fetch.CheckRelease(release, defaultRelease); err != nil {
+		return err
+	}
+	if version.Must(version.NewVersion(release)).LessThan(version.Must(version.NewVersion(oldestRelease))) {
+		return fmt.Errorf("release %s is too old; %s and later work", release, oldestRelease)
+	}
+	return nil
+}
+
+func cacheEntry(release string) string { return filepath.Join("rocksdb", release+"-"+runtime.GOARCH) }
+
+// findLibrary takes the build, else the cache, else Maven, else the system's.
+func findLibrary(ctx context.Context, release, build string, progress cluster.Progress) (library, error) {
+	if build != "" {
+		return ownBuild(ctx, build)
+	}
+	if release == "" {
+		release = defaultRelease
+		if !fetch.Cached(cacheEntry(release)) && !fetch.HaveMaven() {
+			l, ok := systemLibrary(ctx)
+			if !ok {
+				return l, mistake(errors.New(howToInstall))
+			}
+			progress.Note(fmt.Sprintf("there is no mvn to fetch RocksDB %s; using the system's %s, %s", release, l.release, l.path))
+			return l, nil
+		}
+	}
+	if err := checkRelease(release); err != nil {
+		return library{}, mistake(err)
+	}
+	dir, err := fetch.Ensure(ctx, cacheEntry(release), progress, func(dir string) error {
+		return fetchRelease(ctx, release, dir, progress)
+	})
+	return library{path: filepath.Join(dir, libraryName), release: release}, err
+}
+
+const howToInstall = "no RocksDB library: " + fetch.InstallMaven + ", or the system's library (apt-get install librocksdb-dev), or pass --build"
+
+// fetchRelease takes the library out of the jar that RocksDB's makers publish.
+// It exports the whole C API, and needs no JVM.
+func fetchRelease(ctx context.Context, release, dir string, progress cluster.Progress) error {
+	err := fetch.Maven(ctx, "RocksDB "+release, dir, progress, "dependency:copy",
+		"-Dartifact=org.rocksdb:rocksdbjni:"+release+":jar:linux64", "-DoutputDirectory=.")
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, "rocksdbjni-"+release+"-linux64.jar")
+	defer os.Remove(path)
+	jar, err := zip.OpenReader(path)
+	if err != nil {
+		return fmt.Errorf("the jar that mvn fetched for RocksDB %s: %w", release, err)
+	}
+	defer jar.Close()
+	name := "librocksdbjni-linux64.so"
+	if runtime.GOARCH == "arm64" {
+		name = "librocksdbjni-linux-aarch64.so"
+	}
+	from, err := jar.Open(name)
+	if err != nil {
+		return cluster.Unsupported("RocksDB %s has no library for %s", release, runtime.GOARCH)
+	}
+	to, err := os.Create(filepath.Join(dir, libraryName))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Sync(), to.Close())
+}
+
+var allocator = regexp.MustCompile(`=> (/\S*lib(?:jemalloc|tcmalloc)\S*)`)
+
+// ownBuild takes a library, or the folder that it was built in.
+func ownBuild(ctx context.Context, build string) (l library, err error) {
+	if info, err := os.Stat(build); err == nil && info.IsDir() {
+		build = filepath.Join(build, libraryName)
+	}
+	if l.path, err = filepath.EvalSymlinks(build); err == nil {
+		l.path, err = filepath.Abs(l.path)
+	}
+	if err != nil {
+		return l, mistake(fmt.Errorf("no RocksDB build: %w", err))
+	}
+	f, err := elf.Open(l.path)
+	if err != nil {
+		return l, mistake(fmt.Errorf("%s is not a shared library (make one with \"make shared_lib\"): %w", build, err))
+	}
+	f.Close()
+	// An allocator that comes in with the library, after the C library's own, crashes it.
+	needed, _ := exec.CommandContext(ctx, "ldd", l.path).Output()
+	if m := allocator.FindSubmatch(needed); m != nil {
+		l.env = []string{"LD_PRELOAD=" + filepath.Clean(string(m[1]))}
+	}
+	return l, nil
+}
+
+// systemLibrary returns the newest installed release. Only the full file name
+// says which release a library is.
+func systemLibrary(ctx context.Context) (newest library, found bool) {
+	folders := append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), "/usr/local/lib", "/usr/lib/*-linux-gnu", "/usr/lib64", "/usr/lib")
+	var best *version.Version
+	for _, folder := range folders {
+		paths, _ := filepath.Glob(filepath.Join(folder, libraryName+".*"))
+		for _, path := range paths {
+			release := strings.TrimPrefix(filepath.Base(path), libraryName+".")
+			if checkRelease(release) != nil {
+				continue
+			}
+			v := version.Must(version.NewVersion(release))
+			if l, err := ownBuild(ctx, path); err == nil && (best == nil || v.GreaterThan(best)) {
+				l.release = release
+				newest, best = l, v
+			}
+		}
+	}
+	return newest, best != nil
+}
+
+func (system) Diagnose(ctx context.Context) []cluster.Diagnosis {
+	d := cluster.Diagnosis{Subject: "rocksdb", OK: true}
+	installed, haveInstalled := systemLibrary(ctx)
+	switch {
+	case fetch.Cached(cacheEntry(defaultRelease)):
+		dir, _ := fetch.Dir(cacheEntry(defaultRelease))
+		d.Detail = fmt.Sprintf("%s is cached in %s", defaultRelease, dir)
+	case fetch.HaveMaven():
+		d.Detail = "mvn will fetch " + defaultRelease + " on the first run"
+	case haveInstalled:
+		d.Detail = fmt.Sprintf("the system's %s will be used; for other releases, %s", installed.release, fetch.InstallMaven)
+	default:
+		d.OK, d.Detail = false, howToInstall
+	}
+	return []cluster.Diagnosis{d}
+}

@@ -1,0 +1,87 @@
+package rocksdb
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+)
+
+func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software, error) {
+	shared, err := findLibrary(ctx, want.Release, want.Build, want.Progress)
+	if err != nil {
+		return cluster.Software{}, err
+	}
+	byLibrary := map[string][]*member{}
+	for _, m := range p.members {
+		m.library = shared
+		if own := m.nodeSettings; own.Release != "" || own.Build != "" {
+			if m.library, err = findLibrary(ctx, own.Release, string(own.Build), want.Progress); err != nil {
+				if input, ok := errors.AsType[*cluster.InputError](err); ok {
+					input.Setting = []string{"nodes", m.setting}
+				}
+				return cluster.Software{}, err
+			}
+		}
+		m.Release = m.library.release
+		byLibrary[m.library.path] = append(byLibrary[m.library.path], m)
+	}
+	for _, path := range slices.Sorted(maps.Keys(byLibrary)) {
+		if err := p.inspect(ctx, byLibrary[path]); err != nil {
+			return cluster.Software{}, err
+		}
+	}
+	software := cluster.Software{Release: shared.release, Nodes: p.nodes()}
+	if shared.release == "" {
+		software.Build = shared.path
+	}
+	return software, nil
+}
+
+// inspect asks the library that some nodes share whether it can do what the
+// scenario wants of them.
+func (p *plan) inspect(ctx context.Context, members []*member) error {
+	l := members[0].library
+	var needs []capi.Feature
+	var asked options
+	for _, m := range members {
+		switch m.Role {
+		case primary:
+			needs = append(needs, slices.Sorted(maps.Keys(p.needs))...)
+		case follower:
+			needs = append(needs, capi.Follower)
+		}
+		asked = append(asked, m.allOptions(p)...)
+	}
+	if len(needs)+len(asked) == 0 && l.release != "" {
+		return nil
+	}
+	var texts []string
+	for _, o := range asked {
+		texts = append(texts, o.String())
+	}
+	found, err := node.Probe(ctx, l.path, l.env, texts)
+	if err != nil {
+		return errors.Join(ctx.Err(), mistake(err))
+	}
+	for _, feature := range needs {
+		if call := found.Missing[feature]; call != "" {
+			return cluster.Unsupported("%s lacks %s (it does not export %s)", l, feature, call)
+		}
+	}
+	var rejected rejections
+	for i, objection := range found.Objections {
+		if objection != "" {
+			rejected.add(p, asked[i], l.String()+" says: "+objection)
+		}
+	}
+	if rejected.texts != nil {
+		// Another release may take the option, so in a suite this is a skip.
+		return mistake(cluster.Unsupported("%v", rejected.err()), rejected.setting...)
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package rocksdb runs a RocksDB primary with its secondaries and followers,
+// each a process that calls the real library.
+package rocksdb
+
+import (
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+)
+
+const defaultRelease = "11.8.1"
+
+// The roles. The primary's name is its role.
+const (
+	primary   = "primary"
+	secondary = "secondary"
+	follower  = "follower"
+)
+
+// New returns the system.
+func New() cluster.System { return system{} }
+
+type system struct{}
+
+func (system) Name() string { return "rocksdb" }
+
+type verb struct {
+	cluster.Verb
+	action node.Action
+}
+
+var (
+	onPrimary   = []string{primary}
+	writeParams = []cluster.Param{
+		{Name: "wal", Type: cluster.Bool}, {Name: "sync", Type: cluster.Bool}, {Name: "merge", Type: cluster.Bool},
+	}
+	txnParams = []cluster.Param{{Name: "name"}}
+)
+
+var verbs = []verb{
+	{cluster.Verb{Name: "put", Roles: onPrimary, Operands: cluster.KeyValue, Params: writeParams}, node.Write},
+	{cluster.Verb{Name: "delete", Roles: onPrimary, Operands: cluster.Key, Params: writeParams}, node.Write},
+	{cluster.Verb{Name: "batch", Roles: onPrimary, Operands: cluster.Items, Params: writeParams}, node.Write},
+	{cluster.Verb{Name: "get", Operands: cluster.Key}, node.Get},
+	{cluster.Verb{Name: "scan", Operands: cluster.Prefix}, node.Scan},
+	{cluster.Verb{Name: "catch-up", Roles: []string{secondary}, Periodic: true}, node.CatchUp},
+	{cluster.Verb{Name: "reopen", Opens: true, Periodic: true}, node.Open},
+	{cluster.Verb{Name: "flush", Roles: onPrimary, Args: []string{"[FAMILY...]"}, Periodic: true}, node.Flush},
+	{cluster.Verb{Name: "flush-wal", Roles: onPrimary, Periodic: true}, node.FlushWAL},
+	{cluster.Verb{Name: "compact", Roles: onPrimary, Args: []string{"[FAMILY...]"}, Periodic: true}, node.Compact},
+	{cluster.Verb{Name: "create-family", Roles: onPrimary, Args: []string{"FAMILY"}}, node.CreateFamily},
+	{cluster.Verb{Name: "drop-family", Roles: onPrimary, Args: []string{"FAMILY"}}, node.DropFamily},
+	{cluster.Verb{Name: "prepare", Roles: onPrimary, Operands: cluster.Items, Params: txnParams}, node.Prepare},
+	{cluster.Verb{Name: "commit", Roles: onPrimary, Params: txnParams}, node.Commit},
+	{cluster.Verb{Name: "rollback", Roles: onPrimary, Params: txnParams}, node.Rollback},
+	{cluster.Verb{Name: "stats", Periodic: true}, node.Stats},
+}
+
+func (system) Verbs() []cluster.Verb {
+	list := make([]cluster.Verb, len(verbs))
+	for i, v := range verbs {
+		list[i] = v.Verb
+	}
+	return list
+}
+
+// order turns an operation into what its node is asked.
+func order(req cluster.Request) node.Request {
+	o := node.Request{
+		At: req.Call, Families: req.Args, Prefix: req.Prefix,
+		Name: req.Params.Text("name", "txn"), Merge: req.Params.Bool("merge", false),
+	}
+	o.Durability.NoWAL, o.Durability.Sync = !req.Params.Bool("wal", true), req.Params.Bool("sync", false)
+	for _, v := range verbs {
+		if v.Name == string(req.Kind) {
+			o.Action = v.action
+		}
+	}
+	if req.Key != "" {
+		o.Entries = append(o.Entries, entry(req.Key, req.Value))
+	}
+	for _, item := range req.Items {
+		o.Entries = append(o.Entries, entry(item.Key, item.Value))
+	}
+	return o
+}
+
+func entry(key string, value *string) capi.Entry {
+	e := capi.Entry{Family: node.FamilyOf(key), Key: key, Delete: value == nil}
+	if value != nil {
+		e.Value = *value
+	}
+	return e
+}

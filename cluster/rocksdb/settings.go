@@ -1,0 +1,144 @@
+package rocksdb
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+const (
+	maxNodes       = 32
+	defaultTimeout = 5 * time.Second
+)
+
+// settings is what a scenario may have under "cluster:".
+type settings struct {
+	Secondaries int                     `yaml:"secondaries"`
+	Followers   int                     `yaml:"followers"`
+	OptionsFile cluster.File            `yaml:"options-file"`
+	Options     optionSet               `yaml:"options"`
+	Families    map[string]optionSet    `yaml:"families"`
+	Nodes       map[string]nodeSettings `yaml:"nodes"`
+}
+
+type nodeSettings struct {
+	Release  string               `yaml:"release"`
+	Build    cluster.Path         `yaml:"build"`
+	Options  optionSet            `yaml:"options"`
+	Families map[string]optionSet `yaml:"families"`
+}
+
+// plan is a scenario's cluster, before it starts.
+type plan struct {
+	settings
+	file     optionsFile
+	members  []*member
+	families families
+	// needs are the features that the steps ask of the primary.
+	needs    map[capi.Feature]bool
+	prepared map[string]bool
+}
+
+// member is one node of a plan.
+type member struct {
+	history.Node
+	nodeSettings nodeSettings
+	// setting is the node's name as the scenario spelt it under "nodes:".
+	setting string
+	library library
+}
+
+func mistake(err error, setting ...string) error {
+	return &cluster.InputError{Setting: setting, Err: err}
+}
+
+func (system) Configure(decode func(any) error) (cluster.Plan, error) {
+	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}}
+	if err := decode(&p.settings); err != nil {
+		return nil, err
+	}
+	if err := p.addMembers(); err != nil {
+		return nil, err
+	}
+	if p.OptionsFile != "" {
+		var err error
+		if p.file, err = readOptionsFile(string(p.OptionsFile)); err != nil {
+			return nil, mistake(err, "options-file")
+		}
+	}
+	if err := p.declareFamilies(); err != nil {
+		return nil, err
+	}
+	return p, p.checkOptions()
+}
+
+func (p *plan) addMembers() error {
+	p.members = []*member{{Node: history.Node{Name: primary, Role: primary}}}
+	for _, group := range []struct {
+		setting, role string
+		count         int
+	}{{"secondaries", secondary, p.Secondaries}, {"followers", follower, p.Followers}} {
+		if group.count < 0 || group.count > maxNodes-len(p.members) {
+			return mistake(fmt.Errorf("%s is %d; the limit is 1 to %d nodes in all", group.setting, group.count, maxNodes), group.setting)
+		}
+		for i := range group.count {
+			p.members = append(p.members, &member{Node: history.Node{
+				Name: fmt.Sprintf("%s-%d", group.role, i), Role: group.role, SelfRefreshing: group.role == follower,
+			}})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Nodes)) {
+		m, err := spell.Find("node", name, p.members, func(m *member) string { return m.Name })
+		if err != nil {
+			return mistake(err, "nodes", name)
+		}
+		m.nodeSettings, m.setting = p.Nodes[name], name
+		if release := m.nodeSettings.Release; release != "" {
+			if m.nodeSettings.Build != "" {
+				return mistake(errors.New("a node takes a release or a build, not both"), "nodes", name, "build")
+			}
+			if err := checkRelease(release); err != nil {
+				return mistake(err, "nodes", name, "release")
+			}
+		}
+	}
+	return nil
+}
+
+func (p *plan) declareFamilies() error {
+	p.families = families{{name: capi.DefaultFamily, exists: true}}
+	declare := func(names []string, setting ...string) error {
+		for _, name := range names {
+			if _, err := p.families.mention(name); err != nil {
+				return mistake(err, append(setting, name)...)
+			}
+		}
+		return nil
+	}
+	err := errors.Join(
+		declare(slices.Sorted(maps.Keys(p.file.families)), "options-file"),
+		declare(slices.Sorted(maps.Keys(p.Families)), "families"))
+	for _, m := range p.members {
+		err = errors.Join(err, declare(slices.Sorted(maps.Keys(m.nodeSettings.Families)), "nodes", m.setting, "families"))
+	}
+	return err
+}
+
+func (p *plan) Layout() cluster.Layout {
+	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout, FileParams: []cluster.Param{{Name: "family"}}}
+}
+
+func (p *plan) nodes() []history.Node {
+	nodes := make([]history.Node, len(p.members))
+	for i, m := range p.members {
+		nodes[i] = m.Node
+	}
+	return nodes
+}

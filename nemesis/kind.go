@@ -1,0 +1,84 @@
+package nemesis
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// kinds is every fault. A new one is a new file and a name here.
+var kinds = []*kind{kill, pause, remove, hide, truncate, corrupt, plant}
+
+// kind is one sort of fault.
+type kind struct {
+	cluster.Verb
+	// undoneBy is the verb that ends it, if one can.
+	undoneBy string
+	// ends is a fault that this one makes moot on the same node.
+	ends *kind
+	// damages says that stored data goes missing or changes.
+	damages bool
+	// check, if not nil, rejects an order before anything starts.
+	check  func(Order) error
+	inject func(context.Context, target) (effect, error)
+}
+
+// effect says how a fault was proven, and how it is undone.
+type effect struct {
+	proof string
+	undo  func(context.Context) (proof string, err error)
+}
+
+// target is an order with what it acts on.
+type target struct {
+	Order
+	cluster cluster.Cluster
+	node    cluster.Node
+}
+
+// Order is one fault, or one undoing, for one node.
+type Order struct {
+	Verb, Node string
+	// Peer is the node that an argument named PEER picked. It is not in Args.
+	Peer   string
+	Args   []string
+	Params cluster.Params
+}
+
+func (o Order) op() history.Op {
+	op := history.Op{Node: o.Node, Kind: history.Kind(o.Verb), Fault: true, Peer: o.Peer, Args: slices.Clip(o.Args)}
+	for _, p := range o.Params {
+		op.Args = append(op.Args, p.Name+"="+p.Text)
+	}
+	return op
+}
+
+// Request is the order as a plan admits it.
+func (o Order) Request() cluster.Request { return cluster.Request{Op: o.op(), Params: o.Params} }
+
+// Verbs lists the faults, and the verbs that undo them.
+func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
+	for _, k := range kinds {
+		v := k.Verb
+		if k.damages {
+			v.Params = slices.Concat(v.Params, layout.FileParams)
+		}
+		verbs = append(verbs, v)
+		if k.undoneBy != "" && !slices.ContainsFunc(verbs, func(v cluster.Verb) bool { return v.Name == k.undoneBy }) {
+			verbs = append(verbs, cluster.Verb{Name: k.undoneBy})
+		}
+	}
+	return verbs
+}
+
+// Check rejects an order that could never land, or that reaches too far.
+func Check(o Order) error {
+	for _, k := range kinds {
+		if k.Name == o.Verb && k.check != nil {
+			return k.check(o)
+		}
+	}
+	return nil
+}

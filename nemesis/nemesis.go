@@ -1,0 +1,148 @@
+// Package nemesis injects faults, proves that they landed, and undoes them.
+// Each fault and each undoing is a line of the history.
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// landingTimeout is how long a fault has to show that it landed.
+const landingTimeout = 30 * time.Second
+
+var errSlow = errors.New("no proof within " + landingTimeout.String())
+
+// Nemesis holds the faults in force on one cluster. It is safe for concurrent use.
+type Nemesis struct {
+	cluster  cluster.Cluster
+	recorder *history.Recorder
+	// scheduled has the nodes that a Schedule is busy with.
+	scheduled sync.Map
+
+	mu      sync.Mutex
+	inForce []*fault
+	// begun and ended count faults, from before they land until recovery.
+	begun, ended int
+}
+
+// fault is one fault in force.
+type fault struct {
+	kind  *kind
+	order Order
+	id    int64
+	effect
+	over func()
+}
+
+// New returns a nemesis that has injected nothing.
+func New(c cluster.Cluster, recorder *history.Recorder) *Nemesis {
+	return &Nemesis{cluster: c, recorder: recorder}
+}
+
+// Watch returns a function that reports whether any fault has been in force
+// since Watch was called.
+func (n *Nemesis) Watch() (disturbed func() bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	ended := n.ended
+	return func() bool {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		return n.begun > ended
+	}
+}
+
+// Apply carries out an order that Check accepted. An error means that the
+// fault, or its undoing, did not land.
+func (n *Nemesis) Apply(ctx context.Context, o Order) error {
+	for _, k := range kinds {
+		switch o.Verb {
+		case k.Name:
+			_, err := n.inject(ctx, k, o)
+			return err
+		case k.undoneBy:
+			return n.undoKind(ctx, k, o)
+		}
+	}
+	return fmt.Errorf("unknown fault %q", o.Verb)
+}
+
+func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) {
+	f := &fault{kind: k, order: o, over: n.disturb(k, o)}
+	op := o.op()
+	var ended []*fault
+	if k.ends != nil {
+		if ended = n.take(func(old *fault) bool { return old.kind == k.ends && old.order.Node == o.Node }); len(ended) > 0 {
+			op.Undoes = ended[0].id
+		}
+	}
+	err := n.record(ctx, &op, func(ctx context.Context) (string, error) {
+		var err error
+		f.effect, err = k.inject(ctx, target{Order: o, cluster: n.cluster, node: n.cluster.Node(o.Node)})
+		return f.proof, err
+	})
+	for _, old := range ended {
+		old.over()
+	}
+	if err != nil {
+		f.over()
+		return nil, err
+	}
+	f.id = op.ID
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.inForce = append(n.inForce, f)
+	return f, nil
+}
+
+// disturb counts a fault as in force until over is called.
+func (n *Nemesis) disturb(k *kind, o Order) (over func()) {
+	n.mu.Lock()
+	n.begun++
+	n.mu.Unlock()
+	told := func() {}
+	if observer, ok := n.cluster.(cluster.Observer); ok {
+		told = observer.Disturb(cluster.Disturbance{Node: o.Node, Damage: k.damages})
+	}
+	return func() {
+		told()
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.ended++
+	}
+}
+
+func (n *Nemesis) record(ctx context.Context, op *history.Op, do func(context.Context) (proof string, err error)) (err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, landingTimeout, errSlow)
+	defer cancel()
+	n.recorder.Begin(op)
+	defer n.recorder.End(op)
+	if op.Proof, err = do(ctx); err != nil {
+		op.Outcome, op.Error, op.Proof = history.Fail, err.Error(), ""
+		return fmt.Errorf("%s %s did not land: %w", op.Kind, op.Node, err)
+	}
+	op.Outcome = history.OK
+	return nil
+}
+
+// take removes faults from those in force, and returns them newest first.
+func (n *Nemesis) take(match func(*fault) bool) (taken []*fault) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.inForce = slices.DeleteFunc(n.inForce, func(f *fault) bool {
+		if !match(f) {
+			return false
+		}
+		taken = append(taken, f)
+		return true
+	})
+	slices.Reverse(taken)
+	return taken
+}

@@ -1,0 +1,65 @@
+package workloads
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/pace"
+)
+
+// AwaitParams are those that Await takes, beside the get's own.
+func AwaitParams(get cluster.Verb) []cluster.Param {
+	within := timeoutParam
+	within.Name = "within"
+	return append(StepParams(get), within)
+}
+
+// Await repeats a get until it shows the key's last acknowledged write. The
+// wait is recorded too, and fails if it takes longer than within=.
+func (c *Client) Await(ctx context.Context, id int, get Call) {
+	c.mu.Lock()
+	want := c.latest[get.Args[0]]
+	c.mu.Unlock()
+	within := get.Params.Duration("within", c.Timeout)
+	wait := history.Op{Client: id, Node: get.Node, Kind: "await", Key: get.Args[0]}
+	c.Recorder.Begin(&wait)
+	defer c.Recorder.End(&wait)
+	wait.Outcome, wait.Error = history.Fail, "the last write was not visible within "+within.String()
+	wait.Expect = history.Outcome(get.Params.Text(expectParam.Name, string(history.OK)))
+
+	polling, cancel := context.WithTimeoutCause(ctx, within, errTimedOut)
+	defer cancel()
+	for {
+		read := c.do(polling, id, get, nil)
+		if shows(read, want) && *read.Return-wait.Call <= int64(within) {
+			wait.Outcome, wait.Error = history.OK, ""
+			return
+		}
+		// The gap grows with the wait, so the measure is always within about 2%.
+		if pace.Sleep(polling, max(time.Millisecond, time.Duration(*read.Return-wait.Call)/50)) != nil {
+			break
+		}
+	}
+	if ctx.Err() != nil {
+		wait.Expect = history.Any
+	}
+}
+
+// shows reports whether a read returned want, or a value picked after it.
+func shows(read history.Op, want *string) bool {
+	switch {
+	case read.Outcome != history.OK:
+		return false
+	case want == nil:
+		return read.Value == nil && len(read.Members) == 0
+	case read.Value == nil:
+		return slices.Contains(read.Members, *want)
+	}
+	got, err := strconv.ParseInt(*read.Value, 10, 64)
+	wanted, _ := strconv.ParseInt(*want, 10, 64)
+	return err == nil && got >= wanted
+}

@@ -1,0 +1,108 @@
+package workloads
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+const (
+	maxKeyLength = 1024
+	maxValueSize = 16 << 20
+)
+
+var (
+	timeoutParam = cluster.Param{Name: "timeout", Type: cluster.Duration, Min: float64(time.Millisecond), Max: float64(time.Hour)}
+	sizeParam    = cluster.Param{Name: "value-size", Type: cluster.Size, Max: maxValueSize}
+	expectParam  = cluster.Param{Name: "expect", Choices: []string{"ok", "fail", "refused", "unknown", "any"}}
+)
+
+// Call is an operation as a step writes it.
+type Call struct {
+	Verb   cluster.Verb
+	Node   string
+	Args   []string
+	Params cluster.Params
+}
+
+// StepParams are those that a scripted operation takes: the verb's own, and the
+// client's.
+func StepParams(v cluster.Verb) []cluster.Param { return append(callParams(v), expectParam) }
+
+func callParams(v cluster.Verb) []cluster.Param {
+	params := append(slices.Clip(v.Params), timeoutParam)
+	if v.Operands == cluster.KeyValue || v.Name == string(history.Batch) {
+		params = append(params, sizeParam)
+	}
+	return params
+}
+
+// Check rejects operands that do not fit the verb, and returns the call as a
+// plan admits it.
+func (c Call) Check() (cluster.Request, error) {
+	if err := c.checkOperands(); err != nil {
+		return cluster.Request{}, err
+	}
+	return cluster.Request{Op: c.op(func() *string { return new("0") }), Params: c.Params}, nil
+}
+
+func (c Call) checkOperands() error {
+	name, n := c.Verb.Name, len(c.Args)
+	switch operands := c.Verb.Operands; {
+	case operands == cluster.Words:
+		return nil
+	case operands == cluster.KeyValue && n > 1:
+		return fmt.Errorf("write %s NODE KEY; the runner picks the value, so that each is written once", name)
+	case (operands == cluster.Key || operands == cluster.KeyValue) && n != 1:
+		return fmt.Errorf("write %s NODE KEY", name)
+	case operands == cluster.Prefix && n > 1:
+		return fmt.Errorf("write %s NODE [PREFIX]", name)
+	case operands == cluster.Items && n == 0:
+		return fmt.Errorf("write %s NODE KEY...; -KEY deletes", name)
+	}
+	seen := map[string]bool{}
+	for _, key := range c.Args {
+		if c.Verb.Operands == cluster.Items {
+			key = strings.TrimPrefix(key, "-")
+		}
+		switch {
+		case key == "" && c.Verb.Operands != cluster.Prefix:
+			return errors.New("a key cannot be empty")
+		case len(key) > maxKeyLength:
+			return fmt.Errorf("a key has %d bytes; the limit is %d", len(key), maxKeyLength)
+		case seen[key]:
+			return fmt.Errorf("key %q comes twice in one %s", key, name)
+		}
+		seen[key] = true
+	}
+	return nil
+}
+
+func (c Call) op(fresh func() *string) history.Op {
+	op := history.Op{Node: c.Node, Kind: history.Kind(c.Verb.Name), Opens: c.Verb.Opens, Size: c.Params.Int(sizeParam.Name, 0)}
+	switch c.Verb.Operands {
+	case cluster.Words:
+		op.Args = c.Args
+	case cluster.Key:
+		op.Key = c.Args[0]
+	case cluster.KeyValue:
+		op.Key, op.Value = c.Args[0], fresh()
+	case cluster.Prefix:
+		op.Prefix = strings.Join(c.Args, "")
+	case cluster.Items:
+		for _, arg := range c.Args {
+			key, deletes := strings.CutPrefix(arg, "-")
+			item := history.Item{Key: key}
+			if !deletes {
+				item.Value = fresh()
+			}
+			op.Items = append(op.Items, item)
+		}
+	}
+	return op
+}

@@ -1,0 +1,40 @@
+package workloads
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// periodic repeats one of a system's own verbs, such as a catch-up, on each node
+// by itself. write= and read= are other words for nodes=, so that one way of
+// naming nodes works in every start step.
+func periodic(v cluster.Verb) Offer {
+	nodeParams := []cluster.Param{{Name: "nodes", Type: cluster.Nodes}, {Name: "write", Type: cluster.Nodes}, {Name: "read", Type: cluster.Nodes}}
+	return Offer{
+		Name: v.Name,
+		Params: slices.Concat(nodeParams, callParams(v), []cluster.Param{
+			{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate},
+			{Name: "every", Type: cluster.Duration, Min: float64(time.Microsecond), Max: float64(time.Hour)},
+			workersParam,
+		}),
+		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
+			var names []string
+			for _, p := range nodeParams {
+				names = append(names, params.List(p.Name)...)
+			}
+			on, err := takers(v, names, nodes)
+			if err != nil {
+				return nil, err
+			}
+			rate := params.Float("rate", 1/params.Duration("every", 100*time.Millisecond).Seconds())
+			w := &Workload{workers: params.Int(workersParam.Name, 1)}
+			w.addLanes(Call{Verb: v, Params: only(params, callParams(v))}, on, rate*float64(len(on)),
+				func(int, *rand.Rand) ([]string, bool) { return nil, true })
+			return w, nil
+		},
+	}
+}

@@ -1,0 +1,17 @@
+package workloads
+
+import (
+	"math/rand/v2"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// set adds new keys, s0 and up, each once, and lists them.
+var set = kind{
+	name: "set", writes: []history.Kind{history.Create, history.Put}, read: history.Scan,
+	operands: func(params cluster.Params) (write, read picker, err error) {
+		keys := newKeyspace(params, "s", 1000)
+		return func(n int, _ *rand.Rand) ([]string, bool) { return []string{keys.key(n)}, n < keys.size }, keys.all, nil
+	},
+}

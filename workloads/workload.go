@@ -1,0 +1,140 @@
+package workloads
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// The limits on one workload.
+const (
+	maxRate    = 1_000_000
+	maxKeys    = 1_000_000
+	maxWorkers = 4096
+)
+
+// kinds is every workload that writes and reads. A new one is a new file and a
+// name here.
+var kinds = []kind{register, set, batch}
+
+// kind is a workload: writers and readers, each with one verb.
+type kind struct {
+	name string
+	// writes are the verbs that would do, best first.
+	writes []history.Kind
+	read   history.Kind
+	params []cluster.Param
+	// operands returns what picks the arguments of a write, and of a read.
+	operands func(params cluster.Params) (write, read picker, err error)
+}
+
+// picker returns an operation's arguments, or false when there are no more.
+// n counts the operations of all writers, or all readers, and is unique among them.
+type picker func(n int, random *rand.Rand) (args []string, more bool)
+
+func rateParam(name string) cluster.Param {
+	return cluster.Param{Name: name, Type: cluster.Rate, Max: maxRate}
+}
+
+var (
+	workersParam = cluster.Param{Name: "workers", Type: cluster.Count, Min: 1, Max: maxWorkers}
+	commonParams = []cluster.Param{
+		{Name: "write", Type: cluster.Nodes}, {Name: "read", Type: cluster.Nodes}, {Name: "prefix"},
+		{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate}, workersParam,
+		{Name: "keys", Type: cluster.Count, Min: 1, Max: maxKeys},
+	}
+)
+
+// Offer is a workload that a system can run.
+type Offer struct {
+	Name   string
+	Params []cluster.Param
+	plan   func(cluster.Params, []history.Node) (*Workload, error)
+}
+
+// Offers lists the workloads that a system with these verbs can run.
+func Offers(verbs []cluster.Verb) (offers []Offer) {
+	find := func(names ...history.Kind) (cluster.Verb, bool) {
+		for _, name := range names {
+			if i := slices.IndexFunc(verbs, func(v cluster.Verb) bool { return v.Name == string(name) }); i >= 0 {
+				return verbs[i], true
+			}
+		}
+		return cluster.Verb{}, false
+	}
+	for _, k := range kinds {
+		write, canWrite := find(k.writes...)
+		read, canRead := find(k.read)
+		if canWrite && canRead {
+			offers = append(offers, k.offer(write, read))
+		}
+	}
+	for _, v := range verbs {
+		if v.Periodic {
+			offers = append(offers, periodic(v))
+		}
+	}
+	return offers
+}
+
+// Plan checks the parameters against the cluster's nodes.
+func (o Offer) Plan(params cluster.Params, nodes []history.Node) (*Workload, error) {
+	return o.plan(params, nodes)
+}
+
+func (k kind) offer(write, read cluster.Verb) Offer {
+	rates := []cluster.Param{rateParam("write-rate"), rateParam("read-rate")}
+	return Offer{
+		Name:   k.name,
+		Params: slices.Concat(commonParams, rates, k.params, callParams(write), read.Params),
+		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
+			pickWrite, pickRead, err := k.operands(params)
+			if err != nil {
+				return nil, err
+			}
+			writers, err := takers(write, params.List("write"), nodes)
+			if err != nil {
+				return nil, err
+			}
+			if !params.Has("write") {
+				writers = writers[:1]
+			}
+			readers, err := takers(read, params.List("read"), nodes)
+			if err != nil {
+				return nil, err
+			}
+			w := &Workload{workers: params.Int(workersParam.Name, 16)}
+			half := params.Float("rate", 100) / 2
+			w.addLanes(Call{Verb: write, Params: only(params, callParams(write))}, writers, params.Float("write-rate", half), pickWrite)
+			w.addLanes(Call{Verb: read, Params: only(params, callParams(read))}, readers, params.Float("read-rate", half), pickRead)
+			return w, nil
+		},
+	}
+}
+
+// takers returns the named nodes if they all take the verb; with no names, all
+// the nodes that do.
+func takers(v cluster.Verb, names []string, nodes []history.Node) (found []string, err error) {
+	for _, node := range nodes {
+		named := slices.Contains(names, node.Name)
+		if named && !v.Takes(node.Role) {
+			return nil, fmt.Errorf("%s does not take %s", node.Name, v.Name)
+		}
+		if named || names == nil && v.Takes(node.Role) {
+			found = append(found, node.Name)
+		}
+	}
+	if found == nil {
+		return nil, fmt.Errorf("no node of this cluster takes %s", v.Name)
+	}
+	return found, nil
+}
+
+func only(params cluster.Params, wanted []cluster.Param) cluster.Params {
+	return slices.DeleteFunc(slices.Clone(params), func(v cluster.ParamValue) bool {
+		return !slices.ContainsFunc(wanted, func(p cluster.Param) bool { return p.Name == v.Name })
+	})
+}
