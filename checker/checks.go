@@ -45,6 +45,13 @@ type promise struct {
 	bound   time.Duration
 }
 
+func (p promise) String() string {
+	if p.catchUp {
+		return "catch-up"
+	}
+	return p.bound.String()
+}
+
 // uptimeRule is one entry under availability.
 type uptimeRule struct {
 	nodes []string // none means all

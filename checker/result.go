@@ -104,6 +104,8 @@ type Finding struct {
 	Key  string `json:"key"`
 	// Count is the number of offending operations. A scan counts once.
 	Count int `json:"count"`
+	// CountAtLeast says that the search for more of them was given up.
+	CountAtLeast bool `json:"count_at_least,omitempty"`
 	// By lists the kinds of read that showed it: get, scan or both.
 	By []string `json:"by,omitempty"`
 	// Ops are the ids of the witness.

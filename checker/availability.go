@@ -1,0 +1,154 @@
+package checker
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// defaultHang is the least that an operation which succeeds must take to count
+// as hung. Without it, max: 0s would fail every operation.
+const defaultHang = time.Second
+
+// outage is a run of operations that a node did not serve.
+type outage struct {
+	from, to int64
+	ops      []int32
+	last     int32 // the one that ends latest
+}
+
+// probes follows one node under one rule.
+type probes struct {
+	NodeAvailability
+	rule     *uptimeRule
+	node     int32
+	gaps     []int64
+	lastCall int64
+	lastGood int32
+	down     outage
+}
+
+func (c *run) judgeAvailability() []NodeAvailability {
+	list := []NodeAvailability{}
+	t := c.tallyOf(checkAvailability)
+	if t == nil {
+		return list
+	}
+	byNode := make([][]*probes, len(c.nodes))
+	for i := range c.Checks.uptime {
+		rule := &c.Checks.uptime[i]
+		for _, node := range c.ruleNodes(t, rule) {
+			byNode[node] = append(byNode[node], &probes{rule: rule, node: node, lastGood: -1})
+		}
+	}
+	end := history.NoTime
+	for i := range c.h.Len() {
+		end = max(end, c.h.Row(i).Call, c.h.Row(i).Return)
+	}
+	for i := range c.h.Len() {
+		if r := c.h.Row(i); c.isProbe(i) {
+			for _, p := range byNode[c.nodeOf(r)] {
+				c.probe(t, p, int32(i), end)
+			}
+		}
+	}
+	for _, p := range slices.Concat(byNode...) {
+		c.endOutage(t, p, -1)
+		if p.Probes == 0 && len(p.rule.nodes) > 0 {
+			t.doubt(c.nodes[p.node].label() + " was never probed")
+		} else if p.Probes > 0 {
+			p.Node, p.MaxNS = c.nodes[p.node].name, int64(p.rule.max)
+			p.ProbeIntervalNS, _, p.LongestGapNS = percentiles(p.gaps, len(p.gaps))
+			list = append(list, p.NodeAvailability)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b NodeAvailability) int { return cmp.Compare(a.Node, b.Node) })
+	return list
+}
+
+func (c *run) ruleNodes(t *tally, rule *uptimeRule) (nodes []int32) {
+	matches := func(name, role string) bool {
+		return slices.ContainsFunc(rule.nodes, func(n string) bool { return strings.EqualFold(n, name) || strings.EqualFold(n, role) })
+	}
+	for i := range c.nodes {
+		if len(rule.nodes) == 0 || matches(c.nodes[i].name, c.nodes[i].role) {
+			nodes = append(nodes, int32(i))
+		}
+	}
+	wanted := slices.Clone(rule.nodes)
+	for _, described := range c.h.Header.Nodes {
+		if matches(described.Name, described.Role) {
+			wanted = append(wanted, described.Name)
+		}
+	}
+	for _, name := range wanted {
+		if !slices.ContainsFunc(c.nodes, func(n node) bool { return strings.EqualFold(name, n.name) || strings.EqualFold(name, n.role) }) {
+			t.doubt(clip(name) + " was never probed")
+		}
+	}
+	return nodes
+}
+
+// isProbe reports whether an operation is a client's read or write. A system's
+// own, such as a compaction, may take as long as it likes.
+func (c *run) isProbe(i int) bool {
+	r := c.h.Row(i)
+	return verbs[c.h.Kind(i)] != other && !r.Fault() && !r.Part()
+}
+
+func (c *run) probe(t *tally, p *probes, op int32, end int64) {
+	r, kind := c.h.Row(int(op)), c.h.Kind(int(op))
+	until := r.Return
+	if until == history.NoTime {
+		until = end
+	}
+	hung := until-r.Call > int64(p.rule.hang)
+	if r.Return == history.NoTime && !hung {
+		return // the history ends before it could be answered
+	}
+	if t.judged.add(op); p.Probes > 0 {
+		p.gaps = append(p.gaps, r.Call-p.lastCall)
+	}
+	p.Probes, p.lastCall = p.Probes+1, r.Call
+	// To lose a race, or to fail as the scenario expects, is to be served.
+	served := r.Outcome() == history.OK ||
+		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
+	if served && !hung {
+		c.endOutage(t, p, op)
+		p.lastGood = op
+		return
+	}
+	if len(p.down.ops) == 0 {
+		p.down.from, p.down.to = r.Call, until
+	}
+	if p.down.ops = append(p.down.ops, op); until >= p.down.to {
+		p.down.to, p.down.last = until, op
+	}
+}
+
+func (c *run) endOutage(t *tally, p *probes, next int32) {
+	down := p.down
+	if p.down.ops = p.down.ops[:0]; len(down.ops) == 0 {
+		return
+	}
+	length := down.to - down.from
+	p.Outages, p.LongestOutageNS = p.Outages+1, max(p.LongestOutageNS, length)
+	if p.rule.max > 0 && length <= int64(p.rule.max) {
+		return
+	}
+	g := c.violation(t, unavailable, p.node)
+	for _, op := range down.ops {
+		g.ops.add(op)
+	}
+	if g.outdoneBy(length) {
+		g.example = example{
+			lines: []line{{op: p.lastGood}, {op: down.ops[0]}, {down.last, "unavailable for " + duration(length)}, {op: next}},
+			message: fmt.Sprintf("%s refused, failed or hung for %s; the limit is %s",
+				c.nodes[p.node].label(), duration(length), p.rule.max),
+		}
+	}
+}

@@ -1,0 +1,227 @@
+package checker
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// script builds a history from steps separated by semicolons. A step is
+// "NODE OP [OPERAND...] [@CALL-RETURN] [!OUTCOME] [field:JSON...]"; step n runs
+// from 10n to 10n+5 unless told. "-" is absent, and an item is key=value.
+func script(text string) string {
+	var lines []string
+	for i, step := range strings.Split(text, ";") {
+		words := strings.Fields(step)
+		f := map[string]any{"id": i + 1, "node": words[0], "op": words[1], "call": 10 * (i + 1), "return": 10*(i+1) + 5, "outcome": "ok"}
+		var operands []string
+		for _, w := range words[2:] {
+			name, value, isField := strings.Cut(w, ":")
+			switch {
+			case w[0] == '@':
+				call, ret, _ := strings.Cut(w[1:], "-")
+				f["call"], _ = strconv.Atoi(call)
+				if f["return"], _ = strconv.Atoi(ret); ret == "" {
+					f["return"], f["outcome"] = nil, "unknown"
+				}
+			case w[0] == '!':
+				f["outcome"] = w[1:]
+			case isField:
+				f[name] = json.RawMessage(value)
+			default:
+				operands = append(operands, w)
+			}
+		}
+		addOperands(f, operands)
+		line, err := json.Marshal(f)
+		if err != nil {
+			panic(err)
+		}
+		lines = append(lines, string(line))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func addOperands(f map[string]any, operands []string) {
+	value := func(s string) any {
+		if s == "-" {
+			return nil
+		}
+		return s
+	}
+	switch f["op"] {
+	case "scan", "batch":
+		items := map[string]any{}
+		for _, item := range operands {
+			k, v, _ := strings.Cut(item, "=")
+			items[k] = value(v)
+		}
+		f["items"] = items
+	case "members":
+		f["op"], f["key"], f["members"] = "get", operands[0], operands[1:]
+	case "cas":
+		f["key"], f["from"], f["value"] = operands[0], value(operands[1]), value(operands[2])
+	default:
+		for i, operand := range operands {
+			f[[]string{"key", "value"}[i]] = value(operand)
+		}
+	}
+}
+
+type failer interface {
+	Fatalf(format string, args ...any)
+}
+
+func mustRead(t failer, text string) *history.History {
+	h, err := history.Read(strings.NewReader(text), "test")
+	if err != nil {
+		t.Fatalf("%v\n%s", err, text)
+	}
+	return h
+}
+
+func mustParse(t failer, list ...string) Checks {
+	checks, err := ParseChecks(list)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return checks
+}
+
+func judge(t *testing.T, steps string, checks ...string) Result {
+	t.Helper()
+	return Check(t.Context(), mustRead(t, script(steps)), Options{Checks: mustParse(t, checks...)})
+}
+
+// summary is the findings as kind@node, or the verdict if there are none.
+func summary(r Result) string {
+	var words []string
+	for _, f := range r.Findings {
+		words = append(words, f.Kind+"@"+f.Node)
+	}
+	if r.Verdict != Violated {
+		words = append(words, string(r.Verdict))
+	}
+	return strings.Join(words, " ")
+}
+
+// Each history has a part in «accept|reject» form, which makes two near twins.
+var twins = []struct{ name, checks, steps, want string }{
+	{"bound", "staleness=5ns", "p put k 1; p put k 2; s get k 1 @«30|31»-40", "stale-read@s"},
+	{"equal times overlap", "staleness=0s", "p put k 1; p put k 2; s get k 1 @«25|26»-40", "stale-read@s"},
+	{"since", "staleness=catch-up", "p put k 1; p put k 2; s get k 1 since:«25|26»", "stale-read@s"},
+	{"never served", "staleness=0s lost-reads", "p put k 1; s get k «1|-»; s get k 1; s get k 1", "stale-read@s"},
+	{"stale after a delete", "staleness=0s", "p put k 1; p delete k; p put k 2; p delete k; s get k «-|2»", "stale-read@s"},
+	{"stale absence", "staleness=0s", "p put k 1; p delete k; p put k 2; s scan «k=2|»", "stale-read@s"},
+	{"one unknown delete serves once", "staleness=0s", "p delete k @1-; p put k 1; s get k -; p put k 2; s get k «2|-»", "stale-read@s"},
+	{"except", "staleness=0s", `p batch a=1 b=2; s scan a=1 except:["«b|c»"]`, "stale-read@s"},
+	{"prefix", "staleness=0s", `p batch a=1 b=2; s scan a=1 prefix:"«a|»"`, "stale-read@s"},
+	{"fresh owes all", "staleness=1s", "p put k 1 @0-1; p put k 2 @2000000000-2000000001; s get k 1 @2000000005-2000000006 fresh:«false|true»", "stale-read@s"},
+	{"revoked", "staleness=0s", "p put k 1; p put k 2; p restart opens:true revokes:[«2|»]; p get k 1", "stale-read@p"},
+	{"timed-out write lands late", "staleness=0s", "p put k 1 !«unknown|ok»; p put k 2; s get k 2; s get k 1", "stale-read@s"},
+	{"the writer is trusted", "staleness=0s", "p put k 1 @1-9; p put k 2 @1-9; p get k 2; s get k «2|1» @90-95", "stale-read@s"},
+	{"two nodes, with deletes", "staleness=0s", "p put k 1; p delete k; p put k 2; a get k «2|-»; b get k «2|1»", "stale-read@a stale-read@b"},
+	{"stale after flush", "staleness=catch-up lost-reads views-agree",
+		"p put k 1; s catch-up; p put k 2; p flush; s catch-up; s get k «2|1» since:50; s scan k=2 since:50", "stale-read@s views-disagree@s"},
+	{"missing file", "staleness=catch-up lost-reads monotonic",
+		"p batch x=1 y=2; s catch-up; s get y 2 since:20; p hide fault:true; s catch-up; s get y «2|-» since:20", "lost-read@s"},
+	{"delete explains", "lost-reads", "p put k 1; s get k 1; p delete k !«unknown|fail»; s get k -", "lost-read@s"},
+	{"earlier delete does not", "lost-reads", "p delete k @1-«20|19»; p put k 1; s get k 1; s scan", "lost-read@s"},
+	{"failed open resets", "lost-reads", "p put k 1; s get k 1; s get k 1; «s|p» reopen !fail opens:true; s get k -", "lost-read@s"},
+	{"unknown open", "lost-reads", "p put k 1; p get k 1; p get k 1; s reopen opens:true @40-; s «flush|reopen opens:true»; s get k 1; s get k -", "lost-read@s"},
+	{"cas", "linearizable", "p put k 1; p cas k «1|3» 2; p get k 2", "not-linearizable@p"},
+	{"unknown cas", "linearizable", "p put k 1; p cas k «1|3» 2 @20-; p get k 2", "not-linearizable@p"},
+	{"since is no excuse", "linearizable", "p put k 1; p put k 2; s get k «2|1» since:0", "not-linearizable@s"},
+	{"backward", "monotonic", "p put k 1 @1-«20|19»; p put k 2; s get k 2; s get k 1", "backward-read@s"},
+	{"back from a delete", "monotonic", "p put k 1; p delete k; s get k 1; s get k -; s get k «-|1»", "backward-read@s"},
+	{"failed catch-up between", "views-agree", "p put k 1; p put k 2; s get k 1; s scan k=1; «s|p» catch-up !fail; s scan k=2 since:0", "views-disagree@s"},
+	{"self-refreshing", "views-agree", "p put k 1; p put k 2; s get k 1; s scan k=1; s get k 1; s scan k=2; s get k «2|1»", "views-disagree@s"},
+	{"torn", "atomic", "p put b 0 @1-«20|19»; p batch a=1 b=2; s scan a=1 b=0", "torn-batch@s"},
+	{"torn to absent", "atomic", "p batch a=1 b=2; s scan a=1 «b=2|»", "torn-batch@s"},
+	{"bare lost update", "lost-updates", "a append k x; b append k y; b members k y «x|»", "lost-update@b"},
+	{"cached members", "lost-updates staleness=0s", "a append k x; b members k «x|»; b members k x fresh:true", "stale-read@b"},
+	{"fresh members", "lost-updates staleness=0s", "a append k x; b append k y; b members k y «x|» fresh:true", "lost-update@b"},
+	{"cached beside fresh", "lost-updates", "a append k x; b members k; b members k «x|» fresh:true", "lost-update@b"},
+	{"deleted members", "lost-updates", "a append k x; a delete k !«ok|fail»; b get k -", "lost-update@b"},
+	{"duplicate", "lost-updates staleness=0s", "a create k 1 @1-9; b create k 2 @1-9 !«fail|ok»; a get k 1; b get k «1|2»", "duplicate-create@b"},
+	{"one delete, three creates", "lost-updates", "a delete k @1-; a create k 1; a create k 2; b create k 3 !«fail|ok»", "duplicate-create@b"},
+	{"refusal", "availability=[{nodes:[s],max:0s}]", "s get k -; «p|s» get k !refused; s get k -", "unavailable@s"},
+	{"long outage", "availability=15ns", "s get k !refused; s get k !fail @20-«25|26»; s get k -; s get k !refused", "unavailable@s"},
+	{"hang", "availability=2s", "s get k - @0-«2000000000|2000000001»", "unavailable@s"},
+	{"phantom", "", "p put k 1 !«unknown|fail»; s get k 1", "phantom-read@s"},
+	{"read from the future", "", "s get k 1 @1-«20|19»; p put k 1", "phantom-read@s"},
+	{"phantom member", "", "p append k x; s members k «x|y»", "phantom-read@s"},
+	{"crash", "", "p put k 1; s «flush|exit»", "crash@s"},
+	{"outcome", "", `s catch-up !fail expect:"«any|ok»"`, "wrong-outcome@s"},
+	{"fault must land", "", "p pause fault:true !«ok|fail»", "inconclusive"},
+	{"abort", "", "p put k 1; p «end|abort»", "inconclusive"},
+	{"each node must be tested", "staleness=catch-up", "p put k 1; p get k 1; s get k 1 since:«16|0»", "inconclusive"},
+	{"a refusal tests nothing", "staleness=0s", "p put k 1; p get k 1; s get k 1 !«ok|refused»", "inconclusive"},
+	{"unprobed node", "availability={nodes:«s|x»}", "s get k -", "inconclusive"},
+}
+
+func twin(text string, side int) string {
+	for {
+		before, rest, found := strings.Cut(text, "«")
+		if !found {
+			return text
+		}
+		choice, after, _ := strings.Cut(rest, "»")
+		text = before + strings.Split(choice, "|")[side] + after
+	}
+}
+
+func TestTwins(t *testing.T) {
+	for _, c := range twins {
+		for _, engine := range []Engine{Auto, Porcupine} {
+			for side, want := range []string{"held", c.want} {
+				t.Run(fmt.Sprint(c.name, "/", engine, "/", want), func(t *testing.T) {
+					checks := strings.Fields(twin(c.checks, side))
+					for i := range checks {
+						checks[i] = strings.ReplaceAll(checks[i], ":", ": ")
+					}
+					r := Check(t.Context(), mustRead(t, script(twin(c.steps, side))), Options{Checks: mustParse(t, checks...), Engine: engine})
+					if got := summary(r); got != want {
+						t.Fatalf("got %s, want %s\n%+v\n%v", got, want, r.Findings, r.Reasons)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestEveryKindHasATwin(t *testing.T) {
+	for _, kind := range FindingKinds() {
+		if !slices.ContainsFunc(twins, func(c struct{ name, checks, steps, want string }) bool { return strings.Contains(c.want, kind) }) {
+			t.Errorf("no history shows %s", kind)
+		}
+	}
+}
+
+func TestStaleReadWitness(t *testing.T) {
+	r := judge(t, "p put k 1; s catch-up; p put k 2; p flush; s catch-up; s get k 1 since:50; s scan k=1 since:50", "staleness=catch-up")
+	f := r.Findings[0]
+	var lines []string
+	for _, w := range f.Witness {
+		lines = append(lines, strings.Join([]string{w.Node, w.Action, w.Result, w.Note}, "|"))
+	}
+	if want := []string{"p|put k = 1|ok|", "p|put k = 2|ok|", "s|catch-up|ok|", "s|get k|1|expected 2"}; !slices.Equal(lines, want) {
+		t.Errorf("witness %q, want %q", lines, want)
+	}
+	if got, want := fmt.Sprint(f.Ops, f.Count, f.By, *r.StalenessNS, r.Checks[0].Porcupine.Witnesses), "[1 3 5 6] 2 [get scan] 35 1"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestEmptyHistory(t *testing.T) {
+	r := Check(t.Context(), mustRead(t, ""), Options{})
+	text, err := json.Marshal(r)
+	if err != nil || r.Verdict != Inconclusive || strings.Contains(string(text), "null") {
+		t.Errorf("%s, %v", text, err)
+	}
+}

@@ -1,0 +1,165 @@
+package checker
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+const (
+	maxWord   = 60
+	maxError  = 300
+	maxListed = 4
+)
+
+// clip fits a name or value from the history on one line.
+func clip(text string) string {
+	if text == "" {
+		return `""`
+	}
+	return clipTo(text, maxWord)
+}
+
+func clipTo(text string, n int) string {
+	if len(text) > n {
+		text = strings.ToValidUTF8(text[:n], "") + "..."
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// duration writes three or four digits of a time span.
+func duration(ns int64) string {
+	unit := time.Duration(1)
+	for d := ns; d >= 10_000; d /= 10 {
+		unit *= 10
+	}
+	return time.Duration(ns).Round(unit).String()
+}
+
+func (ix *index) word(s history.Symbol) string {
+	if s == history.Null {
+		return "absent"
+	}
+	if text := ix.h.Text(s); text != "absent" {
+		return clip(text)
+	}
+	return `"absent"`
+}
+
+// state words what a register holds.
+func (ix *index) state(k *key, v register.Value) string {
+	switch {
+	case k.member != history.Null && v == register.Absent:
+		return "without " + ix.word(k.member)
+	case k.member != history.Null:
+		return "with " + ix.word(k.member)
+	case k.appended && v != register.Absent:
+		return "present"
+	}
+	return ix.word(history.Symbol(v))
+}
+
+// reading words a read's result for the middle of a sentence.
+func (ix *index) reading(k *key, v register.Value) string {
+	if k.member != history.Null {
+		return ix.word(k.name) + " " + ix.state(k, v)
+	}
+	return ix.word(k.name) + " as " + ix.state(k, v)
+}
+
+func (ix *index) expected(k *key, v register.Value) string {
+	if k.member != history.Null && v != register.Absent {
+		return "expected to hold " + ix.word(k.member)
+	}
+	return "expected " + ix.state(k, v)
+}
+
+// describe words one operation. Of a scan or batch it shows the given keys.
+func (ix *index) describe(l line, keys []history.Symbol) WitnessLine {
+	op := ix.h.Op(int(l.op))
+	w := WitnessLine{ID: op.ID, Call: op.Call, Node: op.Node, Action: ix.action(int(l.op), &op, keys), Result: string(op.Outcome), Note: l.note}
+	if op.Return != nil {
+		w.Return = new(*op.Return)
+	}
+	row, entries := ix.h.Row(int(l.op)), ix.h.Entries(int(l.op))
+	switch v := ix.verbs[l.op]; {
+	case v == gets && row.HasMembers():
+		w.Result = "{" + listed(len(entries), func(i int) string { return ix.word(entries[i].Value) }) + "}"
+	case v == gets:
+		w.Result = ix.word(row.Value)
+	case v == scans && len(keys) > 0:
+		w.Result = listed(len(keys), func(i int) string {
+			if at := slices.IndexFunc(entries, func(e history.Entry) bool { return e.Key == keys[i] }); at >= 0 {
+				return ix.item(entries[at], "absent")
+			}
+			return ix.item(history.Entry{Key: keys[i]}, "absent")
+		})
+	case ix.revoked[l.op] && w.Note == "":
+		w.Note = "a later crash may have lost it"
+	case op.Kind == history.Exit:
+		w.Result = "died"
+	}
+	if w.Note == "" && op.Error != "" {
+		w.Note = clipTo(op.Error, maxError)
+	}
+	return w
+}
+
+func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
+	row := ix.h.Row(i)
+	words := []string{clip(string(op.Kind))}
+	if op.Key != "" {
+		words = append(words, clip(op.Key))
+	}
+	switch v := verbs[op.Kind]; {
+	case op.Fault:
+	case v == puts:
+		words = append(words, "=", ix.word(row.Value))
+	case v == appends:
+		words = append(words, ix.word(row.Value))
+	case v == swaps:
+		words = append(words, ix.word(ix.h.From(i)), "->", ix.word(row.Value))
+	case v == scans && op.Prefix != "":
+		words = append(words, clip(op.Prefix))
+	case v == batches:
+		entries := slices.Clone(ix.h.Entries(i))
+		if len(entries) > maxListed {
+			slices.SortStableFunc(entries, func(a, b history.Entry) int { return slices.Index(keys, b.Key) - slices.Index(keys, a.Key) })
+		}
+		words = append(words, listed(len(entries), func(i int) string { return ix.item(entries[i], "deleted") }))
+	}
+	for _, arg := range op.Args[:min(len(op.Args), maxListed)] {
+		words = append(words, clip(arg))
+	}
+	if op.Fresh {
+		words = append(words, "(fresh)")
+	}
+	return strings.Join(words, " ")
+}
+
+func (ix *index) item(e history.Entry, null string) string {
+	if e.Value == history.Null {
+		return ix.word(e.Key) + " " + null
+	}
+	return ix.word(e.Key) + " = " + ix.word(e.Value)
+}
+
+func listed(n int, word func(int) string) string {
+	words := make([]string, min(n, maxListed))
+	for i := range words {
+		words[i] = word(i)
+	}
+	if n > maxListed {
+		words = append(words, fmt.Sprintf("and %d more", n-maxListed))
+	}
+	return strings.Join(words, ", ")
+}

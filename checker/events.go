@@ -1,0 +1,108 @@
+package checker
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+const maxReasons = 10
+
+// isMark reports whether no client issues operations of this kind.
+func isMark(k history.Kind) bool {
+	return k == history.Exit || k == history.Abort || k == history.Counters || k == history.End
+}
+
+// judgeEvents judges what each line says by itself: crashes, outcomes, faults,
+// counters and how the run ended.
+func (c *run) judgeEvents(result *Result) {
+	result.Faults = []Fault{}
+	counters := map[Counter]int64{} // by node and name
+	ended := false
+	for i := range c.h.Len() {
+		r, kind := c.h.Row(i), c.h.Kind(i)
+		for _, counter := range c.h.Counters(i) {
+			counters[Counter{Node: c.h.Text(r.Node), Name: counter.Name}] = counter.Value
+		}
+		switch {
+		case kind == history.Exit:
+			c.reportCrash(i)
+		case kind == history.Abort:
+			ended = true
+			result.addReason("The run was aborted", c.h.Op(i).Error)
+		case kind == history.End:
+			ended = true
+		case r.Fault():
+			result.addFault(c.h.Op(i))
+		case r.Expect() != "" && r.Expect() != history.Any && r.Return != history.NoTime:
+			c.judgeOutcome(i)
+		}
+	}
+	if !ended && c.h.Header.Scenario != "" {
+		result.Warnings = append(result.Warnings, "the run was cut short, so only the steps that it recorded are judged")
+	}
+	result.Counters = make([]Counter, 0, len(counters))
+	for counter, value := range counters {
+		counter.Value = value
+		result.Counters = append(result.Counters, counter)
+	}
+	slices.SortFunc(result.Counters, func(a, b Counter) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name)) })
+}
+
+func (r *Result) addReason(what, cause string) {
+	if len(r.Reasons) < maxReasons {
+		r.Reasons = append(r.Reasons, strings.TrimSuffix(withCause(what, cause), ".")+".")
+	}
+}
+
+func withCause(what, cause string) string {
+	if cause == "" {
+		return what
+	}
+	return what + ": " + cause
+}
+
+func (r *Result) addFault(op history.Op) {
+	f := Fault{
+		ID: op.ID, Op: string(op.Kind), Node: op.Node, Peer: op.Peer, Args: slices.Clone(op.Args), Call: op.Call,
+		Undoes: op.Undoes, Landed: op.Outcome == history.OK, Proof: op.Proof, Error: op.Error,
+	}
+	if r.Faults = append(r.Faults, f); !f.Landed {
+		r.addReason(fmt.Sprintf("The fault %q (operation %d) did not land", strings.TrimSpace(f.Op+" "+f.Node), f.ID), f.Error)
+	}
+}
+
+func (c *run) reportCrash(i int) {
+	node := c.nodeOf(c.h.Row(i))
+	c.crashes.judged.add(int32(i))
+	g := c.violation(c.crashes, crash, node)
+	if g.ops.add(int32(i)); g.outdoneBy(0) {
+		g.example = example{
+			lines:   []line{{op: int32(i)}},
+			message: withCause(c.nodes[node].label()+" ended unasked", clipTo(c.h.Op(i).Error, maxError)),
+		}
+	}
+}
+
+func (c *run) judgeOutcome(i int) {
+	r := c.h.Row(i)
+	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() {
+		return
+	}
+	node := c.nodeOf(r)
+	g := c.violation(c.outcomes, wrongOutcome, node)
+	if g.ops.add(int32(i)); !g.outdoneBy(0) {
+		return
+	}
+	what := fmt.Sprintf("%s on %s ended as %s, not %s", clip(string(c.h.Kind(i))), c.nodes[node].label(), r.Outcome(), r.Expect())
+	g.example = example{
+		lines:   []line{{int32(i), "expected " + string(r.Expect())}},
+		message: withCause(what, clipTo(c.h.Op(i).Error, maxError)),
+	}
+	if r.Key != history.Null {
+		g.example.keys = []history.Symbol{r.Key}
+	}
+}

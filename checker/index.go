@@ -1,0 +1,176 @@
+package checker
+
+import (
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// verb is what an operation does to keys, if it had or may have had an effect.
+type verb uint8
+
+const (
+	other verb = iota
+	gets
+	scans
+	puts // and creates, which act alike once they succeed
+	deletes
+	swaps
+	batches
+	appends
+)
+
+var verbs = map[history.Kind]verb{
+	history.Get: gets, history.Scan: scans, history.Put: puts, history.Create: puts,
+	history.Delete: deletes, history.CAS: swaps, history.Batch: batches, history.Append: appends,
+}
+
+func (v verb) writes() bool { return v >= puts }
+
+// index arranges a history by key and by node.
+type index struct {
+	h *history.History
+	// verbs has each operation's. A read that was not answered is other.
+	verbs   []verb
+	revoked map[int32]bool
+	nodes   []node
+	keys    []key
+	// nodeAt and keyAt are by symbol, and hold one more than the place.
+	nodeAt, keyAt []int32
+	memberAt      map[history.Entry]int32
+	// wholeWrites remembers the results of removals.
+	wholeWrites map[history.Symbol][]register.Write
+	listingIndex
+}
+
+// key is one register. A key that is appended to makes several: one for
+// whether it exists, and one for each member.
+type key struct {
+	name, member history.Symbol
+	appended     bool
+	// refs are the operations that name it, failed writes too, in order of call.
+	refs          []ref
+	size, written int32
+}
+
+type ref struct {
+	op    int32
+	value history.Symbol
+}
+
+func newIndex(h *history.History) *index {
+	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols())}
+	for i := range h.Len() {
+		r, kind := h.Row(i), h.Kind(i)
+		if v := verbs[kind]; !r.Fault() && (v.writes() || r.Outcome() == history.OK) {
+			ix.verbs[i] = v
+		}
+		ix.noteNode(i, r, kind)
+		for _, id := range h.Revokes(i) {
+			if op, found := h.Index(id); found {
+				if ix.revoked == nil {
+					ix.revoked = map[int32]bool{}
+				}
+				ix.revoked[int32(op)] = true
+			}
+		}
+	}
+	ix.finishNodes()
+
+	total := 0
+	ix.eachRef(func(k *key, r ref) {
+		total++
+		k.size++
+		if v := ix.verbs[r.op]; v.writes() {
+			k.written++
+			k.appended = k.appended || v == appends && k.member == history.Null
+		}
+	})
+	refs := make([]ref, total)
+	for i := range ix.keys {
+		k := &ix.keys[i]
+		k.refs, refs = refs[:0:k.size], refs[k.size:]
+	}
+	ix.eachRef(func(k *key, r ref) { k.refs = append(k.refs, r) })
+	ix.arrangeListings()
+	return ix
+}
+
+func (ix *index) eachRef(visit func(*key, ref)) {
+	for i, v := range ix.verbs {
+		r, op := ix.h.Row(i), int32(i)
+		switch {
+		case v == other:
+		case v == scans || v == batches:
+			_, except := ix.h.Range(i)
+			for _, e := range ix.h.Entries(i) {
+				if v == batches || !excepted(ix.h.Text(e.Key), except) {
+					visit(ix.key(e.Key), ref{op, e.Value})
+				}
+			}
+		case v == deletes:
+			visit(ix.key(r.Key), ref{op, history.Null})
+		default:
+			visit(ix.key(r.Key), ref{op, r.Value})
+			ix.eachMember(op, visit)
+		}
+	}
+}
+
+func (ix *index) eachMember(op int32, visit func(*key, ref)) {
+	r := ix.h.Row(int(op))
+	if ix.verbs[op] == appends && r.Value != history.Null {
+		visit(ix.member(r.Key, r.Value), ref{op, r.Value})
+	} else if ix.verbs[op] == gets && r.HasMembers() {
+		for _, e := range ix.h.Entries(int(op)) {
+			visit(ix.member(r.Key, e.Value), ref{op, e.Value})
+		}
+	}
+}
+
+func (ix *index) key(name history.Symbol) *key {
+	if ix.keyAt[name] == 0 {
+		ix.keys = append(ix.keys, key{name: name})
+		ix.keyAt[name] = int32(len(ix.keys))
+	}
+	return &ix.keys[ix.keyAt[name]-1]
+}
+
+func (ix *index) member(name, member history.Symbol) *key {
+	entry := history.Entry{Key: name, Value: member}
+	at, found := ix.memberAt[entry]
+	if !found {
+		if ix.memberAt == nil {
+			ix.memberAt = map[history.Entry]int32{}
+		}
+		at = int32(len(ix.keys))
+		ix.keys, ix.memberAt[entry] = append(ix.keys, key{name: name, member: member}), at
+	}
+	return &ix.keys[at]
+}
+
+// write returns the write that a ref stands for, unless it certainly had no effect.
+func (ix *index) write(at ref) (register.Write, bool) {
+	r := ix.h.Row(int(at.op))
+	w := register.Write{Call: r.Call, Return: r.Return, Op: at.op, Value: register.Value(at.value)}
+	outcome := r.Outcome()
+	if outcome == history.Unknown || ix.revoked[at.op] {
+		w.Return = register.Never
+	}
+	if ix.verbs[at.op] == swaps {
+		w.CAS, w.From = true, register.Value(ix.h.From(int(at.op)))
+	}
+	return w, outcome == history.OK || outcome == history.Unknown
+}
+
+func (ix *index) read(at ref) register.Read {
+	r := ix.h.Row(int(at.op))
+	read := register.Read{
+		Call: r.Call, Return: r.Return, Since: r.Since,
+		Op: at.op, Node: ix.nodeOf(r), Value: register.Value(at.value), Fresh: r.Fresh(),
+	}
+	if r.Since == history.NoTime || read.Fresh {
+		read.Since = r.Call
+	}
+	read.Trusted = ix.nodes[read.Node].written
+	return read
+}

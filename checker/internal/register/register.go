@@ -1,0 +1,210 @@
+// Package register judges the reads and writes of one key: directly where it
+// can, and with porcupine where it cannot. It knows nothing of files or nodes'
+// names. Intervals are closed, so equal times overlap.
+package register
+
+import (
+	"math"
+	"slices"
+	"sort"
+)
+
+// Value stands for a value that was written or read.
+type Value int32
+
+// Absent is what every key starts as, and what a delete writes.
+const Absent Value = 0
+
+const (
+	// Dawn is before every time in a history, yet near enough that a sum or
+	// difference of two times cannot overflow.
+	Dawn int64 = -1 << 62
+	// Never is the return of a write whose outcome is unknown, and the bound
+	// when no bound would do.
+	Never int64 = math.MaxInt64
+)
+
+// Write is a write that took effect, or may have.
+type Write struct {
+	Call, Return int64
+	// Op is the caller's name for it, or -1 for the initial absence.
+	Op          int32
+	Value, From Value
+	CAS         bool
+}
+
+// Initial is the write that begins every key.
+var Initial = Write{Call: Dawn, Return: Dawn, Op: -1}
+
+// Read is a read that was answered.
+type Read struct {
+	Call, Return, Since int64
+	Op, Node            int32
+	Value               Value
+	// Folded counts the earlier reads that this one stands for. It is the
+	// caller's to use.
+	Folded int32
+	// Source is the write with the latest return among those that can explain
+	// the read, and Sole says that there is no other. Key.Link sets both.
+	Source int32
+	Sole   bool
+	Fresh  bool
+	// Trusted reads are blamed last when either of two reads may be at fault.
+	Trusted bool
+	// Ignored reads are treated as if they were not there.
+	Ignored bool
+}
+
+// Promise says how early a read may be taken to start. The zero value is
+// linearizability.
+type Promise struct {
+	// CatchUp starts each read at its Since, in place of Bound before its call.
+	CatchUp bool
+	Bound   int64
+}
+
+// Start returns the time before which every acknowledged write is owed to r.
+func (p Promise) Start(r *Read) int64 {
+	switch {
+	case r.Fresh:
+		return r.Call
+	case p.CatchUp:
+		return r.Since
+	case p.Bound >= r.Call-Dawn:
+		return Dawn
+	}
+	return r.Call - p.Bound
+}
+
+// History is one key's operations. Writes[0] is Initial, and both lists are in
+// order of call.
+type History struct {
+	Writes []Write
+	Reads  []Read
+}
+
+// Size counts the operations.
+func (h History) Size() int { return len(h.Writes) - 1 + len(h.Reads) }
+
+// HasCAS reports whether any write is a compare-and-set.
+func (h History) HasCAS() bool {
+	return slices.ContainsFunc(h.Writes, func(w Write) bool { return w.CAS })
+}
+
+// Prefix returns about the first n operations, chosen so that they pass
+// whenever all of h does.
+func (h History) Prefix(n int) History {
+	if n >= h.Size() {
+		return h
+	}
+	w, r, end := 1, 0, Dawn
+	for ; n > 0; n-- {
+		if r == len(h.Reads) || w < len(h.Writes) && h.Writes[w].Call < h.Reads[r].Call {
+			end = h.Writes[w].Call
+			w++
+		} else {
+			end = h.Reads[r].Call
+			r++
+		}
+	}
+	for w < len(h.Writes) && h.Writes[w].Call <= end {
+		w++
+	}
+	late := func(r Read) bool { return r.Return > end }
+	return History{h.Writes[:w], slices.DeleteFunc(slices.Clone(h.Reads[:r]), late)}
+}
+
+// Key is a History whose reads are linked to the writes that can explain them.
+// One Key serves many keys in turn, to keep its buffers.
+type Key struct {
+	History
+	// Direct says that Conflicts misses nothing: each read has one possible
+	// source, and there is no compare-and-set.
+	Direct bool
+
+	// writers[value] is one more than the index of the only write of that
+	// value, or, negated, of its list in repeats.
+	writers []int32
+	repeats [][]source
+	groups  []group
+	scratch scratch
+}
+
+// source is one of several writes of a value, with the one that returns latest
+// among it and those called before it.
+type source struct{ write, latest int32 }
+
+// NewKey returns a Key for values below the given one.
+func NewKey(values int) *Key { return &Key{writers: make([]int32, max(values, 2))} }
+
+// Reset empties k but for Initial, and makes room for more.
+func (k *Key) Reset(writes, reads int) {
+	for i := range k.Writes {
+		k.writers[k.Writes[i].Value] = 0
+	}
+	k.Writes = append(slices.Grow(k.Writes[:0], writes+1), Initial)
+	k.Reads = slices.Grow(k.Reads[:0], reads)
+	k.repeats = k.repeats[:0]
+}
+
+// Link finds each read's source. It hands to phantom, and removes, each read
+// that no write can explain.
+func (k *Key) Link(phantom func(*Read)) {
+	k.Direct = !k.HasCAS()
+	for i := range k.Writes {
+		k.addWriter(int32(i))
+	}
+	kept := k.Reads[:0]
+	for i := range k.Reads {
+		r := &k.Reads[i]
+		switch at := k.writers[r.Value]; {
+		case at > 0 && k.Writes[at-1].Call <= r.Return:
+			r.Source, r.Sole = at-1, true
+		case at < 0 && len(k.sources(r)) > 0:
+			list := k.sources(r)
+			r.Source, r.Sole = list[len(list)-1].latest, len(list) == 1
+		default:
+			phantom(r)
+			continue
+		}
+		k.Direct = k.Direct && r.Sole
+		kept = append(kept, *r)
+	}
+	k.Reads = kept
+}
+
+func (k *Key) addWriter(i int32) {
+	at := &k.writers[k.Writes[i].Value]
+	if *at == 0 {
+		*at = i + 1
+		return
+	}
+	if *at > 0 {
+		k.repeats = append(k.repeats, []source{{*at - 1, *at - 1}})
+		*at = -int32(len(k.repeats))
+	}
+	list := &k.repeats[-*at-1]
+	latest := (*list)[len(*list)-1].latest
+	if k.Writes[i].Return >= k.Writes[latest].Return {
+		latest = i
+	}
+	*list = append(*list, source{i, latest})
+}
+
+// sources lists the writes that can explain a read of a repeated value.
+func (k *Key) sources(r *Read) []source {
+	list := k.repeats[-k.writers[r.Value]-1]
+	return list[:sort.Search(len(list), func(i int) bool { return k.Writes[list[i].write].Call > r.Return })]
+}
+
+// Earliest returns the first write called that can explain r and does not
+// return before floor, or r.Source if there is none.
+func (k *Key) Earliest(r *Read, floor int64) *Write {
+	if !r.Sole {
+		list := k.sources(r)
+		if i := sort.Search(len(list), func(i int) bool { return k.Writes[list[i].latest].Return >= floor }); i < len(list) {
+			return &k.Writes[list[i].write]
+		}
+	}
+	return &k.Writes[r.Source]
+}

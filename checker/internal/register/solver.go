@@ -1,0 +1,110 @@
+package register
+
+import (
+	"context"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+)
+
+// Answer is what porcupine made of a history.
+type Answer int
+
+// The answers. Unknown means that a budget ran out.
+const (
+	Unknown Answer = iota
+	Legal
+	Illegal
+)
+
+// What things cost, in steps of the model and in bytes. Porcupine keeps a set
+// of one bit per operation for each state that it reaches.
+const (
+	stepsPerOp     = 8
+	bytesPerOp     = 500
+	bytesPerState  = 160
+	bytesPerStep   = 256 // of such a set, copied or compared
+	stepsPerGlance = 1 << 12
+)
+
+// Solver runs porcupine within a budget.
+type Solver struct {
+	// Steps is the work that is left, for all searches together.
+	Steps int64
+	// Memory is the most that one search may hold, in bytes.
+	Memory int64
+	// Context and Deadline are a backstop.
+	Context  context.Context
+	Deadline time.Time
+	// Exhausted names the budget that last ran out: "time" or "memory".
+	Exhausted string
+
+	// segment is the least length worth a search of its own; 0 for the default.
+	segment int
+}
+
+// spend takes steps from the budget, and reports whether there were enough.
+func (s *Solver) spend(steps int64) bool {
+	before := s.Steps
+	s.Steps -= steps
+	if before/stepsPerGlance != s.Steps/stepsPerGlance && (s.Context.Err() != nil || time.Now().After(s.Deadline)) {
+		s.Steps = -1
+	}
+	if s.Steps < 0 {
+		s.Exhausted = "time"
+	}
+	return s.Steps >= 0
+}
+
+// search is porcupine on one model, with a meter. Porcupine has no limit on
+// memory, so past the budget every step is refused, and it unwinds.
+func search[S comparable, I any](s *Solver, ops []porcupine.Operation, init S, hash func(S) uint64, step func(S, I) (S, bool)) Answer {
+	held, setBytes := int64(len(ops))*bytesPerOp, int64(len(ops)/8)
+	stopped := false
+	legal := porcupine.CheckOperations(porcupine.Model{
+		Init: func() any { return init },
+		Hash: func(state any) uint64 { return hash(state.(S)) * 0x9e3779b97f4a7c15 },
+		Equal: func(a, b any) bool {
+			if a.(S) != b.(S) {
+				return false
+			}
+			held -= bytesPerState + setBytes // it was reached before, so it is not kept again
+			return true
+		},
+		Step: func(state, input, _ any) (bool, any) {
+			if held > s.Memory {
+				stopped, s.Exhausted = true, "memory"
+			}
+			if stopped = stopped || !s.spend(1); stopped {
+				return false, nil
+			}
+			next, ok := step(state.(S), input.(I))
+			if !ok {
+				return false, nil
+			}
+			held += bytesPerState + setBytes
+			s.spend(1 + setBytes/bytesPerStep)
+			if next == state.(S) {
+				return true, state
+			}
+			return true, next
+		},
+	}, ops)
+	switch {
+	case legal:
+		return Legal
+	case stopped:
+		return Unknown
+	}
+	return Illegal
+}
+
+// affords reports whether a search over n operations could finish even if it
+// never had to go back.
+func (s *Solver) affords(n int) bool {
+	if int64(n)*(bytesPerOp+bytesPerState+int64(n/8)) > s.Memory {
+		s.Exhausted = "memory"
+		return false
+	}
+	return s.spend(int64(n) * stepsPerOp)
+}

@@ -1,0 +1,112 @@
+package checker
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// exists is the value of a key that is appended to, while it is not absent.
+const exists register.Value = 1
+
+// load fills into with one key's operations.
+func (ix *index) load(k *key, into *register.Key) {
+	into.Reset(int(k.written), int(k.size-k.written))
+	last := int32(-1)
+	for _, at := range k.refs {
+		if at.op == last {
+			continue // a member that one read lists twice
+		}
+		last = at.op
+		if !ix.verbs[at.op].writes() {
+			if r, ok := ix.readOf(k, at); ok {
+				into.Reads = append(into.Reads, r)
+			}
+		} else if w, ok := ix.write(at); ok {
+			into.Writes = append(into.Writes, w)
+		}
+	}
+	if k.appended {
+		into.Writes = existence(into.Writes)
+	} else if k.member != history.Null {
+		ix.addRemovals(k, into)
+	}
+	named := len(into.Reads)
+	ix.addAbsences(k, into)
+	if len(into.Reads) > named {
+		slices.SortFunc(into.Reads, func(a, b register.Read) int { return cmp.Compare(a.Op, b.Op) })
+	}
+}
+
+func (ix *index) readOf(k *key, at ref) (register.Read, bool) {
+	r := ix.read(at)
+	if k.member == history.Null && ix.h.Row(int(at.op)).HasMembers() {
+		// No members may mean an empty key or an absent one.
+		r.Value = exists
+		return r, k.appended && len(ix.h.Entries(int(at.op))) > 0
+	}
+	if k.appended && r.Value != register.Absent {
+		r.Value = exists
+	}
+	return r, true
+}
+
+// existence keeps, of the writes to a key that is appended to, only whether
+// they leave it absent. With no delete, all act as one.
+func existence(writes []register.Write) []register.Write {
+	deleted := false
+	for i := range writes[1:] {
+		w := &writes[i+1]
+		if w.CAS = false; w.Value == register.Absent {
+			deleted = true
+		} else {
+			w.Value = exists
+		}
+	}
+	if deleted || len(writes) == 1 {
+		return writes
+	}
+	first := slices.MinFunc(writes[1:], func(a, b register.Write) int { return cmp.Compare(a.Return, b.Return) })
+	first.Call = writes[1].Call
+	return append(writes[:1], first)
+}
+
+// addRemovals adds the writes of a whole key that can remove one of its
+// members. A delete does; a put may or may not, since systems differ.
+func (ix *index) addRemovals(k *key, into *register.Key) {
+	if len(into.Writes) == 1 {
+		return
+	}
+	appended := into.Writes[1].Call
+	for _, w := range ix.removals(k.name) {
+		if w.Return >= appended {
+			if w.Value != register.Absent {
+				w.Value, w.Return = register.Absent, register.Never
+			}
+			into.Writes = append(into.Writes, w)
+		}
+	}
+	slices.SortFunc(into.Writes, func(a, b register.Write) int { return cmp.Compare(a.Op, b.Op) })
+}
+
+func (ix *index) removals(name history.Symbol) []register.Write {
+	list, found := ix.wholeWrites[name]
+	if found {
+		return list
+	}
+	for _, at := range ix.key(name).refs {
+		if v := ix.verbs[at.op]; v.writes() && v != appends && ix.h.Kind(int(at.op)) != history.Create {
+			if w, ok := ix.write(at); ok {
+				w.CAS = false
+				list = append(list, w)
+			}
+		}
+	}
+	if ix.wholeWrites == nil {
+		ix.wholeWrites = map[history.Symbol][]register.Write{}
+	}
+	ix.wholeWrites[name] = list
+	return list
+}

@@ -1,0 +1,121 @@
+package checker
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// node is what the history tells of one node.
+type node struct {
+	name, role     string
+	selfRefreshing bool
+	// asked says that it was sent a read, and written that it acknowledged a write.
+	asked, written bool
+	// driven says that the history marks the moments when its view changes.
+	driven bool
+	// opens is when it may have started afresh; refreshes is when its view may
+	// have changed other than by a write.
+	opens, refreshes periods
+	// pendingOpens and pendingRefreshes are those whose end is not yet known.
+	pendingOpens, pendingRefreshes []int
+}
+
+type period struct{ from, to int64 }
+
+// periods are in order of their start.
+type periods []period
+
+// merged joins the periods that overlap, in place.
+func (list periods) merged() periods {
+	kept := list[:0]
+	for _, p := range list {
+		if n := len(kept) - 1; n >= 0 && p.from <= kept[n].to {
+			kept[n].to = max(kept[n].to, p.to)
+		} else {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// gap numbers the gap between merged periods that holds all of r, or returns -1.
+func (list periods) gap(r *register.Read) int {
+	i := sort.Search(len(list), func(i int) bool { return list[i].to >= r.Call })
+	if i < len(list) && list[i].from <= r.Return {
+		return -1
+	}
+	return i
+}
+
+func (ix *index) nodeOf(r *history.Row) int32 { return ix.nodeAt[r.Node] - 1 }
+
+func (ix *index) noteNode(i int, r *history.Row, kind history.Kind) {
+	if short := int(r.Node) + 1 - len(ix.nodeAt); short > 0 {
+		ix.nodeAt = append(ix.nodeAt, make([]int32, short)...)
+	}
+	if ix.nodeAt[r.Node] == 0 {
+		ix.nodes = append(ix.nodes, node{name: ix.h.Text(r.Node)})
+		ix.nodeAt[r.Node] = int32(len(ix.nodes))
+	}
+	n := &ix.nodes[ix.nodeOf(r)]
+	read := (kind == history.Get || kind == history.Scan) && !r.Fault()
+	n.asked = n.asked || read
+	n.written = n.written || ix.verbs[i].writes() && r.Outcome() == history.OK
+	n.driven = n.driven || r.Opens() || kind == history.CatchUp || read && r.Since != history.NoTime
+	if r.Opens() || kind == history.CatchUp || r.Fresh() {
+		n.noteRefresh(r)
+	}
+}
+
+// noteRefresh records an open, a catch-up or a fresh read. One with an unknown
+// outcome may take effect until the node's next open completes.
+func (n *node) noteRefresh(r *history.Row) {
+	p := period{r.Call, r.Return}
+	if r.Outcome() == history.Unknown {
+		p.to = register.Never
+		n.pendingRefreshes = append(n.pendingRefreshes, len(n.refreshes))
+		if r.Opens() {
+			n.pendingOpens = append(n.pendingOpens, len(n.opens))
+		}
+	} else if r.Opens() && r.Outcome() != history.Refused {
+		for _, i := range n.pendingOpens {
+			n.opens[i].to = r.Return
+		}
+		for _, i := range n.pendingRefreshes {
+			n.refreshes[i].to = r.Return
+		}
+		n.pendingOpens, n.pendingRefreshes = nil, nil
+	}
+	if n.refreshes = append(n.refreshes, p); r.Opens() {
+		n.opens = append(n.opens, p)
+	}
+}
+
+func (ix *index) finishNodes() {
+	written := 0
+	for i := range ix.nodes {
+		if ix.nodes[i].written {
+			written++
+		}
+	}
+	described := ix.h.Header.Nodes
+	for i := range ix.nodes {
+		n := &ix.nodes[i]
+		n.opens, n.refreshes = n.opens.merged(), n.refreshes.merged()
+		n.selfRefreshing = !n.driven && (!n.written || written > 1)
+		if at := slices.IndexFunc(described, func(d history.Node) bool { return d.Name == n.name }); at >= 0 {
+			n.role, n.selfRefreshing = described[at].Role, described[at].SelfRefreshing
+		}
+	}
+}
+
+// label names a node in a sentence. A bare history may name none.
+func (n *node) label() string {
+	if n.name == "" {
+		return "the node"
+	}
+	return clip(n.name)
+}

@@ -1,0 +1,49 @@
+package checker
+
+import (
+	"fmt"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// judgePhantoms links the loaded key's reads to its writes. It reports those
+// that no write explains, and no other check sees them.
+func (c *run) judgePhantoms(k *key) {
+	for i := range c.key.Reads {
+		c.markAll(&c.phantoms.judged, &c.key.Reads[i])
+	}
+	c.key.Link(func(r *register.Read) {
+		c.lags.raise(r.Op, register.Never)
+		g := c.violation(c.phantoms, phantomRead, r.Node)
+		if g.ops.add(r.Op); g.outdoneBy(0) {
+			g.example = c.phantom(k, r)
+		}
+		// No order of any operations explains it.
+		if t := c.tallyOf(checkLinearizable); t != nil {
+			linear := c.violation(t, notLinearizable, r.Node)
+			if linear.ops.add(r.Op); linear.outdoneBy(register.Never) {
+				linear.example = c.phantom(k, r)
+			}
+		}
+	})
+}
+
+func (c *run) phantom(k *key, r *register.Read) example {
+	e := example{keys: []history.Symbol{k.name}, lines: []line{{r.Op, "never written"}}}
+	why := "no write wrote that"
+	for _, at := range k.refs {
+		if !c.verbs[at.op].writes() || register.Value(at.value) != r.Value || k.appended {
+			continue
+		}
+		if _, possible := c.write(at); possible {
+			why, e.lines[0].note = "it was written only later", "not yet written"
+		} else {
+			why = "the write of that had no effect, by its outcome"
+		}
+		e.lines = append(e.lines, line{op: at.op})
+		break
+	}
+	e.message = fmt.Sprintf("%s read %s, but %s", c.nodes[r.Node].label(), c.reading(k, r.Value), why)
+	return e
+}

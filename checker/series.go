@@ -1,0 +1,151 @@
+package checker
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+)
+
+const seriesPoints = 100
+
+// lagTable holds how stale each read was. A scan has its worst key's figure.
+type lagTable struct {
+	ops  int
+	byOp []int64 // nil while all are 0
+	runs []lagRun
+	// worst is the history's bound, and atLeast says that it may be higher.
+	worst   int64
+	atLeast bool
+}
+
+// lagRun is listings that all miss a write known since a time.
+type lagRun struct {
+	span
+	since int64
+}
+
+func (t *lagTable) raise(op int32, lag int64) {
+	if t.byOp == nil {
+		t.byOp = make([]int64, t.ops)
+	}
+	t.byOp[op], t.worst = max(t.byOp[op], lag), max(t.worst, lag)
+}
+
+// unfoldLags gives each listing the lag of the oldest run that holds it,
+// visiting it only once.
+func (c *run) unfoldLags() {
+	if len(c.lags.runs) == 0 {
+		return
+	}
+	slices.SortFunc(c.lags.runs, func(a, b lagRun) int { return cmp.Compare(a.since, b.since) })
+	skip := make([]int32, len(c.listings)+1) // how far to the next that may be unvisited
+	for _, run := range c.lags.runs {
+		for at := run.lo; at < run.hi; {
+			if skip[at] == 0 {
+				c.lags.raise(c.listings[at].Op, c.listings[at].Call-run.since)
+				skip[at] = 1
+			}
+			next := at + skip[at]
+			skip[at] = max(skip[at], run.hi-at)
+			at = next
+		}
+	}
+}
+
+// nodeLags gathers one node's reads in order of call. Most have no lag, so it
+// keeps only the others.
+type nodeLags struct {
+	NodeStaleness
+	lags      []int64
+	finite    int
+	pointFrom int // where the last point's lags begin
+	unbounded bool
+}
+
+func (c *run) summarizeLags(result *Result) {
+	c.unfoldLags()
+	result.StalenessNS, result.Staleness = bound(c.lags.worst), []NodeStaleness{}
+	result.StalenessAtLeast = c.lags.atLeast && result.StalenessNS != nil
+	if c.h.Len() == 0 {
+		return
+	}
+	origin := c.h.Row(0).Call
+	width := (c.h.Row(c.h.Len()-1).Call-origin)/seriesPoints + 1
+	nodes := make([]nodeLags, len(c.nodes))
+	at := origin
+	for i, v := range c.verbs {
+		if v != gets && v != scans {
+			continue
+		}
+		r, lag := c.h.Row(i), int64(0)
+		if c.lags.byOp != nil {
+			lag = c.lags.byOp[i]
+		}
+		if r.Call-at >= width {
+			at = r.Call - (r.Call-origin)%width
+		}
+		nodes[c.nodeOf(r)].add(at, lag)
+	}
+	for i := range nodes {
+		if n := &nodes[i]; n.Reads > 0 {
+			n.Node = c.nodes[i].name
+			result.Staleness = append(result.Staleness, n.summary())
+		}
+	}
+	slices.SortFunc(result.Staleness, func(a, b NodeStaleness) int { return cmp.Compare(a.Node, b.Node) })
+}
+
+func bound(ns int64) *int64 {
+	if ns == register.Never {
+		return nil
+	}
+	return &ns
+}
+
+func (n *nodeLags) add(at, lag int64) {
+	if n.Reads++; lag == register.Never {
+		n.unbounded = true
+		return
+	}
+	if len(n.Series) == 0 || n.Series[len(n.Series)-1].AtNS != at {
+		n.closePoint()
+		n.Series = append(n.Series, StalenessPoint{AtNS: at})
+	}
+	n.finite++
+	if n.Series[len(n.Series)-1].Reads++; lag > 0 {
+		n.lags = append(n.lags, lag)
+	}
+}
+
+func (n *nodeLags) closePoint() {
+	if len(n.Series) > 0 {
+		p := &n.Series[len(n.Series)-1]
+		p.P50NS, p.P99NS, p.MaxNS = percentiles(n.lags[n.pointFrom:], p.Reads)
+		n.pointFrom = len(n.lags)
+	}
+}
+
+func (n *nodeLags) summary() NodeStaleness {
+	n.closePoint()
+	var worst int64
+	if n.P50NS, n.P99NS, worst = percentiles(n.lags, n.finite); !n.unbounded {
+		n.StalenessNS = &worst
+	}
+	if n.Series == nil {
+		n.Series = []StalenessPoint{}
+	}
+	return n.NodeStaleness
+}
+
+// percentiles ranks count samples, of which all but the given ones are 0.
+func percentiles(positive []int64, count int) (p50, p99, worst int64) {
+	slices.Sort(positive)
+	at := func(percent int) int64 {
+		if i := (count*percent+99)/100 - 1 - (count - len(positive)); i >= 0 {
+			return positive[i]
+		}
+		return 0
+	}
+	return at(50), at(99), at(100)
+}
