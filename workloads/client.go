@@ -59,7 +59,7 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 // issue leaves the finished operation for its caller to write.
 func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (history.Op, cluster.Reply) {
 	op := call.op(func() *string { return new(strconv.FormatInt(c.values.Add(1), 10)) })
-	op.Client, op.Due = id, due
+	op.Client, op.Due, op.Fresh = id, due, call.Params.Bool("fresh", false)
 	req := cluster.Request{Op: padded(op), Params: call.Params}
 	ctx, cancel := context.WithTimeoutCause(ctx, call.Params.Duration(timeoutParam.Name, c.Timeout), errTimedOut)
 	defer cancel()

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+const completionFlag = "--generate-bash-completion"
+
+// runApp lets flags come before or after the operands, which urfave/cli does
+// not, and names the nearest command or flag to one that is misspelt.
+func runApp(ctx context.Context, app *cli.App, args []string) error {
+	for _, c := range app.Commands {
+		c.HideHelpCommand = true
+		c.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
+			return fmt.Errorf("%w; see stalemate %s --help", err, c.Name)
+		}
+	}
+	if len(args) < 2 || args[len(args)-1] == completionFlag ||
+		slices.Contains([]string{"help", "h", "-h", "--help", "-help", "-v", "--version", "-version"}, args[1]) {
+		return app.RunContext(ctx, args)
+	}
+	at := commandPosition(app, args[1:]) + 1
+	command, err := spell.Find("command", args[at], app.Commands, func(c *cli.Command) string { return c.Name })
+	if err != nil {
+		return err
+	}
+	flags, operands, err := sortArgs(command, slices.Concat(args[1:at], args[at+1:]))
+	if err != nil {
+		return err
+	}
+	if slices.Contains(flags, "--help") {
+		operands = nil
+	}
+	return app.RunContext(ctx, slices.Concat([]string{args[0], command.Name}, flags, []string{"--"}, operands))
+}
+
+// commandPosition finds the command after any flags that were put before it.
+func commandPosition(app *cli.App, args []string) int {
+	if !strings.HasPrefix(args[0], "-") {
+		return 0
+	}
+	return max(0, slices.IndexFunc(args, func(arg string) bool { return app.Command(arg) != nil }))
+}
+
+func sortArgs(command *cli.Command, args []string) (flags, operands []string, err error) {
+	known := append(slices.Clip(command.Flags), cli.HelpFlag)
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" {
+			return flags, append(operands, args[i+1:]...), nil
+		}
+		if arg == "-" || !strings.HasPrefix(arg, "-") {
+			operands = append(operands, arg)
+			continue
+		}
+		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if name == "h" {
+			name = "help"
+		}
+		flag, err := spell.Find("flag", "--"+name, known, func(f cli.Flag) string { return "--" + f.Names()[0] })
+		if err != nil {
+			return nil, nil, err
+		}
+		arg = "--" + flag.Names()[0]
+		if _, isBool := flag.(*cli.BoolFlag); !isBool && !hasValue {
+			if i++; i == len(args) {
+				return nil, nil, fmt.Errorf("%s needs a value", arg)
+			}
+			value, hasValue = args[i], true
+		}
+		if hasValue {
+			arg += "=" + value
+		}
+		flags = append(flags, arg)
+	}
+	return flags, operands, nil
+}
+
+// operands returns a command's operands, if there are from least to most.
+func operands(c *cli.Context, least, most int) ([]string, error) {
+	if n := c.NArg(); n < least || n > most {
+		return nil, fmt.Errorf("usage: %s; see stalemate %s --help",
+			strings.TrimSpace("stalemate "+c.Command.Name+" "+c.Command.ArgsUsage), c.Command.Name)
+	}
+	return c.Args().Slice(), nil
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
+)
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name: "check", Usage: "judge a run again, or anyone's history", ArgsUsage: "RUN|HISTORY|-",
+		Description: `A history is JSON Lines or a Jepsen register history, gzipped or not; "-" is standard input.
+Examples:
+   stalemate check runs/20261225-120000-rocksdb-chaos-11.8.1
+   stalemate check history.jsonl --check staleness=12s --check lost-reads
+   zcat jepsen.edn.gz | stalemate check - --check linearizable`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringSliceFlag{Name: "check", KeepSpace: true, Usage: "run `NAME[=VALUE]`, as under checks:, in place of the run's own checks"},
+		}, judgeFlags()),
+		Action: check,
+	}
+}
+
+// judgeFlags are those of every command that gives a verdict.
+func judgeFlags() []cli.Flag {
+	return []cli.Flag{
+		jsonFlag("print each result as one line of JSON, and nothing else"),
+		&cli.BoolFlag{Name: "strict", Usage: "fail on known bugs too", DisableDefaultText: true},
+		&cli.StringFlag{Name: "known-as", Usage: "let your own build have the known bugs of release `V`"},
+		&cli.StringSliceFlag{Name: "fixes", Usage: "but not in the scenarios that match `GLOB`"},
+		&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`auto|porcupine`; porcupine leaves out the fast exact path"},
+		&cli.DurationFlag{Name: "time-budget", Usage: "give porcupine's search at most `DURATION`", DefaultText: "see docs/checks.md"},
+		&cli.StringFlag{Name: "memory-budget", Usage: "and at most `SIZE`, such as 2GB"},
+	}
+}
+
+func newJudge(c *cli.Context) (j workflows.Judge, err error) {
+	j = workflows.Judge{Checks: c.StringSlice("check"), Strict: c.Bool("strict"), KnownAs: c.String("known-as"), Fixes: c.StringSlice("fixes")}
+	if len(j.Checks) == 0 {
+		j.Checks = nil
+	}
+	if c.IsSet("engine") {
+		if j.Options.Engine, err = checker.ParseEngine(c.String("engine")); err != nil {
+			return j, err
+		}
+	}
+	if j.Options.TimeBudget = c.Duration("time-budget"); c.IsSet("time-budget") && j.Options.TimeBudget <= 0 {
+		return j, errors.New("--time-budget must be more than 0")
+	}
+	if c.IsSet("memory-budget") {
+		size, err := humanize.ParseBytes(c.String("memory-budget"))
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return j, fmt.Errorf("--memory-budget is %q; write a size such as 2GB", c.String("memory-budget"))
+		}
+		j.Options.MemoryBudget = int64(size)
+	}
+	return j, j.Validate()
+}
+
+func check(c *cli.Context) error {
+	names, err := operands(c, 1, math.MaxInt)
+	if c.NArg() == 0 && !reports.Interactive(os.Stdin) {
+		names, err = []string{"-"}, nil
+	}
+	if err != nil {
+		return err
+	}
+	judge, err := newJudge(c)
+	if err != nil {
+		return err
+	}
+	// Nothing here needs cleaning up, and reading standard input cannot be cancelled.
+	signal.Reset()
+	out := results{json: c.Bool("json")}
+	for _, name := range names {
+		var run reports.Run
+		if name == "-" {
+			run, err = judge.Stream(c.Context, os.Stdin, "standard input")
+		} else {
+			run, err = judge.Path(c.Context, name)
+		}
+		if err != nil {
+			return err
+		}
+		if out.json {
+			for _, warning := range run.Warnings {
+				fmt.Fprintln(os.Stderr, "warning:", warning)
+			}
+		}
+		out.add(run)
+	}
+	return out.finish(c)
+}

@@ -1,0 +1,212 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
+
+// maxFaultsShown keeps a random schedule from burying the findings.
+const maxFaultsShown = 8
+
+// Terminal writes results as text.
+type Terminal struct {
+	Out   io.Writer
+	Color bool
+}
+
+func (t Terminal) printf(format string, args ...any) {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = printable(text)
+		}
+	}
+	fmt.Fprintf(t.Out, format, args...)
+}
+
+// painted is text of our own, which printf leaves as it is.
+type painted string
+
+func (t Terminal) standing(r Run) painted {
+	word := r.standing()
+	if !t.Color {
+		return painted(word)
+	}
+	code := map[string]string{"held": "32", "violated": "31", "known bug": "33", "inconclusive": "35", "skipped": "90"}[word]
+	return painted("\x1b[1;" + code + "m" + word + "\x1b[0m")
+}
+
+// table runs write with its tabs lined up.
+func (t Terminal) table(write func(Terminal)) {
+	var lined strings.Builder
+	columns := tabwriter.NewWriter(&lined, 0, 0, 2, ' ', 0)
+	write(Terminal{Out: columns, Color: t.Color})
+	_ = columns.Flush()
+	for line := range strings.Lines(lined.String()) {
+		fmt.Fprintln(t.Out, strings.TrimRight(line, " \n"))
+	}
+}
+
+// Run writes one result in full: each finding as a bug report, then the verdict.
+func (t Terminal) Run(r Run) {
+	if r.Verdict == Skipped {
+		t.printf("%s: %s: %s\n\n", r.Scenario, t.standing(r), r.Reason)
+		return
+	}
+	if r.Scenario != "" {
+		t.printf("%s on %s, %s runtime, seed %d\n\n", r.Scenario, cmp.Or(r.Release, r.Build, "no release"), r.Runtime, r.Seed)
+	}
+	for _, f := range r.Findings {
+		t.finding(f)
+	}
+	t.table(func(t Terminal) { t.details(r) })
+	t.printf("\n%s%s\n", t.standing(r), kinds(r, ": "))
+	for _, reason := range r.Reasons {
+		for line := range strings.SplitSeq(reason, "\n") {
+			t.printf("  %s\n", line)
+		}
+	}
+	for _, link := range r.Links {
+		t.printf("  %s\n", link)
+	}
+	t.printf("\n")
+}
+
+func (t Terminal) finding(f checker.Finding) {
+	t.printf("%s\n", title(f))
+	t.table(func(t Terminal) {
+		for _, line := range f.Witness {
+			t.printf("%10.1f ms\t%s\t%s\t%s\t%s\n", float64(line.Call)/1e6, line.Node, line.Action, line.Result, line.Note)
+		}
+	})
+	t.printf("  %s\n\n", f.Message)
+}
+
+func title(f checker.Finding) string {
+	text := strings.ReplaceAll(f.Kind, "-", " ")
+	if f.Node != "" {
+		text += " on " + f.Node
+	}
+	if f.Key != "" {
+		text += ", key " + f.Key
+	}
+	if f.Count > 1 {
+		text += fmt.Sprintf(" (the worst of %d)", f.Count)
+	}
+	return text
+}
+
+// kinds lists what was found, after lead if there is anything.
+func kinds(r Run, lead string) string {
+	var list []string
+	for _, f := range r.Findings {
+		kind := f.Kind
+		if f.Known && r.Exit == ExitViolated {
+			kind += " (known)"
+		}
+		if !slices.Contains(list, kind) {
+			list = append(list, kind)
+		}
+	}
+	if list == nil {
+		return ""
+	}
+	return lead + strings.Join(list, ", ")
+}
+
+func (t Terminal) details(r Run) {
+	for _, c := range r.Checks {
+		if !c.Always || c.Verdict != checker.Held {
+			t.printf("  check\t%s: %s%s\n", strings.TrimSpace(c.Name+" "+c.Value), string(c.Verdict), coverage(c))
+		}
+	}
+	if len(r.Staleness) > 0 {
+		t.printf("  staleness\t%s\n", staleness(r))
+	}
+	t.faults(r.Faults)
+	for _, l := range r.Latency {
+		if l.Count >= 100 {
+			t.printf("  latency\t%s on %s: p50 %s, p99 %s, of %d\n", l.Op, l.Node, span(l.P50NS), span(l.P99NS), l.Count)
+		}
+	}
+	counts := []string{plural(r.Operations, "operation")}
+	for _, c := range r.Counters {
+		counts = append(counts, fmt.Sprintf("%s %s %d", c.Node, c.Name, c.Value))
+	}
+	t.printf("  counted\t%s\n", strings.Join(counts, ", "))
+	for _, warning := range r.Warnings {
+		t.printf("  warning\t%s\n", warning)
+	}
+	if r.Dir != "" {
+		t.printf("  folder\t%s\n", r.Dir)
+	}
+	if r.Command != "" && r.Exit != ExitOK {
+		t.printf("  repeat\t%s\n", r.Command)
+	}
+}
+
+func coverage(c checker.CheckResult) string {
+	if p := c.Porcupine; p != nil && c.Verdict == checker.Held && p.Operations < p.OfOperations {
+		return fmt.Sprintf(" (porcupine checked %d of %d operations again)", p.Operations, p.OfOperations)
+	}
+	return ""
+}
+
+func staleness(r Run) string {
+	switch {
+	case r.StalenessNS == nil:
+		return "no bound would do"
+	case r.StalenessAtLeast:
+		return "at least " + span(*r.StalenessNS)
+	}
+	return span(*r.StalenessNS)
+}
+
+func (t Terminal) faults(faults []checker.Fault) {
+	hidden := 0
+	for i, f := range faults {
+		what := strings.Join(strings.Fields(f.Op+" "+f.Node+" "+f.Peer), " ")
+		switch {
+		case !f.Landed:
+			t.printf("  fault\t%s did not land: %s\n", what, f.Error)
+		case len(faults) <= maxFaultsShown || i < maxFaultsShown/2:
+			t.printf("  fault\t%s: %s\n", what, f.Proof)
+		default:
+			hidden++
+		}
+	}
+	if hidden > 0 {
+		t.printf("  fault\t%d more landed; result.json has their proofs\n", hidden)
+	}
+}
+
+// Summary writes a line for each of several runs, and the totals.
+func (t Terminal) Summary(runs []Run) {
+	totals := map[string]int{}
+	t.table(func(t Terminal) {
+		for _, r := range runs {
+			totals[r.standing()]++
+			t.printf("%s\t%s\t%s\t%s%s\n", r.Scenario, cmp.Or(r.Release, "build"), span(r.DurationNS), t.standing(r), cmp.Or(kinds(r, ": "), why(r)))
+		}
+	})
+	var parts []string
+	for _, word := range []string{"held", "known bug", "violated", "inconclusive", "skipped"} {
+		if totals[word] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", totals[word], word))
+		}
+	}
+	t.printf("\n%s: %s\n", plural(len(runs), "run"), strings.Join(parts, ", "))
+}
+
+func why(r Run) string {
+	if len(r.Reasons) == 0 {
+		return ""
+	}
+	first, _, _ := strings.Cut(r.Reasons[0], "\n")
+	return ": " + first
+}

@@ -1,0 +1,104 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workloads"
+)
+
+// Stage is a running cluster that scripts act on.
+type Stage struct {
+	cluster cluster.Cluster
+	client  *workloads.Client
+	nemesis *nemesis.Nemesis
+	seed    int64
+	// lasting outlives the step that starts a workload.
+	lasting context.Context
+
+	// loads maps a workload's name to the func() that stops it, and aliases an
+	// as= name to its node's.
+	loads, aliases sync.Map
+	current        atomic.Pointer[string]
+	taken          atomic.Int64
+}
+
+// NewStage readies a cluster for scripts. Workloads run until ctx ends, or Close.
+func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder, timeout time.Duration, seed int64) *Stage {
+	faults := nemesis.New(c, recorder)
+	return &Stage{
+		cluster: c, nemesis: faults, seed: seed, lasting: ctx,
+		client: &workloads.Client{Cluster: c, Recorder: recorder, Timeout: timeout, Watch: faults.Watch},
+	}
+}
+
+// Run takes the steps. It stops at a fault that does not land, since the steps
+// after one would be judged by what it should have done.
+func (s *Stage) Run(ctx context.Context, script *Script) error {
+	err := script.run(ctx, s, 0)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// Position returns how many steps have begun, and the text of the latest.
+func (s *Stage) Position() (taken int, text string) {
+	if current := s.current.Load(); current != nil {
+		text = *current
+	}
+	return int(s.taken.Load()), text
+}
+
+// Close stops the workloads that are still running.
+func (s *Stage) Close() {
+	var stopping sync.WaitGroup
+	for name := range s.loads.Range {
+		stopping.Go(func() { s.stop(name.(string)) })
+	}
+	stopping.Wait()
+}
+
+func (s *Stage) stop(name string) {
+	if stop, ok := s.loads.LoadAndDelete(name); ok {
+		stop.(func())()
+	}
+}
+
+// seedFor gives each workload and schedule, by its place among them, a stream
+// of its own.
+func (s *Stage) seedFor(place int) uint64 {
+	sum := fnv.New64a()
+	fmt.Fprintln(sum, s.seed, place)
+	return sum.Sum64()
+}
+
+// resolve returns the nodes that a reference stands for now.
+func (s *Stage) resolve(ctx context.Context, r reference) ([]string, error) {
+	nodes := r.nodes
+	if r.alias != "" {
+		picked, ok := s.aliases.Load(r.alias)
+		if !ok {
+			return nil, errors.New("the step that names " + r.alias + " has not run yet")
+		}
+		nodes = []string{picked.(string)}
+	} else if r.selector != "" {
+		picked, err := s.cluster.(cluster.Selector).Select(ctx, r.selector)
+		if err != nil {
+			return nil, fmt.Errorf("finding %s: %w", r.selector, err)
+		}
+		nodes = []string{picked}
+	}
+	if r.as != "" {
+		s.aliases.Store(r.as, nodes[0])
+	}
+	return nodes, nil
+}

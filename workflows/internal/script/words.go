@@ -1,0 +1,178 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+const maxLine = 64 << 10
+
+var paramWord = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z_-]*)=(.*)$`)
+
+// words is a step's line, split: VERB [ARG...] [name=value...].
+type words struct {
+	verb   string
+	args   []string
+	params [][2]string
+}
+
+func split(text string) (w words, err error) {
+	if len(text) > maxLine {
+		return w, fmt.Errorf("a step of %d bytes; the limit is %d", len(text), maxLine)
+	}
+	all, err := shellquote.Split(text)
+	if err != nil {
+		return w, errors.New(strings.ToLower(err.Error()))
+	}
+	if len(all) == 0 {
+		return w, errors.New("an empty step")
+	}
+	w.verb = all[0]
+	for _, word := range all[1:] {
+		if m := paramWord.FindStringSubmatch(word); m != nil {
+			w.params = append(w.params, [2]string{strings.ReplaceAll(m[1], "_", "-"), m[2]})
+		} else {
+			w.args = append(w.args, word)
+		}
+	}
+	return w, nil
+}
+
+// checkArgs holds the arguments to names as in cluster.Verb.Args.
+func checkArgs(args []string, verb string, names ...string) error {
+	least, most := 0, len(names)
+	for _, name := range names {
+		if !strings.HasPrefix(name, "[") {
+			least++
+		}
+		if strings.Contains(name, "...") {
+			most = maxLine
+		}
+	}
+	if len(args) < least || len(args) > most {
+		return fmt.Errorf("write %s", strings.Join(append([]string{verb}, names...), " "))
+	}
+	return nil
+}
+
+func (c *compiler) params(w words, allowed ...cluster.Param) (params cluster.Params, err error) {
+	for _, given := range w.params {
+		p, err := spell.Find("parameter", given[0], allowed, func(p cluster.Param) string { return p.Name })
+		if err != nil {
+			return nil, err
+		}
+		if params.Has(p.Name) {
+			return nil, fmt.Errorf("%s is given twice", p.Name)
+		}
+		text := given[1]
+		if p.Type == cluster.Nodes {
+			nodes, err := c.nodeList(strings.Split(text, ","))
+			if err != nil {
+				return nil, err
+			}
+			text = strings.Join(nodes, ",")
+		}
+		value, err := p.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		params = append(params, value)
+	}
+	return params, nil
+}
+
+// spend reads how long a step takes, and counts it against the script's limit.
+func (c *compiler) spend(text string) (time.Duration, error) {
+	value, err := cluster.Param{Name: "the time", Type: cluster.Duration, Max: float64(maxTime)}.Parse(text)
+	if err != nil {
+		return 0, err
+	}
+	d := cluster.Params{value}.Duration(value.Name, 0)
+	if c.time += d; c.time > maxTime {
+		return 0, fmt.Errorf("the steps take too long; the limit is %s", maxTime)
+	}
+	return d, nil
+}
+
+// reference is a node as a step names it: by name or role, or by a selector or
+// alias that is resolved when the step runs.
+type reference struct {
+	name, role      string
+	nodes           []string
+	selector, alias string
+	// as is the alias to give to what it picks.
+	as string
+}
+
+// known returns the nodes as far as they are known before the run.
+func (r reference) known() []string {
+	if r.nodes == nil {
+		return []string{""}
+	}
+	return r.nodes
+}
+
+func references(layout cluster.Layout) (refs []reference) {
+	for _, node := range layout.Nodes {
+		refs = append(refs, reference{name: node.Name, role: node.Role, nodes: []string{node.Name}})
+	}
+	for _, node := range layout.Nodes {
+		i := slices.IndexFunc(refs, func(r reference) bool { return r.name == node.Role })
+		if i < 0 {
+			refs = append(refs, reference{name: node.Role, role: node.Role, nodes: []string{node.Name}})
+		} else if i >= len(layout.Nodes) {
+			refs[i].nodes = append(refs[i].nodes, node.Name)
+		}
+	}
+	for _, s := range layout.Selectors {
+		refs = append(refs, reference{name: s.Name, role: s.Role, selector: s.Name})
+	}
+	return refs
+}
+
+func (c *compiler) node(word string) (reference, error) {
+	return spell.Find("node", word, c.references, func(r reference) string { return r.name })
+}
+
+func (c *compiler) nodeList(names []string) (nodes []string, err error) {
+	for _, name := range names {
+		r, err := c.node(name)
+		if err != nil {
+			return nil, err
+		}
+		if r.nodes == nil {
+			return nil, fmt.Errorf("%s can change while the step lasts; name a node or a role", name)
+		}
+		nodes = append(nodes, r.nodes...)
+	}
+	return nodes, nil
+}
+
+var asParam = cluster.Param{Name: "as"}
+
+// name makes as= usable in later steps.
+func (c *compiler) name(r *reference, params cluster.Params) error {
+	if !params.Has(asParam.Name) {
+		return nil
+	}
+	r.as = strings.ToLower(params.Text(asParam.Name, ""))
+	old, err := c.node(r.as)
+	switch {
+	case len(r.nodes) > 1:
+		return fmt.Errorf("as= names one node, but %s is %d", r.name, len(r.nodes))
+	case r.as == "", err == nil && (old.alias == "" || old.role != r.role):
+		return fmt.Errorf("as=%s: that name is taken", r.as)
+	case err != nil:
+		c.references = append(c.references, reference{name: r.as, role: r.role, alias: r.as})
+	}
+	return nil
+}

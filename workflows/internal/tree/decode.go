@@ -1,0 +1,141 @@
+package tree
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Decoder fills Go values from nodes, by their yaml tags. A *Node field takes
+// the node itself, and a Null leaves its target alone.
+type Decoder struct {
+	// OnString, if not nil, may rewrite a scalar's text before it is stored in
+	// a string of the given type.
+	OnString func(n *Node, t reflect.Type) error
+}
+
+// Decode fills what target points to.
+func (d Decoder) Decode(n *Node, target any) error { return d.value(n, reflect.ValueOf(target).Elem()) }
+
+func (d Decoder) value(n *Node, v reflect.Value) error {
+	if v.Type() == reflect.TypeFor[*Node]() {
+		v.Set(reflect.ValueOf(n))
+		return nil
+	}
+	if n.Empty() {
+		return nil
+	}
+	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok && n.Kind == Scalar {
+		return n.Wrap(u.UnmarshalText([]byte(n.Text)))
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		return d.value(n, v.Elem())
+	case reflect.Struct:
+		return d.fields(n, v)
+	case reflect.Map:
+		return d.entries(n, v)
+	case reflect.Slice:
+		return d.items(n, v)
+	}
+	if err := n.Expect(Scalar); err != nil {
+		return err
+	}
+	return d.scalar(n, v)
+}
+
+func (d Decoder) fields(n *Node, v reflect.Value) error {
+	var names []string
+	var targets []reflect.Value
+	for _, field := range reflect.VisibleFields(v.Type()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" {
+			names, targets = append(names, name), append(targets, v.FieldByIndex(field.Index))
+		}
+	}
+	children, err := n.Fields(names...)
+	for i := 0; err == nil && i < len(children); i++ {
+		err = d.value(children[i], targets[i])
+	}
+	return err
+}
+
+// entries also takes a list of names, as a map of them to nothing.
+func (d Decoder) entries(n *Node, v reflect.Value) error {
+	if n.Kind == Scalar {
+		return n.Expect(Map)
+	}
+	if v.IsNil() {
+		v.Set(reflect.MakeMap(v.Type()))
+	}
+	for _, child := range n.Children {
+		key, element := child.Key, reflect.New(v.Type().Elem()).Elem()
+		if n.Kind == List {
+			if key = child.Text; child.Kind != Scalar || element.Kind() == reflect.String {
+				return n.Expect(Map)
+			}
+		} else if err := d.value(child, element); err != nil {
+			return err
+		}
+		v.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), element)
+	}
+	return nil
+}
+
+// items also takes one item without a list around it.
+func (d Decoder) items(n *Node, v reflect.Value) error {
+	children := n.Children
+	if n.Kind != List {
+		children = []*Node{n}
+	}
+	v.Set(reflect.MakeSlice(v.Type(), len(children), len(children)))
+	for i, child := range children {
+		if err := d.value(child, v.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d Decoder) scalar(n *Node, v reflect.Value) error {
+	text, form := strings.ToLower(strings.TrimSpace(n.Text)), ""
+	switch {
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		duration, err := time.ParseDuration(text)
+		if v.SetInt(int64(duration)); err != nil || duration < 0 {
+			form = "a duration such as 200ms or 12s"
+		}
+	case v.CanInt():
+		number, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		if v.SetInt(number); err != nil {
+			form = "a whole number"
+		}
+	case v.CanFloat():
+		number, err := strconv.ParseFloat(text, 64)
+		if v.SetFloat(number); err != nil {
+			form = "a number"
+		}
+	case v.Kind() == reflect.Bool:
+		if v.SetBool(text == "true" || text == "yes"); !v.Bool() && text != "false" && text != "no" {
+			form = "true or false"
+		}
+	case v.Kind() == reflect.String:
+		if d.OnString != nil {
+			if err := d.OnString(n, v.Type()); err != nil {
+				return n.Wrap(err)
+			}
+		}
+		v.SetString(n.Text)
+	default:
+		return fmt.Errorf("a setting cannot be of type %s", v.Type())
+	}
+	if form != "" {
+		return n.Errorf("%s is %.40q; write %s", n.Key, n.Text, form)
+	}
+	return nil
+}
