@@ -27,20 +27,30 @@ type event struct {
 	call, ret   int64
 	action      action
 	value, from Value
+	// turn numbers a segment's reads of an absent key, from 1. If they can be
+	// placed at all, they can be in that order, which spares trying the others.
+	turn int32
 }
 
 type state struct {
 	value Value
 	spare int32 // unknown deletes not yet used
+	turn  int32 // of the last read that had one
 	ended bool
 }
 
 func (s state) hash() uint64 { return uint64(s.value)<<32 | uint64(s.spare) }
 
 func (s state) step(e *event) (state, bool) {
-	switch {
-	case s.ended || e.action == ends:
+	if s.ended || e.action == ends {
 		return state{ended: true}, true
+	}
+	if e.turn != 0 {
+		if s.turn++; s.turn != e.turn {
+			return s, false
+		}
+	}
+	switch {
 	case e.action == offers:
 		s.spare++
 	case e.action == writes:
@@ -127,7 +137,12 @@ func (s *Solver) outcomes(segment []event, from []state) ([]state, Answer) {
 // the end, so that porcupine goes on to try every order.
 func (s *Solver) pass(segment []event, from []state, reached func(state)) Answer {
 	ops := make([]porcupine.Operation, len(segment), len(segment)+1)
+	turn := int32(0)
 	for i := range segment {
+		if e := &segment[i]; e.action == reads && e.value == Absent {
+			turn++
+			e.turn = turn
+		}
 		ops[i] = porcupine.Operation{Input: &segment[i], Call: segment[i].call, Return: segment[i].ret}
 	}
 	ops = append(ops, porcupine.Operation{Input: &event{action: ends}, Call: Never - 1, Return: Never - 1})

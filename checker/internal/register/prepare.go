@@ -49,7 +49,7 @@ func prepare(h History, p Promise) []event {
 	for i := range kept {
 		events = kept[i].appendTo(events, &h.Writes[i])
 	}
-	events = appendWrites(events, h, returns, read)
+	events = appendWrites(innermost(events), h, returns, read)
 	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.call, b.call) })
 	return events
 }
@@ -90,6 +90,21 @@ func (x *extremes) appendTo(events []event, source *Write) []event {
 		}
 	}
 	return events
+}
+
+// innermost drops each read that spans another of the same value, since it can
+// go right beside that one. The rest start and return in the same order.
+func innermost(reads []event) []event {
+	slices.SortFunc(reads, func(a, b event) int {
+		return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.ret, b.ret), cmp.Compare(b.call, a.call))
+	})
+	kept := reads[:0]
+	for _, e := range reads {
+		if n := len(kept) - 1; n < 0 || kept[n].value != e.value || kept[n].call < e.call {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }
 
 func appendWrites(events []event, h History, returns []int64, read map[Value]bool) []event {

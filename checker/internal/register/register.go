@@ -92,7 +92,7 @@ func (h History) HasCAS() bool {
 }
 
 // Prefix returns about the first n operations, chosen so that they pass
-// whenever all of h does.
+// whenever all of h does. h must have no compare-and-set.
 func (h History) Prefix(n int) History {
 	if n >= h.Size() {
 		return h

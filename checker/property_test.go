@@ -1,0 +1,427 @@
+package checker
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+func TestMain(m *testing.M) {
+	// Defaults, which the command line overrides.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "1500")
+	_ = flag.Set("rapid.nofailfile", "true")
+	os.Exit(m.Run())
+}
+
+// maker draws histories whose times collide often.
+type maker struct {
+	*rand.Rand
+	ops     []history.Op
+	keys    []string
+	written map[string][]*string
+	repeats bool
+}
+
+func newMaker(t *rapid.T) *maker {
+	m := &maker{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), rapid.Uint64().Draw(t, "stream"))), written: map[string][]*string{}}
+	m.keys, m.repeats = []string{"x", "xy"}[:1+m.IntN(2)], m.IntN(4) == 0
+	return m
+}
+
+func pick[T any](m *maker, list ...T) T { return list[m.IntN(len(list))] }
+
+func (m *maker) write(key string) *string {
+	v := fmt.Sprint(len(m.ops))
+	if m.repeats {
+		v = pick(m, "1", "2", "3")
+	}
+	m.written[key] = append(m.written[key], &v)
+	return &v
+}
+
+// guess favours the last few values written.
+func (m *maker) guess(key string) *string {
+	list := append([]*string{nil}, m.written[key]...)
+	if m.IntN(8) == 0 {
+		return nil
+	}
+	return list[max(0, len(list)-1-pick(m, 0, 0, 0, 1, 1, 2, 3))]
+}
+
+func (m *maker) add(kind history.Kind, call int64) {
+	op := history.Op{ID: int64(len(m.ops) + 1), Kind: kind, Node: pick(m, "p", "p", "a"), Call: call, Key: pick(m, m.keys...)}
+	op.Return = new(call + pick[int64](m, 0, 0, 1, 1, 2, 3, 9))
+	op.Outcome = pick(m, history.OK, history.OK, history.OK, history.OK, history.OK, history.Unknown, history.Fail)
+	switch kind {
+	case history.Get, history.Scan:
+		m.read(&op)
+	case history.CAS:
+		op.From = m.guess(op.Key)
+		fallthrough
+	case history.Put, history.Create:
+		op.Value = m.write(op.Key)
+	case history.Batch:
+		op.Key = ""
+		for _, key := range m.keys {
+			op.Items = append(op.Items, history.Item{Key: key})
+			if m.IntN(5) > 0 {
+				op.Items[len(op.Items)-1].Value = m.write(key)
+			}
+		}
+	case history.CatchUp, "reopen":
+		op.Key, op.Opens = "", kind == "reopen"
+	}
+	m.ops = append(m.ops, op)
+}
+
+func (m *maker) read(op *history.Op) {
+	op.Node, op.Outcome, op.Fresh = pick(m, "p", "a", "a", "b"), history.OK, m.IntN(16) == 0
+	if m.IntN(2) == 0 {
+		op.Since = new(m.Int64N(op.Call + 1))
+	}
+	if op.Kind == history.Get {
+		op.Value = m.guess(op.Key)
+		return
+	}
+	op.Key, op.Prefix, op.Except = "", pick(m, "", "", "x", "xy"), pick(m, nil, nil, nil, []string{"xy"})
+	for _, key := range m.keys {
+		if v := m.guess(key); v != nil && covers(op, key) {
+			op.Items = append(op.Items, history.Item{Key: key, Value: v})
+		}
+	}
+}
+
+func (m *maker) history(kinds ...history.Kind) oracle {
+	call := int64(0)
+	for range 2 + m.IntN(13) {
+		call += pick[int64](m, 0, 1, 2, 4)
+		m.add(pick(m, kinds...), call)
+	}
+	return oracle{m.ops, m.keys}
+}
+
+func (m *maker) anyHistory() oracle {
+	kinds := []history.Kind{history.Put, history.Put, history.Get, history.Get, history.Get, history.Scan}
+	for _, extra := range []history.Kind{history.Delete, history.Batch, history.CAS, history.CatchUp, "reopen"} {
+		if m.IntN(3) == 0 {
+			kinds = append(kinds, extra)
+		}
+	}
+	return m.history(kinds...)
+}
+
+func encode(head *history.Header, ops []history.Op) string {
+	var text strings.Builder
+	out := json.NewEncoder(&text)
+	if head != nil {
+		_ = out.Encode(head)
+	}
+	for _, op := range ops {
+		_ = out.Encode(op)
+	}
+	return text.String()
+}
+
+func check(t *rapid.T, text string, engine Engine, checks ...string) Result {
+	t.Logf("%s %v\n%s", engine, checks, text)
+	r := Check(context.Background(), mustRead(t, text), Options{Checks: mustParse(t, checks...), Engine: engine})
+	if reasons := fmt.Sprint(r.Reasons); strings.Contains(reasons, "bug") || strings.Contains(reasons, "budget") || r.StalenessAtLeast {
+		t.Fatalf("no answer: %s", reasons)
+	}
+	return r
+}
+
+func counts(r Result, kind string) map[string]int {
+	byNode := map[string]int{}
+	for _, f := range r.Findings {
+		if f.Kind == kind {
+			byNode[f.Node] = f.Count
+		}
+	}
+	return byNode
+}
+
+func expectCounts(t *rapid.T, r Result, kind string, want map[string]int) {
+	if got := counts(r, kind); !maps.Equal(got, want) {
+		t.Fatalf("%s: got %v, want %v\n%+v", kind, got, want, r.Findings)
+	}
+}
+
+func expectPass(t *rapid.T, r Result, kind string, want bool) {
+	if got := len(counts(r, kind)) == 0; got != want {
+		t.Fatalf("free of %s: %v, want %v\n%+v", kind, got, want, r.Findings)
+	}
+}
+
+func TestBoundIsExact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		o := m.anyHistory()
+		r := check(t, encode(nil, o.ops), pick(m, Auto, Auto, Porcupine), "staleness=0s")
+		expectPass(t, r, phantomRead, !o.phantom())
+		if r.StalenessNS == nil {
+			if !o.phantom() && o.passes(anyKey(bounded(1000))) {
+				t.Fatalf("a bound would do")
+			}
+			return
+		}
+		b := *r.StalenessNS
+		if o.phantom() || !o.passes(anyKey(bounded(b))) || b > 0 && o.passes(anyKey(bounded(b-1))) {
+			t.Fatalf("%d is not the bound", b)
+		}
+		worst := int64(0)
+		for _, n := range r.Staleness {
+			worst = max(worst, *n.StalenessNS)
+		}
+		if worst != b && !slices.ContainsFunc(o.ops, func(op history.Op) bool { return op.Kind == history.CAS }) {
+			t.Fatalf("the worst node has %d of %d", worst, b)
+		}
+	})
+}
+
+func TestStalenessMatchesOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		o, promise, start := m.anyHistory(), "catch-up", fromSince
+		if bound := m.Int64N(8) - 3; bound >= 0 {
+			promise, start = fmt.Sprint(bound, "ns"), bounded(bound)
+		}
+		r := check(t, encode(nil, o.ops), pick(m, Auto, Auto, Porcupine), "staleness="+promise, "linearizable")
+		expectPass(t, r, staleRead, o.passes(anyKey(start)))
+		expectPass(t, r, notLinearizable, !o.phantom() && o.passes(anyKey(bounded(0))))
+		for _, f := range r.Findings {
+			alone := oracle{keys: []string{f.Key}}
+			for _, id := range f.Ops {
+				op := o.ops[id-1]
+				alone.ops = append(alone.ops, op)
+			}
+			if f.Kind == staleRead && (alone.phantom() || alone.passes(anyKey(start))) {
+				t.Fatalf("the witness proves nothing: %+v", f)
+			}
+		}
+	})
+}
+
+// A node with a read that no order of the writes allows is always named.
+func TestNoNodeIsHidden(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		o := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Get, history.Scan)
+		found := counts(check(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "staleness=catch-up"), staleRead)
+		for node, n := range o.offenders(func(key string, r access) bool {
+			return !o.passes(func(k string, other access) int64 {
+				if k == key && other.op == r.op {
+					return fromSince(r)
+				}
+				return forever
+			})
+		}) {
+			if found[node] < n {
+				t.Fatalf("%s has %d stale reads, but the findings are %v", node, n, found)
+			}
+		}
+	})
+}
+
+func TestLostReadsMatchOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		o := m.anyHistory()
+		r := check(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "lost-reads", "staleness=catch-up")
+		expectCounts(t, r, lostRead, o.offenders(o.lost))
+		expectPass(t, r, staleRead, o.passes(func(key string, r access) int64 {
+			if o.lost(key, r) {
+				return forever
+			}
+			return fromSince(r)
+		}))
+	})
+}
+
+// The check may know more than the oracle's pairs of reads, from a third. But
+// what it reports must be impossible for a node that only ever moves forward.
+func TestMonotonicMatchesOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		o := newMaker(t).anyHistory()
+		found := counts(check(t, encode(nil, o.ops), Auto, "monotonic"), backwardRead)
+		for node, n := range o.offenders(o.wentBack) {
+			if found[node] < n {
+				t.Fatalf("%s went back %d times, but the findings are %v", node, n, found)
+			}
+		}
+		if len(found) > 0 && o.passes(anyKey(bounded(0))) {
+			t.Fatalf("%v in a linearizable history", found)
+		}
+	})
+}
+
+func TestLaggingNodesRaiseNoAlarm(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		head := &history.Header{Format: 1, Nodes: []history.Node{{Name: "a", SelfRefreshing: true}, {Name: "b"}}}
+		r := check(t, encode(head, m.simulate()), Auto, "staleness=catch-up", "lost-reads", "monotonic", "views-agree", "atomic")
+		if len(r.Findings) > 0 {
+			t.Fatalf("%+v", r.Findings)
+		}
+	})
+}
+
+// simulate runs a correct primary, with node a following at its own pace and b
+// only when it catches up. Each operation's interval is widened at random.
+func (m *maker) simulate() []history.Op {
+	states, at, since := []map[string]*string{{}}, map[string]int{}, map[string]int64{}
+	for step := range int64(60) {
+		now := 10 + 4*step
+		m.add(pick(m, history.Put, history.Delete, history.Batch, history.CatchUp, history.Get, history.Get, history.Get, history.Scan, history.Scan), now)
+		op := &m.ops[len(m.ops)-1]
+		op.Call -= pick[int64](m, 0, 0, 1, 7)
+		at["a"], at["p"] = min(at["a"]+m.IntN(2), len(states)-1), len(states)-1
+		switch view := states[at[op.Node]]; {
+		case op.Kind == history.Get || op.Kind == history.Scan:
+			op.Fresh, op.Since, op.Value, op.Items = false, new(since[op.Node]), view[op.Key], nil
+			for _, key := range m.keys {
+				if op.Kind == history.Scan && covers(op, key) && view[key] != nil {
+					op.Items = append(op.Items, history.Item{Key: key, Value: view[key]})
+				}
+			}
+		case op.Kind == history.CatchUp:
+			if op.Node, at["b"] = "b", len(states)-1; op.Outcome == history.OK {
+				since["b"] = op.Call
+			}
+		case op.Outcome == history.OK || op.Outcome == history.Unknown && m.IntN(2) == 0:
+			next := maps.Clone(states[len(states)-1])
+			for _, it := range append(op.Items, history.Item{Key: op.Key, Value: op.Value}) {
+				next[it.Key] = it.Value
+			}
+			delete(next, "")
+			states = append(states, next)
+		}
+	}
+	return m.ops
+}
+
+func TestViewsAgreeMatchesOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		kinds := slices.Repeat([]history.Kind{history.Get, history.Get, history.Scan}, 4)
+		m.add(history.Batch, -30)
+		m.add(history.Put, -20)
+		o := m.history(append(kinds, pick(m, history.Put, history.Delete, history.CatchUp, "reopen"))...)
+		head, self := &history.Header{Format: 1}, m.IntN(2) == 0
+		for _, name := range []string{"p", "a", "b"} {
+			head.Nodes = append(head.Nodes, history.Node{Name: name, SelfRefreshing: self})
+		}
+		want := o.offenders(func(key string, r access) bool { return o.disagrees(key, r, self) })
+		expectCounts(t, check(t, encode(head, o.ops), Auto, "views-agree"), viewsDisagree, want)
+	})
+}
+
+func TestAtomicMatchesOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		o := newMaker(t).history(history.Batch, history.Batch, history.Put, history.Delete, history.Scan, history.Scan)
+		expectCounts(t, check(t, encode(nil, o.ops), Auto, "atomic"), tornBatch, o.offenders(o.torn))
+	})
+}
+
+func TestDuplicateCreateMatchesOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		o := newMaker(t).history(history.Create, history.Delete)
+		r := check(t, encode(nil, o.ops), Auto, "lost-updates")
+		for i := range o.ops {
+			if o.ops[i].Kind == history.Create {
+				o.ops[i].Kind = history.CAS // from absent
+			}
+		}
+		expectPass(t, r, duplicateCreate, o.passes(anyKey(fromSince)))
+	})
+}
+
+func TestLostUpdatesMatchOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		m.keys = m.keys[:1]
+		ops := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Get).ops
+		want := map[string]int{}
+		for i := range ops {
+			op := &ops[i]
+			if op.Kind == history.Put {
+				op.Kind = history.Append
+			} else if op.Kind == history.Get {
+				op.Value, op.Fresh, op.Members = nil, false, []string{}
+			}
+			for _, a := range ops[:i] {
+				if op.Kind == history.Get && a.Kind == history.Append && a.Outcome != history.Fail && m.IntN(5) > 0 {
+					op.Members = append(op.Members, *a.Value)
+				}
+			}
+		}
+		writes := oracle{ops: ops}.writes("x")
+		for i := range ops {
+			if op := &ops[i]; op.Kind == history.Get && slices.ContainsFunc(writes, func(a access) bool {
+				return a.value != "" && a.ret < fromSince(access{op: op, call: op.Call}) && !slices.Contains(op.Members, a.value) &&
+					!slices.ContainsFunc(writes, func(d access) bool { return d.value == "" && d.ret >= a.call && d.call <= *op.Return })
+			}) {
+				want[op.Node]++
+			}
+		}
+		expectCounts(t, check(t, encode(nil, ops), Auto, "lost-updates"), lostUpdate, want)
+	})
+}
+
+// Long runs of scans are folded, and gets never are. On one key the two must be
+// judged alike.
+func TestFoldedScansMatchGets(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		m.keys = m.keys[:1]
+		var scans, gets []history.Op
+		for step := range int64(150) {
+			op := history.Op{Node: "a", Kind: history.Scan, Call: 3 * step, Return: new(3*step + 1), Outcome: history.OK, Since: new(step / 10 * 30)}
+			if m.IntN(25) == 0 {
+				m.add(pick(m, history.Put, history.Put, history.Delete, history.Get), op.Call)
+				op = m.ops[len(m.ops)-1]
+				*op.Return += pick[int64](m, 0, 0, 40)
+			}
+			op.ID = step + 1
+			if scans = append(scans, op); op.Kind == history.Scan {
+				op.Kind, op.Key = history.Get, "x"
+			}
+			gets = append(gets, op)
+		}
+		checks := []string{pick(m, "staleness=catch-up", "staleness=20ns"), pick(m, "lost-reads", "monotonic", "lost-reads=false")}
+		folded, plain := check(t, encode(nil, scans), Auto, checks...), check(t, encode(nil, gets), Auto, checks...)
+		if !reflect.DeepEqual(folded.StalenessNS, plain.StalenessNS) || folded.Verdict != plain.Verdict && plain.Verdict != Inconclusive {
+			t.Fatalf("folded:\n%+v\nplain:\n%+v", folded, plain)
+		}
+		if !slices.ContainsFunc(append(folded.Findings, plain.Findings...), func(f Finding) bool { return f.CountAtLeast }) {
+			for _, kind := range FindingKinds() {
+				expectCounts(t, folded, kind, counts(plain, kind))
+			}
+		}
+	})
+}
+
+func TestOrderOfLinesDoesNotMatter(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		ops := m.anyHistory().ops
+		want := check(t, encode(nil, ops), Auto, checkNames...)
+		m.Shuffle(len(ops), func(i, j int) { ops[i], ops[j] = ops[j], ops[i] })
+		if got := check(t, encode(nil, ops), Auto, checkNames...); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got\n%+v\nwant\n%+v", got, want)
+		}
+	})
+}
