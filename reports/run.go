@@ -23,6 +23,10 @@ const Skipped checker.Verdict = "skipped"
 type Run struct {
 	checker.Result
 	Exit int `json:"exit"`
+	// Variant tells apart the entries of a suite that run one scenario.
+	Variant string `json:"variant,omitempty"`
+	// Planted says that the suite expects a violation, and fails without one.
+	Planted bool `json:"planted,omitempty"`
 	// Reason says why the scenario was skipped.
 	Reason string `json:"reason,omitempty"`
 	// Missing are the kinds of finding that are known to appear every time, and did not.
@@ -47,8 +51,18 @@ func (r Run) standing() string {
 	switch {
 	case r.Exit == ExitInconclusive:
 		return string(checker.Inconclusive)
+	case r.Exit == ExitOK && r.Planted:
+		return "caught"
 	case r.Exit == ExitOK && r.Known:
 		return "known bug"
 	}
 	return string(r.Verdict)
+}
+
+// name is the scenario's, with its variant.
+func (r Run) name() string {
+	if r.Variant == "" {
+		return r.Scenario
+	}
+	return r.Scenario + " (" + r.Variant + ")"
 }

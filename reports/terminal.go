@@ -37,7 +37,7 @@ func (t Terminal) standing(r Run) painted {
 	if !t.Color {
 		return painted(word)
 	}
-	code := map[string]string{"held": "32", "violated": "31", "known bug": "33", "inconclusive": "35", "skipped": "90"}[word]
+	code := map[string]string{"held": "32", "caught": "32", "violated": "31", "known bug": "33", "inconclusive": "35", "skipped": "90"}[word]
 	return painted("\x1b[1;" + code + "m" + word + "\x1b[0m")
 }
 
@@ -55,11 +55,11 @@ func (t Terminal) table(write func(Terminal)) {
 // Run writes one result in full: each finding as a bug report, then the verdict.
 func (t Terminal) Run(r Run) {
 	if r.Verdict == Skipped {
-		t.printf("%s: %s: %s\n\n", r.Scenario, t.standing(r), r.Reason)
+		t.printf("%s: %s: %s\n\n", r.name(), t.standing(r), r.Reason)
 		return
 	}
 	if r.Scenario != "" {
-		t.printf("%s on %s, %s runtime, seed %d\n\n", r.Scenario, cmp.Or(r.Release, r.Build, "no release"), r.Runtime, r.Seed)
+		t.printf("%s on %s, %s runtime, seed %d\n\n", r.name(), cmp.Or(r.Release, r.Build, "no release"), r.Runtime, r.Seed)
 	}
 	for _, f := range r.Findings {
 		t.finding(f)
@@ -191,11 +191,11 @@ func (t Terminal) Summary(runs []Run) {
 	t.table(func(t Terminal) {
 		for _, r := range runs {
 			totals[r.standing()]++
-			t.printf("%s\t%s\t%s\t%s%s\n", r.Scenario, cmp.Or(r.Release, "build"), span(r.DurationNS), t.standing(r), cmp.Or(kinds(r, ": "), why(r)))
+			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), cmp.Or(r.Release, "build"), span(r.DurationNS), t.standing(r), cmp.Or(kinds(r, ": "), why(r)))
 		}
 	})
 	var parts []string
-	for _, word := range []string{"held", "known bug", "violated", "inconclusive", "skipped"} {
+	for _, word := range []string{"held", "caught", "known bug", "violated", "inconclusive", "skipped"} {
 		if totals[word] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", totals[word], word))
 		}

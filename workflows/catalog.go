@@ -30,6 +30,8 @@ type Source struct {
 	dir string
 	// swept says that a glob or suite brought it in, so that it may be skipped.
 	swept bool
+	// entry is how a suite runs it.
+	entry entry
 }
 
 func names() (all []string) {

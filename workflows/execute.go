@@ -44,6 +44,8 @@ func (r *Runner) execute(ctx context.Context, j *job, seed int64) reports.Run {
 	}
 	if err != nil {
 		run = r.unrun(j, seed, err)
+	} else {
+		j.scenario.source.entry.apply(&run)
 	}
 	if leftovers != nil {
 		run.Warnings = append(run.Warnings, "cleaning up: "+leftovers.Error())
@@ -63,7 +65,7 @@ func (r *Runner) header(j *job, seed int64, dir string, began time.Time) history
 		if j.software.Build != "" {
 			command = append(command[:len(command)-2], "--build", j.software.Build)
 		}
-		for _, override := range r.Overrides {
+		for _, override := range r.overrides(s.source) {
 			command = append(command, "--set", override)
 		}
 	}

@@ -32,6 +32,7 @@ type Runner struct {
 	Repeat int
 	// Overrides are such as "cluster.secondaries=3".
 	Overrides []string
+	Shard     Shard
 	Judge     Judge
 	Progress  cluster.Progress
 }
@@ -63,7 +64,7 @@ func (r *Runner) Run(ctx context.Context, sources []Source, each func(reports.Ru
 	}
 	for _, j := range jobs {
 		seed := *cmp.Or(r.Seed, j.scenario.Seed, new(rand.Int64N(1_000_000_000)))
-		for i := range int64(max(1, r.Repeat)) {
+		for i := range int64(max(1, r.Repeat, j.scenario.source.entry.Repeat)) {
 			if i > 0 {
 				j.obstacle = r.prepare(ctx, j, r.configure(j))
 			}
@@ -83,31 +84,52 @@ func (r *Runner) plan(ctx context.Context, sources []Source) (jobs []*job, err e
 	if err := r.Judge.Validate(); err != nil {
 		return nil, err
 	}
-	for _, source := range sources {
-		s, err := parse(source, r.Overrides)
-		if err != nil {
-			return nil, err
-		}
-		for _, want := range r.wants(s) {
-			j := &job{scenario: s, want: want}
-			if j.obstacle = r.configure(j); j.obstacle != nil && !j.skippable() {
-				return nil, j.obstacle
-			}
-			jobs = append(jobs, j)
-		}
+	if jobs, err = r.list(sources); err != nil {
+		return nil, err
 	}
 	if err := r.checkFixes(jobs); err != nil {
 		return nil, err
 	}
+	jobs = r.Shard.take(jobs)
 	for _, j := range jobs {
 		j.obstacle = r.prepare(ctx, j, j.obstacle)
+	}
+	if r.Build != "" {
+		r.skipOtherSystems(jobs)
+	}
+	for _, j := range jobs {
 		_, mistake := errors.AsType[*cluster.InputError](j.obstacle)
 		if ctx.Err() == nil && (mistake || unsupported(j.obstacle)) && !j.skippable() {
 			return nil, j.obstacle
 		}
 	}
-	if !slices.ContainsFunc(jobs, func(j *job) bool { return !j.skippable() }) {
+	if r.Shard.Of <= 1 && !slices.ContainsFunc(jobs, func(j *job) bool { return !j.skippable() }) {
 		return nil, fmt.Errorf("none of these scenarios can run here: %w", jobs[0].obstacle)
+	}
+	return jobs, nil
+}
+
+// list makes a job of each scenario on each of its releases.
+func (r *Runner) list(sources []Source) (jobs []*job, err error) {
+	scenarios := make([]*scenario, len(sources))
+	for i, source := range sources {
+		if scenarios[i], err = parse(source, r.overrides(source)); err != nil {
+			return nil, err
+		}
+	}
+	asked, err := r.shareReleases(scenarios)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range scenarios {
+		wants, skip := r.wants(s, ofSystem(asked, s.System))
+		for _, want := range wants {
+			j := &job{scenario: s, want: want}
+			if j.obstacle = cmp.Or(r.configure(j), skip); j.obstacle != nil && !j.skippable() {
+				return nil, j.obstacle
+			}
+			jobs = append(jobs, j)
+		}
 	}
 	return jobs, nil
 }
@@ -124,19 +146,9 @@ func (r *Runner) checkFixes(jobs []*job) error {
 	return nil
 }
 
-func (r *Runner) wants(s *scenario) (wants []cluster.Want) {
-	want := cluster.Want{Build: r.Build, Runtime: r.Runtime.Name(), Image: r.Image, Progress: r.Progress}
-	for _, release := range r.Releases {
-		want.Release = release
-		wants = append(wants, want)
-	}
-	if wants != nil {
-		return wants
-	}
-	if r.Build == "" {
-		want.Release, want.Build = s.Release, string(s.Build)
-	}
-	return []cluster.Want{want}
+// overrides are a suite's, and then the command line's.
+func (r *Runner) overrides(source Source) []string {
+	return slices.Concat(source.entry.Set, r.Overrides)
 }
 
 func (r *Runner) configure(j *job) (err error) {
@@ -174,5 +186,6 @@ func (r *Runner) unrun(j *job, seed int64, why error) reports.Run {
 	if skip, ok := errors.AsType[*cluster.UnsupportedError](why); ok {
 		run.Verdict, run.Exit, run.Reason, run.Reasons = reports.Skipped, reports.ExitOK, skip.Reason, []string{skip.Reason}
 	}
+	j.scenario.source.entry.apply(&run)
 	return run
 }

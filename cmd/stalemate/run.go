@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -24,11 +23,12 @@ func runCommand() *cli.Command {
 		Description: `Examples:
    stalemate run rocksdb/stale-after-flush
    stalemate run 'rocksdb/*' --runtime process --release 10.2.1,11.8.1
+   stalemate run --suite nightly --shard 1/2 --out night
    stalemate run my.yaml --seed 7 --set cluster.secondaries=3
    stalemate run 'rocksdb/*' --build ./librocksdb.so --known-as 11.8.1 --fixes 'rocksdb/stale-*'`,
 		Flags: slices.Concat(clusterFlags(), []cli.Flag{
 			&cli.IntFlag{Name: "repeat", Value: 1, Base: 10, Usage: "run each scenario `N` times, with seeds that count up"},
-		}, judgeFlags()),
+		}, suiteFlags(), judgeFlags()),
 		BashComplete: completeScenarios,
 		Action:       run,
 	}
@@ -39,7 +39,7 @@ func clusterFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "runtime", Value: "auto", Usage: "`auto|docker|process`; auto takes containers when an engine answers"},
 		&cli.StringFlag{Name: "image", Usage: "run containers from `IMAGE`, not one made of this machine's libraries"},
-		&cli.StringSliceFlag{Name: "release", Usage: "test the published releases `V[,V...]`"},
+		&cli.StringSliceFlag{Name: "release", Usage: "test the published releases `V[,V...]`; SYSTEM=V says whose"},
 		&cli.StringFlag{Name: "build", Usage: "test your own build at `PATH`"},
 		&cli.Int64Flag{Name: "seed", Base: 10, Usage: "fix every random choice with `N`", DefaultText: "random"},
 		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "override a field of the scenario, as `FIELD=YAML`"},
@@ -48,17 +48,9 @@ func clusterFlags() []cli.Flag {
 }
 
 func run(c *cli.Context) error {
-	names, err := operands(c, 1, math.MaxInt)
+	sources, shard, err := selected(c)
 	if err != nil {
 		return err
-	}
-	var sources []workflows.Source
-	for _, name := range names {
-		found, err := workflows.Find(name)
-		if err != nil {
-			return err
-		}
-		sources = append(sources, found...)
 	}
 	if n := c.Int("repeat"); n < 1 || n > maxRepeat {
 		return fmt.Errorf("--repeat is %d; the limit is 1 to %d", n, maxRepeat)
@@ -69,7 +61,7 @@ func run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	runner.Repeat = c.Int("repeat")
+	runner.Repeat, runner.Shard = c.Int("repeat"), shard
 	out := results{json: c.Bool("json")}
 	err = runner.Run(c.Context, sources, func(run reports.Run) {
 		progress.Clear()
