@@ -107,6 +107,7 @@ func (c *run) judgeKeys() {
 		c.judgeUpdates(updates, k)
 		staleness.judge(k)
 	}
+	linear.judgeSets()
 	staleness.requireEveryNode()
 }
 
@@ -129,6 +130,10 @@ func (c *run) confirmer() *register.Solver {
 		Steps: 1_000_000, Memory: DefaultMemoryBudget,
 		Context: context.WithoutCancel(c.ctx), Deadline: time.Now().Add(time.Minute),
 	}
+}
+
+func (c *run) outOfBudget(t *tally, s *register.Solver, k *key) {
+	t.doubt(fmt.Sprintf("porcupine ran out of its %s budget on key %s", s.Exhausted, c.word(k.name)))
 }
 
 func (c *run) disagree(check, key string) {

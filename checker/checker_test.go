@@ -1,12 +1,14 @@
 package checker
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -137,6 +139,9 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"cas", "linearizable", "p put k 1; p cas k «1|3» 2; p get k 2", "not-linearizable@p"},
 	{"unknown cas", "linearizable", "p put k 1; p cas k «1|3» 2 @20-; p get k 2", "not-linearizable@p"},
 	{"since is no excuse", "linearizable", "p put k 1; p put k 2; s get k «2|1» since:0", "not-linearizable@s"},
+	{"members in two orders", "linearizable", "p append k x @1-90; p append k y @1-90; s members k x; s members k y «x|» @30-50", "not-linearizable@s"},
+	{"a later member alone", "linearizable", "p append k x; p append k y; s members k y «x|» @1-50", "not-linearizable@s"},
+	{"a put may empty a key", "lost-updates", "p append k x; p «put|create» k 1; s members k", "lost-update@s"},
 	{"backward", "monotonic", "p put k 1 @1-«20|19»; p put k 2; s get k 2; s get k 1", "backward-read@s"},
 	{"back from a delete", "monotonic", "p put k 1; p delete k; s get k 1; s get k -; s get k «-|1»", "backward-read@s"},
 	{"failed catch-up between", "views-agree", "p put k 1; p put k 2; s get k 1; s scan k=1; «s|p» catch-up !fail; s scan k=2 since:0", "views-disagree@s"},
@@ -224,4 +229,81 @@ func TestEmptyHistory(t *testing.T) {
 	if err != nil || r.Verdict != Inconclusive || strings.Contains(string(text), "null") {
 		t.Errorf("%s, %v", text, err)
 	}
+}
+
+func TestStalenessByNode(t *testing.T) {
+	r := judge(t, "p put k 1; p put k 2; a get k 1; a get k 1; a get k 2; b get k 2; c get k 9")
+	got, _ := json.Marshal(r.Staleness)
+	want := `[{"node":"a","reads":3,"staleness_ns":15,"p50_ns":5,"p99_ns":15,"series":[` +
+		`{"at_ns":30,"reads":1,"p50_ns":5,"p99_ns":5,"max_ns":5},{"at_ns":40,"reads":1,"p50_ns":15,"p99_ns":15,"max_ns":15},` +
+		`{"at_ns":50,"reads":1,"p50_ns":0,"p99_ns":0,"max_ns":0}]},` +
+		`{"node":"b","reads":1,"staleness_ns":0,"p50_ns":0,"p99_ns":0,"series":[{"at_ns":60,"reads":1,"p50_ns":0,"p99_ns":0,"max_ns":0}]},` +
+		`{"node":"c","reads":1,"staleness_ns":null,"p50_ns":0,"p99_ns":0,"series":[]}]`
+	if string(got) != want || r.StalenessNS != nil {
+		t.Errorf("got %s, and %v in all", got, r.StalenessNS)
+	}
+}
+
+func TestLatencyAndCounters(t *testing.T) {
+	r := judge(t, `p put k 1 due:2 counters:{"flushes":1}; p put k 2 warmup:true; p put k 3; p delete j part_of:3; p put k 4 @50-;`+
+		`p pause fault:true; p counters counters:{"flushes":4}; p end`)
+	if got, want := fmt.Sprint(r.Latency, r.Counters), "[{put p 2 5 13 13}] [{p flushes 4}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	var d distribution
+	for ns := range int64(100_000) {
+		d.add(ns + 1)
+	}
+	if p50, p99 := d.percentile(50), d.percentile(99); p50/100 != 500 || p99/100 != 990 {
+		t.Errorf("p50 %d, p99 %d", p50, p99)
+	}
+}
+
+func TestRolesAndCutShortRun(t *testing.T) {
+	head := `{"format":1,"scenario":"x","nodes":[{"name":"a","role":"server"},{"name":"b","role":"server"}]}` + "\n"
+	for steps, want := range map[string]string{
+		"a get k -; b get k -":            "held",
+		"a get k -; b get k !refused":     "unavailable@b",
+		"a get k -; other get k !refused": "inconclusive",
+	} {
+		r := Check(t.Context(), mustRead(t, head+script(steps)), Options{Checks: mustParse(t, "availability={nodes: server}")})
+		if summary(r) != want || len(r.Warnings) != 1 {
+			t.Errorf("%s: %s, with warnings %q", steps, summary(r), r.Warnings)
+		}
+	}
+}
+
+func TestPastTheBudgetIsInconclusive(t *testing.T) {
+	var steps []string
+	for i := range 40 {
+		steps = append(steps, fmt.Sprintf("p put k %d @0-1", i/2))
+	}
+	h := mustRead(t, script(strings.Join(append(steps, "p get k 1", "p get k 2"), ";")))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	checks := mustParse(t, "linearizable")
+	for want, r := range map[string]Result{
+		"time budget":   Check(t.Context(), h, Options{Checks: checks, TimeBudget: time.Millisecond}),
+		"memory budget": Check(t.Context(), h, Options{Checks: checks, MemoryBudget: 1 << 20}),
+		"interrupted":   Check(ended, h, Options{Checks: checks}),
+	} {
+		if r.Verdict != Inconclusive || !strings.Contains(r.Reasons[0], want) || !r.StalenessAtLeast {
+			t.Errorf("%s: %s, %q", want, r.Verdict, r.Reasons)
+		}
+	}
+}
+
+// Whatever can be read can be judged, and the two engines never disagree.
+func FuzzCheck(f *testing.F) {
+	for _, c := range twins {
+		f.Add(script(twin(c.steps, 1)))
+	}
+	options := Options{Checks: mustParse(f, checkNames...), TimeBudget: 100 * time.Millisecond}
+	f.Fuzz(func(t *testing.T, text string) {
+		if h, err := history.Read(strings.NewReader(text), "fuzz"); err == nil {
+			if r := Check(t.Context(), h, options); strings.Contains(fmt.Sprint(r.Checks), "has a bug") {
+				t.Fatal(r.Reasons)
+			}
+		}
+	})
 }

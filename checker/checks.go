@@ -29,7 +29,10 @@ var checkNames = []string{
 	checkViewsAgree, checkAtomic, checkLostUpdates, checkAvailability,
 }
 
-const maxCheckValue = 16 << 10
+const (
+	maxCheckValue = 16 << 10
+	maxBrackets   = 500
+)
 
 // Checks says which checks to run, beside those that are always on. The zero
 // value has none, and a copy is independent of its original.
@@ -153,6 +156,10 @@ func (w *words) UnmarshalYAML(decode func(any) error) error {
 }
 
 func parseUptime(text string) ([]uptimeRule, error) {
+	// Nesting and aliases can make a few bytes of YAML take any time to decode.
+	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "- ") > maxBrackets || strings.Contains(text, "&") {
+		return nil, fmt.Errorf("more than %d lists, maps and entries, or an anchor", maxBrackets)
+	}
 	var entries []map[string]words
 	if yaml.Unmarshal([]byte(text), &entries) != nil {
 		var one map[string]words

@@ -73,35 +73,37 @@ func existence(writes []register.Write) []register.Write {
 	return append(writes[:1], first)
 }
 
-// addRemovals adds the writes of a whole key that can remove one of its
-// members. A delete does; a put may or may not, since systems differ.
+// addRemovals adds the writes of a whole key that can remove one of its members.
 func (ix *index) addRemovals(k *key, into *register.Key) {
 	if len(into.Writes) == 1 {
 		return
 	}
-	appended := into.Writes[1].Call
 	for _, w := range ix.removals(k.name) {
-		if w.Return >= appended {
-			if w.Value != register.Absent {
-				w.Value, w.Return = register.Absent, register.Never
-			}
+		if w.Return >= into.Writes[1].Call {
 			into.Writes = append(into.Writes, w)
 		}
 	}
 	slices.SortFunc(into.Writes, func(a, b register.Write) int { return cmp.Compare(a.Op, b.Op) })
 }
 
+// removals lists the writes that empty a key that is appended to. A delete
+// does. A put may or may not, since systems differ, so it counts as unknown.
 func (ix *index) removals(name history.Symbol) []register.Write {
 	list, found := ix.wholeWrites[name]
 	if found {
 		return list
 	}
-	for _, at := range ix.key(name).refs {
-		if v := ix.verbs[at.op]; v.writes() && v != appends && ix.h.Kind(int(at.op)) != history.Create {
-			if w, ok := ix.write(at); ok {
-				w.CAS = false
-				list = append(list, w)
+	refs := ix.key(name).refs
+	first := slices.IndexFunc(refs, func(at ref) bool { return ix.verbs[at.op] == appends })
+	for _, at := range refs {
+		if v := ix.verbs[at.op]; !v.writes() || v == appends || ix.h.Kind(int(at.op)) == history.Create {
+			continue
+		}
+		if w, possible := ix.write(at); possible && w.Return >= ix.h.Row(int(refs[first].op)).Call {
+			if w.Value != register.Absent {
+				w.Return = register.Never
 			}
+			list = append(list, register.Write{Call: w.Call, Return: w.Return, Op: w.Op})
 		}
 	}
 	if ix.wholeWrites == nil {

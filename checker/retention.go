@@ -197,7 +197,7 @@ func (c *retention) recheckLost(k *key) {
 			return
 		case register.Unknown:
 			if c.Engine == Porcupine {
-				c.lost.doubt(fmt.Sprintf("porcupine ran out of its %s budget on key %s", c.solver.Exhausted, c.word(k.name)))
+				c.outOfBudget(c.lost, c.solver, k)
 			}
 			return
 		}

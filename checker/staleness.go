@@ -18,6 +18,8 @@ const (
 	// A re-check first takes a prefix of a key, which is cheap whatever its shape.
 	firstPrefix     = 1024
 	stepsPerRecheck = 30
+
+	noOrder = "no order of these operations allows it"
 )
 
 // staleness judges keys against a promise. Linearizability is the promise of no staleness.
@@ -158,7 +160,7 @@ func (s *staleness) decide(k *key) {
 	for blames := 0; ; blames++ {
 		answer := s.decider.Decide(s.key.History, s.promise)
 		if answer == register.Unknown {
-			s.doubt(fmt.Sprintf("porcupine ran out of its %s budget on key %s", s.decider.Exhausted, s.word(k.name)))
+			s.outOfBudget(s.tally, s.decider, k)
 			return
 		}
 		if blames == 0 {
@@ -244,7 +246,7 @@ func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) ex
 			}
 		}
 		e.lines = witnessLines(w.History)
-		note := "no order of these operations allows it"
+		note := noOrder
 		if w.Newer != nil && (c == nil || !c.Contested) {
 			note = s.expected(k, w.Newer.Value)
 		}

@@ -123,7 +123,7 @@ func (c *run) decideCreates(t *tally, k *key, h register.History) {
 		case register.Legal:
 			return
 		case register.Unknown:
-			t.doubt(fmt.Sprintf("porcupine ran out of its %s budget on key %s", c.createSolver.Exhausted, c.word(k.name)))
+			c.outOfBudget(t, c.createSolver, k)
 			return
 		}
 		w := c.createSolver.Explain(h, register.Promise{})

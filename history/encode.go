@@ -62,7 +62,7 @@ func (l *line) operands(op *Op) {
 	switch {
 	case op.Members != nil:
 		l.texts("members", op.Members)
-	case op.Value != nil, op.Kind == Get && answered:
+	case op.Value != nil, op.Kind == CAS, op.Kind == Get && answered:
 		l.name("value")
 		l.value(op.Value)
 	}
