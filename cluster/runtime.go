@@ -44,6 +44,9 @@ type NodeSpec struct {
 	Mounts []string
 	// Binaries are the programs and libraries whose shared libraries it needs.
 	Binaries []string
+	// ClientPorts are the TCP ports that only the harness's clients connect
+	// to. They stay open through a partition.
+	ClientPorts []uint16
 	// OnCrash is called when the program ends other than by Signal(SIGKILL)
 	// or Close.
 	OnCrash func(status string)

@@ -42,6 +42,8 @@ type Layout struct {
 	Nodes []history.Node
 	// Selectors pick a node when a step runs; the Cluster is then a Selector.
 	Selectors []Selection
+	// Links are the connections that link faults can reach.
+	Links []Link
 	// Timeout is how long an operation may take unless the scenario says.
 	Timeout time.Duration
 	// FileParams narrow a file fault; the Cluster is then a FileFilter.

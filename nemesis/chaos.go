@@ -43,7 +43,9 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 			s.nodes = append(s.nodes, node.Name)
 		}
 	}
-	eligible := slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return len(k.Args) > 0 && !k.damages })
+	eligible := slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool {
+		return k.networked && layout.Links == nil || len(k.Args) > 0 && !k.damages && k.Args[0] != "[PEER]"
+	})
 	for _, name := range params.List("faults") {
 		k, err := spell.Find("fault", name, eligible, func(k *kind) string { return k.Name })
 		if err != nil {

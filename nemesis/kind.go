@@ -9,7 +9,7 @@ import (
 )
 
 // kinds is every fault. A new one is a new file and a name here.
-var kinds = []*kind{kill, pause, remove, hide, truncate, corrupt, plant}
+var kinds = []*kind{kill, pause, remove, hide, truncate, corrupt, plant, stall, delay, cut, partition}
 
 // kind is one sort of fault.
 type kind struct {
@@ -20,6 +20,8 @@ type kind struct {
 	ends *kind
 	// damages says that stored data goes missing or changes.
 	damages bool
+	// networked says that only a system with links can suffer it.
+	networked bool
 	// check, if not nil, rejects an order before anything starts.
 	check  func(Order) error
 	inject func(context.Context, target) (effect, error)
@@ -29,6 +31,9 @@ type kind struct {
 type effect struct {
 	proof string
 	undo  func(context.Context) (proof string, err error)
+	// prove, if not nil, replaces proof. It is called after undo, since what a
+	// link fault held is known only then.
+	prove func() (proof string, err error)
 }
 
 // target is an order with what it acts on.
@@ -41,7 +46,7 @@ type target struct {
 // Order is one fault, or one undoing, for one node.
 type Order struct {
 	Verb, Node string
-	// Peer is the node that an argument named PEER picked. It is not in Args.
+	// Peer is the node or the role that an argument named PEER picked. It is not in Args.
 	Peer   string
 	Args   []string
 	Params cluster.Params
@@ -61,6 +66,9 @@ func (o Order) Request() cluster.Request { return cluster.Request{Op: o.op(), Pa
 // Verbs lists the faults, and the verbs that undo them.
 func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
 	for _, k := range kinds {
+		if k.networked && layout.Links == nil {
+			continue
+		}
 		v := k.Verb
 		if k.damages {
 			v.Params = slices.Concat(v.Params, layout.FileParams)

@@ -25,6 +25,7 @@ type Nemesis struct {
 	recorder *history.Recorder
 	// scheduled has the nodes that a Schedule is busy with.
 	scheduled sync.Map
+	listeners sync.Map
 
 	mu      sync.Mutex
 	inForce []*fault
@@ -36,7 +37,8 @@ type Nemesis struct {
 type fault struct {
 	kind  *kind
 	order Order
-	id    int64
+	// line is its line of the history, which has no id if it ended unasked.
+	line history.Op
 	effect
 	over func()
 }
@@ -80,14 +82,17 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 	var ended []*fault
 	if k.ends != nil {
 		if ended = n.take(func(old *fault) bool { return old.kind == k.ends && old.order.Node == o.Node }); len(ended) > 0 {
-			op.Undoes = ended[0].id
+			op.Undoes = ended[0].line.ID
 		}
 	}
-	err := n.record(ctx, &op, func(ctx context.Context) (string, error) {
+	err := n.attempt(ctx, &op, func(ctx context.Context) (string, error) {
 		var err error
 		f.effect, err = k.inject(ctx, target{Order: o, cluster: n.cluster, node: n.cluster.Node(o.Node)})
 		return f.proof, err
 	})
+	if err != nil || f.prove == nil {
+		n.recorder.Write(&op)
+	}
 	for _, old := range ended {
 		old.over()
 	}
@@ -95,7 +100,7 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 		f.over()
 		return nil, err
 	}
-	f.id = op.ID
+	f.line = op
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.inForce = append(n.inForce, f)
@@ -119,17 +124,32 @@ func (n *Nemesis) disturb(k *kind, o Order) (over func()) {
 	}
 }
 
-func (n *Nemesis) record(ctx context.Context, op *history.Op, do func(context.Context) (proof string, err error)) (err error) {
+func (n *Nemesis) record(ctx context.Context, op *history.Op, do func(context.Context) (proof string, err error)) error {
+	defer n.recorder.Write(op)
+	return n.attempt(ctx, op, do)
+}
+
+// attempt leaves the finished line for its caller to write.
+func (n *Nemesis) attempt(ctx context.Context, op *history.Op, do func(context.Context) (proof string, err error)) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, landingTimeout, errSlow)
 	defer cancel()
 	n.recorder.Begin(op)
-	defer n.recorder.End(op)
-	if op.Proof, err = do(ctx); err != nil {
+	op.Proof, err = do(ctx)
+	if op.Return = new(n.recorder.Now()); err != nil {
 		op.Outcome, op.Error, op.Proof = history.Fail, err.Error(), ""
 		return fmt.Errorf("%s %s did not land: %w", op.Kind, op.Node, err)
 	}
 	op.Outcome = history.OK
+	for tell := range n.listeners.Range {
+		(*tell.(*func(history.Op)))(*op)
+	}
 	return nil
+}
+
+// OnFault has tell called with each fault that lands or is undone, until cancel is.
+func (n *Nemesis) OnFault(tell func(history.Op)) (cancel func()) {
+	n.listeners.Store(&tell, true)
+	return func() { n.listeners.Delete(&tell) }
 }
 
 // take removes faults from those in force, and returns them newest first.

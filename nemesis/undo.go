@@ -68,7 +68,7 @@ func (n *Nemesis) undoAll(ctx context.Context, faults []*fault) (err error) {
 
 func (n *Nemesis) undo(ctx context.Context, f *fault) error {
 	op := f.order.op()
-	op.Kind, op.Undoes, op.Opens = history.Kind(f.kind.undoneBy), f.id, f.kind == kill
+	op.Kind, op.Undoes, op.Opens = history.Kind(f.kind.undoneBy), f.line.ID, f.kind == kill
 	if err := n.record(ctx, &op, f.undo); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (n *Nemesis) undo(ctx context.Context, f *fault) error {
 		n.recoverNode(ctx, f.order.Node)
 	}
 	f.over()
-	return nil
+	return n.conclude(f)
 }
 
 // recoverNode records whether a restarted node came back. With no other fault

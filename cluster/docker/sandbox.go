@@ -140,7 +140,7 @@ func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPat
 		HostConfigModifier: func(h *container.HostConfig) {
 			h.Mounts, h.AutoRemove, h.NetworkMode = mounts, true, container.NetworkMode(s.network)
 			// These serve the supervisor; the node runs as the user.
-			h.CapDrop, h.CapAdd = []string{"ALL"}, []string{"SETUID", "SETGID", "KILL", "DAC_OVERRIDE"}
+			h.CapDrop, h.CapAdd = []string{"ALL"}, []string{"SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "NET_ADMIN"}
 		},
 	}, nil
 }

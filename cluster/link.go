@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"context"
+	"time"
+)
+
+// Link says that nodes of one role connect to nodes of another, through a
+// proxy that can be impaired. The Cluster is then a Linker.
+type Link struct{ From, To string }
+
+// Impairment is what a link fault does. Exactly one of Stall, Delay and Cut is set.
+type Impairment struct {
+	// Stall stops forwarding, new connections included, and loses no byte.
+	Stall bool
+	// Delay holds each byte for this long.
+	Delay time.Duration
+	// Cut resets every connection, and each new one.
+	Cut bool
+	// OneWay spares what the peer sends to the node. It does not apply to Cut.
+	OneWay bool
+}
+
+// Held is the traffic that an impairment met.
+type Held struct {
+	Bytes int64
+	// Connections were reset by a cut, or kept from opening by a stall.
+	Connections int64
+}
+
+// Linker is a Cluster whose layout has links.
+type Linker interface {
+	// Impair affects the links between a node and its peer, whichever end opened
+	// them, until lift is called. The peer is a node, a role, or empty for all.
+	// It fails if there is no such link.
+	Impair(node, peer string, how Impairment) (lift func() Held, err error)
+}
+
+// Isolator is a Node with a network stack of its own.
+type Isolator interface {
+	// Isolate drops all the node's packets but those of NodeSpec.ClientPorts.
+	Isolate(ctx context.Context) error
+	// Rejoin ends the isolation, and returns how many packets it dropped.
+	Rejoin(ctx context.Context) (packets uint64, err error)
+}

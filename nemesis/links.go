@@ -1,0 +1,129 @@
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+var (
+	oneWayParams = []cluster.Param{{Name: "one-way", Type: cluster.Bool}}
+	delayOperand = cluster.Param{Name: "the delay", Type: cluster.Duration, Min: float64(time.Millisecond), Max: float64(time.Hour)}
+)
+
+// stall stops forwarding between a node and its peer, or all its peers. The
+// sockets stay open, and lose nothing.
+var stall = &kind{
+	Verb: cluster.Verb{Name: "stall", Args: []string{"[PEER]"}, Params: oneWayParams}, undoneBy: "unstall", networked: true,
+	inject: impair(func(Order) cluster.Impairment { return cluster.Impairment{Stall: true} }, func(h cluster.Held) string {
+		return fmt.Sprintf("held %d bytes and %d new connections", h.Bytes, h.Connections)
+	}),
+}
+
+// delay adds latency, in each direction unless it is one-way.
+var delay = &kind{
+	Verb: cluster.Verb{Name: "delay", Args: []string{"PEER", "DURATION"}, Params: oneWayParams}, undoneBy: "undelay", networked: true,
+	check: func(o Order) error {
+		_, err := delayOperand.Parse(o.Args[0])
+		return err
+	},
+	inject: impair(func(o Order) cluster.Impairment {
+		length, _ := delayOperand.Parse(o.Args[0])
+		return cluster.Impairment{Delay: cluster.Params{length}.Duration(length.Name, 0)}
+	}, func(h cluster.Held) string { return fmt.Sprintf("delayed %d bytes", h.Bytes) }),
+}
+
+// cut resets the connections, and each new one.
+var cut = &kind{
+	Verb: cluster.Verb{Name: "cut", Args: []string{"[PEER]"}}, undoneBy: "uncut", networked: true,
+	inject: impair(func(Order) cluster.Impairment { return cluster.Impairment{Cut: true} }, func(h cluster.Held) string {
+		return fmt.Sprintf("reset %d connections", h.Connections)
+	}),
+}
+
+func impair(how func(Order) cluster.Impairment, describe func(cluster.Held) string) func(context.Context, target) (effect, error) {
+	return func(_ context.Context, t target) (effect, error) {
+		linker, ok := t.cluster.(cluster.Linker)
+		if !ok {
+			return effect{}, errors.New("this system has no links")
+		}
+		impairment := how(t.Order)
+		impairment.OneWay = t.Params.Bool("one-way", false)
+		lift, err := linker.Impair(t.Node, t.Peer, impairment)
+		var held cluster.Held
+		return effect{
+			undo: func(context.Context) (string, error) {
+				held = lift()
+				return "the proxy forwards again", nil
+			},
+			prove: func() (string, error) {
+				if held == (cluster.Held{}) {
+					return "", errors.New("nothing was sent on the link while it lasted")
+				}
+				return describe(held), nil
+			},
+		}, err
+	}
+}
+
+// partition drops every packet between a node and the others. Clients still reach it.
+var partition = &kind{
+	Verb: cluster.Verb{Name: "partition"}, undoneBy: "rejoin", networked: true,
+	inject: func(ctx context.Context, t target) (effect, error) {
+		node, ok := t.node.(cluster.Isolator)
+		if !ok {
+			return effect{}, errors.New("only a node in a container can be partitioned")
+		}
+		var dropped uint64
+		return effect{
+			undo: func(ctx context.Context) (_ string, err error) {
+				dropped, err = node.Rejoin(ctx)
+				return "its nftables rules are gone", err
+			},
+			prove: func() (string, error) {
+				if dropped == 0 {
+					return "", errors.New("no packet was dropped while it lasted")
+				}
+				return fmt.Sprintf("dropped %d packets", dropped), nil
+			},
+		}, node.Isolate(ctx)
+	},
+}
+
+// CheckLink rejects a link fault between nodes that have no link. It takes
+// their roles; the peer's is empty for all of a node's links.
+func CheckLink(verb, role, peerRole string, layout cluster.Layout) error {
+	if verb != stall.Name && verb != delay.Name && verb != cut.Name {
+		return nil
+	}
+	if slices.ContainsFunc(layout.Links, func(l cluster.Link) bool {
+		return l.From == role && (peerRole == "" || l.To == peerRole) || l.To == role && (peerRole == "" || l.From == peerRole)
+	}) {
+		return nil
+	}
+	return fmt.Errorf("no proxy stands between a %s and a %s; use %s", role, peerRole, partition.Name)
+}
+
+// conclude writes the line of a fault whose proof had to wait for its end.
+func (n *Nemesis) conclude(f *fault) (err error) {
+	if f.prove == nil {
+		return nil
+	}
+	defer n.recorder.Write(&f.line)
+	if f.line.Proof, err = f.prove(); err != nil {
+		f.line.Outcome, f.line.Error = history.Fail, err.Error()
+		return fmt.Errorf("%s %s did not land: %w", f.line.Kind, f.line.Node, err)
+	}
+	return nil
+}
+
+// Settle undoes the faults that are proven only by their end. Call it when the
+// last step is over.
+func (n *Nemesis) Settle(ctx context.Context) error {
+	return n.undoAll(ctx, n.take(func(f *fault) bool { return f.prove != nil }))
+}
