@@ -7,6 +7,8 @@ type Verb struct {
 	Name string
 	// Roles limits which nodes take it; nil is all of them.
 	Roles []string
+	// Usual, if set, is the role that a workload uses when it names no nodes.
+	Usual string
 	// Operands says what follows the node.
 	Operands Operands
 	// Args names each of the Words, as in "PATTERN". A name in brackets is

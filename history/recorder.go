@@ -68,8 +68,13 @@ func (r *Recorder) End(op *Op) {
 
 // Mark logs something that took no time.
 func (r *Recorder) Mark(op Op) {
-	op.ID, op.Call = r.ids.Add(1), r.Now()
-	op.Return = &op.Call
+	now := r.Now()
+	r.Span(op, now, now)
+}
+
+// Span logs something that is already over, with its times.
+func (r *Recorder) Span(op Op, call, returned int64) {
+	op.ID, op.Call, op.Return = r.ids.Add(1), call, &returned
 	r.Write(&op)
 }
 

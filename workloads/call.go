@@ -85,6 +85,7 @@ func (c Call) checkOperands() error {
 
 func (c Call) op(fresh func() *string) history.Op {
 	op := history.Op{Node: c.Node, Kind: history.Kind(c.Verb.Name), Opens: c.Verb.Opens, Size: c.Params.Int(sizeParam.Name, 0)}
+	op.Fresh = c.Params.Bool("fresh", false)
 	switch c.Verb.Operands {
 	case cluster.Words:
 		op.Args = c.Args

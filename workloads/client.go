@@ -25,6 +25,8 @@ type Client struct {
 	Timeout time.Duration
 	// Watch returns a function that says whether a fault has been in force since.
 	Watch func() (disturbed func() bool)
+	// OnFault, if set, has tell called with each fault that lands or is undone.
+	OnFault func(tell func(history.Op)) (cancel func())
 
 	values, clients atomic.Int64
 

@@ -32,6 +32,9 @@ func (k keyspace) one(_ int, random *rand.Rand) ([]string, bool) {
 	return []string{k.key(random.IntN(k.size))}, true
 }
 
+// each picks every key once, in order.
+func (k keyspace) each(n int, _ *rand.Rand) ([]string, bool) { return []string{k.key(n)}, n < k.size }
+
 // all picks the prefix of a scan that covers every key.
 func (k keyspace) all(int, *rand.Rand) ([]string, bool) {
 	if len(k.prefixes) > 1 {

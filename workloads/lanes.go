@@ -22,6 +22,9 @@ const (
 type Workload struct {
 	lanes   []lane
 	workers int
+	// polls are gets that are repeated after each write, for at most within.
+	polls  []Call
+	within time.Duration
 }
 
 // lane is one verb on one node. Each has its own workers, so that a hung node
@@ -66,20 +69,23 @@ func (w *Workload) Samples() (requests []cluster.Request, err error) {
 func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func()) {
 	issuing, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
+	wrote, stopPollers := w.startPollers(ctx, c)
 	start := c.Recorder.Now()
 	for i, l := range w.lanes {
-		r := &runningLane{lane: l, client: c, start: start, idle: w.workers, random: rand.New(rand.NewPCG(seed, uint64(i)))}
+		r := &runningLane{lane: l, client: c, done: wrote, start: start, idle: w.workers, random: rand.New(rand.NewPCG(seed, uint64(i)))}
 		running.Go(func() { r.run(ctx, issuing) })
 	}
-	return func() {
+	return sync.OnceFunc(func() {
 		cancel()
 		running.Wait()
-	}
+		stopPollers()
+	})
 }
 
 type runningLane struct {
 	lane
 	client *Client
+	done   func(history.Op)
 	start  int64
 	random *rand.Rand
 	// idle is how many more workers may be started.
@@ -127,7 +133,7 @@ func (r *runningLane) hand(ctx, issuing context.Context, tickets chan ticket, t 
 			id, call := r.client.NewID(), r.call
 			for t := range tickets {
 				call.Args = t.args
-				r.client.do(ctx, id, call, &t.due)
+				r.done(r.client.do(ctx, id, call, &t.due))
 			}
 		})
 	}

@@ -1,8 +1,6 @@
 package workloads
 
 import (
-	"math/rand/v2"
-
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -12,6 +10,6 @@ var set = kind{
 	name: "set", writes: []history.Kind{history.Create, history.Put}, read: history.Scan,
 	operands: func(params cluster.Params) (write, read picker, err error) {
 		keys := newKeyspace(params, "s", 1000)
-		return func(n int, _ *rand.Rand) ([]string, bool) { return []string{keys.key(n)}, n < keys.size }, keys.all, nil
+		return keys.each, keys.all, nil
 	},
 }

@@ -18,7 +18,7 @@ const (
 
 // kinds is every workload that writes and reads. A new one is a new file and a
 // name here.
-var kinds = []kind{register, set, batch}
+var kinds = []kind{register, set, batch, appends, createRace, putRace}
 
 // kind is a workload: writers and readers, each with one verb.
 type kind struct {
@@ -27,6 +27,9 @@ type kind struct {
 	writes []history.Kind
 	read   history.Kind
 	params []cluster.Param
+	// contended gives every writer, clients= times over, the same operations at
+	// the same times. Without write=, all the nodes are writers.
+	contended bool
 	// operands returns what picks the arguments of a write, and of a read.
 	operands func(params cluster.Params) (write, read picker, err error)
 }
@@ -72,6 +75,10 @@ func Offers(verbs []cluster.Verb) (offers []Offer) {
 			offers = append(offers, k.offer(write, read))
 		}
 	}
+	put, canPut := find(history.Put)
+	if get, canGet := find(history.Get); canPut && canGet {
+		offers = append(offers, visibility(put, get))
+	}
 	for _, v := range verbs {
 		if v.Periodic {
 			offers = append(offers, periodic(v))
@@ -99,7 +106,7 @@ func (k kind) offer(write, read cluster.Verb) Offer {
 			if err != nil {
 				return nil, err
 			}
-			if !params.Has("write") {
+			if !params.Has("write") && !k.contended {
 				writers = writers[:1]
 			}
 			readers, err := takers(read, params.List("read"), nodes)
@@ -108,7 +115,14 @@ func (k kind) offer(write, read cluster.Verb) Offer {
 			}
 			w := &Workload{workers: params.Int(workersParam.Name, 16)}
 			half := params.Float("rate", 100) / 2
-			w.addLanes(Call{Verb: write, Params: only(params, callParams(write))}, writers, params.Float("write-rate", half), pickWrite)
+			writes, writeRate := Call{Verb: write, Params: only(params, callParams(write))}, params.Float("write-rate", half)
+			if k.contended {
+				for _, node := range slices.Repeat(writers, params.Int(clientsParam.Name, 1)) {
+					w.addLanes(writes, []string{node}, writeRate, pickWrite)
+				}
+			} else {
+				w.addLanes(writes, writers, writeRate, pickWrite)
+			}
 			w.addLanes(Call{Verb: read, Params: only(params, callParams(read))}, readers, params.Float("read-rate", half), pickRead)
 			return w, nil
 		},
@@ -116,14 +130,14 @@ func (k kind) offer(write, read cluster.Verb) Offer {
 }
 
 // takers returns the named nodes if they all take the verb; with no names, all
-// the nodes that do.
+// the nodes that usually do.
 func takers(v cluster.Verb, names []string, nodes []history.Node) (found []string, err error) {
 	for _, node := range nodes {
 		named := slices.Contains(names, node.Name)
 		if named && !v.Takes(node.Role) {
 			return nil, fmt.Errorf("%s does not take %s", node.Name, v.Name)
 		}
-		if named || names == nil && v.Takes(node.Role) {
+		if named || names == nil && v.Takes(node.Role) && (v.Usual == "" || v.Usual == node.Role) {
 			found = append(found, node.Name)
 		}
 	}

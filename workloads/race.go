@@ -1,0 +1,25 @@
+package workloads
+
+import (
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+var clientsParam = cluster.Param{Name: "clients", Type: cluster.Count, Min: 1, Max: 64}
+
+// In a race all writers go for each new key at once: c0 and up, or p0 and up.
+var (
+	createRace = race("create-race", history.Create, "c")
+	putRace    = race("put-race", history.Put, "p")
+)
+
+func race(name string, write history.Kind, letter string) kind {
+	return kind{
+		name: name, writes: []history.Kind{write}, read: history.Scan, contended: true,
+		params: []cluster.Param{clientsParam},
+		operands: func(params cluster.Params) (write, read picker, err error) {
+			keys := newKeyspace(params, letter, 100)
+			return keys.each, keys.all, nil
+		},
+	}
+}

@@ -1,0 +1,186 @@
+package workloads
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/pace"
+)
+
+// The waits that visibility records. Each ends with the first read to show the
+// last acknowledged write.
+const (
+	// visible begins when a write is acknowledged.
+	visible history.Kind = "visible"
+	// freshAfter, then a fault's verb, begins when a fault lands or is undone.
+	freshAfter history.Kind = "fresh-after-"
+)
+
+// visibility overwrites one key, v0, one write at a time, and polls every other
+// reader until it shows. A wait that outlasts within= is recorded as failed.
+func visibility(put, get cluster.Verb) Offer {
+	within := timeoutParam
+	within.Name = "within"
+	return Offer{
+		Name: "visibility",
+		Params: slices.Concat(callParams(put), []cluster.Param{
+			{Name: "write", Type: cluster.Nodes}, {Name: "read", Type: cluster.Nodes}, {Name: "prefix"}, within,
+			{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate},
+		}),
+		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
+			writers, err := takers(put, params.List("write"), nodes)
+			if err != nil {
+				return nil, err
+			}
+			readers, err := takers(get, params.List("read"), nodes)
+			if err != nil {
+				return nil, err
+			}
+			if readers = slices.DeleteFunc(readers, func(node string) bool { return node == writers[0] }); len(readers) == 0 {
+				return nil, errors.New("visibility needs a reader other than its writer")
+			}
+			key := []string{newKeyspace(params, "v", 1).key(0)}
+			w := &Workload{workers: 1, within: params.Duration(within.Name, 0)}
+			w.addLanes(Call{Verb: put, Params: only(params, callParams(put))}, writers[:1], params.Float("rate", 4),
+				func(int, *rand.Rand) ([]string, bool) { return key, true })
+			for _, node := range readers {
+				w.polls = append(w.polls, Call{Verb: get, Node: node, Args: key, Params: only(params, []cluster.Param{timeoutParam})})
+			}
+			return w, nil
+		},
+	}
+}
+
+// poller reads one key on one node for as long as some wait is open. All the
+// waits share its reads, so a node that never catches up is not flooded.
+type poller struct {
+	client *Client
+	get    Call
+	within time.Duration
+	// wake tells the poller of a new wait.
+	wake chan struct{}
+
+	mu    sync.Mutex
+	waits []wait
+}
+
+type wait struct {
+	kind  history.Kind
+	since int64
+	// want is the value that ends it. Nil stands for the last one acknowledged
+	// before each read.
+	want *string
+}
+
+// startPollers returns what to tell of each write, and what ends them once no
+// wait is open.
+func (w *Workload) startPollers(ctx context.Context, c *Client) (wrote func(history.Op), stop func()) {
+	var running sync.WaitGroup
+	var pollers []*poller
+	draining := make(chan struct{})
+	for _, get := range w.polls {
+		p := &poller{client: c, get: get, within: w.within, wake: make(chan struct{}, 1)}
+		if p.within == 0 {
+			p.within = c.Timeout
+		}
+		pollers = append(pollers, p)
+		running.Go(func() { p.run(ctx, draining) })
+	}
+	open := func(next wait) {
+		for _, p := range pollers {
+			p.add(next)
+		}
+	}
+	unsubscribe := func() {}
+	if pollers != nil && c.OnFault != nil {
+		unsubscribe = c.OnFault(func(op history.Op) { open(wait{kind: freshAfter + op.Kind, since: *op.Return}) })
+	}
+	return func(op history.Op) {
+			if op.Outcome == history.OK {
+				open(wait{kind: visible, since: *op.Return, want: op.Value})
+			}
+		}, func() {
+			unsubscribe()
+			close(draining)
+			running.Wait()
+		}
+}
+
+func (p *poller) add(w wait) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.waits = append(p.waits, w)
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (p *poller) run(ctx context.Context, draining <-chan struct{}) {
+	id := p.client.NewID()
+	for {
+		select {
+		case <-p.wake:
+		case <-draining:
+			if len(p.wake) == 0 {
+				return
+			}
+			continue
+		}
+		for gap, open := p.look(ctx, id); open; gap, open = p.look(ctx, id) {
+			if ctx.Err() != nil {
+				return
+			}
+			p.rest(ctx, gap)
+		}
+	}
+}
+
+// rest sleeps, but no longer than until the next wait opens.
+func (p *poller) rest(ctx context.Context, gap time.Duration) {
+	if gap <= time.Millisecond {
+		_ = pace.Sleep(ctx, gap)
+		return
+	}
+	select {
+	case <-time.After(gap):
+	case <-p.wake:
+	case <-ctx.Done():
+	}
+}
+
+// look reads once, and records the waits that are over. The gap before the next
+// read is a tenth of the youngest open wait, which is then measured that closely.
+func (p *poller) look(ctx context.Context, id int) (gap time.Duration, open bool) {
+	p.client.mu.Lock()
+	latest := p.client.latest[p.get.Args[0]]
+	p.client.mu.Unlock()
+	read := p.client.do(ctx, id, p.get, nil)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.waits = slices.DeleteFunc(p.waits, func(w wait) bool {
+		op := history.Op{Client: id, Node: read.Node, Kind: w.kind, Key: read.Key}
+		switch {
+		case w.since <= read.Call && shows(read, cmp.Or(w.want, latest)):
+			op.Outcome = history.OK
+		case *read.Return-w.since > int64(p.within):
+			op.Outcome, op.Error = history.Fail, "no fresh answer within "+p.within.String()
+		default:
+			return false
+		}
+		p.client.Recorder.Span(op, w.since, *read.Return)
+		return true
+	})
+	if len(p.waits) == 0 {
+		return 0, false
+	}
+	return max(time.Millisecond, time.Duration(*read.Return-p.waits[len(p.waits)-1].since)/10), true
+}
