@@ -1,0 +1,233 @@
+// Package client speaks to a HugeGraph cluster as its users do, over the
+// Servers' REST and PD's gRPC, and says what each reply proves. It knows nothing
+// of how the nodes were launched.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// HugeGraph's own operations.
+const (
+	CreateGraph history.Kind = "create-graph"
+	ClearGraph  history.Kind = "clear-graph"
+	DropGraph   history.Kind = "drop-graph"
+	Reload      history.Kind = "reload"
+	Query       history.Kind = "query"
+	Transfer    history.Kind = "transfer"
+	AwaitLeader history.Kind = "await-leader"
+)
+
+// Client serves one cluster. It is safe for concurrent use.
+type Client struct {
+	topology *topology.Topology
+	recorder *history.Recorder
+	http     *http.Client
+	pds      map[*topology.Member]*grpc.ClientConn
+	mirror   mirror
+	// throwaways counts the names made to force a reload.
+	throwaways atomic.Int64
+
+	mu sync.Mutex
+	// written holds each key that a Server was asked to write.
+	written map[key]struct{}
+	// appends counts the appends to each key that is read as members.
+	appends map[key]int
+}
+
+// New returns a client, which connects when it is first used. lists are the keys
+// that are known to be appended to, and so read as members from the start.
+func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
+	c := &Client{
+		topology: t, recorder: recorder, http: newHTTPClient(),
+		pds: map[*topology.Member]*grpc.ClientConn{}, written: map[key]struct{}{}, appends: map[key]int{},
+	}
+	for _, text := range lists {
+		if k, err := parseKey(text); err == nil {
+			c.appends[k] = 0
+		}
+	}
+	for _, m := range t.Role(topology.PD) {
+		conn, err := dialPD(m)
+		if err != nil {
+			c.Close()
+			return nil, err
+		}
+		c.pds[m] = conn
+	}
+	return c, nil
+}
+
+// Close ends the client's connections.
+func (c *Client) Close() {
+	c.mirror.close()
+	c.http.CloseIdleConnections()
+	for _, conn := range c.pds {
+		conn.Close()
+	}
+}
+
+// Do performs a request that Admit has passed.
+func (c *Client) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+	reply, err := c.do(ctx, c.topology.Member(req.Node), req)
+	if err != nil {
+		return Failure(err, ctx.Err() == nil && (req.Kind == history.Get || req.Kind == history.Scan))
+	}
+	reply.Outcome = history.OK
+	return reply
+}
+
+func (c *Client) do(ctx context.Context, m *topology.Member, req cluster.Request) (reply cluster.Reply, err error) {
+	if _, err := Admit(req, m.Role); err != nil {
+		return reply, noEffect(err)
+	}
+	switch req.Kind {
+	case CreateGraph:
+		return reply, c.createGraph(ctx, m, req.Args[0])
+	case ClearGraph, DropGraph:
+		return reply, c.emptyGraph(ctx, m, req)
+	case Reload:
+		return reply, c.reload(ctx, m, key{})
+	case Query:
+		return reply, c.rest(ctx, m, http.MethodGet, key{}.url("/graph/vertices?limit=1"), nil, nil)
+	case Transfer:
+		return reply, c.transfer(ctx, m)
+	case AwaitLeader:
+		_, err = c.AwaitLeader(ctx)
+		return reply, err
+	}
+	k, err := keyOf(req)
+	if err != nil {
+		return reply, noEffect(err)
+	}
+	switch {
+	case m.Role == topology.PD:
+		return c.doKV(ctx, m, k, req)
+	case req.Kind == history.Get || req.Kind == history.Scan:
+		return c.read(ctx, m, k, req)
+	}
+	return reply, c.write(ctx, m, k, req)
+}
+
+func (c *Client) read(ctx context.Context, m *topology.Member, k key, req cluster.Request) (reply cluster.Reply, err error) {
+	if req.Fresh && k.inSchema() {
+		if err := c.reload(ctx, m, k); err != nil {
+			return reply, err
+		}
+	}
+	switch {
+	case k.kind == vertex && req.Kind == history.Get:
+		reply.Value, err = c.getVertex(ctx, m, k)
+	case k.kind == vertex:
+		reply.Items, err = c.scanVertices(ctx, m, k)
+	case req.Kind == history.Get:
+		return c.getElement(ctx, m, k)
+	default:
+		reply.Items, err = c.scanElements(ctx, m, k)
+	}
+	if req.Kind == history.Scan {
+		reply.Except = c.uncovered(req.Prefix)
+		reply.Items = inside(reply.Items, req.Prefix, reply.Except)
+	}
+	return reply, err
+}
+
+func (c *Client) write(ctx context.Context, m *topology.Member, k key, req cluster.Request) error {
+	c.mu.Lock()
+	c.written[k] = struct{}{}
+	earlier := c.appends[k]
+	if req.Kind == history.Append {
+		c.appends[k]++
+	}
+	c.mu.Unlock()
+	switch {
+	case k.kind == vertex && req.Kind == history.Delete:
+		return c.rest(ctx, m, http.MethodDelete, k.vertexURL(), nil, nil)
+	case k.kind == vertex:
+		return c.putVertex(ctx, m, k, *req.Value)
+	case k.kind == indexes:
+		return c.addIndex(ctx, m, k, unpadded(*req.Value), earlier)
+	case k.kind == record:
+		return c.putRecord(ctx, m, k, req.Items)
+	case req.Kind == history.Create:
+		return c.createElement(ctx, m, k, userData{valueField: *req.Value})
+	case req.Kind == history.Append:
+		return c.upsert(ctx, m, k, userData{memberField + unpadded(*req.Value): *req.Value})
+	case req.Kind == history.Delete:
+		return c.deleteElement(ctx, m, k)
+	}
+	return c.upsert(ctx, m, k, userData{valueField: *req.Value})
+}
+
+// unpadded is the part of a value that is unique, and short enough for a name.
+func unpadded(value string) string {
+	number, _, _ := strings.Cut(value, ".")
+	return number
+}
+
+// uncovered returns the prefixes, inside a scan's own, of keys that it cannot
+// see: those of other kinds and graphs, and those that have members.
+func (c *Client) uncovered(prefix string) (except []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	scanned, _ := parseKey(prefix)
+	for _, a := range abilities[1:] {
+		if a.kind != scanned.kind {
+			except = append(except, key{graph: scanned.graph, kind: a.kind}.String())
+		}
+	}
+	for k := range c.written {
+		if k.graph != scanned.graph && k.graph != "" {
+			except = append(except, key{graph: k.graph}.String())
+		}
+	}
+	for k := range c.appends {
+		except = append(except, k.String())
+	}
+	slices.Sort(except)
+	return slices.DeleteFunc(slices.Compact(except), func(p string) bool { return !strings.HasPrefix(p, prefix) })
+}
+
+// inside keeps the items that a scan covers, in the order of their keys.
+func inside(items []history.Item, prefix string, except []string) []history.Item {
+	items = slices.DeleteFunc(items, func(item history.Item) bool {
+		return !strings.HasPrefix(item.Key, prefix) || slices.ContainsFunc(except, func(p string) bool { return strings.HasPrefix(item.Key, p) })
+	})
+	slices.SortFunc(items, func(a, b history.Item) int { return strings.Compare(a.Key, b.Key) })
+	return items
+}
+
+const pollInterval = 50 * time.Millisecond
+
+// poll tries until it works or ctx ends.
+func poll(ctx context.Context, try func() error) error {
+	for {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			if errors.Is(err, ctx.Err()) {
+				return err
+			}
+			// Not wrapped: what one try proves says nothing of the whole wait.
+			return fmt.Errorf("%w: %s", context.Cause(ctx), err.Error())
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+)
+
+const maxReply = 256 << 20
+
+func newHTTPClient() *http.Client {
+	return &http.Client{
+		// No proxy from the environment. A Server closes idle connections after
+		// 30 s, and a write that met that would have an unknown outcome.
+		Transport:     &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// plainText is a request body that is not JSON.
+type plainText string
+
+// rest makes one call. The body and the reply are JSON, and either may be nil.
+func (c *Client) rest(ctx context.Context, m *topology.Member, method, path string, body, reply any) error {
+	req, err := newRequest(ctx, method, "http://"+m.At(m.REST).String()+path, body)
+	if err != nil {
+		return noEffect(err)
+	}
+	if m.Role == topology.PD { // since 1.7.0 it wants a service's name
+		req.SetBasicAuth("hg", "")
+	}
+	res, err := c.http.Do(req)
+	if err != nil {
+		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+			return noEffect(failed)
+		} else if failed, ok := errors.AsType[*url.Error](err); ok {
+			return failed.Err
+		}
+		return err
+	}
+	defer res.Body.Close()
+	content, err := io.ReadAll(io.LimitReader(res.Body, maxReply))
+	switch {
+	case err != nil:
+		return err
+	case res.StatusCode >= http.StatusMultipleChoices:
+		failed := &restError{Status: res.StatusCode}
+		_ = json.Unmarshal(content, failed) // the status alone will do
+		return failed
+	case reply != nil:
+		if err := json.Unmarshal(content, reply); err != nil {
+			return fmt.Errorf("unreadable reply: %w", err)
+		}
+	}
+	return nil
+}
+
+func newRequest(ctx context.Context, method, address string, body any) (req *http.Request, err error) {
+	var content []byte
+	format := "application/json"
+	if text, ok := body.(plainText); ok {
+		content, format = []byte(text), "text/plain"
+	} else if body != nil {
+		if content, err = json.Marshal(body); err != nil {
+			return nil, err
+		}
+	}
+	if req, err = http.NewRequestWithContext(ctx, method, address, bytes.NewReader(content)); err == nil {
+		req.Header.Set("Content-Type", format)
+	}
+	return req, err
+}

@@ -1,0 +1,170 @@
+package jvm
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/magiconair/properties"
+
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+)
+
+// A node's files, relative to its working folder.
+const (
+	hostsFile   = "conf/hosts"
+	loggingFile = "conf/log4j2.xml"
+	springFile  = "conf/application.properties"
+	restFile    = "conf/rest-server.properties"
+	gremlinFile = "conf/gremlin-server.yaml"
+	graphsDir   = "conf/graphs"
+)
+
+//go:embed log4j2.xml
+var loggingConfig []byte
+
+// config is the keys of a properties file.
+type config = map[string]string
+
+// configure writes a node's files. pds is the PDs in the order that it should try them.
+func (n *node) configure(t *topology.Topology, pds []*topology.Member) error {
+	files := map[string][]byte{hostsFile: n.hosts(t), loggingFile: loggingConfig}
+	switch n.Role {
+	case topology.PD:
+		files[springFile] = render(n.springConfig(), n.pdConfig(t), n.Config)
+	case topology.Store:
+		files[springFile] = render(n.springConfig(), n.storeConfig(pds), n.Config)
+	case topology.Server:
+		files[restFile] = render(n.restConfig(t, pds), n.Config)
+		files[graphsDir+"/"+client.DefaultGraph+".properties"] = render(client.GraphConfig(client.DefaultGraph, pds), n.Graph)
+		gremlin := map[string]any{"host": n.Addr(), "port": n.Member.Gremlin, "graphs": struct{}{}, "gremlinPool": 1, "threadPoolWorker": 1}
+		maps.Copy(gremlin, n.Options.Gremlin)
+		var err error
+		if files[gremlinFile], err = json.MarshalIndent(gremlin, "", "  "); err != nil { // JSON is YAML
+			return err
+		}
+	}
+	files["tmp/.keep"] = nil
+	for name, content := range files {
+		path := filepath.Join(n.Dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// render writes a properties file, in which later layers override earlier ones.
+func render(layers ...config) []byte {
+	file := properties.NewProperties()
+	file.DisableExpansion, file.WriteSeparator = true, "="
+	for _, layer := range layers {
+		for _, key := range slices.Sorted(maps.Keys(layer)) {
+			_, _, _ = file.Set(key, layer[key]) // fails only in expanding
+		}
+	}
+	var out bytes.Buffer
+	_, _ = file.Write(&out, properties.ISO_8859_1)
+	return out.Bytes()
+}
+
+// hosts is all that the node can resolve. Clients dial whatever PD and Store
+// advertise, so this is the only place where a proxy can be put between them.
+func (n *node) hosts(t *topology.Topology) []byte {
+	machine, _ := os.Hostname()
+	hosts := fmt.Appendf(nil, "127.0.0.1 localhost\n%s %s %s\n", n.Addr(), n.Name(), machine)
+	for _, peer := range t.Members {
+		hosts = fmt.Appendf(hosts, "%s %s\n", t.Route(n.Member, peer).Addr(), peer.Host())
+	}
+	return hosts
+}
+
+func join(members []*topology.Member, address func(*topology.Member) string) string {
+	var all []string
+	for _, m := range members {
+		all = append(all, address(m))
+	}
+	return strings.Join(all, ",")
+}
+
+func (n *node) springConfig() config {
+	return config{
+		"grpc.host": n.Host(),
+		"grpc.port": strconv.Itoa(int(n.GRPC)),
+		"grpc.netty-server.primary-listen-address":      n.At(n.GRPC).String(),
+		"grpc.netty-server.additional-listen-addresses": n.At(n.Direct).String(),
+		"server.address":          n.Addr().String(),
+		"server.port":             strconv.Itoa(int(n.REST)),
+		"raft.address":            n.Raft.String(),
+		"thread.pool.grpc.core":   "32",
+		"logging.config":          "file:" + loggingFile,
+		"spring.main.banner-mode": "off",
+	}
+}
+
+func (n *node) pdConfig(t *topology.Topology) config {
+	stores := t.Role(topology.Store)
+	return config{
+		"raft.peers-list":                 join(t.Role(topology.PD), func(m *topology.Member) string { return m.Raft.String() }),
+		"pd.data-path":                    n.Data(),
+		"pd.initial-store-count":          strconv.Itoa(len(stores)),
+		"pd.initial-store-list":           join(stores, (*topology.Member).Advertised),
+		"partition.default-shard-count":   strconv.Itoa(replicas(len(stores))),
+		"partition.store-max-shard-count": "2",
+		// Required, but never opened.
+		"license.verify-path":  "conf/verify-license.json",
+		"license.license-path": "conf/hugegraph.license",
+	}
+}
+
+func replicas(stores int) int {
+	if stores >= 3 {
+		return 3
+	}
+	return 1
+}
+
+func (n *node) storeConfig(pds []*topology.Member) config {
+	return config{
+		"pdserver.address":                           join(pds, (*topology.Member).Advertised),
+		"app.data-path":                              n.Data(),
+		"app.placeholder-size":                       "0",
+		"rocksdb.total_memory_size":                  "1000000000",
+		"rocksdb.write_buffer_size":                  "32000000",
+		"raft.disruptorBufferSize":                   "1024",
+		"grpc.netty-server.max-inbound-message-size": "1000MB",
+		"thread.pool.scan.core":                      "16",
+	}
+}
+
+func (n *node) restConfig(t *topology.Topology, pds []*topology.Member) config {
+	c := config{
+		"restserver.url":    "http://" + n.At(n.REST).String(),
+		"gremlinserver.url": "http://" + n.At(n.Member.Gremlin).String(),
+		"graphs":            graphsDir,
+		"server.id":         n.Name(),
+		"server.role":       "worker",
+		// With the defaults, a small machine answers 503 under light load.
+		"restserver.max_worker_threads": "64",
+		"restserver.min_free_memory":    "0",
+		"memory_monitor.threshold":      "1.0",
+	}
+	if t.Role(topology.Server)[0] == n.Member {
+		c["server.role"] = "master"
+	}
+	if !n.program.release.LessThan(firstWithSpaces) {
+		maps.Copy(c, config{"usePD": "true", "pd.peers": join(pds, (*topology.Member).Advertised), "cluster": "hg"})
+	}
+	return c
+}

@@ -1,0 +1,118 @@
+package jvm
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// HugeGraph is compiled for Java 11, and its Server sets a security manager,
+// which Java 18 forbids.
+const oldestJava, newestJava = 11, 17
+
+var javaVersion = regexp.MustCompile(`(?m)^JAVA_VERSION="(?:1\.)?(\d+)`)
+
+// Java is an installed runtime. The zero value is the one in a node's image.
+type Java struct {
+	Home    string
+	Version int
+}
+
+// FindJava returns the runtime at home or, if that is empty, the first suitable
+// one of JAVA_HOME, the PATH and the usual folders.
+func FindJava(home string) (Java, error) {
+	if home != "" {
+		return inspectJava(home)
+	}
+	homes := []string{os.Getenv("JAVA_HOME")}
+	if program, err := exec.LookPath("java"); err == nil {
+		homes = append(homes, program)
+	}
+	for _, pattern := range []string{"/usr/lib/jvm/*", "/usr/java/*", "/opt/java/*", os.Getenv("HOME") + "/.sdkman/candidates/java/*"} {
+		found, _ := filepath.Glob(pattern)
+		homes = append(homes, found...)
+	}
+	var unsuitable string
+	for _, home := range homes {
+		java, err := inspectJava(home)
+		if err == nil {
+			return java, nil
+		} else if java.Version != 0 {
+			unsuitable = fmt.Sprintf(" (%s is Java %d)", java.Home, java.Version)
+		}
+	}
+	return Java{}, fmt.Errorf("HugeGraph needs Java %d to %d%s; install it (Debian and Ubuntu: apt-get install openjdk-17-jre-headless), set JAVA_HOME, or pass an --image that has it", oldestJava, newestJava, unsuitable)
+}
+
+// inspectJava takes a runtime's folder or its java program.
+func inspectJava(path string) (Java, error) {
+	if path == "" {
+		return Java{}, errors.New("no path")
+	}
+	home, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return Java{}, err
+	}
+	if strings.HasSuffix(home, "/bin/java") {
+		home = filepath.Dir(filepath.Dir(home))
+	}
+	java := Java{Home: home}
+	release, _ := os.ReadFile(filepath.Join(home, "release"))
+	m := javaVersion.FindSubmatch(release)
+	if _, err := os.Stat(java.program()); err != nil || m == nil {
+		return Java{}, fmt.Errorf("%s is not a Java runtime: it should have bin/java and a release file", path)
+	}
+	if java.Version, _ = strconv.Atoi(string(m[1])); java.Version < oldestJava || java.Version > newestJava {
+		return java, fmt.Errorf("%s is Java %d; HugeGraph needs %d to %d", path, java.Version, oldestJava, newestJava)
+	}
+	return java, nil
+}
+
+func (j Java) program() string {
+	if j.Home == "" {
+		return "java"
+	}
+	return filepath.Join(j.Home, "bin", "java")
+}
+
+func (j Java) vm() string { return filepath.Join(j.Home, "lib", "server", "libjvm.so") }
+
+// files returns what a container must have to run it: its home, the folders
+// that distributions move its settings to, and the binaries that it loads.
+func (j Java) files() (mounts, binaries []string) {
+	if j.Home == "" {
+		return nil, nil
+	}
+	folders := []string{j.Home}
+	for _, sub := range []string{"conf", "lib"} {
+		_ = filepath.WalkDir(filepath.Join(j.Home, sub), func(path string, _ fs.DirEntry, _ error) error {
+			target, _ := os.Readlink(path)
+			if info, err := os.Stat(target); err == nil && filepath.IsAbs(target) {
+				if !info.IsDir() && strings.Count(target, "/") > 2 && strings.HasPrefix(target, "/etc/") {
+					target = filepath.Dir(target)
+				}
+				folders = append(folders, target)
+			}
+			return nil
+		})
+	}
+	slices.Sort(folders)
+	for _, folder := range folders {
+		if !slices.ContainsFunc(mounts, func(m string) bool { return strings.HasPrefix(folder+"/", m+"/") }) {
+			mounts = append(mounts, folder)
+		}
+	}
+	binaries = []string{j.program(), j.vm()}
+	for _, name := range []string{"java", "net", "nio", "zip", "management_ext"} {
+		found, _ := filepath.Glob(filepath.Join(j.Home, "lib", "lib"+name+".so"))
+		binaries = append(binaries, found...)
+	}
+	return mounts, binaries
+}

@@ -1,0 +1,137 @@
+// Package jvm launches Apache HugeGraph: it finds Java and the jars, writes each
+// node's configuration, and starts the nodes in an order that works.
+package jvm
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// Tuning is how far the JVMs' defaults are traded for a quick start.
+type Tuning string
+
+// The tunings.
+const (
+	// Quick shares classes, skips their verification, and has the simple JIT and collector.
+	Quick Tuning = "quick"
+	// Benchmark only shares classes, which changes nothing once they are loaded.
+	Benchmark Tuning = "benchmark"
+	// Stock changes nothing.
+	Stock Tuning = "stock"
+)
+
+// Options are one node's settings.
+type Options struct {
+	Node   history.Node
+	Source Source
+	// Flags come after all others, so they win.
+	Flags []string
+	// Config goes into the node's main file, Graph into a Server's graph's,
+	// and Gremlin into its Gremlin server's.
+	Config, Graph map[string]string
+	Gremlin       map[string]any
+}
+
+// Launcher starts one cluster.
+type Launcher struct {
+	java   Java
+	tuning Tuning
+	nodes  []*node
+}
+
+type node struct {
+	Options
+	// Member is set by Launch.
+	*topology.Member
+	program *program
+	// archive is nil when classes are not shared.
+	archive *archive
+}
+
+// Prepare fetches and unpacks what the nodes run.
+func Prepare(ctx context.Context, java Java, tuning Tuning, nodes []Options, progress cluster.Progress) (*Launcher, error) {
+	l := &Launcher{java: java, tuning: tuning}
+	for _, options := range nodes {
+		root, err := options.Source.folder(ctx, progress)
+		if err != nil {
+			return nil, err
+		}
+		n := &node{Options: options}
+		if n.program, err = newProgram(ctx, root, options.Node.Role, progress); err != nil {
+			return nil, err
+		}
+		// An archive fits only the JVM that made it, and an image's cannot be run here.
+		if tuning != Stock && java.Home != "" {
+			if n.archive, err = findArchive(java, n.program); err != nil {
+				return nil, err
+			}
+		}
+		l.nodes = append(l.nodes, n)
+	}
+	return l, nil
+}
+
+func (l *Launcher) node(name string) *node {
+	return l.nodes[slices.IndexFunc(l.nodes, func(n *node) bool { return n.Options.Node.Name == name })]
+}
+
+// Needs returns the files that a node must be able to see.
+func (l *Launcher) Needs(name string) cluster.NodeSpec {
+	n := l.node(name)
+	mounts, binaries := l.java.files()
+	if n.archive != nil && n.archive.made {
+		mounts = append(mounts, n.archive.dir)
+	}
+	for _, other := range l.nodes { // so that one image serves every role
+		binaries = append(binaries, other.program.natives...)
+	}
+	return cluster.NodeSpec{Mounts: append(mounts, n.program.mounts...), Binaries: binaries}
+}
+
+var (
+	moduleFlags = []string{
+		"--add-exports=java.base/jdk.internal.reflect=ALL-UNNAMED",
+		"--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
+		// Java 11 leaves these open, and raft's serializer counts on it.
+		"--add-opens=java.base/java.lang=ALL-UNNAMED",
+		"--add-opens=java.base/java.util=ALL-UNNAMED",
+	}
+	quickFlags = []string{
+		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:none", "-XX:-UsePerfData",
+		// Starting would otherwise take several full collections.
+		"-Xms256m", "-Xmn128m", "-XX:MetaspaceSize=256m",
+		"-Dspring.backgroundpreinitializer.ignore=true", "-Dlog4j2.disable.jmx=true",
+	}
+)
+
+func (l *Launcher) command(n *node) cluster.Command {
+	args := slices.Concat(moduleFlags, []string{
+		"-Xmx512m",
+		"-Djdk.net.hosts.file=" + hostsFile,
+		// gRPC would go round the hosts file, and ask DNS for balancers.
+		"-Dio.grpc.internal.DnsNameResolverProvider.enable_jndi=false",
+		"-Djava.net.preferIPv4Stack=true",
+		"-Djava.io.tmpdir=" + n.Dir + "/tmp",
+		"-Duser.home=" + n.Dir,
+		"-Djava.library.path=" + n.program.dir,
+		"-Dlog4j.configurationFile=" + loggingFile,
+	})
+	if l.tuning == Quick {
+		args = append(args, quickFlags...)
+	}
+	if n.archive != nil {
+		args = append(args, n.archive.flags()...)
+	}
+	operands := []string{gremlinFile, restFile}
+	if n.Role != topology.Server {
+		args, operands = append(args, "-Dspring.config.location="+springFile), nil
+	}
+	// Store needs a folder on its class path, and an archive allows one only at the end.
+	classPath := strings.Join(n.program.classPath, ":") + ":tmp"
+	return cluster.Command{Path: l.java.program(), Dir: n.Dir, Args: slices.Concat(args, n.Flags, []string{"-cp", classPath, n.program.main}, operands)}
+}

@@ -1,0 +1,93 @@
+package jvm
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+)
+
+const (
+	reasonLines = 8
+	reasonWidth = 300
+)
+
+var (
+	// gaveUp is how a node says that it will never serve. Its JVM often lives on.
+	gaveUp = regexp.MustCompile(`APPLICATION FAILED TO START|Application run failed|Server start error|can't be loaded|could not be instantiated|Exception in thread "main"|OutOfMemoryError`)
+	// complaint is a line that may say why.
+	complaint = regexp.MustCompile(`\bERROR\b|^Caused by: |^\S*(Exception|Error)\b|^Unrecognized|^Invalid`)
+)
+
+// startLog watches a starting node.
+type startLog struct {
+	node *topology.Member
+	path string
+	// size is how long the log was when it was last found clean.
+	size int64
+}
+
+// failure returns why the node will not start, or nil while it still may.
+func (l *startLog) failure() error {
+	if p := l.node.Process(); !p.Running() {
+		return l.explain(p.Status)
+	}
+	info, err := os.Stat(l.path)
+	if err != nil || info.Size() == l.size {
+		return err
+	}
+	text, err := readFrom(l.path, max(0, l.size-reasonWidth))
+	if gaveUp.Match(text) {
+		return l.explain("it gave up")
+	}
+	l.size = info.Size()
+	return err
+}
+
+func readFrom(path string, offset int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.NewSectionReader(f, offset, math.MaxInt64-offset))
+}
+
+func (l *startLog) explain(how string) error {
+	text, _ := os.ReadFile(l.path)
+	message := fmt.Sprintf("%s did not start (%s); from %s:", l.node.Name(), how, l.path)
+	for _, line := range reasons(string(text)) {
+		message += "\n  " + line
+	}
+	return errors.New(message)
+}
+
+// reasons picks the last complaints of a log or, if it has none, its last lines.
+func reasons(log string) []string {
+	var all, complaints []string
+	explained := false // Spring gives its own account, in plain lines
+	for line := range strings.Lines(log) {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "... ") || strings.HasPrefix(line, "***") {
+			continue
+		}
+		if len(line) > reasonWidth {
+			line = strings.ToValidUTF8(line[:reasonWidth], "") + "..."
+		}
+		all = append(all, line)
+		explained = explained || line == "APPLICATION FAILED TO START"
+		if (explained || complaint.MatchString(line)) && !slices.Contains(complaints, line) {
+			complaints = append(complaints, line)
+		}
+	}
+	if complaints == nil {
+		complaints = all
+	}
+	return complaints[max(0, len(complaints)-reasonLines):]
+}

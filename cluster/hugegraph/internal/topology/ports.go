@@ -1,0 +1,54 @@
+package topology
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+)
+
+// The range lies below the ports that Linux gives to outgoing connections, so a
+// killed node finds its own still free.
+const (
+	firstPort = 20000
+	portCount = 12000
+)
+
+// ports are claimed across runs by holding an abstract socket named after each.
+// An address of the run's own is not enough: raft binds every interface.
+type ports struct{ claims []net.Listener }
+
+func (p *ports) claim(into ...*uint16) error {
+	for _, port := range into {
+		var err error
+		for range 200 {
+			*port = uint16(firstPort + rand.IntN(portCount))
+			if err = p.try(*port); err == nil {
+				break
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("no free port from %d to %d: %w", firstPort, firstPort+portCount-1, err)
+		}
+	}
+	return nil
+}
+
+func (p *ports) try(port uint16) error {
+	claim, err := net.Listen("unix", fmt.Sprintf("@stalemate/port/%d", port))
+	if err != nil {
+		return err
+	}
+	probe, err := net.Listen("tcp", fmt.Sprintf(":%d", port))
+	if err != nil {
+		claim.Close()
+		return err
+	}
+	p.claims = append(p.claims, claim)
+	return probe.Close()
+}
+
+func (p *ports) release() {
+	for _, claim := range p.claims {
+		claim.Close()
+	}
+}

@@ -1,0 +1,134 @@
+package hugegraph
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jvm"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+const (
+	leaderSelector   = "pd-leader"
+	followerSelector = "pd-follower"
+
+	operationTimeout = 20 * time.Second
+	warmTimeout      = 2 * time.Minute
+)
+
+// launcher starts the programs that a cluster's nodes run.
+type launcher interface {
+	// Needs returns the Mounts and Binaries of a node.
+	Needs(node string) cluster.NodeSpec
+	// Launch starts every member, and waits until they serve.
+	Launch(ctx context.Context, env cluster.Env, t *topology.Topology, c *client.Client) error
+	// Settle is called once the nodes have served their first requests.
+	Settle(ctx context.Context, progress cluster.Progress)
+}
+
+type plan struct {
+	settings settings
+	nodes    []history.Node
+	// lists are the keys that steps append to.
+	lists []string
+	// needsStore says that a step uses vertices, or names a Store.
+	needsStore bool
+	// partitions says that a step needs nodes to have networks of their own.
+	partitions bool
+	launcher   launcher
+}
+
+func (p *plan) Layout() cluster.Layout {
+	selectors := []cluster.Selection{{Name: leaderSelector, Role: topology.PD}}
+	if p.settings.PDs > 1 {
+		selectors = append(selectors, cluster.Selection{Name: followerSelector, Role: topology.PD})
+	}
+	return cluster.Layout{Nodes: p.nodes, Selectors: selectors, Links: topology.Links, Timeout: operationTimeout}
+}
+
+// role returns the role of a node, or of what a selector will pick.
+func (p *plan) role(node string) string {
+	if i := slices.IndexFunc(p.nodes, func(n history.Node) bool { return n.Name == node }); i >= 0 {
+		return p.nodes[i].Role
+	}
+	return topology.PD
+}
+
+func (p *plan) Admit(req cluster.Request) error {
+	needs, err := client.Admit(req, p.role(req.Node))
+	if err != nil {
+		return err
+	}
+	if needs.SecondServer && p.settings.Servers < 2 {
+		return errors.New("it takes a second Server to make one reload its cache; set cluster.servers to 2")
+	}
+	p.needsStore = p.needsStore || needs.Store || slices.Contains([]string{p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
+	p.partitions = p.partitions || req.Kind == "partition"
+	if req.Kind == history.Append {
+		p.lists = append(p.lists, req.Key)
+	}
+	return nil
+}
+
+func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster.Software, err error) {
+	if p.partitions && want.Runtime == "process" {
+		return software, cluster.Unsupported("partition needs containers: processes share one network")
+	}
+	if want.Release == "" && want.Build == "" {
+		want.Release = defaultRelease
+	}
+	var java jvm.Java
+	if want.Image == "" || want.Runtime == "process" || p.settings.Java != "" {
+		if java, err = jvm.FindJava(string(p.settings.Java)); err != nil && p.settings.Java != "" {
+			return software, invalid(err, "java")
+		} else if err != nil {
+			return software, invalid(err)
+		}
+	}
+	software = cluster.Software{Release: want.Release, Build: want.Build}
+	var nodes []jvm.Options
+	for _, n := range p.nodes {
+		options := p.settings.options(n, jvm.Source{Release: want.Release, Build: want.Build})
+		n.Release = options.Source.Release
+		nodes, software.Nodes = append(nodes, options), append(software.Nodes, n)
+	}
+	p.launcher, err = jvm.Prepare(ctx, java, p.settings.JVM, nodes, want.Progress)
+	return software, err
+}
+
+func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
+	t, err := topology.New(ctx, env, p.nodes, p.launcher.Needs)
+	if err != nil {
+		return nil, err
+	}
+	c, err := client.New(t, env.Recorder, p.lists)
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	r := &running{topology: t, client: c, recorder: env.Recorder}
+	if err := p.launch(ctx, env, r); err != nil {
+		r.disconnect()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (p *plan) launch(ctx context.Context, env cluster.Env, r *running) error {
+	if err := p.launcher.Launch(ctx, env, r.topology, r.client); err != nil {
+		return err
+	}
+	warming, cancel := context.WithTimeout(ctx, warmTimeout)
+	defer cancel()
+	if err := r.client.Warm(warming); err != nil {
+		return err
+	}
+	p.launcher.Settle(ctx, env.Progress)
+	r.sentAtStart = r.sent()
+	return context.Cause(ctx)
+}

@@ -1,0 +1,74 @@
+package hugegraph
+
+import (
+	"context"
+	"errors"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// running is a cluster that has started, whatever launched it.
+type running struct {
+	topology    *topology.Topology
+	client      *client.Client
+	recorder    *history.Recorder
+	sentAtStart []int64
+}
+
+func (r *running) Node(name string) cluster.Node { return r.topology.Member(name).Node }
+
+func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+	return r.client.Do(ctx, req)
+}
+
+func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
+	if err := r.client.AwaitReady(ctx, r.topology.Member(req.Node)); err != nil {
+		return client.Failure(err, false)
+	}
+	return cluster.Reply{Outcome: history.OK}
+}
+
+// Select takes for a follower the first other PD that answers.
+func (r *running) Select(ctx context.Context, selector string) (string, error) {
+	leader, err := r.client.AwaitLeader(ctx)
+	if err != nil {
+		return "", err
+	}
+	if selector == leaderSelector {
+		return leader.Name(), nil
+	}
+	for _, pd := range r.topology.Role(topology.PD) {
+		if pd != leader && r.client.Answers(ctx, pd) {
+			return pd.Name(), nil
+		}
+	}
+	return "", errors.New("no follower answers")
+}
+
+func (r *running) Impair(node, peer string, how cluster.Impairment) (func() cluster.Held, error) {
+	return r.topology.Impair(node, peer, how)
+}
+
+func (r *running) sent() (bytes []int64) {
+	for _, m := range r.topology.Members {
+		bytes = append(bytes, r.topology.Sent(m.Name()))
+	}
+	return bytes
+}
+
+func (r *running) Close(context.Context) error {
+	for i, sent := range r.sent() {
+		counters := []history.Counter{{Name: "link-bytes-sent", Value: sent - r.sentAtStart[i]}}
+		r.recorder.Mark(history.Op{Kind: history.Counters, Node: r.topology.Members[i].Name(), Outcome: history.OK, Counters: counters})
+	}
+	r.disconnect()
+	return nil
+}
+
+func (r *running) disconnect() {
+	r.client.Close()
+	r.topology.Close()
+}

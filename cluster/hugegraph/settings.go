@@ -1,0 +1,172 @@
+package hugegraph
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jvm"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+const maxPerRole = 9
+
+// settings are what a scenario has under "cluster:".
+type settings struct {
+	PDs     int          `yaml:"pds"`
+	Stores  int          `yaml:"stores"`
+	Servers int          `yaml:"servers"`
+	JVM     jvm.Tuning   `yaml:"jvm"`
+	Java    cluster.Path `yaml:"java"`
+
+	PD     nodeSettings            `yaml:"pd"`
+	Store  nodeSettings            `yaml:"store"`
+	Server nodeSettings            `yaml:"server"`
+	Nodes  map[string]nodeSettings `yaml:"nodes"`
+}
+
+// nodeSettings are those of a role, or of one node, which add to its role's.
+type nodeSettings struct {
+	Release string       `yaml:"release"`
+	Build   cluster.Path `yaml:"build"`
+	Flags   []string     `yaml:"flags"`
+	Config  tree         `yaml:"config"`
+	Graph   tree         `yaml:"graph"`
+	Gremlin tree         `yaml:"gremlin"`
+}
+
+// tree is configuration that only HugeGraph understands.
+type tree = map[string]any
+
+// flatten writes a tree as properties, so that "a.b: 1" and "a: {b: 1}" agree.
+func flatten(into map[string]string, prefix string, t tree) {
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		if branch, ok := t[key].(tree); ok {
+			flatten(into, prefix+key+".", branch)
+		} else {
+			into[prefix+key] = property(t[key])
+		}
+	}
+}
+
+func property(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case []any:
+		var parts []string
+		for _, part := range value {
+			parts = append(parts, property(part))
+		}
+		return strings.Join(parts, ",")
+	}
+	return fmt.Sprint(value)
+}
+
+type role struct {
+	name     string
+	count    int
+	settings nodeSettings
+}
+
+func (s *settings) roles() []role {
+	return []role{{topology.PD, s.PDs, s.PD}, {topology.Store, s.Stores, s.Store}, {topology.Server, s.Servers, s.Server}}
+}
+
+func (s *settings) nodes() (nodes []history.Node) {
+	for _, r := range s.roles() {
+		for i := range r.count {
+			nodes = append(nodes, history.Node{Name: fmt.Sprintf("%s-%d", r.name, i), Role: r.name, SelfRefreshing: true})
+		}
+	}
+	return nodes
+}
+
+func invalid(err error, setting ...string) error {
+	return &cluster.InputError{Setting: setting, Err: err}
+}
+
+// check validates the settings, and gives names their proper spelling.
+func (s *settings) check() error {
+	for _, r := range s.roles() {
+		if r.count < 1 || r.count > maxPerRole {
+			return invalid(fmt.Errorf("%ss is %d; the limit is 1 to %d", r.name, r.count, maxPerRole), r.name+"s")
+		}
+		if err := r.settings.check(r.name, r.name); err != nil {
+			return err
+		}
+	}
+	tunings := []string{string(jvm.Quick), string(jvm.Benchmark), string(jvm.Stock)}
+	i, err := spell.Match("value for jvm", string(s.JVM), tunings)
+	if err != nil {
+		return invalid(err, "jvm")
+	}
+	s.JVM = jvm.Tuning(tunings[i])
+
+	nodes, own := s.nodes(), map[string]nodeSettings{}
+	var names []string
+	for _, n := range nodes {
+		names = append(names, n.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {
+		i, err := spell.Match("node", name, names)
+		if err != nil {
+			return invalid(err, "nodes", name)
+		}
+		if err := s.Nodes[name].check(nodes[i].Role, "nodes", name); err != nil {
+			return err
+		}
+		own[names[i]] = s.Nodes[name]
+	}
+	s.Nodes = own
+	return nil
+}
+
+func (n nodeSettings) check(role string, path ...string) error {
+	at := func(setting string, err error) error { return invalid(err, append(path, setting)...) }
+	switch {
+	case n.Release != "" && n.Build != "":
+		return at("build", errors.New("give a release or a build, not both"))
+	case role != topology.Server && n.Graph != nil:
+		return at("graph", errors.New("only a Server has graph settings"))
+	case role != topology.Server && n.Gremlin != nil:
+		return at("gremlin", errors.New("only a Server has gremlin settings"))
+	}
+	for _, flag := range n.Flags {
+		if !strings.HasPrefix(flag, "-") {
+			return at("flags", fmt.Errorf("%q is not a JVM flag; write each as one word, such as -Xmx1g", flag))
+		}
+	}
+	if n.Release != "" {
+		if err := fetch.CheckRelease(n.Release, defaultRelease); err != nil {
+			return at("release", err)
+		}
+	}
+	return nil
+}
+
+// options returns a node's settings on top of its role's, and those on top of source.
+func (s *settings) options(n history.Node, source jvm.Source) jvm.Options {
+	o := jvm.Options{Node: n, Source: source, Config: map[string]string{}, Graph: map[string]string{}, Gremlin: tree{}}
+	roles := s.roles()
+	shared := roles[slices.IndexFunc(roles, func(r role) bool { return r.name == n.Role })].settings
+	for _, layer := range []nodeSettings{shared, s.Nodes[n.Name]} {
+		if layer.Release != "" || layer.Build != "" {
+			o.Source = jvm.Source{Release: layer.Release, Build: string(layer.Build)}
+		}
+		o.Flags = append(o.Flags, layer.Flags...)
+		flatten(o.Config, "", layer.Config)
+		flatten(o.Graph, "", layer.Graph)
+		maps.Copy(o.Gremlin, layer.Gremlin)
+	}
+	return o
+}
