@@ -111,6 +111,11 @@ type Selector interface {
 	Select(ctx context.Context, selector string) (node string, err error)
 }
 
+// Addresser is a Cluster whose nodes other tools can connect to.
+type Addresser interface {
+	Addresses(node string) []string
+}
+
 // FileFilter is a Cluster whose layout has file parameters.
 type FileFilter interface {
 	// FilterFiles keeps the names, relative to the node's data folder, that

@@ -14,6 +14,9 @@ const flushInterval = 200 * time.Millisecond
 // Recorder owns a run's clock and writes its history as it happens. It is safe
 // for concurrent use.
 type Recorder struct {
+	// Tap, if set before the first operation, is shown each line as it is logged.
+	Tap func(Op)
+
 	start   time.Time
 	ids     atomic.Int64
 	stop    chan struct{}
@@ -81,6 +84,9 @@ func (r *Recorder) Span(op Op, call, returned int64) {
 // Write logs an operation that has begun, with the times that it carries. Of
 // the lines with one id, only one may have a return.
 func (r *Recorder) Write(op *Op) {
+	if r.Tap != nil {
+		r.Tap(*op)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	_, _ = r.out.Write(append(op.appendJSON(r.out.AvailableBuffer()), '\n'))

@@ -96,8 +96,8 @@ func (r *Runner) record(ctx context.Context, j *job, dir string, header history.
 	failure, leftovers := r.withCluster(ctx, j, dir, recorder, func(c cluster.Cluster) error {
 		stage := script.NewStage(ctx, c, recorder, cmp.Or(j.scenario.Timeout, j.plan.Layout().Timeout), header.Seed)
 		defer r.showPosition(ctx, j, stage, recorder)()
-		defer stage.Close()
-		return stage.Run(ctx, j.script)
+		err := stage.Run(ctx, j.script)
+		return cmp.Or(err, stage.Finish(ctx))
 	})
 	if failure != nil {
 		last = history.Op{Kind: history.Abort, Outcome: history.Fail, Error: failure.Error()}

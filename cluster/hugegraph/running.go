@@ -52,6 +52,14 @@ func (r *running) Impair(node, peer string, how cluster.Impairment) (func() clus
 	return r.topology.Impair(node, peer, how)
 }
 
+func (r *running) Addresses(node string) []string {
+	m := r.topology.Member(node)
+	if m.Role == topology.Server {
+		return []string{"http://" + m.At(m.REST).String() + "/graphs/" + client.DefaultGraph}
+	}
+	return []string{"http://" + m.At(m.REST).String(), "grpc " + m.At(m.Direct).String()}
+}
+
 func (r *running) sent() (bytes []int64) {
 	for _, m := range r.topology.Members {
 		bytes = append(bytes, r.topology.Sent(m.Name()))

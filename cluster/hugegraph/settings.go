@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -39,37 +38,8 @@ type nodeSettings struct {
 	Flags   []string     `yaml:"flags"`
 	Config  tree         `yaml:"config"`
 	Graph   tree         `yaml:"graph"`
-	Gremlin tree         `yaml:"gremlin"`
-}
-
-// tree is configuration that only HugeGraph understands.
-type tree = map[string]any
-
-// flatten writes a tree as properties, so that "a.b: 1" and "a: {b: 1}" agree.
-func flatten(into map[string]string, prefix string, t tree) {
-	for _, key := range slices.Sorted(maps.Keys(t)) {
-		if branch, ok := t[key].(tree); ok {
-			flatten(into, prefix+key+".", branch)
-		} else {
-			into[prefix+key] = property(t[key])
-		}
-	}
-}
-
-func property(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	case []any:
-		var parts []string
-		for _, part := range value {
-			parts = append(parts, property(part))
-		}
-		return strings.Join(parts, ",")
-	}
-	return fmt.Sprint(value)
+	// Gremlin's values are YAML, as text.
+	Gremlin map[string]string `yaml:"gremlin"`
 }
 
 type role struct {
@@ -141,6 +111,12 @@ func (n nodeSettings) check(role string, path ...string) error {
 	case role != topology.Server && n.Gremlin != nil:
 		return at("gremlin", errors.New("only a Server has gremlin settings"))
 	}
+	if err := n.Config.flatten(map[string]string{}, ""); err != nil {
+		return at("config", err)
+	}
+	if err := n.Graph.flatten(map[string]string{}, ""); err != nil {
+		return at("graph", err)
+	}
 	for _, flag := range n.Flags {
 		if !strings.HasPrefix(flag, "-") {
 			return at("flags", fmt.Errorf("%q is not a JVM flag; write each as one word, such as -Xmx1g", flag))
@@ -156,7 +132,7 @@ func (n nodeSettings) check(role string, path ...string) error {
 
 // options returns a node's settings on top of its role's, and those on top of source.
 func (s *settings) options(n history.Node, source jvm.Source) jvm.Options {
-	o := jvm.Options{Node: n, Source: source, Config: map[string]string{}, Graph: map[string]string{}, Gremlin: tree{}}
+	o := jvm.Options{Node: n, Source: source, Config: map[string]string{}, Graph: map[string]string{}, Gremlin: map[string]string{}}
 	roles := s.roles()
 	shared := roles[slices.IndexFunc(roles, func(r role) bool { return r.name == n.Role })].settings
 	for _, layer := range []nodeSettings{shared, s.Nodes[n.Name]} {
@@ -164,8 +140,7 @@ func (s *settings) options(n history.Node, source jvm.Source) jvm.Options {
 			o.Source = jvm.Source{Release: layer.Release, Build: string(layer.Build)}
 		}
 		o.Flags = append(o.Flags, layer.Flags...)
-		flatten(o.Config, "", layer.Config)
-		flatten(o.Graph, "", layer.Graph)
+		_, _ = layer.Config.flatten(o.Config, ""), layer.Graph.flatten(o.Graph, "") // check has tried both
 		maps.Copy(o.Gremlin, layer.Gremlin)
 	}
 	return o

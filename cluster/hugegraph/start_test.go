@@ -77,8 +77,6 @@ func start(tb testing.TB, plan cluster.Plan, use func(cluster.Cluster, error)) {
 	recorder := must(history.NewRecorder(io.Discard, history.Header{}))(tb)
 	defer recorder.Close()
 	logs := tb.TempDir()
-		logs = d
-	}
 	c, err := plan.Start(tb.Context(), cluster.Env{Sandbox: logged{sandbox, logs}, Dir: space.Dir, Logs: logs, Recorder: recorder, Progress: progress{tb, time.Now()}})
 	if err == nil {
 		defer c.Close(context.Background())
@@ -92,7 +90,7 @@ func start(tb testing.TB, plan cluster.Plan, use func(cluster.Cluster, error)) {
 //
 //	go test ./cluster/hugegraph -run '^$' -bench Start -benchtime 1x
 func BenchmarkStart(b *testing.B) {
-		start(b, prepare(b, "{pds: 1, servers: 1}"), func(c cluster.Cluster, err error) { must(c, err)(b) })
+	start(b, prepare(b, "{pds: 1, servers: 1}"), func(c cluster.Cluster, err error) { must(c, err)(b) })
 	for _, tuning := range []string{"stock", "quick"} {
 		b.Run(tuning, func(b *testing.B) {
 			plan := prepare(b, "jvm: "+tuning)

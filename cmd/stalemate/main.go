@@ -15,6 +15,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/docker"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/process"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb"
 	"github.com/stalemate-dev/stalemate/reports"
@@ -23,6 +24,7 @@ import (
 func systems() []cluster.System {
 	return []cluster.System{
 		rocksdb.New(),
+		hugegraph.New(),
 	}
 }
 
@@ -37,6 +39,7 @@ func commands() []*cli.Command {
 		showCommand(),
 		runCommand(),
 		checkCommand(),
+		upCommand(),
 		doctorCommand(),
 		cleanCommand(),
 		completionCommand(),

@@ -141,11 +141,18 @@ func (c *compiler) fault(v cluster.Verb, w words) (action, error) {
 		return nil, err
 	}
 	var peer reference
-	if len(v.Args) > 0 && v.Args[0] == "PEER" {
+	if len(v.Args) > 0 && strings.Trim(v.Args[0], "[]") == "PEER" && len(step.args) > 0 {
 		if peer, err = c.node(step.args[0]); err != nil {
 			return nil, err
 		}
 		step.args = step.args[1:]
+	}
+	if err := nemesis.CheckLink(v.Name, step.target.role, peer.role, c.layout); err != nil {
+		return nil, err
+	}
+	// A role is one peer, or the idle links among its nodes' would have no proof.
+	if len(peer.nodes) > 1 {
+		peer.nodes = []string{peer.role}
 	}
 	orders := func(nodes, peers []string) (all []nemesis.Order) {
 		for _, node := range nodes {

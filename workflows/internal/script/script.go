@@ -4,6 +4,7 @@ package script
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +43,21 @@ func Compile(steps *tree.Node, system cluster.System, plan cluster.Plan) (*Scrip
 	}
 	run, err := c.step(steps, 0)
 	return &Script{run: run, Steps: c.steps, Time: c.time}, err
+}
+
+// Incremental returns what compiles steps one at a time, each knowing the
+// workloads and aliases of those before it.
+func Incremental(system cluster.System, plan cluster.Plan) func(line string) (*Script, error) {
+	c := newCompiler(system, plan)
+	return func(line string) (*Script, error) {
+		loads, references := slices.Clone(c.loads), c.references
+		c.time = 0
+		run, err := c.line(line)
+		if err != nil { // a step that is rejected leaves no name behind
+			c.loads, c.references = loads, references
+		}
+		return &Script{run: run, Steps: 1, Time: c.time}, err
+	}
 }
 
 // block is a step that holds other steps.

@@ -36,7 +36,7 @@ func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder
 	faults := nemesis.New(c, recorder)
 	return &Stage{
 		cluster: c, nemesis: faults, seed: seed, lasting: ctx,
-		client: &workloads.Client{Cluster: c, Recorder: recorder, Timeout: timeout, Watch: faults.Watch},
+		client: &workloads.Client{Cluster: c, Recorder: recorder, Timeout: timeout, Watch: faults.Watch, OnFault: faults.OnFault},
 	}
 }
 
@@ -65,6 +65,12 @@ func (s *Stage) Close() {
 		stopping.Go(func() { s.stop(name.(string)) })
 	}
 	stopping.Wait()
+}
+
+// Finish is Close, and then ends the faults that are proven only by their end.
+func (s *Stage) Finish(ctx context.Context) error {
+	s.Close()
+	return s.nemesis.Settle(context.WithoutCancel(ctx))
 }
 
 func (s *Stage) stop(name string) {

@@ -43,8 +43,11 @@ type Client struct {
 	throwaways atomic.Int64
 
 	mu sync.Mutex
-	// written holds each key that a Server was asked to write.
-	written map[key]struct{}
+	// lives counts how often each graph has been created.
+	lives map[string]int
+	// written has each key that a Server was asked to write, with the life of
+	// its graph in which that last began.
+	written map[key]int
 	// appends counts the appends to each key that is read as members.
 	appends map[key]int
 }
@@ -54,7 +57,7 @@ type Client struct {
 func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
 	c := &Client{
 		topology: t, recorder: recorder, http: newHTTPClient(),
-		pds: map[*topology.Member]*grpc.ClientConn{}, written: map[key]struct{}{}, appends: map[key]int{},
+		pds: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
 	}
 	for _, text := range lists {
 		if k, err := parseKey(text); err == nil {
@@ -148,7 +151,7 @@ func (c *Client) read(ctx context.Context, m *topology.Member, k key, req cluste
 
 func (c *Client) write(ctx context.Context, m *topology.Member, k key, req cluster.Request) error {
 	c.mu.Lock()
-	c.written[k] = struct{}{}
+	c.written[k] = c.lives[k.graph]
 	earlier := c.appends[k]
 	if req.Kind == history.Append {
 		c.appends[k]++

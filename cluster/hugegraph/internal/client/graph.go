@@ -33,9 +33,16 @@ func GraphConfig(name string, pds []*topology.Member) map[string]string {
 }
 
 // createGraph sends JSON, as 1.7.0 wants, and then text if that is turned down.
-func (c *Client) createGraph(ctx context.Context, m *topology.Member, name string) error {
+func (c *Client) createGraph(ctx context.Context, m *topology.Member, name string) (err error) {
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if err == nil {
+			c.lives[name]++
+		}
+	}()
 	config, path := GraphConfig(name, c.topology.Role(topology.PD)), key{graph: name}.url("")
-	err := c.rest(ctx, m, http.MethodPost, path, config, nil)
+	err = c.rest(ctx, m, http.MethodPost, path, config, nil)
 	if e, ok := errors.AsType[*restError](err); !ok || e.Status != http.StatusUnsupportedMediaType {
 		return err
 	}
@@ -47,7 +54,8 @@ func (c *Client) createGraph(ctx context.Context, m *topology.Member, name strin
 }
 
 // emptyGraph clears or drops a graph, and records a delete of each key that goes
-// with it: its vertices and, in a drop, its schema too.
+// with it: its vertices and, in a drop, its schema too. If the graph is created
+// again meanwhile, the drop has taken effect, and may not touch what comes after.
 func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster.Request) error {
 	var graph key
 	if len(req.Args) > 0 {
@@ -58,11 +66,15 @@ func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster
 		path = graph.url("?confirm_message=" + url.QueryEscape("I'm sure to drop the graph"))
 	}
 	deletes := map[key]*history.Op{}
+	c.mu.Lock()
+	life := c.lives[graph.graph]
+	c.mu.Unlock()
 	begin := func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		for k := range c.written {
-			if deletes[k] == nil && k.graph == graph.graph && (req.Kind == DropGraph || k.kind == vertex) {
+		for k, in := range c.written {
+			goes := req.Kind == DropGraph && in <= life || req.Kind == ClearGraph && k.kind == vertex
+			if goes && k.graph == graph.graph && deletes[k] == nil {
 				deletes[k] = &history.Op{Client: req.Client, Node: req.Node, Kind: history.Delete, Key: k.String(), PartOf: req.ID}
 				c.recorder.Begin(deletes[k])
 			}

@@ -3,7 +3,6 @@ package jvm
 import (
 	"bytes"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -45,12 +44,7 @@ func (n *node) configure(t *topology.Topology, pds []*topology.Member) error {
 	case topology.Server:
 		files[restFile] = render(n.restConfig(t, pds), n.Config)
 		files[graphsDir+"/"+client.DefaultGraph+".properties"] = render(client.GraphConfig(client.DefaultGraph, pds), n.Graph)
-		gremlin := map[string]any{"host": n.Addr(), "port": n.Member.Gremlin, "graphs": struct{}{}, "gremlinPool": 1, "threadPoolWorker": 1}
-		maps.Copy(gremlin, n.Options.Gremlin)
-		var err error
-		if files[gremlinFile], err = json.MarshalIndent(gremlin, "", "  "); err != nil { // JSON is YAML
-			return err
-		}
+		files[gremlinFile] = n.gremlinConfig()
 	}
 	files["tmp/.keep"] = nil
 	for name, content := range files {
@@ -167,4 +161,13 @@ func (n *node) restConfig(t *topology.Topology, pds []*topology.Member) config {
 		maps.Copy(c, config{"usePD": "true", "pd.peers": join(pds, (*topology.Member).Advertised), "cluster": "hg"})
 	}
 	return c
+}
+
+func (n *node) gremlinConfig() (yaml []byte) {
+	c := config{"host": n.Addr().String(), "port": strconv.Itoa(int(n.Member.Gremlin)), "graphs": "{}", "gremlinPool": "1", "threadPoolWorker": "1"}
+	maps.Copy(c, n.Options.Gremlin)
+	for _, key := range slices.Sorted(maps.Keys(c)) {
+		yaml = fmt.Appendf(yaml, "%s: %s\n", key, c[key])
+	}
+	return yaml
 }

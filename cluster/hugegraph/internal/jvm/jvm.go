@@ -33,8 +33,7 @@ type Options struct {
 	Flags []string
 	// Config goes into the node's main file, Graph into a Server's graph's,
 	// and Gremlin into its Gremlin server's.
-	Config, Graph map[string]string
-	Gremlin       map[string]any
+	Config, Graph, Gremlin map[string]string
 }
 
 // Launcher starts one cluster.

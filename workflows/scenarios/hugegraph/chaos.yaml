@@ -1,0 +1,14 @@
+about: DDL and reads on every Server, under random kills, pauses, stalls and cuts.
+system: hugegraph
+steps:
+  - start register keys=5 write=server write-rate=9/s read-rate=30/s timeout=5s
+  - chaos 20s faults=kill,pause,stall,cut nodes=server every=2s for=3s
+  - chaos 15s faults=kill,pause nodes=pd every=2s for=3s
+  - stop
+checks:
+  staleness: 12s
+  lost-reads: true
+known:
+  - releases: "1.5.0"
+    finds: [stale-read]
+    link: https://github.com/apache/hugegraph/issues/3235

@@ -1,0 +1,17 @@
+about: A Server writes back its cached copy of a property key, and erases what another Server appended.
+system: hugegraph
+cluster:
+  pds: 1
+  servers: 2
+steps:
+  - append server-0 k
+  - await server-1 k
+  - append server-0 k
+  - append server-1 k expect=any    # to turn it down would be correct too
+  - get server-0 k fresh=true
+checks:
+  lost-updates: true
+known:
+  - releases: "1.5.0"
+    finds: [lost-update]
+    link: https://github.com/apache/hugegraph/pull/3237

@@ -1,0 +1,20 @@
+about: The PD leader is killed during DDL. Servers must keep serving, and keep up.
+system: hugegraph
+cluster:
+  servers: 2
+steps:
+  - start visibility write=server-0 read=server-1 rate=2/s within=2s timeout=5s
+  - sleep 2s
+  - kill pd-leader as=old
+  - await-leader old
+  - sleep 15s
+  - stop
+checks:
+  staleness: 12s
+  availability:
+    - {nodes: [server-0], max: 12s}            # DDL may wait for an election
+    - {nodes: [server-1], max: 0s, hang: 5s}   # reads may not
+known:
+  - releases: "1.5.0"
+    finds: [stale-read]
+    link: https://github.com/apache/hugegraph/issues/3235

@@ -1,0 +1,19 @@
+about: PD leadership is handed over during DDL. Servers must keep serving, and keep up.
+system: hugegraph
+cluster:
+  servers: 2
+steps:
+  - start visibility write=server-0 read=server-1 rate=2/s within=2s timeout=5s
+  - sleep 2s
+  - transfer pd-follower
+  - sleep 15s
+  - stop
+checks:
+  staleness: 12s
+  availability:
+    - {nodes: [server-0], max: 12s}            # DDL may wait for an election
+    - {nodes: [server-1], max: 0s, hang: 5s}   # reads may not
+known:
+  - releases: "1.5.0"
+    finds: [stale-read]
+    link: https://github.com/apache/hugegraph/issues/3235

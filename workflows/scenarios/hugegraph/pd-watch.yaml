@@ -1,0 +1,18 @@
+about: A copy that PD's watch keeps up to date must come to agree with PD, through a leader's death and racing writes.
+system: hugegraph
+cluster:
+  servers: 1
+steps:
+  - start set prefix=watched: write=pd write-rate=100/s read=pd-0 read-rate=2/s timeout=5s
+  - sleep 2s
+  - kill pd-leader as=old
+  - restart old
+  - stop
+  - start put-race prefix=watched: keys=300 write=pd clients=4 write-rate=30/s read-rate=0
+  - sleep 11s
+  - stop
+  - scan pd-leader watched: fresh=true    # what PD holds
+  - sleep 13s
+  - scan pd-leader watched:               # what its watch has said
+checks:
+  staleness: 12s
