@@ -23,7 +23,7 @@ var kinds = []kind{register, set, batch, appends, createRace, putRace}
 // kind is a workload: writers and readers, each with one verb.
 type kind struct {
 	name string
-	// writes are the verbs that would do, best first.
+	// writes are the verbs that would do, best first. op= picks another.
 	writes []history.Kind
 	read   history.Kind
 	params []cluster.Param
@@ -60,19 +60,21 @@ type Offer struct {
 
 // Offers lists the workloads that a system with these verbs can run.
 func Offers(verbs []cluster.Verb) (offers []Offer) {
-	find := func(names ...history.Kind) (cluster.Verb, bool) {
-		for _, name := range names {
-			if i := slices.IndexFunc(verbs, func(v cluster.Verb) bool { return v.Name == string(name) }); i >= 0 {
-				return verbs[i], true
-			}
+	find := func(name history.Kind) (cluster.Verb, bool) {
+		if i := slices.IndexFunc(verbs, func(v cluster.Verb) bool { return v.Name == string(name) }); i >= 0 {
+			return verbs[i], true
 		}
 		return cluster.Verb{}, false
 	}
 	for _, k := range kinds {
-		write, canWrite := find(k.writes...)
-		read, canRead := find(k.read)
-		if canWrite && canRead {
-			offers = append(offers, k.offer(write, read))
+		var writes []cluster.Verb
+		for _, name := range k.writes {
+			if write, ok := find(name); ok {
+				writes = append(writes, write)
+			}
+		}
+		if read, ok := find(k.read); ok && writes != nil {
+			offers = append(offers, k.offer(writes, read))
 		}
 	}
 	put, canPut := find(history.Put)
@@ -92,12 +94,17 @@ func (o Offer) Plan(params cluster.Params, nodes []history.Node) (*Workload, err
 	return o.plan(params, nodes)
 }
 
-func (k kind) offer(write, read cluster.Verb) Offer {
-	rates := []cluster.Param{rateParam("write-rate"), rateParam("read-rate")}
+func (k kind) offer(writes []cluster.Verb, read cluster.Verb) Offer {
+	op := cluster.Param{Name: "op"}
+	for _, write := range writes {
+		op.Choices = append(op.Choices, write.Name)
+	}
+	own := []cluster.Param{rateParam("write-rate"), rateParam("read-rate"), op}
 	return Offer{
 		Name:   k.name,
-		Params: slices.Concat(commonParams, rates, k.params, callParams(write), read.Params),
+		Params: slices.Concat(commonParams, own, k.params, callParams(writes[0]), read.Params),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
+			write := writes[max(0, slices.Index(op.Choices, params.Text(op.Name, "")))]
 			pickWrite, pickRead, err := k.operands(params)
 			if err != nil {
 				return nil, err

@@ -3,7 +3,7 @@ system: hugegraph
 cluster:
   servers: 1
 steps:
-  - start set prefix=watched: write=pd write-rate=100/s read=pd-0 read-rate=2/s timeout=5s
+  - start set op=put prefix=watched: write=pd write-rate=100/s read=pd-0 read-rate=2/s timeout=5s
   - sleep 2s
   - kill pd-leader as=old
   - restart old

@@ -4,7 +4,7 @@ cluster:
   pds: 1
   servers: 1
 steps:
-  - start set prefix=vertex: keys=500 write-rate=50/s read-rate=2/s timeout=5s
+  - start set op=put prefix=vertex: keys=500 write-rate=50/s read-rate=2/s timeout=5s
   - sleep 4s
   - kill store-0                # with writes in flight
   - stop

@@ -177,6 +177,8 @@ func Admit(req cluster.Request, role string) (Needs, error) {
 		}
 	}
 	switch {
+	case takers == nil && req.Kind == history.Create:
+		return Needs{}, fmt.Errorf("%s: keys take no create; use put, or op=put in a workload", k.kind)
 	case takers == nil:
 		return Needs{}, fmt.Errorf("%s: keys take no %s", k.kind, req.Kind)
 	case role == topology.PD && k.kind == propertyKey:
