@@ -100,14 +100,16 @@ func (c *run) judgeKeys() {
 		c.load(k, c.key)
 		c.withheld = c.withheld[:0]
 		c.judgePhantoms(k)
-		measurer.measure(k)
-		linear.judge(k)
+		passesAt := measurer.measure(k)
+		linear.judge(k, passesAt)
 		views.judge(k)
 		retention.judge(k)
 		c.judgeUpdates(updates, k)
-		staleness.judge(k)
+		staleness.judge(k, passesAt)
 	}
+	linear.settleDisputes()
 	linear.judgeSets()
+	staleness.settleDisputes()
 	staleness.requireEveryNode()
 }
 

@@ -98,16 +98,16 @@ func newIndex(h *history.History) *index {
 func (ix *index) eachRef(visit func(*key, ref)) {
 	for i, v := range ix.verbs {
 		r, op := ix.h.Row(i), int32(i)
-		switch {
-		case v == other:
-		case v == scans || v == batches:
+		switch v {
+		case other:
+		case scans, batches:
 			_, except := ix.h.Range(i)
 			for _, e := range ix.h.Entries(i) {
 				if v == batches || !excepted(ix.h.Text(e.Key), except) {
 					visit(ix.key(e.Key), ref{op, e.Value})
 				}
 			}
-		case v == deletes:
+		case deletes:
 			visit(ix.key(r.Key), ref{op, history.Null})
 		default:
 			visit(ix.key(r.Key), ref{op, r.Value})
@@ -171,6 +171,8 @@ func (ix *index) read(at ref) register.Read {
 	if r.Since == history.NoTime || read.Fresh {
 		read.Since = r.Call
 	}
-	read.Trusted = ix.nodes[read.Node].written
+	if !ix.nodes[read.Node].written {
+		read.Standing = register.Ordinary
+	}
 	return read
 }

@@ -168,7 +168,8 @@ func (ix *index) unfolded(l span, h register.History) []span {
 		return l.lo + int32(sort.Search(len(reads), func(i int) bool { return reads[i].Call >= t }))
 	}
 	around := func(from, to int64) span { return span{place(from) - 2, place(to) + 2} }
-	kept := append(ix.kept[:0], span{l.lo, l.lo + 1}, span{l.hi - 1, l.hi})
+	kept := ix.kept[:0]
+	kept = append(kept, span{l.lo, l.lo + 1}, span{l.hi - 1, l.hi})
 	for _, w := range h.Writes[1:] {
 		if w.Value == register.Absent {
 			kept = append(kept, around(w.Call, w.Return))

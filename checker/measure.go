@@ -20,9 +20,10 @@ func (c *run) newMeasurer() measurer {
 	return measurer{c, c.solver(sideShare)}
 }
 
-func (m measurer) measure(k *key) {
+// measure returns a bound under which a search passed the key, or Never.
+func (m measurer) measure(k *key) (passesAt int64) {
 	if len(m.key.Reads) == 0 && m.key.Direct {
-		return
+		return register.Never
 	}
 	var least int64
 	m.key.Conflicts(register.Promise{}, func(c register.Conflict) {
@@ -39,23 +40,23 @@ func (m measurer) measure(k *key) {
 		m.disagree(checkStaleness, m.h.Text(k.name))
 	}
 	if m.Engine == Porcupine || !m.key.Direct || fresh {
-		m.search(least)
+		return m.search(least)
 	}
+	return register.Never
 }
 
 // search finds the bound by bisection, and gives it to the read at fault. It
 // then goes on without that read's node, for the sake of the other nodes' figures.
-func (m measurer) search(least int64) {
+func (m measurer) search(least int64) (passesAt int64) {
 	defer m.withholding()()
-	for {
-		bound, exact := m.bisect(least)
-		m.lags.atLeast = m.lags.atLeast || !exact
-		if bound == least {
-			return
-		}
+	bound, exact := m.bisect(least)
+	if passesAt = bound; !exact {
+		m.lags.atLeast, passesAt = true, register.Never
+	}
+	for ; bound > least; bound, exact = m.bisect(least) {
 		op := m.blame(bound)
 		if m.lags.raise(op, bound); !exact || m.key.HasCAS() {
-			return
+			break
 		}
 		for i := range m.key.Reads {
 			if m.key.Reads[i].Node == m.nodeOf(m.h.Row(int(op))) {
@@ -63,6 +64,7 @@ func (m measurer) search(least int64) {
 			}
 		}
 	}
+	return passesAt
 }
 
 // bisect returns the smallest bound that passes, from least on. If the budget

@@ -357,9 +357,10 @@ func TestLostUpdatesMatchOracle(t *testing.T) {
 		want := map[string]int{}
 		for i := range ops {
 			op := &ops[i]
-			if op.Kind == history.Put {
+			switch op.Kind {
+			case history.Put:
 				op.Kind = history.Append
-			} else if op.Kind == history.Get {
+			case history.Get:
 				op.Value, op.Fresh, op.Members = nil, false, []string{}
 			}
 			for _, a := range ops[:i] {

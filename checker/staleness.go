@@ -1,13 +1,9 @@
 package checker
 
 import (
-	"fmt"
 	"slices"
-	"sort"
-	"strings"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
-	"github.com/stalemate-dev/stalemate/history"
 )
 
 const (
@@ -18,8 +14,6 @@ const (
 	// A re-check first takes a prefix of a key, which is cheap whatever its shape.
 	firstPrefix     = 1024
 	stepsPerRecheck = 30
-
-	noOrder = "no order of these operations allows it"
 )
 
 // staleness judges keys against a promise. Linearizability is the promise of no staleness.
@@ -29,7 +23,9 @@ type staleness struct {
 	kind               string
 	promise            register.Promise
 	decider, rechecker *register.Solver
+	disputes           []dispute
 	owed               []bool // by node: it answered a read that owed a write
+	suspects           []bool // by node: some read of it is stale, whatever other reads say
 }
 
 // newStaleness returns nil, which judges nothing, for a check that is off.
@@ -41,11 +37,13 @@ func (c *run) newStaleness(check, kind string, p promise) *staleness {
 	t.porcupine = new(Coverage)
 	return &staleness{
 		run: c, tally: t, kind: kind, promise: register.Promise{CatchUp: p.catchUp, Bound: int64(p.bound)},
-		decider: c.solver(1), rechecker: c.solver(recheckShare), owed: make([]bool, len(c.nodes)),
+		decider: c.solver(1), rechecker: c.solver(recheckShare),
+		owed: make([]bool, len(c.nodes)), suspects: make([]bool, len(c.nodes)),
 	}
 }
 
-func (s *staleness) judge(k *key) {
+// judge takes a bound under which the key is known to pass, or Never.
+func (s *staleness) judge(k *key, passesAt int64) {
 	if s == nil {
 		return
 	}
@@ -53,16 +51,79 @@ func (s *staleness) judge(k *key) {
 	s.porcupine.OfKeys++
 	s.porcupine.OfOperations += s.key.Size()
 	defer s.withholding()()
-	if s.Engine == Porcupine {
-		s.decide(k)
+	var found, open, rejected bool
+	if s.Engine != Porcupine {
+		found, open = s.direct(k, false)
+	} else {
+		s.key.Conflicts(s.promise, func(c register.Conflict) {
+			node := s.key.Reads[c.Read].Node
+			s.suspects[node] = s.suspects[node] || c.Certain
+		})
+	}
+	switch direct := s.key.Direct && s.Engine != Porcupine; {
+	case open || found && s.key.HasCAS():
+	case direct && !found:
+		s.recheck(k)
+	case direct:
+	case !s.promise.CatchUp && passesAt <= s.promise.Bound && passesAt != register.Never:
+		s.cover() // porcupine has passed it under a bound no longer
+	default:
+		answer := s.decider.Decide(s.key.History, s.promise)
+		if rejected = answer == register.Illegal; answer == register.Unknown {
+			s.outOfBudget(s.tally, s.decider, k)
+		} else {
+			s.cover()
+		}
+	}
+	if open || rejected {
+		s.disputes = append(s.disputes, dispute{k, slices.Clone(s.withheld), rejected})
+	}
+}
+
+func (s *staleness) cover() {
+	s.porcupine.Keys++
+	s.porcupine.Operations += s.key.Size()
+}
+
+// dispute is a key that fails even without the reads that are stale by
+// themselves. Its other reads contradict each other, and any may be at fault.
+type dispute struct {
+	key      *key
+	withheld []int32
+	// rejected says that porcupine has found it to fail.
+	rejected bool
+}
+
+// settleDisputes comes after every key has been seen, so that a node known to
+// be stale on any of them is blamed before one that is not.
+func (s *staleness) settleDisputes() {
+	if s == nil {
 		return
 	}
-	found := s.direct(k)
-	switch {
-	case s.key.Direct && !found:
-		s.recheck(k)
-	case !s.key.Direct && (!found || !s.key.HasCAS()):
-		s.decide(k)
+	for group := range s.findings {
+		s.suspects[group.node] = s.suspects[group.node] || group.kind == s.kind || group.kind == lostRead
+	}
+	for _, d := range s.disputes {
+		s.load(d.key, s.key)
+		s.key.Link(func(*register.Read) {})
+		s.withheld = s.withheld[:0]
+		for _, i := range d.withheld {
+			s.withhold(int(i))
+		}
+		for i := range s.key.Reads {
+			if r := &s.key.Reads[i]; s.suspects[r.Node] {
+				r.Standing = register.Suspect
+			}
+		}
+		found := false
+		for round, again := 0, s.Engine != Porcupine; again && round < maxDirectRounds; round++ {
+			// A group answers for one rival at a time, so more may show once it is gone.
+			again, _ = s.direct(d.key, true)
+			found = found || again
+		}
+		if d.rejected && !found || !s.key.Direct && (!found || !s.key.HasCAS()) {
+			s.decide(d.key, d.rejected && !found)
+		}
 	}
 }
 
@@ -125,49 +186,47 @@ func (s *staleness) requireEveryNode() {
 	}
 }
 
-// direct reports and withholds the reads that the direct computation finds stale.
-func (s *staleness) direct(k *key) (found bool) {
-	for round, again := 0, true; again && round < maxDirectRounds; round++ {
-		again = false
-		var worst map[int32]*register.Conflict // by node
-		s.key.Conflicts(s.promise, func(c register.Conflict) {
-			r := &s.key.Reads[c.Read]
-			s.mark(&s.violation(s.tally, s.kind, r.Node).ops, r, s.promise, c.Overwritten)
-			if worst == nil {
-				worst = map[int32]*register.Conflict{}
-			}
-			if w := worst[r.Node]; w == nil {
-				worst[r.Node] = new(c)
-			} else if c.Lag > w.Lag {
-				*w = c
-			}
-			// A group answers for one rival at a time, so more may show once it is gone.
-			found, again = true, again || c.Contested
-			s.withhold(c.Read)
-		})
-		for node, c := range worst {
-			if g := s.violation(s.tally, s.kind, node); g.outdoneBy(c.Lag) {
-				g.example = s.example(k, s.key.Witness(*c), c)
-			}
-		}
-	}
-	return found
-}
-
-// decide leaves the key, or what direct left of it, to porcupine. After each
-// read that it blames it asks again, so that one does not hide another.
-func (s *staleness) decide(k *key) {
-	for blames := 0; ; blames++ {
-		answer := s.decider.Decide(s.key.History, s.promise)
-		if answer == register.Unknown {
-			s.outOfBudget(s.tally, s.decider, k)
+// direct reports and withholds the reads that the direct computation finds
+// stale. Unless told to take sides, it leaves open those that only another read
+// contradicts.
+func (s *staleness) direct(k *key, takeSides bool) (found, open bool) {
+	var worst map[int32]*register.Conflict // by node
+	s.key.Conflicts(s.promise, func(c register.Conflict) {
+		if open = open || c.Contested; !c.Certain && !takeSides {
 			return
 		}
-		if blames == 0 {
-			s.porcupine.Keys++
-			s.porcupine.Operations += s.key.Size()
+		r := &s.key.Reads[c.Read]
+		s.mark(&s.violation(s.tally, s.kind, r.Node).ops, r, s.promise, c.Overwritten)
+		s.withhold(c.Read)
+		if worst == nil {
+			worst = map[int32]*register.Conflict{}
 		}
-		if answer == register.Legal {
+		if w := worst[r.Node]; w == nil {
+			worst[r.Node] = new(c)
+		} else if c.Lag > w.Lag {
+			*w = c
+		}
+	})
+	for node, c := range worst {
+		if g := s.violation(s.tally, s.kind, node); g.outdoneBy(c.Lag) {
+			g.example = s.example(k, s.key.Witness(*c), c)
+		}
+	}
+	return worst != nil, open
+}
+
+// decide leaves what is left of a key to porcupine. After each read that it
+// blames it asks again, so that one does not hide another.
+func (s *staleness) decide(k *key, rejected bool) {
+	for blames := 0; ; blames++ {
+		answer := register.Illegal
+		if blames > 0 || !rejected {
+			answer = s.decider.Decide(s.key.History, s.promise)
+		}
+		if answer == register.Unknown {
+			s.outOfBudget(s.tally, s.decider, k)
+		}
+		if answer != register.Illegal {
 			return
 		}
 		w := s.decider.Explain(s.key.History, s.promise)
@@ -230,89 +289,4 @@ func (s *staleness) recheck(k *key) {
 	if s.porcupine.Operations += covered; covered == s.key.Size() {
 		s.porcupine.Keys++
 	}
-}
-
-// example words a witness, once porcupine has confirmed it. The conflict is nil
-// if porcupine found it.
-func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) example {
-	return example{keys: []history.Symbol{k.name}, confirm: func(e *example) bool {
-		if !w.Partial {
-			switch s.confirmer().Confirm(&w, s.promise) {
-			case register.Legal:
-				s.disagree(s.name, s.h.Text(k.name))
-				return false
-			case register.Illegal:
-				s.porcupine.Witnesses++
-			}
-		}
-		e.lines = witnessLines(w.History)
-		note := noOrder
-		if w.Newer != nil && (c == nil || !c.Contested) {
-			note = s.expected(k, w.Newer.Value)
-		}
-		e.lines = append(e.lines, line{w.Blamed, note})
-		for i := range w.Reads {
-			e.lines = append(e.lines, line{op: s.binding(&w.Reads[i])})
-		}
-		e.message = s.message(k, w, c)
-		return true
-	}}
-}
-
-func witnessLines(h register.History) (lines []line) {
-	for _, w := range h.Writes {
-		lines = append(lines, line{op: w.Op})
-	}
-	for _, r := range h.Reads {
-		lines = append(lines, line{op: r.Op})
-	}
-	return lines
-}
-
-// binding returns the catch-up or open whose call is the read's since, or -1.
-func (ix *index) binding(r *register.Read) int32 {
-	found := int32(-1)
-	if r.Fresh || ix.h.Row(int(r.Op)).Since == history.NoTime {
-		return found
-	}
-	first := sort.Search(ix.h.Len(), func(i int) bool { return ix.h.Row(i).Call >= r.Since })
-	for i := first; i < ix.h.Len() && ix.h.Row(i).Call == r.Since; i++ {
-		row, kind := ix.h.Row(i), ix.h.Kind(i)
-		if ix.nodeOf(row) != r.Node || verbs[kind] != other {
-			continue
-		}
-		if found = int32(i); kind == history.CatchUp || row.Opens() {
-			break
-		}
-	}
-	return found
-}
-
-func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) string {
-	node := s.nodes[s.nodeOf(s.h.Row(int(w.Blamed)))].label()
-	r := blamedRead(w)
-	var m strings.Builder
-	switch {
-	case r == nil:
-		fmt.Fprintf(&m, "a compare-and-set of %s succeeded on %s, which no order of the operations allows", s.word(k.name), node)
-	case c != nil && c.Contested:
-		fmt.Fprintf(&m, "%s read %s, and another read shows that the overlapping write came later; both cannot be right",
-			node, s.reading(k, r.Value))
-	case c == nil && (w.Newer == nil || w.Size() > 3):
-		fmt.Fprintf(&m, "%s read %s, which no order of the operations allows", node, s.reading(k, r.Value))
-	default:
-		overwritten := w.Newer.Return
-		if c != nil {
-			overwritten = c.Overwritten
-		}
-		fmt.Fprintf(&m, "%s read %s, %s after it was known to be %s", node, s.reading(k, r.Value),
-			duration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
-	}
-	if r != nil && s.promise.Bound > 0 && !r.Fresh {
-		fmt.Fprintf(&m, "; the bound is %s", s.Checks.staleness)
-	}
-	if w.Partial {
-		m.WriteString(" (the witness could not be cut short enough to show in full)")
-	}
-	return m.String()
 }

@@ -132,7 +132,8 @@ func (s *source) eachLine(decode func(text []byte, number int) error) error {
 	var cut error
 	for number := 1; ; number++ {
 		text, err := s.readLine()
-		if err != nil && !errors.Is(err, io.EOF) {
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
 			s.line = number
 			return err
 		}
@@ -146,7 +147,7 @@ func (s *source) eachLine(decode func(text []byte, number int) error) error {
 				return cut
 			}
 		}
-		if err != nil {
+		if last {
 			s.cut = cut != nil
 			return nil
 		}

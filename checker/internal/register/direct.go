@@ -13,9 +13,10 @@ import (
 // can be put in some order.
 type group struct {
 	f int64
-	// first and last are the reads that give f and r, and trusted is the last
-	// trusted one; each is -1 if there is none.
-	first, last, trusted int32
+	// first and last are the reads that give f and r, and lastOf[s] is the last
+	// with standing s or better; each is -1 if there is none.
+	first, last int32
+	lastOf      [Suspect]int32
 	// soonest is the group with the least f among this one and those called after it.
 	soonest int32
 }
@@ -46,7 +47,9 @@ type Conflict struct {
 	// Contested says that the two writes overlap, and that the read conflicts
 	// with a read of the other one.
 	Contested bool
-	newer     int32
+	// Certain says that the read is stale even if no such other read is right.
+	Certain bool
+	newer   int32
 }
 
 // Conflicts visits reads that break the promise, in O(n log n). If k.Direct,
@@ -69,12 +72,12 @@ func (k *Key) Conflicts(p Promise, visit func(Conflict)) {
 		start := p.Start(r)
 		var c Conflict
 		if newer >= 0 && start > k.groups[newer].f {
-			c = Conflict{Read: i, Lag: start - k.groups[newer].f, Overwritten: k.groups[newer].f, newer: newer}
+			c = Conflict{Read: i, Lag: start - k.groups[newer].f, Overwritten: k.groups[newer].f, Certain: true, newer: newer}
 		}
 		if v, found := rivals[r.Source]; found && r.Sole {
 			f := k.groups[v.group].f
 			if lag := min(start-f, v.cost); lag > c.Lag {
-				c = Conflict{Read: i, Lag: lag, Overwritten: f, Contested: true, newer: v.group}
+				c = Conflict{Read: i, Lag: lag, Overwritten: f, Contested: true, Certain: c.Certain, newer: v.group}
 			}
 		}
 		if c.Lag > 0 {
@@ -86,7 +89,7 @@ func (k *Key) Conflicts(p Promise, visit func(Conflict)) {
 func (k *Key) group(p Promise) {
 	k.groups = sized(k.groups, len(k.Writes))
 	for i := range k.Writes {
-		k.groups[i] = group{f: k.Writes[i].Return, first: -1, last: -1, trusted: -1}
+		k.groups[i] = group{f: k.Writes[i].Return, first: -1, last: -1, lastOf: [Suspect]int32{-1, -1}}
 	}
 	for i := range k.Reads {
 		r := &k.Reads[i]
@@ -100,8 +103,10 @@ func (k *Key) group(p Promise) {
 		if start > k.start(p, g.last) {
 			g.last = int32(i)
 		}
-		if r.Trusted && start > k.start(p, g.trusted) {
-			g.trusted = int32(i)
+		for s := r.Standing; s < Suspect; s++ {
+			if start > k.start(p, g.lastOf[s]) {
+				g.lastOf[s] = int32(i)
+			}
 		}
 	}
 	soonest := int32(len(k.groups) - 1)
@@ -200,11 +205,13 @@ func (s *scratch) remaining(i int) int {
 }
 
 // suspicion says how likely u's reads, and not its rival v's, are the stale
-// ones: more if no trusted read agrees, and if they went on past a later write.
+// ones: more for a worse standing, and if they went on past a later write.
 func (k *Key) suspicion(p Promise, u, v int32) (score int) {
 	g := &k.groups[u]
-	if k.start(p, g.trusted) <= k.groups[v].f {
-		score += 2
+	for _, last := range g.lastOf {
+		if k.start(p, last) <= k.groups[v].f {
+			score += 2
+		}
 	}
 	if newer := k.after(u, g.f); newer >= 0 && k.start(p, g.last) > k.groups[newer].f {
 		score++

@@ -21,11 +21,11 @@ type claim struct {
 	op          int32
 	start, ret  int64
 	value       Value
-	trusted     bool
+	standing    Standing
 }
 
 // Explain cuts a history that Decide found illegal down to a witness, with
-// porcupine alone. It blames the first claim, trusted ones first and then by
+// porcupine alone. It blames the first claim, by standing and then by
 // return, that cannot join those before it.
 func (s *Solver) Explain(h History, p Promise) Witness {
 	claims := claimsOf(h, p)
@@ -75,22 +75,19 @@ func claimsOf(h History, p Promise) []claim {
 	var claims []claim
 	for i, w := range h.Writes {
 		if w.CAS {
-			claims = append(claims, claim{-1, i, w.Op, w.Call, w.Return, w.From, true})
+			claims = append(claims, claim{-1, i, w.Op, w.Call, w.Return, w.From, Trusted})
 		}
 	}
 	for i := range h.Reads {
 		if r := &h.Reads[i]; !r.Ignored {
-			claims = append(claims, claim{i, -1, r.Op, p.Start(r), r.Return, r.Value, r.Trusted})
+			claims = append(claims, claim{i, -1, r.Op, p.Start(r), r.Return, r.Value, r.Standing})
 		}
 	}
 	rank := func(c claim) int {
-		switch {
-		case c.ret == Never:
-			return 0 // these fail only along with others
-		case c.trusted:
-			return 1
+		if c.ret == Never {
+			return -1 // these fail only along with others
 		}
-		return 2
+		return int(c.standing)
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.ret, b.ret)) })
 	return claims

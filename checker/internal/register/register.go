@@ -36,6 +36,16 @@ type Write struct {
 // Initial is the write that begins every key.
 var Initial = Write{Call: Dawn, Return: Dawn, Op: -1}
 
+// Standing decides which read is blamed when either of two may be at fault.
+type Standing uint8
+
+// The standings, from the last to be blamed to the first.
+const (
+	Trusted Standing = iota
+	Ordinary
+	Suspect
+)
+
 // Read is a read that was answered.
 type Read struct {
 	Call, Return, Since int64
@@ -46,11 +56,10 @@ type Read struct {
 	Folded int32
 	// Source is the write with the latest return among those that can explain
 	// the read, and Sole says that there is no other. Key.Link sets both.
-	Source int32
-	Sole   bool
-	Fresh  bool
-	// Trusted reads are blamed last when either of two reads may be at fault.
-	Trusted bool
+	Source   int32
+	Sole     bool
+	Fresh    bool
+	Standing Standing
 	// Ignored reads are treated as if they were not there.
 	Ignored bool
 }

@@ -59,7 +59,7 @@ func draw(t *rapid.T, unique bool) History {
 			guess = Value(random.IntN(3))
 		}
 		if random.IntN(2) == 0 {
-			h.Reads = append(h.Reads, Read{Call: now, Return: ret, Op: op, Value: guess, Trusted: random.IntN(3) == 0})
+			h.Reads = append(h.Reads, Read{Call: now, Return: ret, Op: op, Value: guess, Standing: Standing(random.IntN(3))})
 			continue
 		}
 		w := Write{Call: now, Return: ret, Op: op, Value: last + 1}

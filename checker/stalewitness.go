@@ -1,0 +1,97 @@
+package checker
+
+import (
+	"fmt"
+	"sort"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+const noOrder = "no order of these operations allows it"
+
+// example words a witness, once porcupine has confirmed it. The conflict is nil
+// if porcupine found it.
+func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) example {
+	return example{keys: []history.Symbol{k.name}, confirm: func(e *example) bool {
+		if !w.Partial {
+			switch s.confirmer().Confirm(&w, s.promise) {
+			case register.Legal:
+				s.disagree(s.name, s.h.Text(k.name))
+				return false
+			case register.Illegal:
+				s.porcupine.Witnesses++
+			}
+		}
+		e.lines = witnessLines(w.History)
+		note := noOrder
+		if w.Newer != nil && (c == nil || !c.Contested) {
+			note = s.expected(k, w.Newer.Value)
+		}
+		e.lines = append(e.lines, line{w.Blamed, note})
+		for i := range w.Reads {
+			e.lines = append(e.lines, line{op: s.binding(&w.Reads[i])})
+		}
+		e.message = s.message(k, w, c)
+		return true
+	}}
+}
+
+func witnessLines(h register.History) (lines []line) {
+	for _, w := range h.Writes {
+		lines = append(lines, line{op: w.Op})
+	}
+	for _, r := range h.Reads {
+		lines = append(lines, line{op: r.Op})
+	}
+	return lines
+}
+
+// binding returns the catch-up or open whose call is the read's since, or -1.
+func (ix *index) binding(r *register.Read) int32 {
+	found := int32(-1)
+	if r.Fresh || ix.h.Row(int(r.Op)).Since == history.NoTime {
+		return found
+	}
+	first := sort.Search(ix.h.Len(), func(i int) bool { return ix.h.Row(i).Call >= r.Since })
+	for i := first; i < ix.h.Len() && ix.h.Row(i).Call == r.Since; i++ {
+		row, kind := ix.h.Row(i), ix.h.Kind(i)
+		if ix.nodeOf(row) != r.Node || verbs[kind] != other {
+			continue
+		}
+		if found = int32(i); kind == history.CatchUp || row.Opens() {
+			break
+		}
+	}
+	return found
+}
+
+func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) string {
+	node := s.nodes[s.nodeOf(s.h.Row(int(w.Blamed)))].label()
+	r := blamedRead(w)
+	var m strings.Builder
+	switch {
+	case r == nil:
+		fmt.Fprintf(&m, "a compare-and-set of %s succeeded on %s, which no order of the operations allows", s.word(k.name), node)
+	case c != nil && c.Contested:
+		fmt.Fprintf(&m, "%s read %s, and another read shows that the overlapping write came later; both cannot be right",
+			node, s.reading(k, r.Value))
+	case c == nil && (w.Newer == nil || w.Size() > 3):
+		fmt.Fprintf(&m, "%s read %s, which no order of the operations allows", node, s.reading(k, r.Value))
+	default:
+		overwritten := w.Newer.Return
+		if c != nil {
+			overwritten = c.Overwritten
+		}
+		fmt.Fprintf(&m, "%s read %s, %s after it was known to be %s", node, s.reading(k, r.Value),
+			duration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
+	}
+	if r != nil && s.promise.Bound > 0 && !r.Fresh {
+		fmt.Fprintf(&m, "; the bound is %s", s.Checks.staleness)
+	}
+	if w.Partial {
+		m.WriteString(" (the witness could not be cut short enough to show in full)")
+	}
+	return m.String()
+}
