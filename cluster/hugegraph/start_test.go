@@ -17,18 +17,11 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// progress logs each new status with its time.
-type progress struct {
-	tb    testing.TB
-	began time.Time
-}
+// quiet logs notes, and drops statuses.
+type quiet struct{ testing.TB }
 
-func (p progress) Note(text string) { p.tb.Log(text) }
-func (p progress) Status(text string) {
-	if testing.Verbose() {
-		p.tb.Logf("%5.1fs %s", time.Since(p.began).Seconds(), text)
-	}
-}
+func (q quiet) Note(text string) { q.Log(text) }
+func (quiet) Status(string)      {}
 
 type logged struct {
 	cluster.Sandbox
@@ -54,16 +47,22 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// prepare fetches the default release, or skips on a machine that cannot run it.
-func prepare(tb testing.TB, settings string) cluster.Plan {
+// requireSoftware skips on a machine that cannot run HugeGraph.
+func requireSoftware(tb testing.TB) {
 	tb.Helper()
 	for _, d := range hugegraph.New().Diagnose(tb.Context()) {
 		if !d.OK && os.Getenv("CI") == "" {
 			tb.Skip(d.Detail)
 		}
 	}
+}
+
+// prepare fetches the default release.
+func prepare(tb testing.TB, settings string) cluster.Plan {
+	tb.Helper()
+	requireSoftware(tb)
 	plan := must(configure(settings))(tb)
-	must(plan.Prepare(tb.Context(), cluster.Want{Runtime: "process", Progress: progress{tb, time.Now()}}))(tb)
+	must(plan.Prepare(tb.Context(), cluster.Want{Runtime: "process", Progress: quiet{tb}}))(tb)
 	return plan
 }
 
@@ -77,7 +76,7 @@ func start(tb testing.TB, plan cluster.Plan, use func(cluster.Cluster, error)) {
 	recorder := must(history.NewRecorder(io.Discard, history.Header{}))(tb)
 	defer recorder.Close()
 	logs := tb.TempDir()
-	c, err := plan.Start(tb.Context(), cluster.Env{Sandbox: logged{sandbox, logs}, Dir: space.Dir, Logs: logs, Recorder: recorder, Progress: progress{tb, time.Now()}})
+	c, err := plan.Start(tb.Context(), cluster.Env{Sandbox: logged{sandbox, logs}, Dir: space.Dir, Logs: logs, Recorder: recorder, Progress: quiet{tb}})
 	if err == nil {
 		defer c.Close(context.Background())
 	}
