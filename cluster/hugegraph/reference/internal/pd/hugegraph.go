@@ -1,0 +1,159 @@
+package pd
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/raft"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/pdclient"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/wire"
+	"github.com/stalemate-dev/stalemate/internal/pace"
+)
+
+// This file answers the calls of HugeGraph's own PD that clients make. Their few
+// fields are picked by number.
+
+// deleteEvent is a value of HugeGraph's WatchType.
+const deleteEvent = 1
+
+func (m *member) registerHugeGraph(server *grpc.Server) {
+	method := func(name string) wire.Method[wire.Proto, wire.Proto] {
+		return wire.Method[wire.Proto, wire.Proto]{Name: name}
+	}
+	server.RegisterService(&grpc.ServiceDesc{ServiceName: "kv.KvService", Methods: []grpc.MethodDesc{
+		method("put").Serve(func(ctx context.Context, request wire.Proto) (wire.Proto, error) {
+			return nil, m.writeKV(ctx, wire.Pair{Key: field(request, 2), Value: new(field(request, 3))})
+		}),
+		method("delete").Serve(func(ctx context.Context, request wire.Proto) (wire.Proto, error) {
+			return nil, m.writeKV(ctx, wire.Pair{Key: field(request, 2)})
+		}),
+		method("get").Serve(m.getKV),
+		method("scanPrefix").Serve(m.scanKV),
+	}, Streams: []grpc.StreamDesc{method("watchPrefix").ServeStream(m.watchKV)}}, nil)
+	server.RegisterService(&grpc.ServiceDesc{ServiceName: "pdpb.PD", Methods: []grpc.MethodDesc{method("updatePdRaft").Serve(m.transfer)}}, nil)
+}
+
+// field returns a text field, or nothing.
+func field(message wire.Proto, want protowire.Number) (text string) {
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			break
+		}
+		if _, _, tag := protowire.ConsumeTag(message); number == want && kind == protowire.BytesType {
+			text, _ = protowire.ConsumeString(message[tag:])
+		}
+		message = message[size:]
+	}
+	return text
+}
+
+func with[T string | wire.Proto](message wire.Proto, number protowire.Number, content T) wire.Proto {
+	return protowire.AppendBytes(protowire.AppendTag(message, number, protowire.BytesType), []byte(content))
+}
+
+func encodePair(pair wire.Pair) wire.Proto {
+	if pair.Value == nil {
+		return with(nil, 1, pair.Key)
+	}
+	return with(with(nil, 1, pair.Key), 2, *pair.Value)
+}
+
+func (m *member) writeKV(ctx context.Context, pair wire.Pair) error {
+	applied, err := m.leader.Write(ctx, pair)
+	if err == nil && !applied {
+		return status.Error(codes.FailedPrecondition, "a graph's keys change only by transaction")
+	}
+	return err
+}
+
+func (m *member) getKV(ctx context.Context, request wire.Proto) (wire.Proto, error) {
+	found, err := pdclient.Call(ctx, m.leader, wire.ScanKeys, wire.Scan{Prefix: field(request, 2), Exact: true})
+	if err != nil || found.Pairs[0].Value == nil {
+		return nil, err
+	}
+	return with(nil, 2, *found.Pairs[0].Value), nil
+}
+
+func (m *member) scanKV(ctx context.Context, request wire.Proto) (reply wire.Proto, err error) {
+	found, err := pdclient.Call(ctx, m.leader, wire.ScanKeys, wire.Scan{Prefix: field(request, 2)})
+	for _, pair := range found.Pairs {
+		reply = with(reply, 2, encodePair(pair))
+	}
+	return reply, err
+}
+
+// watchKV sends the latest value of each key that changes. Rather than lose an
+// event, to a gap or a change of leader, it ends the stream.
+func (m *member) watchKV(conn grpc.BidiStreamingServer[wire.Proto, wire.Proto]) error {
+	request, err := conn.Recv()
+	if err != nil {
+		return err
+	}
+	r, err := m.leading()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := node.Both(conn.Context(), r.ctx)
+	defer cancel()
+	prefix, cursor := field(*request, 3), m.state.cursor()
+	for frame := new(wire.Proto); ; {
+		if err := conn.Send(frame); err != nil {
+			return err
+		}
+		keys, err := m.awaitKeys(ctx, prefix, &cursor)
+		if err != nil {
+			return err
+		}
+		frame = new(wire.Proto)
+		for _, pair := range m.state.get(keys) {
+			event := with(nil, 1, encodePair(pair))
+			if pair.Value == nil {
+				event = protowire.AppendVarint(protowire.AppendTag(event, 3, protowire.VarintType), deleteEvent)
+			}
+			*frame = with(*frame, 2, event)
+		}
+	}
+}
+
+func (m *member) awaitKeys(ctx context.Context, prefix string, cursor *uint64) (keys []string, err error) {
+	var gap error
+	err = m.state.changed.Await(ctx, func() bool {
+		changes, whole := m.state.changes(cursor)
+		if !whole {
+			gap = status.Error(codes.DataLoss, "the watch fell behind")
+		}
+		for _, change := range changes {
+			keys = append(keys, change.Keys...)
+		}
+		keys = slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) })
+		return len(keys) > 0 || !whole
+	})
+	return keys, errors.Join(err, gap)
+}
+
+// transfer takes a list such as A/leader,B/follower. It never changes the members.
+func (m *member) transfer(ctx context.Context, request wire.Proto) (wire.Proto, error) {
+	roles := strings.Split(field(request, 3), ",")
+	for _, peer := range m.group.others {
+		if !slices.Contains(roles, string(peer.Address)+"/leader") {
+			continue
+		}
+		for {
+			// An attempt gets one election time-out, which a member that is catching up may miss.
+			err := m.group.LeadershipTransferToServer(peer.ID, peer.Address).Error()
+			if err == nil || errors.Is(err, raft.ErrNotLeader) || errors.Is(err, raft.ErrRaftShutdown) || pace.Sleep(ctx, wire.Redial) != nil {
+				return nil, err
+			}
+		}
+	}
+	return nil, status.Error(codes.InvalidArgument, "the list makes no other member the leader")
+}
