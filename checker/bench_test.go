@@ -278,7 +278,7 @@ func BenchmarkEveryCheck(b *testing.B) {
 					ops = append(ops, op)
 				}
 			}
-			h, options := mustRead(b, encode(nil, ops)), Options{Checks: mustParse(b, checkNames...)}
+			h, options := mustRead(b, encode(nil, ops)), Options{Checks: mustParse(b, everyCheck...)}
 			for b.Loop() {
 				if got := counts(Check(b.Context(), h, options), staleRead)["secondary"]; got != n {
 					b.Fatalf("%d stale reads", got)

@@ -67,12 +67,13 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	result := Result{
 		Format: history.Format, Scenario: head.Scenario, System: head.System, Release: head.Release,
 		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Operations: h.Len(),
-		Latency: latencies(h), Reasons: []string{}, Warnings: append([]string{}, h.Warnings...),
+		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...),
 	}
 	c.judgeEvents(&result)
 	c.judgeKeys()
 	c.judgeAtomic()
 	result.Availability = c.judgeAvailability()
+	c.judgeLatency(&result)
 	c.summarizeLags(&result)
 	result.Findings = c.listFindings()
 	c.conclude(&result)

@@ -162,6 +162,7 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"refusal", "availability=[{nodes:[s],max:0s}]", "s get k -; «p|s» get k !refused; s get k -", "unavailable@s"},
 	{"long outage", "availability=15ns", "s get k !refused; s get k !fail @20-«25|26»; s get k -; s get k !refused", "unavailable@s"},
 	{"hang", "availability=2s", "s get k - @0-«2000000000|2000000001»", "unavailable@s"},
+	{"slow", "latency={max:9ns}", "s get k - due:«6|5»", "too-slow@s"},
 	{"phantom", "", "p put k 1 !«unknown|fail»; s get k 1", "phantom-read@s"},
 	{"read from the future", "", "s get k 1 @1-«20|19»; p put k 1", "phantom-read@s"},
 	{"phantom member", "", "p append k x; s members k «x|y»", "phantom-read@s"},
@@ -251,15 +252,9 @@ func TestStalenessByNode(t *testing.T) {
 func TestLatencyAndCounters(t *testing.T) {
 	r := judge(t, `p put k 1 due:2 counters:{"flushes":1}; p put k 2 warmup:true; p put k 3; p delete j part_of:3; p put k 4 @50-;`+
 		`p pause fault:true; p counters counters:{"flushes":4}; p end`)
-	if got, want := fmt.Sprint(r.Latency, r.Counters), "[{put p 2 5 13 13}] [{p flushes 4}]"; got != want {
+	l := r.Latency[0]
+	if got, want := fmt.Sprint(len(r.Latency), l.Count, l.P50NS, l.P99NS, l.MaxNS, r.Counters), "1 2 5 13 13 [{p flushes 4}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-	var d distribution
-	for ns := range int64(100_000) {
-		d.add(ns + 1)
-	}
-	if p50, p99 := d.percentile(50), d.percentile(99); p50/100 != 500 || p99/100 != 990 {
-		t.Errorf("p50 %d, p99 %d", p50, p99)
 	}
 }
 
@@ -302,7 +297,7 @@ func FuzzCheck(f *testing.F) {
 	for _, c := range twins {
 		f.Add(script(twin(c.steps, 1)))
 	}
-	options := Options{Checks: mustParse(f, checkNames...), TimeBudget: 100 * time.Millisecond}
+	options := Options{Checks: mustParse(f, everyCheck...), TimeBudget: 100 * time.Millisecond}
 	f.Fuzz(func(t *testing.T, text string) {
 		if h, err := history.Read(strings.NewReader(text), "fuzz"); err == nil {
 			if r := Check(t.Context(), h, options); strings.Contains(fmt.Sprint(r.Checks), "has a bug") {

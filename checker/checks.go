@@ -22,11 +22,12 @@ const (
 	checkAtomic       = "atomic"
 	checkLostUpdates  = "lost-updates"
 	checkAvailability = "availability"
+	checkLatency      = "latency"
 )
 
 var checkNames = []string{
 	checkStaleness, checkLostReads, checkLinearizable, checkMonotonic,
-	checkViewsAgree, checkAtomic, checkLostUpdates, checkAvailability,
+	checkViewsAgree, checkAtomic, checkLostUpdates, checkAvailability, checkLatency,
 }
 
 const (
@@ -37,9 +38,10 @@ const (
 // Checks says which checks to run, beside those that are always on. The zero
 // value has none, and a copy is independent of its original.
 type Checks struct {
-	on        uint8 // bit i is checkNames[i]
+	on        uint16 // bit i is checkNames[i]
 	staleness promise
 	uptime    []uptimeRule
+	limits    []latencyRule
 }
 
 // promise is how far behind its call a read may start.
@@ -99,6 +101,8 @@ func (c *Checks) Set(name, valueYAML string) error {
 		next.uptime = []uptimeRule{{hang: defaultHang}}
 	case name == checkAvailability:
 		next.uptime, err = parseUptime(valueYAML)
+	case name == checkLatency:
+		next.limits, err = parseLimits(valueYAML)
 	case !yes:
 		err = fmt.Errorf("%.40q is not true or false", word)
 	}
@@ -117,6 +121,11 @@ func (c Checks) Nodes() []string {
 	var names []string
 	if c.has(checkAvailability) {
 		for _, rule := range c.uptime {
+			names = append(names, rule.nodes...)
+		}
+	}
+	if c.has(checkLatency) {
+		for _, rule := range c.limits {
 			names = append(names, rule.nodes...)
 		}
 	}

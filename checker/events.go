@@ -11,11 +11,6 @@ import (
 
 const maxReasons = 10
 
-// isMark reports whether no client issues operations of this kind.
-func isMark(k history.Kind) bool {
-	return k == history.Exit || k == history.Abort || k == history.Counters || k == history.End
-}
-
 // judgeEvents judges what each line says by itself: crashes, outcomes, faults,
 // counters and how the run ended.
 func (c *run) judgeEvents(result *Result) {

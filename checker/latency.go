@@ -2,91 +2,162 @@ package checker
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
-	"github.com/HdrHistogram/hdrhistogram-go"
-
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/latency"
 )
 
-// Latency sums up the operations of one kind on one node that returned.
+// Percentiles sum up some lengths of time, each to three digits.
+type Percentiles struct {
+	Count  int   `json:"count"`
+	P50NS  int64 `json:"p50_ns"`
+	P90NS  int64 `json:"p90_ns"`
+	P99NS  int64 `json:"p99_ns"`
+	P999NS int64 `json:"p999_ns"`
+	MaxNS  int64 `json:"max_ns"`
+	// TooFew names the percentiles with fewer than five samples beyond them.
+	TooFew []string `json:"too_few,omitempty"`
+}
+
+// Latency sums up the operations of one kind on one node after the warm-up,
+// whatever their outcome. Its own percentiles count from when each was due.
 type Latency struct {
-	Op    string `json:"op"`
-	Node  string `json:"node"`
-	Count int    `json:"count"`
-	P50NS int64  `json:"p50_ns"`
-	P99NS int64  `json:"p99_ns"`
-	MaxNS int64  `json:"max_ns"`
+	Op   string `json:"op"`
+	Node string `json:"node"`
+	Percentiles
+	// These add up to Count. An unsent operation was still waiting for a worker
+	// when its workload stopped, and counts as having taken until then.
+	OK      int `json:"ok"`
+	Failed  int `json:"failed"`
+	Refused int `json:"refused"`
+	Unknown int `json:"unknown"`
+	Unsent  int `json:"unsent"`
+	// Warmup and Unfinished, which never returned, are not in Count.
+	Warmup     int `json:"warmup,omitempty"`
+	Unfinished int `json:"unfinished,omitempty"`
+	// PerSecond is the rate of those that ended OK.
+	PerSecond float64 `json:"per_second"`
+	// Service counts from the call. It is nil unless some were paced.
+	Service *Percentiles `json:"service,omitempty"`
+	// Inside is the system's own measure of its work, and Trip the rest of the
+	// service time. They are nil unless the system gives that measure.
+	Inside *Percentiles `json:"inside,omitempty"`
+	Trip   *Percentiles `json:"trip,omitempty"`
 }
 
-// latencies counts from when an operation was due, so that queueing shows.
-func latencies(h *history.History) []Latency {
-	type series struct {
-		kind history.Kind
-		node history.Symbol
-	}
-	all := map[series]*distribution{}
-	for i := range h.Len() {
-		r, kind := h.Row(i), h.Kind(i)
-		if r.Return == history.NoTime || r.Fault() || r.Warmup() || r.Part() || isMark(kind) {
-			continue
-		}
-		start := r.Call
-		if r.Due != history.NoTime {
-			start = min(r.Due, r.Call)
-		}
-		d := all[series{kind, r.Node}]
-		if d == nil {
-			d = new(distribution)
-			all[series{kind, r.Node}] = d
-		}
-		d.add(r.Return - start)
-	}
-	list := make([]Latency, 0, len(all))
-	for s, d := range all {
-		list = append(list, Latency{string(s.kind), h.Text(s.node), d.count, d.percentile(50), d.percentile(99), d.max})
-	}
-	slices.SortFunc(list, func(a, b Latency) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
-	return list
+// percentile is one that results give and that a scenario can limit.
+type percentile struct {
+	name    string
+	percent float64
+	// least is the number of samples that puts one beyond it.
+	least int
 }
 
-// distribution gives percentiles to three digits. It keeps the first samples
-// as they are, since a histogram costs more than checking a small history does.
-type distribution struct {
-	count int
-	max   int64
-	few   []int64
-	many  *hdrhistogram.Histogram
+var reported = []percentile{{"p50", 50, 2}, {"p90", 90, 10}, {"p99", 99, 100}, {"p99.9", 99.9, 1000}, {"max", 100, 0}}
+
+const enoughBeyond = 5
+
+func summarize(d *latency.Distribution) *Percentiles {
+	if d.Count() == 0 {
+		return nil
+	}
+	p := &Percentiles{Count: d.Count(), P50NS: d.At(50), P90NS: d.At(90), P99NS: d.At(99), P999NS: d.At(99.9), MaxNS: d.At(100)}
+	for _, r := range reported {
+		if p.Count < enoughBeyond*r.least {
+			p.TooFew = append(p.TooFew, r.name)
+		}
+	}
+	return p
 }
 
-const (
-	fewSamples  = 4096
-	maxRecorded = 1 << 50 // 13 days
-)
-
-func (d *distribution) add(ns int64) {
-	d.count++
-	d.max = max(d.max, ns)
-	if d.many == nil {
-		if d.few = append(d.few, ns); len(d.few) < fewSamples {
-			return
-		}
-		d.many = hdrhistogram.New(1, maxRecorded, 3)
-		for _, earlier := range d.few[:fewSamples-1] {
-			_ = d.many.RecordValue(min(earlier, maxRecorded))
-		}
-		d.few = nil
-	}
-	_ = d.many.RecordValue(min(ns, maxRecorded)) // it fails only out of range
+// timing gathers one series.
+type timing struct {
+	Latency
+	total, service, inside, trip latency.Distribution
+	paced                        bool
+	first, last                  int64
+	// stretches has the samples between one fault's start or end and the next.
+	stretches [][]int64
 }
 
-func (d *distribution) percentile(p int) int64 {
-	if d.many != nil {
-		return min(d.many.ValueAtPercentile(float64(p)), d.max)
+// judgeLatency fills in all that a result says of time, in one pass.
+func (c *run) judgeLatency(result *Result) {
+	var (
+		timings []*timing
+		pacing  generatorTally
+		phases  = newPhases(c.h)
+	)
+	series := latency.Each(c.h, func(s *latency.Sample) {
+		if s.Series == len(timings) {
+			timings = append(timings, &timing{first: math.MaxInt64, last: math.MinInt64})
+		}
+		t := timings[s.Series]
+		t.add(s)
+		pacing.add(s)
+		phases.add(t, s)
+	})
+	for i, t := range timings {
+		t.finish(series[i])
 	}
-	if d.count == 0 {
-		return 0
+	c.judgeLimits(timings)
+	slices.SortFunc(timings, func(a, b *timing) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
+	result.Latency = make([]Latency, 0, len(timings))
+	for _, t := range timings {
+		if t.Count > 0 {
+			result.Latency = append(result.Latency, t.Latency)
+		}
 	}
-	slices.Sort(d.few)
-	return d.few[(d.count*p+99)/100-1]
+	phases.report(timings, result)
+	pacing.report(result)
+}
+
+func (t *timing) add(s *latency.Sample) {
+	r := s.Row
+	switch {
+	case r.Warmup():
+		t.Warmup += s.Count
+		return
+	case s.End == history.NoTime:
+		t.Unfinished++
+		return
+	}
+	if r.Due != history.NoTime && !t.paced {
+		// So far the two were the same, so only now does service need a copy.
+		t.paced, t.service = true, t.total.Clone()
+	}
+	t.total.Add(s.NS(), s.Count)
+	t.first, t.last = min(t.first, s.Start), max(t.last, s.End)
+	if s.Unsent {
+		t.Unsent += s.Count
+		return
+	}
+	if t.paced {
+		t.service.Add(r.Return-r.Call, 1)
+	}
+	if r.Inside > 0 {
+		t.inside.Add(r.Inside, 1)
+		t.trip.Add(max(0, r.Return-r.Call-r.Inside), 1)
+	}
+	switch r.Outcome() {
+	case history.OK:
+		t.OK++
+	case history.Fail:
+		t.Failed++
+	case history.Refused:
+		t.Refused++
+	default:
+		t.Unknown++
+	}
+}
+
+func (t *timing) finish(s latency.Series) {
+	if t.Op, t.Node = s.Op, s.Node; t.total.Count() == 0 {
+		return
+	}
+	t.Percentiles, t.Service, t.Inside, t.Trip = *summarize(&t.total), summarize(&t.service), summarize(&t.inside), summarize(&t.trip)
+	if t.OK > 1 && t.last > t.first {
+		t.PerSecond = math.Round(float64(t.OK)/(float64(t.last)-float64(t.first))*1e10) / 10
+	}
 }

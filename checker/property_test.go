@@ -419,9 +419,9 @@ func TestOrderOfLinesDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
 		ops := m.anyHistory().ops
-		want := check(t, encode(nil, ops), Auto, checkNames...)
+		want := check(t, encode(nil, ops), Auto, everyCheck...)
 		m.Shuffle(len(ops), func(i, j int) { ops[i], ops[j] = ops[j], ops[i] })
-		if got := check(t, encode(nil, ops), Auto, checkNames...); !reflect.DeepEqual(got, want) {
+		if got := check(t, encode(nil, ops), Auto, everyCheck...); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got\n%+v\nwant\n%+v", got, want)
 		}
 	})

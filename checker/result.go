@@ -21,6 +21,7 @@ const (
 	lostUpdate      = "lost-update"
 	duplicateCreate = "duplicate-create"
 	unavailable     = "unavailable"
+	tooSlow         = "too-slow"
 	phantomRead     = "phantom-read"
 	crash           = "crash"
 	wrongOutcome    = "wrong-outcome"
@@ -30,7 +31,7 @@ const (
 func FindingKinds() []string {
 	return []string{
 		staleRead, lostRead, notLinearizable, backwardRead, viewsDisagree, tornBatch,
-		lostUpdate, duplicateCreate, unavailable, phantomRead, crash, wrongOutcome,
+		lostUpdate, duplicateCreate, unavailable, tooSlow, phantomRead, crash, wrongOutcome,
 	}
 }
 
@@ -67,6 +68,9 @@ type Result struct {
 	Staleness []NodeStaleness `json:"staleness"`
 	// Availability has an entry for each node of each rule of that check.
 	Availability []NodeAvailability `json:"availability"`
+	FaultLatency []FaultLatency     `json:"fault_latency"`
+	// Generator is nil if no load was paced.
+	Generator *Generator `json:"generator,omitempty"`
 }
 
 // CheckResult is one check's part of a result.

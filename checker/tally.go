@@ -29,6 +29,7 @@ var nothingToJudge = map[string]string{
 	checkAtomic:       "no scan showed a batch's value and covered another of its keys",
 	checkLostUpdates:  "no read owed an append, and no name was created twice",
 	checkAvailability: "no node was probed",
+	checkLatency:      "no operation was timed",
 }
 
 func (c *run) addTally(name string, always bool) *tally {

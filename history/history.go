@@ -52,6 +52,9 @@ const (
 
 var outcomes = [...]Outcome{"", OK, Fail, Refused, Unknown, Any}
 
+// Client returns Op.Client.
+func (r *Row) Client() int { return int(r.client) }
+
 // Outcome returns Op.Outcome.
 func (r *Row) Outcome() Outcome { return outcomes[r.outcome] }
 

@@ -33,9 +33,17 @@ const (
 	Abort Kind = "abort"
 	// Counters carries a node's counters and nothing else.
 	Counters Kind = "counters"
+	// Unsent is the backlog of a workload that stopped while behind. Its Args are
+	// a kind and a count of operations, which fell due evenly from Due to Call.
+	Unsent Kind = "unsent"
 	// End is the last line of a run that took all its steps.
 	End Kind = "end"
 )
+
+// IsMark reports whether no client issues operations of this kind.
+func (k Kind) IsMark() bool {
+	return k == Exit || k == Abort || k == Counters || k == Unsent || k == End
+}
 
 // Outcome is what a client can know of an operation's effect.
 type Outcome string

@@ -88,6 +88,7 @@ func (r *Runner) record(ctx context.Context, j *job, dir string, header history.
 		return nil, err
 	}
 	defer file.Close()
+	header.Started = time.Now().UTC() // when its clock reads 0, so that logs can be lined up with it
 	recorder, err := history.NewRecorder(file, header)
 	if err != nil {
 		return nil, err
@@ -96,6 +97,7 @@ func (r *Runner) record(ctx context.Context, j *job, dir string, header history.
 	failure, leftovers := r.withCluster(ctx, j, dir, recorder, func(c cluster.Cluster) error {
 		stage := script.NewStage(ctx, c, recorder, cmp.Or(j.scenario.Timeout, j.plan.Layout().Timeout), header.Seed)
 		defer r.showPosition(ctx, j, stage, recorder)()
+		defer sampleNodes(ctx, dir, c, j.plan.Layout().Nodes, recorder)()
 		err := stage.Run(ctx, j.script)
 		return cmp.Or(err, stage.Finish(ctx))
 	})

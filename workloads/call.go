@@ -28,6 +28,8 @@ type Call struct {
 	Node   string
 	Args   []string
 	Params cluster.Params
+
+	warmup bool
 }
 
 // StepParams are those that a scripted operation takes: the verb's own, and the
@@ -85,7 +87,7 @@ func (c Call) checkOperands() error {
 
 func (c Call) op(fresh func() *string) history.Op {
 	op := history.Op{Node: c.Node, Kind: history.Kind(c.Verb.Name), Opens: c.Verb.Opens, Size: c.Params.Int(sizeParam.Name, 0)}
-	op.Fresh = c.Params.Bool("fresh", false)
+	op.Fresh, op.Warmup = c.Params.Bool("fresh", false), c.warmup
 	switch c.Verb.Operands {
 	case cluster.Words:
 		op.Args = c.Args

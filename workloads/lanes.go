@@ -2,8 +2,12 @@ package workloads
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
+	"sort"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -16,12 +20,15 @@ const (
 	maxOperations = 100_000_000
 	// samples is how many of a lane's calls a plan is shown.
 	samples = 64
+	// grace is how long a stopped lane goes on sending what was already due.
+	grace = int64(20 * time.Millisecond)
 )
 
 // Workload is load that is planned but not started.
 type Workload struct {
 	lanes   []lane
 	workers int
+	warmup  time.Duration
 	// polls are gets that are repeated after each write, for at most within.
 	polls  []Call
 	within time.Duration
@@ -69,87 +76,121 @@ func (w *Workload) Samples() (requests []cluster.Request, err error) {
 func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func()) {
 	issuing, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
+	var stopped atomic.Int64
+	stopped.Store(math.MaxInt64)
 	wrote, stopPollers := w.startPollers(ctx, c)
 	start := c.Recorder.Now()
 	for i, l := range w.lanes {
-		r := &runningLane{lane: l, client: c, done: wrote, start: start, idle: w.workers, random: rand.New(rand.NewPCG(seed, uint64(i)))}
-		running.Go(func() { r.run(ctx, issuing) })
+		r := &runningLane{
+			lane: l, client: c, done: wrote, issuing: issuing, start: start, warm: start + int64(w.warmup), stopped: &stopped,
+			turn: make(chan struct{}, 1), next: l.index, spare: w.workers - 1, random: rand.New(rand.NewPCG(seed, uint64(i))),
+		}
+		running.Go(func() { r.run(ctx) })
 	}
 	return sync.OnceFunc(func() {
+		stopped.CompareAndSwap(math.MaxInt64, c.Recorder.Now())
 		cancel()
 		running.Wait()
 		stopPollers()
 	})
 }
 
+// runningLane is open-loop: an operation is due at a time fixed in advance,
+// however long earlier ones take, and one that waits for a worker is late by
+// that much. Free workers take turns to sleep until the next is due, so no
+// hand-over lies between waking and sending.
 type runningLane struct {
 	lane
-	client *Client
-	done   func(history.Op)
-	start  int64
+	client  *Client
+	done    func(history.Op)
+	issuing context.Context
+	// These are on the recorder's clock. The warm-up ends at warm.
+	start, warm int64
+	stopped     *atomic.Int64
+	workers     sync.WaitGroup
+	// free counts the workers that have no operation.
+	free atomic.Int32
+
+	// turn has room for one worker, which owns the fields below.
+	turn   chan struct{}
+	timer  *pace.Timer
 	random *rand.Rand
-	// idle is how many more workers may be started.
-	idle    int
-	workers sync.WaitGroup
+	// next is the operation to send, and spare how many more workers may start.
+	next, spare int
+	exhausted   bool
 }
 
-type ticket struct {
-	args []string
-	due  int64
+func (r *runningLane) run(ctx context.Context) {
+	r.timer = pace.NewTimer()
+	defer r.timer.Close()
+	r.free.Add(1)
+	r.work(ctx)
+	r.workers.Wait()
+	r.recordUnsent()
 }
 
-// run is open-loop: an operation is due at a time fixed in advance, however long
-// earlier ones take, and one that waits for a worker is late by that much.
-func (r *runningLane) run(ctx, issuing context.Context) {
-	tickets := make(chan ticket)
-	defer r.workers.Wait()
-	defer close(tickets)
-	for n := r.index; n < maxOperations; n += r.of {
-		args, more := r.pick(n, r.random)
+func (r *runningLane) work(ctx context.Context) {
+	id, call := r.client.NewID(), r.call
+	for {
+		args, due, more := r.take(ctx)
 		if !more {
 			return
 		}
-		t := ticket{args: args, due: r.due(n)}
-		if pace.Sleep(issuing, time.Duration(t.due-r.client.Recorder.Now())) != nil || !r.hand(ctx, issuing, tickets, t) {
-			r.countUnsent(t.due)
-			return
-		}
+		call.Args, call.warmup = args, due < r.warm
+		r.done(r.client.do(ctx, id, call, &due))
+		r.free.Add(1)
 	}
+}
+
+// take returns the next operation once it is due, and sees to it that another
+// worker is there for the one after.
+func (r *runningLane) take(ctx context.Context) (args []string, due int64, more bool) {
+	r.turn <- struct{}{}
+	defer func() { <-r.turn }()
+	if !r.exhausted {
+		args, more = r.pick(r.next, r.random)
+	}
+	if r.exhausted = !more || r.next >= maxOperations; r.exhausted {
+		return nil, 0, false
+	}
+	due, now := r.due(r.next), r.client.Recorder.Now()
+	if r.timer.Sleep(r.issuing, time.Duration(due-now)) != nil || ctx.Err() != nil {
+		return nil, 0, false
+	}
+	if stopped := r.stopped.Load(); due > stopped || now-grace > stopped {
+		return nil, 0, false
+	}
+	if r.next += r.of; r.free.Add(-1) == 0 && r.spare > 0 {
+		r.spare--
+		r.free.Add(1)
+		r.workers.Go(func() { r.work(ctx) })
+	}
+	return args, due, true
 }
 
 func (r *runningLane) due(n int) int64 {
 	return r.start + int64(min(float64(n)/r.rate*float64(time.Second), 1<<62))
 }
 
-func (r *runningLane) hand(ctx, issuing context.Context, tickets chan ticket, t ticket) bool {
-	select {
-	case tickets <- t:
-		return true
-	default:
+// recordUnsent writes one line for the operations that fell due, after the
+// warm-up, and were never sent. To drop them would hide the worst latencies.
+func (r *runningLane) recordUnsent() {
+	stopped := r.stopped.Load()
+	if r.exhausted || stopped == math.MaxInt64 {
+		return
 	}
-	if r.idle > 0 {
-		r.idle--
-		r.workers.Go(func() {
-			id, call := r.client.NewID(), r.call
-			for t := range tickets {
-				call.Args = t.args
-				r.done(r.client.do(ctx, id, call, &t.due))
-			}
-		})
+	nth := func(i int) int { return r.next + i*r.of }
+	left := (maxOperations - r.next) / r.of
+	first := sort.Search(left, func(i int) bool { return r.due(nth(i)) >= r.warm })
+	end := sort.Search(left, func(i int) bool {
+		_, more := r.pick(nth(i), r.random)
+		return !more || r.due(nth(i)) > stopped
+	})
+	if first >= end || stopped-r.due(nth(first)) < grace {
+		return
 	}
-	select {
-	case tickets <- t:
-		return true
-	case <-issuing.Done():
-		return false
-	}
-}
-
-// countUnsent records the backlog of a lane that was stopped while behind.
-func (r *runningLane) countUnsent(nextDue int64) {
-	behind := time.Duration(r.client.Recorder.Now() - nextDue)
-	if unsent := int64(behind.Seconds() * r.rate / float64(r.of)); unsent > 0 && behind > 10*time.Millisecond {
-		r.client.Recorder.Mark(history.Op{Node: r.call.Node, Kind: history.Counters, Outcome: history.OK,
-			Counters: []history.Counter{{Name: "unsent_" + r.call.Verb.Name, Value: unsent}}})
-	}
+	r.client.Recorder.Span(history.Op{
+		Node: r.call.Node, Kind: history.Unsent, Outcome: history.Fail,
+		Args: []string{r.call.Verb.Name, strconv.Itoa(end - first)}, Due: new(r.due(nth(first))),
+	}, stopped, stopped)
 }

@@ -19,7 +19,7 @@ func periodic(v cluster.Verb) Offer {
 		Params: slices.Concat(nodeParams, callParams(v), []cluster.Param{
 			{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate},
 			{Name: "every", Type: cluster.Duration, Min: float64(time.Microsecond), Max: float64(time.Hour)},
-			workersParam,
+			workersParam, warmupParam,
 		}),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
 			var names []string
@@ -31,7 +31,7 @@ func periodic(v cluster.Verb) Offer {
 				return nil, err
 			}
 			rate := params.Float("rate", 1/params.Duration("every", 100*time.Millisecond).Seconds())
-			w := &Workload{workers: params.Int(workersParam.Name, 1)}
+			w := &Workload{workers: params.Int(workersParam.Name, 1), warmup: params.Duration(warmupParam.Name, 0)}
 			w.addLanes(Call{Verb: v, Params: only(params, callParams(v))}, on, rate*float64(len(on)),
 				func(int, *rand.Rand) ([]string, bool) { return nil, true })
 			return w, nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
@@ -44,9 +45,10 @@ func rateParam(name string) cluster.Param {
 
 var (
 	workersParam = cluster.Param{Name: "workers", Type: cluster.Count, Min: 1, Max: maxWorkers}
+	warmupParam  = cluster.Param{Name: "warmup", Type: cluster.Duration, Max: float64(time.Hour)}
 	commonParams = []cluster.Param{
 		{Name: "write", Type: cluster.Nodes}, {Name: "read", Type: cluster.Nodes}, {Name: "prefix"},
-		{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate}, workersParam,
+		{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate}, workersParam, warmupParam,
 		{Name: "keys", Type: cluster.Count, Min: 1, Max: maxKeys},
 	}
 )
@@ -120,7 +122,7 @@ func (k kind) offer(writes []cluster.Verb, read cluster.Verb) Offer {
 			if err != nil {
 				return nil, err
 			}
-			w := &Workload{workers: params.Int(workersParam.Name, 16)}
+			w := &Workload{workers: params.Int(workersParam.Name, 16), warmup: params.Duration(warmupParam.Name, 0)}
 			half := params.Float("rate", 100) / 2
 			writes, writeRate := Call{Verb: write, Params: only(params, callParams(write))}, params.Float("write-rate", half)
 			if k.contended {

@@ -1,0 +1,107 @@
+package checker
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/latency"
+)
+
+const (
+	maxPhasedFaults = 100
+	// leastPhased leaves out scripted steps, which are too few to compare.
+	leastPhased = 20
+)
+
+// FaultLatency is the latency of one kind of operation on one node, by when each
+// was due. Before reaches back, and After forward, to the nearest start or end
+// of any fault. A phase in which nothing was due is nil.
+type FaultLatency struct {
+	// Fault is the fault's id.
+	Fault  int64        `json:"fault"`
+	Op     string       `json:"op"`
+	Node   string       `json:"node"`
+	Before *Percentiles `json:"before"`
+	During *Percentiles `json:"during"`
+	After  *Percentiles `json:"after"`
+}
+
+// phases cuts a run at each start and end of a fault. Stretch i ends at edges[i].
+type phases struct {
+	h       *history.History
+	windows []latency.Window
+	edges   []int64
+	at      int
+}
+
+func newPhases(h *history.History) *phases {
+	p := &phases{h: h, windows: latency.Windows(h)}
+	for _, w := range p.windows[:min(len(p.windows), 2*maxPhasedFaults)] {
+		if p.edges = append(p.edges, w.From); w.To != history.NoTime {
+			p.edges = append(p.edges, w.To)
+		}
+	}
+	slices.Sort(p.edges)
+	p.edges = append(slices.Compact(p.edges), math.MaxInt64)
+	return p
+}
+
+func (p *phases) stretch(t int64) int {
+	return sort.Search(len(p.edges)-1, func(i int) bool { return p.edges[i] > t })
+}
+
+func (p *phases) add(t *timing, s *latency.Sample) {
+	if p.windows == nil || !s.Timed() {
+		return
+	}
+	if s.Start >= p.edges[p.at] || p.at > 0 && s.Start < p.edges[p.at-1] {
+		p.at = p.stretch(s.Start)
+	}
+	if t.stretches == nil {
+		t.stretches = make([][]int64, len(p.edges))
+	}
+	if s.Count > 1 { // a negative number is the count of the sample after it
+		t.stretches[p.at] = append(t.stretches[p.at], -int64(s.Count))
+	}
+	t.stretches[p.at] = append(t.stretches[p.at], max(0, s.NS()))
+}
+
+func (p *phases) report(timings []*timing, result *Result) {
+	var d latency.Distribution
+	over := func(stretches [][]int64) *Percentiles {
+		d.Reset()
+		for _, samples := range stretches {
+			count := 1
+			for _, ns := range samples {
+				if ns < 0 {
+					count = int(-ns)
+					continue
+				}
+				d.Add(ns, count)
+				count = 1
+			}
+		}
+		return summarize(&d)
+	}
+	result.FaultLatency = []FaultLatency{}
+	for _, w := range p.windows[:min(len(p.windows), maxPhasedFaults)] {
+		from, to := p.stretch(w.From), len(p.edges)
+		if w.To != history.NoTime {
+			to = max(from, p.stretch(w.To))
+		}
+		for _, t := range timings {
+			if t.Count >= leastPhased {
+				result.FaultLatency = append(result.FaultLatency, FaultLatency{
+					Fault: p.h.Row(w.Index).ID, Op: t.Op, Node: t.Node, Before: over(t.stretches[max(0, from-1):from]),
+					During: over(t.stretches[from:to]), After: over(t.stretches[to:min(to+1, len(p.edges))]),
+				})
+			}
+		}
+	}
+	if len(p.windows) > maxPhasedFaults && len(result.FaultLatency) > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("latency by fault is given for the first %d faults of %d", maxPhasedFaults, len(p.windows)))
+	}
+}

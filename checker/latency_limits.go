@@ -1,0 +1,191 @@
+package checker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/stalemate-dev/stalemate/internal/latency"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+// latencyRule is one entry under latency. With no ops, or no nodes, it means all.
+type latencyRule struct {
+	ops, nodes []string
+	limits     []limit
+}
+
+type limit struct {
+	percentile
+	most time.Duration
+}
+
+var errLimitsForm = errors.New("expected a list such as [{op: get, nodes: [server], p99: 5ms}]")
+
+func parseLimits(text string) ([]latencyRule, error) {
+	var entries []map[string]words
+	if yaml.Unmarshal([]byte(text), &entries) != nil {
+		entries = make([]map[string]words, 1)
+		if yaml.Unmarshal([]byte(text), &entries[0]) != nil {
+			return nil, errLimitsForm
+		}
+	}
+	if len(entries) == 0 {
+		return nil, errLimitsForm
+	}
+	rules := make([]latencyRule, len(entries))
+	for i, entry := range entries {
+		if err := rules[i].decode(entry); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
+func (r *latencyRule) decode(entry map[string]words) error {
+	var fields []string
+	for _, p := range reported {
+		fields = append(fields, p.name)
+	}
+	fields = append(fields, "op", "node", "nodes")
+	for _, name := range sortedKeys(entry) {
+		i, err := spell.Match("field", name, fields)
+		if err != nil {
+			return err
+		}
+		switch value := entry[name]; {
+		case len(value) == 0:
+			return fmt.Errorf("%s has no value", fields[i])
+		case fields[i] == "op":
+			r.ops = value
+		case i >= len(reported):
+			r.nodes = append(r.nodes, value...)
+		default:
+			most, err := parseDuration(strings.Join(value, ","))
+			if err != nil {
+				return fmt.Errorf("%s: %w", fields[i], err)
+			}
+			r.limits = append(r.limits, limit{reported[i], most})
+		}
+	}
+	if r.limits == nil {
+		return errLimitsForm
+	}
+	return nil
+}
+
+// allows reports whether a rule's list is empty or has one of the names.
+func allows(list []string, names ...string) bool {
+	return len(list) == 0 || slices.ContainsFunc(list, func(entry string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(entry, name) })
+	})
+}
+
+// breach is the limit that a series passes by the largest factor.
+type breach struct {
+	limit
+	ns int64
+	// typical is the operation nearest the percentile, and slowest the worst.
+	typical, slowest latency.Sample
+}
+
+func (b *breach) excess() int64 { return int64(min(1e3*float64(b.ns)/float64(b.most+1), 1e18)) }
+
+// judgeLimits takes timings in the order of their series.
+func (c *run) judgeLimits(timings []*timing) {
+	check := c.tallyOf(checkLatency)
+	if check == nil {
+		return
+	}
+	judged, breaches := make([]bool, len(timings)), make([]*breach, len(timings))
+	for _, rule := range c.Checks.limits {
+		c.requireTimings(check, rule, timings)
+		for i, t := range timings {
+			if c.covers(rule, t) {
+				judged[i], breaches[i] = true, worstBreach(check, rule, t, breaches[i])
+			}
+		}
+	}
+	latency.Each(c.h, func(s *latency.Sample) {
+		if !judged[s.Series] || !s.Timed() {
+			return
+		}
+		check.judged.add(int32(s.Index))
+		if b := breaches[s.Series]; b != nil && (s.NS() > int64(b.most) || s.NS() >= b.ns-b.ns/500) {
+			c.violation(check, tooSlow, c.nodeOf(s.Row)).ops.add(int32(s.Index))
+			b.consider(s)
+		}
+	})
+	for i, b := range breaches {
+		if b != nil && b.slowest.Row != nil {
+			c.reportBreach(check, timings[i], b)
+		}
+	}
+}
+
+func (c *run) covers(rule latencyRule, t *timing) bool {
+	role := ""
+	if i := slices.IndexFunc(c.nodes, func(n node) bool { return n.name == t.Node }); i >= 0 {
+		role = c.nodes[i].role
+	}
+	return t.Count > 0 && allows(rule.ops, t.Op) && allows(rule.nodes, t.Node, role)
+}
+
+// requireTimings keeps a misspelt operation or an idle node from passing.
+func (c *run) requireTimings(check *tally, rule latencyRule, timings []*timing) {
+	require := func(name string, narrowed latencyRule) {
+		if !slices.ContainsFunc(timings, func(t *timing) bool { return c.covers(narrowed, t) }) {
+			check.doubt("nothing was timed for the limit on " + clip(name))
+		}
+	}
+	for _, op := range rule.ops {
+		require(op, latencyRule{ops: []string{op}, nodes: rule.nodes})
+	}
+	for _, name := range rule.nodes {
+		require(name, latencyRule{ops: rule.ops, nodes: []string{name}})
+	}
+}
+
+func worstBreach(check *tally, rule latencyRule, t *timing, worst *breach) *breach {
+	for _, l := range rule.limits {
+		b := &breach{limit: l, ns: t.total.At(l.percent)}
+		switch {
+		case b.ns > int64(l.most):
+			if worst == nil || b.excess() > worst.excess() {
+				worst = b
+			}
+		case t.Count < l.least && (rule.ops != nil || t.paced):
+			check.doubt(fmt.Sprintf("%s on %s has %d samples, and %s needs %d", clip(t.Op), clip(t.Node), t.Count, l.name, l.least))
+		}
+	}
+	return worst
+}
+
+func (b *breach) consider(s *latency.Sample) {
+	gap := func(s *latency.Sample) int64 { return max(s.NS()-b.ns, b.ns-s.NS()) }
+	if b.typical.Row == nil || gap(s) < gap(&b.typical) {
+		b.typical = *s
+	}
+	if b.slowest.Row == nil || s.NS() > b.slowest.NS() {
+		b.slowest = *s
+	}
+}
+
+func (c *run) reportBreach(check *tally, t *timing, b *breach) {
+	node := c.nodeOf(b.slowest.Row)
+	if g := c.violation(check, tooSlow, node); g.outdoneBy(b.excess()) {
+		g.example = example{
+			lines: []line{
+				{int32(b.typical.Index), b.name + ": " + duration(b.typical.NS())},
+				{int32(b.slowest.Index), "the slowest: " + duration(b.slowest.NS())},
+			},
+			message: fmt.Sprintf("%s on %s has a %s of %s; the limit is %s",
+				clip(cmp.Or(t.Op, "an operation")), c.nodes[node].label(), b.name, duration(b.ns), b.most),
+		}
+	}
+}

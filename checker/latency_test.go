@@ -1,0 +1,85 @@
+package checker
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// everyCheck turns them all on; latency has no meaning without a limit.
+var everyCheck = strings.Split(strings.Replace(strings.Join(checkNames, ","), checkLatency, "latency={p50: 1s}", 1), ",")
+
+// pacedGets is n gets on a, 1 ms apart; get i takes i µs.
+func pacedGets(n int) string {
+	steps := make([]string, n)
+	for i := range steps {
+		at := (i + 1) * 1_000_000
+		steps[i] = fmt.Sprintf("a get k - due:%d @%d-%d", at, at, at+(i+1)*1000)
+	}
+	return strings.Join(steps, ";")
+}
+
+func TestLatencyLimits(t *testing.T) {
+	for _, c := range []struct {
+		gets         int
+		limits, want string
+	}{
+		{200, "{p99: 198us}", "held"},
+		{200, "{p99: 197us}", "too-slow@a"},
+		{200, "[{op: get, nodes: [A], P50: 100us, max: 200us}]", "held"},
+		{200, "[{p50: 1s}, {max: 199us}]", "too-slow@a"},
+		{200, "{p99.9: 1s}", "inconclusive"},
+		{99, "{p99: 1s}", "inconclusive"},
+		{200, "[{p50: 1s}, {op: gte, p50: 1s}]", "inconclusive"},
+		{200, "{nodes: [a, b], p50: 1s}", "inconclusive"},
+	} {
+		if r := judge(t, pacedGets(c.gets), "latency="+c.limits); summary(r) != c.want {
+			t.Errorf("%d gets under %s: %s, want %s", c.gets, c.limits, summary(r), c.want)
+		}
+	}
+	f := judge(t, pacedGets(200), "latency={p90: 100us}").Findings[0]
+	if fmt.Sprint(f.Count, f.Ops) != "100 [180 200]" {
+		t.Errorf("%d offenders, with witness %v: %s", f.Count, f.Ops, f.Message)
+	}
+	for _, bad := range []string{"true", "[]", "{op: get}", "{p98: 1s}", "{p99: fast}", "{p99: -1s}", "{p99: 1s, op: []}"} {
+		if _, err := ParseChecks([]string{"latency=" + bad}); err == nil {
+			t.Errorf("%s was accepted", bad)
+		}
+	}
+}
+
+func TestLatencyCountsEveryOutcome(t *testing.T) {
+	l := judge(t, `a get k - @0-10 inside:4; a get k !refused due:5 @20-30; a get k !fail @40-50; a get k !unknown @60-900;`+
+		`a get k - warmup:true @70-9999; a get k @80-; a unsent args:["get","2"] due:0 @2000-2000 !fail`).Latency[0]
+	got := fmt.Sprint(l.Count, l.OK, l.Refused, l.Failed, l.Unknown, l.Unsent, l.Warmup, l.Unfinished, l.P50NS, l.MaxNS,
+		l.Service.Count, l.Service.P50NS, l.Inside.MaxNS, l.Trip.MaxNS, l.TooFew)
+	if want := "6 1 1 1 1 2 1 1 25 2000 4 10 4 6 [p50 p90 p99 p99.9]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestLatencyAroundFaults(t *testing.T) {
+	r := judge(t, pacedGets(100)+`; a kill fault:true @20500000-20600000; a restart fault:true undoes:101 opens:true @30500000-30600000;`+
+		`a open opens:true @30700000-40500000; a remove fault:true @90500000-90600000`)
+	var got []string
+	for _, f := range r.FaultLatency {
+		got = append(got, fmt.Sprint(f.Fault, f.Before.Count, f.During.Count, f.During.MaxNS, f.After != nil && f.After.Count == 50))
+	}
+	if want := "[101 20 20 40000 true 104 50 10 100000 false]"; fmt.Sprint(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestGeneratorTellsItsOwnDelayFromQueueing(t *testing.T) {
+	const slow = "a get k - client:1 due:0 @0-50000000;"
+	for steps, want := range map[string]string{
+		slow + "a get k - client:2 due:1000 @2000-3000":         "1000 0 false",
+		slow + "a get k - client:1 due:1000 @50000007-50000009": "7 1 true",
+		slow + "a get k - client:2 due:1000 @50001000-50002000": "50000000 0 true",
+	} {
+		r := judge(t, steps)
+		if g := r.Generator; fmt.Sprint(g.Lag.MaxNS, g.Queued, g.Behind) != want || g.Behind != (len(r.Warnings) > 0) {
+			t.Errorf("%s: got %+v and %q, want %s", steps, g, r.Warnings, want)
+		}
+	}
+}
