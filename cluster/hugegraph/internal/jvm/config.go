@@ -1,7 +1,6 @@
 package jvm
 
 import (
-	"bytes"
 	_ "embed"
 	"fmt"
 	"maps"
@@ -10,8 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/magiconair/properties"
+	"unicode/utf16"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
@@ -60,17 +58,27 @@ func (n *node) configure(t *topology.Topology, pds []*topology.Member) error {
 }
 
 // render writes a properties file, in which later layers override earlier ones.
-func render(layers ...config) []byte {
-	file := properties.NewProperties()
-	file.DisableExpansion, file.WriteSeparator = true, "="
+func render(layers ...config) (file []byte) {
+	all := config{}
 	for _, layer := range layers {
-		for _, key := range slices.Sorted(maps.Keys(layer)) {
-			_, _, _ = file.Set(key, layer[key]) // fails only in expanding
+		maps.Copy(all, layer)
+	}
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		file = fmt.Appendf(file, "%s=%s\n", escape(key, "=:#!"), escape(all[key], ""))
+	}
+	return file
+}
+
+// escape leaves only ASCII, since Spring reads Latin-1 and a Server may not.
+func escape(text, special string) (escaped []byte) {
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit <= ' ' || unit > '~' || unit == '\\' || strings.ContainsRune(special, rune(unit)) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		} else {
+			escaped = append(escaped, byte(unit))
 		}
 	}
-	var out bytes.Buffer
-	_, _ = file.Write(&out, properties.ISO_8859_1)
-	return out.Bytes()
+	return escaped
 }
 
 // hosts is all that the node can resolve. Clients dial whatever PD and Store
