@@ -32,7 +32,8 @@ func saveInfoLog(dir, logs, name string) (counters []history.Counter, err error)
 	}
 	out := bufio.NewWriter(saved)
 	counters = []history.Counter{{Name: "flushes"}, {Name: "compactions"}}
-	events := [][]byte{[]byte(`"event": "flush_finished"`), []byte(`"event": "compaction_finished"`)}
+	// The line for a job's end may still be in the node's buffer; that for its start is not.
+	events := [][]byte{[]byte(`"event": "flush_started"`), []byte(`"event": "compaction_started"`)}
 	for i, file := range files {
 		text, _ := os.ReadFile(filepath.Join(dir, file)) // a fault may have removed it
 		for c, event := range events {

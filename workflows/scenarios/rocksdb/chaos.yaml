@@ -1,0 +1,25 @@
+about: Concurrent writes, reads, catch-ups and flushes, with random kills and pauses.
+system: rocksdb
+cluster:
+  secondaries: 2
+  options:
+    write_buffer_size: 1048576    # so that flushes and compactions also happen unasked
+steps:
+  - start register keys=200 rate=2000/s value-size=1KB
+  # A family that is seldom written, since some bugs need a quiet moment after a flush.
+  - start register name=quiet prefix=quiet: keys=1 write-rate=2/s read-rate=60/s
+  - start batch keys=10 rate=200/s
+  - start set keys=200 write-rate=50/s read-rate=20/s
+  - start catch-up rate=20/s
+  - start flush rate=2/s
+  - chaos 5s faults=kill,pause every=400ms for=100ms
+  - stop
+  - catch-up secondary
+  - scan secondary
+  - scan primary
+checks:
+  staleness: catch-up
+  lost-reads: true
+  views-agree: true
+  monotonic: true
+  atomic: true

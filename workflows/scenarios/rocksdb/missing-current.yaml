@@ -1,0 +1,17 @@
+about: A catch-up that cannot read CURRENT must fail, not succeed having read nothing.
+system: rocksdb
+steps:
+  - put primary a
+  - catch-up secondary-0
+  - get secondary-0 a
+  - put primary b
+  - flush primary
+  - hide primary CURRENT
+  - catch-up secondary-0 expect=fail
+  - get secondary-0 a
+checks:
+  staleness: catch-up
+  lost-reads: true
+known:
+  - releases: "< 10.4.2"
+    finds: [wrong-outcome]

@@ -1,0 +1,15 @@
+about: A secondary that cannot open a new SST still serves what it had.
+system: rocksdb
+steps:
+  - put primary y
+  - catch-up secondary-0
+  - get secondary-0 y
+  - flush primary
+  - remove primary *.sst    # the secondary's memtable is now the only copy that it can read
+  - catch-up secondary-0
+  - get secondary-0 y
+  - scan secondary-0
+checks:
+  staleness: catch-up
+  lost-reads: true
+  views-agree: true

@@ -1,0 +1,19 @@
+about: A secondary keeps serving an old value after the primary restarts.
+system: rocksdb
+steps:
+  - put primary k
+  - catch-up secondary-0
+  - get secondary-0 k
+  - put primary k
+  - kill primary
+  - restart primary         # recovery writes the WAL to a file, as a flush would
+  - put primary other
+  - catch-up secondary-0
+  - get secondary-0 k
+checks:
+  staleness: catch-up
+  lost-reads: true
+known:
+  - releases: "< 11.10.0"
+    finds: [stale-read]
+    link: https://github.com/facebook/rocksdb/issues/14444
