@@ -23,3 +23,11 @@ checks:
   views-agree: true
   monotonic: true
   atomic: true
+known:
+  - releases: "< 11.10.0"             # as in stale-after-flush
+    finds: [stale-read]
+    sometimes: true
+    link: https://github.com/facebook/rocksdb/issues/15051
+  - releases: ">= 6.29.5"             # as in get-races-catch-up
+    finds: [stale-read, lost-read, backward-read]
+    sometimes: true

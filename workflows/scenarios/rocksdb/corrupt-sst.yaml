@@ -5,6 +5,7 @@ steps:
   - put primary y
   - catch-up secondary-0
   - get secondary-0 y
+  - scan secondary-0
   - flush primary
   - put primary x           # in the next WAL, so the secondary seals the memtable that has y
   - corrupt primary *.sst
@@ -15,6 +16,6 @@ checks:
   staleness: catch-up
   lost-reads: true
 known:
-  - releases: "< 11.10.0"
+  - releases: ">= 7.7.2, < 11.10.0"   # older ones open the file later, and fail the get, which is legal
     finds: [lost-read]
     link: https://github.com/facebook/rocksdb/pull/15066

@@ -1,4 +1,4 @@
-about: With no fault at all, a Get that runs beside a catch-up can find a key absent that was never deleted.
+about: A Get that runs beside a catch-up can find a key absent that was never deleted, with every file intact.
 system: rocksdb
 # A secondary's Get takes its sequence number first, and its files second. If a
 # catch-up installs a flush in between, those files hold only newer values of an
@@ -13,3 +13,7 @@ steps:
   - chaos 3s faults=pause nodes=secondary-0 every=30ms for=30ms   # queues gets and a catch-up, to start together
 checks:
   lost-reads: true
+known:
+  - releases: ">= 6.29.5"
+    finds: [lost-read]
+    sometimes: true

@@ -1,0 +1,36 @@
+package cluster
+
+import (
+	"math"
+	"testing"
+)
+
+func TestParamValues(t *testing.T) {
+	for _, c := range []struct {
+		kind ParamType
+		text string
+		want float64 // negative for an error
+	}{
+		{Rate, "50/s", 50}, {Rate, "30/M", 0.5}, {Rate, "1/5s", 0.2}, {Rate, "7", 7},
+		{Rate, "1/0s", -1}, {Rate, "NaN/s", -1}, {Rate, "-1/s", -1}, {Rate, "5/fortnight", -1},
+		{Size, "1KB", 1000}, {Size, "4kib", 4096}, {Size, "100", 100}, {Size, "big", -1},
+		{Duration, "190MS", 190e6}, {Duration, "5", -1}, {Duration, "-1s", -1},
+		{Count, "010", 10}, {Count, "1.5", -1}, {Bool, "TRUE", 1}, {Bool, "maybe", -1},
+	} {
+		v, err := Param{Name: "p", Type: c.kind}.Parse(c.text)
+		if got := (Params{v}).Float("p", -1); (err != nil) != (c.want < 0) || err == nil && got != c.want {
+			t.Errorf("%q gave %v, %v; want %v", c.text, got, err, c.want)
+		}
+	}
+}
+
+func FuzzParam(f *testing.F) {
+	f.Add(uint8(Rate), "1/5s")
+	f.Add(uint8(Size), "1.5KiB")
+	f.Fuzz(func(t *testing.T, kind uint8, text string) {
+		v, err := Param{Name: "p", Type: ParamType(kind) % Nodes, Max: 1e6}.Parse(text)
+		if n := (Params{v}).Float("p", 0); err == nil && (n < 0 || n > 1e6 || math.IsNaN(n)) {
+			t.Errorf("%q was accepted as %v", text, n)
+		}
+	})
+}

@@ -1,0 +1,61 @@
+package rocksdb
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+)
+
+func promisesAt(t *testing.T, clock *int64) *promises {
+	p := &plan{settings: settings{Secondaries: 1, Followers: 1}}
+	if err := p.addMembers(); err != nil {
+		t.Fatal(err)
+	}
+	return newPromises(func() int64 { return *clock }, p)
+}
+
+func TestDamageFreezesWhatASecondaryOwesUntilItReopens(t *testing.T) {
+	var clock int64
+	ps := promisesAt(t, &clock)
+	expect := func(when string, v node.View, want int64) {
+		t.Helper()
+		ps.saw("secondary-0", v)
+		if got := ps.owed("secondary-0", v, 100); got != want {
+			t.Errorf("%s: owes until %d; want %d", when, got, want)
+		}
+	}
+	expect("before", node.View{Opened: 1, CaughtUp: 5}, 5)
+	clock = 10
+	over := ps.disturb(cluster.Disturbance{Node: primary, Damage: true})
+	expect("caught up during the damage", node.View{Opened: 1, CaughtUp: 15}, 5)
+	expect("reopened during the damage", node.View{Opened: 17, CaughtUp: 17}, 0)
+	clock = 20
+	over()
+	expect("caught up after the repair", node.View{Opened: 17, CaughtUp: 25}, 0)
+	expect("reopened after the repair", node.View{Opened: 30, CaughtUp: 35}, 35)
+}
+
+func TestAFollowerOwesAFlushAfterAnUndisturbedPeriod(t *testing.T) {
+	const second = int64(time.Second)
+	clock := 11 * second
+	ps := promisesAt(t, &clock)
+	expect := func(when string, call, want int64) {
+		t.Helper()
+		if got := ps.owed("follower-0", node.View{Opened: 1, CaughtUp: 1}, call); got != want {
+			t.Errorf("%s: owes until %d; want %d", when, got, want)
+		}
+	}
+	ps.flushed(10*second, nil)
+	expect("too soon", 12*second, 0)
+	expect("in time", 13*second, 10*second)
+	clock = 20 * second
+	over := ps.disturb(cluster.Disturbance{Node: "follower-0"})
+	clock = 22 * second
+	ps.flushed(21*second, nil)
+	clock = 30 * second
+	over()
+	expect("just resumed", 30*second, 10*second)
+	expect("well after resuming", 32*second, 21*second)
+}

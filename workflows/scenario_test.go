@@ -1,0 +1,183 @@
+package workflows
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb"
+	"github.com/stalemate-dev/stalemate/reports"
+)
+
+func validate(text string, overrides ...string) error {
+	s, err := parse(Source{Name: "my.yaml", Text: text, dir: "."}, overrides)
+	if err == nil {
+		_, _, err = s.configure([]cluster.System{rocksdb.New()})
+	}
+	return err
+}
+
+func TestMistakesNameTheLineAndTheCause(t *testing.T) {
+	const head = "system: rocksdb\nsteps:\n  - put primary k\n"
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]\n"
+	for i := range 9 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8))
+	}
+	for _, c := range []struct{ text, want string }{
+		{"", `:1: expected a scenario`},
+		{"steps: [heal]", `:1: no system`},
+		{"system: rocksdb", `:1: no steps`},
+		{"system: rockdb\nsteps: [heal]", `:1: unknown system "rockdb"; did you mean "rocksdb"?`},
+		{"format: 2\nnovelty: 1", `:1: format 2; this stalemate reads format 1`},
+		{head + "chekcs: {}", `:4: unknown field "chekcs"; did you mean "checks"?`},
+		{head + "STEPS: [heal]", `:4: steps is given twice`},
+		{head + "---\nsystem: rocksdb", `:5: a second YAML document`},
+		{head + "cluster:\n  secondarys: 2", `:5: unknown field "secondarys"; did you mean "secondaries"?`},
+		{head + "cluster:\n  secondaries: two", `:5: secondaries is "two"; write a whole number`},
+		{head + "cluster:\n  secondaries: 32", `:5: secondaries is 32; the limit is 1 to 32 nodes`},
+		{head + "cluster:\n  secondaries: -1", `:5: secondaries is -1`},
+		{head + "cluster:\n  nodes:\n    secondry-0: {}", `:6: unknown node "secondry-0"; did you mean "secondary-0"?`},
+		{head + "cluster:\n  nodes:\n    primary:\n      release: ../../x", `:7: release "../../x" is not a release number`},
+		{head + "cluster:\n  options:\n    wal_dir: x", `:6: unsupported option wal_dir=x: it holds a path`},
+		{head + "cluster:\n  options:\n    a: \"1};wal_dir=/x;b={\"", `:6: unsupported option`},
+		{head + "checks:\n  stalenes: 1s", `:5: unknown check "stalenes"; did you mean "staleness"?`},
+		{head + "checks:\n  staleness: soon", `:5: staleness: "soon" is not a duration`},
+		{head + "checks:\n  availability: [{nodes: [primry], max: 0s}]", `:5: unknown node "primry"`},
+		{head + "known:\n  - finds: [crash]", `:5: a known bug needs "releases:" and "finds:"`},
+		{head + "known:\n  - releases: old\n    finds: [crash]", `:5: releases is "old"`},
+		{head + "known:\n  - releases: < 2\n    finds: [stale]", `:6: unknown finding "stale"`},
+		{head + "  - flsh primary", `:4: unknown verb "flsh"; did you mean "flush"?`},
+		{head + "  - get secondry-0 k", `:4: unknown node "secondry-0"; did you mean "secondary-0"?`},
+		{head + "  - get primary", `:4: write get NODE KEY`},
+		{head + "  - put primary k 1", `:4: write put NODE KEY; the runner picks the value`},
+		{head + "  - put secondary-0 k", `:4: secondary-0 does not take put`},
+		{head + "  - put primary k sinc=true", `:4: unknown parameter "sinc"; did you mean "sync"?`},
+		{head + "  - put primary k sync=true wal=false", `:4: sync=true needs the WAL`},
+		{head + "  - put primary k merge=true", `:4: merge=true is judged as a put`},
+		{head + "  - put primary 'k", `:4: unterminated single-quoted string`},
+		{head + "  - batch primary a -a", `:4: key "a" comes twice`},
+		{head + "  - get primary k expect=fial", `:4: unknown value for expect "fial"; did you mean "fail"?`},
+		{head + "  - flush primary defalt", `:4: unknown column family "defalt"; did you mean "default"?`},
+		{head + "  - commit primary", `:4: no earlier step prepares`},
+		{head + "  - remove primary ../*", `:4: "../*" is not inside the node's data folder`},
+		{head + "  - plant primary /tmp/x", `:4: "/tmp/x" is not inside the node's data folder`},
+		{head + "  - chaos 1s faults=hide file=a/../../b", `:4: "a/../../b" is not inside`},
+		{head + "  - chaos 1s faults=kil", `:4: unknown fault "kil"`},
+		{head + "  - sleep 5", `:4: the time is "5"; write a duration`},
+		{head + "  - sleep -1s", `:4: the time is "-1s"`},
+		{head + "  - start regster", `:4: unknown workload "regster"; did you mean "register"?`},
+		{head + "  - start register rate=1e9/s", `:4: rate is 1e9/s; the limit is`},
+		{head + "  - start register write=secondary", `:4: secondary-0 does not take put`},
+		{head + "  - start set\n  - start set", `:5: a workload named "set" is running`},
+		{head + "  - start set name=load\n  - stop lod", `:5: unknown running workload "lod"; did you mean "load"?`},
+		{head + "  - togeter: [heal]", `:4: unknown field "togeter"; did you mean "together"?`},
+		{head + "  - repeat: 3", `:4: write "together:"`},
+		{head + "  - repeat: 99999999999\n    steps: [heal]", `:4: repeat is 99999999999; the limit is`},
+		{head + "  - repeat: 1000\n    steps: [{repeat: 1000, steps: [heal]}]", `:4: too many steps`},
+		{head + "  - repeat: 25\n    steps: [sleep 1h]", `:5: the steps take too long`},
+		{head + "  - " + strings.Repeat("[", 9) + "heal" + strings.Repeat("]", 9), `:4: steps are nested too deeply`},
+		{head + "  - " + strings.Repeat("[", 100_000), `:4: nested too deeply`},
+		{head + "  " + strings.Repeat("- ", 100_000), `:4: nested too deeply`},
+		{bomb, `aliases make this too large`},
+	} {
+		if err := validate(c.text); err == nil || !strings.HasPrefix(err.Error(), "my.yaml:") || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%.200q\n gave %v\n want %s", c.text, err, c.want)
+		}
+	}
+}
+
+func TestOverrides(t *testing.T) {
+	const text = "system: rocksdb\nsteps: [get secondary-2 k]"
+	if err := validate(text, "cluster.secondaries=3"); err != nil {
+		t.Error(err)
+	}
+	for override, want := range map[string]string{
+		"cluster.secondarys=3": `--set cluster.secondarys=3: unknown field "secondarys"`,
+		"cluster":              "--set cluster: write --set FIELD=VALUE",
+		"steps.1=heal":         "steps is a list, and has no item 1",
+		"system.name=x":        "system is a single value",
+	} {
+		if err := validate(text, override); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v; want %s", override, err, want)
+		}
+	}
+}
+
+func TestScenariosAsPeopleSaveThem(t *testing.T) {
+	source, err := Named("rocksdb/stale-after-flush")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+source.Text)))
+	for name, text := range map[string]string{
+		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(source.Text, "\n", "\r\n"),
+		"UTF-16":       string(wide),
+		"blank lines":  "\n---\n" + strings.ReplaceAll(source.Text, "\n", "  \n\n"),
+		"upper case":   strings.ToUpper(source.Text),
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := runOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), text))
+			expectRun(t, run, reports.ExitOK, "stale-read", "views-disagree")
+		})
+	}
+}
+
+func TestALargeFileIsRefused(t *testing.T) {
+	file := scenarioIn(t, t.TempDir(), "")
+	if err := os.Truncate(file, 1<<32); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Find(file); err == nil || !strings.Contains(err.Error(), "the limit is 1.0 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestBlocksAndASavedScenarioRunAgain(t *testing.T) {
+	r := rocksRunner(t)
+	r.Overrides = []string{"cluster.secondaries=2"}
+	first := runText(t, r, `
+steps:
+  - repeat: {times: 2, steps: ["put primary 'a:two words {i}'"]}
+  - together:
+      - [catch-up secondary-0, get secondary-0 "a:two words 2"]
+      - catch-up secondary-1 as=other
+  - scan other a:
+  - scan secondary-0 a: expect=ok
+checks: {staleness: catch-up}`)
+	r.Overrides = nil
+	again := runOperand(t, r, first.Dir)
+	for _, run := range []reports.Run{first, again} {
+		expectRun(t, run, reports.ExitOK)
+		var seen []string
+		for _, scan := range opsOf(t, run, "scan") {
+			seen = append(seen, fmt.Sprint(scan.Node, " ", scan.Prefix, len(scan.Items)))
+		}
+		if want := []string{"secondary-1 a:2", "secondary-0 a:2"}; !slices.Equal(seen, want) {
+			t.Errorf("scans %v; want %v", seen, want)
+		}
+	}
+	if again.Seed != first.Seed || again.Scenario != first.Scenario {
+		t.Errorf("ran again as %s, seed %d; want %s, seed %d", again.Scenario, again.Seed, first.Scenario, first.Seed)
+	}
+}
+
+// Whatever the text, the answer is a scenario or an error with a line.
+func FuzzScenario(f *testing.F) {
+	for _, name := range names() {
+		source, _ := Named(name)
+		f.Add(source.Text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(strings.ToLower(text), "file") {
+			return // it could name any file of this machine
+		}
+		if err := validate(text); err != nil && !strings.HasPrefix(err.Error(), "my.yaml:") {
+			t.Errorf("an error with no line: %v", err)
+		}
+	})
+}
