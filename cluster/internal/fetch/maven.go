@@ -50,6 +50,7 @@ func Maven(ctx context.Context, what, dir string, progress cluster.Progress, arg
 		return &cluster.InputError{Err: fmt.Errorf("%s is not in the cache, and there is no mvn to fetch it: %s, or pass --build", what, InstallMaven)}
 	}
 	progress.Note("fetching " + what + " with mvn; later runs use the cache")
+	progress.Status("fetching " + what + ": starting mvn")
 	ctx, cancel := context.WithTimeout(ctx, mavenTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "mvn", append([]string{"--batch-mode"}, args...)...)

@@ -16,6 +16,6 @@ checks:
   staleness: catch-up
   lost-reads: true
 known:
-  - releases: ">= 7.7.2, < 11.10.0"   # older ones open the file later, and fail the get, which is legal
+  - releases: ">= 7.10.2, < 11.10.0"   # older ones open the file later, and fail the get, which is legal
     finds: [lost-read]
     link: https://github.com/facebook/rocksdb/pull/15066
