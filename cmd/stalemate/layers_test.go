@@ -12,6 +12,7 @@ import (
 func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 	const module = "github.com/stalemate-dev/stalemate/"
 	allowed := map[string][]string{
+		"internal":  {"history"},
 		"checker":   {"history"},
 		"cluster":   {"history"},
 		"workloads": {"cluster", "history"},
