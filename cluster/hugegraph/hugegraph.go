@@ -2,7 +2,7 @@
 // which hold the vertices; and Servers, which answer REST and cache the schema.
 //
 // Addresses and links (internal/topology) and the client (internal/client) are
-// apart from what launches the nodes (internal/jvm), which is behind launcher.
+// apart from what launches the nodes (internal/jvm), which is behind internal/launch.
 package hugegraph
 
 import (
@@ -19,10 +19,10 @@ import (
 
 const defaultRelease = "1.5.0"
 
-// New returns the system.
-func New() cluster.System { return system{} }
+// New returns the system, with the stand-ins as releases beside HugeGraph's own.
+func New(standIns ...StandIn) cluster.System { return system{standIns} }
 
-type system struct{}
+type system struct{ standIns []StandIn }
 
 func (system) Name() string { return "hugegraph" }
 
@@ -47,7 +47,7 @@ func (system) Verbs() []cluster.Verb {
 	}
 }
 
-func (system) Configure(decode func(settings any) error) (cluster.Plan, error) {
+func (sys system) Configure(decode func(settings any) error) (cluster.Plan, error) {
 	s := settings{PDs: 3, Stores: 1, Servers: 3, JVM: jvm.Quick}
 	if err := decode(&s); err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (system) Configure(decode func(settings any) error) (cluster.Plan, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	return &plan{settings: s, nodes: s.nodes()}, nil
+	return &plan{settings: s, nodes: s.nodes(), standIns: sys.standIns}, nil
 }
 
 func (system) Diagnose(context.Context) []cluster.Diagnosis {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jvm"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -21,16 +23,6 @@ const (
 	warmTimeout      = 2 * time.Minute
 )
 
-// launcher starts the programs that a cluster's nodes run.
-type launcher interface {
-	// Needs returns the Mounts and Binaries of a node.
-	Needs(node string) cluster.NodeSpec
-	// Launch starts every member, and waits until they serve.
-	Launch(ctx context.Context, env cluster.Env, t *topology.Topology, c *client.Client) error
-	// Settle is called once the nodes have served their first requests.
-	Settle(ctx context.Context, progress cluster.Progress)
-}
-
 type plan struct {
 	settings settings
 	nodes    []history.Node
@@ -40,7 +32,8 @@ type plan struct {
 	needsStore bool
 	// partitions says that a step needs nodes to have networks of their own.
 	partitions bool
-	launcher   launcher
+	standIns   []StandIn
+	launcher   launch.Launcher
 }
 
 func (p *plan) Layout() cluster.Layout {
@@ -79,6 +72,14 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	if p.partitions && want.Runtime == "process" {
 		return software, cluster.Unsupported("partition needs containers: processes share one network")
 	}
+	for _, standIn := range p.standIns {
+		if strings.EqualFold(want.Release, standIn.Release()) {
+			return p.prepareStandIn(standIn)
+		}
+	}
+	if err := p.settings.checkStock(); err != nil {
+		return software, err
+	}
 	if want.Release == "" && want.Build == "" {
 		want.Release = defaultRelease
 	}
@@ -111,7 +112,7 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 		t.Close()
 		return nil, err
 	}
-	r := &running{topology: t, client: c, recorder: env.Recorder}
+	r := &running{topology: t, client: c, recorder: env.Recorder, launcher: p.launcher}
 	if err := p.launch(ctx, env, r); err != nil {
 		r.disconnect()
 		return nil, err

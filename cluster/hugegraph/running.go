@@ -6,6 +6,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -15,6 +16,7 @@ type running struct {
 	topology    *topology.Topology
 	client      *client.Client
 	recorder    *history.Recorder
+	launcher    launch.Launcher
 	sentAtStart []int64
 }
 
@@ -67,9 +69,12 @@ func (r *running) sent() (bytes []int64) {
 	return bytes
 }
 
-func (r *running) Close(context.Context) error {
+func (r *running) Close(ctx context.Context) error {
 	for i, sent := range r.sent() {
 		counters := []history.Counter{{Name: "link-bytes-sent", Value: sent - r.sentAtStart[i]}}
+		if own, ok := r.launcher.(launch.Counting); ok {
+			counters = append(counters, own.Counters(ctx, r.topology.Members[i])...)
+		}
 		r.recorder.Mark(history.Op{Kind: history.Counters, Node: r.topology.Members[i].Name(), Outcome: history.OK, Counters: counters})
 	}
 	r.disconnect()

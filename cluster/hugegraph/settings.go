@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jvm"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
 	"github.com/stalemate-dev/stalemate/history"
@@ -25,6 +26,8 @@ type settings struct {
 	JVM     jvm.Tuning   `yaml:"jvm"`
 	Java    cluster.Path `yaml:"java"`
 
+	launch.Protocol `yaml:",inline"`
+
 	PD     nodeSettings            `yaml:"pd"`
 	Store  nodeSettings            `yaml:"store"`
 	Server nodeSettings            `yaml:"server"`
@@ -40,6 +43,8 @@ type nodeSettings struct {
 	Graph   tree         `yaml:"graph"`
 	// Gremlin's values are YAML, as text.
 	Gremlin map[string]string `yaml:"gremlin"`
+	// Version is for a stand-in's PD.
+	Version string `yaml:"version"`
 }
 
 type role struct {
@@ -106,6 +111,8 @@ func (n nodeSettings) check(role string, path ...string) error {
 	switch {
 	case n.Release != "" && n.Build != "":
 		return at("build", errors.New("give a release or a build, not both"))
+	case role != topology.PD && n.Version != "":
+		return at("version", errors.New("only a PD has a version"))
 	case role != topology.Server && n.Graph != nil:
 		return at("graph", errors.New("only a Server has graph settings"))
 	case role != topology.Server && n.Gremlin != nil:

@@ -16,6 +16,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/docker"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
 	"github.com/stalemate-dev/stalemate/cluster/process"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb"
 	"github.com/stalemate-dev/stalemate/reports"
@@ -24,7 +25,7 @@ import (
 func systems() []cluster.System {
 	return []cluster.System{
 		rocksdb.New(),
-		hugegraph.New(),
+		hugegraph.New(reference.New()),
 	}
 }
 

@@ -1,0 +1,45 @@
+// Package launch is the seam between a cluster and the programs on its nodes,
+// which are HugeGraph's JVMs or a stand-in for them.
+package launch
+
+import (
+	"context"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// Launcher starts the programs that a cluster's nodes run.
+type Launcher interface {
+	// Needs returns the Mounts and Binaries of a node.
+	Needs(node string) cluster.NodeSpec
+	// Launch starts every member, and waits until they serve.
+	Launch(ctx context.Context, env cluster.Env, t *topology.Topology, c *client.Client) error
+	// Settle is called once the nodes have served their first requests.
+	Settle(ctx context.Context, progress cluster.Progress)
+}
+
+// Counting is a Launcher whose nodes keep counters.
+type Counting interface {
+	// Counters returns what a member has counted since Settle, or nothing if it does not answer.
+	Counters(ctx context.Context, m *topology.Member) []history.Counter
+}
+
+// StandIn is a release that has PDs and Servers of its own making, and no Store.
+type StandIn interface {
+	Release() string
+	// Prepare fails with *cluster.InputError if the settings are wrong.
+	Prepare(settings Protocol, versions map[string]string) (Launcher, error)
+}
+
+// Protocol is the settings of the schema lease protocol, which only a StandIn
+// takes. Those that were left out are nil.
+type Protocol struct {
+	Lease  *time.Duration `yaml:"lease"`
+	Echo   *time.Duration `yaml:"echo"`
+	Window *time.Duration `yaml:"window"`
+	Flaw   *string        `yaml:"flaw"`
+}

@@ -1,0 +1,72 @@
+package reference
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/flaw"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/node"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+)
+
+const (
+	defaultLease = 12 * time.Second
+	minLease     = 100 * time.Millisecond
+	maxLease     = time.Hour
+	minEcho      = time.Millisecond
+	// Any shorter, and a busy machine would hold elections of its own accord.
+	minElection = 150 * time.Millisecond
+	maxElection = 500 * time.Millisecond
+)
+
+func invalid(err error, setting ...string) error {
+	return &cluster.InputError{Setting: setting, Err: err}
+}
+
+// parseTiming keeps the proposal's proportions in whatever is left out: 12 s, 1 s, 200 ms.
+func parseTiming(s launch.Protocol) (t node.Timing, err error) {
+	t.Lease = *cmp.Or(s.Lease, new(defaultLease))
+	t.Echo, t.Window = *cmp.Or(s.Echo, new(t.Lease/12)), *cmp.Or(s.Window, new(t.Lease/60))
+	t.Election = min(max(t.Lease/24, minElection), maxElection)
+	switch {
+	case t.Lease < minLease || t.Lease > maxLease:
+		err = invalid(fmt.Errorf("lease is %s; the limit is %s to %s", t.Lease, minLease, maxLease), "lease")
+	case t.Echo < minEcho || t.Echo >= t.Lease:
+		err = invalid(fmt.Errorf("echo is %s; it must be at least %s, and less than the lease, %s", t.Echo, minEcho, t.Lease), "echo")
+	case t.Window >= t.Lease-t.Echo:
+		err = invalid(fmt.Errorf("window is %s; an Alive may wait that long, so it must be less than lease minus echo, %s", t.Window, t.Lease-t.Echo), "window")
+	}
+	return t, err
+}
+
+func text[T ~string](value T) string { return string(value) }
+
+func parseFlaw(name *string) (flaw.Flaw, error) {
+	const none flaw.Flaw = "none"
+	if name == nil {
+		return "", nil
+	}
+	found, err := spell.Find("flaw", *name, append(slices.Clone(flaw.All), none), text)
+	if err != nil {
+		return "", invalid(err, "flaw")
+	} else if found == none {
+		return "", nil
+	}
+	return found, nil
+}
+
+func parseVersions(written map[string]string) (versions map[string]node.Version, err error) {
+	versions = map[string]node.Version{}
+	for _, pd := range slices.Sorted(maps.Keys(written)) {
+		versions[pd], err = spell.Find("version", written[pd], []node.Version{node.New, node.Old, node.OldUntilRestart}, text)
+		if err != nil {
+			return nil, invalid(err, "nodes", pd, "version")
+		}
+	}
+	return versions, nil
+}

@@ -1,0 +1,56 @@
+package hugegraph
+
+import (
+	"cmp"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jvm"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// StandIn is a release that is not HugeGraph but answers the same client, as
+// package reference's does.
+type StandIn = launch.StandIn
+
+// prepareStandIn leaves the Stores out of the plan.
+func (p *plan) prepareStandIn(standIn StandIn) (software cluster.Software, err error) {
+	software.Release = standIn.Release()
+	if p.needsStore {
+		return software, cluster.Unsupported("the %s has no Store", software.Release)
+	}
+	var nodes []history.Node
+	for _, n := range p.nodes {
+		if p.settings.options(n, jvm.Source{}).Source != (jvm.Source{}) {
+			return software, cluster.Unsupported("the %s cannot share a cluster with HugeGraph's %s", software.Release, n.Name)
+		}
+		if n.Release = software.Release; n.Role != topology.Store {
+			nodes = append(nodes, n)
+		}
+	}
+	if p.launcher, err = standIn.Prepare(p.settings.Protocol, p.settings.versions()); err != nil {
+		return software, err
+	}
+	p.nodes, software.Nodes = nodes, nodes
+	return software, nil
+}
+
+// versions has the PDs that were given one.
+func (s *settings) versions() map[string]string {
+	versions := map[string]string{}
+	for _, n := range s.nodes() {
+		if version := cmp.Or(s.Nodes[n.Name].Version, s.PD.Version); version != "" && n.Role == topology.PD {
+			versions[n.Name] = version
+		}
+	}
+	return versions
+}
+
+// checkStock turns down the settings that HugeGraph itself does not have.
+func (s *settings) checkStock() error {
+	if s.Protocol != (launch.Protocol{}) || len(s.versions()) > 0 {
+		return cluster.Unsupported("lease, echo, window, flaw and a PD's version are settings of --release reference alone")
+	}
+	return nil
+}
