@@ -22,6 +22,9 @@ func (c *run) judgeEvents(result *Result) {
 		for _, counter := range c.h.Counters(i) {
 			counters[Counter{Node: c.h.Text(r.Node), Name: counter.Name}] = counter.Value
 		}
+		if v := c.verbs[i]; v == gets || v == scans {
+			c.phantoms.judged.add(int32(i))
+		}
 		switch {
 		case kind == history.Exit:
 			c.reportCrash(i)

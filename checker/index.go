@@ -39,6 +39,7 @@ type index struct {
 	memberAt      map[history.Entry]int32
 	// wholeWrites remembers the results of removals.
 	wholeWrites map[history.Symbol][]register.Write
+	touched     int64 // only so that prefetch's reads are not optimized away
 	listingIndex
 }
 

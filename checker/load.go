@@ -15,7 +15,10 @@ const exists register.Value = 1
 func (ix *index) load(k *key, into *register.Key) {
 	into.Reset(int(k.written), int(k.size-k.written))
 	last := int32(-1)
-	for _, at := range k.refs {
+	for i, at := range k.refs {
+		if i%prefetchRows == 0 {
+			ix.prefetch(k.refs[i:min(i+prefetchRows, len(k.refs))])
+		}
 		if at.op == last {
 			continue // a member that one read lists twice
 		}
@@ -37,6 +40,17 @@ func (ix *index) load(k *key, into *register.Key) {
 	ix.addAbsences(k, into)
 	if len(into.Reads) > named {
 		slices.SortFunc(into.Reads, func(a, b register.Read) int { return cmp.Compare(a.Op, b.Op) })
+	}
+}
+
+const prefetchRows = 128
+
+// prefetch draws rows into the cache. One key's rows lie far apart, and a loop
+// this tight waits for many of them at once.
+func (ix *index) prefetch(refs []ref) {
+	for _, at := range refs {
+		r := ix.h.Row(int(at.op))
+		ix.touched += r.Call + int64(r.Node) + int64(len(r.Outcome())) + int64(ix.verbs[at.op])
 	}
 }
 

@@ -10,9 +10,6 @@ import (
 // judgePhantoms links the loaded key's reads to its writes. It reports those
 // that no write explains, and no other check sees them.
 func (c *run) judgePhantoms(k *key) {
-	for i := range c.key.Reads {
-		c.markAll(&c.phantoms.judged, &c.key.Reads[i])
-	}
 	c.key.Link(func(r *register.Read) {
 		c.lags.raise(r.Op, register.Never)
 		g := c.violation(c.phantoms, phantomRead, r.Node)

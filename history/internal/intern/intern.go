@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-const recentSize = 256
+const maxRecent = 1 << 14
 
 // Table gives each distinct string the next number, from 0.
 type Table struct {
@@ -17,7 +17,7 @@ type Table struct {
 	// slots holds hash<<32 | number+1, so growing reads no text.
 	slots []uint64
 	// recent spares most look-ups a cache miss in slots.
-	recent [recentSize]uint64
+	recent []uint64
 	full   bool
 }
 
@@ -44,13 +44,13 @@ func (t *Table) bytes(n int32) []byte {
 
 // Add returns the number of b, which it copies if it is new.
 func (t *Table) Add(b []byte) int32 {
-	hash := maphash.Bytes(seed, b) >> 32
-	recent := &t.recent[hash%recentSize]
-	if t.matches(*recent, hash, b) {
-		return int32(*recent) - 1
-	}
 	if 4*len(t.ends) >= 3*len(t.slots) {
 		t.grow()
+	}
+	hash := maphash.Bytes(seed, b) >> 32
+	recent := &t.recent[int(hash)&(len(t.recent)-1)]
+	if t.matches(*recent, hash, b) {
+		return int32(*recent) - 1
 	}
 	i := t.home(hash)
 	for t.slots[i] != 0 && !t.matches(t.slots[i], hash, b) {
@@ -70,7 +70,7 @@ func (t *Table) Add(b []byte) int32 {
 }
 
 // Freeze frees what only Add needs. Add must not be called again.
-func (t *Table) Freeze() { t.slots = nil }
+func (t *Table) Freeze() { t.slots, t.recent = nil, nil }
 
 func (t *Table) matches(slot, hash uint64, b []byte) bool {
 	return slot>>32 == hash && slot != 0 && string(t.bytes(int32(slot)-1)) == string(b)
@@ -82,6 +82,7 @@ func (t *Table) home(hash uint64) int { return int(hash * uint64(len(t.slots)) >
 func (t *Table) grow() {
 	old := t.slots
 	t.slots = make([]uint64, max(64, 2*len(old)))
+	t.recent = make([]uint64, min(len(t.slots), maxRecent))
 	for _, slot := range old {
 		if slot == 0 {
 			continue
