@@ -81,6 +81,16 @@ func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
 	return verbs
 }
 
+// Undoes returns the fault that a verb ends, or "" if it ends none.
+func Undoes(verb string) string {
+	for _, k := range kinds {
+		if k.undoneBy == verb && verb != "" {
+			return k.Name
+		}
+	}
+	return ""
+}
+
 // Check rejects an order that could never land, or that reaches too far.
 func Check(o Order) error {
 	for _, k := range kinds {

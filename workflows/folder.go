@@ -31,6 +31,14 @@ var notInFolderName = regexp.MustCompile(`[^\w.]+`)
 
 // makeFolder makes a folder that no other run has, with the scenario in it.
 func makeFolder(out string, j *job, seed int64, now time.Time) (string, error) {
+	dir, err := newFolder(out, j, now)
+	if err != nil {
+		return "", err
+	}
+	return dir, errors.Join(os.Mkdir(filepath.Join(dir, logsFolder), 0o777), saveScenario(dir, j, seed))
+}
+
+func newFolder(out string, j *job, now time.Time) (string, error) {
 	name := j.scenario.Name
 	if ext := filepath.Ext(name); ext == ".yaml" || ext == ".yml" {
 		name = strings.TrimSuffix(filepath.Base(name), ext)
@@ -43,10 +51,7 @@ func makeFolder(out string, j *job, seed int64, now time.Time) (string, error) {
 		dir = fmt.Sprintf("%s-%d", base, n)
 		err = os.Mkdir(dir, 0o777)
 	}
-	if err != nil {
-		return "", err
-	}
-	return dir, errors.Join(os.Mkdir(filepath.Join(dir, logsFolder), 0o777), saveScenario(dir, j, seed))
+	return dir, err
 }
 
 // saveScenario writes the scenario with all that the command line chose, and

@@ -50,6 +50,10 @@ func parse(source Source, overrides []string) (*scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseTree(source, root, overrides)
+}
+
+func parseTree(source Source, root *tree.Node, overrides []string) (_ *scenario, err error) {
 	if root.Kind != tree.Map {
 		return nil, root.Errorf(`expected a scenario, with "system:" and "steps:"; stalemate show NAME prints one`)
 	}

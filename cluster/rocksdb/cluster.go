@@ -22,6 +22,8 @@ type running struct {
 	plan      *plan
 	env       cluster.Env
 	instances []*instance // the primary first
+	// spare are nodes that an earlier cluster had and this one does not use.
+	spare []*instance
 
 	writes   *ledger
 	promises *promises
@@ -31,6 +33,11 @@ type running struct {
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
+	return p.start(ctx, env, nil)
+}
+
+// start launches only the nodes that are not among idle.
+func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cluster.Cluster, error) {
 	now := env.Recorder.Now
 	r := &running{
 		plan: p, env: env, instances: make([]*instance, len(p.members)),
@@ -38,7 +45,11 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 		promises: newPromises(now, p), drops: newDrops(now, p.families),
 	}
 	var launches, opens errgroup.Group
+	r.spare = idle
 	for i, m := range p.members {
+		if r.instances[i] = r.adopt(m); r.instances[i] != nil {
+			continue
+		}
 		launches.Go(func() (err error) {
 			r.instances[i], err = p.launch(ctx, env, m)
 			return err
@@ -63,8 +74,10 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 func (r *running) openFirst(ctx context.Context, in *instance) error {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
-	if err := in.connect(ctx); err != nil {
-		return fmt.Errorf("%s did not start: %w", in.Name, err)
+	if in.link.Load() == nil {
+		if err := in.connect(ctx); err != nil {
+			return fmt.Errorf("%s did not start: %w", in.Name, err)
+		}
 	}
 	config := in.config
 	if config.Create = in.Role == primary; config.Create {
@@ -115,6 +128,9 @@ func (r *running) FilterFiles(ctx context.Context, _ string, names []string, par
 }
 
 func (r *running) Close(context.Context) (err error) {
+	for _, in := range r.spare {
+		in.replace(nil)
+	}
 	for _, in := range r.instances {
 		in.replace(nil)
 		counters, failed := saveInfoLog(in.config.Own, r.env.Logs, in.Name)

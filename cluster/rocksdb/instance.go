@@ -23,6 +23,8 @@ type instance struct {
 	socket string
 	config node.Config
 	link   atomic.Pointer[link]
+	// busy counts the calls that the node may still be working on.
+	busy atomic.Int64
 }
 
 // link is the connection to one life of a node.
@@ -119,5 +121,9 @@ func (in *instance) call(ctx context.Context, o node.Request, over func()) (node
 		over()
 		return node.Reply{}, errDown
 	}
-	return socket.Call[node.Reply](ctx, l.client, node.Method, &o, over)
+	in.busy.Add(1)
+	return socket.Call[node.Reply](ctx, l.client, node.Method, &o, func() {
+		over()
+		in.busy.Add(-1)
+	})
 }

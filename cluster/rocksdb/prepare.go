@@ -8,7 +8,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 )
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software, error) {
@@ -16,6 +15,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software
 	if err != nil {
 		return cluster.Software{}, err
 	}
+	p.shared = shared
 	byLibrary := map[string][]*member{}
 	for _, m := range p.members {
 		m.library = shared
@@ -64,7 +64,7 @@ func (p *plan) inspect(ctx context.Context, members []*member) error {
 	for _, o := range asked {
 		texts = append(texts, o.String())
 	}
-	found, err := node.Probe(ctx, l.path, l.env, texts)
+	found, err := p.probes.ask(ctx, l, texts)
 	if err != nil {
 		return errors.Join(ctx.Err(), mistake(err))
 	}

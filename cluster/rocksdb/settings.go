@@ -44,6 +44,9 @@ type plan struct {
 	// needs are the features that the steps ask of the primary.
 	needs    map[capi.Feature]bool
 	prepared map[string]bool
+	// shared is the library of the nodes that name none of their own.
+	shared library
+	probes probes
 }
 
 // member is one node of a plan.
@@ -60,7 +63,7 @@ func mistake(err error, setting ...string) error {
 }
 
 func (system) Configure(decode func(any) error) (cluster.Plan, error) {
-	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}}
+	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}, probes: probes{}}
 	if err := decode(&p.settings); err != nil {
 		return nil, err
 	}

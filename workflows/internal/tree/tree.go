@@ -44,8 +44,18 @@ func (p Pos) Wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", p, err)
+	return &Error{At: p, Err: err}
 }
+
+// Error is a mistake and where it is.
+type Error struct {
+	At  Pos
+	Err error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.At, e.Err) }
+
+func (e *Error) Unwrap() error { return e.Err }
 
 // Errorf makes an error at the position.
 func (p Pos) Errorf(format string, args ...any) error { return p.Wrap(fmt.Errorf(format, args...)) }

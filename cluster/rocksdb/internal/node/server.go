@@ -80,6 +80,11 @@ func (s *server) do(req *Request, reply *Reply) (err error) {
 	if req.Action == Open {
 		return s.open(req, reply)
 	}
+	if req.Action == Forget {
+		s.close()
+		s.view = View{}
+		return nil
+	}
 	if s.db == nil {
 		return fmt.Errorf("%w: the database did not open", capi.ErrNotSent)
 	}

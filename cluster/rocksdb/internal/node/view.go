@@ -51,11 +51,15 @@ func (s *server) open(req *Request, reply *Reply) (err error) {
 	return err
 }
 
-func (s *server) reopen() error {
+func (s *server) close() {
 	if s.db != nil {
 		s.db.Close()
 		s.db = nil
 	}
+}
+
+func (s *server) reopen() error {
+	s.close()
 	opening := s.config.Opening
 	if !s.config.Create && opening.Mode != capi.AsFollower {
 		names, err := s.library.ListFamilies(opening.Data)

@@ -16,6 +16,8 @@ type Action int
 // The actions. Those up to Rollback run alone.
 const (
 	Open Action = iota
+	// Forget closes the database, and leaves the node as if it had just started.
+	Forget
 	CreateFamily
 	DropFamily
 	Prepare

@@ -1,0 +1,110 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+)
+
+// Explorable is a Plan whose system can be explored. The plan has the user's
+// own settings, on which the space may depend.
+type Explorable interface {
+	Space(want Want) Space
+}
+
+// Space declares what generated cases are made of: single steps and settings,
+// never a sequence that is known to fail. A setting is written as after --set.
+type Space struct {
+	Themes []Theme
+	// Fixed are settings that the themes' checks and sleeps assume. Every case
+	// has them, and shrinking leaves them alone.
+	Fixed []string
+	// Jobs is how many clusters to run at once; 0 is one for each core.
+	Jobs int
+	// Rewrites are tried in order. They bring the many forms of one bug to one shape.
+	Rewrites []Rewrite
+	// Unasked are steps that the system also takes by itself, and that a
+	// history therefore does not show.
+	Unasked []string
+}
+
+// Theme is one sort of case. Whatever its moves do, its checks must hold on a
+// correct system.
+//
+// Its steps are templates. {NAME} stands for a word of that name, the same one
+// throughout a move, and {other-NAME} for a different one.
+type Theme struct {
+	Weight int
+	// Settings, checks among them, are in each of its cases.
+	Settings []string
+	// Options are in some: each is a list of settings of which a case has at most one.
+	Options [][]string
+	Pools   []Pool
+	Moves   []Move
+	// Facts are true at the start, as is the text of each option in the case.
+	Facts []string
+	// Opening and Closing begin and end each case, and ReadBack follows the
+	// moves that ask for it. Each is written out for all of the case's words.
+	Opening, ReadBack, Closing []string
+	// Length is the most moves in a case.
+	Length int
+	// Races is the share of cases in which some moves run at once.
+	Races float64
+}
+
+// Pool is the words that one name in a template may stand for.
+type Pool struct {
+	Name  string
+	Words []Word
+	// Least and Most, unless Most is 0, bound how many of them one case uses.
+	Least, Most int
+}
+
+// Word can be used while the fact that it needs, if any, is true.
+type Word struct{ Text, Needs string }
+
+// Move is a step that a case may take.
+type Move struct {
+	Step   string
+	Weight int
+	// Share is the share of cases that have the move at all; 0 is all of them.
+	Share float64
+	// Needs must be true, and Unless false, for the move to be taken. It makes
+	// Gives true and Takes false.
+	Needs, Unless, Gives, Takes string
+	// Then follows at once.
+	Then []string
+	// Undo follows a few moves later, and makes Gives false again.
+	Undo []string
+	// ReadBack asks for the theme's, and Alone keeps the move out of races.
+	ReadBack, Alone bool
+}
+
+// Rewrite names a plainer verb that often has the same effect as another.
+type Rewrite struct {
+	// From is a verb, and perhaps a role after it. To is a verb, or empty if
+	// the step can often be left out.
+	From, To string
+	// Beside limits it to cases that need something else too. A bug that needs
+	// nothing but From is then told apart from one that needs nothing but To.
+	Beside bool
+}
+
+// Heir is a Plan that can take over the nodes of an earlier one, so that a case
+// need not wait for a cluster to start.
+type Heir interface {
+	// Inherit stands for Prepare and Start. The old cluster has the same Want
+	// and the same Env but for its recorder, and every fault on it that can be
+	// undone has been. Nothing that was written to it may show in the new one,
+	// which replaces it. After *UnsupportedError the old one is as it was.
+	Inherit(ctx context.Context, old Cluster, env Env) (Cluster, Software, error)
+}
+
+// ErrNotInherited is Inherit's way to ask for a cluster of its own.
+var ErrNotInherited = errors.New("the cluster cannot be reused")
+
+// Publisher is a System that can list its releases.
+type Publisher interface {
+	// Releases lists those that it can run, in any order. If the full list is
+	// out of reach, it gives those in the cache, and an error that says why.
+	Releases(ctx context.Context, progress Progress) ([]string, error)
+}

@@ -1,0 +1,104 @@
+package rocksdb
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+)
+
+// closeTimeout is how long a node has to close its database between cases.
+const closeTimeout = 10 * time.Second
+
+// Inherit keeps the processes, and nothing else: each closes its database, and
+// its folder is emptied.
+func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.Env) (cluster.Cluster, cluster.Software, error) {
+	old := from.(*running)
+	ownLibrary := func(m *member) bool { return m.nodeSettings.Release != "" || m.nodeSettings.Build != "" }
+	if slices.ContainsFunc(slices.Concat(p.members, old.plan.members), ownLibrary) {
+		return nil, cluster.Software{}, cluster.ErrNotInherited
+	}
+	p.shared, p.probes = old.plan.shared, old.plan.probes
+	for _, m := range p.members {
+		m.library, m.Release = p.shared, p.shared.release
+	}
+	software := cluster.Software{Release: p.shared.release, Nodes: p.nodes()}
+	if software.Release == "" {
+		software.Build = p.shared.path
+	}
+	if err := p.inspect(ctx, p.members); err != nil {
+		return nil, software, err
+	}
+	// The primary goes last, since the others read its folder.
+	for _, in := range slices.Backward(old.instances) {
+		if err := in.forget(ctx); err != nil {
+			return nil, software, errors.Join(cluster.ErrNotInherited, err)
+		}
+	}
+	c, err := p.start(ctx, env, slices.Concat(old.instances, old.spare))
+	return c, software, err
+}
+
+func (in *instance) forget(ctx context.Context) error {
+	if in.busy.Load() > 0 {
+		return errors.New(in.Name + " has not answered a call, which could take effect in the next case")
+	}
+	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
+	defer cancel()
+	if _, err := in.call(ctx, node.Request{Action: node.Forget}, nil); err != nil {
+		return err
+	}
+	// The folder itself stays: the process works in it.
+	entries, err := os.ReadDir(in.config.Own)
+	for _, e := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(in.config.Own, e.Name())))
+	}
+	return err
+}
+
+// adopt gives a member the spare node of its name, if there is one.
+func (r *running) adopt(m *member) *instance {
+	i := slices.IndexFunc(r.spare, func(in *instance) bool { return in.Name == m.Name })
+	if i < 0 {
+		return nil
+	}
+	in := r.spare[i]
+	r.spare = slices.Delete(r.spare, i, i+1)
+	in.member, in.config = m, r.plan.nodeConfig(m, r.env.Dir)
+	return in
+}
+
+// probes remembers what each library has said, since asking takes a process.
+type probes map[string]*answers
+
+type answers struct {
+	node.Findings
+	objections map[string]string
+}
+
+func (ps probes) ask(ctx context.Context, l library, options []string) (node.Findings, error) {
+	known := ps[l.path]
+	if known == nil || slices.ContainsFunc(options, func(o string) bool { _, ok := known.objections[o]; return !ok }) {
+		found, err := node.Probe(ctx, l.path, l.env, options)
+		if err != nil {
+			return found, err
+		}
+		if known == nil {
+			known = &answers{Findings: found, objections: map[string]string{}}
+			ps[l.path] = known
+		}
+		for i, option := range options {
+			known.objections[option] = found.Objections[i]
+		}
+	}
+	found := node.Findings{Missing: known.Missing}
+	for _, option := range options {
+		found.Objections = append(found.Objections, known.objections[option])
+	}
+	return found, nil
+}

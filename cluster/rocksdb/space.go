@@ -1,0 +1,145 @@
+package rocksdb
+
+import (
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+)
+
+// The facts that moves and words depend on.
+const (
+	haveTable   = "a table was written"
+	haveA       = "family a exists"
+	haveLate    = "family late exists"
+	inDoubt     = "a transaction is prepared"
+	primaryDown = "the primary is down"
+	filesHidden = "a file is hidden"
+
+	manualWAL   = "cluster.options.manual_wal_flush=true"
+	putOperator = "cluster.options.merge_operator=PutOperator"
+	recycleLogs = "cluster.options.recycle_log_file_num=2"
+	tinyBuffers = "cluster.options.write_buffer_size=65536"
+)
+
+func (*plan) Space(cluster.Want) cluster.Space {
+	return cluster.Space{
+		Themes: []cluster.Theme{
+			secondaryTheme(30, "secondary-0"),
+			secondaryTheme(2, "secondary-0", "secondary-1"),
+			followerTheme(),
+		},
+		Rewrites: []cluster.Rewrite{
+			{From: "compact", To: "flush"}, {From: "kill"}, {From: "restart", To: "reopen"},
+			{From: "reopen secondary", To: "catch-up"}, {From: "reopen primary", To: "flush", Beside: true},
+			{From: "hide", To: "remove"}, {From: "truncate", To: "remove"}, {From: "corrupt", To: "remove"},
+		},
+		Unasked: []string{"flush primary"},
+	}
+}
+
+func secondaryTheme(weight int, readers ...string) cluster.Theme {
+	t := primaryTheme(readers...)
+	if t.Weight = weight; len(readers) > 1 {
+		t.Settings = append(t.Settings, "cluster.secondaries=2")
+	}
+	t.Pools = append(t.Pools,
+		cluster.Pool{Name: "key", Least: 2, Most: 4, Words: []cluster.Word{
+			{Text: "x"}, {Text: "y"}, {Text: "z"}, {Text: "a:x", Needs: haveA}, {Text: "a:y", Needs: haveA}, {Text: "late:x", Needs: haveLate},
+		}},
+		cluster.Pool{Name: "family", Words: []cluster.Word{{Text: "default"}, {Text: "a", Needs: haveA}, {Text: "late", Needs: haveLate}}})
+	t.Facts = []string{haveA}
+	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
+	t.Closing = slices.Concat([]string{"catch-up {reader}"}, t.ReadBack, []string{"scan primary"})
+	t.Moves = append(t.Moves, []cluster.Move{
+		{Step: "catch-up {reader}", Weight: 25, ReadBack: true},
+		{Step: "flush primary {family}", Weight: 10, Share: 0.3},
+		{Step: "create-family primary late", Weight: 15, Share: 0.3, Unless: haveLate, Gives: haveLate},
+		{Step: "drop-family primary late", Weight: 3, Share: 0.3, Needs: haveLate, Takes: haveLate},
+		{Step: "drop-family primary a", Weight: 3, Share: 0.1, Needs: haveA, Takes: haveA},
+		{Step: "prepare primary {key} {other-key}", Weight: 10, Share: 0.2, Unless: inDoubt, Gives: inDoubt},
+		{Step: "commit primary", Weight: 10, Needs: inDoubt, Takes: inDoubt},
+		{Step: "rollback primary", Weight: 4, Share: 0.5, Needs: inDoubt, Takes: inDoubt},
+
+		{Step: "remove primary *.sst", Weight: 12, Share: 0.15, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "corrupt primary *.sst", Weight: 12, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "truncate primary *.sst", Weight: 12, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "hide primary *.sst", Weight: 12, Share: 0.1, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
+		{Step: "hide primary {file}", Weight: 6, Share: 0.1, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
+	}...)
+	return t
+}
+
+// followerTheme keeps to the default family, which is all that a follower opens.
+// Its cases are too short for a follower to owe anything, so they test that it
+// loses nothing, never goes back, and shows batches whole.
+func followerTheme() cluster.Theme {
+	t := primaryTheme("follower-0")
+	t.Weight = 1
+	t.Settings = append(t.Settings, "cluster.secondaries=0", "cluster.followers=1", "cluster.options."+refreshPeriod+"=2")
+	t.Pools = append(t.Pools, cluster.Pool{Name: "key", Words: words("x", "y", "z")})
+	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
+	t.Closing = []string{"scan {reader}", "scan primary"}
+	t.Moves = append(t.Moves, cluster.Move{Step: "sleep 4ms", Weight: 15, ReadBack: true})
+	return t
+}
+
+// primaryTheme has what does not depend on the sort of reader.
+func primaryTheme(readers ...string) cluster.Theme {
+	option := func(name string, values ...string) (settings []string) {
+		for _, value := range values {
+			settings = append(settings, "cluster.options."+name+"="+value)
+		}
+		return settings
+	}
+	return cluster.Theme{
+		Length: 24, Races: 0.15,
+		Settings: []string{
+			"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", "checks.atomic=true",
+		},
+		Options: [][]string{
+			{manualWAL}, {putOperator}, {tinyBuffers}, {recycleLogs},
+			option("atomic_flush", "true"),
+			option("avoid_flush_during_recovery", "true"),
+			option("max_manifest_file_size", "1"),
+			option("level0_file_num_compaction_trigger", "2"),
+			option("compaction_style", "kCompactionStyleUniversal"),
+			option("max_write_buffer_size_to_maintain", "1000000"),
+			option("wal_recovery_mode", "kTolerateCorruptedTailRecords", "kAbsoluteConsistency"),
+			option("wal_compression", "kZSTD"),
+			option("WAL_ttl_seconds", "60"),
+			option("track_and_verify_wals_in_manifest", "true"),
+			option("enable_pipelined_write", "true"),
+			option("paranoid_checks", "false"),
+		},
+		Pools: []cluster.Pool{
+			{Name: "reader", Words: words(readers...)},
+			{Name: "file", Words: words("CURRENT", "MANIFEST-*", "*.log")},
+		},
+		Moves: []cluster.Move{
+			{Step: "put primary {key}", Weight: 30},
+			{Step: "delete primary {key}", Weight: 8, Share: 0.4},
+			{Step: "batch primary {key} {other-key}", Weight: 12, Share: 0.4},
+			{Step: "batch primary {key} -{other-key}", Weight: 6, Share: 0.2},
+			{Step: "put primary {key} wal=false", Weight: 8, Share: 0.1, Unless: recycleLogs},
+			{Step: "put primary {key} sync=true", Weight: 6, Share: 0.1},
+			{Step: "put primary {key} merge=true", Weight: 15, Needs: putOperator},
+			{Step: "put primary {key} value-size=70KB", Weight: 10, Needs: tinyBuffers},
+			{Step: "get primary {key}", Weight: 4, Share: 0.3},
+			{Step: "flush primary", Weight: 12, Share: 0.6, Gives: haveTable},
+			{Step: "flush-wal primary", Weight: 15, Needs: manualWAL},
+			{Step: "compact primary", Weight: 5, Share: 0.25, Gives: haveTable},
+			{Step: "reopen primary", Weight: 6, Share: 0.25, Alone: true},
+			{Step: "reopen {reader}", Weight: 5, Share: 0.25, ReadBack: true},
+			{Step: "kill primary", Weight: 4, Share: 0.03, Unless: primaryDown, Gives: primaryDown, Undo: []string{"restart primary"}},
+			{Step: "restart {reader}", Weight: 3, Share: 0.02, ReadBack: true, Alone: true},
+			{Step: "pause primary", Weight: 4, Share: 0.03, Unless: primaryDown, Then: []string{"sleep 1ms", "resume primary"}, Alone: true},
+		},
+	}
+}
+
+func words(texts ...string) (all []cluster.Word) {
+	for _, text := range texts {
+		all = append(all, cluster.Word{Text: text})
+	}
+	return all
+}

@@ -1,0 +1,187 @@
+package reports
+
+import (
+	"cmp"
+	_ "embed" // for the page
+	"fmt"
+	"html/template"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
+
+// Exploration is what "stalemate explore" found on one release.
+type Exploration struct {
+	Format  int             `json:"format"`
+	System  string          `json:"system"`
+	Release string          `json:"release"`
+	Build   string          `json:"build,omitempty"`
+	Runtime string          `json:"runtime"`
+	Seed    int64           `json:"seed"`
+	Dir     string          `json:"dir"`
+	Verdict checker.Verdict `json:"verdict"`
+	// Known says that there are groups, and that each is a known bug.
+	Known bool `json:"known"`
+	Exit  int  `json:"exit"`
+
+	// Cases counts the generated cases that ran, Judged those that gave a check
+	// something to judge, and Failing those that had a finding.
+	Cases   int64 `json:"cases"`
+	Judged  int64 `json:"judged"`
+	Failing int64 `json:"failing"`
+	// Unshrunk counts the failing cases that are in no group, for lack of time.
+	Unshrunk int64 `json:"unshrunk"`
+	// Skipped counts the cases that this release or runtime could not run.
+	Skipped int64 `json:"skipped"`
+	// ShrinkRuns are the runs, beside the cases, that went into shrinking.
+	ShrinkRuns     int64   `json:"shrink_runs"`
+	CasesPerSecond float64 `json:"cases_per_second"`
+	Jobs           int     `json:"jobs"`
+	DurationNS     int64   `json:"duration_ns"`
+
+	Groups []Group `json:"groups"`
+	// Unconfirmed are failures that did not come back when their case ran again.
+	Unconfirmed []Group  `json:"unconfirmed"`
+	Reasons     []string `json:"reasons"`
+	Command     string   `json:"command"`
+}
+
+// Case is a shrunk scenario, and what goes wrong in it.
+type Case struct {
+	// File is the scenario.
+	File string `json:"file"`
+	// Steps are the lines under its "steps:", and Length counts the steps in them.
+	Steps   []string        `json:"steps"`
+	Length  int             `json:"length"`
+	Finding checker.Finding `json:"finding"`
+	// Reproduced counts the runs, of Tries made after shrinking, that had the finding.
+	Reproduced int `json:"reproduced"`
+	Tries      int `json:"tries"`
+	// Unfinished says that shrinking was cut short.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// Odds says how often the case fails.
+func (c Case) Odds() string {
+	if c.Tries == 0 {
+		return "seen once"
+	}
+	return fmt.Sprintf("reproduced %d of %s", c.Reproduced, plural(c.Tries, "time"))
+}
+
+// Group is the failures that shrink to one kind of finding and one shape.
+type Group struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	// Shape is what its case needs beyond plain writes, reads and catch-ups.
+	Shape []string `json:"shape"`
+	// Count is how many cases failed in this way.
+	Count int `json:"count"`
+	Case
+	// History is the file that has the finding's witness.
+	History string `json:"history"`
+	// Known says that Scenario, a named one, has this shape and lists the bug.
+	Known    bool   `json:"known"`
+	Scenario string `json:"scenario,omitempty"`
+	Link     string `json:"link,omitempty"`
+}
+
+func (g Group) standing() string {
+	if g.Known {
+		return "known: " + g.Scenario
+	}
+	return "new"
+}
+
+func (g Group) needs() string { return cmp.Or(strings.Join(g.Shape, ", "), "nothing else") }
+
+// Summary describes the group in one line.
+func (g Group) Summary() string {
+	return fmt.Sprintf("%s on %s with %s, in %s (%s)", g.Kind, g.Finding.Node, g.needs(), plural(g.Length, "step"), g.standing())
+}
+
+// Conclude fills in the fields that follow from the others.
+func (x *Exploration) Conclude(strict bool) {
+	x.CasesPerSecond = float64(int(10*float64(x.Cases)/max(time.Duration(x.DurationNS).Seconds(), 0.001))) / 10
+	x.Known = len(x.Groups) > 0 && !slices.ContainsFunc(x.Groups, func(g Group) bool { return !g.Known })
+	x.Verdict, x.Exit = checker.Held, ExitOK
+	if len(x.Reasons) > 0 {
+		x.Verdict, x.Exit = checker.Inconclusive, ExitInconclusive
+	}
+	if len(x.Groups) > 0 {
+		if x.Verdict = checker.Violated; strict || !x.Known {
+			x.Exit = ExitViolated
+		}
+	}
+}
+
+// Status sums up the search so far in one line.
+func (x Exploration) Status() string {
+	fresh := len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Known }))
+	return fmt.Sprintf("%s, %.1f a second; %d failing; %s, %d new",
+		plural(int(x.Cases), "case"), x.CasesPerSecond, x.Failing, plural(len(x.Groups), "group"), fresh)
+}
+
+func (x Exploration) title() string {
+	return fmt.Sprintf("explore %s on %s, %s runtime, seed %d", x.System, cmp.Or(x.Release, x.Build, "no release"), x.Runtime, x.Seed)
+}
+
+func (x Exploration) effort() string {
+	return fmt.Sprintf("%s in %s; %d more runs to shrink them; %d left unshrunk, %d skipped",
+		x.Status(), span(x.DurationNS), x.ShrinkRuns, x.Unshrunk, x.Skipped)
+}
+
+// Exploration writes each new group in full, then a line for every group.
+func (t Terminal) Exploration(x Exploration) {
+	t.printf("%s\n\n", x.title())
+	for _, g := range x.Groups {
+		if !g.Known {
+			t.printf("%s\n", g.File)
+			for _, line := range g.Steps {
+				t.printf("  %s\n", line)
+			}
+			t.finding(g.Finding)
+		}
+	}
+	t.table(func(t Terminal) {
+		for _, g := range slices.Concat(x.Groups, x.Unconfirmed) {
+			t.printf("  %s\t%s\t%s\t%s\t%s\n", g.Name, plural(g.Length, "step"), plural(g.Count, "case"), g.Odds(), g.standing())
+		}
+	})
+	t.printf("\n  %s\n", x.effort())
+	if x.Dir != "" {
+		t.printf("  folder  %s\n", x.Dir)
+	}
+	t.printf("\n%s\n", t.standing(x.run()))
+	for _, reason := range x.Reasons {
+		t.printf("  %s\n", reason)
+	}
+}
+
+// run is the exploration as far as it is like one.
+func (x Exploration) run() Run {
+	return Run{Result: checker.Result{Verdict: x.Verdict, Known: x.Known}, Exit: x.Exit}
+}
+
+//go:embed exploration.html
+var explorationPage string
+
+// HTML writes a page that lists the groups. It belongs in the exploration's folder.
+func (x Exploration) HTML(w io.Writer) error {
+	page, err := template.New("").Funcs(template.FuncMap{
+		"title": x.title, "effort": x.effort, "verdict": x.run().standing, "needs": Group.needs, "standing": Group.standing,
+		"ms": func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
+		"local": func(file string) string {
+			inside, _ := filepath.Rel(x.Dir, file)
+			return inside
+		},
+	}).Parse(explorationPage)
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, x)
+}

@@ -1,0 +1,223 @@
+package workflows
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+const quickStart = 5 * time.Second
+
+// bench runs drafts one after another, in memory, and on the same nodes for as
+// long as their system allows.
+type bench struct {
+	runner *Runner
+	want   cluster.Want
+	seed   int64
+	// logs is the folder of the nodes' output.
+	logs string
+	// runs counts the drafts that were run, and software is what they ran on.
+	runs     int
+	software cluster.Software
+	// startup is how long the last cluster took to start.
+	startup time.Duration
+
+	space   *cluster.Workspace
+	sandbox cluster.Sandbox
+	cluster cluster.Cluster
+	// recorder is the current run's. Nodes outlive it.
+	recorder atomic.Pointer[history.Recorder]
+}
+
+// mute drops the statuses of a cluster, which would hide those of the search.
+type mute struct{ cluster.Progress }
+
+func (mute) Status(string) {}
+
+// compile drops the steps that are not valid, such as a commit that has lost its prepare.
+func (b *bench) compile(d draft.Draft) (*job, draft.Draft, error) {
+	for {
+		s, err := parseTree(Source{Name: "case"}, d.Tree(), nil)
+		if err != nil {
+			return nil, d, err
+		}
+		j := &job{scenario: s, want: b.want}
+		err = b.runner.configure(j)
+		mistake, ok := errors.AsType[*tree.Error](err)
+		if !ok || mistake.At.File != draft.StepsFile {
+			return j, d, err
+		}
+		d = d.Without(func(i int, _ draft.Step) bool { return i == mistake.At.Line-1 })
+	}
+}
+
+// try runs a draft for at most limit, and judges what it recorded until then.
+func (b *bench) try(ctx context.Context, d draft.Draft, limit time.Duration) (t shrink.Trial, err error) {
+	j, d, err := b.compile(d)
+	if err != nil {
+		return t, err
+	}
+	// The header waits for the software, which is known once the cluster is.
+	var lines bytes.Buffer
+	recorder, err := history.NewRecorder(&lines, history.Header{})
+	if err != nil {
+		return t, err
+	}
+	lines.Reset()
+	b.recorder.Store(recorder)
+	if err := b.ready(ctx, j, recorder); err != nil {
+		return t, errors.Join(err, recorder.Close())
+	}
+	b.runs++
+	stage, took := b.play(ctx, j, recorder, limit)
+	err = recorder.Close()
+	recorded := bytes.Clone(lines.Bytes()) // without the healing, which is no part of the case
+	b.heal(ctx, j, stage)
+	if err != nil || ctx.Err() != nil {
+		return t, cmp.Or(err, context.Cause(ctx))
+	}
+	return b.judge(ctx, j, shrink.Trial{Draft: d, Took: took}, recorded)
+}
+
+func (b *bench) play(ctx context.Context, j *job, recorder *history.Recorder, limit time.Duration) (*script.Stage, time.Duration) {
+	limited, cancel := context.WithTimeoutCause(ctx, limit, errors.New("the case took too long"))
+	defer cancel()
+	began := time.Now()
+	stage := script.NewStage(limited, b.cluster, recorder, cmp.Or(j.scenario.Timeout, j.plan.Layout().Timeout), b.seed)
+	err := stage.Run(limited, j.script)
+	last := history.Op{Kind: history.End, Outcome: history.OK}
+	if err = cmp.Or(err, stage.Finish(limited)); err != nil {
+		last = history.Op{Kind: history.Abort, Outcome: history.Fail, Error: err.Error()}
+	}
+	recorder.Mark(last)
+	return stage, time.Since(began)
+}
+
+// heal leaves a cluster that the next case can inherit, or none.
+func (b *bench) heal(ctx context.Context, j *job, stage *script.Stage) {
+	healing, cancel := context.WithTimeout(context.WithoutCancel(ctx), teardownTimeout)
+	defer cancel()
+	if _, reuses := j.plan.(cluster.Heir); !reuses || stage.Heal(healing) != nil {
+		_ = b.close() // what is left, "stalemate clean" finds
+	}
+}
+
+func (b *bench) judge(ctx context.Context, j *job, t shrink.Trial, lines []byte) (shrink.Trial, error) {
+	header, err := json.Marshal(history.Header{
+		Format: history.Format, System: j.scenario.System, Release: b.software.Release, Build: b.software.Build,
+		Runtime: b.runner.Runtime.Name(), Seed: b.seed, Checks: j.scenario.checks, Nodes: b.software.Nodes,
+	})
+	if err != nil {
+		return t, err
+	}
+	t.Recorded = slices.Concat(header, []byte("\n"), lines)
+	if t.History, err = history.Read(bytes.NewReader(t.Recorded), "a case's history"); err != nil {
+		return t, err
+	}
+	run, err := b.runner.Judge.history(ctx, t.History, nil)
+	t.Result = run.Result
+	return t, err
+}
+
+// ready gives the job a cluster: the last one's nodes if it can have them.
+func (b *bench) ready(ctx context.Context, j *job, recorder *history.Recorder) error {
+	if heir, ok := j.plan.(cluster.Heir); ok && b.cluster != nil {
+		c, software, err := heir.Inherit(ctx, b.cluster, b.env(recorder))
+		if err == nil {
+			b.cluster, b.software = c, software
+		}
+		if err == nil || unsupported(err) {
+			return err
+		}
+	}
+	if err := errors.Join(b.close(), b.runner.prepare(ctx, j, nil)); err != nil {
+		return err
+	}
+	if err := b.start(ctx, j, recorder); err != nil {
+		return errors.Join(fmt.Errorf("the cluster did not start: %w", err), b.close())
+	}
+	return nil
+}
+
+func (b *bench) start(ctx context.Context, j *job, recorder *history.Recorder) (err error) {
+	began := time.Now()
+	if err := os.MkdirAll(b.logs, 0o777); err != nil {
+		return err
+	}
+	if b.logs, err = filepath.Abs(b.logs); err != nil {
+		return err
+	}
+	if b.space, err = cluster.NewWorkspace(); err != nil {
+		return err
+	}
+	sandbox, err := b.runner.Runtime.Open(ctx, b.space)
+	if err != nil {
+		return err
+	}
+	b.sandbox = sandbox
+	c, err := j.plan.Start(ctx, b.env(recorder))
+	if err == nil {
+		b.cluster, b.software, b.startup = c, j.software, time.Since(began)
+	}
+	return err
+}
+
+func (b *bench) env(recorder *history.Recorder) cluster.Env {
+	return cluster.Env{
+		Sandbox: benchSandbox{b.sandbox, b}, Dir: b.space.Dir, Logs: b.logs, Recorder: recorder, Progress: mute{b.runner.Progress},
+	}
+}
+
+// afresh makes the next run start its own nodes, as "stalemate run" would,
+// unless they are slow to start.
+func (b *bench) afresh() {
+	if b.startup < quickStart {
+		_ = b.close()
+	}
+}
+
+// close removes the cluster, if there is one.
+func (b *bench) close() (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), teardownTimeout)
+	defer cancel()
+	if b.cluster != nil {
+		err = b.cluster.Close(ctx)
+	}
+	if b.sandbox != nil {
+		err = errors.Join(err, b.sandbox.Close(ctx))
+	}
+	if b.space != nil {
+		err = errors.Join(err, b.space.Close())
+	}
+	b.cluster, b.sandbox, b.space = nil, nil, nil
+	return err
+}
+
+// benchSandbox is watched, for nodes that serve many histories.
+type benchSandbox struct {
+	cluster.Sandbox
+	bench *bench
+}
+
+func (s benchSandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
+	spec.Log = filepath.Join(s.bench.logs, spec.Name+".log")
+	spec.OnCrash = func(status string) {
+		s.bench.recorder.Load().Mark(history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})
+	}
+	return s.Sandbox.Add(ctx, spec)
+}

@@ -1,0 +1,229 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/nemesis"
+)
+
+// Together is the ingredient of a case that needs a race.
+const Together = "together"
+
+// Grammar is what can be told of one system's steps without running them.
+type Grammar struct {
+	Verbs    []cluster.Verb
+	Rewrites []cluster.Rewrite
+	// Pinned are settings, as after --set, that are neither ingredients nor removed.
+	Pinned []string
+}
+
+// Role returns the role of a node, whose name is the role and perhaps a number.
+func Role(node string) string {
+	if rest := strings.TrimRightFunc(node, unicode.IsDigit); rest != node {
+		return strings.TrimSuffix(rest, "-")
+	}
+	return node
+}
+
+// Node returns the node that a line is for, if any.
+func Node(s Step) string {
+	if len(s.Args) == 0 || slices.Contains([]string{"sleep", "start", "stop", "heal", "chaos"}, s.Verb) {
+		return ""
+	}
+	return s.Args[0]
+}
+
+// Verb looks up an operation. An await is a get.
+func (g Grammar) Verb(name string) (cluster.Verb, bool) {
+	for _, v := range g.Verbs {
+		if v.Name == name || name == "await" && v.Name == string(history.Get) {
+			return v, true
+		}
+	}
+	return cluster.Verb{}, false
+}
+
+// Fault reports whether a line injects or undoes a fault.
+func (g Grammar) Fault(s Step) bool {
+	_, operation := g.Verb(s.Verb)
+	return !operation && Node(s) != ""
+}
+
+// Reads reports whether a line only reads.
+func Reads(s Step) bool {
+	return s.Verb == string(history.Get) || s.Verb == string(history.Scan) || s.Verb == "await"
+}
+
+// Keys returns the keys that a line names.
+func (g Grammar) Keys(s Step) (keys []string) {
+	v, _ := g.Verb(s.Verb)
+	switch v.Operands {
+	case cluster.Key, cluster.KeyValue:
+		return s.Args[1:]
+	case cluster.Items:
+		for _, item := range s.Args[1:] {
+			keys = append(keys, strings.TrimPrefix(item, "-"))
+		}
+	}
+	return keys
+}
+
+// routine verbs are in nearly every case, and so tell no bug from another.
+var routine = []history.Kind{
+	history.Put, history.Create, history.Append, history.Delete, history.Batch, history.Get, history.Scan, history.CatchUp,
+	"await", "sleep", "stop", "heal",
+}
+
+// Ingredient names what a line does, without its keys, numbers and parameters,
+// or returns "" if that is routine.
+func (g Grammar) Ingredient(s Step) string {
+	switch {
+	case s.Block != nil, slices.Contains(routine, history.Kind(s.Verb)), nemesis.Undoes(s.Verb) != "" && s.Verb != "restart":
+		return ""
+	case s.Verb == "start":
+		return s.Verb + " " + s.Args[0]
+	case Node(s) == "":
+		return s.Verb
+	}
+	words := []string{s.Verb, Role(s.Args[0])}
+	if g.Fault(s) {
+		for _, arg := range s.Args[1:] {
+			if strings.IndexFunc(arg, unicode.IsDigit) != 0 {
+				words = append(words, Role(arg))
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// paramIngredient is "" unless the parameter changes what an operation does.
+func (g Grammar) paramIngredient(s Step, p [2]string) string {
+	v, operation := g.Verb(s.Verb)
+	switch {
+	case operation && p[0] == "value-size":
+		return "large values"
+	case p[0] == "expect" && p[1] != string(history.Any),
+		slices.ContainsFunc(v.Params, func(q cluster.Param) bool { return q.Name == p[0] && q.Type == cluster.Bool }):
+		return p[0] + "=" + p[1]
+	}
+	return ""
+}
+
+// Pins reports whether the field at a path, with dots, is pinned.
+func (g Grammar) Pins(path string) bool {
+	return slices.ContainsFunc(g.Pinned, func(pinned string) bool {
+		above, _, _ := strings.Cut(pinned, "=")
+		return strings.HasPrefix(strings.ToLower(path+"."), strings.ToLower(above+"."))
+	})
+}
+
+// Free returns the settings that are not pinned.
+func (g Grammar) Free(d Draft) []Setting {
+	return slices.DeleteFunc(d.Settings(), func(s Setting) bool { return g.Pins("cluster." + s.Name()) })
+}
+
+// Shape is the sorted set of a case's ingredients: its steps that are not
+// routine, its parameters and its settings.
+type Shape []string
+
+func (s Shape) String() string { return strings.Join(s, ", ") }
+
+// Shape returns a draft's.
+func (g Grammar) Shape(d Draft) (shape Shape) {
+	for s := range d.All() {
+		if shape = append(shape, g.Ingredient(s)); s.Together {
+			shape = append(shape, Together)
+		}
+		for _, p := range s.Params {
+			shape = append(shape, g.paramIngredient(s, p))
+		}
+	}
+	for _, s := range g.Free(d) {
+		shape = append(shape, s.String())
+	}
+	slices.Sort(shape)
+	return slices.DeleteFunc(slices.Compact(shape), func(ingredient string) bool { return ingredient == "" })
+}
+
+// Rewrite returns the line with a plainer verb, or with none if it is to be
+// left out. beside says that the case has other ingredients.
+func (g Grammar) Rewrite(s Step, beside bool) (plainer Step, ok bool) {
+	for _, r := range g.Rewrites {
+		if (r.From == s.Verb || r.From == s.Verb+" "+Role(Node(s))) && (beside || !r.Beside) {
+			return Step{Verb: r.To, Args: s.Args}, true
+		}
+	}
+	return s, false
+}
+
+// Plainest rewrites each line as far as it goes.
+func (g Grammar) Plainest(d Draft) Draft {
+	for _, last := range []bool{false, true} {
+		beside := last && len(g.Shape(d)) > 1
+		d = d.Edit(func(_ int, s Step) []Step {
+			for more := true; more; {
+				if s, more = g.Rewrite(s, beside); s.Verb == "" {
+					return nil
+				}
+			}
+			return []Step{s}
+		})
+	}
+	return d
+}
+
+// Only keeps the ingredients that are in a shape. With rewrite, a line with
+// another is made plainer if that brings it into the shape, or makes it routine.
+func (g Grammar) Only(d Draft, shape Shape, rewrite bool) Draft {
+	wanted := func(ingredient string) bool { return ingredient == "" || slices.Contains(shape, ingredient) }
+	for _, s := range g.Free(d) {
+		if !wanted(s.String()) {
+			d = d.WithSetting(s, "")
+		}
+	}
+	if !wanted(Together) {
+		d = d.EditBlocks(func(b Step) []Step {
+			b.Together = false
+			return []Step{b}
+		})
+	}
+	return d.Edit(func(_ int, s Step) []Step {
+		for !wanted(g.Ingredient(s)) {
+			var ok bool
+			if s, ok = g.Rewrite(s, len(shape) > 1); !ok || !rewrite || s.Verb == "" {
+				return nil
+			}
+		}
+		s.Params = slices.DeleteFunc(slices.Clone(s.Params), func(p [2]string) bool { return !wanted(g.paramIngredient(s, p)) })
+		return []Step{s}
+	})
+}
+
+// Tidy leaves out the steps that undo a fault which is not there, since those
+// would end the run. It also counts the faults that are never undone.
+func (g Grammar) Tidy(d Draft) (tidy Draft, lasting int) {
+	inForce := map[string]int{}
+	tidy = d.Without(func(_ int, s Step) bool {
+		switch fault := nemesis.Undoes(s.Verb); {
+		case s.Verb == "heal":
+			idle := len(inForce) == 0
+			clear(inForce)
+			return idle
+		case fault != "":
+			idle := inForce[fault] == 0
+			inForce[fault] = max(0, inForce[fault]-1)
+			return idle && s.Verb != "restart" // which kills first, if it has to
+		case g.Fault(s):
+			inForce[s.Verb]++
+		}
+		return false
+	})
+	for _, n := range inForce {
+		lasting += n
+	}
+	return tidy, lasting
+}

@@ -1,0 +1,254 @@
+// Package generate draws cases from what a system declares. Each case has its
+// own few moves, words and options, since a bug that needs one verb to be absent
+// hides from a test that always mixes them all.
+package generate
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+const (
+	// optionsPerCase is the mean, in the half of the cases that have any.
+	optionsPerCase = 2.5
+	// longestHold is the most moves between a fault and its undoing.
+	longestHold = 4
+	// raceShare is the share of moves that race, in a case that has races.
+	raceShare = 0.15
+	// steeredShare of the cases avoid the triggers. The rest can reach a bug
+	// that lies behind a known one.
+	steeredShare = 0.75
+)
+
+// Generator draws cases. It is safe for concurrent use.
+type Generator struct {
+	grammar draft.Grammar
+	themes  []theme
+}
+
+type theme struct {
+	cluster.Theme
+	root *tree.Node
+}
+
+// New readies a space. Each case starts as base, and gets the grammar's pinned
+// settings after its theme's.
+func New(base *tree.Node, space cluster.Space, grammar draft.Grammar) (*Generator, error) {
+	g := &Generator{grammar: grammar}
+	for _, t := range space.Themes {
+		root := base.Clone()
+		for _, setting := range slices.Concat(t.Settings, grammar.Pinned) {
+			if err := root.Set(setting); err != nil {
+				return nil, err
+			}
+		}
+		if err := check(t); err != nil {
+			return nil, err
+		}
+		g.themes = append(g.themes, theme{t, root})
+	}
+	return g, nil
+}
+
+func check(t cluster.Theme) error {
+	templates := slices.Concat(t.Opening, t.ReadBack, t.Closing)
+	for _, m := range t.Moves {
+		templates = slices.Concat(templates, []string{m.Step}, m.Then, m.Undo)
+	}
+	for _, template := range templates {
+		for _, name := range names(template) {
+			if !slices.ContainsFunc(t.Pools, func(p cluster.Pool) bool { return p.Name == strings.TrimPrefix(name, other) }) {
+				return fmt.Errorf("the system declares %q, but no words for {%s}", template, name)
+			}
+		}
+		if _, err := script.ParseStep(template); err != nil {
+			return fmt.Errorf("the system declares %q: %w", template, err)
+		}
+	}
+	return nil
+}
+
+// Case returns case n of a seed. Only the triggers make it differ from call to call.
+func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
+	random := rand.New(rand.NewPCG(uint64(seed), uint64(n)))
+	t := weighted(random, g.themes, func(t theme) int { return t.Weight })
+	c := &walk{theme: t.Theme, grammar: g.grammar, random: random, facts: map[string]bool{"": true}}
+	for _, fact := range t.Facts {
+		c.facts[fact] = true
+	}
+	d := draft.Draft{Root: t.root}
+	if random.IntN(2) == 0 {
+		d = c.pickOptions(d)
+	}
+	c.pickWords()
+	c.pickMoves()
+	if random.Float64() < steeredShare {
+		c.avoid = avoid
+	}
+	d.Steps = c.take()
+	return d
+}
+
+func weighted[T any](random *rand.Rand, all []T, weight func(T) int) T {
+	total := 0
+	for _, x := range all {
+		total += weight(x)
+	}
+	i := 0
+	for left := random.IntN(total); left >= weight(all[i]); i++ {
+		left -= weight(all[i])
+	}
+	return all[i]
+}
+
+// walk is one case in the making.
+type walk struct {
+	theme   cluster.Theme
+	grammar draft.Grammar
+	random  *rand.Rand
+	avoid   []Trigger
+
+	pools map[string][]cluster.Word
+	moves []cluster.Move
+	facts map[string]bool
+
+	steps []draft.Step
+	undos []undo
+}
+
+// undo is due after a number of moves.
+type undo struct {
+	in    int
+	steps []draft.Step
+	fact  string
+}
+
+func (c *walk) pickOptions(d draft.Draft) draft.Draft {
+	for _, choices := range c.theme.Options {
+		if c.random.Float64() >= optionsPerCase/float64(len(c.theme.Options)) {
+			continue
+		}
+		option := choices[c.random.IntN(len(choices))]
+		path, value, _ := strings.Cut(option, "=")
+		if !c.grammar.Pins(path) {
+			d, c.facts[option] = d.With(value, strings.Split(path, ".")...), true
+		}
+	}
+	return d
+}
+
+func (c *walk) pickWords() {
+	c.pools = map[string][]cluster.Word{}
+	for _, p := range c.theme.Pools {
+		words := slices.Clone(p.Words)
+		if p.Most > 0 {
+			for n := p.Least + c.random.IntN(p.Most-p.Least+1); len(words) > n; {
+				i := c.random.IntN(len(words))
+				words = slices.Delete(words, i, i+1)
+			}
+		}
+		c.pools[p.Name] = words
+	}
+}
+
+// pickMoves also varies the weights, so that some cases are mostly quiet and
+// others mostly one thing.
+func (c *walk) pickMoves() {
+	for _, m := range c.theme.Moves {
+		if m.Share == 0 || c.random.Float64() < m.Share {
+			m.Weight *= 1 + c.random.IntN(3)
+			c.moves = append(c.moves, m)
+		}
+	}
+}
+
+func (c *walk) take() []draft.Step {
+	c.steps = c.every(c.theme.Opening, nil)
+	races := c.random.Float64() < c.theme.Races
+	for range (c.theme.Length+2)/3 + c.random.IntN(c.theme.Length*2/3+1) {
+		if races && c.random.Float64() < raceShare {
+			c.race()
+		} else {
+			c.move()
+		}
+		c.undoDue(1)
+	}
+	c.undoDue(longestHold + 1)
+	return append(c.steps, c.every(c.theme.Closing, nil)...)
+}
+
+// draw picks a move that fits, and its words. It gives up after a few tries.
+func (c *walk) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []draft.Step, b binding) {
+	open := slices.DeleteFunc(slices.Clone(c.moves), func(m cluster.Move) bool {
+		return !c.facts[m.Needs] || m.Unless != "" && c.facts[m.Unless] || !fits(m)
+	})
+	for try := 0; try < 8 && len(open) > 0; try++ {
+		m = weighted(c.random, open, func(m cluster.Move) int { return m.Weight })
+		templates := append([]string{m.Step}, m.Then...)
+		if b = c.bind(append(slices.Clip(templates), m.Undo...)); b == nil {
+			continue
+		}
+		steps = b.steps(templates)
+		if slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.pulled(c.grammar, c.steps, steps[0]) }) {
+			continue
+		}
+		if m.ReadBack {
+			steps = append(steps, c.every(c.theme.ReadBack, b)...)
+		}
+		return m, steps, b
+	}
+	return cluster.Move{}, nil, nil
+}
+
+func (c *walk) move() {
+	m, steps, b := c.draw(func(cluster.Move) bool { return true })
+	c.steps = append(c.steps, steps...)
+	if c.facts[m.Gives] = true; m.Takes != "" {
+		c.facts[m.Takes] = false
+	}
+	if m.Undo != nil {
+		c.undos = append(c.undos, undo{in: 1 + c.random.IntN(longestHold+1), steps: b.steps(m.Undo), fact: m.Gives})
+	}
+}
+
+// race runs a few short lists of moves at once, and reads while they run.
+func (c *walk) race() {
+	block := draft.Step{Together: true}
+	for range 2 + c.random.IntN(2) {
+		var branch []draft.Step
+		for range 1 + c.random.IntN(3) {
+			_, steps, _ := c.draw(func(m cluster.Move) bool { return !m.Alone && m.Undo == nil && m.Unless == "" && m.Takes == "" })
+			branch = append(branch, steps...)
+		}
+		if branch != nil {
+			block.Block = append(block.Block, draft.Step{Block: branch})
+		}
+	}
+	if reads := c.every(c.theme.ReadBack, nil); reads != nil {
+		block.Block = append(block.Block, draft.Step{Block: reads})
+	}
+	if len(block.Block) > 1 {
+		c.steps = append(c.steps, block)
+	}
+}
+
+func (c *walk) undoDue(moves int) {
+	var later []undo
+	for _, u := range c.undos {
+		if u.in -= moves; u.in > 0 {
+			later = append(later, u)
+			continue
+		}
+		if c.steps = append(c.steps, u.steps...); u.fact != "" {
+			c.facts[u.fact] = false
+		}
+	}
+	c.undos = later
+}

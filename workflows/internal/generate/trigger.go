@@ -1,0 +1,89 @@
+package generate
+
+import (
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+)
+
+// Trigger is what a shrunk case does up to its last ingredient, which is taken
+// to be the step that does the harm. A steered case leaves that step out where
+// the same has led up to it, and is free to take it anywhere else.
+type Trigger []string
+
+// The symbols of writes. Any other step's is its ingredient, or its verb.
+const (
+	writesKey   = "write the key"
+	writesOther = "write another"
+)
+
+// NewTrigger takes a shrunk case and the key of its finding. It returns nil if
+// there is nothing to steer by.
+func NewTrigger(g draft.Grammar, d draft.Draft, key string) (t Trigger) {
+	if d.Concurrent() || len(g.Free(d)) > 0 {
+		return nil // rare enough as it is
+	}
+	harm := 0
+	for _, s := range d.Lines() {
+		if t = slices.Compact(append(t, symbols(g, s, key)...)); g.Ingredient(s) != "" {
+			harm = len(t)
+		}
+	}
+	if harm < 2 {
+		return nil
+	}
+	return t[:harm]
+}
+
+func symbols(g draft.Grammar, s draft.Step, key string) []string {
+	keys := g.Keys(s)
+	switch ingredient := g.Ingredient(s); {
+	case ingredient != "":
+		return []string{ingredient}
+	case s.Verb == string(history.CatchUp):
+		return []string{s.Verb}
+	case draft.Reads(s), keys == nil:
+		return nil
+	case slices.Contains(keys, key):
+		return []string{writesKey}
+	}
+	return []string{writesOther}
+}
+
+// pulled reports whether next completes the trigger, for any key.
+func (t Trigger) pulled(g draft.Grammar, before []draft.Step, next draft.Step) bool {
+	if t.symbol(g, next, "") != t[len(t)-1] {
+		return false
+	}
+	lines, keys := draft.Draft{Steps: before}.Lines(), []string{""}
+	for _, s := range lines {
+		keys = append(keys, g.Keys(s)...)
+	}
+	slices.Sort(keys)
+	return slices.ContainsFunc(slices.Compact(keys), func(key string) bool {
+		// Going backwards, pass over repeats and the steps that the trigger lacks.
+		at := len(t) - 1
+		for _, s := range slices.Backward(lines) {
+			if symbol := t.symbol(g, s, key); symbol == t[at-1] {
+				at--
+			} else if symbol != "" && symbol != t[at] && symbol != writesOther {
+				return false
+			}
+			if at == 0 {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// symbol returns what a step, or a plainer form of it, is in the trigger, or "".
+func (t Trigger) symbol(g draft.Grammar, s draft.Step, key string) string {
+	for more := true; more && s.Verb != ""; s, more = g.Rewrite(s, false) {
+		if own := symbols(g, s, key); own != nil && slices.Contains(t, own[0]) {
+			return own[0]
+		}
+	}
+	return ""
+}

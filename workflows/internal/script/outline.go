@@ -1,0 +1,68 @@
+package script
+
+import (
+	"context"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+// Step is a step as data, for programs that write scenarios: a line, or else a block.
+type Step struct {
+	Verb string
+	// Args start with the node, if the verb takes one.
+	Args   []string
+	Params [][2]string
+
+	Block    []Step
+	Together bool
+	// Times is 0 unless the block is a repeat.
+	Times int
+}
+
+// ParseStep splits a line. It does not look the verb up.
+func ParseStep(text string) (Step, error) {
+	w, err := split(text)
+	return Step{Verb: strings.ToLower(w.verb), Args: w.args, Params: w.params}, err
+}
+
+// Outline reads a list of steps that Compile has accepted.
+func Outline(list *tree.Node) ([]Step, error) {
+	s, err := outline(list)
+	return s.Block, err
+}
+
+func outline(n *tree.Node) (s Step, err error) {
+	if text, ok := line(n); ok {
+		return ParseStep(text)
+	}
+	b, err := parseBlock(n)
+	if s.Together = b.together; b.repeats {
+		s.Times = b.times
+	}
+	s.Block = make([]Step, len(b.steps))
+	for i := 0; err == nil && i < len(b.steps); i++ {
+		s.Block[i], err = outline(b.steps[i])
+	}
+	return s, err
+}
+
+// String writes a line. It quotes only what split would misread, so that
+// patterns and {i} stay as people write them.
+func (s Step) String() string {
+	words := append([]string{s.Verb}, s.Args...)
+	for _, p := range s.Params {
+		words = append(words, p[0]+"="+p[1])
+	}
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\n'\"\\") {
+			words[i] = strings.ReplaceAll(shellquote.Join(word), `\{i}`, "{i}")
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Heal undoes every fault that can be undone, as the step does.
+func (s *Stage) Heal(ctx context.Context) error { return s.nemesis.Heal(ctx) }

@@ -1,0 +1,92 @@
+package shrink
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+)
+
+// The kinds of finding that need more than their name to be told apart, or kept true.
+const (
+	wrongOutcome = "wrong-outcome"
+	unavailable  = "unavailable"
+)
+
+// Trial is one run of a draft.
+type Trial struct {
+	Draft   draft.Draft
+	History *history.History
+	// Recorded is the history as a file would have it.
+	Recorded []byte
+	Result   checker.Result
+	// Took leaves out the cluster's start.
+	Took time.Duration
+}
+
+// Failure is one finding of a trial.
+type Failure struct {
+	Trial
+	Finding checker.Finding
+	Symptom Symptom
+}
+
+// Symptom is what has to stay the same while a case shrinks.
+type Symptom struct {
+	Kind, Role string
+	// The rest are a wrong outcome's. Error has no numbers and no paths.
+	Verb            string
+	Outcome, Expect history.Outcome
+	Error           string
+}
+
+var particulars = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
+
+// Failures returns the trial's, in the order of checker.FindingKinds.
+func (t Trial) Failures() (all []Failure) {
+	for _, finding := range t.Result.Findings {
+		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: draft.Role(finding.Node)}}
+		if op, ok := f.last(); ok && finding.Kind == wrongOutcome {
+			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
+			f.Symptom.Error = strings.Join(strings.Fields(particulars.ReplaceAllString(op.Error, "")), " ")
+		}
+		all = append(all, f)
+	}
+	return all
+}
+
+// Shows returns the trial's failure that has a symptom.
+func (t Trial) Shows(s Symptom) (Failure, bool) {
+	for _, f := range t.Failures() {
+		if f.Symptom == s {
+			return f, true
+		}
+	}
+	return Failure{}, false
+}
+
+// last returns the latest operation of the witness.
+func (f Failure) last() (latest history.Op, found bool) {
+	at := -1
+	for _, id := range f.Finding.Ops {
+		if i, ok := f.History.Index(id); ok {
+			at = max(at, i)
+		}
+	}
+	if at < 0 {
+		return latest, false
+	}
+	return f.History.Op(at), true
+}
+
+// expectsTrouble reports whether the finding is that a step went better than the
+// script said it must. Only its author knows which steps make that wrong:
+// without the fault, "catch-up expect=fail" succeeds on any system.
+func (s Symptom) expectsTrouble() bool { return s.Kind == wrongOutcome && s.Expect != history.OK }
+
+// needsRecovery reports whether the finding would be no bug if a fault lasted
+// longer, or came sooner after another.
+func (s Symptom) needsRecovery() bool { return s.Kind == unavailable || s.Verb == "await" }

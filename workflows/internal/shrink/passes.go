@@ -1,0 +1,261 @@
+package shrink
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+)
+
+const (
+	// maxUnrolled is the most lines that a repeat is written out to.
+	maxUnrolled = 200
+	// Pairs of lines are tried in cases of these lengths: shorter ones read well
+	// enough, and longer ones have too many pairs.
+	leastForPairs, mostForPairs = 9, 20
+	shortestTime                = time.Millisecond
+)
+
+// plainKeys are what keys are renamed to.
+var plainKeys = []string{"k", "j", "i"}
+
+// ingredients removes all of one sort of step, parameter or setting at once.
+func (r *search) ingredients() {
+	for _, ingredient := range r.Grammar.Shape(r.best.Draft) {
+		rest := slices.DeleteFunc(r.Grammar.Shape(r.best.Draft), func(other string) bool { return other == ingredient })
+		_ = r.accept(r.Grammar.Only(r.best.Draft, rest, false)) || r.accept(r.Grammar.Only(r.best.Draft, rest, true))
+	}
+}
+
+func (r *search) rewrites() {
+	r.accept(r.Grammar.Plainest(r.best.Draft))
+	if !r.best.Draft.Concurrent() {
+		r.secondEffects()
+	}
+}
+
+func (r *search) reads() {
+	r.eachLine(func(line draft.Step) [][]draft.Step {
+		if draft.Reads(line) {
+			return [][]draft.Step{nil}
+		}
+		return nil
+	})
+}
+
+// eachLine tries, from the last line to the first, each replacement that forms offers.
+func (r *search) eachLine(forms func(draft.Step) [][]draft.Step) {
+	for at := len(r.best.Draft.Lines()) - 1; at >= 0 && r.ctx.Err() == nil; at-- {
+		for again := true; again; {
+			lines := r.best.Draft.Lines()
+			again = at < len(lines) && slices.ContainsFunc(forms(lines[at]), func(form []draft.Step) bool {
+				return r.accept(r.best.Draft.Edit(func(i int, s draft.Step) []draft.Step {
+					if i == at {
+						return form
+					}
+					return []draft.Step{s}
+				}))
+			})
+		}
+	}
+}
+
+// blocks turns races into sequences, and writes out or halves repeats.
+func (r *search) blocks() {
+	for at := 0; r.ctx.Err() == nil; {
+		found := false
+		edit := func(change func(draft.Step) []draft.Step) bool {
+			i := -1
+			d := r.best.Draft.EditBlocks(func(b draft.Step) []draft.Step {
+				if i++; i != at {
+					return []draft.Step{b}
+				}
+				found = true
+				return change(b)
+			})
+			return found && r.accept(d)
+		}
+		if !edit(opened) && !edit(reversedOrHalved) {
+			at++
+		}
+		if !found {
+			return
+		}
+	}
+}
+
+func opened(b draft.Step) (steps []draft.Step) {
+	inner := draft.Draft{Steps: b.Block}
+	switch {
+	case b.Together:
+		return b.Block
+	case b.Times*len(inner.Lines()) > maxUnrolled:
+		return []draft.Step{b}
+	}
+	for round := range b.Times {
+		number := strings.NewReplacer("{i}", strconv.Itoa(round+1))
+		steps = append(steps, inner.Edit(func(_ int, s draft.Step) []draft.Step {
+			return []draft.Step{reworded(s, number.Replace)}
+		}).Steps...)
+	}
+	return steps
+}
+
+func reversedOrHalved(b draft.Step) []draft.Step {
+	if !b.Together {
+		b.Times = (b.Times + 1) / 2
+		return []draft.Step{b}
+	}
+	branches := slices.Clone(b.Block)
+	slices.Reverse(branches)
+	return branches
+}
+
+func reworded(s draft.Step, change func(string) string) draft.Step {
+	s.Args, s.Params = slices.Clone(s.Args), slices.Clone(s.Params)
+	for i := range s.Args {
+		s.Args[i] = change(s.Args[i])
+	}
+	for i := range s.Params {
+		s.Params[i][1] = change(s.Params[i][1])
+	}
+	return s
+}
+
+// keys removes in one go what seldom matters: other nodes' reads, other keys.
+func (r *search) keys() {
+	aside := func(s draft.Step) bool {
+		keys := r.Grammar.Keys(s)
+		return keys != nil && !slices.Contains(keys, r.best.Finding.Key)
+	}
+	r.accept(r.best.Draft.Without(func(_ int, s draft.Step) bool { return draft.Reads(s) && aside(s) }))
+	r.accept(r.best.Draft.Without(func(_ int, s draft.Step) bool { return s.Verb == string(history.Scan) }))
+	r.accept(r.best.Draft.Without(func(_ int, s draft.Step) bool { return aside(s) }))
+}
+
+// lines removes runs of lines, from half of them down to one.
+func (r *search) lines() {
+	for size := len(r.best.Draft.Lines()); size > 1 && r.ctx.Err() == nil; {
+		size = (min(size, len(r.best.Draft.Lines())) + 1) / 2
+		for end := len(r.best.Draft.Lines()); end > 0 && r.ctx.Err() == nil; end -= size {
+			r.accept(r.best.Draft.Without(func(i int, _ draft.Step) bool { return end-size <= i && i < end }))
+		}
+	}
+}
+
+func (r *search) pairs() {
+	n := len(r.best.Draft.Lines())
+	if n < leastForPairs || n > mostForPairs || r.attempts > 1 || r.best.Took > time.Second {
+		return
+	}
+	for a := range n {
+		for b := range a {
+			if r.accept(r.best.Draft.Without(func(i int, _ draft.Step) bool { return i == a || i == b })) {
+				return
+			}
+		}
+	}
+}
+
+// operands makes single lines plainer: in verb, keys, arguments and parameters.
+func (r *search) operands() {
+	beside := len(r.Grammar.Shape(r.best.Draft)) > 1
+	r.eachLine(func(s draft.Step) (forms [][]draft.Step) {
+		offer := func(verb string, args []string, params [][2]string) {
+			forms = append(forms, []draft.Step{{Verb: verb, Args: args, Params: params}})
+		}
+		if plainer, ok := r.Grammar.Rewrite(s, beside); ok && plainer.Verb != "" {
+			offer(plainer.Verb, plainer.Args, nil)
+		}
+		v, operation := r.Grammar.Verb(s.Verb)
+		switch keys := r.Grammar.Keys(s); {
+		case v.Operands == cluster.Prefix && r.best.Finding.Key != "":
+			offer(string(history.Get), []string{s.Args[0], r.best.Finding.Key}, s.Params)
+		case s.Verb == string(history.Delete), s.Verb == string(history.Batch) && len(keys) == 1:
+			offer(string(history.Put), []string{s.Args[0], keys[0]}, s.Params)
+			offer(string(history.Delete), []string{s.Args[0], keys[0]}, s.Params)
+		case operation && (v.Operands == cluster.Words || len(keys) > 1):
+			for i := 1; i < len(s.Args); i++ {
+				offer(s.Verb, slices.Delete(slices.Clone(s.Args), i, i+1), s.Params)
+			}
+		}
+		for i, p := range s.Params {
+			// These say what is right, so without them something else would be.
+			if !slices.Contains([]string{"expect", "within", "timeout"}, p[0]) && s.Verb != "start" && s.Verb != "chaos" {
+				offer(s.Verb, s.Args, slices.Delete(slices.Clone(s.Params), i, i+1))
+			}
+		}
+		return forms
+	})
+}
+
+// numbers halves times, rates, key counts and numbers of nodes.
+func (r *search) numbers() {
+	r.eachLine(func(s draft.Step) (forms [][]draft.Step) {
+		if s.Verb == "sleep" || s.Verb == "chaos" {
+			if d, err := time.ParseDuration(s.Args[0]); err == nil && d >= 2*shortestTime {
+				forms = append(forms, []draft.Step{{Verb: s.Verb, Args: []string{(d / 2).Truncate(shortestTime).String()}, Params: s.Params}})
+			}
+		}
+		for i, p := range s.Params {
+			count, unit, _ := strings.Cut(p[1], "/")
+			if n, err := strconv.Atoi(count); err == nil && n > 1 && s.Verb == "start" && (p[0] == "keys" || strings.HasSuffix(p[0], "rate")) {
+				half := draft.Step{Verb: s.Verb, Args: s.Args, Params: slices.Clone(s.Params)}
+				half.Params[i][1] = strings.TrimSuffix(fmt.Sprintf("%d/%s", n/2, unit), "/")
+				forms = append(forms, []draft.Step{half})
+			}
+		}
+		return forms
+	})
+	for _, s := range r.Grammar.Free(r.best.Draft) {
+		if n, err := strconv.Atoi(s.Value); err == nil && len(s.Path) == 1 && n > 1 {
+			_ = r.accept(r.best.Draft.WithSetting(s, strconv.Itoa(n/2))) || r.accept(r.best.Draft.WithSetting(s, strconv.Itoa(n-1)))
+		}
+	}
+}
+
+// names moves to the lowest-numbered nodes, so that the others can go, and to
+// plain keys, so that column families can.
+func (r *search) names() {
+	for _, node := range r.words(func(s draft.Step) []string { return []string{draft.Node(s)} }) {
+		role := draft.Role(node)
+		number, _ := strconv.Atoi(strings.TrimPrefix(node, role+"-"))
+		for lower := range number {
+			if r.rename(node, fmt.Sprintf("%s-%d", role, lower)) {
+				break
+			}
+		}
+	}
+	for _, key := range slices.Concat([]string{r.best.Finding.Key}, r.words(r.Grammar.Keys)) {
+		used := r.words(r.Grammar.Keys)
+		free := slices.IndexFunc(plainKeys, func(plain string) bool { return !slices.Contains(used, plain) })
+		if free >= 0 && slices.Contains(used, key) && !slices.Contains(plainKeys, key) {
+			r.rename(key, plainKeys[free])
+		}
+	}
+}
+
+// words returns, each once, what pick finds in the lines.
+func (r *search) words(pick func(draft.Step) []string) (all []string) {
+	for _, s := range r.best.Draft.Lines() {
+		all = append(all, pick(s)...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (r *search) rename(from, to string) bool {
+	return r.accept(r.best.Draft.Edit(func(_ int, s draft.Step) []draft.Step {
+		return []draft.Step{reworded(s, func(word string) string {
+			if word == from || word == "-"+from {
+				return strings.TrimSuffix(word, from) + to
+			}
+			return word
+		})}
+	}))
+}

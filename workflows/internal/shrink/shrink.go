@@ -1,0 +1,214 @@
+// Package shrink cuts a failing case down while it keeps its symptom. Every
+// smaller case that it returns has been run, and has failed.
+package shrink
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+)
+
+const (
+	// A case is run up to samples times, or until it has failed enoughHits
+	// times, to learn how many attempts each smaller one should get.
+	samples     = 24
+	enoughHits  = 3
+	maxAttempts = 8
+	// A smaller case that takes this much longer is stuck, as on a paused node.
+	patience   = 3
+	extraGrace = 2 * time.Second
+)
+
+// Shrinker shrinks one system's cases.
+type Shrinker struct {
+	Grammar draft.Grammar
+	// Unasked is cluster.Space's.
+	Unasked []string
+	// Try runs a draft for at most limit. It may first drop steps that are not valid.
+	Try func(ctx context.Context, d draft.Draft, limit time.Duration) (Trial, error)
+	// MaxRuns, unless 0, bounds one Shrink.
+	MaxRuns int
+	// Progress, if not nil, is told of each smaller failure, and may end the search.
+	Progress func(Failure) (enough bool)
+}
+
+// Ending is how a shrink ended.
+type Ending int
+
+// The endings.
+const (
+	// Minimal says that no change which the shrinker knows keeps the symptom.
+	Minimal Ending = iota
+	// Unfinished says that time or runs ran out, or that Progress had enough.
+	Unfinished
+	// NeverAgain says that the symptom did not come back at all.
+	NeverAgain
+)
+
+// Shrink returns the smallest failure that it reached.
+func (s *Shrinker) Shrink(ctx context.Context, f Failure) (Failure, Ending) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	r := &search{Shrinker: s, ctx: ctx, stop: stop, best: f, attempts: 1, rejected: map[string]int{}}
+	passes := []func(){r.ingredients, r.rewrites, r.blocks, r.keys, r.lines, r.operands, r.numbers, r.names, r.sequence}
+	if f.Symptom.expectsTrouble() {
+		passes = []func(){r.reads}
+	} else {
+		r.sequence()
+	}
+	if !r.calibrate() && r.gains == 0 {
+		return f, NeverAgain
+	}
+	for before := -1; r.gains > before && ctx.Err() == nil; {
+		before = r.gains
+		for _, pass := range passes {
+			pass()
+		}
+		if r.gains == before && !f.Symptom.expectsTrouble() {
+			r.pairs()
+		}
+		if r.gains > before {
+			r.calibrate()
+		}
+	}
+	if ctx.Err() != nil {
+		return r.best, Unfinished
+	}
+	return r.best, Minimal
+}
+
+// Reduce returns f with only a shape's ingredients, if it keeps its symptom so.
+// That takes one run, where shrinking it to that shape would take dozens.
+func (s *Shrinker) Reduce(ctx context.Context, f Failure, shape draft.Shape) (Failure, bool) {
+	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
+	switch reached := s.Grammar.Shape(d); {
+	case !slices.Equal(reached, shape):
+		return f, false
+	case slices.Equal(reached, s.Grammar.Shape(f.Draft)):
+		return f, true
+	}
+	return s.run(ctx, d, f)
+}
+
+// Reproduces runs a failure's case up to n times, and counts how often it failed.
+func (s *Shrinker) Reproduces(ctx context.Context, f Failure, n int) (failed, runs int) {
+	for ; runs < n; runs++ {
+		if _, fails := s.run(ctx, f.Draft, f); fails {
+			failed++
+		} else if ctx.Err() != nil {
+			break
+		}
+	}
+	return failed, runs
+}
+
+func (s *Shrinker) run(ctx context.Context, d draft.Draft, like Failure) (Failure, bool) {
+	if ctx.Err() != nil {
+		return Failure{}, false
+	}
+	t, err := s.Try(ctx, d, patience*like.Took+extraGrace)
+	if err != nil {
+		return Failure{}, false
+	}
+	return t.Shows(like.Symptom)
+}
+
+// search is one call of Shrink.
+type search struct {
+	*Shrinker
+	ctx  context.Context
+	stop func()
+
+	best        Failure
+	gains, runs int
+	// attempts is how often a case must pass before it is rejected, and
+	// rejected holds how often each did.
+	attempts int
+	rejected map[string]int
+}
+
+func (r *search) attempt(d draft.Draft) (Failure, bool) {
+	if r.runs++; r.runs == r.MaxRuns {
+		r.stop()
+	}
+	return r.run(r.ctx, d, r.best)
+}
+
+// calibrate reports whether the best case fails again at all.
+func (r *search) calibrate() bool {
+	hits, runs := 0, 0
+	for ; runs < samples && hits < enoughHits && r.ctx.Err() == nil; runs++ {
+		if _, fails := r.attempt(r.best.Draft); fails {
+			hits++
+		}
+		if hits == 1 && runs == 0 && r.best.Took > time.Second {
+			return true // too slow to sample
+		}
+	}
+	if r.attempts = 1; hits < runs {
+		r.attempts = min(maxAttempts, int(math.Ceil(2*float64(runs)/float64(max(1, hits)))))
+	}
+	return hits > 0
+}
+
+// accept makes a case the best if it has the symptom. One that may be flaky has
+// to show it twice, or the search would drift to cases that hardly ever fail.
+func (r *search) accept(d draft.Draft) bool {
+	d, lasting := r.Grammar.Tidy(d)
+	if r.ctx.Err() != nil || len(d.Steps) == 0 || !r.fair(d, lasting) {
+		return false
+	}
+	text := d.Tree().YAML()
+	if text == r.best.Draft.Tree().YAML() {
+		return false
+	}
+	needed := 1
+	if r.attempts > 1 || r.best.Draft.Concurrent() {
+		needed = 2
+	}
+	for allowed := r.attempts; r.rejected[text] < allowed && r.ctx.Err() == nil; {
+		f, fails := r.attempt(d)
+		if !fails {
+			r.rejected[text]++
+			continue
+		}
+		if needed--; needed > 0 {
+			allowed += r.attempts - 1
+			continue
+		}
+		r.rejected[text] = math.MaxInt // so that no two passes can undo each other for ever
+		if r.best, r.gains = f, r.gains+1; r.Progress != nil && r.Progress(f) {
+			r.stop()
+		}
+		return true
+	}
+	return false
+}
+
+// fair rejects a case in which a correct system could have the symptom too.
+func (r *search) fair(d draft.Draft, lasting int) bool {
+	if !r.best.Symptom.needsRecovery() {
+		return true
+	}
+	_, lastingBefore := r.Grammar.Tidy(r.best.Draft)
+	faults := 0
+	for _, s := range d.Lines() {
+		if r.Grammar.Ingredient(s) != "" && draft.Node(s) != "" {
+			faults++
+		}
+	}
+	return lasting <= lastingBefore && (faults <= 1 || slept(d) >= slept(r.best.Draft))
+}
+
+func slept(d draft.Draft) (total time.Duration) {
+	for _, s := range d.Lines() {
+		if s.Verb == "sleep" {
+			length, _ := time.ParseDuration(s.Args[0])
+			total += length
+		}
+	}
+	return total
+}

@@ -1,0 +1,200 @@
+package shrink
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+)
+
+const (
+	// maxTranscript is the most operations, the latest, that one transcript has.
+	maxTranscript = 2000
+	// shortestGap is the least time between operations that becomes a sleep.
+	shortestGap = 20 * time.Millisecond
+)
+
+// style is one way to write a history down as a sequential script. Each keeps
+// the operations on the finding's key, and those that have no key.
+type style struct {
+	// byCall orders the operations by when they began, not by when they ended.
+	byCall bool
+	// others keeps one write of another key between any two steps that have no key.
+	others bool
+	faults bool
+	// unasked takes the system's background steps after each write of the key.
+	unasked bool
+	// timed keeps the quiet stretches.
+	timed bool
+}
+
+// styles go from the cheapest script to the most faithful.
+var styles = []style{
+	{}, {others: true}, {others: true, byCall: true}, {others: true, faults: true}, {others: true, faults: true, byCall: true},
+	{others: true, unasked: true}, {others: true, faults: true, unasked: true}, {others: true, faults: true, timed: true},
+}
+
+// sequence replaces workloads, schedules and races with what they did.
+func (r *search) sequence() {
+	generates := slices.ContainsFunc(r.best.Draft.Lines(), func(s draft.Step) bool { return s.Verb == "start" || s.Verb == "chaos" })
+	if !generates && !r.best.Draft.Concurrent() {
+		return
+	}
+	tried := styles
+	switch {
+	case r.best.Symptom.needsRecovery():
+		return
+	case !generates:
+		tried = styles[3:5]
+	}
+	failures := r.best.Failures()
+	for _, how := range tried {
+		for _, f := range failures {
+			if f.Symptom == r.best.Symptom && r.accept(r.transcript(f, how)) {
+				return
+			}
+		}
+	}
+}
+
+// secondEffects writes each call that has one, such as a commit, as that effect.
+func (r *search) secondEffects() {
+	h, effects := r.best.History, map[string][]draft.Step{}
+	for i := range h.Len() {
+		op := h.Op(i)
+		if at, ok := h.Index(op.PartOf); ok && op.PartOf != 0 {
+			s, _ := r.step(op)
+			effects[string(h.Kind(at))] = append(effects[string(h.Kind(at))], s)
+		}
+	}
+	r.accept(r.best.Draft.Edit(func(_ int, s draft.Step) []draft.Step {
+		if left := effects[s.Verb]; len(left) > 0 {
+			s, effects[s.Verb] = left[0], left[1:]
+		}
+		return []draft.Step{s}
+	}))
+}
+
+func (r *search) transcript(f Failure, how style) draft.Draft {
+	d, key := draft.Draft{Root: f.Draft.Root}, f.Finding.Key
+	down := map[string]string{} // by node, the fault that keeps it from answering
+	otherKept, clock := false, int64(0)
+	for _, op := range r.relevant(f, how) {
+		s, ok := r.step(op)
+		keys := r.Grammar.Keys(s)
+		other := keys != nil && !slices.Contains(keys, key) && !slices.Contains(f.Finding.Ops, op.ID)
+		switch {
+		case !ok, other && (otherKept || !how.others), !op.Fault && down[op.Node] != "":
+			continue
+		case op.Fault && !how.faults:
+			if !op.Opens {
+				continue
+			}
+		case op.Kind == "kill" || op.Kind == "pause":
+			down[op.Node] = s.Verb
+		case op.Fault && down[op.Node] == nemesis.Undoes(s.Verb):
+			delete(down, op.Node)
+		}
+		if gap := time.Duration(op.Call - clock).Round(time.Millisecond); how.timed && gap >= shortestGap {
+			d.Steps = append(d.Steps, draft.Step{Verb: "sleep", Args: []string{gap.String()}})
+			clock = op.Call
+		}
+		d.Steps, otherKept = append(d.Steps, s), other || otherKept && (keys != nil || draft.Reads(s))
+		if how.unasked && keys != nil && !other && !draft.Reads(s) {
+			d.Steps = append(d.Steps, r.unasked()...)
+		}
+	}
+	d.Steps = d.Steps[max(0, len(d.Steps)-maxTranscript):]
+	return d
+}
+
+func (r *search) unasked() (steps []draft.Step) {
+	for _, text := range r.Unasked {
+		if s, err := script.ParseStep(text); err == nil {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+// relevant returns, in order, what took effect up to the end of the witness, on
+// the nodes that matter. Of the reads, it keeps those of the witness.
+func (r *search) relevant(f Failure, how style) (ops []history.Op) {
+	last, _ := f.last()
+	end := *cmp.Or(last.Return, &last.Call)
+	if len(f.Finding.Ops) == 0 {
+		return nil
+	}
+	for i := 0; i < f.History.Len() && f.History.Row(i).Call <= end; i++ {
+		op := f.History.Op(i)
+		witness := slices.Contains(f.Finding.Ops, op.ID)
+		read := op.Kind == history.Get || op.Kind == history.Scan
+		// Another node of the finding's role is a bystander, unless it writes.
+		bystander := op.Node != f.Finding.Node && draft.Role(op.Node) == f.Symptom.Role && op.Key == "" && op.Items == nil && op.Peer == ""
+		if witness || op.PartOf == 0 && op.Outcome == history.OK && !read && !bystander {
+			ops = append(ops, op)
+		}
+	}
+	at := func(op history.Op) int64 {
+		if op.ID == last.ID {
+			return end + 1
+		} else if how.byCall || op.Fault || op.Return == nil {
+			return op.Call
+		}
+		return min(end, *op.Return)
+	}
+	slices.SortStableFunc(ops, func(a, b history.Op) int { return cmp.Compare(at(a), at(b)) })
+	return ops
+}
+
+// step writes an operation as a line, if there is a verb for it.
+func (r *search) step(op history.Op) (draft.Step, bool) {
+	s := draft.Step{Verb: string(op.Kind), Args: []string{op.Node}}
+	if op.Fault {
+		if op.Peer != "" {
+			s.Args = append(s.Args, op.Peer)
+		}
+		for _, arg := range op.Args {
+			if name, value, isParam := strings.Cut(arg, "="); op.Undoes != 0 || name == "as" {
+				continue
+			} else if isParam {
+				s.Params = append(s.Params, [2]string{name, value})
+			} else {
+				s.Args = append(s.Args, arg)
+			}
+		}
+		return s, true
+	}
+	v, ok := r.Grammar.Verb(s.Verb)
+	switch v.Operands {
+	case cluster.Words:
+		s.Args = append(s.Args, op.Args...)
+	case cluster.Key, cluster.KeyValue:
+		s.Args = append(s.Args, op.Key)
+	case cluster.Prefix:
+		if op.Prefix != "" {
+			s.Args = append(s.Args, op.Prefix)
+		}
+	case cluster.Items:
+		for _, item := range op.Items {
+			if item.Value == nil {
+				item.Key = "-" + item.Key
+			}
+			s.Args = append(s.Args, item.Key)
+		}
+	}
+	if op.Size > 0 {
+		s.Params = append(s.Params, [2]string{"value-size", strconv.Itoa(op.Size)})
+	}
+	if op.Fresh {
+		s.Params = append(s.Params, [2]string{"fresh", "true"})
+	}
+	return s, ok && s.Verb != "await"
+}
