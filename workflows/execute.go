@@ -134,29 +134,14 @@ func (r *Runner) withCluster(ctx context.Context, j *job, dir string, recorder *
 		return notStarted(err), nil
 	}
 	defer tearDown(sandbox.Close)
-	c, err := j.plan.Start(ctx, cluster.Env{
-		Sandbox: watched{sandbox, logs, recorder}, Dir: space.Dir, Logs: logs, Recorder: recorder, Progress: r.Progress,
-	})
+	watcher := &watched{Sandbox: sandbox, logs: logs, recorder: recorder}
+	c, err := j.plan.Start(ctx, cluster.Env{Sandbox: watcher, Dir: space.Dir, Logs: logs, Recorder: recorder, Progress: r.Progress})
 	if err != nil {
 		return notStarted(err), nil
 	}
+	watcher.started()
 	defer tearDown(c.Close)
 	return use(c), nil
-}
-
-// watched gives each node its log, and writes an unasked exit in the history.
-type watched struct {
-	cluster.Sandbox
-	logs     string
-	recorder *history.Recorder
-}
-
-func (w watched) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
-	spec.Log = filepath.Join(w.logs, spec.Name+".log")
-	spec.OnCrash = func(status string) {
-		w.recorder.Mark(history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})
-	}
-	return w.Sandbox.Add(ctx, spec)
 }
 
 func (r *Runner) showPosition(ctx context.Context, j *job, stage *script.Stage, recorder *history.Recorder) (stop func()) {

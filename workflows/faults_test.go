@@ -1,8 +1,10 @@
 package workflows
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -151,4 +153,19 @@ func TestFilesBelongToTheUserAndNodesEnd(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestANodeThatCannotStartIsNoCrash(t *testing.T) {
+	r := rocksRunner(t)
+	cache := t.TempDir()
+	t.Setenv("STALEMATE_CACHE", cache)
+	damaged := filepath.Join(cache, "rocksdb", "11.8.1-"+runtime.GOARCH)
+	if err := errors.Join(os.MkdirAll(damaged, 0o777), os.WriteFile(filepath.Join(damaged, "librocksdb.so"), nil, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	run := runOperand(t, r, "rocksdb/missing-sst")
+	expectRun(t, run, reports.ExitInconclusive)
+	if !strings.Contains(run.Reasons[0], "librocksdb.so: file too short") {
+		t.Errorf("the reasons are %q", run.Reasons)
+	}
 }

@@ -35,6 +35,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"system: rockdb\nsteps: [heal]", `:1: unknown system "rockdb"; did you mean "rocksdb"?`},
 		{"format: 2\nnovelty: 1", `:1: format 2; this stalemate reads format 1`},
 		{head + "chekcs: {}", `:4: unknown field "chekcs"; did you mean "checks"?`},
+		{head + "\t- heal", `:4: not valid YAML`},
 		{head + "STEPS: [heal]", `:4: steps is given twice`},
 		{head + "---\nsystem: rocksdb", `:5: a second YAML document`},
 		{head + "cluster:\n  secondarys: 2", `:5: unknown field "secondarys"; did you mean "secondaries"?`},

@@ -7,6 +7,7 @@ import (
 	"net/rpc"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,7 @@ type instance struct {
 	*member
 	node   cluster.Node
 	socket string
+	log    string
 	config node.Config
 	link   atomic.Pointer[link]
 	// busy counts the calls that the node may still be working on.
@@ -37,6 +39,7 @@ var errDown = errors.New("the node is not running")
 
 func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instance, error) {
 	in := &instance{member: m, socket: filepath.Join(env.Dir, m.Name+".sock"), config: p.nodeConfig(m, env.Dir)}
+	in.log = filepath.Join(env.Logs, m.Name+".log")
 	if err := os.Mkdir(in.config.Own, 0o777); err != nil {
 		return nil, err
 	}
@@ -96,7 +99,9 @@ func (in *instance) connect(ctx context.Context) error {
 		select {
 		case <-time.After(time.Millisecond):
 		case <-process.Done:
-			return fmt.Errorf("it ended with %s; see logs/%s.log", process.Status, in.Name)
+			said, _ := os.ReadFile(in.log)
+			first, _, _ := strings.Cut(string(said), "\n")
+			return fmt.Errorf("it ended with %s; logs/%s.log begins: %s", process.Status, in.Name, first)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -20,6 +20,8 @@ const (
 	maxKeys = 5_000
 )
 
+var cause = strings.NewReplacer("found character '\t' that cannot start any token", "a tab; indent with spaces")
+
 // Parse reads one document. An empty one is a Null node.
 func Parse(file, text string) (root *Node, err error) {
 	c := converter{file: file, anchors: map[string]*Node{}}
@@ -34,7 +36,7 @@ func Parse(file, text string) (root *Node, err error) {
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, c.pos(syntax.GetToken()).Errorf("%s", syntax.GetMessage())
+		return nil, c.pos(syntax.GetToken()).Errorf("not valid YAML: %s", cause.Replace(syntax.GetMessage()))
 	} else if err != nil {
 		return nil, Pos{file, 1}.Wrap(err)
 	}
