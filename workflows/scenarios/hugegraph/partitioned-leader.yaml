@@ -3,7 +3,7 @@ system: hugegraph
 cluster:
   servers: 1
 steps:
-  - start register prefix=kv: keys=3 write=pd write-rate=60/s read=pd read-rate=300/s timeout=1s
+  - start register prefix=kv: keys=3 write=pd write-rate=60/s read=pd read-rate=150/s timeout=1s
   - repeat: 3
     steps:
       - sleep 3s

@@ -3,12 +3,16 @@ system: hugegraph
 cluster:
   servers: 2
 steps:
+  - put server-0 v0
+  - await server-1 v0
+  - put server-0 v0
   - start visibility write=server-0 read=server-1 rate=2/s within=2s timeout=5s
   - sleep 2s
   - kill pd-leader as=old
   - await-leader old
   - sleep 15s
   - stop
+  - get server-1 v0
 checks:
   staleness: 12s
   availability:
@@ -18,3 +22,5 @@ known:
   - releases: "1.5.0"
     finds: [stale-read]
     link: https://github.com/apache/hugegraph/issues/3235
+  - releases: "1.5.0"         # a Server never looks for another PD to write to
+    finds: [unavailable]

@@ -8,6 +8,7 @@ steps:
   - transfer pd-follower
   - sleep 15s
   - stop
+  - get server-1 v0
 checks:
   staleness: 12s
   availability:

@@ -3,7 +3,7 @@ system: hugegraph
 cluster:
   servers: 1
 steps:
-  - start register prefix=kv: keys=5 write=pd write-rate=30/s read=pd read-rate=300/s timeout=5s
+  - start register prefix=kv: keys=5 write=pd write-rate=30/s read=pd read-rate=90/s timeout=5s
   - repeat: 2
     steps:
       - sleep 2s

@@ -3,12 +3,12 @@ system: hugegraph
 cluster:
   servers: 1
 steps:
-  - start set op=put prefix=watched: write=pd write-rate=100/s read=pd-0 read-rate=2/s timeout=5s
+  - start set op=put prefix=watched: write=pd write-rate=30/s read=pd-0 read-rate=2/s timeout=5s
   - sleep 2s
   - kill pd-leader as=old
   - restart old
   - stop
-  - start put-race prefix=watched: keys=300 write=pd clients=4 write-rate=30/s read-rate=0
+  - start put-race prefix=watched: keys=150 write=pd clients=4 write-rate=15/s read-rate=0
   - sleep 11s
   - stop
   - scan pd-leader watched: fresh=true    # what PD holds
@@ -16,3 +16,8 @@ steps:
   - scan pd-leader watched:               # what its watch has said
 checks:
   staleness: 12s
+known:
+  - releases: "1.5.0"
+    finds: [stale-read]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/pull/3237

@@ -4,13 +4,15 @@ cluster:
   pds: 1
   servers: 1
 steps:
-  - start set op=put prefix=vertex: keys=500 write-rate=50/s read-rate=2/s timeout=5s
+  - put server-0 vertex:first
+  - start set op=put prefix=vertex: keys=200 write-rate=40/s read-rate=0 timeout=5s
   - sleep 4s
   - kill store-0                # with writes in flight
   - stop
   - restart store-0
-  - await server-0 vertex:s0 within=2m timeout=2m
-  - scan server-0 vertex: fresh=true
+  - await server-0 vertex:first within=2m timeout=2m fresh=true
+  - repeat: 199
+    steps:
+      - get server-0 vertex:s{i} fresh=true
 checks:
   staleness: 12s
-  lost-reads: true

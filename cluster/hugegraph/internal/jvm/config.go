@@ -32,7 +32,7 @@ var loggingConfig []byte
 type config = map[string]string
 
 // configure writes a node's files. pds is the PDs in the order that it should try them.
-func (n *node) configure(t *topology.Topology, pds []*topology.Member) error {
+func (n *node) configure(t *topology.Topology, pds []*topology.Member, tuning Tuning) error {
 	files := map[string][]byte{hostsFile: n.hosts(t), loggingFile: loggingConfig}
 	switch n.Role {
 	case topology.PD:
@@ -42,7 +42,7 @@ func (n *node) configure(t *topology.Topology, pds []*topology.Member) error {
 	case topology.Server:
 		files[restFile] = render(n.restConfig(t, pds), n.Config)
 		files[graphsDir+"/"+client.DefaultGraph+".properties"] = render(client.GraphConfig(client.DefaultGraph, pds), n.Graph)
-		files[gremlinFile] = n.gremlinConfig()
+		files[gremlinFile] = n.gremlinConfig(tuning)
 	}
 	files["tmp/.keep"] = nil
 	for name, content := range files {
@@ -171,8 +171,11 @@ func (n *node) restConfig(t *topology.Topology, pds []*topology.Member) config {
 	return c
 }
 
-func (n *node) gremlinConfig() (yaml []byte) {
+func (n *node) gremlinConfig(tuning Tuning) (yaml []byte) {
 	c := config{"host": n.Addr().String(), "port": strconv.Itoa(int(n.Member.Gremlin)), "graphs": "{}", "gremlinPool": "1", "threadPoolWorker": "1"}
+	if tuning == Quick { // no step runs a script, and Groovy is slow to start
+		c["scriptEngines"] = "{}"
+	}
 	maps.Copy(c, n.Options.Gremlin)
 	for _, key := range slices.Sorted(maps.Keys(c)) {
 		yaml = fmt.Appendf(yaml, "%s: %s\n", key, c[key])

@@ -97,7 +97,7 @@ func (s *launch) startBehind(ctx context.Context, members, ahead []*topology.Mem
 func (s *launch) start(ctx context.Context, members []*topology.Member) error {
 	for _, m := range members {
 		n := s.node(m.Name())
-		if err := n.configure(s.topology, s.pds); err != nil {
+		if err := n.configure(s.topology, s.pds, s.tuning); err != nil {
 			return err
 		}
 		if err := m.Start(ctx, s.command(n)); err != nil {
