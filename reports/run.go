@@ -1,7 +1,11 @@
 // Package reports shows results to people and to other programs.
 package reports
 
-import "github.com/stalemate-dev/stalemate/checker"
+import (
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
 
 // The exit statuses.
 const (
@@ -23,6 +27,9 @@ const Skipped checker.Verdict = "skipped"
 type Run struct {
 	checker.Result
 	Exit int `json:"exit"`
+	// About is the scenario's own description.
+	About   string    `json:"about,omitempty"`
+	Started time.Time `json:"started,omitzero"`
 	// Variant tells apart the entries of a suite that run one scenario.
 	Variant string `json:"variant,omitempty"`
 	// Planted says that the suite expects a violation, and fails without one.

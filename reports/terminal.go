@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -131,7 +132,7 @@ func (t Terminal) details(r Run) {
 	t.faults(r.Faults)
 	for _, l := range r.Latency {
 		if l.Count >= 100 {
-			t.printf("  latency\t%s on %s: p50 %s, p99 %s, of %d\n", l.Op, l.Node, span(l.P50NS), span(l.P99NS), l.Count)
+			t.printf("  latency\t%s on %s: p50 %s, p99 %s, of %d%s\n", l.Op, l.Node, span(l.P50NS), span(l.P99NS), l.Count, latencyNotes(l))
 		}
 	}
 	counts := []string{plural(r.Operations, "operation")}
@@ -144,10 +145,26 @@ func (t Terminal) details(r Run) {
 	}
 	if r.Dir != "" {
 		t.printf("  folder\t%s\n", r.Dir)
+		if r.hasPage() {
+			t.printf("  report\t%s\n", filepath.Join(r.Dir, PageFile))
+		}
 	}
 	if r.Command != "" && r.Exit != ExitOK {
 		t.printf("  repeat\t%s\n", r.Command)
 	}
+}
+
+func latencyNotes(l checker.Latency) (notes string) {
+	if slices.Contains(l.TooFew, "p99") {
+		notes = " (few for a p99)"
+	}
+	if l.Inside != nil {
+		notes += "; p50 inside " + span(l.Inside.P50NS)
+	}
+	if text := trouble(l); text != "" {
+		notes += "; " + text
+	}
+	return notes
 }
 
 func coverage(c checker.CheckResult) string {
@@ -187,20 +204,34 @@ func (t Terminal) faults(faults []checker.Fault) {
 
 // Summary writes a line for each of several runs, and the totals.
 func (t Terminal) Summary(runs []Run) {
-	totals := map[string]int{}
 	t.table(func(t Terminal) {
 		for _, r := range runs {
-			totals[r.standing()]++
-			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), cmp.Or(r.Release, "build"), span(r.DurationNS), t.standing(r), cmp.Or(kinds(r, ": "), why(r)))
+			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), cmp.Or(kinds(r, ": "), why(r)))
 		}
 	})
-	var parts []string
-	for _, word := range []string{"held", "caught", "known bug", "violated", "inconclusive", "skipped"} {
-		if totals[word] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", totals[word], word))
-		}
+	t.printf("\n%s: %s\n", plural(len(runs), "run"), tally(runs))
+}
+
+// Comparison writes how some runs stand against their baseline.
+func (t Terminal) Comparison(c Comparison) {
+	t.printf("%s\n", c.String())
+	for _, r := range c.Regressions {
+		t.printf("  %s\n", r.String())
 	}
-	t.printf("\n%s: %s\n", plural(len(runs), "run"), strings.Join(parts, ", "))
+}
+
+// Wrote names the files that were written.
+func (t Terminal) Wrote(files []string) {
+	for _, file := range files {
+		t.printf("wrote %s\n", file)
+	}
+}
+
+func (r Run) software() string {
+	if r.Build != "" {
+		return "build"
+	}
+	return cmp.Or(r.Release, "-")
 }
 
 func why(r Run) string {

@@ -38,9 +38,10 @@ func (r *Runner) execute(ctx context.Context, j *job, seed int64) reports.Run {
 	}
 	leftovers, err := r.record(ctx, j, dir, r.header(j, seed, dir, began))
 	var run reports.Run
+	var h *history.History
 	if err == nil {
 		r.Progress.Status(j.scenario.Name + ": checking")
-		run, err = r.Judge.Path(context.WithoutCancel(ctx), dir)
+		run, h, err = r.Judge.folder(context.WithoutCancel(ctx), dir)
 	}
 	if err != nil {
 		run = r.unrun(j, seed, err)
@@ -51,7 +52,10 @@ func (r *Runner) execute(ctx context.Context, j *job, seed int64) reports.Run {
 		run.Warnings = append(run.Warnings, "cleaning up: "+leftovers.Error())
 	}
 	run.Dir, run.DurationNS = dir, int64(time.Since(began))
-	if err := saveResult(run); err != nil {
+	if err = saveResult(run); err == nil && h != nil {
+		err = saveReports(run, h)
+	}
+	if err != nil {
 		run.Reasons, run.Exit = append(run.Reasons, err.Error()), reports.Worse(run.Exit, reports.ExitInconclusive)
 	}
 	return run

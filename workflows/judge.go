@@ -65,6 +65,12 @@ func (j Judge) Path(ctx context.Context, name string) (reports.Run, error) {
 		}
 		return j.history(ctx, h, nil)
 	}
+	run, _, err := j.folder(ctx, name)
+	return run, err
+}
+
+// folder also returns the history that it judged.
+func (j Judge) folder(ctx context.Context, name string) (reports.Run, *history.History, error) {
 	var known []Known
 	source, err := readSource(filepath.Join(name, scenarioFile))
 	if err == nil {
@@ -74,15 +80,15 @@ func (j Judge) Path(ctx context.Context, name string) (reports.Run, error) {
 		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return reports.Run{}, err
+		return reports.Run{}, nil, err
 	}
 	h, err := history.ReadFile(filepath.Join(name, historyFile))
 	if err != nil {
-		return reports.Run{}, err
+		return reports.Run{}, nil, err
 	}
 	run, err := j.history(ctx, h, known)
 	run.Dir = name
-	return run, err
+	return run, h, err
 }
 
 // Stream judges a history that has no file.
@@ -103,6 +109,7 @@ func (j Judge) history(ctx context.Context, h *history.History, known []Known) (
 		return run, fmt.Errorf("the history's checks: %w", err)
 	}
 	run.Result, run.Command = checker.Check(ctx, h, j.Options), h.Header.Command
+	run.About, run.Started = h.Header.About, h.Header.Started
 	if len(checks) == 0 {
 		run.Warnings = append(run.Warnings, "no check was asked for, so only those that are always on ran")
 	}

@@ -40,6 +40,7 @@ func commands() []*cli.Command {
 		showCommand(),
 		runCommand(),
 		checkCommand(),
+		reportCommand(),
 		exploreCommand(),
 		upCommand(),
 		doctorCommand(),

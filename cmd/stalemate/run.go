@@ -28,7 +28,7 @@ func runCommand() *cli.Command {
    stalemate run 'rocksdb/*' --build ./librocksdb.so --known-as 11.8.1 --fixes 'rocksdb/stale-*'`,
 		Flags: slices.Concat(clusterFlags(), []cli.Flag{
 			&cli.IntFlag{Name: "repeat", Value: 1, Base: 10, Usage: "run each scenario `N` times, with seeds that count up"},
-		}, suiteFlags(), judgeFlags()),
+		}, suiteFlags(), baselineFlags(), judgeFlags()),
 		BashComplete: completeScenarios,
 		Action:       run,
 	}
@@ -63,11 +63,14 @@ func run(c *cli.Context) error {
 	}
 	runner.Repeat, runner.Shard = c.Int("repeat"), shard
 	out := results{json: c.Bool("json")}
-	err = runner.Run(c.Context, sources, func(run reports.Run) {
+	each := func(run reports.Run) {
 		progress.Clear()
 		out.add(run)
-	})
-	if err != nil {
+	}
+	if slices.ContainsFunc([]string{"suite", "shard", "baseline", "fail-on-regression"}, c.IsSet) {
+		return runSuite(c, runner, sources, &out, each)
+	}
+	if err := runner.Run(c.Context, sources, each); err != nil {
 		return err
 	}
 	return out.finish(c)

@@ -1,11 +1,19 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"math"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
@@ -34,4 +42,42 @@ func selected(c *cli.Context) (sources []workflows.Source, shard workflows.Shard
 		sources = append(sources, found...)
 	}
 	return sources, shard, err
+}
+
+// runSuite is Runner.Run for a suite, a shard or a comparison, whose runs are
+// then summed up in their folder.
+func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Source, out *results, each func(reports.Run)) (err error) {
+	index := reports.Index{Title: c.String("suite")}
+	if index.Baseline, err = loadBaseline(c); err != nil {
+		return err
+	}
+	if !c.IsSet("out") {
+		name := strings.TrimSuffix(filepath.Base(cmp.Or(index.Title, "runs")), filepath.Ext(index.Title))
+		runner.Out = filepath.Join(runner.Out, time.Now().Format("20060102-150405-")+name)
+	}
+	manifest := workflows.Manifest{Suite: index.Title, Shard: runner.Shard}
+	err = runner.Run(c.Context, sources, func(run reports.Run) {
+		if each(run); run.Dir == "" {
+			manifest.Unrun = append(manifest.Unrun, run)
+		}
+		_ = manifest.Save(runner.Out) // it is saved again below
+	})
+	if err != nil {
+		return err
+	}
+	manifest.Finished = c.Err() == nil
+	index.Runs = slices.Concat(out.runs, manifest.Gaps())
+	written, err := workflows.WriteIndex(runner.Out, index)
+	if err = errors.Join(err, manifest.Save(runner.Out)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		written, out.exit = nil, reports.Worse(out.exit, reports.ExitInconclusive)
+	}
+	t := terminal()
+	if out.json {
+		t = reports.Terminal{Out: os.Stderr}
+	}
+	status, _ := errors.AsType[exitStatus](out.finish(c))
+	exit := reports.Worse(int(status), compare(c, t, index))
+	t.Wrote(written)
+	return exitStatus(exit)
 }

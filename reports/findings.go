@@ -1,0 +1,186 @@
+package reports
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/reports/internal/diagram"
+	"github.com/stalemate-dev/stalemate/reports/internal/logs"
+)
+
+// These keep a page under 2 MB.
+const (
+	maxFindingsShown = 24
+	maxDetailed      = 10
+	maxLoggedNodes   = 3
+)
+
+// maxAcross is the most operations that fit side by side.
+const maxAcross = 6
+
+type findingView struct {
+	checker.Finding
+	Title   string
+	Lanes   *lanes
+	Diagram *diagramView
+	Logs    []logs.Excerpt
+	// Detailed says that its logs were searched.
+	Detailed bool
+}
+
+type diagramView struct {
+	diagram.Diagram
+	Height int
+}
+
+func (p Page) findings() (views []findingView, more int) {
+	all := p.Run.worstFirst()
+	for i, f := range all[:min(len(all), maxFindingsShown)] {
+		v := findingView{Finding: f, Title: title(f), Lanes: p.lanes(f.Witness[:min(len(f.Witness), maxStepsShown)])}
+		if i < maxDetailed && len(f.Witness) > 0 {
+			if d, ok := diagram.Draw(p.History, f, p.readStart(f)); ok {
+				v.Diagram = &diagramView{d, 115 + 45*d.Rows}
+			}
+			v.Logs, v.Detailed = p.logs(f), p.Logs != nil
+		}
+		views = append(views, v)
+	}
+	return views, len(all) - len(views)
+}
+
+// bound returns the staleness check's: a length of time, or else since.
+func (r Run) bound() (d time.Duration, since, checked bool) {
+	i := slices.IndexFunc(r.Checks, func(c checker.CheckResult) bool { return c.Name == "staleness" })
+	if i < 0 {
+		return 0, false, false
+	}
+	d, err := time.ParseDuration(r.Checks[i].Value)
+	return d, err != nil, true
+}
+
+// readStart says how early the promise that f broke lets a read begin.
+func (p Page) readStart(f checker.Finding) func(history.Op) int64 {
+	bound, since, _ := p.Run.bound()
+	if f.Kind != "stale-read" {
+		return nil
+	}
+	return func(read history.Op) int64 {
+		if since && read.Since != nil {
+			return *read.Since
+		}
+		return read.Call - int64(bound)
+	}
+}
+
+func (p Page) logs(f checker.Finding) (excerpts []logs.Excerpt) {
+	if p.Logs == nil {
+		return nil
+	}
+	nodes := []string{f.Node}
+	span := logs.Span{Started: p.History.Header.Started, From: time.Duration(f.Witness[0].Call)}
+	for _, line := range f.Witness {
+		if span.To = max(span.To, time.Duration(*cmp.Or(line.Return, &line.Call))); !slices.Contains(nodes, line.Node) {
+			nodes = append(nodes, line.Node)
+		}
+	}
+	for _, node := range nodes[:min(len(nodes), maxLoggedNodes)] {
+		excerpts = append(excerpts, logs.Around(p.Logs, node, span)...)
+	}
+	return excerpts
+}
+
+// lanes is a picture of some operations on a grid: a slot for each in order of
+// call, and for each node as many tracks as it has operations at once.
+type lanes struct {
+	Slots, Tracks int
+	// Tall has time run down the page.
+	Tall  bool
+	Lanes []lane
+	Cards []card
+}
+
+// place is an area of the grid, by its lines; the labels take the first slot.
+type place struct{ From, To, Track, Until int }
+
+type lane struct {
+	place
+	Node string
+}
+
+type card struct {
+	place
+	checker.WitnessLine
+	Class, Tip string
+}
+
+func (p Page) lanes(lines []checker.WitnessLine) *lanes {
+	if len(lines) == 0 {
+		return nil
+	}
+	picture := &lanes{Slots: len(lines), Tall: len(lines) > maxAcross, Cards: make([]card, len(lines))}
+	nodes := p.nodes()
+	for _, line := range lines {
+		if !slices.Contains(nodes, line.Node) {
+			nodes = append(nodes, line.Node)
+		}
+	}
+	for _, node := range nodes {
+		var busy []int // by track, the line at which it is free again
+		for i, line := range lines {
+			if line.Node != node {
+				continue
+			}
+			c := p.card(lines, i)
+			track := slices.IndexFunc(busy, func(free int) bool { return free <= c.From })
+			if track < 0 {
+				track, busy = len(busy), append(busy, 0)
+			}
+			busy[track], c.Track, c.Until = c.To, picture.Tracks+track+1, picture.Tracks+track+2
+			picture.Cards[i] = c
+		}
+		if busy != nil {
+			picture.Lanes = append(picture.Lanes, lane{place{1, len(lines) + 2, picture.Tracks + 1, picture.Tracks + len(busy) + 1}, cmp.Or(node, "the run")})
+			picture.Tracks += len(busy)
+		}
+	}
+	return picture
+}
+
+// card stretches over the slots of the operations that began before it returned.
+func (p Page) card(lines []checker.WitnessLine, i int) card {
+	c := card{WitnessLine: lines[i], place: place{From: i + 2, To: i + 3}}
+	end := *cmp.Or(c.Return, new(int64(math.MaxInt64)))
+	for _, later := range lines[i+1:] {
+		if later.Call <= end {
+			c.To++
+		}
+	}
+	if c.Tip = "operation " + count(int(c.ID)) + "\ncalled at " + instant(float64(c.Call)); c.Return == nil {
+		c.Tip += "\nnever returned"
+	} else {
+		c.Tip += "\ntook " + span(end-c.Call)
+	}
+	if at, found := p.History.Index(c.ID); found && p.History.Row(at).Fault() {
+		c.Class = "fault"
+	} else if c.Note != "" {
+		c.Class = "noted"
+	}
+	return c
+}
+
+// steps draws the whole run, with the findings' notes on it.
+func (p Page) steps() *lanes {
+	lines := checker.Transcript(p.History)
+	for _, f := range p.Run.Findings {
+		for _, w := range f.Witness {
+			if i := slices.IndexFunc(lines, func(l checker.WitnessLine) bool { return l.ID == w.ID }); i >= 0 {
+				lines[i].Note = cmp.Or(lines[i].Note, w.Note)
+			}
+		}
+	}
+	return p.lanes(lines)
+}

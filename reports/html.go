@@ -1,0 +1,47 @@
+package reports
+
+import (
+	"embed"
+	"html/template"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	asset := func(name string) string {
+		text, _ := templateFiles.ReadFile("templates/" + name)
+		return string(text)
+	}
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"style":   func() template.CSS { return template.CSS(asset("style.css")) },
+		"script":  func() template.JS { return template.JS(asset("page.js")) },
+		"span":    span,
+		"text":    shown,
+		"count":   count,
+		"instant": func(ns int64) string { return instant(float64(ns)) },
+		"rate":    rate,
+		"badge":   newBadge,
+		"cells":   percentileCells,
+		"check":   func(v checker.Verdict) badge { return newBadge(string(v)) },
+	}).ParseFS(templateFiles, "templates/*.html"))
+})
+
+func render[View any](w io.Writer, name string, view View) error {
+	return templates().ExecuteTemplate(w, name, view)
+}
+
+// badge shows a standing by word and sign as well as by colour.
+type badge struct{ Word, Class, Sign string }
+
+var signs = map[string]string{"held": "✓", "caught": "✓", "known bug": "◆", "violated": "✕", "inconclusive": "?", "skipped": "–"}
+
+func newBadge(standing string) badge {
+	class, _, _ := strings.Cut(standing, " ")
+	return badge{standing, class, signs[standing]}
+}

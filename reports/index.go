@@ -1,0 +1,216 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+)
+
+// PageFile is the name of the report in a run's folder.
+const PageFile = "report.html"
+
+// Index is several runs together.
+type Index struct {
+	// Title is such as the suite's name.
+	Title string
+	Runs  []Run
+	// Baseline has earlier runs to compare with. It is nil if none was asked for.
+	Baseline []Run
+	// Dir is the folder that links to the runs' own reports start from.
+	Dir string
+}
+
+// Exit is the exit status of all the runs together.
+func (x Index) Exit() (exit int) {
+	for _, r := range x.Runs {
+		exit = Worse(exit, r.Exit)
+	}
+	return exit
+}
+
+// standings are from worst to best.
+var standings = []string{"violated", "inconclusive", "known bug", "caught", "held", "skipped"}
+
+func worstRunFirst(a, b Run) int {
+	return slices.Index(standings, a.standing()) - slices.Index(standings, b.standing())
+}
+
+type total struct {
+	Standing string
+	Count    int
+}
+
+func totals(runs []Run) (all []total) {
+	counts := map[string]int{}
+	for _, r := range runs {
+		counts[r.standing()]++
+	}
+	for _, standing := range []string{"held", "caught", "known bug", "violated", "inconclusive", "skipped"} {
+		if counts[standing] > 0 {
+			all = append(all, total{standing, counts[standing]})
+		}
+	}
+	return all
+}
+
+// failing returns the runs that need someone's attention, worst first.
+func (x Index) failing() []Run {
+	runs := slices.DeleteFunc(slices.Clone(x.Runs), func(r Run) bool { return r.Exit == ExitOK })
+	slices.SortStableFunc(runs, worstRunFirst)
+	return runs
+}
+
+func (x Index) headline() string {
+	switch n := len(x.failing()); n {
+	case 0:
+		return fmt.Sprintf("Nothing new in %s.", plural(len(x.Runs), "run"))
+	case 1:
+		return fmt.Sprintf("1 of %s needs attention.", plural(len(x.Runs), "run"))
+	default:
+		return fmt.Sprintf("%d of %d runs need attention.", n, len(x.Runs))
+	}
+}
+
+// grid is one system's runs, by scenario and release.
+type grid struct {
+	System  string
+	Columns []string
+	Rows    []gridRow
+}
+
+type gridRow struct {
+	Name, About string
+	// Cells have each column's runs, worst first.
+	Cells [][]Run
+}
+
+// column names what a run tested. The runtime is named only if that differs too.
+func (x Index) column(r Run) string {
+	name := cmp.Or(r.Release, r.Build, "default")
+	if r.Runtime != "" && slices.ContainsFunc(x.Runs, func(other Run) bool { return other.Runtime != r.Runtime && other.Runtime != "" }) {
+		name += ", " + r.Runtime
+	}
+	return name
+}
+
+func compareReleases(a, b Run) int {
+	first, badA := version.NewVersion(a.Release)
+	second, badB := version.NewVersion(b.Release)
+	switch {
+	case badA == nil && badB == nil:
+		return first.Compare(second)
+	case badA == nil:
+		return -1
+	case badB == nil:
+		return 1
+	}
+	return cmp.Compare(a.Release+a.Build, b.Release+b.Build)
+}
+
+func (x Index) grids() (grids []grid) {
+	runs := slices.Clone(x.Runs)
+	slices.SortStableFunc(runs, func(a, b Run) int {
+		return cmp.Or(cmp.Compare(a.System, b.System), compareReleases(a, b), worstRunFirst(a, b))
+	})
+	for _, r := range runs {
+		if grids == nil || grids[len(grids)-1].System != r.System {
+			grids = append(grids, grid{System: r.System})
+		}
+		grids[len(grids)-1].add(x.column(r), r)
+	}
+	for _, g := range grids {
+		slices.SortFunc(g.Rows, func(a, b gridRow) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return grids
+}
+
+func (g *grid) add(column string, r Run) {
+	if !slices.Contains(g.Columns, column) {
+		g.Columns = append(g.Columns, column)
+		for i := range g.Rows {
+			g.Rows[i].Cells = append(g.Rows[i].Cells, nil)
+		}
+	}
+	name := cmp.Or(r.name(), r.Dir, "a history")
+	i := slices.IndexFunc(g.Rows, func(row gridRow) bool { return row.Name == name })
+	if i < 0 {
+		i, g.Rows = len(g.Rows), append(g.Rows, gridRow{Name: name, Cells: make([][]Run, len(g.Columns))})
+	}
+	row, at := &g.Rows[i], slices.Index(g.Columns, column)
+	row.About, row.Cells[at] = cmp.Or(row.About, r.About), append(row.Cells[at], r)
+}
+
+// runView is a run as an index shows it.
+type runView struct {
+	Run
+	Name, Column, Standing, Kinds, Summary, Link, When string
+}
+
+type indexView struct {
+	Index
+	Headline, Standing, When string
+	Totals                   []total
+	Grids                    []grid
+	Failing                  []Run
+	Compared                 bool
+	Comparison               Comparison
+	Latencies                []latencyGrid
+	Trends                   []chart.Figure
+}
+
+// Show is for the template.
+func (v indexView) Show(r Run) runView {
+	return runView{
+		Run: r, Name: r.name(), Column: v.column(r), Standing: r.standing(), Kinds: kinds(r, ""),
+		Summary: r.summary(), Link: v.link(r), When: moment(r.Started),
+	}
+}
+
+// summary says in a line why a run stands as it does.
+func (r Run) summary() string {
+	if len(r.Findings) > 0 && r.Exit != ExitInconclusive {
+		f := r.worstFirst()[0]
+		return f.Kind + ": " + f.Message
+	}
+	return strings.TrimPrefix(why(r), ": ")
+}
+
+func (r Run) hasPage() bool {
+	_, err := os.Stat(filepath.Join(r.Dir, PageFile))
+	return r.Dir != "" && err == nil
+}
+
+func (x Index) link(r Run) string {
+	page, _ := filepath.Abs(filepath.Join(r.Dir, PageFile))
+	from, _ := filepath.Abs(x.Dir)
+	relative, err := filepath.Rel(from, page)
+	if err != nil || !r.hasPage() {
+		return ""
+	}
+	return (&url.URL{Path: relative}).String()
+}
+
+// WriteHTML writes a page of scenarios by release, with their latencies and trends.
+func (x Index) WriteHTML(w io.Writer) error {
+	v := indexView{
+		Index: x, Headline: x.headline(), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
+		Compared: x.Baseline != nil, Comparison: x.Compare(), Trends: x.trends(),
+	}
+	if len(v.Failing) > 0 {
+		v.Standing = v.Failing[0].standing()
+	}
+	for _, r := range x.Runs {
+		v.When = max(v.When, moment(r.Started))
+	}
+	v.Latencies = x.latencyGrids(v.Grids)
+	return render(w, "index.html", v)
+}

@@ -1,0 +1,106 @@
+package reports
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+type junitCounts struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Skipped  int    `xml:"skipped,attr"`
+	Time     string `xml:"time,attr"`
+
+	ns int64
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Time    string        `xml:"time,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+func seconds(ns int64) string { return fmt.Sprintf("%.3f", float64(ns)/1e9) }
+
+func (c *junitCounts) add(test junitCase, ns int64) {
+	c.Tests, c.ns, c.Time = c.Tests+1, c.ns+ns, seconds(c.ns+ns)
+	switch {
+	case test.Failure != nil:
+		c.Failures++
+	case test.Error != nil:
+		c.Errors++
+	case test.Skipped != nil:
+		c.Skipped++
+	}
+}
+
+// WriteJUnit writes a test case for each run. A new finding, or a known bug that
+// has gone, is a failure; any other inconclusive run is an error.
+func (x Index) WriteJUnit(w io.Writer) error {
+	all := junitSuites{junitCounts: junitCounts{Name: cmp.Or(x.Title, "stalemate"), Time: seconds(0)}}
+	seen := map[string]int{}
+	for _, r := range x.Runs {
+		test := x.junitCase(r)
+		if seen[test.Name]++; seen[test.Name] > 1 {
+			test.Name += fmt.Sprintf(" #%d", seen[test.Name])
+		}
+		i := slices.IndexFunc(all.Suites, func(s junitSuite) bool { return s.Name == test.Class })
+		if i < 0 {
+			i, all.Suites = len(all.Suites), append(all.Suites, junitSuite{junitCounts: junitCounts{Name: test.Class}})
+		}
+		all.Suites[i].Cases = append(all.Suites[i].Cases, test)
+		all.Suites[i].add(test, r.DurationNS)
+		all.add(test, r.DurationNS)
+	}
+	text, err := xml.MarshalIndent(all, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	}
+	return err
+}
+
+func (x Index) junitCase(r Run) junitCase {
+	test := junitCase{Class: cmp.Or(r.System, "stalemate"), Name: r.name(), Time: seconds(r.DurationNS)}
+	if r.System != "" {
+		test.Name += " on " + x.column(r)
+	}
+	var text strings.Builder
+	Terminal{Out: &text}.Run(r)
+	switch problem := (&junitProblem{printable(r.summary()), text.String()}); {
+	case r.Verdict == Skipped:
+		test.Skipped = &junitProblem{Message: problem.Message}
+	case r.Exit == ExitOK:
+		test.Output = problem.Text
+	case r.Exit == ExitViolated || len(r.Missing) > 0 || r.Planted:
+		test.Failure = problem
+	default:
+		test.Error = problem
+	}
+	return test
+}

@@ -1,0 +1,72 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+)
+
+// maxListed keeps a summary within what CI systems display.
+const maxListed = 50
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!$@]")
+
+// plain keeps text from being read as Markdown or HTML.
+func plain(text string) string { return markup.ReplaceAllString(shown(text), `\$0`) }
+
+// WriteMarkdown writes a summary for a CI job's page.
+func (x Index) WriteMarkdown(w io.Writer) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", plain(cmp.Or(x.Title, "stalemate")), x.headline(), tally(x.Runs))
+	failing := x.failing()
+	for _, r := range failing[:min(len(failing), maxListed)] {
+		fmt.Fprintf(&out, "- **%s**: %s on %s: %s\n", r.standing(), plain(r.name()), plain(x.column(r)), plain(r.summary()))
+		if r.Command != "" {
+			fmt.Fprintf(&out, "\n      %s\n\n", printable(r.Command))
+		}
+	}
+	if x.Baseline != nil {
+		c := x.Compare()
+		fmt.Fprintf(&out, "\n### Latency\n\n%s\n\n", c)
+		for _, r := range c.Regressions[:min(len(c.Regressions), maxListed)] {
+			fmt.Fprintf(&out, "- %s\n", plain(r.String()))
+		}
+	}
+	for _, g := range x.grids() {
+		g.markdown(&out)
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (g grid) markdown(out *strings.Builder) {
+	fmt.Fprintf(out, "\n| %s |", plain(cmp.Or(g.System, "scenario")))
+	for _, column := range g.Columns {
+		fmt.Fprintf(out, " %s |", plain(column))
+	}
+	fmt.Fprintf(out, "\n|%s\n", strings.Repeat("---|", len(g.Columns)+1))
+	for _, row := range g.Rows {
+		fmt.Fprintf(out, "| %s |", plain(row.Name))
+		for _, runs := range row.Cells {
+			if len(runs) > 0 {
+				fmt.Fprintf(out, " %s %s%s", signs[runs[0].standing()], plain(runs[0].standing()), plain(kinds(runs[0], ": ")))
+			}
+			if len(runs) > 1 {
+				fmt.Fprintf(out, " (%d runs)", len(runs))
+			}
+			out.WriteString(" |")
+		}
+		out.WriteString("\n")
+	}
+}
+
+// tally is such as "3 held, 1 skipped".
+func tally(runs []Run) string {
+	var parts []string
+	for _, t := range totals(runs) {
+		parts = append(parts, fmt.Sprintf("%d %s", t.Count, t.Standing))
+	}
+	return strings.Join(parts, ", ")
+}

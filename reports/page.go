@@ -1,0 +1,136 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+)
+
+// maxStepsShown is the length up to which a page draws every operation.
+const maxStepsShown = 40
+
+// Page is all that is known of one run.
+type Page struct {
+	Run     Run
+	History *history.History
+	Samples []history.Sample
+	// Logs is the run's folder of logs, or nil.
+	Logs fs.FS
+}
+
+type fact struct{ Name, Value string }
+
+type pageView struct {
+	Run
+	Name, Standing, Headline string
+	Facts                    []fact
+	Findings                 []findingView
+	MoreFindings             int
+	Steps                    *lanes
+	Timeline                 timeline
+	Latency                  latencyTable
+	Curve                    *chart.Figure
+	Faults                   faultTable
+	Resources                []resourceRow
+}
+
+// WriteHTML writes the run's report: one file that needs no network.
+func (p Page) WriteHTML(w io.Writer) error {
+	r := p.Run
+	v := pageView{
+		Run: r, Name: cmp.Or(r.name(), "A history"), Standing: r.standing(), Headline: r.headline(), Facts: r.facts(),
+		Latency: newLatencyTable(r.Latency), Faults: p.faultTable(), Resources: resourceRows(p.Samples),
+	}
+	v.Findings, v.MoreFindings = p.findings()
+	if p.History.Len() <= maxStepsShown {
+		v.Steps = p.steps()
+	}
+	if t := newTimings(p.History); len(t.series) > 0 {
+		v.Timeline, v.Curve = p.timeline(t), t.curve()
+	}
+	return render(w, "run.html", v)
+}
+
+// deeds say what a node did, with %s for the key.
+var deeds = map[string]string{
+	"stale-read": "served a stale value of %s", "lost-read": "lost %s after serving it",
+	"not-linearizable": "broke linearizability on %s", "backward-read": "went back to an older value of %s",
+	"views-disagree": "gave a get and a scan that disagree on %s", "torn-batch": "showed half of a batch, at %s",
+	"lost-update": "lost an update to %s", "duplicate-create": "created %s a second time",
+	"phantom-read": "returned a value of %s that nobody wrote", "unavailable": "stopped serving",
+	"too-slow": "was slower than its limit", "crash": "ended unasked", "wrong-outcome": "gave a step the wrong outcome",
+}
+
+// worstFirst puts the findings that are not known before those that are.
+func (r Run) worstFirst() []checker.Finding {
+	known := func(f checker.Finding) bool { return f.Known }
+	fresh := func(f checker.Finding) bool { return !f.Known }
+	return append(slices.DeleteFunc(slices.Clone(r.Findings), known), slices.DeleteFunc(slices.Clone(r.Findings), fresh)...)
+}
+
+// headline is the verdict in a sentence.
+func (r Run) headline() string {
+	switch {
+	case r.Exit == ExitInconclusive && len(r.Missing) > 0:
+		return "An expected bug did not appear: " + strings.Join(r.Missing, ", ") + "."
+	case len(r.Findings) > 0:
+		f := r.worstFirst()[0]
+		deed := strings.Replace(cmp.Or(deeds[f.Kind], f.Kind), "%s", fmt.Sprintf("key %.40s", f.Key), 1)
+		return fmt.Sprintf("%.40s %s.", cmp.Or(f.Node, "A node"), deed)
+	case r.Exit == ExitInconclusive || r.Verdict != checker.Held:
+		return "This run gives no verdict."
+	}
+	faults := 0
+	for _, f := range r.Faults {
+		if f.Undoes == 0 {
+			faults++
+		}
+	}
+	if faults == 0 {
+		return "Every check held."
+	}
+	return fmt.Sprintf("Every check held, through %s.", plural(faults, "fault"))
+}
+
+func (r Run) facts() []fact {
+	facts := []fact{{"Release", strings.TrimSpace(r.System + " " + cmp.Or(r.Release, r.Build))}}
+	if r.Build != "" {
+		facts[0].Name = "Build"
+	}
+	if r.Scenario != "" {
+		facts = append(facts, fact{"Seed", fmt.Sprint(r.Seed)}, fact{"Runtime", r.Runtime})
+	}
+	if len(r.Staleness) > 0 {
+		facts = append(facts, fact{"Staleness", staleness(r)})
+	}
+	facts = append(facts, fact{"Operations", count(r.Operations)}, fact{"Started", moment(r.Started)})
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02 15:04 UTC")
+}
+
+// nodes lists the run's nodes, in the order that gives each its style.
+func (p Page) nodes() (names []string) {
+	for _, n := range p.History.Header.Nodes {
+		names = append(names, n.Name)
+	}
+	for _, l := range p.Run.Latency {
+		if len(names) < maxRows && !slices.Contains(names, l.Node) {
+			names = append(names, l.Node)
+		}
+	}
+	return names
+}

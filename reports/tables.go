@@ -1,0 +1,106 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/latency"
+)
+
+// A page shows this many rows of a table; result.json has them all.
+const (
+	maxRows      = 200
+	maxPhaseRows = 600
+)
+
+// cell is a percentile, and whether too few samples lie behind it.
+type cell struct {
+	Text string
+	Few  bool
+}
+
+// percentileCells returns the named percentiles, which are blank if p is nil.
+func percentileCells(p *checker.Percentiles, names ...string) []cell {
+	cells := make([]cell, len(names))
+	for i, name := range names {
+		if p != nil {
+			ns := map[string]int64{"p50": p.P50NS, "p90": p.P90NS, "p99": p.P99NS, "p99.9": p.P999NS, "max": p.MaxNS}[name]
+			cells[i] = cell{span(ns), slices.Contains(p.TooFew, name)}
+		}
+	}
+	return cells
+}
+
+type latencyTable struct {
+	Rows []latencyRow
+	More int
+	// These say which columns some row has.
+	Paced, Inside, Troubled bool
+}
+
+type latencyRow struct {
+	checker.Latency
+	Total *checker.Percentiles
+	// Trouble lists the outcomes other than ok.
+	Trouble string
+}
+
+func newLatencyTable(all []checker.Latency) (t latencyTable) {
+	for _, l := range all[:min(len(all), maxRows)] {
+		row := latencyRow{l, &l.Percentiles, trouble(l)}
+		t.Rows = append(t.Rows, row)
+		t.Paced, t.Inside, t.Troubled = t.Paced || l.Service != nil, t.Inside || l.Inside != nil, t.Troubled || row.Trouble != ""
+	}
+	t.More = len(all) - len(t.Rows)
+	return t
+}
+
+func trouble(l checker.Latency) string {
+	var parts []string
+	for i, n := range []int{l.Failed, l.Refused, l.Unknown, l.Unsent, l.Unfinished} {
+		if n > 0 {
+			parts = append(parts, count(n)+" "+[]string{"failed", "refused", "unknown", "unsent", "unfinished"}[i])
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+type faultTable struct {
+	Rows []faultRow
+	More int
+	// Phased are the rows that have latencies.
+	Phased []faultRow
+}
+
+type faultRow struct {
+	checker.Fault
+	At, What, Lasted string
+	Phases           []checker.FaultLatency
+}
+
+func (p Page) faultTable() (t faultTable) {
+	lasted := map[int64]string{}
+	for _, w := range latency.Windows(p.History) {
+		if id := p.History.Row(w.Index).ID; w.To == history.NoTime {
+			lasted[id] = "to the end"
+		} else {
+			lasted[id] = span(w.To - w.From)
+		}
+	}
+	phases := map[int64][]checker.FaultLatency{}
+	for _, l := range p.Run.FaultLatency[:min(len(p.Run.FaultLatency), maxPhaseRows)] {
+		phases[l.Fault] = append(phases[l.Fault], l)
+	}
+	for _, f := range p.Run.Faults[:min(len(p.Run.Faults), maxRows)] {
+		what := strings.Fields(fmt.Sprint(f.Op, " ", f.Node, " ", f.Peer, " ", strings.Join(f.Args, " ")))
+		row := faultRow{f, instant(float64(f.Call)), strings.Join(what, " "), lasted[f.ID], phases[f.ID]}
+		if t.Rows = append(t.Rows, row); row.Phases != nil {
+			t.Phased = append(t.Phased, row)
+		}
+	}
+	t.More = len(p.Run.Faults) - len(t.Rows)
+	return t
+}

@@ -1,0 +1,147 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/latency"
+	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+)
+
+const (
+	minBuckets = 12
+	maxBuckets = 100
+	// leastForLine is the number of samples below which a series is not a line.
+	leastForLine = 20
+)
+
+// timings are a history's operations, by series and by equal spans of the run.
+type timings struct {
+	h        *history.History
+	from, to int64
+	// warm is when the last operation of a warm-up was due.
+	warm    int64
+	buckets int
+	// series has the busiest first.
+	series []*series
+}
+
+type series struct {
+	latency.Series
+	count int
+	// all leaves out the warm-up, and byBucket does not.
+	all      latency.Distribution
+	byBucket [][]weighted
+}
+
+// weighted is count samples of ns.
+type weighted struct {
+	ns    int64
+	count int
+}
+
+func newTimings(h *history.History) *timings {
+	t := &timings{h: h, from: math.MaxInt64, to: math.MinInt64, warm: history.NoTime}
+	for i := range h.Len() {
+		// The opens with which a cluster starts would dwarf the steps of a short run.
+		if r, kind := h.Row(i), h.Kind(i); (!kind.IsMark() || kind == history.Exit) && (!r.Opens() || t.from <= t.to) {
+			t.from, t.to = min(t.from, r.Call), max(t.to, r.Call+1, r.Return)
+		}
+	}
+	t.buckets = max(minBuckets, min(h.Len()/50, maxBuckets))
+	names := latency.Each(h, func(s *latency.Sample) {
+		if s.Series == len(t.series) {
+			t.series = append(t.series, &series{byBucket: make([][]weighted, t.buckets)})
+		}
+		if s.End == history.NoTime || s.Row.Call < t.from {
+			return
+		}
+		one, bucket := t.series[s.Series], t.bucket(s.Start)
+		one.count, one.byBucket[bucket] = one.count+s.Count, append(one.byBucket[bucket], weighted{s.NS(), s.Count})
+		if s.Timed() {
+			one.all.Add(s.NS(), s.Count)
+		} else {
+			t.warm = max(t.warm, s.Start)
+		}
+	})
+	for i, name := range names {
+		t.series[i].Series = name
+	}
+	t.series = slices.DeleteFunc(t.series, func(s *series) bool { return s.count == 0 || t.from > t.to })
+	slices.SortStableFunc(t.series, func(a, b *series) int { return b.count - a.count })
+	return t
+}
+
+func (t *timings) width() float64 { return (float64(t.to) - float64(t.from)) / float64(t.buckets) }
+
+func (t *timings) bucket(at int64) int {
+	return max(0, min(int((float64(at)-float64(t.from))/t.width()), t.buckets-1))
+}
+
+func (t *timings) middle(bucket int) float64 {
+	return float64(t.from) + (float64(bucket)+0.5)*t.width()
+}
+
+// scripted reports whether there are too few operations to draw lines through.
+func (t *timings) scripted() bool {
+	return t.series[0].count < leastForLine && t.h.Len() < 50*leastForLine
+}
+
+// curve plots latency by percentile, on an axis that gives each nine equal room.
+func (t *timings) curve() *chart.Figure {
+	c := chart.Chart{ID: "percentiles", Title: "Latency by percentile", Height: 200, Y: chart.Axis{Log: true, Format: length}}
+	shown := t.series
+	if t.scripted() {
+		shown, c.Note = t.byNode(), "all of each node's operations together"
+	}
+	shown = slices.DeleteFunc(slices.Clone(shown), func(s *series) bool {
+		return s.all.Count() == 0 || !t.scripted() && s.count < leastForLine
+	})
+	if len(shown) > chart.Styles {
+		shown, c.Note = shown[:chart.Styles], fmt.Sprintf("the busiest %d", chart.Styles)
+	}
+	slices.SortFunc(shown, func(a, b *series) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
+	percent := func(nines float64) float64 { return 100 - 100*math.Pow(10, -nines) }
+	c.X = chart.Axis{Ticks: []float64{math.Log10(2)}, Format: func(nines float64) string {
+		digits := math.Pow(10, math.Floor(nines))
+		return "p" + strconv.FormatFloat(math.Round(percent(nines)*digits)/digits, 'f', -1, 64)
+	}}
+	for i, s := range shown {
+		line, most := chart.Line{Name: seriesName(s.Series), Style: i}, max(1, math.Log10(float64(s.all.Count())))
+		for tenths := 0.0; tenths <= math.Ceil(most*10); tenths++ {
+			line.Points = append(line.Points, chart.Point{X: tenths / 10, Y: float64(s.all.At(percent(tenths / 10)))})
+		}
+		c.Lines, c.X.Max = append(c.Lines, line), max(c.X.Max, math.Ceil(most*10)/10)
+	}
+	for nines := 1.0; nines <= c.X.Max; nines++ {
+		c.X.Ticks = append(c.X.Ticks, nines)
+	}
+	if len(shown) == 0 {
+		return nil
+	}
+	return new(c.Layout())
+}
+
+func (t *timings) byNode() (nodes []*series) {
+	for _, s := range t.series {
+		i := slices.IndexFunc(nodes, func(n *series) bool { return n.Node == s.Node })
+		if i < 0 {
+			i, nodes = len(nodes), append(nodes, &series{Series: latency.Series{Node: s.Node}})
+		}
+		for _, sample := range slices.Concat(s.byBucket...) {
+			nodes[i].all.Add(sample.ns, sample.count)
+		}
+	}
+	return nodes
+}
+
+func seriesName(s latency.Series) string {
+	if s.Op == "" || s.Node == "" {
+		return label(s.Op + s.Node)
+	}
+	return label(s.Op) + " on " + label(s.Node)
+}
