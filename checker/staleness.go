@@ -150,6 +150,9 @@ func (s *staleness) markJudged() {
 	if s.kind == staleRead {
 		acknowledged = firstAcknowledged(s.key.Writes)
 	}
+	if s.promise.Bound > 0 && acknowledged != register.Never {
+		acknowledged-- // a read at the very bound tests it, so a history holds at its own staleness_ns
+	}
 	for i := range s.key.Reads {
 		if r := &s.key.Reads[i]; s.promise.Start(r) > acknowledged {
 			s.mark(&s.judged, r, s.promise, acknowledged)

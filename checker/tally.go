@@ -62,6 +62,8 @@ func (c *run) settle(t *tally) CheckResult {
 		r.Verdict = Violated
 	case t.reason != "":
 		r.Reason = t.reason
+	case r.Judged == 0 && t.name == checkStaleness && c.Checks.staleness.bound > 0:
+		r.Reason = nothingToJudge[t.name] + ", as none began " + r.Value + " after one was acknowledged"
 	case r.Judged == 0 && !t.always:
 		r.Reason = nothingToJudge[t.name]
 	default:

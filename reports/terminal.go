@@ -82,10 +82,21 @@ func (t Terminal) finding(f checker.Finding) {
 	t.printf("%s\n", title(f))
 	t.table(func(t Terminal) {
 		for _, line := range f.Witness {
-			t.printf("%10.1f ms\t%s\t%s\t%s\t%s\n", float64(line.Call)/1e6, line.Node, line.Action, line.Result, line.Note)
+			t.printf("%13s\t%s\t%s\t%s\t%s\n", moment(line.Call, f.Witness), line.Node, line.Action, line.Result, line.Note)
 		}
 	})
 	t.printf("  %s\n\n", f.Message)
+}
+
+// moment writes a time in a unit that tells a witness's lines apart.
+func moment(ns int64, witness []checker.WitnessLine) string {
+	switch last := witness[len(witness)-1].Call; {
+	case last < 100_000:
+		return fmt.Sprintf("%d ns", ns)
+	case last-witness[0].Call < 1_000_000:
+		return fmt.Sprintf("%.3f ms", float64(ns)/1e6)
+	}
+	return fmt.Sprintf("%.1f ms", float64(ns)/1e6)
 }
 
 func title(f checker.Finding) string {

@@ -68,12 +68,12 @@ func (r *Runner) Run(ctx context.Context, sources []Source, each func(reports.Ru
 			if i > 0 {
 				j.obstacle = r.prepare(ctx, j, r.configure(j))
 			}
-			if each(r.execute(ctx, j, seed+i)); ctx.Err() != nil {
-				return nil
-			}
-			if j.obstacle != nil {
+			if each(r.execute(ctx, j, seed+i)); ctx.Err() != nil || j.obstacle != nil {
 				break
 			}
+		}
+		if ctx.Err() != nil {
+			break
 		}
 	}
 	return nil

@@ -47,7 +47,7 @@ func (fs families) find(name string) (*family, error) {
 	}
 	f, err := spell.Find("column family", name, fs, func(f *family) string { return f.name })
 	if err == nil {
-		err = fmt.Errorf("unknown column family %q; did you mean %q?", name, f.name) //nolint:revive // a question ends in its mark
+		err = fmt.Errorf("unknown column family %q; did you mean %q?", name, f.name)
 	}
 	return nil, err
 }

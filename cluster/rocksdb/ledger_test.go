@@ -56,25 +56,29 @@ func TestLedgerAgainstAModelStore(t *testing.T) {
 			"": func(t *rapid.T) {
 				for _, key := range keys {
 					for onPrimary, has := range map[bool]int64{true: memory[key], false: files[key]} {
-						now := tick()
-						since := l.owed(span{prefix: key, exact: true}, now, onPrimary)
-						complete := true
-						for _, call := range writes[key] {
-							if complete = call <= has; !complete && call < since {
-								t.Fatalf("%s, primary %v: owes %d, but has %d", key, onPrimary, call, has)
-							}
-						}
-						if scan := l.owed(span{}, now, onPrimary); scan > since {
-							t.Fatalf("a scan owes until %d, and a get only until %d", scan, since)
-						}
-						if complete && !onPrimary && since != now {
-							t.Fatalf("%s is all in files, but is owed only until %d", key, since)
-						}
+						checkOwed(t, l, key, onPrimary, has, writes[key])
 					}
 				}
 			},
 		})
 	})
+}
+
+func checkOwed(t *rapid.T, l *ledger, key string, onPrimary bool, has int64, writes []int64) {
+	now := l.now()
+	since := l.owed(span{prefix: key, exact: true}, now, onPrimary)
+	complete := true
+	for _, call := range writes {
+		if complete = call <= has; !complete && call < since {
+			t.Fatalf("%s, primary %v: owes %d, but has %d", key, onPrimary, call, has)
+		}
+	}
+	if scan := l.owed(span{}, now, onPrimary); scan > since {
+		t.Fatalf("a scan owes until %d, and a get only until %d", scan, since)
+	}
+	if complete && !onPrimary && since != now {
+		t.Fatalf("%s is all in files, but is owed only until %d", key, since)
+	}
 }
 
 func TestThePrimaryDoesNotOweAWriteInFlight(t *testing.T) {
