@@ -7,7 +7,7 @@ steps:
   - create-graph server-0 g timeout=1m
   - create server-0 g/old
   - put server-0 g/vertex:old
-  - delay server-0 store 200ms
+  - delay server-0 store 500ms
   - together:
       - drop-graph server-0 g timeout=2m
       - - sleep 200ms
@@ -16,7 +16,15 @@ steps:
         - get server-1 g/vertex:new
   - heal
   - get server-1 g/vertex:new fresh=true
-  - get server-1 g/old fresh=true
+  - sleep 13s
+  - get server-1 g/old
 checks:
   staleness: 12s
   lost-reads: true
+known:
+  - releases: "1.5.0"         # the old graph's schema stays in PD
+    finds: [stale-read]
+  - releases: "1.5.0"
+    finds: [lost-read]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/pull/3237

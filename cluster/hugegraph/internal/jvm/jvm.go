@@ -56,23 +56,31 @@ type node struct {
 func Prepare(ctx context.Context, java Java, tuning Tuning, nodes []Options, progress cluster.Progress) (*Launcher, error) {
 	l := &Launcher{java: java, tuning: tuning}
 	for _, options := range nodes {
-		root, err := options.Source.folder(ctx, progress)
-		if err != nil {
-			return nil, err
-		}
 		n := &node{Options: options}
-		if n.program, err = newProgram(ctx, root, options.Node.Role, progress); err != nil {
+		if i := slices.IndexFunc(l.nodes, func(like *node) bool { return like.Source == n.Source && like.program.role == options.Node.Role }); i >= 0 {
+			n.program, n.archive = l.nodes[i].program, l.nodes[i].archive
+		} else if err := l.prepare(ctx, n, progress); err != nil {
 			return nil, err
-		}
-		// An archive fits only the JVM that made it, and an image's cannot be run here.
-		if tuning != Stock && java.Home != "" {
-			if n.archive, err = findArchive(java, n.program); err != nil {
-				return nil, err
-			}
 		}
 		l.nodes = append(l.nodes, n)
 	}
 	return l, nil
+}
+
+func (l *Launcher) prepare(ctx context.Context, n *node, progress cluster.Progress) error {
+	root, err := n.Source.folder(ctx, progress)
+	if err != nil {
+		return err
+	}
+	if n.program, err = newProgram(ctx, root, n.Options.Node.Role, progress); err != nil {
+		return err
+	}
+	// An archive fits only the JVM that made it, and an image's cannot be run
+	// here. A build that is run once and then rebuilt would not repay one.
+	if l.tuning != Stock && l.java.Home != "" && (n.Source.Build == "" || n.program.seen) {
+		n.archive, err = findArchive(l.java, n.program)
+	}
+	return err
 }
 
 func (l *Launcher) node(name string) *node {

@@ -26,9 +26,11 @@ type program struct {
 	release *version.Version
 	// entry is its place in the cache, and dir that entry's folder.
 	entry, dir string
-	main       string
-	classPath  []string
-	mounts     []string
+	// seen says that an earlier run unpacked it.
+	seen      bool
+	main      string
+	classPath []string
+	mounts    []string
 	// natives is the RocksDB library, for roles that load it.
 	natives []string
 }
@@ -49,6 +51,7 @@ func newProgram(ctx context.Context, root, role string, progress cluster.Progres
 	}
 	family := fmt.Sprintf("hugegraph/unpacked/%s-%x-", role, shortHash(root))
 	p.entry = family + stamp
+	p.seen = fetch.Cached(p.entry)
 	p.dir, err = fetch.Ensure(ctx, p.entry, progress, func(dir string) error {
 		progress.Status("unpacking " + filepath.Base(jar))
 		dropEarlierBuilds(filepath.Dir(dir), filepath.Base(family), filepath.Base(p.entry))
