@@ -82,14 +82,14 @@ func (t Terminal) finding(f checker.Finding) {
 	t.printf("%s\n", title(f))
 	t.table(func(t Terminal) {
 		for _, line := range f.Witness {
-			t.printf("%13s\t%s\t%s\t%s\t%s\n", moment(line.Call, f.Witness), line.Node, line.Action, line.Result, line.Note)
+			t.printf("%13s\t%s\t%s\t%s\t%s\n", witnessTime(line.Call, f.Witness), line.Node, line.Action, line.Result, line.Note)
 		}
 	})
 	t.printf("  %s\n\n", f.Message)
 }
 
-// moment writes a time in a unit that tells a witness's lines apart.
-func moment(ns int64, witness []checker.WitnessLine) string {
+// witnessTime writes a time in a unit that tells a witness's lines apart.
+func witnessTime(ns int64, witness []checker.WitnessLine) string {
 	switch last := witness[len(witness)-1].Call; {
 	case last < 100_000:
 		return fmt.Sprintf("%d ns", ns)
