@@ -12,6 +12,6 @@ steps:
 checks:
   lost-updates: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [lost-update]
     link: https://github.com/apache/hugegraph/pull/3237

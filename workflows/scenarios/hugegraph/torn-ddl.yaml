@@ -14,6 +14,6 @@ steps:
 checks:
   atomic: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [torn-batch]
     link: https://github.com/apache/hugegraph/pull/3237

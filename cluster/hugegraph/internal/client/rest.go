@@ -15,6 +15,9 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 )
 
+// AdminPassword is what Servers are set up with, and what the client gives them.
+const AdminPassword = "stalemate"
+
 const maxReply = 256 << 20
 
 func newHTTPClient() *http.Client {
@@ -37,6 +40,8 @@ func (c *Client) rest(ctx context.Context, m *topology.Member, method, path stri
 	}
 	if m.Role == topology.PD { // since 1.7.0 it wants a service's name
 		req.SetBasicAuth("hg", "")
+	} else if m.Role == topology.Server { // ignored unless the scenario turns authentication on
+		req.SetBasicAuth("admin", AdminPassword)
 	}
 	res, err := c.http.Do(req)
 	if err != nil {

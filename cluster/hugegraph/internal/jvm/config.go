@@ -166,7 +166,7 @@ func (n *node) restConfig(t *topology.Topology, pds []*topology.Member) config {
 		c["server.role"] = "master"
 	}
 	if !n.program.release.LessThan(firstWithSpaces) {
-		maps.Copy(c, config{"usePD": "true", "pd.peers": join(pds, (*topology.Member).Advertised), "cluster": "hg"})
+		maps.Copy(c, config{"usePD": "true", "pd.peers": join(pds, (*topology.Member).Advertised), "cluster": "hg", "auth.admin_pa": client.AdminPassword})
 	}
 	return c
 }
