@@ -21,7 +21,14 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
-const quickStart = 5 * time.Second
+const (
+	quickStart = 5 * time.Second
+	// In haste, an operation may take as long as this many cases, or leastTimeout.
+	hasteFactor  = 10
+	leastTimeout = 250 * time.Millisecond
+)
+
+var errHung = errors.New("an operation hung")
 
 // bench runs drafts one after another, in memory, and on the same nodes for as
 // long as their system allows.
@@ -36,6 +43,11 @@ type bench struct {
 	software cluster.Software
 	// startup is how long the last cluster took to start.
 	startup time.Duration
+	// haste shortens the default time-out, and ends a case at the first, so that
+	// a bug that hangs a node does not take up the search. usual is about how
+	// long a case takes.
+	haste bool
+	usual time.Duration
 
 	space   *cluster.Workspace
 	sandbox cluster.Sandbox
@@ -79,26 +91,67 @@ func (b *bench) try(ctx context.Context, d draft.Draft, limit time.Duration) (t 
 		return t, err
 	}
 	lines.Reset()
+	limited, cut := context.WithCancelCause(ctx)
+	defer cut(nil)
+	timeout := cmp.Or(j.scenario.Timeout, j.plan.Layout().Timeout)
+	if short := max(leastTimeout, hasteFactor*b.usual); b.haste && b.usual > 0 && j.scenario.Timeout == 0 && short < timeout {
+		timeout, recorder.Tap = short, func(op history.Op) {
+			if op.Error == shrink.TimedOut {
+				cut(errHung)
+			}
+		}
+	}
 	b.recorder.Store(recorder)
 	if err := b.ready(ctx, j, recorder); err != nil {
 		return t, errors.Join(err, recorder.Close())
 	}
 	b.runs++
-	stage, took := b.play(ctx, j, recorder, limit)
+	stage, took := b.play(limited, j, timeout, limit)
+	hung := errors.Is(context.Cause(limited), errHung)
+	if !hung {
+		b.usual += (took - b.usual) / 8
+	}
 	err = recorder.Close()
 	recorded := bytes.Clone(lines.Bytes()) // without the healing, which is no part of the case
 	b.heal(ctx, j, stage)
 	if err != nil || ctx.Err() != nil {
 		return t, cmp.Or(err, context.Cause(ctx))
 	}
-	return b.judge(ctx, j, shrink.Trial{Draft: d, Took: took}, recorded)
+	return b.judge(ctx, j, shrink.Trial{Draft: d, Took: took, Hung: hung}, recorded)
 }
 
-func (b *bench) play(ctx context.Context, j *job, recorder *history.Recorder, limit time.Duration) (*script.Stage, time.Duration) {
+// retry is try, and once more if an operation hung, as it may on a busy machine.
+func (b *bench) retry(ctx context.Context, d draft.Draft, limit time.Duration) (shrink.Trial, error) {
+	if t, err := b.try(ctx, d, limit); !t.Hung {
+		return t, err
+	}
+	return b.try(ctx, d, limit)
+}
+
+// confirm runs a failure's case as "stalemate run" would: with no haste, and on
+// new nodes unless they are slow to start.
+func (b *bench) confirm(ctx context.Context, f shrink.Failure, times int, within time.Duration) (failed, runs int) {
+	defer func(haste bool) { b.haste = haste }(b.haste)
+	if b.haste = false; b.startup < quickStart {
+		_ = b.close()
+	}
+	for began := time.Now(); runs < times && (runs == 0 || time.Since(began) < within); runs++ {
+		t, err := b.try(ctx, f.Draft, caseLimit+2*f.Took)
+		if _, fails := t.Shows(f.Symptom); fails {
+			failed++
+		} else if err != nil {
+			break
+		}
+	}
+	return failed, runs
+}
+
+func (b *bench) play(ctx context.Context, j *job, timeout, limit time.Duration) (*script.Stage, time.Duration) {
+	recorder := b.recorder.Load()
 	limited, cancel := context.WithTimeoutCause(ctx, limit, errors.New("the case took too long"))
 	defer cancel()
 	began := time.Now()
-	stage := script.NewStage(limited, b.cluster, recorder, cmp.Or(j.scenario.Timeout, j.plan.Layout().Timeout), b.seed)
+	stage := script.NewStage(limited, b.cluster, recorder, timeout, b.seed)
 	err := stage.Run(limited, j.script)
 	last := history.Op{Kind: history.End, Outcome: history.OK}
 	if err = cmp.Or(err, stage.Finish(limited)); err != nil {
@@ -180,14 +233,6 @@ func (b *bench) start(ctx context.Context, j *job, recorder *history.Recorder) (
 func (b *bench) env(recorder *history.Recorder) cluster.Env {
 	return cluster.Env{
 		Sandbox: benchSandbox{b.sandbox, b}, Dir: b.space.Dir, Logs: b.logs, Recorder: recorder, Progress: mute{b.runner.Progress},
-	}
-}
-
-// afresh makes the next run start its own nodes, as "stalemate run" would,
-// unless they are slow to start.
-func (b *bench) afresh() {
-	if b.startup < quickStart {
-		_ = b.close()
 	}
 }
 

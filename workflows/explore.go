@@ -181,7 +181,7 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 
 // work runs cases on one bench until the search is over, or it cannot go on.
 func (e *exploration) work(ctx context.Context, worker int) (err error) {
-	b := &bench{runner: e.runner, want: e.job.want, seed: e.seed, logs: filepath.Join(e.findings.dir, logsFolder, strconv.Itoa(worker))}
+	b := &bench{runner: e.runner, want: e.job.want, seed: e.seed, haste: true, logs: filepath.Join(e.findings.dir, logsFolder, strconv.Itoa(worker))}
 	defer func() { err = errors.Join(err, b.close()) }()
 	for obstacles, skips := 0, 0; e.For == 0 || time.Since(e.began) < e.For; {
 		n := e.drawn.Add(1)

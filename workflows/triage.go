@@ -2,6 +2,8 @@ package workflows
 
 import (
 	"context"
+	"errors"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -21,7 +23,7 @@ const (
 	runsPerShrink = 600
 	// A group's case is run this many times, or for about this long, to confirm it.
 	confirmations = 10
-	confirmFor    = 30 * time.Second
+	confirmFor    = 4 * time.Second
 )
 
 // echoes are the kinds of finding that a stale or lost read often brings with it.
@@ -127,7 +129,11 @@ func (fs *findings) triage(ctx context.Context, b *bench, t shrink.Trial) error 
 // place shrinks a failure until its group is plain. It returns no group if
 // there was no time for that.
 func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*group, shrink.Failure, error) {
-	shrinker := &shrink.Shrinker{Grammar: fs.grammar, Unasked: fs.space.Unasked, Try: b.try, MaxRuns: runsPerShrink}
+	shrinker := &shrink.Shrinker{Grammar: fs.grammar, Unasked: fs.space.Unasked, Try: b.retry, MaxRuns: runsPerShrink}
+	hang := f.Symptom.Error == shrink.TimedOut && f.Hung
+	if hang {
+		shrinker.Try = b.try
+	}
 	for _, p := range fs.patternsOf(f.Symptom) {
 		if reduced, ok := shrinker.Reduce(ctx, f, p.shape); ok {
 			return p.group, reduced, nil
@@ -152,13 +158,15 @@ func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*gro
 		}
 		return g, f, err
 	}
-	if how == shrink.Unfinished && !first {
+	if !first && (how == shrink.Unfinished || ctx.Err() != nil) {
 		return nil, f, nil
 	}
 	g := &group{symptom: f.Symptom, Group: fs.describe(f)}
 	if g.Unfinished = how == shrink.Unfinished; how != shrink.NeverAgain {
-		b.afresh()
-		g.Reproduced, g.Tries = shrinker.Reproduces(ctx, f, max(2, min(confirmations, int(confirmFor/(f.Took+1)))))
+		g.Reproduced, g.Tries = b.confirm(ctx, f, confirmations, confirmFor)
+	}
+	if hang && g.Reproduced == 0 {
+		return nil, f, nil // only the shortened time-out was ever exceeded
 	}
 	g, err := fs.add(g, f, how != shrink.NeverAgain && (g.Reproduced > 0 || g.Tries == 0))
 	return g, f, err
@@ -184,19 +192,28 @@ func (fs *findings) add(g *group, f shrink.Failure, confirmed bool) (*group, err
 	if !confirmed {
 		list, folder = &fs.unconfirmed, unconfirmedFolder
 	}
-	for _, old := range *list {
-		if old.symptom == g.symptom && (!confirmed || slices.Equal(old.Shape, g.Shape)) {
-			return old, nil
-		}
+	at := slices.IndexFunc(*list, func(old *group) bool {
+		return old.symptom == g.symptom && (!confirmed || g.symptom.Telling() || slices.Equal(old.Shape, g.Shape))
+	})
+	var err error
+	switch {
+	case at < 0:
+		*list, err = append(*list, g), fs.save(&g.Group, f, folder, len(*list)+1)
+	case confirmed && g.Known && !(*list)[at].Known: // another way to a known bug came first
+		old := (*list)[at]
+		err = errors.Join(os.Remove(old.File), os.Remove(old.History), fs.save(&g.Group, f, folder, at+1))
+		g.Count = old.Count
+		old.Group, g = g.Group, old
+	default:
+		g = (*list)[at]
 	}
-	*list = append(*list, g)
-	if err := fs.save(&g.Group, f, folder, len(*list)); err != nil || !confirmed {
+	if err != nil || !confirmed {
 		return g, err
 	}
 	fs.learnLocked(f, g)
-	if t := generate.NewTrigger(fs.grammar, f.Draft, f.Finding.Key); t != nil {
-		fs.steer = append(fs.steer, t)
+	fs.steer = append(fs.steer, generate.NewTrigger(fs.grammar, f.Draft, f.Finding.Key))
+	if at < 0 {
+		fs.runner.Progress.Note("found " + g.Summary())
 	}
-	fs.runner.Progress.Note("found " + g.Summary())
 	return g, nil
 }

@@ -24,7 +24,7 @@ const (
 	raceShare = 0.15
 	// steeredShare of the cases avoid the triggers. The rest can reach a bug
 	// that lies behind a known one.
-	steeredShare = 0.75
+	steeredShare = 0.8
 )
 
 // Generator draws cases. It is safe for concurrent use.
@@ -83,15 +83,15 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
 	for _, fact := range t.Facts {
 		c.facts[fact] = true
 	}
+	if random.Float64() < steeredShare {
+		c.avoid = avoid
+	}
 	d := draft.Draft{Root: t.root}
 	if random.IntN(2) == 0 {
 		d = c.pickOptions(d)
 	}
 	c.pickWords()
 	c.pickMoves()
-	if random.Float64() < steeredShare {
-		c.avoid = avoid
-	}
 	d.Steps = c.take()
 	return d
 }
@@ -137,7 +137,7 @@ func (c *walk) pickOptions(d draft.Draft) draft.Draft {
 		}
 		option := choices[c.random.IntN(len(choices))]
 		path, value, _ := strings.Cut(option, "=")
-		if !c.grammar.Pins(path) {
+		if !c.grammar.Pins(path) && !slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.completedBy(option, c.facts) }) {
 			d, c.facts[option] = d.With(value, strings.Split(path, ".")...), true
 		}
 	}
@@ -196,7 +196,7 @@ func (c *walk) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []draft
 			continue
 		}
 		steps = b.steps(templates)
-		if slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.pulled(c.grammar, c.steps, steps[0]) }) {
+		if slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.steps.pulled(c.grammar, c.steps, steps[0]) }) {
 			continue
 		}
 		if m.ReadBack {

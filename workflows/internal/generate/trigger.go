@@ -9,8 +9,14 @@ import (
 
 // Trigger is what a shrunk case does up to its last ingredient, which is taken
 // to be the step that does the harm. A steered case leaves that step out where
-// the same has led up to it, and is free to take it anywhere else.
-type Trigger []string
+// the same has led up to it, and is free to take it anywhere else. If the case
+// needs options, it is enough to leave one of those out.
+type Trigger struct {
+	steps   sequence
+	options []string
+}
+
+type sequence []string
 
 // The symbols of writes. Any other step's is its ingredient, or its verb.
 const (
@@ -18,22 +24,26 @@ const (
 	writesOther = "write another"
 )
 
-// NewTrigger takes a shrunk case and the key of its finding. It returns nil if
-// there is nothing to steer by.
+// NewTrigger takes a shrunk case and the key of its finding.
 func NewTrigger(g draft.Grammar, d draft.Draft, key string) (t Trigger) {
-	if d.Concurrent() || len(g.Free(d)) > 0 {
-		return nil // rare enough as it is
+	for _, s := range g.Free(d) {
+		t.options = append(t.options, "cluster."+s.String())
 	}
-	harm := 0
+	if d.Concurrent() || t.options != nil {
+		return t // a race seldom goes wrong as it is
+	}
+	var steps sequence
 	for _, s := range d.Lines() {
-		if t = slices.Compact(append(t, symbols(g, s, key)...)); g.Ingredient(s) != "" {
-			harm = len(t)
+		if steps = slices.Compact(append(steps, symbols(g, s, key)...)); g.Ingredient(s) != "" && len(steps) > 1 {
+			t.steps = slices.Clone(steps)
 		}
 	}
-	if harm < 2 {
-		return nil
-	}
-	return t[:harm]
+	return t
+}
+
+// completedBy reports whether one more option gives a case all of the trigger's.
+func (t Trigger) completedBy(option string, has map[string]bool) bool {
+	return slices.Contains(t.options, option) && !slices.ContainsFunc(t.options, func(o string) bool { return o != option && !has[o] })
 }
 
 func symbols(g draft.Grammar, s draft.Step, key string) []string {
@@ -52,8 +62,8 @@ func symbols(g draft.Grammar, s draft.Step, key string) []string {
 }
 
 // pulled reports whether next completes the trigger, for any key.
-func (t Trigger) pulled(g draft.Grammar, before []draft.Step, next draft.Step) bool {
-	if t.symbol(g, next, "") != t[len(t)-1] {
+func (t sequence) pulled(g draft.Grammar, before []draft.Step, next draft.Step) bool {
+	if t == nil || t.symbol(g, next, "") != t[len(t)-1] {
 		return false
 	}
 	lines, keys := draft.Draft{Steps: before}.Lines(), []string{""}
@@ -79,7 +89,7 @@ func (t Trigger) pulled(g draft.Grammar, before []draft.Step, next draft.Step) b
 }
 
 // symbol returns what a step, or a plainer form of it, is in the trigger, or "".
-func (t Trigger) symbol(g draft.Grammar, s draft.Step, key string) string {
+func (t sequence) symbol(g draft.Grammar, s draft.Step, key string) string {
 	for more := true; more && s.Verb != ""; s, more = g.Rewrite(s, false) {
 		if own := symbols(g, s, key); own != nil && slices.Contains(t, own[0]) {
 			return own[0]

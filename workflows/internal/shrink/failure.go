@@ -16,6 +16,9 @@ const (
 	unavailable  = "unavailable"
 )
 
+// TimedOut is the error of an operation that got no answer.
+const TimedOut = "timed out"
+
 // Trial is one run of a draft.
 type Trial struct {
 	Draft   draft.Draft
@@ -25,6 +28,8 @@ type Trial struct {
 	Result   checker.Result
 	// Took leaves out the cluster's start.
 	Took time.Duration
+	// Hung says that the run was cut short at an operation that timed out.
+	Hung bool
 }
 
 // Failure is one finding of a trial.
@@ -81,6 +86,10 @@ func (f Failure) last() (latest history.Op, found bool) {
 	}
 	return f.History.Op(at), true
 }
+
+// Telling reports whether the symptom has the system's own words for what went
+// wrong, which tell one bug from another better than a shape does.
+func (s Symptom) Telling() bool { return s.Error != "" && s.Error != TimedOut }
 
 // expectsTrouble reports whether the finding is that a step went better than the
 // script said it must. Only its author knows which steps make that wrong:

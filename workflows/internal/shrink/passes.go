@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -173,6 +174,9 @@ func (r *search) operands() {
 			offer(plainer.Verb, plainer.Args, nil)
 		}
 		v, operation := r.Grammar.Verb(s.Verb)
+		if r.Grammar.Ingredient(s) != "" && r.Grammar.Keys(s) != nil {
+			offer(string(history.Put), []string{s.Args[0], "other"}, nil) // it may matter only as a write
+		}
 		switch keys := r.Grammar.Keys(s); {
 		case v.Operands == cluster.Prefix && r.best.Finding.Key != "":
 			offer(string(history.Get), []string{s.Args[0], r.best.Finding.Key}, s.Params)
@@ -219,23 +223,36 @@ func (r *search) numbers() {
 	}
 }
 
-// names moves to the lowest-numbered nodes, so that the others can go, and to
-// plain keys, so that column families can.
-func (r *search) names() {
-	for _, node := range r.words(func(s draft.Step) []string { return []string{draft.Node(s)} }) {
+// nodes moves the case to the lowest-numbered nodes, so that the others can go.
+func (r *search) nodes() {
+	r.accept(r.best.onFirstNode())
+	named := func() []string { return r.words(func(s draft.Step) []string { return []string{draft.Node(s)} }) }
+	for _, node := range named() {
 		role := draft.Role(node)
 		number, _ := strconv.Atoi(strings.TrimPrefix(node, role+"-"))
-		for lower := range number {
-			if r.rename(node, fmt.Sprintf("%s-%d", role, lower)) {
+		for n := range number {
+			if lower := fmt.Sprintf("%s-%d", role, n); !slices.Contains(named(), lower) && r.accept(swapped(r.best.Draft, node, lower)) {
 				break
 			}
 		}
 	}
+}
+
+// onFirstNode has the finding's node trade places with the first of its role.
+func (f Failure) onFirstNode() draft.Draft {
+	if f.Finding.Node == f.Symptom.Role {
+		return f.Draft
+	}
+	return swapped(f.Draft, f.Finding.Node, f.Symptom.Role+"-0")
+}
+
+// names moves to plain keys, so that column families can go.
+func (r *search) names() {
 	for _, key := range slices.Concat([]string{r.best.Finding.Key}, r.words(r.Grammar.Keys)) {
 		used := r.words(r.Grammar.Keys)
 		free := slices.IndexFunc(plainKeys, func(plain string) bool { return !slices.Contains(used, plain) })
 		if free >= 0 && slices.Contains(used, key) && !slices.Contains(plainKeys, key) {
-			r.rename(key, plainKeys[free])
+			r.accept(swapped(r.best.Draft, key, plainKeys[free]))
 		}
 	}
 }
@@ -249,13 +266,10 @@ func (r *search) words(pick func(draft.Step) []string) (all []string) {
 	return slices.Compact(all)
 }
 
-func (r *search) rename(from, to string) bool {
-	return r.accept(r.best.Draft.Edit(func(_ int, s draft.Step) []draft.Step {
-		return []draft.Step{reworded(s, func(word string) string {
-			if word == from || word == "-"+from {
-				return strings.TrimSuffix(word, from) + to
-			}
-			return word
-		})}
-	}))
+// swapped exchanges two nodes, or two keys.
+func swapped(d draft.Draft, a, b string) draft.Draft {
+	twin := map[string]string{a: b, b: a, "-" + a: "-" + b, "-" + b: "-" + a}
+	return d.Edit(func(_ int, s draft.Step) []draft.Step {
+		return []draft.Step{reworded(s, func(word string) string { return cmp.Or(twin[word], word) })}
+	})
 }

@@ -53,7 +53,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f Failure) (Failure, Ending) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &search{Shrinker: s, ctx: ctx, stop: stop, best: f, attempts: 1, rejected: map[string]int{}}
-	passes := []func(){r.ingredients, r.rewrites, r.blocks, r.keys, r.lines, r.operands, r.numbers, r.names, r.sequence}
+	passes := []func(){r.nodes, r.ingredients, r.rewrites, r.blocks, r.keys, r.lines, r.operands, r.numbers, r.names, r.sequence}
 	if f.Symptom.expectsTrouble() {
 		passes = []func(){r.reads}
 	} else {
@@ -83,7 +83,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f Failure) (Failure, Ending) {
 // Reduce returns f with only a shape's ingredients, if it keeps its symptom so.
 // That takes one run, where shrinking it to that shape would take dozens.
 func (s *Shrinker) Reduce(ctx context.Context, f Failure, shape draft.Shape) (Failure, bool) {
-	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
+	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.onFirstNode(), shape, true))
 	switch reached := s.Grammar.Shape(d); {
 	case !slices.Equal(reached, shape):
 		return f, false
@@ -91,18 +91,6 @@ func (s *Shrinker) Reduce(ctx context.Context, f Failure, shape draft.Shape) (Fa
 		return f, true
 	}
 	return s.run(ctx, d, f)
-}
-
-// Reproduces runs a failure's case up to n times, and counts how often it failed.
-func (s *Shrinker) Reproduces(ctx context.Context, f Failure, n int) (failed, runs int) {
-	for ; runs < n; runs++ {
-		if _, fails := s.run(ctx, f.Draft, f); fails {
-			failed++
-		} else if ctx.Err() != nil {
-			break
-		}
-	}
-	return failed, runs
 }
 
 func (s *Shrinker) run(ctx context.Context, d draft.Draft, like Failure) (Failure, bool) {
@@ -139,12 +127,15 @@ func (r *search) attempt(d draft.Draft) (Failure, bool) {
 
 // calibrate reports whether the best case fails again at all.
 func (r *search) calibrate() bool {
-	hits, runs := 0, 0
-	for ; runs < samples && hits < enoughHits && r.ctx.Err() == nil; runs++ {
+	hits, runs, most := 0, 0, samples
+	if r.best.Hung {
+		most = 1 // one that does not hang again was only slow
+	}
+	for ; runs < most && hits < enoughHits && r.ctx.Err() == nil; runs++ {
 		if _, fails := r.attempt(r.best.Draft); fails {
 			hits++
 		}
-		if hits == 1 && runs == 0 && r.best.Took > time.Second {
+		if hits == 1 && runs == 0 && (r.best.Took > time.Second || r.best.Hung) {
 			return true // too slow to sample
 		}
 	}
