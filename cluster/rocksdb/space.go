@@ -95,6 +95,8 @@ func primaryTheme(readers ...string) cluster.Theme {
 		Length: 24, Races: 0.15,
 		Settings: []string{
 			"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", "checks.atomic=true",
+			// These spare each open the threads that it would start. Shrinking removes them.
+			"cluster.options.max_file_opening_threads=1", "cluster.options.stats_dump_period_sec=0",
 		},
 		Options: [][]string{
 			{manualWAL}, {putOperator}, {tinyBuffers}, {recycleLogs},

@@ -27,6 +27,11 @@ var plainKeys = []string{"k", "j", "i"}
 
 // ingredients removes all of one sort of step, parameter or setting at once.
 func (r *search) ingredients() {
+	bare := r.best.Draft
+	for _, s := range r.Grammar.Free(bare) {
+		bare = bare.WithSetting(s, "")
+	}
+	r.accept(bare)
 	for _, ingredient := range r.Grammar.Shape(r.best.Draft) {
 		rest := slices.DeleteFunc(r.Grammar.Shape(r.best.Draft), func(other string) bool { return other == ingredient })
 		_ = r.accept(r.Grammar.Only(r.best.Draft, rest, false)) || r.accept(r.Grammar.Only(r.best.Draft, rest, true))
