@@ -69,11 +69,15 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Operations: h.Len(),
 		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...),
 	}
+	if head.Caveat != "" {
+		result.Warnings = append(result.Warnings, head.Caveat)
+	}
 	c.judgeEvents(&result)
 	c.judgeKeys()
 	c.judgeAtomic()
 	result.Availability = c.judgeAvailability()
 	c.judgeLatency(&result)
+	c.judgeCounters()
 	c.summarizeLags(&result)
 	result.Findings = c.listFindings()
 	c.conclude(&result)

@@ -23,11 +23,12 @@ const (
 	checkLostUpdates  = "lost-updates"
 	checkAvailability = "availability"
 	checkLatency      = "latency"
+	checkCounters     = "counters"
 )
 
 var checkNames = []string{
 	checkStaleness, checkLostReads, checkLinearizable, checkMonotonic,
-	checkViewsAgree, checkAtomic, checkLostUpdates, checkAvailability, checkLatency,
+	checkViewsAgree, checkAtomic, checkLostUpdates, checkAvailability, checkLatency, checkCounters,
 }
 
 const (
@@ -42,6 +43,7 @@ type Checks struct {
 	staleness promise
 	uptime    []uptimeRule
 	limits    []latencyRule
+	counts    []countRule
 }
 
 // promise is how far behind its call a read may start.
@@ -103,6 +105,8 @@ func (c *Checks) Set(name, valueYAML string) error {
 		next.uptime, err = parseUptime(valueYAML)
 	case name == checkLatency:
 		next.limits, err = parseLimits(valueYAML)
+	case name == checkCounters:
+		next.counts, err = parseCountRules(valueYAML)
 	case !yes:
 		err = fmt.Errorf("%.40q is not true or false", word)
 	}
@@ -126,6 +130,11 @@ func (c Checks) Nodes() []string {
 	}
 	if c.has(checkLatency) {
 		for _, rule := range c.limits {
+			names = append(names, rule.nodes...)
+		}
+	}
+	if c.has(checkCounters) {
+		for _, rule := range c.counts {
 			names = append(names, rule.nodes...)
 		}
 	}
@@ -164,10 +173,17 @@ func (w *words) UnmarshalYAML(decode func(any) error) error {
 	return decode((*[]string)(w))
 }
 
-func parseUptime(text string) ([]uptimeRule, error) {
-	// Nesting and aliases can make a few bytes of YAML take any time to decode.
+// checkNesting exists since nesting and aliases can make a few bytes of YAML take any time to decode.
+func checkNesting(text string) error {
 	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "- ") > maxBrackets || strings.Contains(text, "&") {
-		return nil, fmt.Errorf("more than %d lists, maps and entries, or an anchor", maxBrackets)
+		return fmt.Errorf("more than %d lists, maps and entries, or an anchor", maxBrackets)
+	}
+	return nil
+}
+
+func parseUptime(text string) ([]uptimeRule, error) {
+	if err := checkNesting(text); err != nil {
+		return nil, err
 	}
 	var entries []map[string]words
 	if yaml.Unmarshal([]byte(text), &entries) != nil {

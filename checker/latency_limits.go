@@ -28,6 +28,9 @@ type limit struct {
 var errLimitsForm = errors.New("expected a list such as [{op: get, nodes: [server], p99: 5ms}]")
 
 func parseLimits(text string) ([]latencyRule, error) {
+	if err := checkNesting(text); err != nil {
+		return nil, err
+	}
 	var entries []map[string]words
 	if yaml.Unmarshal([]byte(text), &entries) != nil {
 		entries = make([]map[string]words, 1)

@@ -22,6 +22,7 @@ const (
 	duplicateCreate = "duplicate-create"
 	unavailable     = "unavailable"
 	tooSlow         = "too-slow"
+	wrongCount      = "wrong-count"
 	phantomRead     = "phantom-read"
 	crash           = "crash"
 	wrongOutcome    = "wrong-outcome"
@@ -31,7 +32,7 @@ const (
 func FindingKinds() []string {
 	return []string{
 		staleRead, lostRead, notLinearizable, backwardRead, viewsDisagree, tornBatch,
-		lostUpdate, duplicateCreate, unavailable, tooSlow, phantomRead, crash, wrongOutcome,
+		lostUpdate, duplicateCreate, unavailable, tooSlow, wrongCount, phantomRead, crash, wrongOutcome,
 	}
 }
 

@@ -66,6 +66,8 @@ type Want struct {
 type Software struct {
 	// Release is empty for the user's own Build.
 	Release, Build string
+	// Caveat, if any, is shown with every result.
+	Caveat string
 	// Nodes are the layout's, each with its release filled in.
 	Nodes []history.Node
 }

@@ -14,6 +14,8 @@ type Header struct {
 	Runtime string    `json:"runtime,omitempty"`
 	Seed    int64     `json:"seed"`
 	Started time.Time `json:"started,omitzero"`
+	// Caveat is what a reader of the result must know about the software.
+	Caveat string `json:"caveat,omitempty"`
 	// Command repeats the run.
 	Command string `json:"command,omitempty"`
 	// Checks are the scenario's, each as NAME=VALUE with the value in YAML.

@@ -146,11 +146,15 @@ func (t Terminal) details(r Run) {
 			t.printf("  latency\t%s on %s: p50 %s, p99 %s, of %d%s\n", l.Op, l.Node, span(l.P50NS), span(l.P99NS), l.Count, latencyNotes(l))
 		}
 	}
-	counts := []string{plural(r.Operations, "operation")}
-	for _, c := range r.Counters {
-		counts = append(counts, fmt.Sprintf("%s %s %d", c.Node, c.Name, c.Value))
+	t.printf("  counted\t%s\n", plural(r.Operations, "operation"))
+	var counts []string
+	for i, c := range r.Counters {
+		counts = append(counts, fmt.Sprintf("%s %d", c.Name, c.Value))
+		if i+1 == len(r.Counters) || r.Counters[i+1].Node != c.Node {
+			t.printf("  counted\t%s %s\n", c.Node, strings.Join(counts, ", "))
+			counts = nil
+		}
 	}
-	t.printf("  counted\t%s\n", strings.Join(counts, ", "))
 	for _, warning := range r.Warnings {
 		t.printf("  warning\t%s\n", warning)
 	}

@@ -80,7 +80,7 @@ func (r *Runner) header(j *job, seed int64, dir string, began time.Time) history
 	return history.Header{
 		Scenario: s.Name, About: s.About, System: s.System, Release: j.software.Release, Build: j.software.Build,
 		Runtime: r.Runtime.Name(), Seed: seed, Started: began.UTC(), Command: shellquote.Join(command...),
-		Checks: s.checks, Nodes: j.software.Nodes,
+		Checks: s.checks, Nodes: j.software.Nodes, Caveat: j.software.Caveat,
 	}
 }
 

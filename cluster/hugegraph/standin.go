@@ -16,7 +16,7 @@ type StandIn = launch.StandIn
 
 // prepareStandIn leaves the Stores out of the plan.
 func (p *plan) prepareStandIn(standIn StandIn) (software cluster.Software, err error) {
-	software.Release = standIn.Release()
+	software.Release, software.Caveat = standIn.Release(), standIn.Caveat()
 	if p.needsStore {
 		return software, cluster.Unsupported("the %s has no Store", software.Release)
 	}

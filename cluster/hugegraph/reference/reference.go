@@ -44,6 +44,10 @@ type release struct{}
 
 func (release) Release() string { return "reference" }
 
+func (release) Caveat() string {
+	return "this is stalemate's own reference for the schema lease protocol, not HugeGraph"
+}
+
 func (release) Prepare(settings launch.Protocol, versions map[string]string) (_ launch.Launcher, err error) {
 	l := new(launcher)
 	if l.timing, err = parseTiming(settings); err != nil {

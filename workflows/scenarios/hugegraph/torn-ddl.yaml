@@ -6,6 +6,7 @@ cluster:
 steps:
   - batch server-0 record:k.id record:k.name
   - scan pd-0 record:
+  - scan server-0                       # leaves it nothing to read before it writes
   - stall pd-0 server-0 one-way=true    # PD takes the first write, and its reply is held
   - batch server-0 record:k.id record:k.name timeout=2s
   - kill server-0

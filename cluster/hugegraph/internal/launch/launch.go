@@ -31,6 +31,8 @@ type Counting interface {
 // StandIn is a release that has PDs and Servers of its own making, and no Store.
 type StandIn interface {
 	Release() string
+	// Caveat says what it is, so that no result is taken for HugeGraph's.
+	Caveat() string
 	// Prepare fails with *cluster.InputError if the settings are wrong.
 	Prepare(settings Protocol, versions map[string]string) (Launcher, error)
 }

@@ -147,13 +147,16 @@ func (m *member) transfer(ctx context.Context, request wire.Proto) (wire.Proto, 
 		if !slices.Contains(roles, string(peer.Address)+"/leader") {
 			continue
 		}
-		for {
-			// An attempt gets one election time-out, which a member that is catching up may miss.
-			err := m.group.LeadershipTransferToServer(peer.ID, peer.Address).Error()
-			if err == nil || errors.Is(err, raft.ErrNotLeader) || errors.Is(err, raft.ErrRaftShutdown) || pace.Sleep(ctx, wire.Redial) != nil {
+		if _, err := m.leading(); err != nil {
+			return nil, err
+		}
+		// An attempt gives up after one election time-out, and may work even so.
+		for m.group.State() == raft.Leader && m.group.LeadershipTransferToServer(peer.ID, peer.Address).Error() != nil {
+			if err := pace.Sleep(ctx, wire.Redial); err != nil {
 				return nil, err
 			}
 		}
+		return nil, nil
 	}
 	return nil, status.Error(codes.InvalidArgument, "the list makes no other member the leader")
 }
