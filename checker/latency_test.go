@@ -7,7 +7,7 @@ import (
 )
 
 // everyCheck turns them all on; latency has no meaning without a limit.
-var everyCheck = strings.Split(strings.Replace(strings.Join(checkNames, ","), checkLatency, "latency={p50: 1s}", 1), ",")
+var everyCheck = strings.Split(strings.NewReplacer(checkLatency, "latency={p50: 1s}", checkCounters, "counters={name: frames, max: 0}").Replace(strings.Join(checkNames, "|")), "|")
 
 // pacedGets is n gets on a, 1 ms apart; get i takes i µs.
 func pacedGets(n int) string {

@@ -13,7 +13,7 @@ steps:
   - stop
   - scan pd-leader watched: fresh=true    # what PD holds
   - sleep 13s
-  - scan pd-leader watched:               # what its watch has said
+  - scan pd watched:                      # what its watch has said
 checks:
   staleness: 12s
 known:

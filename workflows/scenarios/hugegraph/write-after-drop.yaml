@@ -19,3 +19,7 @@ steps:
   - get server-0 g/old fresh=true
 checks:
   staleness: 12s
+known:
+  - releases: "1.5.0"         # the write is taken, and the old graph's schema stays in PD
+    finds: [wrong-outcome, stale-read]
+    link: https://github.com/apache/hugegraph/pull/3237
