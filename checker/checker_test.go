@@ -172,6 +172,7 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"abort", "", "p put k 1; p «end|abort»", "inconclusive"},
 	{"each node must be tested", "staleness=catch-up", "p put k 1; p get k 1; s get k 1 since:«16|0»", "inconclusive"},
 	{"a refusal tests nothing", "staleness=0s", "p put k 1; p get k 1; s get k 1 !«ok|refused»", "inconclusive"},
+	{"counter", "counters={name:frames,max:2}", `s counters counters:{"frames":«2|3»}`, "wrong-count@s"},
 	{"unprobed node", "availability={nodes:«s|x»}", "s get k -", "inconclusive"},
 }
 
