@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,6 +119,23 @@ func (b *bench) try(ctx context.Context, d draft.Draft, limit time.Duration) (t 
 		return t, cmp.Or(err, context.Cause(ctx))
 	}
 	return b.judge(ctx, j, shrink.Trial{Draft: d, Took: took, Hung: hung}, recorded)
+}
+
+// warm starts a cluster for a draft, if a later run can inherit it.
+func (b *bench) warm(ctx context.Context, d draft.Draft) error {
+	j, _, err := b.compile(d)
+	if err != nil {
+		return err
+	}
+	if _, reuses := j.plan.(cluster.Heir); !reuses {
+		return nil
+	}
+	recorder, err := history.NewRecorder(io.Discard, history.Header{})
+	if err != nil {
+		return err
+	}
+	b.recorder.Store(recorder)
+	return errors.Join(b.ready(ctx, j, recorder), recorder.Close())
 }
 
 // retry is try, and once more if an operation hung, as it may on a busy machine.

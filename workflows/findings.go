@@ -95,12 +95,16 @@ func (fs *findings) save(g *reports.Group, f shrink.Failure, folder string, numb
 		g.Name = folder + "-" + g.Name
 	}
 	g.History = filepath.Join(fs.dir, historiesFolder, g.Name+".jsonl")
-	about := fmt.Sprintf("%s (%s).", strings.TrimSuffix(g.Finding.Message, "."), g.Odds())
+	summary := about(g.Case)
 	if g.Known {
-		about += " It has the shape of " + g.Scenario + "."
+		summary += " It has the shape of " + g.Scenario + "."
 	}
-	text := standalone(f, about, fs.job.software, fs.seed)
+	text := standalone(f, summary, fs.job.software, fs.seed)
 	return errors.Join(writeIn(g.File, []byte(text)), writeIn(g.History, f.Recorded))
+}
+
+func about(c reports.Case) string {
+	return fmt.Sprintf("%s (%s).", strings.TrimSuffix(c.Finding.Message, "."), c.Odds())
 }
 
 // standalone writes a failure's case as a scenario that runs as it is, and that

@@ -42,6 +42,8 @@ func commands() []*cli.Command {
 		checkCommand(),
 		reportCommand(),
 		exploreCommand(),
+		shrinkCommand(),
+		bisectCommand(),
 		upCommand(),
 		doctorCommand(),
 		cleanCommand(),

@@ -1,0 +1,90 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/child"
+)
+
+const listTimeout = 5 * time.Minute
+
+var localRepository = regexp.MustCompile(`(?m)Using local repository at (.+?)\r?$`)
+
+// Versions lists the releases of an artifact, such as "org.rocksdb:rocksdbjni",
+// together with those that the cache has under the entries' common prefix and
+// suffix. With an error, the list may lack some.
+func Versions(ctx context.Context, artifact, prefix, suffix string, progress cluster.Progress) ([]string, error) {
+	progress.Status("asking mvn for the releases of " + artifact)
+	all, err := published(ctx, artifact)
+	if dir, failed := Dir(prefix); failed == nil {
+		entries, _ := os.ReadDir(dir)
+		for _, e := range entries {
+			if release, ok := strings.CutSuffix(e.Name(), suffix); ok {
+				all = append(all, release)
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(release string) bool { return !releaseForm.MatchString(release) }), err
+}
+
+// published has mvn look for the newest release. To do so it saves each
+// mirror's list in its local repository, where an earlier one serves offline.
+func published(ctx context.Context, artifact string) (all []string, err error) {
+	if !HaveMaven() {
+		return nil, errors.New("there is no mvn to list releases; " + InstallMaven)
+	}
+	dir, err := os.MkdirTemp("", "stalemate-releases-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	var output bytes.Buffer
+	cmd := exec.CommandContext(ctx, "mvn", "--batch-mode", "-X", "dependency:copy", "-Dartifact="+artifact+":RELEASE:pom", "-DoutputDirectory=.")
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &output, &output, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err = child.Run(cmd); err != nil {
+		_, why, _ := strings.Cut(output.String(), "[ERROR] ")
+		why, _, _ = strings.Cut(why, "\n")
+		err = fmt.Errorf("mvn could not list releases (%w): %.300s", err, why)
+	}
+	if m := localRepository.FindSubmatch(output.Bytes()); m != nil {
+		group, name, _ := strings.Cut(artifact, ":")
+		all = savedLists(filepath.Join(string(m[1]), strings.ReplaceAll(group, ".", "/"), name))
+	}
+	if all == nil && err == nil {
+		err = errors.New("mvn saved no list of releases")
+	}
+	return all, err
+}
+
+func savedLists(dir string) (all []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), "maven-metadata") || filepath.Ext(e.Name()) != ".xml" {
+			continue
+		}
+		var list struct {
+			Versions []string `xml:"versioning>versions>version"`
+		}
+		if text, err := os.ReadFile(filepath.Join(dir, e.Name())); err == nil && xml.Unmarshal(text, &list) == nil {
+			all = append(all, list.Versions...)
+		}
+	}
+	return all
+}

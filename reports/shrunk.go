@@ -1,0 +1,57 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Shrunk is what "stalemate shrink" made of a run.
+type Shrunk struct {
+	Format  int    `json:"format"`
+	System  string `json:"system"`
+	Release string `json:"release"`
+	Build   string `json:"build,omitempty"`
+	Runtime string `json:"runtime"`
+	// Case is zero if the finding did not come back; Reasons then says so.
+	Case
+	// Scenario is the text of Case.File.
+	Scenario string `json:"scenario"`
+	// FromOperations is the length of the history that it began with.
+	FromOperations int      `json:"from_operations"`
+	Runs           int      `json:"runs"`
+	DurationNS     int64    `json:"duration_ns"`
+	Reasons        []string `json:"reasons"`
+	Exit           int      `json:"exit"`
+}
+
+// WriteMarkdown writes the case as the body of a bug report.
+func (s Shrunk) WriteMarkdown(w io.Writer) error {
+	var out, witness strings.Builder
+	Terminal{Out: &witness}.finding(s.Finding)
+	fmt.Fprintf(&out, "## %s: %s\n\n", plain(s.System+" "+cmp.Or(s.Release, "(own build)")), plain(title(s.Finding)))
+	fmt.Fprintf(&out, "%s.\n\n", plain(strings.TrimSuffix(s.Finding.Message, ".")))
+	fmt.Fprintf(&out, "### Steps\n\n%s\n", fenced("yaml", s.Scenario))
+	fmt.Fprintf(&out, "### What clients saw\n\n%s\n", fenced("", witness.String()))
+	fmt.Fprintf(&out, "Shrunk from %s to %s, and %s in the %s runtime. To run it, save the steps as `bug.yaml`: `stalemate run bug.yaml`.\n",
+		plural(s.FromOperations, "operation"), plural(s.Length, "step"), s.Odds(), s.Runtime)
+	if s.Unfinished {
+		out.WriteString("\nShrinking was cut short, so fewer steps may do.\n")
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// fenced puts text in a code block that nothing in the text can end.
+func fenced(language, text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for i := range lines {
+		lines[i] = printable(lines[i])
+	}
+	return fence + language + "\n" + strings.Join(lines, "\n") + "\n" + fence + "\n"
+}
