@@ -3,17 +3,19 @@ system: hugegraph
 cluster:
   pds: 1
   servers: 2
-  window: 5s                            # at 200 ms the stall could not be aimed
+  window: 6s                            # at 200 ms the stall could not be aimed
 steps:
-  - put server-0 k
-  - await server-1 k                    # its frame begins a window
-  - put server-0 k                      # so this one's is held
+  - repeat: 2                           # the first may be seen early, by a read that had to ask PD anyway
+    steps:
+      - put server-0 k0
+      - await server-1 k0               # its frame begins a window
+  - put server-0 k0                     # so this one's is held
   - sleep 3s
   - stall server-1
-  - sleep 9200ms
-  - get server-1 k
+  - start register keys=1 write-rate=0 read=server-1 read-rate=10/s
+  - sleep 11s
   - heal
-  - await server-1 absent within=1m     # until it serves again
-  - get server-1 k
+  - await server-1 k0
+  - stop
 checks:
   staleness: 12s

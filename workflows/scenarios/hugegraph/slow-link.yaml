@@ -4,20 +4,21 @@ cluster:
   pds: 1
   servers: 2
 steps:
-  - put server-0 k
-  - await server-1 k
+  - put server-0 k0
+  - await server-1 k0
   - delay pd-0 server-1 6s one-way=true
   - sleep 5s
-  - put server-0 k
+  - put server-0 k0
   - get server-1 uncached timeout=1s    # traffic, for a release that sends none unasked
   - sleep 3800ms                        # renewals from before the put are still arriving
   - stall server-1                      # and news of the put is not there yet
   - get server-1 uncached timeout=1s
-  - sleep 9s
-  - get server-1 k
+  - start register keys=1 write-rate=0 read=server-1 read-rate=10/s
+  - sleep 10s
+  - stop
   - heal
   - await server-1 absent within=1m     # until it serves again
-  - get server-1 k
+  - get server-1 k0
 checks:
   staleness: 12s
 known:

@@ -18,8 +18,10 @@ import (
 const (
 	peerTimeout = 2 * time.Second
 	// Low enough that ordinary runs take snapshots, and recover from them.
-	snapshotEntries  = 512
+	snapshotEntries  = 128
 	snapshotInterval = 5 * time.Second
+	// keptEntries of the log stay behind a snapshot, for a follower that lags.
+	keptEntries = 1024
 )
 
 // group is this member's part in the raft group.
@@ -47,7 +49,7 @@ func joinGroup(config node.Config, fsm raft.FSM) (_ *group, err error) {
 	c.LocalID, c.NoLegacyTelemetry = g.self.ID, true
 	c.Logger = hclog.New(&hclog.LoggerOptions{Name: "raft", Level: hclog.Info, Output: os.Stderr})
 	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout, c.CommitTimeout = config.Election, config.Election, config.Election, config.Election/2
-	c.SnapshotThreshold, c.TrailingLogs, c.SnapshotInterval = snapshotEntries, snapshotEntries, snapshotInterval
+	c.SnapshotThreshold, c.TrailingLogs, c.SnapshotInterval = snapshotEntries, keptEntries, snapshotInterval
 
 	snapshots, err := raft.NewFileSnapshotStoreWithLogger(config.Data, 2, c.Logger)
 	if err != nil {
@@ -56,7 +58,7 @@ func joinGroup(config node.Config, fsm raft.FSM) (_ *group, err error) {
 	if g.store, err = raftboltdb.NewBoltStore(filepath.Join(config.Data, "raft.db")); err != nil {
 		return nil, err
 	}
-	log, err := raft.NewLogCache(snapshotEntries, g.store)
+	log, err := raft.NewLogCache(keptEntries, g.store)
 	if err != nil {
 		return nil, err
 	}
