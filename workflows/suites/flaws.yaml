@@ -2,7 +2,7 @@ about: Each flaw of the lease protocol's reference, with the scenario that must 
 releases:
   hugegraph: [reference]
 entries:
-  - {name: no-lease, run: hugegraph/half-open-link, set: cluster.flaw=no-lease, finds: stale-read}
+  - {name: no-lease, run: hugegraph/slow-link, set: cluster.flaw=no-lease, finds: stale-read}
   - {name: lease-from-receipt, run: hugegraph/slow-link, set: cluster.flaw=lease-from-receipt, finds: stale-read}
   - {name: no-read-index, run: hugegraph/deposed-leader, set: cluster.flaw=no-read-index, finds: stale-read}
   - {name: alive-before-frames, run: hugegraph/held-frame, set: cluster.flaw=alive-before-frames, finds: stale-read}

@@ -62,15 +62,16 @@ func TestClusters(t *testing.T) {
 	if err != nil || len(flawed) != len(flaw.All) {
 		t.Fatalf("the suite has %d entries for %d flaws: %v", len(flawed), len(flaw.All), err)
 	}
+	sound := []string{"hugegraph/mixed-pd-versions", "hugegraph/lost-index-id", "hugegraph/truncate-id-reset", "testdata/woken-leader.yaml"}
 	for i, source := range flawed {
 		start(string(flaw.All[i]), func(t *testing.T) {
 			if run := expect(t, process.New(), flawed[i:i+1], checker.Violated); run.Variant != string(flaw.All[i]) {
 				t.Errorf("the suite runs %s in its place", run.Variant)
 			}
 		})
-		start(source.Name, func(t *testing.T) { expect(t, process.New(), find(t, source.Name), checker.Held) })
+		sound = append(sound, source.Name)
 	}
-	for _, name := range []string{"hugegraph/mixed-pd-versions", "hugegraph/lost-index-id", "hugegraph/truncate-id-reset", "testdata/woken-leader.yaml"} {
+	for _, name := range slices.Compact(sound) {
 		start(name, func(t *testing.T) { expect(t, process.New(), find(t, name), checker.Held) })
 	}
 	start("every PD is killed", func(t *testing.T) {

@@ -5,7 +5,7 @@ cluster:
   servers: 2
 steps:
   - start visibility write=server-0 read=server-1 rate=1/s within=2s
-  - sleep 2s
+  - sleep 2500ms                        # between two writes, when its cache is whole
   - stall server-1 pd
   - get server-1 uncached timeout=1s    # has to ask PD
   - sleep 13s

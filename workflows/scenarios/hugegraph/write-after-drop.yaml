@@ -7,6 +7,7 @@ steps:
   - create-graph server-0 g timeout=1m
   - create-graph server-1 g timeout=1m expect=any    # for releases whose Servers do not share graphs
   - create server-1 g/old
+  - create server-1 g/old expect=fail                # leaves it nothing to read before it next writes
   - await server-0 g/old
   - stall pd-0 server-1 one-way=true
   - drop-graph server-0 g timeout=1m expect=ok
