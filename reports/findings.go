@@ -159,7 +159,7 @@ func (p Page) card(lines []checker.WitnessLine, i int) card {
 			c.To++
 		}
 	}
-	if c.Tip = "operation " + count(int(c.ID)) + "\ncalled at " + instant(float64(c.Call)); c.Return == nil {
+	if c.Tip = "operation " + count(int(c.ID)) + "\ncalled at " + clock(c.Call); c.Return == nil {
 		c.Tip += "\nnever returned"
 	} else {
 		c.Tip += "\ntook " + span(end-c.Call)

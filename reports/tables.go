@@ -77,8 +77,8 @@ type faultTable struct {
 
 type faultRow struct {
 	checker.Fault
-	At, What, Lasted string
-	Phases           []checker.FaultLatency
+	What, Lasted string
+	Phases       []checker.FaultLatency
 }
 
 func (p Page) faultTable() (t faultTable) {
@@ -96,7 +96,7 @@ func (p Page) faultTable() (t faultTable) {
 	}
 	for _, f := range p.Run.Faults[:min(len(p.Run.Faults), maxRows)] {
 		what := strings.Fields(fmt.Sprint(f.Op, " ", f.Node, " ", f.Peer, " ", strings.Join(f.Args, " ")))
-		row := faultRow{f, instant(float64(f.Call)), strings.Join(what, " "), lasted[f.ID], phases[f.ID]}
+		row := faultRow{f, strings.Join(what, " "), lasted[f.ID], phases[f.ID]}
 		if t.Rows = append(t.Rows, row); row.Phases != nil {
 			t.Phased = append(t.Phased, row)
 		}

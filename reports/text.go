@@ -62,6 +62,9 @@ func cut(text string, most int) string {
 
 func count(n int) string { return humanize.Comma(int64(n)) }
 
+// clock writes a time of the history.
+func clock(ns int64) string { return humanize.FormatFloat("#,###.##", float64(ns)/1e6) + " ms" }
+
 // scaled writes v, with some digits, in the largest unit that it fills. Each
 // unit is 1,000 of the one before.
 func scaled(v float64, digits int, units ...string) string {

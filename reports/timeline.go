@@ -41,6 +41,9 @@ type plotter struct {
 
 func (p Page) timeline(t *timings) timeline {
 	pl := &plotter{Page: p, timings: t, names: p.nodes(), axis: chart.Axis{Min: float64(t.from), Max: float64(t.to), Format: instant}}
+	if t.scripted() { // keep the first and last markers off the edges
+		pl.axis.Min, pl.axis.Max = pl.axis.Min-t.width()/2, pl.axis.Max+t.width()/2
+	}
 	pl.addBands()
 	pl.plotStaleness()
 	if t.scripted() {
@@ -121,7 +124,7 @@ func (p *plotter) plotStaleness() {
 	switch {
 	case c.Lines == nil || !checked:
 	case since:
-		c.Lines, c.Note = append(c.Lines, p.allowances()...), c.Note+"; dashed: the bound, which is the time since the catch-up that binds a read"
+		c.Lines, c.Note = append(c.Lines, p.allowances()...), c.Note+"; dashed: the bound, or time since the last catch-up"
 	default:
 		c.Note += "; dashed: the bound, " + span(int64(bound))
 		c.Lines = append(c.Lines, chart.Line{Name: "bound", Style: chart.Styles - 1, Faint: true, Points: []chart.Point{
@@ -146,8 +149,9 @@ func (p *plotter) allowances() (lines []chart.Line) {
 			}
 		}
 	}
-	for _, node := range p.names[:min(len(p.names), chart.Styles)] {
-		if byNode[node] == nil {
+	for _, n := range p.Run.Staleness[:min(len(p.Run.Staleness), chart.Styles)] {
+		node := n.Node
+		if byNode[node] == nil || n.StalenessNS != nil && *n.StalenessNS == 0 && len(p.Run.Staleness) > 1 {
 			continue
 		}
 		l := p.line("bound on "+label(node), p.style(node), func(b int) float64 { return byNode[node][b] })

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	minBuckets = 12
+	minBuckets = 24
 	maxBuckets = 100
 	// leastForLine is the number of samples below which a series is not a line.
 	leastForLine = 20
@@ -52,7 +52,7 @@ func newTimings(h *history.History) *timings {
 			t.from, t.to = min(t.from, r.Call), max(t.to, r.Call+1, r.Return)
 		}
 	}
-	t.buckets = max(minBuckets, min(h.Len()/50, maxBuckets))
+	t.buckets = max(minBuckets, min(h.Len()/200, maxBuckets))
 	names := latency.Each(h, func(s *latency.Sample) {
 		if s.Series == len(t.series) {
 			t.series = append(t.series, &series{byBucket: make([][]weighted, t.buckets)})
@@ -106,13 +106,13 @@ func (t *timings) curve() *chart.Figure {
 	}
 	slices.SortFunc(shown, func(a, b *series) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
 	percent := func(nines float64) float64 { return 100 - 100*math.Pow(10, -nines) }
-	c.X = chart.Axis{Ticks: []float64{math.Log10(2)}, Format: func(nines float64) string {
+	c.X = chart.Axis{Min: 0.1, Ticks: []float64{math.Log10(2)}, Format: func(nines float64) string {
 		digits := math.Pow(10, math.Floor(nines))
 		return "p" + strconv.FormatFloat(math.Round(percent(nines)*digits)/digits, 'f', -1, 64)
 	}}
 	for i, s := range shown {
 		line, most := chart.Line{Name: seriesName(s.Series), Style: i}, max(1, math.Log10(float64(s.all.Count())))
-		for tenths := 0.0; tenths <= math.Ceil(most*10); tenths++ {
+		for tenths := 1.0; tenths <= math.Ceil(most*10); tenths++ {
 			line.Points = append(line.Points, chart.Point{X: tenths / 10, Y: float64(s.all.At(percent(tenths / 10)))})
 		}
 		c.Lines, c.X.Max = append(c.Lines, line), max(c.X.Max, math.Ceil(most*10)/10)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"runtime"
+	"slices"
 	"sort"
 	"strconv"
 	"sync"
@@ -20,6 +22,8 @@ const (
 	maxOperations = 100_000_000
 	// samples is how many of a lane's calls a plan is shown.
 	samples = 64
+	// A workload with a lane of ballastRate a second holds ballastSize.
+	ballastRate, ballastSize = 1000, 32 << 20
 	// grace is how long a stopped lane goes on sending what was already due.
 	grace = int64(20 * time.Millisecond)
 )
@@ -78,6 +82,7 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	var running sync.WaitGroup
 	var stopped atomic.Int64
 	stopped.Store(math.MaxInt64)
+	ballast := w.ballast()
 	wrote, stopPollers := w.startPollers(ctx, c)
 	start := c.Recorder.Now()
 	for i, l := range w.lanes {
@@ -92,7 +97,18 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 		cancel()
 		running.Wait()
 		stopPollers()
+		runtime.KeepAlive(ballast)
 	})
+}
+
+// ballast is memory for a fast workload to hold. The harness's own heap is so
+// small that it would otherwise be collected many times a second, which takes
+// CPU from the load and adds to the latencies.
+func (w *Workload) ballast() []byte {
+	if !slices.ContainsFunc(w.lanes, func(l lane) bool { return l.rate >= ballastRate }) {
+		return nil
+	}
+	return make([]byte, ballastSize)
 }
 
 // runningLane is open-loop: an operation is due at a time fixed in advance,

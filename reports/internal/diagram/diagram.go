@@ -27,7 +27,7 @@ const (
 // have no size yet, and would then draw every box with no width.
 const (
 	drawNow       = "render(data)"
-	drawWhenSized = "const draw = () => innerWidth ? render(data) : setTimeout(draw, 20); draw()"
+	drawWhenSized = "const draw = () => document.querySelector('#legend text').getBBox().width ? render(data) : setTimeout(draw, 20); draw()"
 )
 
 // Diagram is a page of porcupine's.

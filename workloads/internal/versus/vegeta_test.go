@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,6 +149,7 @@ func BenchmarkBesideVegeta(b *testing.B) {
 				for name, generate := range map[string]generator{"stalemate": register, "vegeta": attack} {
 					out, err := os.Create(filepath.Join(b.TempDir(), name))
 					must(b, err)
+					runtime.GC() // so that neither starts with the other's heap
 					began, used := time.Now(), cpuTime()
 					answered := float64(generate(b, url, workers, out))
 					figures[name+"-req/s"] = append(figures[name+"-req/s"], answered/time.Since(began).Seconds())
