@@ -21,6 +21,11 @@ type System interface {
 	Diagnose(ctx context.Context) []Diagnosis
 }
 
+// ReleaseNamer is a System that has releases named by a word, not a number.
+type ReleaseNamer interface {
+	NamedReleases() []string
+}
+
 // Plan is a cluster that is configured but not started. It serves one run.
 type Plan interface {
 	Layout() Layout

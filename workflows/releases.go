@@ -16,7 +16,7 @@ import (
 
 // shareReleases gives each of Releases to the systems that it is meant for.
 // "rocksdb=10.2.1" names one. With several systems in play, a bare number goes
-// to the one whose nightly releases are nearest, and a word goes to all.
+// to the one whose nightly releases are nearest, and a word to the one that has it.
 func (r *Runner) shareReleases(scenarios []*scenario) (bySystem map[string][]string, err error) {
 	var all []string
 	for _, system := range r.Systems {
@@ -42,7 +42,7 @@ func (r *Runner) shareReleases(scenarios []*scenario) (bySystem map[string][]str
 				return nil, fmt.Errorf("--release %s= has no release after it", system)
 			}
 		} else if len(systems) > 1 {
-			systems = nearestSystem(release, systems)
+			systems = r.nearestSystem(release, systems)
 		}
 		for _, system := range systems {
 			if !slices.Contains(bySystem[system], release) {
@@ -53,14 +53,16 @@ func (r *Runner) shareReleases(scenarios []*scenario) (bySystem map[string][]str
 	return bySystem, nil
 }
 
-func nearestSystem(release string, systems []string) (nearest []string) {
-	asked, bad := version.NewVersion(release)
-	nightly, err := namedSuite("nightly")
-	if bad != nil || err != nil {
-		return systems
+func (r *Runner) nearestSystem(release string, systems []string) (nearest []string) {
+	for _, system := range r.Systems {
+		if namer, ok := system.(cluster.ReleaseNamer); ok && slices.Contains(namer.NamedReleases(), strings.ToLower(release)) {
+			return []string{system.Name()}
+		}
 	}
+	asked, bad := version.NewVersion(release)
+	nightly, _ := namedSuite("nightly")
 	s, err := parseSuite(nightly)
-	if err != nil {
+	if bad != nil || err != nil {
 		return systems
 	}
 	nearest, least := systems, math.MaxInt

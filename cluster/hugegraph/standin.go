@@ -54,3 +54,10 @@ func (s *settings) checkStock() error {
 	}
 	return nil
 }
+
+func (s system) NamedReleases() (names []string) {
+	for _, standIn := range s.standIns {
+		names = append(names, standIn.Release())
+	}
+	return names
+}

@@ -24,6 +24,7 @@ Examples:
    stalemate report shard-1 shard-2 --out night --baseline last-night --gate`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "out", KeepSpace: true, Usage: "write `FILE` (.html, .xml, .md, .csv or .hlog), or an index in a folder; repeatable"},
+			&cli.StringFlag{Name: "keep", Usage: "add the results to `DIR`, as a baseline for the next 30 days"},
 			&cli.BoolFlag{Name: "gate", Usage: "exit as the runs did, and with 3 if a shard is missing", DisableDefaultText: true},
 		}, baselineFlags()),
 		Action: report,
@@ -64,6 +65,11 @@ func report(c *cli.Context) error {
 			return err
 		}
 		written = append(written, files...)
+	}
+	if dir := c.String("keep"); dir != "" {
+		if err := archive.Keep(dir); err != nil {
+			return err
+		}
 	}
 	if len(archive.Runs) > 1 {
 		terminal().Summary(archive.Runs)

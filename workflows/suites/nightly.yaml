@@ -6,3 +6,6 @@ startup:
   hugegraph: 60s
 entries:
   - run: "*"
+    except: rocksdb/bench-*
+  - run: rocksdb/bench-*
+    repeat: 3                   # so that a baseline shows its noise

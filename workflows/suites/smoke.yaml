@@ -1,3 +1,8 @@
-about: A few seconds that show the toolkit works on this machine.
+about: A few seconds of bugs, controls and faults, which show that the toolkit works on this machine.
 entries:
   - rocksdb/stale-after-flush
+  - rocksdb/reopen-secondary
+  - rocksdb/missing-sst
+  - rocksdb/missing-sst-after-wal-switch
+  - rocksdb/primary-crash
+  - rocksdb/chaos-reopen
