@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/docker"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
+	"github.com/stalemate-dev/stalemate/cluster/process"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -18,16 +19,11 @@ import (
 // TestOneClusterInContainers is the suite's only whole cluster, since each costs
 // most of a minute.
 func TestOneClusterInContainers(t *testing.T) {
-	requireSoftware(t)
 	engine := docker.New("")
 	if err := engine.Available(t.Context()); err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}
-	runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: engine, Out: t.TempDir(), Progress: quiet{t}}
-	var run reports.Run
-	if err := runner.Run(t.Context(), must(workflows.Find("testdata/one-cluster.yaml"))(t), func(r reports.Run) { run = r }); err != nil {
-		t.Fatal(err)
-	}
+	run := runOne(t, engine, must(workflows.Find("testdata/one-cluster.yaml"))(t)[0])
 	if len(run.Reasons) > 0 {
 		t.Fatal(run.Reasons)
 	}
@@ -57,10 +53,21 @@ func TestFailedStartIsExplained(t *testing.T) {
 		"{pds: 1, pd: {flags: [-XX:+NoSuchFlag]}}":          "Unrecognized VM option 'NoSuchFlag'",
 		"{pds: 1, pd: {config: {raft.rpc-timeout: never}}}": `"never"`,
 	} {
-		start(t, prepare(t, settings), func(_ cluster.Cluster, err error) {
-			if err == nil || !strings.Contains(err.Error(), "pd-0 did not start") || !strings.Contains(err.Error(), want) {
-				t.Errorf("%s: got %v, want the log's %s", settings, err, want)
-			}
-		})
+		source := workflows.Source{Name: "my.yaml", Text: "system: hugegraph\nsteps: [heal]\ncluster: " + settings}
+		run := runOne(t, process.New(), source)
+		why := strings.Join(run.Reasons, " ")
+		if run.Exit != reports.ExitInconclusive || !strings.Contains(why, "pd-0 did not start") || !strings.Contains(why, want) {
+			t.Errorf("%s: got status %d and %q, want the log's %s", settings, run.Exit, why, want)
+		}
 	}
+}
+
+func runOne(t *testing.T, runtime cluster.Runtime, source workflows.Source) (run reports.Run) {
+	t.Helper()
+	requireSoftware(t)
+	runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: runtime, Out: t.TempDir(), Progress: quiet{t}}
+	if err := runner.Run(t.Context(), []workflows.Source{source}, func(r reports.Run) { run = r }); err != nil {
+		t.Fatal(err)
+	}
+	return run
 }
