@@ -15,9 +15,11 @@ type Explorable interface {
 // never a sequence that is known to fail. A setting is written as after --set.
 type Space struct {
 	Themes []Theme
-	// Fixed are settings that the themes' checks and sleeps assume. Every case
-	// has them, and shrinking leaves them alone.
+	// Fixed names the fields, such as "cluster.lease", that say what is promised.
+	// Shrinking leaves them alone.
 	Fixed []string
+	// Counts names, for each role, the setting that says how many nodes have it.
+	Counts map[string]string
 	// Jobs is how many clusters to run at once; 0 is one for each core.
 	Jobs int
 	// Rewrites are tried in order. They bring the many forms of one bug to one shape.

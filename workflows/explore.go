@@ -125,10 +125,10 @@ func (e *exploration) prepare(ctx context.Context, system cluster.System) (err e
 	if _, mistake := errors.AsType[*cluster.InputError](j.obstacle); ctx.Err() == nil && (mistake || unsupported(j.obstacle)) {
 		return j.obstacle
 	}
-	e.grammar = draft.Grammar{Verbs: system.Verbs(), Rewrites: e.space.Rewrites, Pinned: slices.Concat(e.space.Fixed, e.runner.Overrides)}
+	e.grammar = draft.NewGrammar(system, e.space, e.runner.Overrides)
 	base := &tree.Node{Kind: tree.Map}
 	base.Put("system", tree.Text(system.Name()))
-	e.generator, err = generate.New(base, e.space, e.grammar)
+	e.generator, err = generate.New(base, e.space, e.grammar, e.runner.Overrides)
 	e.Jobs = cmp.Or(e.Jobs, e.space.Jobs, min(runtime.GOMAXPROCS(0), maxDefaultJobs))
 	return err
 }

@@ -179,14 +179,19 @@ func (r *Runner) shrink(ctx context.Context, j *job, b *bench, t shrink.Trial, w
 	result.FromOperations = f.History.Len()
 	system, _ := spell.Find("system", j.scenario.System, r.Systems, cluster.System.Name)
 	space := spaceOf(j)
+	best := f
 	shrinker := &shrink.Shrinker{
-		Grammar: draft.Grammar{Verbs: system.Verbs(), Rewrites: space.Rewrites, Pinned: space.Fixed}, Unasked: space.Unasked, Try: b.try,
+		Grammar: draft.NewGrammar(system, space, r.Overrides), Unasked: space.Unasked, Counts: space.Counts,
+		Try: func(ctx context.Context, d draft.Draft, limit time.Duration) (shrink.Trial, error) {
+			r.Progress.Status(fmt.Sprintf("shrinking a %s: %d steps and %d operations, after %d runs",
+				f.Symptom.Kind, len(best.Draft.Lines()), best.History.Len(), b.runs))
+			return b.try(ctx, d, limit)
+		},
 		Progress: func(smaller shrink.Failure) bool {
-			r.Progress.Status(fmt.Sprintf("shrinking a %s: %d steps, after %d runs", f.Symptom.Kind, len(smaller.Draft.Lines()), b.runs))
+			best = smaller
 			return false
 		},
 	}
-	shrinker.Progress(f)
 	small, how := shrinker.Shrink(searching, f)
 	if how == shrink.NeverAgain {
 		return fmt.Errorf("the %s did not come back in %d runs; a longer --for gives it more", f.Symptom.Kind, b.runs)

@@ -130,6 +130,9 @@ func (fs *findings) triage(ctx context.Context, b *bench, t shrink.Trial) error 
 // there was no time for that.
 func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*group, shrink.Failure, error) {
 	shrinker := &shrink.Shrinker{Grammar: fs.grammar, Unasked: fs.space.Unasked, Try: b.retry, MaxRuns: runsPerShrink}
+	if b.startup < quickStart {
+		shrinker.Counts = fs.space.Counts
+	}
 	hang := f.Symptom.Error == shrink.TimedOut && f.Hung
 	if hang {
 		shrinker.Try = b.try

@@ -32,8 +32,13 @@ type plan struct {
 	needsStore bool
 	// partitions says that a step needs nodes to have networks of their own.
 	partitions bool
-	standIns   []StandIn
-	launcher   launch.Launcher
+	// alone says that a step has effects which no renaming keeps from another plan.
+	alone bool
+	// runtime and software are what Prepare was given, and found.
+	runtime  string
+	software cluster.Software
+	standIns []StandIn
+	launcher launch.Launcher
 }
 
 func (p *plan) Layout() cluster.Layout {
@@ -62,6 +67,7 @@ func (p *plan) Admit(req cluster.Request) error {
 	}
 	p.needsStore = p.needsStore || needs.Store || slices.Contains([]string{p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
 	p.partitions = p.partitions || req.Kind == "partition"
+	p.alone = p.alone || !client.Renamable(req)
 	if req.Kind == history.Append {
 		p.lists = append(p.lists, req.Key)
 	}
@@ -69,6 +75,7 @@ func (p *plan) Admit(req cluster.Request) error {
 }
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster.Software, err error) {
+	defer func() { p.runtime, p.software = want.Runtime, software }()
 	if p.partitions && want.Runtime == "process" {
 		return software, cluster.Unsupported("partition needs containers: processes share one network")
 	}
@@ -112,7 +119,7 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 		t.Close()
 		return nil, err
 	}
-	r := &running{topology: t, client: c, recorder: env.Recorder, launcher: p.launcher}
+	r := &running{plan: p, topology: t, client: c, recorder: env.Recorder, launcher: p.launcher}
 	if err := p.launch(ctx, env, r); err != nil {
 		r.disconnect()
 		return nil, err

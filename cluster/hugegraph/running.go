@@ -13,6 +13,9 @@ import (
 
 // running is a cluster that has started, whatever launched it.
 type running struct {
+	plan *plan
+	// heirs counts the plans that have inherited it.
+	heirs       int
 	topology    *topology.Topology
 	client      *client.Client
 	recorder    *history.Recorder
@@ -23,7 +26,7 @@ type running struct {
 func (r *running) Node(name string) cluster.Node { return r.topology.Member(name).Node }
 
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
-	return r.client.Do(ctx, req)
+	return r.client.DoTagged(ctx, r.tag(), req)
 }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {

@@ -33,6 +33,7 @@ func (*plan) Space(cluster.Want) cluster.Space {
 			{From: "reopen secondary", To: "catch-up"}, {From: "reopen primary", To: "flush", Beside: true},
 			{From: "hide", To: "remove"}, {From: "truncate", To: "remove"}, {From: "corrupt", To: "remove"},
 		},
+		Counts:  map[string]string{secondary: "secondaries", follower: "followers"},
 		Unasked: []string{"flush primary"},
 	}
 }

@@ -17,8 +17,21 @@ const Together = "together"
 type Grammar struct {
 	Verbs    []cluster.Verb
 	Rewrites []cluster.Rewrite
-	// Pinned are settings, as after --set, that are neither ingredients nor removed.
+	// Pinned are the paths of settings that are neither ingredients nor removed.
 	Pinned []string
+}
+
+// NewGrammar pins what the space does, and the fields that --set has overridden.
+func NewGrammar(system cluster.System, space cluster.Space, overrides []string) Grammar {
+	g := Grammar{Verbs: system.Verbs(), Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed)}
+	for _, setting := range space.Counts {
+		g.Pinned = append(g.Pinned, "cluster."+setting)
+	}
+	for _, override := range overrides {
+		path, _, _ := strings.Cut(override, "=")
+		g.Pinned = append(g.Pinned, path)
+	}
+	return g
 }
 
 // Role returns the role of a node, whose name is the role and perhaps a number.
@@ -116,8 +129,7 @@ func (g Grammar) paramIngredient(s Step, p [2]string) string {
 // Pins reports whether the field at a path, with dots, is pinned.
 func (g Grammar) Pins(path string) bool {
 	return slices.ContainsFunc(g.Pinned, func(pinned string) bool {
-		above, _, _ := strings.Cut(pinned, "=")
-		return strings.HasPrefix(strings.ToLower(path+"."), strings.ToLower(above+"."))
+		return strings.HasPrefix(strings.ToLower(path+"."), strings.ToLower(pinned+"."))
 	})
 }
 

@@ -31,6 +31,8 @@ const (
 type Generator struct {
 	grammar draft.Grammar
 	themes  []theme
+	// overridden are the paths that the user has set, and no option may.
+	overridden []string
 }
 
 type theme struct {
@@ -38,13 +40,17 @@ type theme struct {
 	root *tree.Node
 }
 
-// New readies a space. Each case starts as base, and gets the grammar's pinned
-// settings after its theme's.
-func New(base *tree.Node, space cluster.Space, grammar draft.Grammar) (*Generator, error) {
+// New readies a space. Each case starts as base, and gets the overrides after
+// its theme's settings.
+func New(base *tree.Node, space cluster.Space, grammar draft.Grammar, overrides []string) (*Generator, error) {
 	g := &Generator{grammar: grammar}
+	for _, override := range overrides {
+		path, _, _ := strings.Cut(override, "=")
+		g.overridden = append(g.overridden, path)
+	}
 	for _, t := range space.Themes {
 		root := base.Clone()
-		for _, setting := range slices.Concat(t.Settings, grammar.Pinned) {
+		for _, setting := range slices.Concat(t.Settings, overrides) {
 			if err := root.Set(setting); err != nil {
 				return nil, err
 			}
@@ -88,7 +94,7 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
 	}
 	d := draft.Draft{Root: t.root}
 	if random.IntN(2) == 0 {
-		d = c.pickOptions(d)
+		d = c.pickOptions(d, g.overridden)
 	}
 	c.pickWords()
 	c.pickMoves()
@@ -130,14 +136,14 @@ type undo struct {
 	fact  string
 }
 
-func (c *walk) pickOptions(d draft.Draft) draft.Draft {
+func (c *walk) pickOptions(d draft.Draft, overridden []string) draft.Draft {
 	for _, choices := range c.theme.Options {
-		if c.random.Float64() >= optionsPerCase/float64(len(c.theme.Options)) {
+		if c.random.Float64() >= min(0.75, optionsPerCase/float64(len(c.theme.Options))) {
 			continue
 		}
 		option := choices[c.random.IntN(len(choices))]
 		path, value, _ := strings.Cut(option, "=")
-		if !c.grammar.Pins(path) && !slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.completedBy(option, c.facts) }) {
+		if !slices.Contains(overridden, path) && !slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.completedBy(option, c.facts) }) {
 			d, c.facts[option] = d.With(value, strings.Split(path, ".")...), true
 		}
 	}

@@ -3,6 +3,7 @@ package shrink
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,7 +204,7 @@ func (r *search) operands() {
 	})
 }
 
-// numbers halves times, rates, key counts and numbers of nodes.
+// numbers halves times, rates and key counts.
 func (r *search) numbers() {
 	r.eachLine(func(s draft.Step) (forms [][]draft.Step) {
 		if s.Verb == "sleep" || s.Verb == "chaos" {
@@ -221,9 +222,24 @@ func (r *search) numbers() {
 		}
 		return forms
 	})
-	for _, s := range r.Grammar.Free(r.best.Draft) {
-		if n, err := strconv.Atoi(s.Value); err == nil && len(s.Path) == 1 && n > 1 {
-			_ = r.accept(r.best.Draft.WithSetting(s, strconv.Itoa(n/2))) || r.accept(r.best.Draft.WithSetting(s, strconv.Itoa(n-1)))
+}
+
+// counts removes the nodes that no step names.
+func (r *search) counts() {
+	for _, role := range slices.Sorted(maps.Keys(r.Counts)) {
+		have, named := 0, 0
+		for _, node := range r.best.History.Header.Nodes {
+			if node.Role != role {
+				continue
+			}
+			if have++; slices.Contains(r.words(func(s draft.Step) []string { return s.Args }), node.Name) {
+				named = have
+			}
+		}
+		for n := named; n < have && !r.best.Symptom.needsRecovery(); n++ {
+			if r.accept(r.best.Draft.With(strconv.Itoa(n), "cluster", r.Counts[role])) {
+				break
+			}
 		}
 	}
 }

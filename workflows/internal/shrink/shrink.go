@@ -25,8 +25,9 @@ const (
 // Shrinker shrinks one system's cases.
 type Shrinker struct {
 	Grammar draft.Grammar
-	// Unasked is cluster.Space's.
+	// Unasked and Counts are cluster.Space's.
 	Unasked []string
+	Counts  map[string]string
 	// Try runs a draft for at most limit. It may first drop steps that are not valid.
 	Try func(ctx context.Context, d draft.Draft, limit time.Duration) (Trial, error)
 	// MaxRuns, unless 0, bounds one Shrink.
@@ -53,7 +54,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f Failure) (Failure, Ending) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &search{Shrinker: s, ctx: ctx, stop: stop, best: f, attempts: 1, rejected: map[string]int{}}
-	passes := []func(){r.nodes, r.ingredients, r.rewrites, r.blocks, r.keys, r.lines, r.operands, r.numbers, r.names, r.sequence}
+	passes := []func(){r.nodes, r.ingredients, r.rewrites, r.blocks, r.keys, r.lines, r.operands, r.numbers, r.names, r.counts, r.sequence}
 	if f.Symptom.expectsTrouble() {
 		passes = []func(){r.reads}
 	} else {

@@ -2,6 +2,7 @@ package shrink
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,49 +20,81 @@ const (
 	maxTranscript = 2000
 	// shortestGap is the least time between operations that becomes a sleep.
 	shortestGap = 20 * time.Millisecond
+	// improvisations is how many scripts are tried around one witness.
+	improvisations = 40
 )
 
 // style is one way to write a history down as a sequential script. Each keeps
 // the operations on the finding's key, and those that have no key.
 type style struct {
+	// whole starts at the history's first operation, not at the witness's.
+	whole bool
 	// byCall orders the operations by when they began, not by when they ended.
 	byCall bool
 	// others keeps one write of another key between any two steps that have no key.
 	others bool
 	faults bool
-	// unasked takes the system's background steps after each write of the key.
-	unasked bool
 	// timed keeps the quiet stretches.
 	timed bool
 }
 
-// styles go from the cheapest script to the most faithful.
-var styles = []style{
-	{}, {others: true}, {others: true, byCall: true}, {others: true, faults: true}, {others: true, faults: true, byCall: true},
-	{others: true, unasked: true}, {others: true, faults: true, unasked: true}, {others: true, faults: true, timed: true},
-}
+var (
+	briefStyles = []style{{others: true}, {others: true, faults: true, byCall: true}}
+	wholeStyles = []style{{whole: true, others: true, faults: true}, {whole: true, others: true, faults: true, byCall: true}}
+	timedStyles = []style{{whole: true, others: true, faults: true, timed: true}}
+)
 
 // sequence replaces workloads, schedules and races with what they did.
 func (r *search) sequence() {
 	generates := slices.ContainsFunc(r.best.Draft.Lines(), func(s draft.Step) bool { return s.Verb == "start" || s.Verb == "chaos" })
-	if !generates && !r.best.Draft.Concurrent() {
+	if r.best.Symptom.needsRecovery() || !generates && !r.best.Draft.Concurrent() {
 		return
 	}
-	tried := styles
+	failures := slices.DeleteFunc(r.best.Failures(), func(f Failure) bool { return f.Symptom != r.best.Symptom || len(f.Finding.Ops) == 0 })
+	written := func(styles ...style) bool {
+		return slices.ContainsFunc(styles, func(how style) bool {
+			return slices.ContainsFunc(failures, func(f Failure) bool { return r.accept(r.transcript(f, how)) })
+		})
+	}
 	switch {
-	case r.best.Symptom.needsRecovery():
-		return
-	case !generates:
-		tried = styles[3:5]
+	case slices.ContainsFunc(r.best.History.Header.Nodes, func(n history.Node) bool { return n.Name == r.best.Finding.Node && n.SelfRefreshing }):
+		_ = written(briefStyles[0]) || written(timedStyles...)
+	case generates:
+		_ = written(briefStyles...) || slices.ContainsFunc(failures, r.improvise) || written(wholeStyles...) || written(timedStyles...)
+	default:
+		written(wholeStyles...)
 	}
-	failures := r.best.Failures()
-	for _, how := range tried {
-		for _, f := range failures {
-			if f.Symptom == r.best.Symptom && r.accept(r.transcript(f, how)) {
-				return
-			}
+}
+
+// improvise keeps the witness, and fills its gaps at random with the run's steps
+// that have no key. A history does not say in which order overlapping calls took
+// effect, nor what the system did unasked, so its own order may not fail again.
+func (r *search) improvise(f Failure) bool {
+	var witness []draft.Step
+	fillers := r.unasked()
+	for _, op := range r.relevant(f, style{whole: true}) {
+		switch s, ok := r.step(op); {
+		case !ok || op.Fault:
+		case slices.Contains(f.Finding.Ops, op.ID):
+			witness = append(witness, s)
+		case r.Grammar.Keys(s) == nil && !slices.ContainsFunc(fillers, func(old draft.Step) bool { return old.String() == s.String() }):
+			fillers = append(fillers, s)
 		}
 	}
+	random := rand.New(rand.NewPCG(uint64(r.runs), 0))
+	for n := 0; n < improvisations && fillers != nil; n++ {
+		d := draft.Draft{Root: f.Draft.Root}
+		for i, s := range witness {
+			for range min(i, 1) * random.IntN(4) {
+				d.Steps = append(d.Steps, fillers[random.IntN(len(fillers))])
+			}
+			d.Steps = append(d.Steps, s)
+		}
+		if r.accept(d) {
+			return true
+		}
+	}
+	return false
 }
 
 // secondEffects writes each call that has one, such as a commit, as that effect.
@@ -102,14 +135,14 @@ func (r *search) transcript(f Failure, how style) draft.Draft {
 		case op.Fault && down[op.Node] == nemesis.Undoes(s.Verb):
 			delete(down, op.Node)
 		}
+		if d.Steps == nil {
+			clock = op.Call
+		}
 		if gap := time.Duration(op.Call - clock).Round(time.Millisecond); how.timed && gap >= shortestGap {
 			d.Steps = append(d.Steps, draft.Step{Verb: "sleep", Args: []string{gap.String()}})
 			clock = op.Call
 		}
 		d.Steps, otherKept = append(d.Steps, s), other || otherKept && (keys != nil || draft.Reads(s))
-		if how.unasked && keys != nil && !other && !draft.Reads(s) {
-			d.Steps = append(d.Steps, r.unasked()...)
-		}
 	}
 	d.Steps = d.Steps[max(0, len(d.Steps)-maxTranscript):]
 	return d
@@ -129,10 +162,11 @@ func (r *search) unasked() (steps []draft.Step) {
 func (r *search) relevant(f Failure, how style) (ops []history.Op) {
 	last, _ := f.last()
 	end := *cmp.Or(last.Return, &last.Call)
-	if len(f.Finding.Ops) == 0 {
-		return nil
+	from := 0
+	if !how.whole {
+		from, _ = f.History.Index(slices.Min(f.Finding.Ops))
 	}
-	for i := 0; i < f.History.Len() && f.History.Row(i).Call <= end; i++ {
+	for i := from; i < f.History.Len() && f.History.Row(i).Call <= end; i++ {
 		op := f.History.Op(i)
 		witness := slices.Contains(f.Finding.Ops, op.ID)
 		read := op.Kind == history.Get || op.Kind == history.Scan

@@ -1,0 +1,59 @@
+package hugegraph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+)
+
+const (
+	// maxHeirs keeps the schema, which every scan lists whole, from growing for ever.
+	maxHeirs = 200
+	// recoveryTimeout is how long a healed cluster has to serve again.
+	recoveryTimeout = 30 * time.Second
+)
+
+func (r *running) tag() string {
+	if r.heirs == 0 {
+		return ""
+	}
+	return fmt.Sprintf("case%d_", r.heirs)
+}
+
+// Inherit keeps the cluster as it is, and gives the plan's keys names that no
+// earlier plan has used. Deleting the old ones would not do, since a Server that
+// goes on serving them is just what is being tested.
+func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.Env) (cluster.Cluster, cluster.Software, error) {
+	r := from.(*running)
+	first := r.plan
+	if p.alone || first.alone || r.heirs == maxHeirs || !reflect.DeepEqual(p.settings, first.settings) ||
+		p.partitions && first.runtime == "process" || p.needsStore && len(r.topology.Role(topology.Store)) == 0 {
+		return nil, cluster.Software{}, cluster.ErrNotInherited
+	}
+	r.heirs, r.recorder = r.heirs+1, env.Recorder
+	r.client.Next(env.Recorder, r.tag(), p.lists)
+	if err := r.awaitWhole(ctx); err != nil {
+		return nil, cluster.Software{}, errors.Join(cluster.ErrNotInherited, err)
+	}
+	return r, first.software, nil
+}
+
+// awaitWhole waits until every node serves, and every Server can write.
+func (r *running) awaitWhole(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, recoveryTimeout)
+	defer cancel()
+	if _, err := r.client.AwaitLeader(ctx); err != nil {
+		return err
+	}
+	for _, m := range r.topology.Members {
+		if err := r.client.AwaitReady(ctx, m); err != nil {
+			return err
+		}
+	}
+	return r.client.Warm(ctx)
+}

@@ -1,0 +1,74 @@
+package client
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// A tag goes in front of every name that a run uses, so that runs which follow
+// each other on one cluster share no key. The history has the names without it.
+
+// Renamable reports whether a tag is enough to keep a request from other runs.
+func Renamable(req cluster.Request) bool {
+	if req.Kind == CreateGraph || req.Kind == ClearGraph || req.Kind == DropGraph {
+		return false
+	}
+	k, err := keyOf(req)
+	return err != nil || k.graph == "" && k.kind != watched
+}
+
+// Next readies an idle client for another run. lists are as for New, without the tag.
+func (c *Client) Next(recorder *history.Recorder, tag string, lists []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.recorder = recorder
+	clear(c.written)
+	clear(c.appends)
+	for _, text := range lists {
+		if k, err := parseKey(tagged(tag, text)); err == nil {
+			c.appends[k] = 0
+		}
+	}
+}
+
+// kindOf is the part of a key or prefix that comes before its name.
+func kindOf(text string) string { return text[:strings.IndexByte(text, ':')+1] }
+
+func tagged(tag, text string) string { return kindOf(text) + tag + text[len(kindOf(text)):] }
+
+func untagged(tag, text string) (plain string, had bool) {
+	name, had := strings.CutPrefix(text[len(kindOf(text)):], tag)
+	return kindOf(text) + name, had
+}
+
+// DoTagged is Do, on the keys that have the tag.
+func (c *Client) DoTagged(ctx context.Context, tag string, req cluster.Request) cluster.Reply {
+	if tag == "" {
+		return c.Do(ctx, req)
+	}
+	prefix := req.Prefix
+	if req.Prefix, req.Items = kindOf(prefix), slices.Clone(req.Items); req.Key != "" {
+		req.Key = tagged(tag, req.Key)
+	}
+	for i := range req.Items {
+		req.Items[i].Key = tagged(tag, req.Items[i].Key)
+	}
+	reply := c.Do(ctx, req)
+	items, except := reply.Items, reply.Except
+	reply.Items, reply.Except = nil, nil
+	for _, item := range items {
+		if plain, ours := untagged(tag, item.Key); ours && strings.HasPrefix(plain, prefix) {
+			reply.Items = append(reply.Items, history.Item{Key: plain, Value: item.Value})
+		}
+	}
+	for _, uncovered := range except {
+		if plain, _ := untagged(tag, uncovered); strings.HasPrefix(plain, prefix) {
+			reply.Except = append(reply.Except, plain)
+		}
+	}
+	return reply
+}

@@ -1,0 +1,190 @@
+package hugegraph
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+)
+
+const (
+	// promisedBound is how stale the proposal lets a Server be.
+	promisedBound = 12 * time.Second
+	// A stand-in is explored ten times faster, and its nodes mostly sleep.
+	standInLease = promisedBound / 10
+	standInJobs  = 4
+)
+
+// scale has the themes' times as shares of the bound.
+type scale struct {
+	bound   time.Duration
+	standIn bool
+	servers []string
+	pds     []string
+}
+
+func (p *plan) Space(want cluster.Want) cluster.Space {
+	s := scale{bound: promisedBound, servers: []string{"server-0", "server-1"}}
+	for i := range p.settings.PDs {
+		s.pds = append(s.pds, fmt.Sprintf("%s-%d", topology.PD, i))
+	}
+	space := cluster.Space{
+		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw"}, Jobs: 1,
+		Counts: map[string]string{topology.PD: "pds", topology.Server: "servers"},
+	}
+	if s.standIn = slices.ContainsFunc(p.standIns, func(in StandIn) bool { return strings.EqualFold(want.Release, in.Release()) }); s.standIn {
+		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs
+	}
+	space.Themes = []cluster.Theme{s.links(), s.leaders(), s.updates(), s.records()}
+	if p.settings.PDs >= 3 {
+		space.Themes = append(space.Themes, s.uptime(p.settings.Lease != nil))
+	}
+	if s.standIn { // each of its cases needs a new cluster, which takes HugeGraph minutes
+		space.Themes = append(space.Themes, s.graphs())
+	}
+	return space
+}
+
+func (s scale) of(share float64) string {
+	return time.Duration(share * float64(s.bound)).Round(time.Millisecond).String()
+}
+
+func pool(name string, texts ...string) cluster.Pool {
+	p := cluster.Pool{Name: name}
+	for _, text := range texts {
+		p.Words = append(p.Words, cluster.Word{Text: text})
+	}
+	return p
+}
+
+// base has two Servers, of which each case makes one the victim of its faults.
+// No step expects an outcome: a Server may turn anything down while it recovers.
+func (s scale) base(weight, length int, checks ...string) cluster.Theme {
+	t := cluster.Theme{
+		Weight: weight, Length: length,
+		Settings: append([]string{"cluster.servers=2", "timeout=" + s.of(1.5)}, checks...),
+		Pools: []cluster.Pool{
+			pool("server", s.servers...), pool("victim", s.servers[1]), pool("writer", s.servers[0]), pool("pd", s.pds...),
+			pool("moment", s.of(0.05), s.of(0.15), s.of(0.3), s.of(0.45)), pool("lag", s.of(0.15), s.of(0.3), s.of(0.5)),
+		},
+	}
+	if s.standIn {
+		t.Settings = append(t.Settings, "cluster.lease="+s.bound.String())
+	}
+	return t
+}
+
+// watched has readers poll one key throughout, since a Server may be too stale
+// for only a moment, and ends with more than the bound of quiet.
+func (s scale) watched(weight, length int) cluster.Theme {
+	t := s.base(weight, length, "checks.staleness="+s.bound.String(), "checks.lost-reads=true")
+	t.Opening = []string{
+		"put {writer} k0 expect=any",
+		fmt.Sprintf("start register name=probe keys=1 write-rate=0 read=server read-rate=40/%s workers=2 timeout=%s", s.bound, s.of(0.25)),
+	}
+	t.Closing = []string{"sleep " + s.of(1.15), "get {server} k0 expect=any timeout=" + s.of(0.1), "heal", "sleep " + s.of(0.25), "get {server} k0 expect=any"}
+	t.Moves = []cluster.Move{
+		{Step: "put {writer} k0 expect=any timeout=" + s.of(0.5), Weight: 25},
+		{Step: "delete {writer} k0 expect=any timeout=" + s.of(0.5), Weight: 5, Share: 0.3},
+		{Step: "sleep {moment}", Weight: 25},
+	}
+	return t
+}
+
+// links troubles the victim, and its links to the PDs.
+func (s scale) links() cluster.Theme {
+	t := s.watched(8, 9)
+	if s.standIn {
+		t.Options = [][]string{{"cluster.window=" + s.of(0.5)}}
+	}
+	t.Moves = append(t.Moves, []cluster.Move{
+		{Step: "stall {victim}", Weight: 12, Share: 0.6, Unless: "stalled", Gives: "stalled"},
+		{Step: "stall {victim}", Weight: 8, Share: 0.15, Unless: "stalled", Gives: "stalled", Undo: []string{"unstall {victim}"}},
+		{Step: "delay {victim} pd {lag}", Weight: 40, Share: 0.5, Unless: "delayed", Gives: "delayed"},
+		{Step: "cut {victim}", Weight: 12, Share: 0.4, Then: []string{"sleep " + s.of(0.02), "uncut {victim}"}},
+		{Step: "pause {victim}", Weight: 8, Share: 0.1, Unless: "down", Gives: "down", Undo: []string{"resume {victim}"}},
+		{Step: "restart {victim}", Weight: 5, Share: 0.05, Unless: "stalled"},
+	}...)
+	return t
+}
+
+// leaders moves the PDs' leadership about, with single links down.
+func (s scale) leaders() cluster.Theme {
+	t := s.watched(3, 8)
+	t.Moves = append(t.Moves, []cluster.Move{
+		{Step: "transfer {pd} expect=any", Weight: 20, Share: 0.8},
+		{Step: "stall {victim} {pd}", Weight: 20, Share: 0.8},
+		{Step: "kill pd-leader as=killed", Weight: 10, Share: 0.2, Unless: "down", Gives: "down", Undo: []string{"restart killed"}},
+		{Step: "pause pd-leader as=frozen", Weight: 10, Share: 0.2, Unless: "down", Gives: "down", Undo: []string{"resume frozen"}},
+	}...)
+	return t
+}
+
+// slowLinks make a Server's view old, or its replies late, for a while.
+func (s scale) slowLinks() []cluster.Move {
+	return []cluster.Move{
+		{Step: "delay {server} pd {lag}", Weight: 15, Share: 0.6, Unless: "slow", Gives: "slow", Undo: []string{"undelay {server}"}},
+		{Step: "stall pd {server} one-way=true", Weight: 10, Share: 0.4, Unless: "slow", Gives: "slow", Undo: []string{"heal"}},
+	}
+}
+
+// updates has both Servers create, append to and delete the same names.
+func (s scale) updates() cluster.Theme {
+	t := s.base(3, 8, "checks.lost-updates=true")
+	t.Races = 0.6
+	t.Pools = append(t.Pools, pool("name", "k", "j"))
+	t.Closing = []string{"heal", "get {server} list fresh=true expect=any", "get {writer} {name} fresh=true expect=any"}
+	t.Moves = append(s.slowLinks(), []cluster.Move{
+		{Step: "create {server} {name} expect=any", Weight: 20, Share: 0.8},
+		{Step: "delete {server} {name} expect=any", Weight: 8, Share: 0.5},
+		{Step: "append {server} list expect=any", Weight: 20, Share: 0.7},
+		{Step: "get {server} list expect=any", Weight: 5},
+	}...)
+	return t
+}
+
+// records looks in PD for a DDL that is only half there.
+func (s scale) records() cluster.Theme {
+	t := s.base(1, 6, "checks.atomic=true")
+	t.Races = 0.5
+	t.ReadBack = []string{"scan pd-leader record: expect=any"}
+	t.Opening = []string{"batch {writer} record:k.id record:k.name expect=any"}
+	t.Moves = append(s.slowLinks(),
+		cluster.Move{Step: "batch {server} record:k.id record:k.name expect=any timeout=" + s.of(0.4), Weight: 20, ReadBack: true})
+	return t
+}
+
+// uptime replaces one PD leader, which must stop no Server from reading. It
+// need not wait for a lease to end, so it has the full one unless told otherwise.
+func (s scale) uptime(ownLease bool) cluster.Theme {
+	if !ownLease {
+		s.bound = promisedBound
+	}
+	t := s.base(1, 1, "checks.availability=[{nodes: [server-0], max: 0s, hang: "+s.of(0.5)+"}]")
+	t.Opening = []string{"put server-1 k0 expect=any", "start register name=probe keys=1 write-rate=0 read=server-0 read-rate=100/s workers=2"}
+	t.Closing = []string{"sleep 1s"}
+	t.Moves = []cluster.Move{
+		{Step: "transfer pd-follower expect=any", Weight: 1, Unless: "replaced", Gives: "replaced"},
+		{Step: "kill pd-leader", Weight: 1, Unless: "replaced", Gives: "replaced"},
+	}
+	return t
+}
+
+// graphs creates and drops a graph while both Servers write to it.
+func (s scale) graphs() cluster.Theme {
+	t := s.base(2, 7, "checks.staleness="+s.bound.String())
+	t.Facts = []string{"exists"}
+	t.Opening = []string{"create-graph {writer} g expect=any", "sleep " + s.of(0.1), "get {server} g/k expect=any"}
+	t.Closing = []string{"heal", "sleep " + s.of(1.15), "get {server} g/k expect=any"}
+	t.Moves = []cluster.Move{
+		{Step: "create {server} g/k expect=any", Weight: 20},
+		{Step: "drop-graph {server} g expect=any", Weight: 12, Needs: "exists", Takes: "exists"},
+		{Step: "create-graph {server} g expect=any", Weight: 6, Share: 0.5, Unless: "exists", Gives: "exists"},
+		{Step: "delay {server} pd {lag}", Weight: 30, Share: 0.8, Unless: "slow", Gives: "slow"},
+	}
+	return t
+}
