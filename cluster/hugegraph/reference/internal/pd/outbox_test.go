@@ -93,7 +93,7 @@ func TestThousandChangesInTenSecondsTake51Frames(t *testing.T) {
 
 func TestSenderTellsOnlyOpenGraphsAndOwnsUpToAGap(t *testing.T) {
 	m := newMachine()
-	m.become("g", wire.Creating, wire.Live)
+	m.become(wire.Creating, wire.Live)
 	s, out := newSender(m.state), newOutbox(0, "")
 	s.register(out, []string{"g"})
 	next := func() *wire.Down {

@@ -36,9 +36,10 @@ func (m *machine) txn(graph string, writes ...wire.Pair) *wire.Txn {
 	return &wire.Txn{ID: m.id(), Graph: graph, Incarnation: record.Incarnation, State: record.State, Writes: writes}
 }
 
-func (m *machine) become(graph string, states ...wire.State) {
+// become moves graph g on.
+func (m *machine) become(states ...wire.State) {
 	for _, next := range states {
-		txn := m.txn(graph)
+		txn := m.txn("g")
 		txn.Become = next
 		m.run(command{Txn: txn})
 	}
@@ -92,12 +93,12 @@ func TestResentRequestIsAppliedOnce(t *testing.T) {
 
 func TestWriteForAnEarlierIncarnationFails(t *testing.T) {
 	m := newMachine()
-	m.become("g", wire.Creating, wire.Live)
+	m.become(wire.Creating, wire.Live)
 	m.run(command{Txn: m.txn("g", put("g", "old", "1"))})
 	m.run(command{Txn: m.txn(home, put(home, "kept", "1"))})
 	late := *m.txn("g", put("g", "late", "1"))
 	for _, next := range []wire.State{wire.Dropping, wire.Dropped, wire.Creating, wire.Live} {
-		m.become("g", next)
+		m.become(next)
 		if late.ID = m.id(); m.run(command{Txn: &late}).Applied {
 			t.Errorf("applied to a graph that is %s", next)
 		}
@@ -134,7 +135,7 @@ func (m *machine) reload(t interface{ Fatal(...any) }) {
 func TestSnapshotKeepsEverything(t *testing.T) {
 	m := newMachine()
 	m.run(command{Enable: true})
-	m.become("g", wire.Creating, wire.Live)
+	m.become(wire.Creating, wire.Live)
 	m.run(command{Txn: m.txn("g", put("g", "k", "1"))})
 	m.run(command{Allocate: &wire.Allocate{ID: m.id(), Count: 10}})
 	want := m.replicated
@@ -149,7 +150,7 @@ func TestSnapshotKeepsEverything(t *testing.T) {
 func TestFetchedChangesAddUpToTheWholeGraph(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMachine()
-		m.become("g", wire.Creating, wire.Live)
+		m.become(wire.Creating, wire.Live)
 		key, graph := rapid.StringMatching(`[a-d]`), rapid.SampledFrom([]string{home, "g"})
 		held, since := map[string]string{}, m.Graphs["g"].Rev
 		t.Repeat(map[string]func(*rapid.T){
@@ -158,7 +159,7 @@ func TestFetchedChangesAddUpToTheWholeGraph(t *testing.T) {
 				m.run(command{Txn: m.txn(g, put(g, key.Draw(t, "key"), key.Draw(t, "value")))})
 			},
 			"delete":   func(t *rapid.T) { m.run(command{Txn: m.txn("g", absent("g", key.Draw(t, "key")))}) },
-			"recreate": func(*rapid.T) { m.become("g", wire.Dropping, wire.Dropped, wire.Creating, wire.Live) },
+			"recreate": func(*rapid.T) { m.become(wire.Dropping, wire.Dropped, wire.Creating, wire.Live) },
 			"restore":  func(t *rapid.T) { m.reload(t) },
 			"flood": func(*rapid.T) {
 				for range ringSize / 2 {
