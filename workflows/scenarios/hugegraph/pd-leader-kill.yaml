@@ -3,6 +3,9 @@ system: hugegraph
 cluster:
   servers: 2
 steps:
+  - put server-0 k0
+  - await server-1 k0
+  - start register keys=1 write-rate=0 read=server-1 read-rate=20/s timeout=5s    # reads, even while no DDL returns
   - put server-0 v0
   - await server-1 v0
   - put server-0 v0
