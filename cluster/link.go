@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,6 +20,8 @@ type Impairment struct {
 	Cut bool
 	// OneWay spares what the peer sends to the node. It does not apply to Cut.
 	OneWay bool
+	// Met, if not nil, is set once the impairment has held something.
+	Met *atomic.Bool
 }
 
 // Held is the traffic that an impairment met.

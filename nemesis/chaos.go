@@ -143,6 +143,7 @@ func (n *Nemesis) play(ctx context.Context, r round, o Order) error {
 	if err != nil {
 		return err
 	}
+	f.awaitTraffic(ctx)
 	return n.end(ctx, f)
 }
 

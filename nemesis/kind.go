@@ -3,6 +3,7 @@ package nemesis
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
@@ -34,6 +35,8 @@ type effect struct {
 	// prove, if not nil, replaces proof. It is called after undo, since what a
 	// link fault held is known only then.
 	prove func() (proof string, err error)
+	// met, if not nil, says that prove already has something to tell.
+	met *atomic.Bool
 }
 
 // target is an order with what it acts on.

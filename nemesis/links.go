@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
 var (
@@ -53,10 +55,11 @@ func impair(how func(Order) cluster.Impairment, describe func(cluster.Held) stri
 			return effect{}, errors.New("this system has no links")
 		}
 		impairment := how(t.Order)
-		impairment.OneWay = t.Params.Bool("one-way", false)
+		impairment.OneWay, impairment.Met = t.Params.Bool("one-way", false), new(atomic.Bool)
 		lift, err := linker.Impair(t.Node, t.Peer, impairment)
 		var held cluster.Held
 		return effect{
+			met: impairment.Met,
 			undo: func(context.Context) (string, error) {
 				held = lift()
 				return "the proxy forwards again", nil
@@ -107,6 +110,18 @@ func CheckLink(verb, role, peerRole string, layout cluster.Layout) error {
 		return nil
 	}
 	return fmt.Errorf("no proxy stands between a %s and a %s; use %s", role, peerRole, partition.Name)
+}
+
+// awaitTraffic keeps a scheduled link fault in force until it has something to
+// show, since a schedule cannot know when a link will be idle.
+func (f *fault) awaitTraffic(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, landingTimeout)
+	defer cancel()
+	for f.met != nil && !f.met.Load() {
+		if pace.Sleep(ctx, 10*time.Millisecond) != nil {
+			return
+		}
+	}
 }
 
 // conclude writes the line of a fault whose proof had to wait for its end.

@@ -20,6 +20,7 @@ type linked struct {
 func (*linked) Node(string) cluster.Node { return nil }
 
 func (l *linked) Impair(_, _ string, how cluster.Impairment) (func() cluster.Held, error) {
+	how.Met = nil
 	l.inForce = &how
 	return func() cluster.Held { l.inForce = nil; return l.traffic }, nil
 }

@@ -101,7 +101,7 @@ func (p *Proxy) admit(c *conn) bool {
 	open := true
 	for _, r := range p.rules {
 		if r.covers(c.route.From, c.route.To) && (r.how.Cut || r.how.Stall) {
-			r.held.Connections++
+			r.hold(0, 1)
 			open = open && !r.how.Cut
 		}
 	}
@@ -139,7 +139,7 @@ func (p *Proxy) count(sender, receiver string, n int64) {
 	p.sent[sender] += n
 	for _, r := range p.rules {
 		if !r.how.Cut && r.covers(sender, receiver) {
-			r.held.Bytes += n
+			r.hold(n, 0)
 		}
 	}
 }

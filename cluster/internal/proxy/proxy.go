@@ -56,6 +56,14 @@ func (r *rule) covers(sender, receiver string) bool {
 	return (r.how.Cut || !r.how.OneWay) && r.node == receiver && slices.Contains(r.peers, sender)
 }
 
+func (r *rule) hold(bytes, connections int64) {
+	r.held.Bytes += bytes
+	r.held.Connections += connections
+	if r.how.Met != nil && r.held != (cluster.Held{}) {
+		r.how.Met.Store(true)
+	}
+}
+
 // Start listens on every route.
 func Start(routes []Route) (*Proxy, error) {
 	ctx, stop := context.WithCancel(context.Background())
@@ -93,7 +101,7 @@ func (p *Proxy) Impair(node string, peers []string, how cluster.Impairment) (fun
 		p.rules = append(p.rules, r)
 		for c := range p.conns {
 			if how.Cut && touches(c.route) {
-				r.held.Connections++
+				r.hold(0, 1)
 				c.reset()
 				delete(p.conns, c)
 			}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -154,13 +155,17 @@ func TestStallHoldsOneLinkAndLosesNothing(t *testing.T) {
 
 func TestStallHoldsNewConnections(t *testing.T) {
 	r := newRig(t)
-	lift := r.impair("a", "b", cluster.Impairment{Stall: true})
+	var met atomic.Bool
+	lift := r.impair("a", "b", cluster.Impairment{Stall: true, Met: &met})
+	if met.Load() {
+		t.Error("met traffic before there was any")
+	}
 	r.send(r.dial("a"), "early")
 	r.awaitSent("a", 5)
 	if _, err := r.accept(quiet); err == nil {
 		t.Fatal("the connection got through")
 	}
-	if held := lift(); held != (cluster.Held{Bytes: 5, Connections: 1}) {
+	if held := lift(); held != (cluster.Held{Bytes: 5, Connections: 1}) || !met.Load() {
 		t.Errorf("held %+v, want 5 bytes and 1 connection", held)
 	}
 	server, err := r.accept(time.Minute)
