@@ -5,4 +5,4 @@ entries:
   - rocksdb/missing-sst
   - rocksdb/missing-sst-after-wal-switch
   - rocksdb/primary-crash
-  - rocksdb/chaos-reopen
+  - rocksdb/shared-wal
