@@ -123,7 +123,13 @@ func newBars(columns [][]checker.Latency) []bars {
 func (x Index) trends() (figures []chart.Figure) {
 	runs := slices.DeleteFunc(slices.Concat(x.earlier(), x.Runs), func(r Run) bool { return r.Started.IsZero() })
 	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
-	measured, charts := x.measured(), map[string]*chart.Chart{}
+	measured, charts, samples := x.measured(), map[string]*chart.Chart{}, map[string]int{}
+	columns := map[string][]string{} // by system, so that a release looks the same in every chart
+	for _, r := range slices.SortedStableFunc(slices.Values(runs), compareReleases) {
+		if column := x.column(r); !slices.Contains(columns[r.System], column) {
+			columns[r.System] = append(columns[r.System], column)
+		}
+	}
 	for _, r := range runs {
 		for _, l := range r.Latency {
 			if !measured(r, l) {
@@ -133,24 +139,29 @@ func (x Index) trends() (figures []chart.Figure) {
 			if charts[title] == nil {
 				charts[title] = &chart.Chart{Title: title, Y: chart.Axis{Log: true, Format: length}}
 			}
-			addToTrend(charts[title], label(x.column(r)), float64(r.Started.UnixMilli()), l)
+			column := x.column(r)
+			samples[title] += l.Count
+			addToTrend(charts[title], chart.Line{Name: label(column), Style: slices.Index(columns[r.System], column)}, float64(r.Started.UnixMilli()), l)
 		}
 	}
-	for _, title := range slices.Sorted(maps.Keys(charts)) {
+	titles := slices.DeleteFunc(slices.Sorted(maps.Keys(charts)), func(title string) bool {
+		return !slices.ContainsFunc(charts[title].Lines, func(l chart.Line) bool { return len(l.Points) > 1 })
+	})
+	slices.SortStableFunc(titles, func(a, b string) int { return samples[b] - samples[a] })
+	for i, title := range slices.Sorted(slices.Values(titles[:min(len(titles), maxTrends)])) {
 		c := charts[title]
-		if len(figures) < maxTrends && slices.ContainsFunc(c.Lines, func(l chart.Line) bool { return len(l.Points) > 1 }) {
-			c.ID, c.X = fmt.Sprint("trend-", len(figures)), calendar(c.X.Min, c.X.Max)
-			figures = append(figures, c.Layout())
-		}
+		c.ID, c.X = fmt.Sprint("trend-", i), calendar(c.X.Min, c.X.Max)
+		slices.SortStableFunc(c.Lines, func(a, b chart.Line) int { return a.Style - b.Style })
+		figures = append(figures, c.Layout())
 	}
 	return figures
 }
 
-func addToTrend(c *chart.Chart, column string, at float64, l checker.Latency) {
-	i := slices.IndexFunc(c.Lines, func(line chart.Line) bool { return line.Name == column })
+func addToTrend(c *chart.Chart, line chart.Line, at float64, l checker.Latency) {
+	i := slices.IndexFunc(c.Lines, func(other chart.Line) bool { return other.Style == line.Style })
 	if i < 0 {
 		i = len(c.Lines)
-		c.Lines = append(c.Lines, chart.Line{Name: column, Style: i / 2}, chart.Line{Name: column, Style: i / 2, Faint: true})
+		c.Lines = append(c.Lines, line, chart.Line{Name: line.Name, Style: line.Style, Faint: true})
 	}
 	c.X.Min, c.X.Max = cmp.Or(c.X.Min, at), at
 	c.Lines[i].Points = append(c.Lines[i].Points, chart.Point{X: at, Y: float64(l.P99NS), Note: "p99"})

@@ -30,8 +30,8 @@ import (
 
 const (
 	serverVariable = "STALEMATE_BENCHMARK_SERVER"
-	rounds         = 5
-	roundLength    = time.Second
+	rounds         = 3
+	roundLength    = 2 * time.Second
 	timeout        = 30 * time.Second
 )
 
@@ -91,13 +91,13 @@ func attack(b *testing.B, url string, workers int, out *os.File) (answered int64
 type httpSystem struct {
 	cluster.Cluster
 	url      string
-	client   http.Client
+	client   *http.Transport
 	answered atomic.Int64
 }
 
 func (s *httpSystem) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, s.url+req.Key, nil)
-	response, err := s.client.Do(request)
+	response, err := s.client.RoundTrip(request)
 	if err != nil {
 		return cluster.Reply{Outcome: history.Fail, Error: err.Error()}
 	}
@@ -124,7 +124,7 @@ func register(b *testing.B, url string, workers int, out *os.File) int64 {
 	must(b, err)
 	recorder, err := history.NewRecorder(out, history.Header{})
 	must(b, err)
-	system := &httpSystem{url: url, client: http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers}}}
+	system := &httpSystem{url: url, client: &http.Transport{MaxIdleConnsPerHost: workers}}
 	defer system.client.CloseIdleConnections()
 	stop := load.Start(b.Context(), &workloads.Client{Cluster: system, Recorder: recorder, Timeout: timeout}, 1)
 	time.Sleep(roundLength)

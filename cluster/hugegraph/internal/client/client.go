@@ -36,7 +36,7 @@ const (
 type Client struct {
 	topology *topology.Topology
 	recorder *history.Recorder
-	http     *http.Client
+	http     *http.Transport
 	pds      map[*topology.Member]*grpc.ClientConn
 	mirror   mirror
 	// throwaways counts the names made to force a reload.
@@ -56,7 +56,7 @@ type Client struct {
 // that are known to be appended to, and so read as members from the start.
 func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
 	c := &Client{
-		topology: t, recorder: recorder, http: newHTTPClient(),
+		topology: t, recorder: recorder, http: newTransport(),
 		pds: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
 	}
 	for _, text := range lists {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
@@ -20,13 +19,11 @@ const AdminPassword = "stalemate"
 
 const maxReply = 256 << 20
 
-func newHTTPClient() *http.Client {
-	return &http.Client{
-		// No proxy from the environment. A Server closes idle connections after
-		// 30 s, and a write that met that would have an unknown outcome.
-		Transport:     &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+// newTransport serves in place of a client, since no redirect is to be followed.
+// It takes no proxy from the environment. A Server closes idle connections after
+// 30 s, and a write that met that would have an unknown outcome.
+func newTransport() *http.Transport {
+	return &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second}
 }
 
 // plainText is a request body that is not JSON.
@@ -43,12 +40,10 @@ func (c *Client) rest(ctx context.Context, m *topology.Member, method, path stri
 	} else if m.Role == topology.Server { // ignored unless the scenario turns authentication on
 		req.SetBasicAuth("admin", AdminPassword)
 	}
-	res, err := c.http.Do(req)
+	res, err := c.http.RoundTrip(req)
 	if err != nil {
 		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
 			return noEffect(failed)
-		} else if failed, ok := errors.AsType[*url.Error](err); ok {
-			return failed.Err
 		}
 		return err
 	}
