@@ -67,6 +67,7 @@ var deeds = map[string]string{
 	"lost-update": "lost an update to %s", "duplicate-create": "created %s a second time",
 	"phantom-read": "returned a value of %s that nobody wrote", "unavailable": "stopped serving",
 	"too-slow": "was slower than its limit", "crash": "ended unasked", "wrong-outcome": "gave a step the wrong outcome",
+	"wrong-count": "reported a counter outside its limits",
 }
 
 // worstFirst puts the findings that are not known before those that are.
