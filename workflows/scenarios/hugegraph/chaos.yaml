@@ -2,6 +2,7 @@ about: DDL and reads on every Server, under random kills, pauses, stalls and cut
 system: hugegraph
 steps:
   - start register keys=5 write=server write-rate=9/s read-rate=30/s timeout=5s
+  - start register name=one-writer prefix=w keys=2 write=server-0 rate=6/s timeout=5s
   - chaos 20s faults=kill,pause,stall,cut nodes=server every=2s for=3s
   - chaos 15s faults=kill,pause nodes=pd every=2s for=3s
   - stop
@@ -11,4 +12,5 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [stale-read]
+    sometimes: true
     link: https://github.com/apache/hugegraph/issues/3235

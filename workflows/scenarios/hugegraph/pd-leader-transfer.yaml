@@ -21,3 +21,6 @@ known:
   - releases: "1.5.0"
     finds: [stale-read]
     link: https://github.com/apache/hugegraph/issues/3235
+  - releases: "1.5.0"         # a write in flight at the handover gets no answer
+    finds: [unavailable]
+    sometimes: true
