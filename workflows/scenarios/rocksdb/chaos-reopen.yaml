@@ -5,6 +5,7 @@ cluster:
   options:
     write_buffer_size: 262144
 steps:
+  - put primary settled     # no write to it can time out, so its views can always be compared
   - start register keys=20 rate=600/s value-size=1KB
   - start batch keys=6 rate=100/s
   - start set keys=100 write-rate=50/s read-rate=20/s
@@ -14,7 +15,9 @@ steps:
   - stop
   - reopen secondary
   - get secondary k0
+  - get secondary settled
   - scan secondary
+  - get primary settled
   - scan primary
 checks:
   staleness: catch-up

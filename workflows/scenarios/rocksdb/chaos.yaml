@@ -5,6 +5,7 @@ cluster:
   options:
     write_buffer_size: 1048576    # so that flushes and compactions also happen unasked
 steps:
+  - put primary settled     # no write to it can time out, so its views can always be compared
   - start register keys=200 rate=2000/s value-size=1KB
   # A family that is seldom written, since some bugs need a quiet moment after a flush.
   - start register name=quiet prefix=quiet: keys=1 write-rate=2/s read-rate=60/s
@@ -16,6 +17,7 @@ steps:
   - stop
   - catch-up secondary
   - scan secondary
+  - get primary settled
   - scan primary
 checks:
   staleness: catch-up
