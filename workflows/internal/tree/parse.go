@@ -130,6 +130,9 @@ func (c *converter) convert(from ast.Node, depth int) (*Node, error) {
 			if err != nil {
 				return nil, err
 			}
+			if from.IsFlowStyle && splitAtColon(value) {
+				child = &Node{Pos: child.Pos, Kind: Scalar, Text: child.Children[0].Key + ":" + child.Children[0].Text}
+			}
 			n.Children = append(n.Children, child)
 		}
 	case ast.MapNode:
@@ -138,6 +141,18 @@ func (c *converter) convert(from ast.Node, depth int) (*Node, error) {
 		n.Kind, n.Text = Scalar, from.GetToken().Value
 	}
 	return n, nil
+}
+
+// splitAtColon reports whether a list's item is one word, such as -XX:+UseZGC,
+// that the parser took for a name and a value, as it does inside braces.
+func splitAtColon(item ast.Node) bool {
+	m, ok := item.(*ast.MappingNode)
+	if !ok || len(m.Values) != 1 || m.Start.Type == token.MappingStartType {
+		return false
+	}
+	key, value := m.Values[0].Key.GetToken(), m.Values[0].Value.GetToken()
+	_, scalar := m.Values[0].Value.(ast.ScalarNode)
+	return scalar && key.Indicator != token.QuotedScalarIndicator && value.Type != token.ImplicitNullType && strings.HasPrefix(value.Origin, value.Value)
 }
 
 func (c *converter) fillMap(n *Node, from ast.MapNode, depth int) error {

@@ -62,3 +62,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestColonInsideBracesSplitsNoWord(t *testing.T) {
+	root, err := Parse("f", "{flags: [-XX:+UseZGC, -XX:Tier=1, a:b:c, kv:1, name: value, {x: 1}]}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"-XX:+UseZGC", "-XX:Tier=1", "a:b:c", "kv:1", "", ""} {
+		if got := root.Get("flags").Children[i]; got.Text != want || (want == "") != (got.Kind == Map) {
+			t.Errorf("item %d is %+v, want %q", i, got, want)
+		}
+	}
+}
