@@ -8,6 +8,8 @@ type Request struct {
 	// are padded to their full size. Kind is the verb.
 	history.Op
 	Params Params
+	// Role is the node's, for Plan.Admit, where a selector or alias leaves Node empty.
+	Role string
 }
 
 // Reply is what came of a request. Its fields mean what history.Op's do.

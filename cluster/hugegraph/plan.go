@@ -1,6 +1,7 @@
 package hugegraph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,16 +50,16 @@ func (p *plan) Layout() cluster.Layout {
 	return cluster.Layout{Nodes: p.nodes, Selectors: selectors, Links: topology.Links, Timeout: operationTimeout}
 }
 
-// role returns the role of a node, or of what a selector will pick.
+// role returns the role of a node, or nothing for any other name.
 func (p *plan) role(node string) string {
 	if i := slices.IndexFunc(p.nodes, func(n history.Node) bool { return n.Name == node }); i >= 0 {
 		return p.nodes[i].Role
 	}
-	return topology.PD
+	return ""
 }
 
 func (p *plan) Admit(req cluster.Request) error {
-	needs, err := client.Admit(req, p.role(req.Node))
+	needs, err := client.Admit(req, cmp.Or(req.Role, p.role(req.Node)))
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ func TestMistakesAreFoundBeforeAnythingStarts(t *testing.T) {
 		{"pds: 1", "kill pd-follower", `unknown node "pd-follower"`},
 		{"", "stall pd-0 pd-1", "no proxy stands between a pd and a pd"},
 		{"", "delay server-0 pd soon", "write a duration"},
+		{"", `get server-1 k as=x", "put x k", "put x kv:k`, "put kv:k goes to a pd, not a server"},
 		{"", "partition pd-leader", "partition needs containers"},
 	} {
 		runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: process.New(), Out: t.TempDir(), Progress: quiet{t}}

@@ -3,12 +3,18 @@ package hugegraph
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
+)
+
+const (
+	restartTimeout  = 5 * time.Minute
+	electionTimeout = time.Minute
 )
 
 // running is a cluster that has started, whatever launched it.
@@ -30,6 +36,8 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
+	ctx, cancel := context.WithTimeoutCause(ctx, restartTimeout, errors.New("not serving after "+restartTimeout.String()))
+	defer cancel()
 	if err := r.client.AwaitReady(ctx, r.topology.Member(req.Node)); err != nil {
 		return client.Failure(err, false)
 	}
@@ -38,6 +46,8 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 
 // Select takes for a follower the first other PD that answers.
 func (r *running) Select(ctx context.Context, selector string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, electionTimeout, errors.New("gave up after "+electionTimeout.String()))
+	defer cancel()
 	leader, err := r.client.AwaitLeader(ctx)
 	if err != nil {
 		return "", err

@@ -119,6 +119,7 @@ func (c *compiler) calls(v cluster.Verb, w words, allowed []cluster.Param, do fu
 	for _, node := range step.target.known() {
 		req, err := on(node).Check()
 		if err == nil {
+			req.Role = step.target.role
 			err = c.plan.Admit(req)
 		}
 		if err != nil {

@@ -182,7 +182,7 @@ func Admit(req cluster.Request, role string) (Needs, error) {
 	case takers == nil:
 		return Needs{}, fmt.Errorf("%s: keys take no %s", k.kind, req.Kind)
 	case role == topology.PD && k.kind == propertyKey:
-		return Needs{}, errors.New("a PD's keys begin with kv: or watched:")
+		return Needs{}, errors.New("a PD's keys begin with kv: or watched:, as in kv:k")
 	case role != "" && !slices.Contains(takers, role):
 		return Needs{}, fmt.Errorf("%s %s goes to a %s, not a %s", req.Kind, k, takers[0], role)
 	}

@@ -35,9 +35,10 @@ func (c *Client) rest(ctx context.Context, m *topology.Member, method, path stri
 	if err != nil {
 		return noEffect(err)
 	}
-	if m.Role == topology.PD { // since 1.7.0 it wants a service's name
+	switch m.Role {
+	case topology.PD: // since 1.7.0 it wants a service's name
 		req.SetBasicAuth("hg", "")
-	} else if m.Role == topology.Server { // ignored unless the scenario turns authentication on
+	case topology.Server: // ignored unless the scenario turns authentication on
 		req.SetBasicAuth("admin", AdminPassword)
 	}
 	res, err := c.http.RoundTrip(req)
