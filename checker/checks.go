@@ -181,6 +181,29 @@ func checkNesting(text string) error {
 	return nil
 }
 
+// parseRules reads a list of maps, or one map. form is the error for anything else.
+func parseRules[Rule any](text string, form error, decode func(*Rule, map[string]words) error) ([]Rule, error) {
+	if err := checkNesting(text); err != nil {
+		return nil, err
+	}
+	var entries []map[string]words
+	if yaml.Unmarshal([]byte(text), &entries) != nil {
+		if entries = make([]map[string]words, 1); yaml.Unmarshal([]byte(text), &entries[0]) != nil {
+			return nil, form
+		}
+	}
+	if len(entries) == 0 {
+		return nil, form
+	}
+	rules := make([]Rule, len(entries))
+	for i, entry := range entries {
+		if err := decode(&rules[i], entry); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
 func parseUptime(text string) ([]uptimeRule, error) {
 	if err := checkNesting(text); err != nil {
 		return nil, err

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
 
@@ -21,25 +19,7 @@ type countRule struct {
 }
 
 func parseCountRules(text string) ([]countRule, error) {
-	if err := checkNesting(text); err != nil {
-		return nil, err
-	}
-	var entries []map[string]words
-	if yaml.Unmarshal([]byte(text), &entries) != nil {
-		if entries = make([]map[string]words, 1); yaml.Unmarshal([]byte(text), &entries[0]) != nil {
-			entries = nil
-		}
-	}
-	if len(entries) == 0 {
-		return nil, errors.New("expected a list such as [{nodes: [server], name: frames, max: 0}]")
-	}
-	rules := make([]countRule, len(entries))
-	for i, entry := range entries {
-		if err := rules[i].decode(entry); err != nil {
-			return nil, err
-		}
-	}
-	return rules, nil
+	return parseRules(text, errors.New("expected a list such as [{nodes: [server], name: frames, max: 0}]"), (*countRule).decode)
 }
 
 func (r *countRule) decode(entry map[string]words) error {

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
@@ -28,26 +26,7 @@ type limit struct {
 var errLimitsForm = errors.New("expected a list such as [{op: get, nodes: [server], p99: 5ms}]")
 
 func parseLimits(text string) ([]latencyRule, error) {
-	if err := checkNesting(text); err != nil {
-		return nil, err
-	}
-	var entries []map[string]words
-	if yaml.Unmarshal([]byte(text), &entries) != nil {
-		entries = make([]map[string]words, 1)
-		if yaml.Unmarshal([]byte(text), &entries[0]) != nil {
-			return nil, errLimitsForm
-		}
-	}
-	if len(entries) == 0 {
-		return nil, errLimitsForm
-	}
-	rules := make([]latencyRule, len(entries))
-	for i, entry := range entries {
-		if err := rules[i].decode(entry); err != nil {
-			return nil, err
-		}
-	}
-	return rules, nil
+	return parseRules(text, errLimitsForm, (*latencyRule).decode)
 }
 
 func (r *latencyRule) decode(entry map[string]words) error {
