@@ -1,4 +1,4 @@
-about: A PD leader is cut off from its peers but not from clients, and must not answer with old values.
+about: A PD leader is cut off from its peers but not from clients. Neither it nor its successor may answer with old values.
 system: hugegraph
 cluster:
   servers: 1
@@ -14,3 +14,8 @@ steps:
   - stop
 checks:
   linearizable: true
+known:
+  - releases: "1.5.0"         # a new leader answers before it has applied the old one's last writes
+    finds: [not-linearizable]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/pull/3237
