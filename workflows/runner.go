@@ -63,20 +63,25 @@ func (r *Runner) Run(ctx context.Context, sources []Source, each func(reports.Ru
 		r.Progress.Note(fmt.Sprintf("removed %d things that dead runs left", len(removed)))
 	}
 	for _, j := range jobs {
-		seed := *cmp.Or(r.Seed, j.scenario.Seed, new(rand.Int64N(1_000_000_000)))
-		for i := range int64(max(1, r.Repeat, j.scenario.source.entry.Repeat)) {
-			if i > 0 {
-				j.obstacle = r.prepare(ctx, j, r.configure(j))
-			}
-			if each(r.execute(ctx, j, seed+i)); ctx.Err() != nil || j.obstacle != nil {
-				break
-			}
-		}
-		if ctx.Err() != nil {
-			break
-		}
+		r.repeat(ctx, j, each)
 	}
 	return nil
+}
+
+// repeat runs a job as often as was asked, until it meets an obstacle or ctx ends.
+func (r *Runner) repeat(ctx context.Context, j *job, each func(reports.Run)) {
+	seed := *cmp.Or(r.Seed, j.scenario.Seed, new(rand.Int64N(1_000_000_000)))
+	for i := range int64(max(1, r.Repeat, j.scenario.source.entry.Repeat)) {
+		if ctx.Err() != nil {
+			return
+		}
+		if i > 0 {
+			j.obstacle = r.prepare(ctx, j, r.configure(j))
+		}
+		if each(r.execute(ctx, j, seed+i)); j.obstacle != nil {
+			return
+		}
+	}
 }
 
 // plan checks every scenario, and only then fetches anything.
