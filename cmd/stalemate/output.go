@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -45,6 +46,7 @@ func (r *results) finish(c *cli.Context) error {
 		terminal().Summary(r.runs)
 	}
 	if c.Err() != nil {
+		fmt.Fprintln(os.Stderr, "interrupted")
 		r.exit = reports.Worse(r.exit, reports.ExitInconclusive)
 	}
 	return exitStatus(r.exit)
