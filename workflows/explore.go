@@ -33,7 +33,7 @@ const (
 	maxDefaultJobs = 8
 	caseLimit      = 10 * time.Minute
 	// A worker gives up after this many cases in a row that it could not run.
-	maxObstacles = 5
+	maxObstacles = 4
 	maxSkips     = 200
 	// leastGrace is how long a shrink that is under way may outlast the search.
 	leastGrace = 5 * time.Second
@@ -198,7 +198,8 @@ func (e *exploration) work(ctx context.Context, worker int) (err error) {
 			}
 			skips++
 		case err != nil:
-			if obstacles++; obstacles == maxObstacles || b.runs == 0 {
+			_, mistake := errors.AsType[*cluster.InputError](err)
+			if obstacles++; obstacles == maxObstacles || mistake {
 				return err
 			}
 			e.skipped.Add(1)

@@ -10,8 +10,12 @@ import (
 	"github.com/stalemate-dev/stalemate/nemesis"
 )
 
-// Together is the ingredient of a case that needs a race.
-const Together = "together"
+// The ingredients of a case that needs a race, and of one in which a put will
+// not do for a delete.
+const (
+	together = "together"
+	deletes  = "delete"
+)
 
 // Grammar is what can be told of one system's steps without running them.
 type Grammar struct {
@@ -148,7 +152,10 @@ func (s Shape) String() string { return strings.Join(s, ", ") }
 func (g Grammar) Shape(d Draft) (shape Shape) {
 	for s := range d.All() {
 		if shape = append(shape, g.Ingredient(s)); s.Together {
-			shape = append(shape, Together)
+			shape = append(shape, together)
+		}
+		if g.undeleted(s).String() != s.String() {
+			shape = append(shape, deletes)
 		}
 		for _, p := range s.Params {
 			shape = append(shape, g.paramIngredient(s, p))
@@ -159,6 +166,16 @@ func (g Grammar) Shape(d Draft) (shape Shape) {
 	}
 	slices.Sort(shape)
 	return slices.DeleteFunc(slices.Compact(shape), func(ingredient string) bool { return ingredient == "" })
+}
+
+// undeleted makes a line write the keys that it deletes.
+func (g Grammar) undeleted(s Step) Step {
+	if s.Verb == string(history.Delete) {
+		s.Verb = string(history.Put)
+	} else if v, _ := g.Verb(s.Verb); v.Operands == cluster.Items {
+		s.Args = append(s.Args[:1:1], g.Keys(s)...)
+	}
+	return s
 }
 
 // Rewrite returns the line with a plainer verb, or with none if it is to be
@@ -197,7 +214,7 @@ func (g Grammar) Only(d Draft, shape Shape, rewrite bool) Draft {
 			d = d.WithSetting(s, "")
 		}
 	}
-	if !wanted(Together) {
+	if !wanted(together) {
 		d = d.EditBlocks(func(b Step) []Step {
 			b.Together = false
 			return []Step{b}
@@ -209,6 +226,9 @@ func (g Grammar) Only(d Draft, shape Shape, rewrite bool) Draft {
 			if s, ok = g.Rewrite(s, len(shape) > 1); !ok || !rewrite || s.Verb == "" {
 				return nil
 			}
+		}
+		if !wanted(deletes) {
+			s = g.undeleted(s)
 		}
 		s.Params = slices.DeleteFunc(slices.Clone(s.Params), func(p [2]string) bool { return !wanted(g.paramIngredient(s, p)) })
 		return []Step{s}

@@ -188,7 +188,9 @@ func (r *search) operands() {
 			offer(string(history.Get), []string{s.Args[0], r.best.Finding.Key}, s.Params)
 		case s.Verb == string(history.Delete), s.Verb == string(history.Batch) && len(keys) == 1:
 			offer(string(history.Put), []string{s.Args[0], keys[0]}, s.Params)
-			offer(string(history.Delete), []string{s.Args[0], keys[0]}, s.Params)
+			if s.Args[1] != keys[0] {
+				offer(string(history.Delete), []string{s.Args[0], keys[0]}, s.Params)
+			}
 		case operation && (v.Operands == cluster.Words || len(keys) > 1):
 			for i := 1; i < len(s.Args); i++ {
 				offer(s.Verb, slices.Delete(slices.Clone(s.Args), i, i+1), s.Params)

@@ -1,0 +1,105 @@
+package generate
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+var grammar = draft.Grammar{Verbs: []cluster.Verb{
+	{Name: "put", Operands: cluster.KeyValue}, {Name: "get", Operands: cluster.Key}, {Name: "flush"}, {Name: "catch-up"},
+}}
+
+func generator(t *testing.T, moves ...cluster.Move) (*Generator, error) {
+	t.Helper()
+	return New(&tree.Node{Kind: tree.Map}, cluster.Space{Themes: []cluster.Theme{{
+		Weight: 1, Length: 12, Options: [][]string{{"cluster.odd=1"}}, ReadBack: []string{"get n {key}"},
+		Pools: []cluster.Pool{{Name: "key", Words: []cluster.Word{{Text: "x"}, {Text: "y"}}}},
+		Moves: append(moves,
+			cluster.Move{Step: "put n {key}", Weight: 3},
+			cluster.Move{Step: "catch-up n", Weight: 2, ReadBack: true},
+			cluster.Move{Step: "flush n", Weight: 2, Share: 0.5}),
+	}}}, grammar, nil)
+}
+
+func TestCasesFollowTheDeclaration(t *testing.T) {
+	g, err := generator(t, cluster.Move{Step: "pause n", Weight: 2, Unless: "paused", Gives: "paused", Undo: []string{"resume n"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	withFlush := 0
+	for n := range int64(200) {
+		text := strings.Join(g.Case(1, n, nil).Text(), "\n")
+		if again := strings.Join(g.Case(1, n, nil).Text(), "\n"); again != text {
+			t.Fatalf("case %d differs from call to call", n)
+		}
+		if strings.Count(text, "catch-up n") != strings.Count(text, "catch-up n\n- get n x\n- get n y") {
+			t.Fatalf("a catch-up is not read back:\n%s", text)
+		}
+		for _, paused := range strings.Split(text, "pause n")[1:] {
+			if strings.Count(paused, "resume n") != 1 {
+				t.Fatalf("a pause is not undone once, before the next:\n%s", text)
+			}
+		}
+		if strings.Contains(text, "flush") {
+			withFlush++
+		}
+	}
+	if withFlush < 50 || withFlush > 120 {
+		t.Errorf("%d of 200 cases flush; want nearly half", withFlush)
+	}
+}
+
+func TestRejectsATemplateWithNoWords(t *testing.T) {
+	if _, err := generator(t, cluster.Move{Step: "flush n {family}", Weight: 1}); err == nil || !strings.Contains(err.Error(), "{family}") {
+		t.Errorf("error %v", err)
+	}
+}
+
+func steps(text string) (all []draft.Step) {
+	for line := range strings.SplitSeq(text, ";") {
+		s, _ := script.ParseStep(line)
+		all = append(all, s)
+	}
+	return all
+}
+
+func TestTriggers(t *testing.T) {
+	shrunk := draft.Draft{Root: &tree.Node{Kind: tree.Map}, Steps: steps("put n k; catch-up n; put n k; flush n; catch-up n; get n k")}
+	trigger := NewTrigger(grammar, shrunk, "k")
+	for before, want := range map[string]bool{
+		"put n x; catch-up n; put n x":                                        true,
+		"put n x; put n y; catch-up n; get n x; catch-up n; put n x; put n y": true,
+		"put n x; catch-up n; put n y":                                        false,
+		"put n x; catch-up n; put n x; catch-up n":                            false,
+		"put n x; flush n; catch-up n; put n x":                               false,
+	} {
+		if got := trigger.steps.pulled(grammar, steps(before), steps("flush n")[0]); got != want {
+			t.Errorf("a flush after %s: %t; want %t", before, got, want)
+		}
+	}
+
+	g, _ := generator(t)
+	count := func(avoid ...Trigger) (pulled, odd int) {
+		for n := range int64(1000) {
+			d := g.Case(1, n, avoid)
+			odd += len(d.Settings())
+			for i, s := range d.Steps {
+				if trigger.steps.pulled(grammar, slices.Clip(d.Steps[:i]), s) {
+					pulled++
+				}
+			}
+		}
+		return pulled, odd
+	}
+	pulled, odd := count()
+	steered, oddSteered := count(trigger, NewTrigger(grammar, shrunk.With("1", "cluster", "odd"), "k"))
+	if steered == 0 || steered > pulled/2 || oddSteered == 0 || oddSteered > odd/2 {
+		t.Errorf("steering took the sequence from %d to %d, and the option from %d to %d; want few, but some", pulled, steered, odd, oddSteered)
+	}
+}

@@ -1,0 +1,154 @@
+package shrink
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+var grammar = draft.Grammar{
+	Verbs: []cluster.Verb{
+		{Name: "put", Operands: cluster.KeyValue}, {Name: "get", Operands: cluster.Key},
+		{Name: "flush"}, {Name: "compact"}, {Name: "catch-up"}, {Name: "reopen"},
+	},
+	Rewrites: []cluster.Rewrite{{From: "compact", To: "flush"}},
+	Pinned:   []string{"cluster.lease"},
+}
+
+func draftOf(t rapid.TB, lines ...string) draft.Draft {
+	d := draft.Draft{Root: &tree.Node{Kind: tree.Map}}
+	for _, line := range lines {
+		s, err := script.ParseStep(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d.Steps = append(d.Steps, s)
+	}
+	return d
+}
+
+func textOf(d draft.Draft) (lines []string) {
+	for _, s := range d.Lines() {
+		lines = append(lines, s.String())
+	}
+	return lines
+}
+
+// model stands in for a system: fails says which drafts have a finding of the kind.
+func model(t rapid.TB, kind, witness string, fails func(draft.Draft) bool) (*Shrinker, func(draft.Draft) Failure) {
+	h, err := history.Read(strings.NewReader(witness), "model")
+	if err != nil {
+		t.Fatal(err)
+	}
+	failing := func(d draft.Draft) Trial {
+		return Trial{Draft: d, History: h, Result: checker.Result{Findings: []checker.Finding{{Kind: kind, Node: "n", Ops: []int64{1}}}}}
+	}
+	try := func(_ context.Context, d draft.Draft, _ time.Duration) (Trial, error) {
+		if fails(d) {
+			return failing(d), nil
+		}
+		return Trial{Draft: d, History: h}, nil
+	}
+	return &Shrinker{Grammar: grammar, Try: try}, func(d draft.Draft) Failure { return failing(d).Failures()[0] }
+}
+
+const aRead = `{"id":1,"node":"n","op":"get","key":"k","value":null,"call":1,"return":2,"outcome":"ok"}`
+
+// inOrder fails when the verbs come in that order. A compaction is a flush too.
+func inOrder(verbs ...string) func(draft.Draft) bool {
+	return func(d draft.Draft) bool {
+		left := verbs
+		for _, s := range d.Lines() {
+			if len(left) > 0 && strings.Replace(s.Verb, "compact", "flush", 1) == left[0] {
+				left = left[1:]
+			}
+		}
+		return len(left) == 0
+	}
+}
+
+func TestShrinksToExactlyWhatTheBugNeeds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		line := rapid.SampledFrom([]string{"put n k", "get n k", "flush n", "compact n", "catch-up n", "reopen n", "sleep 8ms"})
+		d := draftOf(t, rapid.SliceOfN(line, 1, 40).Draw(t, "steps")...)
+		var needed []string
+		for i, s := range d.Steps {
+			if i == 0 || rapid.IntRange(0, 5).Draw(t, "needed") == 0 {
+				needed = append(needed, strings.Replace(s.Verb, "compact", "flush", 1))
+			}
+		}
+		if len(d.Steps) > 2 && rapid.Bool().Draw(t, "race") {
+			d.Steps = append([]draft.Step{{Together: true, Block: d.Steps[:2]}}, d.Steps[2:]...)
+		}
+		d = d.With("1", "cluster", "options", "idle").With("2s", "cluster", "lease")
+		s, failure := model(t, "stale-read", aRead, inOrder(needed...))
+		got, how := s.Shrink(context.Background(), failure(d))
+		var verbs []string
+		for _, step := range got.Draft.Steps {
+			verbs = append(verbs, step.Verb)
+		}
+		if settings := got.Draft.Settings(); how != Minimal || !slices.Equal(verbs, needed) || len(settings) != 1 || settings[0].Name() != "lease" {
+			t.Fatalf("ending %d with %v and %v; want %v", how, verbs, settings, needed)
+		}
+	})
+}
+
+func TestRetriesACaseThatFailsSometimes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	s, failure := model(t, "stale-read", aRead, func(d draft.Draft) bool { return inOrder("flush", "get")(d) && random.IntN(3) == 0 })
+	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "put n k", "reopen n", "flush n", "put n k", "catch-up n", "get n k", "reopen n")))
+	if want := []string{"flush n", "get n k"}; !slices.Equal(textOf(got.Draft), want) {
+		t.Errorf("got %q; want %q", textOf(got.Draft), want)
+	}
+}
+
+func TestSaysHowItEnded(t *testing.T) {
+	d := draftOf(t, "put n k", "reopen n", "flush n", "put n k", "catch-up n", "get n k")
+	s, failure := model(t, "stale-read", aRead, func(draft.Draft) bool { return false })
+	if got, how := s.Shrink(t.Context(), failure(d)); how != NeverAgain || len(got.Draft.Steps) != len(d.Steps) {
+		t.Errorf("a case that never fails again: ending %d with %q", how, textOf(got.Draft))
+	}
+	s, failure = model(t, "stale-read", aRead, inOrder("put", "get"))
+	s.MaxRuns = 6
+	if got, how := s.Shrink(t.Context(), failure(d)); how != Unfinished || !inOrder("put", "get")(got.Draft) {
+		t.Errorf("with few runs: ending %d with %q", how, textOf(got.Draft))
+	}
+}
+
+// On these models every case fails, as it would on a correct system once the
+// step that makes the finding wrong has gone.
+func TestKeepsWhatMakesAFindingWrong(t *testing.T) {
+	always := func(draft.Draft) bool { return true }
+	s, failure := model(t, wrongOutcome, `{"id":1,"node":"n","op":"catch-up","call":1,"return":2,"outcome":"ok","expect":"fail"}`, always)
+	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "get n k", "hide n CURRENT", "catch-up n expect=fail")))
+	if want := []string{"hide n CURRENT", "catch-up n expect=fail"}; !slices.Equal(textOf(got.Draft), want) {
+		t.Errorf("got %q; want %q", textOf(got.Draft), want)
+	}
+	s, failure = model(t, unavailable, aRead, inOrder("pause", "get"))
+	got, _ = s.Shrink(t.Context(), failure(draftOf(t, "put n k", "pause n", "resume n", "get n k")))
+	if want := []string{"pause n", "resume n", "get n k"}; !slices.Equal(textOf(got.Draft), want) {
+		t.Errorf("got %q; want %q", textOf(got.Draft), want)
+	}
+}
+
+func TestReducesOnlyToAShapeThatStillFails(t *testing.T) {
+	s, failure := model(t, "stale-read", aRead, inOrder("flush", "get"))
+	f := failure(draftOf(t, "reopen n", "compact n", "get n k").With("1", "cluster", "idle"))
+	for shape, want := range map[string]bool{"flush n": true, "reopen n": false, "kill n": false} {
+		if _, got := s.Reduce(t.Context(), f, draft.Shape{shape}); got != want {
+			t.Errorf("to %s: %t; want %t", shape, got, want)
+		}
+	}
+}
