@@ -19,8 +19,11 @@ const (
 	// that, only a new symptom is shrunk until the search has caught up.
 	shrinkAllowance   = 1500
 	casesPerShrinkRun = 2
-	// runsPerShrink bounds the work on one failure.
-	runsPerShrink = 600
+	// The work on one failure is bounded in runs, and in time: that of so many
+	// usual cases, and a little more.
+	runsPerShrink  = 600
+	casesPerShrink = 100
+	timePerShrink  = 20 * time.Second
 	// A group's case is run this many times, or for about this long, to confirm it.
 	confirmations = 10
 	confirmFor    = 4 * time.Second
@@ -150,7 +153,9 @@ func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*gro
 		return nil, f, nil
 	}
 	shrinker.Progress = func(smaller shrink.Failure) bool { return fs.match(smaller) != nil }
-	f, how := shrinker.Shrink(ctx, f)
+	limited, cancel := context.WithTimeout(ctx, timePerShrink+casesPerShrink*b.usual)
+	defer cancel()
+	f, how := shrinker.Shrink(limited, f)
 	if g := fs.match(f); g != nil {
 		return g, f, nil
 	}

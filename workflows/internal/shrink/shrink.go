@@ -129,7 +129,7 @@ func (r *search) attempt(d draft.Draft) (Failure, bool) {
 // calibrate reports whether the best case fails again at all.
 func (r *search) calibrate() bool {
 	hits, runs, most := 0, 0, samples
-	if r.best.Hung {
+	if r.best.Hung || r.best.Symptom.Error == TimedOut && r.best.Took > time.Second {
 		most = 1 // one that does not hang again was only slow
 	}
 	for ; runs < most && hits < enoughHits && r.ctx.Err() == nil; runs++ {
