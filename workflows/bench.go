@@ -102,10 +102,10 @@ func (b *bench) try(ctx context.Context, d draft.Draft, limit time.Duration) (t 
 			}
 		}
 	}
-	b.recorder.Store(recorder)
 	if err := b.ready(ctx, j, recorder); err != nil {
 		return t, errors.Join(err, recorder.Close())
 	}
+	b.recorder.Store(recorder) // only now, or it could be told of a crash in the last case
 	b.runs++
 	stage, took := b.play(limited, j, timeout, limit)
 	hung := errors.Is(context.Cause(limited), errHung)
@@ -134,7 +134,6 @@ func (b *bench) warm(ctx context.Context, d draft.Draft) error {
 	if err != nil {
 		return err
 	}
-	b.recorder.Store(recorder)
 	return errors.Join(b.ready(ctx, j, recorder), recorder.Close())
 }
 
@@ -280,7 +279,9 @@ type benchSandbox struct {
 func (s benchSandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
 	spec.Log = filepath.Join(s.bench.logs, spec.Name+".log")
 	spec.OnCrash = func(status string) {
-		s.bench.recorder.Load().Mark(history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})
+		if recorder := s.bench.recorder.Load(); recorder != nil {
+			recorder.Mark(history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})
+		}
 	}
 	return s.Sandbox.Add(ctx, spec)
 }

@@ -151,7 +151,7 @@ func twiceOnOneCluster(t *testing.T, r *Runner, release, text string) {
 	var spaces []*cluster.Workspace
 	for range 2 {
 		if trial, err := b.try(t.Context(), d, time.Minute); err != nil || trial.Result.Verdict != "held" || len(trial.Draft.Steps) != len(d.Steps) {
-			t.Fatalf("%v: %+v", err, trial.Result)
+			t.Fatalf("%v: %v: %v %+v", err, trial.Draft.Lines(), trial.Result.Reasons, trial.Result.Findings)
 		}
 		spaces = append(spaces, b.space)
 	}
@@ -163,11 +163,11 @@ func twiceOnOneCluster(t *testing.T, r *Runner, release, text string) {
 func TestACaseSeesNothingOfTheLast(t *testing.T) {
 	inBothRuntimes(t, func(t *testing.T, r *Runner) {
 		twiceOnOneCluster(t, r, "", `{system: rocksdb, checks: {staleness: catch-up}, steps: [scan primary, scan secondary-0,
-			put primary k, flush primary, put primary j, catch-up secondary-0, scan secondary-0, hide primary CURRENT, pause secondary-0, kill primary]}`)
+			put primary k, flush primary, put primary j, scan primary, catch-up secondary-0, scan secondary-0, hide primary CURRENT, pause secondary-0, kill primary]}`)
 	})
 	twiceOnOneCluster(t, referenceRunner(t), "reference", `{system: hugegraph, cluster: {pds: 1, servers: 2}, checks: {staleness: 12s, lost-updates: true},
-		steps: [scan server-1, get server-1 list, create server-0 k, append server-0 list, put server-0 label:k,
-			scan server-1 fresh=true, get server-1 list fresh=true, get server-1 label:k fresh=true, pause server-1]}`)
+		steps: [scan server-1, get server-1 list, create server-0 k, append server-0 list, "put server-0 label:k",
+			scan server-1 fresh=true, get server-1 list fresh=true, "get server-1 label:k fresh=true", pause server-1]}`)
 }
 
 func TestShrinkTurnsLoadIntoASequence(t *testing.T) {

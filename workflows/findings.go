@@ -53,7 +53,7 @@ func (fs *findings) namedLike(f shrink.Failure) (name, link string) {
 			return k.covers(cmp.Or(fs.job.software.Release, judge.KnownAs)) && slices.Contains(k.Finds, f.Symptom.Kind)
 		})
 		sees := slices.ContainsFunc(d.Lines(), func(line draft.Step) bool {
-			return draft.Role(draft.Node(line)) == f.Symptom.Role && (line.Verb == f.Symptom.Verb || f.Symptom.Verb == "" && draft.Reads(line))
+			return draft.Role(draft.Node(line)) == f.Symptom.Role && (line.Verb == f.Symptom.Verb || f.Symptom.Verb == "" && (draft.Reads(line) || f.Symptom.Kind == "crash"))
 		})
 		alike := slices.Equal(shape, fs.grammar.Shape(d)) || slices.Equal(shape, fs.grammar.Shape(fs.grammar.Plainest(d)))
 		// Of several, the one that has least else in it is the likeliest.

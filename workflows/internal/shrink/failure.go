@@ -2,6 +2,7 @@ package shrink
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 const (
 	wrongOutcome = "wrong-outcome"
 	unavailable  = "unavailable"
+	crash        = "crash"
 )
 
 // TimedOut is the error of an operation that got no answer.
@@ -50,9 +52,14 @@ type Symptom struct {
 
 var particulars = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
 
-// Failures returns the trial's, in the order of checker.FindingKinds.
+// Failures returns the trial's, in the order of checker.FindingKinds. That the
+// steps of a node which crashed went wrong is no failure of its own.
 func (t Trial) Failures() (all []Failure) {
 	for _, finding := range t.Result.Findings {
+		crashed := func(f checker.Finding) bool { return f.Kind == crash && f.Node == finding.Node }
+		if finding.Kind == wrongOutcome && slices.ContainsFunc(t.Result.Findings, crashed) {
+			continue
+		}
 		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: draft.Role(finding.Node)}}
 		if op, ok := f.last(); ok && finding.Kind == wrongOutcome {
 			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
