@@ -61,10 +61,10 @@ func secondaryTheme(weight int, readers ...string) cluster.Theme {
 		{Step: "commit primary", Weight: 10, Needs: inDoubt, Takes: inDoubt},
 		{Step: "rollback primary", Weight: 4, Share: 0.5, Needs: inDoubt, Takes: inDoubt},
 
-		{Step: "remove primary *.sst", Weight: 12, Share: 0.15, Needs: haveTable, Takes: haveTable, Alone: true},
-		{Step: "corrupt primary *.sst", Weight: 12, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
-		{Step: "truncate primary *.sst", Weight: 12, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
-		{Step: "hide primary *.sst", Weight: 12, Share: 0.1, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
+		{Step: "remove primary *.sst", Weight: 40, Share: 0.3, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "corrupt primary *.sst", Weight: 30, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "truncate primary *.sst", Weight: 30, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "hide primary *.sst", Weight: 30, Share: 0.1, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
 		{Step: "hide primary {file}", Weight: 6, Share: 0.1, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
 	}...)
 	return t
@@ -131,7 +131,7 @@ func primaryTheme(readers ...string) cluster.Theme {
 			{Step: "flush primary", Weight: 12, Share: 0.6, Gives: haveTable},
 			{Step: "flush-wal primary", Weight: 15, Needs: manualWAL},
 			{Step: "compact primary", Weight: 5, Share: 0.25, Gives: haveTable},
-			{Step: "reopen primary", Weight: 6, Share: 0.25, Alone: true},
+			{Step: "reopen primary", Weight: 8, Share: 0.25, Alone: true},
 			{Step: "reopen {reader}", Weight: 5, Share: 0.25, ReadBack: true},
 			{Step: "kill primary", Weight: 4, Share: 0.03, Unless: primaryDown, Gives: primaryDown, Undo: []string{"restart primary"}},
 			{Step: "restart {reader}", Weight: 3, Share: 0.02, ReadBack: true, Alone: true},
