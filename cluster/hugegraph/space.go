@@ -16,7 +16,7 @@ const (
 	promisedBound = 12 * time.Second
 	// A stand-in is explored ten times faster, and its nodes mostly sleep.
 	standInLease = promisedBound / 10
-	standInJobs  = 4
+	standInJobs  = 6
 )
 
 // scale has the themes' times as shares of the bound.
