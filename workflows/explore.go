@@ -109,7 +109,7 @@ func (r *Runner) Explore(ctx context.Context, search Search, each func(reports.E
 			break
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // an interruption is in the report, and no mistake in the input
 }
 
 // prepare leaves a fetch that failed as the job's obstacle.

@@ -166,7 +166,7 @@ func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*gro
 		}
 		return g, f, err
 	}
-	if !first && (how == shrink.Unfinished || ctx.Err() != nil) {
+	if cutShort := how == shrink.Unfinished || ctx.Err() != nil; cutShort && !first {
 		return nil, f, nil
 	}
 	g := &group{symptom: f.Symptom, Group: fs.describe(f)}

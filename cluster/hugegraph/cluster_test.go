@@ -1,7 +1,6 @@
 package hugegraph_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/docker"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/process"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -19,10 +19,9 @@ import (
 // TestOneClusterInContainers is the suite's only whole cluster, since each costs
 // most of a minute.
 func TestOneClusterInContainers(t *testing.T) {
+	testenv.Heavy(t)
 	engine := docker.New("")
-	if err := engine.Available(t.Context()); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
+	testenv.Need(t, engine.Available(t.Context()))
 	run := runOne(t, engine, must(workflows.Find("testdata/one-cluster.yaml"))(t)[0])
 	if len(run.Reasons) > 0 {
 		t.Fatal(run.Reasons)
@@ -65,7 +64,7 @@ func TestFailedStartIsExplained(t *testing.T) {
 func runOne(t *testing.T, runtime cluster.Runtime, source workflows.Source) (run reports.Run) {
 	t.Helper()
 	requireSoftware(t)
-	runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: runtime, Out: t.TempDir(), Progress: quiet{t}}
+	runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: runtime, Out: t.TempDir(), Progress: testenv.Quiet{}}
 	if err := runner.Run(t.Context(), []workflows.Source{source}, func(r reports.Run) { run = r }); err != nil {
 		t.Fatal(err)
 	}

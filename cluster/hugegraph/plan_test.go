@@ -7,6 +7,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/process"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -40,7 +41,7 @@ func TestMistakesAreFoundBeforeAnythingStarts(t *testing.T) {
 		{"", `get server-1 k as=x", "put x k", "put x kv:k`, "put kv:k goes to a pd, not a server"},
 		{"", "partition pd-leader", "partition needs containers"},
 	} {
-		runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: process.New(), Out: t.TempDir(), Progress: quiet{t}}
+		runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: process.New(), Out: t.TempDir(), Progress: testenv.Quiet{}}
 		source := workflows.Source{Name: "my.yaml", Text: "system: hugegraph\ncluster: {" + c.settings + "}\nsteps: [\"" + c.step + "\"]\n"}
 		err := runner.Run(t.Context(), []workflows.Source{source}, func(reports.Run) { t.Errorf("%+v ran", c) })
 		if err == nil || !strings.Contains(err.Error(), c.want) {

@@ -2,8 +2,8 @@ package hugegraph_test
 
 import (
 	"context"
+	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -15,13 +15,8 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/process"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
-
-// quiet logs notes, and drops statuses.
-type quiet struct{ testing.TB }
-
-func (q quiet) Note(text string) { q.Log(text) }
-func (quiet) Status(string)      {}
 
 type logged struct {
 	cluster.Sandbox
@@ -51,8 +46,8 @@ func must[T any](value T, err error) func(testing.TB) T {
 func requireSoftware(tb testing.TB) {
 	tb.Helper()
 	for _, d := range hugegraph.New().Diagnose(tb.Context()) {
-		if !d.OK && os.Getenv("CI") == "" {
-			tb.Skip(d.Detail)
+		if !d.OK {
+			testenv.Need(tb, errors.New(d.Detail))
 		}
 	}
 }
@@ -62,7 +57,7 @@ func prepare(tb testing.TB, settings string) cluster.Plan {
 	tb.Helper()
 	requireSoftware(tb)
 	plan := must(configure(settings))(tb)
-	must(plan.Prepare(tb.Context(), cluster.Want{Runtime: "process", Progress: quiet{tb}}))(tb)
+	must(plan.Prepare(tb.Context(), cluster.Want{Runtime: "process", Progress: testenv.Quiet{}}))(tb)
 	return plan
 }
 
@@ -76,7 +71,7 @@ func start(tb testing.TB, plan cluster.Plan, use func(cluster.Cluster, error)) {
 	recorder := must(history.NewRecorder(io.Discard, history.Header{}))(tb)
 	defer recorder.Close()
 	logs := tb.TempDir()
-	c, err := plan.Start(tb.Context(), cluster.Env{Sandbox: logged{sandbox, logs}, Dir: space.Dir, Logs: logs, Recorder: recorder, Progress: quiet{tb}})
+	c, err := plan.Start(tb.Context(), cluster.Env{Sandbox: logged{sandbox, logs}, Dir: space.Dir, Logs: logs, Recorder: recorder, Progress: testenv.Quiet{}})
 	if err == nil {
 		defer c.Close(context.Background())
 	}

@@ -2,8 +2,12 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 // Need skips the test if missing says that a tool is not there. In CI, where
@@ -17,6 +21,17 @@ func Need(t testing.TB, missing error) {
 	default:
 		t.Skip(missing)
 	}
+}
+
+// Heavy keeps the tests that fill the machine from running at the same time,
+// though go test runs their packages side by side.
+func Heavy(t testing.TB) {
+	t.Helper()
+	lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("stalemate-tests-%d.lock", os.Getuid())))
+	if err := lock.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { lock.Close() })
 }
 
 // Quiet is a cluster.Progress that says nothing.

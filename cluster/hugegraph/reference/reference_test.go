@@ -54,6 +54,7 @@ func expect(t *testing.T, runtime cluster.Runtime, sources []workflows.Source, w
 
 // TestClusters runs them all at once, past -parallel, since they mostly sleep.
 func TestClusters(t *testing.T) {
+	testenv.Heavy(t)
 	var runs sync.WaitGroup
 	defer runs.Wait()
 	start := func(name string, test func(*testing.T)) { runs.Go(func() { t.Run(name, test) }) }
