@@ -12,6 +12,7 @@ import (
 const (
 	maxListed = 12
 	maxWord   = 80
+	leastPart = 4
 )
 
 // Match returns the index of the name that equals word in any letter case. If
@@ -58,6 +59,8 @@ func nearest(word string, names []string) (best string, distance int) {
 		d := levenshtein.ComputeDistance(word, lower)
 		if strings.HasSuffix(lower, "/"+word) {
 			d = 0 // only the folder was left out
+		} else if len(word) >= leastPart && strings.Contains(lower, word) {
+			d = min(d, 2) // a part of the name is nearer than a stranger of its length
 		}
 		if i == 0 || d < distance {
 			best, distance = name, d
