@@ -2,6 +2,7 @@ package checker
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -115,10 +116,9 @@ func decodeOnly(t *testing.T, path string) {
 	}
 }
 
-// child returns the best time of three runs, and their worst memory.
-func child(b *testing.B, job, path string) cost {
-	best := cost{Time: math.MaxInt64}
-	for range 3 {
+// child does a job that many times, and returns the mean time and the worst memory.
+func child(b *testing.B, job, path string, times int) (all cost) {
+	for range times {
 		cmd := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^TestBenchmarkChild$")
 		cmd.Env = append(os.Environ(), "STALEMATE_BENCH_JOB="+job+" "+path)
 		out, err := cmd.Output()
@@ -126,15 +126,20 @@ func child(b *testing.B, job, path string) cost {
 		if err != nil || json.NewDecoder(strings.NewReader(string(out))).Decode(&c) != nil {
 			b.Fatalf("%v: %s", err, out)
 		}
-		best = cost{min(best.Time, c.Time), max(best.PeakRSS, c.PeakRSS), c.Verdict}
+		all = cost{all.Time + c.Time/time.Duration(times), max(all.PeakRSS, c.PeakRSS), c.Verdict}
 	}
-	return best
+	return all
 }
 
-func loadFile(b *testing.B, dir string, n, keys int, failing bool) string {
-	f, err := os.Create(filepath.Join(dir, "history.jsonl"))
+// best has the better time and the worse memory.
+func (c cost) best(other cost) cost {
+	return cost{min(cmp.Or(c.Time, other.Time), other.Time), max(c.PeakRSS, other.PeakRSS), other.Verdict}
+}
+
+func loadFile(b *testing.B, n, keys int, failing bool) string {
+	f, err := os.Create(filepath.Join(b.TempDir(), "history.jsonl"))
 	if err == nil {
-		err = errors.Join(writeLoad(f, n, keys, failing), f.Close())
+		err = errors.Join(writeLoad(f, n, keys, failing), f.Sync(), f.Close())
 	}
 	if err != nil {
 		b.Fatal(err)
@@ -146,10 +151,14 @@ func BenchmarkScale(b *testing.B) {
 	for _, keys := range []int{1, 1000} {
 		for _, want := range []Verdict{Held, Violated} {
 			b.Run(fmt.Sprintf("keys=%d/%s", keys, want), func(b *testing.B) {
-				dir := b.TempDir()
-				path := loadFile(b, dir, 1e6, keys, want == Violated)
-				decode, small := child(b, "decode", path), child(b, "check", path)
-				large := child(b, "check", loadFile(b, dir, 1e7, keys, want == Violated))
+				short, long := loadFile(b, 1e6, keys, want == Violated), loadFile(b, 1e7, keys, want == Violated)
+				var decode, small, large cost
+				// Ten short checks last as long as one long one, and so meet as much of the machine's noise.
+				for range 3 {
+					decode = decode.best(child(b, "decode", short, 1))
+					small = small.best(child(b, "check", short, 10))
+					large = large.best(child(b, "check", long, 1))
+				}
 				if small.Verdict != want || large.Verdict != want {
 					b.Fatalf("got %s and %s", small.Verdict, large.Verdict)
 				}

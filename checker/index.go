@@ -3,6 +3,7 @@ package checker
 import (
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 // verb is what an operation does to keys, if it had or may have had an effect.
@@ -86,7 +87,7 @@ func newIndex(h *history.History) *index {
 			k.appended = k.appended || v == appends && k.member == history.Null
 		}
 	})
-	refs := make([]ref, total)
+	refs := huge.Make[ref](total, total)
 	for i := range ix.keys {
 		k := &ix.keys[i]
 		k.refs, refs = refs[:0:k.size], refs[k.size:]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 const seriesPoints = 100
@@ -27,7 +28,7 @@ type lagRun struct {
 
 func (t *lagTable) raise(op int32, lag int64) {
 	if t.byOp == nil {
-		t.byOp = make([]int64, t.ops)
+		t.byOp = huge.Make[int64](t.ops, t.ops)
 	}
 	t.byOp[op], t.worst = max(t.byOp[op], lag), max(t.worst, lag)
 }

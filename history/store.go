@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 const (
@@ -19,6 +21,8 @@ const (
 type chunks[T any] struct {
 	all [][]T
 	len int
+	// spare is allocated ahead, so that a long list lies in few large pieces.
+	spare []T
 }
 
 func (c *chunks[T]) at(i int) *T { return &c.all[i>>chunkBits][i&(1<<chunkBits-1)] }
@@ -26,7 +30,12 @@ func (c *chunks[T]) at(i int) *T { return &c.all[i>>chunkBits][i&(1<<chunkBits-1
 func (c *chunks[T]) add(v *T) {
 	n := c.len >> chunkBits
 	if n == len(c.all) {
-		c.all = append(c.all, make([]T, 0, max(16, min(c.len, 1<<chunkBits))))
+		size := max(16, min(c.len, 1<<chunkBits))
+		if len(c.spare) == 0 {
+			ahead := size * max(1, n/8)
+			c.spare = huge.Make[T](ahead, ahead)
+		}
+		c.all, c.spare = append(c.all, c.spare[:0:size]), c.spare[size:]
 	}
 	c.all[n] = append(c.all[n], *v)
 	c.len++
@@ -55,8 +64,10 @@ func (x *index) set(id int64, i, rows int) {
 		x.sparse[id] = int32(i)
 		return
 	}
-	for int64(len(x.dense)) <= id {
-		x.dense = append(x.dense, 0)
+	if int(id) >= len(x.dense) {
+		longer := huge.Make[int32](2*int(id)+16, 2*int(id)+16)
+		copy(longer, x.dense)
+		x.dense = longer
 	}
 	x.dense[id] = int32(i) + 1
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+
+	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 // group is a write with the reads that only it can explain. With w its write's
@@ -261,7 +263,7 @@ func distinct(list []int32) []int32 {
 	return slices.DeleteFunc(slices.Compact(list), func(i int32) bool { return i < 0 })
 }
 
-func sized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
+func sized[T any](buffer []T, n int) []T { return huge.Reuse(buffer, n)[:n] }
 
 // gallop is sort.Search for an answer that is likely to be near 0.
 func gallop(n int, reached func(int) bool) int {

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 // Value stands for a value that was written or read.
@@ -151,8 +153,8 @@ func (k *Key) Reset(writes, reads int) {
 	for i := range k.Writes {
 		k.writers[k.Writes[i].Value] = 0
 	}
-	k.Writes = append(slices.Grow(k.Writes[:0], writes+1), Initial)
-	k.Reads = slices.Grow(k.Reads[:0], reads)
+	k.Writes = append(huge.Reuse(k.Writes, writes+1), Initial)
+	k.Reads = huge.Reuse(k.Reads, reads)
 	k.repeats = k.repeats[:0]
 }
 

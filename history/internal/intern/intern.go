@@ -6,6 +6,8 @@ import (
 	"hash/maphash"
 	"math"
 	"unsafe"
+
+	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 const maxRecent = 1 << 14
@@ -81,7 +83,8 @@ func (t *Table) home(hash uint64) int { return int(hash * uint64(len(t.slots)) >
 
 func (t *Table) grow() {
 	old := t.slots
-	t.slots = make([]uint64, max(64, 2*len(old)))
+	size := max(64, 2*len(old))
+	t.slots = huge.Make[uint64](size, size)
 	t.recent = make([]uint64, min(len(t.slots), maxRecent))
 	for _, slot := range old {
 		if slot == 0 {
