@@ -20,8 +20,12 @@ type Space struct {
 	Fixed []string
 	// Counts names, for each role, the setting that says how many nodes have it.
 	Counts map[string]string
-	// Jobs is how many clusters to run at once; 0 is one for each core.
+	// Jobs is how many clusters to run at once; 0 is two for each core.
 	Jobs int
+	// Thrift are settings that make a case cheaper and should change no outcome.
+	// The search runs with them, and with its files in memory if there are any.
+	// What it finds is confirmed and saved without.
+	Thrift []string
 	// Rewrites are tried in order. They bring the many forms of one bug to one shape.
 	Rewrites []Rewrite
 	// Unasked are steps that the system also takes by itself, and that a

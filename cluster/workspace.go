@@ -12,7 +12,12 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const lockName = "lock"
+const (
+	lockName = "lock"
+	// memoryFolder is used only if it has leastMemory free. A container's has 64 MB.
+	memoryFolder = "/dev/shm"
+	leastMemory  = 1 << 30
+)
 
 // Workspace is the scratch folder of one run. The harness holds a lock in it,
 // which the kernel releases however the harness ends: that is how a dead run
@@ -23,8 +28,22 @@ type Workspace struct {
 }
 
 // NewWorkspace makes a workspace in the temporary folder.
-func NewWorkspace() (*Workspace, error) {
-	root, guard, err := lockWorkspaces()
+func NewWorkspace() (*Workspace, error) { return newWorkspace(os.TempDir()) }
+
+// NewMemoryWorkspace makes one for a few small files, where syncing costs
+// nothing. With TMPDIR set, or no room in memory, it is NewWorkspace.
+func NewMemoryWorkspace() (*Workspace, error) {
+	var fs syscall.Statfs_t
+	if os.Getenv("TMPDIR") == "" && syscall.Statfs(memoryFolder, &fs) == nil && fs.Bavail*uint64(fs.Bsize) >= leastMemory {
+		if w, err := newWorkspace(memoryFolder); err == nil {
+			return w, nil
+		}
+	}
+	return NewWorkspace()
+}
+
+func newWorkspace(parent string) (*Workspace, error) {
+	root, guard, err := lockWorkspaces(parent)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +80,20 @@ func Abandoned(dir string) bool {
 
 // SweepWorkspaces removes the workspaces of dead runs, and returns their folders.
 func SweepWorkspaces() (removed []string, err error) {
-	root, guard, err := lockWorkspaces()
+	removed, err = sweep(os.TempDir())
+	if _, absent := os.Lstat(rootIn(memoryFolder)); absent == nil && os.Getenv("TMPDIR") == "" {
+		more, failed := sweep(memoryFolder)
+		removed, err = append(removed, more...), errors.Join(err, failed)
+	}
+	return removed, err
+}
+
+func rootIn(parent string) string {
+	return filepath.Join(parent, fmt.Sprintf("stalemate-%d", os.Getuid()))
+}
+
+func sweep(parent string) (removed []string, err error) {
+	root, guard, err := lockWorkspaces(parent)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +114,8 @@ func SweepWorkspaces() (removed []string, err error) {
 }
 
 // lockWorkspaces keeps a sweep from meeting a workspace that is not yet locked.
-func lockWorkspaces() (root string, guard *flock.Flock, err error) {
-	root, err = filepath.Abs(filepath.Join(os.TempDir(), fmt.Sprintf("stalemate-%d", os.Getuid())))
+func lockWorkspaces(parent string) (root string, guard *flock.Flock, err error) {
+	root, err = filepath.Abs(rootIn(parent))
 	if err != nil {
 		return "", nil, err
 	}

@@ -49,6 +49,8 @@ type bench struct {
 	// long a case takes.
 	haste bool
 	usual time.Duration
+	// thrift is cluster.Space's. It applies only in haste.
+	thrift []string
 
 	space   *cluster.Workspace
 	sandbox cluster.Sandbox
@@ -62,10 +64,19 @@ type mute struct{ cluster.Progress }
 
 func (mute) Status(string) {}
 
+func (b *bench) savings() []string {
+	if !b.haste {
+		return nil
+	}
+	return b.thrift
+}
+
+func (b *bench) shortTimeout() time.Duration { return max(leastTimeout, hasteFactor*b.usual) }
+
 // compile drops the steps that are not valid, such as a commit that has lost its prepare.
 func (b *bench) compile(d draft.Draft) (*job, draft.Draft, error) {
 	for {
-		s, err := parseTree(Source{Name: "case"}, d.Tree(), nil)
+		s, err := parseTree(Source{Name: "case"}, d.Tree(), b.savings())
 		if err != nil {
 			return nil, d, err
 		}
@@ -95,7 +106,7 @@ func (b *bench) try(ctx context.Context, d draft.Draft, limit time.Duration) (t 
 	limited, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
 	timeout := cmp.Or(j.scenario.Timeout, j.plan.Layout().Timeout)
-	if short := max(leastTimeout, hasteFactor*b.usual); b.haste && b.usual > 0 && j.scenario.Timeout == 0 && short < timeout {
+	if short := b.shortTimeout(); b.haste && b.usual > 0 && j.scenario.Timeout == 0 && short < timeout {
 		timeout, recorder.Tap = short, func(op history.Op) {
 			if op.Error == shrink.TimedOut {
 				cut(errHung)
@@ -148,9 +159,10 @@ func (b *bench) retry(ctx context.Context, d draft.Draft, limit time.Duration) (
 // confirm runs a failure's case as "stalemate run" would: with no haste, and on
 // new nodes unless they are slow to start.
 func (b *bench) confirm(ctx context.Context, f shrink.Failure, times int, within time.Duration) (failed, runs int) {
-	defer func(haste bool) { b.haste = haste }(b.haste)
+	defer func(haste bool, usual time.Duration) { b.haste, b.usual = haste, usual }(b.haste, b.usual)
 	if b.haste = false; b.startup < quickStart {
 		_ = b.close()
+		defer b.close()
 	}
 	for began := time.Now(); runs < times && (runs == 0 || time.Since(began) < within); runs++ {
 		t, err := b.try(ctx, f.Draft, caseLimit+2*f.Took)
@@ -232,7 +244,11 @@ func (b *bench) start(ctx context.Context, j *job, recorder *history.Recorder) (
 	if b.logs, err = filepath.Abs(b.logs); err != nil {
 		return err
 	}
-	if b.space, err = cluster.NewWorkspace(); err != nil {
+	newWorkspace := cluster.NewWorkspace
+	if len(b.savings()) > 0 {
+		newWorkspace = cluster.NewMemoryWorkspace
+	}
+	if b.space, err = newWorkspace(); err != nil {
 		return err
 	}
 	sandbox, err := b.runner.Runtime.Open(ctx, b.space)

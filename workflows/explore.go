@@ -9,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,7 +32,10 @@ import (
 )
 
 const (
-	maxDefaultJobs = 8
+	// A case waits on its nodes often enough to leave a core half idle.
+	jobsPerCore    = 2
+	maxDefaultJobs = 16
+	gcPercent      = 800
 	caseLimit      = 10 * time.Minute
 	// A worker gives up after this many cases in a row that it could not run.
 	maxObstacles = 4
@@ -129,7 +134,7 @@ func (e *exploration) prepare(ctx context.Context, system cluster.System) (err e
 	base := &tree.Node{Kind: tree.Map}
 	base.Put("system", tree.Text(system.Name()))
 	e.generator, err = generate.New(base, e.space, e.grammar, e.runner.Overrides)
-	e.Jobs = cmp.Or(e.Jobs, e.space.Jobs, min(runtime.GOMAXPROCS(0), maxDefaultJobs))
+	e.Jobs = cmp.Or(e.Jobs, e.space.Jobs, min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs))
 	return err
 }
 
@@ -151,6 +156,9 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	}
 	e.runner.Progress.Note(fmt.Sprintf("exploring %s %s with seed %d; findings go in %s",
 		e.job.scenario.System, cmp.Or(e.job.software.Release, e.job.software.Build), e.seed, filepath.Join(e.findings.dir, findingsFolder)))
+
+	// The heap is small and each case makes much garbage.
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 
 	// A case that is under way at the end is finished, and so is a shrink, within reason.
 	working, stop := context.WithCancel(ctx)
@@ -182,6 +190,10 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 // work runs cases on one bench until the search is over, or it cannot go on.
 func (e *exploration) work(ctx context.Context, worker int) (err error) {
 	b := &bench{runner: e.runner, want: e.job.want, seed: e.seed, haste: true, logs: filepath.Join(e.findings.dir, logsFolder, strconv.Itoa(worker))}
+	b.thrift = slices.DeleteFunc(slices.Clone(e.space.Thrift), func(setting string) bool {
+		path, _, _ := strings.Cut(setting, "=")
+		return e.grammar.Pins(path)
+	})
 	defer func() { err = errors.Join(err, b.close()) }()
 	for obstacles, skips := 0, 0; e.For == 0 || time.Since(e.began) < e.For; {
 		n := e.drawn.Add(1)
@@ -224,7 +236,7 @@ func (e *exploration) count(ctx context.Context, b *bench, t shrink.Trial) error
 	e.failing.Add(1)
 	before := b.runs
 	defer func() { e.shrinkRuns.Add(int64(b.runs - before)) }()
-	return e.findings.triage(ctx, b, t)
+	return e.findings.triage(ctx, b, t.Failures())
 }
 
 func (e *exploration) report(obstacles ...error) reports.Exploration {

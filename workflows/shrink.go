@@ -181,7 +181,7 @@ func (r *Runner) shrink(ctx context.Context, j *job, b *bench, t shrink.Trial, w
 	space := spaceOf(j)
 	best := f
 	shrinker := &shrink.Shrinker{
-		Grammar: draft.NewGrammar(system, space, r.Overrides), Unasked: space.Unasked, Counts: space.Counts,
+		Grammar: draft.NewGrammar(system, space, r.Overrides), Counts: space.Counts,
 		Try: func(ctx context.Context, d draft.Draft, limit time.Duration) (shrink.Trial, error) {
 			r.Progress.Status(fmt.Sprintf("shrinking a %s: %d steps and %d operations, after %d runs",
 				f.Symptom.Kind, len(best.Draft.Lines()), best.History.Len(), b.runs))

@@ -3,225 +3,155 @@ package workflows
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/stalemate-dev/stalemate/reports"
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
-	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
 const (
 	// Shrinking may take this many runs, and one more for each few cases. After
-	// that, only a new symptom is shrunk until the search has caught up.
+	// that, only a new symptom is shrunk until the search has caught up. A race
+	// takes many more runs to shrink, and so has only a part of that.
 	shrinkAllowance   = 1500
 	casesPerShrinkRun = 2
+	raceShare         = 3
 	// The work on one failure is bounded in runs, and in time: that of so many
-	// usual cases, and a little more.
-	runsPerShrink  = 600
-	casesPerShrink = 100
-	timePerShrink  = 20 * time.Second
+	// usual cases, and a little more. The first of a symptom has longer.
+	runsPerShrink      = 600
+	casesPerShrink     = 100
+	timePerShrink      = 2 * time.Second
+	timePerFirstShrink = 20 * time.Second
 	// A group's case is run this many times, or for about this long, to confirm it.
 	confirmations = 10
-	confirmFor    = 4 * time.Second
+	confirmFor    = 2 * time.Second
+	// A hang is confirmed with a time-out of this many times that which found it.
+	hangFactor = 8
 )
 
-// echoes are the kinds of finding that a stale or lost read often brings with it.
-var echoes = []string{"not-linearizable", "backward-read", "views-disagree", "torn-batch"}
+// Findings of the causes' kinds often bring echoes with them.
+var (
+	causes = []string{"stale-read", "lost-read"}
+	echoes = []string{"not-linearizable", "backward-read", "views-disagree", "torn-batch"}
+)
 
-// findings sorts the failures of an exploration into groups. It is safe for
-// concurrent use.
-type findings struct {
-	*exploration
-	dir string
+// errUnplaced says that there was no time to find a failure's group.
+var errUnplaced = errors.New("not shrunk")
 
-	mu          sync.Mutex
-	patterns    []pattern // the fewest ingredients first
-	groups      []*group
-	unconfirmed []*group
-	steer       []generate.Trigger
-	seen        map[shrink.Symptom]bool
-	unshrunk    int64
-}
-
-// pattern is a symptom, and what a shrunk case needed in order to show it. A
-// group has its own, and those of its echoes.
-type pattern struct {
-	symptom shrink.Symptom
-	shape   draft.Shape
-	group   *group
-}
-
-type group struct {
-	reports.Group
-	symptom shrink.Symptom
-}
-
-func newFindings(e *exploration) *findings {
-	return &findings{exploration: e, seen: map[shrink.Symptom]bool{}}
-}
-
-func (fs *findings) triggers() []generate.Trigger {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	return slices.Clip(fs.steer)
-}
-
-func (fs *findings) list() (groups, unconfirmed []reports.Group, unshrunk int64) {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	plain := func(from []*group) []reports.Group {
-		to := make([]reports.Group, len(from))
-		for i, g := range from {
-			to[i] = g.Group
-		}
-		return to
-	}
-	return plain(fs.groups), plain(fs.unconfirmed), fs.unshrunk
-}
-
-func (fs *findings) patternsOf(s shrink.Symptom) []pattern {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(fs.patterns), func(p pattern) bool { return p.symptom != s })
-}
-
-// match returns the group that has exactly a failure's symptom and shape.
-func (fs *findings) match(f shrink.Failure) *group {
-	shape := fs.grammar.Shape(f.Draft)
-	for _, p := range fs.patternsOf(f.Symptom) {
-		if slices.Equal(p.shape, shape) {
-			return p.group
+// causeOf returns the failure that f may only echo. If f is a bug of its own, it
+// will show in some other case, alone.
+func causeOf(f shrink.Failure) (shrink.Failure, bool) {
+	for _, cause := range f.Failures() {
+		if slices.Contains(echoes, f.Symptom.Kind) && slices.Contains(causes, cause.Symptom.Kind) && cause.Finding.Node == f.Finding.Node {
+			return cause, true
 		}
 	}
-	return nil
+	return f, false
 }
 
-// triage counts a failing case in the group of each of its findings. An error
-// means that a finding could not be saved.
-func (fs *findings) triage(ctx context.Context, b *bench, t shrink.Trial) error {
+// triage counts each failure in its group, and then those that had to wait. An
+// error means that a finding could not be saved.
+func (fs *findings) triage(ctx context.Context, b *bench, failures []shrink.Failure) error {
 	var counted []*group
-	var explained shrink.Trial
-	unshrunk := false
-	for _, f := range t.Failures() {
-		if _, echo := explained.Shows(f.Symptom); echo && slices.Contains(echoes, f.Symptom.Kind) {
+	for _, f := range failures {
+		if _, echo := causeOf(f); echo {
 			continue
 		}
-		g, reduced, err := fs.place(ctx, b, f)
-		if err != nil {
+		g, err := fs.place(ctx, b, f)
+		switch {
+		case errors.Is(err, errUnplaced):
+			fs.unshrunk.Add(1)
+		case errors.Is(err, errWaiting):
+		case err != nil:
 			return err
-		}
-		if unshrunk = unshrunk || g == nil; g != nil && !slices.Contains(counted, g) {
-			counted, explained = append(counted, g), reduced.Trial
+		case !slices.Contains(counted, g):
+			counted = append(counted, g)
+			fs.count(g)
 		}
 	}
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	for _, g := range counted {
-		g.Count++
-	}
-	if unshrunk && counted == nil {
-		fs.unshrunk++
+	if f, ok := fs.turns.next(); ok {
+		return fs.triage(ctx, b, []shrink.Failure{f})
 	}
 	return nil
 }
 
-// place shrinks a failure until its group is plain. It returns no group if
-// there was no time for that.
-func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*group, shrink.Failure, error) {
-	shrinker := &shrink.Shrinker{Grammar: fs.grammar, Unasked: fs.space.Unasked, Try: b.retry, MaxRuns: runsPerShrink}
+// place shrinks a failure until its group is plain.
+func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*group, error) {
+	shrinker := &shrink.Shrinker{Grammar: fs.grammar, Try: b.retry, MaxRuns: runsPerShrink}
 	if b.startup < quickStart {
 		shrinker.Counts = fs.space.Counts
 	}
-	hang := f.Symptom.Error == shrink.TimedOut && f.Hung
-	if hang {
+	if hangs(f) {
 		shrinker.Try = b.try
 	}
 	for _, p := range fs.patternsOf(f.Symptom) {
-		if reduced, ok := shrinker.Reduce(ctx, f, p.shape); ok {
-			return p.group, reduced, nil
+		if f.Symptom.Telling() && p.known {
+			return p.group, nil // no other shape could make another group, or a better example
+		}
+		if hangs(f) && p.trigger.OptionsIn(fs.grammar, f.Draft) {
+			return p.group, nil // each run that could tell more takes a time-out
+		}
+		if _, ok := shrinker.Reduce(ctx, f, p.shape); ok {
+			return p.group, nil
 		}
 	}
-	fs.mu.Lock()
-	first := !fs.seen[f.Symptom]
-	fs.seen[f.Symptom] = true
-	fs.mu.Unlock()
-	if !first && fs.shrinkRuns.Load() > shrinkAllowance+fs.cases.Load()/casesPerShrinkRun {
-		return nil, f, nil
+	first, done, err := fs.turns.take(f)
+	if err != nil {
+		return nil, err
 	}
-	shrinker.Progress = func(smaller shrink.Failure) bool { return fs.match(smaller) != nil }
-	limited, cancel := context.WithTimeout(ctx, timePerShrink+casesPerShrink*b.usual)
+	defer done()
+	limit := timePerFirstShrink
+	if !first {
+		if limit = timePerShrink; !fs.affords(f) {
+			return nil, errUnplaced
+		}
+	}
+	shrinker.Progress = func(smaller shrink.Failure) bool {
+		_, echo := causeOf(smaller)
+		return echo || fs.match(smaller) != nil
+	}
+	limited, cancel := context.WithTimeout(ctx, limit+casesPerShrink*b.usual)
 	defer cancel()
 	f, how := shrinker.Shrink(limited, f)
 	if g := fs.match(f); g != nil {
-		return g, f, nil
+		return g, nil
 	}
-	if cause := f.Failures()[0]; slices.Contains(echoes, f.Symptom.Kind) && !slices.Contains(echoes, cause.Symptom.Kind) {
-		g, _, err := fs.place(ctx, b, cause)
-		if g != nil && how == shrink.Minimal {
-			fs.learn(f, g)
-		}
-		return g, f, err
+	if cause, echo := causeOf(f); echo {
+		return fs.place(ctx, b, cause)
 	}
 	if cutShort := how == shrink.Unfinished || ctx.Err() != nil; cutShort && !first {
-		return nil, f, nil
+		return nil, errUnplaced
+	}
+	for _, p := range fs.patternsOf(f.Symptom) {
+		if how == shrink.Minimal && shrinker.Rearrange(ctx, f, p.shape) {
+			fs.join(f, p.group)
+			return p.group, nil
+		}
+	}
+	return fs.found(ctx, b, f, how)
+}
+
+func hangs(f shrink.Failure) bool { return f.Symptom.Error == shrink.TimedOut && f.Hung }
+
+func (fs *findings) affords(f shrink.Failure) bool {
+	allowed := shrinkAllowance + fs.cases.Load()/casesPerShrinkRun
+	if f.Draft.Concurrent() {
+		allowed /= raceShare
+	}
+	return fs.shrinkRuns.Load() <= allowed
+}
+
+// found confirms a shrunk failure, and makes it a group.
+func (fs *findings) found(ctx context.Context, b *bench, f shrink.Failure, how shrink.Ending) (*group, error) {
+	if hangs(f) {
+		f.Draft = f.Draft.With((hangFactor * b.shortTimeout()).Round(time.Second).String(), "timeout")
 	}
 	g := &group{symptom: f.Symptom, Group: fs.describe(f)}
 	if g.Unfinished = how == shrink.Unfinished; how != shrink.NeverAgain {
 		g.Reproduced, g.Tries = b.confirm(ctx, f, confirmations, confirmFor)
 	}
-	if hang && g.Reproduced == 0 {
-		return nil, f, nil // only the shortened time-out was ever exceeded
+	if hangs(f) && g.Reproduced == 0 {
+		return nil, errUnplaced // only the shortened time-out was ever exceeded
 	}
-	g, err := fs.add(g, f, how != shrink.NeverAgain && (g.Reproduced > 0 || g.Tries == 0))
-	return g, f, err
-}
-
-func (fs *findings) learn(f shrink.Failure, g *group) {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	fs.learnLocked(f, g)
-}
-
-func (fs *findings) learnLocked(f shrink.Failure, g *group) {
-	fs.patterns = append(fs.patterns, pattern{f.Symptom, fs.grammar.Shape(f.Draft), g})
-	slices.SortStableFunc(fs.patterns, func(a, b pattern) int { return len(a.shape) - len(b.shape) })
-}
-
-// add saves a new group, unless another worker has just found the same. Of the
-// failures that do not come back, it keeps one for each symptom.
-func (fs *findings) add(g *group, f shrink.Failure, confirmed bool) (*group, error) {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	list, folder := &fs.groups, findingsFolder
-	if !confirmed {
-		list, folder = &fs.unconfirmed, unconfirmedFolder
-	}
-	at := slices.IndexFunc(*list, func(old *group) bool {
-		return old.symptom == g.symptom && (!confirmed || g.symptom.Telling() || slices.Equal(old.Shape, g.Shape))
-	})
-	var err error
-	switch {
-	case at < 0:
-		*list, err = append(*list, g), fs.save(&g.Group, f, folder, len(*list)+1)
-	case confirmed && g.Known && !(*list)[at].Known: // another way to a known bug came first
-		old := (*list)[at]
-		err = errors.Join(os.Remove(old.File), os.Remove(old.History), fs.save(&g.Group, f, folder, at+1))
-		g.Count = old.Count
-		old.Group, g = g.Group, old
-	default:
-		g = (*list)[at]
-	}
-	if err != nil || !confirmed {
-		return g, err
-	}
-	fs.learnLocked(f, g)
-	fs.steer = append(fs.steer, generate.NewTrigger(fs.grammar, f.Draft, f.Finding.Key))
-	if at < 0 {
-		fs.runner.Progress.Note("found " + g.Summary())
-	}
-	return g, nil
+	return fs.add(g, f, how != shrink.NeverAgain && (g.Reproduced > 0 || g.Tries == 0))
 }

@@ -48,6 +48,9 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	return reply
 }
 
+// arrangements are the actions whose success later steps rely on.
+var arrangements = []node.Action{node.CreateFamily, node.DropFamily, node.Prepare, node.Commit, node.Rollback}
+
 // send makes the call and classifies its outcome.
 func (r *running) send(ctx context.Context, in *instance, o node.Request, over func()) (node.Reply, cluster.Reply) {
 	answer, err := in.call(ctx, o, over)
@@ -66,7 +69,14 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 	if err == nil {
 		r.promises.saw(in.Name, answer.View)
 	}
-	reply.Excused = reply.Outcome != history.OK && (answer.Overlapped || r.promises.damaged(in.Name))
+	if reply.Outcome == history.OK {
+		return answer, reply
+	}
+	arranges := slices.Contains(arrangements, o.Action)
+	reply.Excused = answer.Overlapped || r.promises.damaged(in.Name) || r.derailed.Load() && (arranges || answer.NotSent)
+	if arranges {
+		r.derailed.Store(true)
+	}
 	return answer, reply
 }
 

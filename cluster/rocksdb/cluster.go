@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,6 +31,9 @@ type running struct {
 	drops    *drops
 	// prepared holds each transaction's []history.Item, by name.
 	prepared sync.Map
+	// derailed says that a step on a family or transaction did not succeed, so
+	// that later steps may not find what the script takes to be there.
+	derailed atomic.Bool
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {

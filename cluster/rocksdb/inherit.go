@@ -23,7 +23,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	if slices.ContainsFunc(slices.Concat(p.members, old.plan.members), ownLibrary) {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
-	p.shared, p.probes = old.plan.shared, old.plan.probes
+	p.shared = old.plan.shared
 	for _, m := range p.members {
 		m.library, m.Release = p.shared, p.shared.release
 	}
@@ -71,34 +71,4 @@ func (r *running) adopt(m *member) *instance {
 	r.spare = slices.Delete(r.spare, i, i+1)
 	in.member, in.config = m, r.plan.nodeConfig(m, r.env.Dir)
 	return in
-}
-
-// probes remembers what each library has said, since asking takes a process.
-type probes map[string]*answers
-
-type answers struct {
-	node.Findings
-	objections map[string]string
-}
-
-func (ps probes) ask(ctx context.Context, l library, options []string) (node.Findings, error) {
-	known := ps[l.path]
-	if known == nil || slices.ContainsFunc(options, func(o string) bool { _, ok := known.objections[o]; return !ok }) {
-		found, err := node.Probe(ctx, l.path, l.env, options)
-		if err != nil {
-			return found, err
-		}
-		if known == nil {
-			known = &answers{Findings: found, objections: map[string]string{}}
-			ps[l.path] = known
-		}
-		for i, option := range options {
-			known.objections[option] = found.Objections[i]
-		}
-	}
-	found := node.Findings{Missing: known.Missing}
-	for _, option := range options {
-		found.Objections = append(found.Objections, known.objections[option])
-	}
-	return found, nil
 }

@@ -18,9 +18,9 @@ const (
 )
 
 // New returns the system.
-func New() cluster.System { return system{} }
+func New() cluster.System { return system{&probes{known: map[libraryFile]*answers{}}} }
 
-type system struct{}
+type system struct{ probes *probes }
 
 func (system) Name() string { return "rocksdb" }
 

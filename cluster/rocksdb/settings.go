@@ -46,7 +46,7 @@ type plan struct {
 	prepared map[string]bool
 	// shared is the library of the nodes that name none of their own.
 	shared library
-	probes probes
+	probes *probes
 }
 
 // member is one node of a plan.
@@ -62,8 +62,8 @@ func mistake(err error, setting ...string) error {
 	return &cluster.InputError{Setting: setting, Err: err}
 }
 
-func (system) Configure(decode func(any) error) (cluster.Plan, error) {
-	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}, probes: probes{}}
+func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
+	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}, probes: s.probes}
 	if err := decode(&p.settings); err != nil {
 		return nil, err
 	}

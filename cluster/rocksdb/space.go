@@ -15,6 +15,7 @@ const (
 	primaryDown = "the primary is down"
 	filesHidden = "a file is hidden"
 
+	atomicCheck = "checks.atomic=true"
 	manualWAL   = "cluster.options.manual_wal_flush=true"
 	putOperator = "cluster.options.merge_operator=PutOperator"
 	recycleLogs = "cluster.options.recycle_log_file_num=2"
@@ -24,9 +25,16 @@ const (
 func (*plan) Space(cluster.Want) cluster.Space {
 	return cluster.Space{
 		Themes: []cluster.Theme{
-			secondaryTheme(30, "secondary-0"),
-			secondaryTheme(2, "secondary-0", "secondary-1"),
+			secondaryTheme(18, "secondary-0"),
+			damaged(secondaryTheme(12, "secondary-0")),
+			secondaryTheme(1, "secondary-0", "secondary-1"),
+			damaged(secondaryTheme(1, "secondary-0", "secondary-1")),
 			followerTheme(),
+		},
+		// These spare each open its threads, and each WAL the 70 MB that it reserves.
+		Thrift: []string{
+			"cluster.options.max_file_opening_threads=1", "cluster.options.stats_dump_period_sec=0",
+			"cluster.options.stats_persist_period_sec=0", "cluster.options.allow_fallocate=false",
 		},
 		Rewrites: []cluster.Rewrite{
 			{From: "compact", To: "flush"}, {From: "kill"}, {From: "restart", To: "reopen"},
@@ -55,17 +63,26 @@ func secondaryTheme(weight int, readers ...string) cluster.Theme {
 		{Step: "catch-up {reader}", Weight: 25, ReadBack: true},
 		{Step: "flush primary {family}", Weight: 10, Share: 0.3},
 		{Step: "create-family primary late", Weight: 15, Share: 0.3, Unless: haveLate, Gives: haveLate},
-		{Step: "drop-family primary late", Weight: 3, Share: 0.3, Needs: haveLate, Takes: haveLate},
-		{Step: "drop-family primary a", Weight: 3, Share: 0.1, Needs: haveA, Takes: haveA},
+		// A transaction cannot commit to a family that is gone.
+		{Step: "drop-family primary late", Weight: 3, Share: 0.3, Needs: haveLate, Takes: haveLate, Unless: inDoubt},
+		{Step: "drop-family primary a", Weight: 3, Share: 0.1, Needs: haveA, Takes: haveA, Unless: inDoubt},
 		{Step: "prepare primary {key} {other-key}", Weight: 10, Share: 0.2, Unless: inDoubt, Gives: inDoubt},
 		{Step: "commit primary", Weight: 10, Needs: inDoubt, Takes: inDoubt},
 		{Step: "rollback primary", Weight: 4, Share: 0.5, Needs: inDoubt, Takes: inDoubt},
+	}...)
+	return t
+}
 
-		{Step: "remove primary *.sst", Weight: 40, Share: 0.3, Needs: haveTable, Takes: haveTable, Alone: true},
-		{Step: "corrupt primary *.sst", Weight: 30, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
-		{Step: "truncate primary *.sst", Weight: 30, Share: 0.05, Needs: haveTable, Takes: haveTable, Alone: true},
-		{Step: "hide primary *.sst", Weight: 30, Share: 0.1, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
-		{Step: "hide primary {file}", Weight: 6, Share: 0.1, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
+// damaged adds file faults. Families are flushed one by one, so with a file
+// missing nothing promises that a batch over two of them shows whole.
+func damaged(t cluster.Theme) cluster.Theme {
+	t.Settings = slices.DeleteFunc(t.Settings, func(s string) bool { return s == atomicCheck })
+	t.Moves = append(t.Moves, []cluster.Move{
+		{Step: "remove primary *.sst", Weight: 40, Share: 0.6, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "corrupt primary *.sst", Weight: 30, Share: 0.12, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "truncate primary *.sst", Weight: 30, Share: 0.12, Needs: haveTable, Takes: haveTable, Alone: true},
+		{Step: "hide primary *.sst", Weight: 30, Share: 0.25, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
+		{Step: "hide primary {file}", Weight: 6, Share: 0.25, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
 	}...)
 	return t
 }
@@ -93,11 +110,9 @@ func primaryTheme(readers ...string) cluster.Theme {
 		return settings
 	}
 	return cluster.Theme{
-		Length: 24, Races: 0.15,
+		Length: 16, Races: 0.15,
 		Settings: []string{
-			"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", "checks.atomic=true",
-			// These spare each open the threads that it would start. Shrinking removes them.
-			"cluster.options.max_file_opening_threads=1", "cluster.options.stats_dump_period_sec=0",
+			"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", atomicCheck,
 		},
 		Options: [][]string{
 			{manualWAL}, {putOperator}, {tinyBuffers}, {recycleLogs},

@@ -8,19 +8,23 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
 
-// The ingredients of a case that needs a race, and of one in which a put will
-// not do for a delete.
+// The ingredients of a case that needs a race, of one in which a put will not
+// do for a delete, and of one that sets a value's size.
 const (
-	together = "together"
-	deletes  = "delete"
+	largeValues = "large values"
+	together    = "together"
+	deletes     = "delete"
 )
 
 // Grammar is what can be told of one system's steps without running them.
 type Grammar struct {
 	Verbs    []cluster.Verb
 	Rewrites []cluster.Rewrite
+	// Unasked are the steps that the system also takes by itself, as large values make it.
+	Unasked []Step
 	// Pinned are the paths of settings that are neither ingredients nor removed.
 	Pinned []string
 }
@@ -28,6 +32,11 @@ type Grammar struct {
 // NewGrammar pins what the space does, and the fields that --set has overridden.
 func NewGrammar(system cluster.System, space cluster.Space, overrides []string) Grammar {
 	g := Grammar{Verbs: system.Verbs(), Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed)}
+	for _, text := range space.Unasked {
+		if s, err := script.ParseStep(text); err == nil {
+			g.Unasked = append(g.Unasked, s)
+		}
+	}
 	for _, setting := range space.Counts {
 		g.Pinned = append(g.Pinned, "cluster."+setting)
 	}
@@ -122,7 +131,7 @@ func (g Grammar) paramIngredient(s Step, p [2]string) string {
 	v, operation := g.Verb(s.Verb)
 	switch {
 	case operation && p[0] == "value-size":
-		return "large values"
+		return largeValues
 	case p[0] == "expect" && p[1] != string(history.Any),
 		slices.ContainsFunc(v.Params, func(q cluster.Param) bool { return q.Name == p[0] && q.Type == cluster.Bool }):
 		return p[0] + "=" + p[1]
@@ -199,10 +208,20 @@ func (g Grammar) Plainest(d Draft) Draft {
 					return nil
 				}
 			}
-			return []Step{s}
+			return g.asked(s)
 		})
 	}
 	return d
+}
+
+// asked gives a line small values, and follows it with what large ones may have set off.
+func (g Grammar) asked(s Step) []Step {
+	small := slices.DeleteFunc(slices.Clone(s.Params), func(p [2]string) bool { return g.paramIngredient(s, p) == largeValues })
+	if len(small) == len(s.Params) {
+		return []Step{s}
+	}
+	s.Params = small
+	return append([]Step{s}, g.Unasked...)
 }
 
 // Only keeps the ingredients that are in a shape. With rewrite, a line with
@@ -230,8 +249,12 @@ func (g Grammar) Only(d Draft, shape Shape, rewrite bool) Draft {
 		if !wanted(deletes) {
 			s = g.undeleted(s)
 		}
-		s.Params = slices.DeleteFunc(slices.Clone(s.Params), func(p [2]string) bool { return !wanted(g.paramIngredient(s, p)) })
-		return []Step{s}
+		steps := []Step{s}
+		if rewrite && !wanted(largeValues) {
+			steps = slices.DeleteFunc(g.asked(s), func(s Step) bool { return !wanted(g.Ingredient(s)) })
+		}
+		steps[0].Params = slices.DeleteFunc(slices.Clone(s.Params), func(p [2]string) bool { return !wanted(g.paramIngredient(s, p)) })
+		return steps
 	})
 }
 

@@ -24,7 +24,8 @@ const (
 	raceShare = 0.15
 	// steeredShare of the cases avoid the triggers. The rest can reach a bug
 	// that lies behind a known one.
-	steeredShare = 0.8
+	steeredShare       = 0.8
+	costlySteeredShare = 0.98
 )
 
 // Generator draws cases. It is safe for concurrent use.
@@ -89,8 +90,10 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
 	for _, fact := range t.Facts {
 		c.facts[fact] = true
 	}
-	if random.Float64() < steeredShare {
+	if share := random.Float64(); share < steeredShare {
 		c.avoid = avoid
+	} else if share < costlySteeredShare {
+		c.avoid = slices.DeleteFunc(slices.Clone(avoid), func(t Trigger) bool { return !t.Costly })
 	}
 	d := draft.Draft{Root: t.root}
 	if random.IntN(2) == 0 {

@@ -12,6 +12,8 @@ import (
 // the same has led up to it, and is free to take it anywhere else. If the case
 // needs options, it is enough to leave one of those out.
 type Trigger struct {
+	// Costly says that its bug takes long to show, so that fewer cases should reach it.
+	Costly  bool
 	steps   sequence
 	options []string
 }
@@ -39,6 +41,12 @@ func NewTrigger(g draft.Grammar, d draft.Draft, key string) (t Trigger) {
 		}
 	}
 	return t
+}
+
+// OptionsIn reports whether the trigger needs options, and a case has them all.
+func (t Trigger) OptionsIn(g draft.Grammar, d draft.Draft) bool {
+	has := NewTrigger(g, d, "").options
+	return t.options != nil && !slices.ContainsFunc(t.options, func(o string) bool { return !slices.Contains(has, o) })
 }
 
 // completedBy reports whether one more option gives a case all of the trigger's.

@@ -25,9 +25,8 @@ const (
 // Shrinker shrinks one system's cases.
 type Shrinker struct {
 	Grammar draft.Grammar
-	// Unasked and Counts are cluster.Space's.
-	Unasked []string
-	Counts  map[string]string
+	// Counts is cluster.Space's.
+	Counts map[string]string
 	// Try runs a draft for at most limit. It may first drop steps that are not valid.
 	Try func(ctx context.Context, d draft.Draft, limit time.Duration) (Trial, error)
 	// MaxRuns, unless 0, bounds one Shrink.
@@ -92,6 +91,24 @@ func (s *Shrinker) Reduce(ctx context.Context, f Failure, shape draft.Shape) (Fa
 		return f, true
 	}
 	return s.run(ctx, d, f)
+}
+
+// Rearrange reports whether a shrunk case needs no more than a shape's
+// ingredients once two neighbouring steps trade places. The others then only held
+// a step back, as an unflushed WAL does a write.
+func (s *Shrinker) Rearrange(ctx context.Context, f Failure, shape draft.Shape) bool {
+	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
+	if !slices.Equal(s.Grammar.Shape(d), shape) || len(d.Steps) > mostForPairs || f.Symptom.needsRecovery() {
+		return false
+	}
+	for i := 1; i < len(d.Steps); i++ {
+		traded := draft.Draft{Root: d.Root, Steps: slices.Clone(d.Steps)}
+		traded.Steps[i-1], traded.Steps[i] = d.Steps[i], d.Steps[i-1]
+		if _, fails := s.run(ctx, traded, f); fails {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Shrinker) run(ctx context.Context, d draft.Draft, like Failure) (Failure, bool) {

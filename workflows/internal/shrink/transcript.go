@@ -12,7 +12,6 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
-	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
 
 const (
@@ -71,7 +70,7 @@ func (r *search) sequence() {
 // effect, nor what the system did unasked, so its own order may not fail again.
 func (r *search) improvise(f Failure) bool {
 	var witness []draft.Step
-	fillers := r.unasked()
+	fillers := slices.Clone(r.Grammar.Unasked)
 	for _, op := range r.relevant(f, style{whole: true}) {
 		switch s, ok := r.step(op); {
 		case !ok || op.Fault:
@@ -146,15 +145,6 @@ func (r *search) transcript(f Failure, how style) draft.Draft {
 	}
 	d.Steps = d.Steps[max(0, len(d.Steps)-maxTranscript):]
 	return d
-}
-
-func (r *search) unasked() (steps []draft.Step) {
-	for _, text := range r.Unasked {
-		if s, err := script.ParseStep(text); err == nil {
-			steps = append(steps, s)
-		}
-	}
-	return steps
 }
 
 // relevant returns, in order, what took effect up to the end of the witness, on

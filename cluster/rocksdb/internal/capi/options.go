@@ -1,7 +1,24 @@
 package capi
 
+import "strings"
+
 // Options are strings such as "a=1;b=2", of which later ones win.
 type Options []string
+
+// joined puts each run of flat options in one string, since a call costs about
+// the same for many as for one. Nested ones depend on order, which a string loses.
+func (o Options) joined() (texts []string) {
+	flat := false
+	for _, text := range o {
+		wasFlat := flat
+		if flat = !strings.ContainsAny(text, "{}.") && !strings.HasSuffix(text, ";") && text != ""; flat && wasFlat {
+			texts[len(texts)-1] += ";" + text
+		} else {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
 
 // Check returns the library's objection to the options, if it has one.
 func (l *Library) Check(o Options) error {
@@ -14,7 +31,7 @@ func (l *Library) withOptions(sets []Options, use func([]ptr) error) error {
 	for i, set := range sets {
 		made[i] = l.c.NewOptions()
 		defer l.c.DestroyOptions(made[i])
-		for _, text := range set {
+		for _, text := range set.joined() {
 			if err := l.try(func(e cerr) { l.c.OptionsFromString(made[i], text, made[i], e) }); err != nil {
 				return err
 			}
