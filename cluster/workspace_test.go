@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -22,5 +23,18 @@ func TestSweepTakesOnlyDeadRuns(t *testing.T) {
 	}
 	if Abandoned(live.Dir) || !Abandoned(dead.Dir) {
 		t.Error("the live run should be the only one alive")
+	}
+}
+
+func TestMemoryWorkspaceObeysTMPDIR(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	w, err := NewMemoryWorkspace()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	if filepath.Dir(w.Dir) != rootIn(dir) {
+		t.Errorf("it is %s", w.Dir)
 	}
 }

@@ -24,6 +24,10 @@ func TestNamedRocksDBScenarios(t *testing.T) {
 		"atomic-flush-sibling-missing": {"lost-read"},
 		"retained-memtables":           {"lost-read"},
 		"new-column-family":            {"wrong-outcome"},
+		"short-lived-family":           {"wrong-outcome"},
+		"lost-commit":                  {"lost-read"},
+		"stale-delete":                 {"lost-read"},
+		"prepared-in-dropped-family":   {"crash", "wrong-outcome"},
 
 		"missing-sst": nil, "missing-current": nil, "reopen-secondary": nil, "unflushed-survives": nil,
 		"shared-wal": nil, "two-phase-commit": nil, "partial-replay-failure": nil, "dropped-family": nil,
@@ -84,6 +88,17 @@ steps:
 	if !slices.Equal(run.Counters, want) {
 		t.Errorf("counters %v; want %v", run.Counters, want)
 	}
+}
+
+func TestAStepThatReliesOnAFailedOneMayFail(t *testing.T) {
+	expectRun(t, runText(t, rocksRunner(t), `
+steps:
+  - kill primary
+  - create-family primary late
+  - restart primary
+  - put primary late:k
+  - drop-family primary late
+`), reports.ExitOK)
 }
 
 // Each case ends with reads that are legal, though they miss a write that was

@@ -127,8 +127,17 @@ func (in *instance) call(ctx context.Context, o node.Request, over func()) (node
 		return node.Reply{}, errDown
 	}
 	in.busy.Add(1)
-	return socket.Call[node.Reply](ctx, l.client, node.Method, &o, func() {
+	reply, err := socket.Call[node.Reply](ctx, l.client, node.Method, &o, func() {
 		over()
 		in.busy.Add(-1)
 	})
+	if err != nil {
+		// A socket closes before its process is known to have ended. If this
+		// was the last step, the run would be over before the crash was recorded.
+		select {
+		case <-l.process.Done:
+		case <-ctx.Done():
+		}
+	}
+	return reply, err
 }

@@ -1,7 +1,7 @@
 about: Every scenario, on a spread of releases.
 releases:
   rocksdb: [8.11.4, 10.4.2, 11.8.1]
-  hugegraph: [1.5.0]
+  hugegraph: [1.5.0, reference]
 startup:
   hugegraph: 60s
 entries:

@@ -152,3 +152,27 @@ func TestReducesOnlyToAShapeThatStillFails(t *testing.T) {
 		}
 	}
 }
+
+func TestRearrangesOnlyWhereTheShapeIsEnough(t *testing.T) {
+	s, failure := model(t, "stale-read", aRead, inOrder("catch-up", "put", "flush"))
+	for steps, want := range map[string]bool{
+		"put n k; reopen n; catch-up n; flush n": true,
+		"flush n; reopen n; put n k; catch-up n": false,
+		"put n k; reopen n; catch-up n":          false,
+	} {
+		if got := s.Rearrange(t.Context(), failure(draftOf(t, strings.Split(steps, "; ")...)), draft.Shape{"flush n"}); got != want {
+			t.Errorf("%s: %t; want %t", steps, got, want)
+		}
+	}
+}
+
+func TestAsksForWhatLargeValuesSetOff(t *testing.T) {
+	s, failure := model(t, "stale-read", aRead, func(d draft.Draft) bool {
+		return inOrder("put", "flush", "get")(d) || inOrder("put", "get")(d) && len(d.Steps[0].Params) > 0
+	})
+	s.Grammar.Unasked = draftOf(t, "flush n").Steps
+	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "put n k value-size=70KB", "get n k")))
+	if want := []string{"put n k", "flush n", "get n k"}; !slices.Equal(textOf(got.Draft), want) {
+		t.Errorf("got %q; want %q", textOf(got.Draft), want)
+	}
+}

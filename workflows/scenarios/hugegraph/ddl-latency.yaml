@@ -3,6 +3,7 @@ system: hugegraph
 cluster:
   jvm: benchmark
 steps:
+  - sleep 1s                # the start ends with a DDL, whose window would hold back the first few
   - start visibility write=server-0 read=server rate=4/s within=12s
   - sleep 50s
   - stop
