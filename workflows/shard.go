@@ -54,7 +54,7 @@ func (j *job) expected() time.Duration {
 	}
 	e, startup := j.scenario.source.entry, time.Second
 	if e.suite != nil {
-		startup = cmp.Or(ofSystem(e.suite.Startup, j.scenario.System), startup)
+		startup = cmp.Or(ofSystem(e.suite.Startup, j.scenario.System+"="+j.want.Release), ofSystem(e.suite.Startup, j.scenario.System), startup)
 	}
 	return (startup + j.script.Time + time.Duration(j.script.Steps)*5*time.Millisecond) * time.Duration(max(1, e.Repeat))
 }

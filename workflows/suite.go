@@ -27,7 +27,7 @@ var embeddedSuites embed.FS
 // suite is a parsed suite file. docs/nightly.md describes the fields.
 type suite struct {
 	About string `yaml:"about"`
-	// Releases and Startup are by system.
+	// Releases and Startup are by system. Startup may also be by SYSTEM=RELEASE.
 	Releases map[string][]string      `yaml:"releases"`
 	Startup  map[string]time.Duration `yaml:"startup"`
 	Entries  []*tree.Node             `yaml:"entries"`
@@ -170,7 +170,8 @@ func (e *entry) validate(n *tree.Node) (err error) {
 // checkSystems catches a misspelt system, whose releases would never be run.
 func (s *suite) checkSystems(systems []string) error {
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(s.Releases)), slices.Sorted(maps.Keys(s.Startup))) {
-		if _, err := spell.Match("system", name, systems); err != nil && s.source.dir != "" {
+		system, _, _ := strings.Cut(name, "=")
+		if _, err := spell.Match("system", system, systems); err != nil && s.source.dir != "" {
 			return s.root.Nearest("releases", name).Wrap(err)
 		}
 	}

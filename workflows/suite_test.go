@@ -69,7 +69,7 @@ func TestShardsSplitEvenlyAndLoseNothing(t *testing.T) {
 
 func TestEachSystemGetsItsOwnReleases(t *testing.T) {
 	for asked, want := range map[string]string{
-		"":                            "hugegraph 1.5.0, rocksdb 10.4.2, rocksdb 11.8.1, rocksdb 8.11.4",
+		"":                            "hugegraph 1.5.0, hugegraph reference, rocksdb 10.4.2, rocksdb 11.8.1, rocksdb 8.11.4",
 		"6.29.5 1.7.0 12.0.0":         "hugegraph 1.7.0, rocksdb 12.0.0, rocksdb 6.29.5",
 		"10.2.1":                      "hugegraph skipped, rocksdb 10.2.1",
 		"HugeGraph=9.0.0 rocksdb=1.0": "hugegraph 9.0.0, rocksdb 1.0",
@@ -148,5 +148,20 @@ steps:
 	})
 	if err != nil {
 		b.Fatal(err)
+	}
+}
+
+// Jobs of two releases alternate, so equal weights would deal all the slow ones to one shard.
+func TestShardsShareTheSlowRelease(t *testing.T) {
+	all, slow := suiteJobs(t, "nightly"), [2]int{}
+	for i := range slow {
+		for _, j := range (Shard{i + 1, 2}).take(slices.Clone(all)) {
+			if j.want.Release == "1.5.0" {
+				slow[i]++
+			}
+		}
+	}
+	if 2*min(slow[0], slow[1]) < max(slow[0], slow[1]) {
+		t.Errorf("the shards start %v JVM clusters", slow)
 	}
 }

@@ -3,7 +3,8 @@ releases:
   rocksdb: [8.11.4, 10.4.2, 11.8.1]
   hugegraph: [1.5.0, reference]
 startup:
-  hugegraph: 60s
+  hugegraph: 30s
+  hugegraph=reference: 3s
 entries:
   - run: "*"
     except: rocksdb/bench-*
