@@ -149,10 +149,10 @@ func (s scale) updates() cluster.Theme {
 
 // records looks in PD for a DDL that is only half there.
 func (s scale) records() cluster.Theme {
-	t := s.base(1, 6, "checks.atomic=true")
+	t := s.base(2, 6, "checks.atomic=true")
 	t.Races = 0.5
-	t.ReadBack = []string{"scan pd-leader record: expect=any"}
-	t.Opening = []string{"batch {writer} record:k.id record:k.name expect=any"}
+	t.ReadBack = []string{"scan pd-leader record: expect=any", "scan {server} expect=any timeout=" + s.of(0.1)}
+	t.Opening = append([]string{"batch {writer} record:k.id record:k.name expect=any", "sleep " + s.of(0.05)}, t.ReadBack...)
 	t.Moves = append(s.slowLinks(),
 		cluster.Move{Step: "batch {server} record:k.id record:k.name expect=any timeout=" + s.of(0.4), Weight: 20, ReadBack: true})
 	return t
