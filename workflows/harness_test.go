@@ -77,7 +77,7 @@ func expectRun(t *testing.T, run reports.Run, exit int, kinds ...string) {
 	for _, f := range run.Findings {
 		found = append(found, f.Kind)
 	}
-	if run.Exit != exit || !slices.Equal(slices.Compact(found), kinds) {
+	if slices.Sort(found); run.Exit != exit || !slices.Equal(slices.Compact(found), slices.Sorted(slices.Values(kinds))) {
 		reports.Terminal{Out: t.Output()}.Run(run)
 		t.Fatalf("exit %d with %v; want exit %d with %v", run.Exit, found, exit, kinds)
 	}

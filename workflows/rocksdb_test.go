@@ -25,7 +25,9 @@ func TestNamedRocksDBScenarios(t *testing.T) {
 		"retained-memtables":           {"lost-read"},
 		"new-column-family":            {"wrong-outcome"},
 		"short-lived-family":           {"wrong-outcome"},
-		"lost-commit":                  {"lost-read"},
+		"lost-commit":                  {"stale-read", "lost-read"},
+		"rolled-back-write":            {"phantom-read"},
+		"recycled-wal":                 {"wrong-outcome"},
 		"stale-delete":                 {"lost-read"},
 		"prepared-in-dropped-family":   {"crash", "wrong-outcome"},
 

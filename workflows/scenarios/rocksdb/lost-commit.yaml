@@ -5,7 +5,7 @@ system: rocksdb
 # it is dropped as if the flush had covered it.
 steps:
   - put primary j
-  - prepare primary k
+  - prepare primary k i
   - flush primary
   - commit primary
   - catch-up secondary-0
@@ -13,9 +13,10 @@ steps:
   - put primary j
   - catch-up secondary-0
   - get secondary-0 k
+  - get secondary-0 i
 checks:
   staleness: catch-up
   lost-reads: true
 known:
   - releases: ">= 8.11.4"
-    finds: [lost-read]
+    finds: [lost-read, stale-read]

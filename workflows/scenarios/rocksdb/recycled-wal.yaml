@@ -8,6 +8,8 @@ cluster:
     recycle_log_file_num: 2
 steps:
   - put primary k
+  - catch-up secondary-0
+  - get secondary-0 k       # the only read that is answered while the bug is there
   - flush primary           # the first WAL is kept for reuse
   - put primary j
   - flush primary           # and is now the current one

@@ -1,0 +1,16 @@
+about: A secondary serves a write that was rolled back, once a later transaction has the same name.
+system: rocksdb
+steps:
+  - prepare primary k
+  - catch-up secondary-0
+  - rollback primary
+  - put primary k
+  - flush primary           # removes the WAL that has the rollback, before the secondary has read it
+  - prepare primary j
+  - commit primary
+  - catch-up secondary-0
+  - get secondary-0 k
+known:
+  - releases: ">= 8.11.4"
+    finds: [phantom-read]
+    link: https://github.com/facebook/rocksdb/pull/15121
