@@ -22,6 +22,9 @@ type Space struct {
 	Counts map[string]string
 	// Jobs is how many clusters to run at once; 0 is two for each core.
 	Jobs int
+	// Streak, unless 0, is how many cases in a row have one theme and the same
+	// options, for a system in which other settings mean another cluster.
+	Streak int64
 	// Thrift are settings that make a case cheaper and should change no outcome.
 	// The search runs with them, and with its files in memory if there are any.
 	// What it finds is confirmed and saved without.

@@ -195,8 +195,13 @@ func (e *exploration) work(ctx context.Context, worker int) (err error) {
 		return e.grammar.Pins(path)
 	})
 	defer func() { err = errors.Join(err, b.close()) }()
+	var n int64
+	streak := max(1, e.space.Streak)
 	for obstacles, skips := 0, 0; e.For == 0 || time.Since(e.began) < e.For; {
-		n := e.drawn.Add(1)
+		if n%streak == 0 {
+			n = e.drawn.Add(streak) - streak
+		}
+		n++
 		if e.Cases > 0 && n > e.Cases {
 			break
 		}

@@ -33,13 +33,13 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		s.pds = append(s.pds, fmt.Sprintf("%s-%d", topology.PD, i))
 	}
 	space := cluster.Space{
-		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw"}, Jobs: 1,
+		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw"}, Jobs: 1, Streak: 4,
 		Counts: map[string]string{topology.PD: "pds", topology.Server: "servers"},
 	}
 	if s.standIn = slices.ContainsFunc(p.standIns, func(in StandIn) bool { return strings.EqualFold(want.Release, in.Release()) }); s.standIn {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs
 	}
-	space.Themes = []cluster.Theme{s.links(), s.leaders(), s.updates(), s.records()}
+	space.Themes = []cluster.Theme{paced(s.links()), paced(s.leaders()), s.updates(), s.records()}
 	if p.settings.PDs >= 3 {
 		space.Themes = append(space.Themes, s.uptime(p.settings.Lease != nil))
 	}
@@ -69,7 +69,7 @@ func (s scale) base(weight, length int, checks ...string) cluster.Theme {
 		Settings: append([]string{"cluster.servers=2", "timeout=" + s.of(1.5)}, checks...),
 		Pools: []cluster.Pool{
 			pool("server", s.servers...), pool("victim", s.servers[1]), pool("writer", s.servers[0]), pool("pd", s.pds...),
-			pool("moment", s.of(0.05), s.of(0.15), s.of(0.3), s.of(0.45)), pool("lag", s.of(0.15), s.of(0.3), s.of(0.5)),
+			pool("moment", s.of(0.05), s.of(0.2), s.of(0.3), s.of(0.45)), pool("lag", s.of(0.15), s.of(0.35), s.of(0.5)),
 		},
 	}
 	if s.standIn {
@@ -90,22 +90,32 @@ func (s scale) watched(weight, length int) cluster.Theme {
 	t.Moves = []cluster.Move{
 		{Step: "put {writer} k0 expect=any timeout=" + s.of(0.5), Weight: 25},
 		{Step: "delete {writer} k0 expect=any timeout=" + s.of(0.5), Weight: 5, Share: 0.3},
-		{Step: "sleep {moment}", Weight: 25},
+		{Step: "sleep {moment}", Weight: 4},
+	}
+	return t
+}
+
+// paced lets time pass after each move. A lease goes wrong over time, so two
+// steps with none between them are little more than one.
+func paced(t cluster.Theme) cluster.Theme {
+	for i, m := range t.Moves {
+		t.Moves[i].Then = append(m.Then, "sleep {moment}")
 	}
 	return t
 }
 
 // links troubles the victim, and its links to the PDs.
 func (s scale) links() cluster.Theme {
-	t := s.watched(8, 9)
+	t := s.watched(10, 6)
 	if s.standIn {
 		t.Options = [][]string{{"cluster.window=" + s.of(0.5)}}
 	}
 	t.Moves = append(t.Moves, []cluster.Move{
-		{Step: "stall {victim}", Weight: 12, Share: 0.6, Unless: "stalled", Gives: "stalled"},
+		{Step: "stall {victim}", Weight: 14, Share: 0.6, Unless: "stalled", Gives: "stalled"},
 		{Step: "stall {victim}", Weight: 8, Share: 0.15, Unless: "stalled", Gives: "stalled", Undo: []string{"unstall {victim}"}},
-		{Step: "delay {victim} pd {lag}", Weight: 40, Share: 0.5, Unless: "delayed", Gives: "delayed"},
-		{Step: "cut {victim}", Weight: 12, Share: 0.4, Then: []string{"sleep " + s.of(0.02), "uncut {victim}"}},
+		{Step: "delay {victim} pd {lag} one-way=true", Weight: 80, Share: 0.4, Unless: "delayed", Gives: "delayed"},
+		{Step: "delay pd {victim} {lag} one-way=true", Weight: 80, Share: 0.5, Unless: "delayed", Gives: "delayed"},
+		{Step: "cut {victim}", Weight: 16, Share: 0.45, Unless: "stalled", Then: []string{"sleep " + s.of(0.02), "uncut {victim}"}},
 		{Step: "pause {victim}", Weight: 8, Share: 0.1, Unless: "down", Gives: "down", Undo: []string{"resume {victim}"}},
 		{Step: "restart {victim}", Weight: 5, Share: 0.05, Unless: "stalled"},
 	}...)
@@ -114,7 +124,7 @@ func (s scale) links() cluster.Theme {
 
 // leaders moves the PDs' leadership about, with single links down.
 func (s scale) leaders() cluster.Theme {
-	t := s.watched(3, 8)
+	t := s.watched(4, 6)
 	t.Moves = append(t.Moves, []cluster.Move{
 		{Step: "transfer {pd} expect=any", Weight: 20, Share: 0.8},
 		{Step: "stall {victim} {pd}", Weight: 20, Share: 0.8},

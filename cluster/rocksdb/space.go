@@ -8,12 +8,13 @@ import (
 
 // The facts that moves and words depend on.
 const (
-	haveTable   = "a table was written"
-	haveA       = "family a exists"
-	haveLate    = "family late exists"
-	inDoubt     = "a transaction is prepared"
-	primaryDown = "the primary is down"
-	filesHidden = "a file is hidden"
+	haveTable = "a table was written"
+	haveA     = "family a exists"
+	haveLate  = "family late exists"
+	inDoubt   = "a transaction is prepared"
+	// A primary that opens without its WAL starts another history, with the same
+	// sequence numbers, and nothing is promised to a reader of both.
+	troubled = "the primary is down, or a file is hidden"
 
 	atomicCheck = "checks.atomic=true"
 	manualWAL   = "cluster.options.manual_wal_flush=true"
@@ -81,8 +82,8 @@ func damaged(t cluster.Theme) cluster.Theme {
 		{Step: "remove primary *.sst", Weight: 40, Share: 0.6, Needs: haveTable, Takes: haveTable, Alone: true},
 		{Step: "corrupt primary *.sst", Weight: 30, Share: 0.12, Needs: haveTable, Takes: haveTable, Alone: true},
 		{Step: "truncate primary *.sst", Weight: 30, Share: 0.12, Needs: haveTable, Takes: haveTable, Alone: true},
-		{Step: "hide primary *.sst", Weight: 30, Share: 0.25, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
-		{Step: "hide primary {file}", Weight: 6, Share: 0.25, Undo: []string{"unhide primary"}, Unless: filesHidden, Gives: filesHidden},
+		{Step: "hide primary *.sst", Weight: 30, Share: 0.25, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: troubled, Gives: troubled},
+		{Step: "hide primary {file}", Weight: 6, Share: 0.25, Undo: []string{"unhide primary"}, Unless: troubled, Gives: troubled},
 	}...)
 	return t
 }
@@ -146,11 +147,11 @@ func primaryTheme(readers ...string) cluster.Theme {
 			{Step: "flush primary", Weight: 12, Share: 0.6, Gives: haveTable},
 			{Step: "flush-wal primary", Weight: 15, Needs: manualWAL},
 			{Step: "compact primary", Weight: 5, Share: 0.25, Gives: haveTable},
-			{Step: "reopen primary", Weight: 8, Share: 0.25, Alone: true},
+			{Step: "reopen primary", Weight: 8, Share: 0.25, Unless: troubled, Alone: true},
 			{Step: "reopen {reader}", Weight: 5, Share: 0.25, ReadBack: true},
-			{Step: "kill primary", Weight: 4, Share: 0.03, Unless: primaryDown, Gives: primaryDown, Undo: []string{"restart primary"}},
+			{Step: "kill primary", Weight: 4, Share: 0.03, Unless: troubled, Gives: troubled, Undo: []string{"restart primary"}},
 			{Step: "restart {reader}", Weight: 3, Share: 0.02, ReadBack: true, Alone: true},
-			{Step: "pause primary", Weight: 4, Share: 0.03, Unless: primaryDown, Then: []string{"sleep 1ms", "resume primary"}, Alone: true},
+			{Step: "pause primary", Weight: 4, Share: 0.03, Unless: troubled, Then: []string{"sleep 1ms", "resume primary"}, Alone: true},
 		},
 	}
 }

@@ -32,6 +32,7 @@ const (
 type Generator struct {
 	grammar draft.Grammar
 	themes  []theme
+	streak  int64
 	// overridden are the paths that the user has set, and no option may.
 	overridden []string
 }
@@ -44,7 +45,7 @@ type theme struct {
 // New readies a space. Each case starts as base, and gets the overrides after
 // its theme's settings.
 func New(base *tree.Node, space cluster.Space, grammar draft.Grammar, overrides []string) (*Generator, error) {
-	g := &Generator{grammar: grammar}
+	g := &Generator{grammar: grammar, streak: max(1, space.Streak)}
 	for _, override := range overrides {
 		path, _, _ := strings.Cut(override, "=")
 		g.overridden = append(g.overridden, path)
@@ -85,7 +86,8 @@ func check(t cluster.Theme) error {
 // Case returns case n of a seed. Only the triggers make it differ from call to call.
 func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
 	random := rand.New(rand.NewPCG(uint64(seed), uint64(n)))
-	t := weighted(random, g.themes, func(t theme) int { return t.Weight })
+	shared := rand.New(rand.NewPCG(^uint64(seed), uint64((n+g.streak-1)/g.streak)))
+	t := weighted(shared, g.themes, func(t theme) int { return t.Weight })
 	c := &walk{theme: t.Theme, grammar: g.grammar, random: random, facts: map[string]bool{"": true}}
 	for _, fact := range t.Facts {
 		c.facts[fact] = true
@@ -96,8 +98,8 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
 		c.avoid = slices.DeleteFunc(slices.Clone(avoid), func(t Trigger) bool { return !t.Costly })
 	}
 	d := draft.Draft{Root: t.root}
-	if random.IntN(2) == 0 {
-		d = c.pickOptions(d, g.overridden)
+	if shared.IntN(2) == 0 {
+		d = c.pickOptions(d, shared, g.overridden)
 	}
 	c.pickWords()
 	c.pickMoves()
@@ -139,12 +141,12 @@ type undo struct {
 	fact  string
 }
 
-func (c *walk) pickOptions(d draft.Draft, overridden []string) draft.Draft {
+func (c *walk) pickOptions(d draft.Draft, random *rand.Rand, overridden []string) draft.Draft {
 	for _, choices := range c.theme.Options {
-		if c.random.Float64() >= min(0.75, optionsPerCase/float64(len(c.theme.Options))) {
+		if random.Float64() >= min(0.75, optionsPerCase/float64(len(c.theme.Options))) {
 			continue
 		}
-		option := choices[c.random.IntN(len(choices))]
+		option := choices[random.IntN(len(choices))]
 		path, value, _ := strings.Cut(option, "=")
 		if !slices.Contains(overridden, path) && !slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.completedBy(option, c.facts) }) {
 			d, c.facts[option] = d.With(value, strings.Split(path, ".")...), true

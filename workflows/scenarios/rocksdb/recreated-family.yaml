@@ -2,13 +2,13 @@ about: A secondary crashes in its first catch-up if, before it opened, a column 
 system: rocksdb
 # The open replays the MANIFEST, and notes the first family as changed. The drop
 # frees it, and the next catch-up reads it. What the freed memory holds by then
-# decides whether that crashes.
+# decides whether that crashes, so it gets many tries.
 steps:
   - put primary k
   - create-family primary late
   - drop-family primary late
   - create-family primary late
-  - repeat: 3
+  - repeat: 20
     steps:
       - reopen secondary-0
       - get secondary-0 k
