@@ -157,14 +157,15 @@ func (b *bench) retry(ctx context.Context, d draft.Draft, limit time.Duration) (
 }
 
 // confirm runs a failure's case as "stalemate run" would: with no haste, and on
-// new nodes unless they are slow to start.
+// new nodes unless they are slow to start. It goes past within until the case
+// has failed once, or one miss would dismiss a slow and flaky one.
 func (b *bench) confirm(ctx context.Context, f shrink.Failure, times int, within time.Duration) (failed, runs int) {
 	defer func(haste bool, usual time.Duration) { b.haste, b.usual = haste, usual }(b.haste, b.usual)
 	if b.haste = false; b.startup < quickStart {
 		_ = b.close()
 		defer b.close()
 	}
-	for began := time.Now(); runs < times && (runs == 0 || time.Since(began) < within); runs++ {
+	for began := time.Now(); runs < times && (failed == 0 || time.Since(began) < within); runs++ {
 		t, err := b.try(ctx, f.Draft, caseLimit+2*f.Took)
 		if _, fails := t.Shows(f.Symptom); fails {
 			failed++

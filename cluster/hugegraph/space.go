@@ -84,7 +84,8 @@ func (s scale) watched(weight, length int) cluster.Theme {
 	t := s.base(weight, length, "checks.staleness="+s.bound.String(), "checks.lost-reads=true")
 	t.Opening = []string{
 		"put {writer} k0 expect=any",
-		fmt.Sprintf("start register name=probe keys=1 write-rate=0 read=server read-rate=40/%s workers=2 timeout=%s", s.bound, s.of(0.25)),
+		fmt.Sprintf("start register name=probe keys=1 write-rate=0 read=server read-rate=40/%s workers=2 timeout=%s", s.bound, s.of(0.7)),
+		"sleep " + s.of(0.6), // for the put to be in every cache, since a Server that has none cannot serve it stale
 	}
 	t.Closing = []string{"sleep " + s.of(1.15), "get {server} k0 expect=any timeout=" + s.of(0.1), "heal", "sleep " + s.of(0.25), "get {server} k0 expect=any"}
 	t.Moves = []cluster.Move{
