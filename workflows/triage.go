@@ -15,7 +15,7 @@ const (
 	// takes many more runs to shrink, and so has only a part of that.
 	shrinkAllowance   = 1500
 	casesPerShrinkRun = 2
-	raceShare         = 3
+	raceShare         = 5
 	// The work on one failure is bounded in runs, and in time: that of so many
 	// usual cases, and a little more. The first of a symptom has longer.
 	runsPerShrink      = 600

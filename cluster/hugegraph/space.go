@@ -100,7 +100,7 @@ func (s scale) watched(weight, length int) cluster.Theme {
 // steps with none between them are little more than one.
 func paced(t cluster.Theme) cluster.Theme {
 	for i, m := range t.Moves {
-		t.Moves[i].Then = append(m.Then, "sleep {moment}")
+		t.Moves[i].Then = slices.Concat(m.Then, []string{"sleep {moment}"})
 	}
 	return t
 }

@@ -26,8 +26,8 @@ const (
 func (*plan) Space(cluster.Want) cluster.Space {
 	return cluster.Space{
 		Themes: []cluster.Theme{
-			secondaryTheme(18, "secondary-0"),
-			damaged(secondaryTheme(12, "secondary-0")),
+			secondaryTheme(15, "secondary-0"),
+			damaged(secondaryTheme(15, "secondary-0")),
 			secondaryTheme(1, "secondary-0", "secondary-1"),
 			damaged(secondaryTheme(1, "secondary-0", "secondary-1")),
 			followerTheme(),
@@ -111,7 +111,7 @@ func primaryTheme(readers ...string) cluster.Theme {
 		return settings
 	}
 	return cluster.Theme{
-		Length: 16, Races: 0.15,
+		Length: 13, Races: 0.15,
 		Settings: []string{
 			"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", atomicCheck,
 		},
@@ -149,8 +149,8 @@ func primaryTheme(readers ...string) cluster.Theme {
 			{Step: "compact primary", Weight: 5, Share: 0.25, Gives: haveTable},
 			{Step: "reopen primary", Weight: 8, Share: 0.25, Unless: troubled, Alone: true},
 			{Step: "reopen {reader}", Weight: 5, Share: 0.25, ReadBack: true},
-			{Step: "kill primary", Weight: 4, Share: 0.03, Unless: troubled, Gives: troubled, Undo: []string{"restart primary"}},
-			{Step: "restart {reader}", Weight: 3, Share: 0.02, ReadBack: true, Alone: true},
+			{Step: "kill primary", Weight: 4, Share: 0.02, Unless: troubled, Gives: troubled, Undo: []string{"restart primary"}},
+			{Step: "restart {reader}", Weight: 3, Share: 0.01, ReadBack: true, Alone: true},
 			{Step: "pause primary", Weight: 4, Share: 0.03, Unless: troubled, Then: []string{"sleep 1ms", "resume primary"}, Alone: true},
 		},
 	}
