@@ -47,7 +47,7 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instanc
 	if err != nil {
 		return nil, err
 	}
-	cmd.Dir, cmd.Env = in.config.Own, m.library.env
+	cmd.Dir, cmd.Env = in.config.Own, append(cmd.Env, m.library.env...)
 	files := []string{cmd.Path, m.library.path}
 	spec := cluster.NodeSpec{Name: m.Name, Data: in.config.Data, Mounts: files, Binaries: files}
 	if m.Role == follower {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,7 +46,7 @@ func Probe(ctx context.Context, library string, env, options []string) (found Fi
 	defer cancel()
 	var answer, complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, program.Path, program.Args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), bytes.NewReader(question), &answer, &complaint
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), program.Env, env), bytes.NewReader(question), &answer, &complaint
 	if err := child.Run(cmd); err != nil {
 		why, _, _ := strings.Cut(complaint.String(), "\n")
 		return found, fmt.Errorf("cannot load RocksDB: %s (%w)", why, err)
