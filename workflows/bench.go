@@ -157,15 +157,19 @@ func (b *bench) retry(ctx context.Context, d draft.Draft, limit time.Duration) (
 }
 
 // confirm runs a failure's case as "stalemate run" would: with no haste, and on
-// new nodes unless they are slow to start. It goes past within until the case
-// has failed once, or one miss would dismiss a slow and flaky one.
+// new nodes, unless they are slow to start, until it has failed once. Until then
+// it also goes past within, or one miss would dismiss a slow and flaky case.
 func (b *bench) confirm(ctx context.Context, f shrink.Failure, times int, within time.Duration) (failed, runs int) {
 	defer func(haste bool, usual time.Duration) { b.haste, b.usual = haste, usual }(b.haste, b.usual)
-	if b.haste = false; b.startup < quickStart {
-		_ = b.close()
+	b.haste = false
+	renew := b.startup < quickStart
+	if renew {
 		defer b.close()
 	}
 	for began := time.Now(); runs < times && (failed == 0 || time.Since(began) < within); runs++ {
+		if renew && failed == 0 {
+			_ = b.close()
+		}
 		t, err := b.try(ctx, f.Draft, caseLimit+2*f.Took)
 		if _, fails := t.Shows(f.Symptom); fails {
 			failed++

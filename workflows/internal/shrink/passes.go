@@ -206,7 +206,8 @@ func (r *search) operands() {
 	})
 }
 
-// numbers halves times, rates and key counts.
+// numbers halves times, rates and key counts. The rate of reads stays: fewer
+// would make the case no shorter, and its failure easier to miss.
 func (r *search) numbers() {
 	r.eachLine(func(s draft.Step) (forms [][]draft.Step) {
 		if s.Verb == "sleep" || s.Verb == "chaos" {
@@ -216,7 +217,8 @@ func (r *search) numbers() {
 		}
 		for i, p := range s.Params {
 			count, unit, _ := strings.Cut(p[1], "/")
-			if n, err := strconv.Atoi(count); err == nil && n > 1 && s.Verb == "start" && (p[0] == "keys" || strings.HasSuffix(p[0], "rate")) {
+			halves := p[0] == "keys" || strings.HasSuffix(p[0], "rate") && p[0] != "read-rate"
+			if n, err := strconv.Atoi(count); err == nil && n > 1 && s.Verb == "start" && halves {
 				half := draft.Step{Verb: s.Verb, Args: s.Args, Params: slices.Clone(s.Params)}
 				half.Params[i][1] = strings.TrimSuffix(fmt.Sprintf("%d/%s", n/2, unit), "/")
 				forms = append(forms, []draft.Step{half})

@@ -114,6 +114,14 @@ func TestRetriesACaseThatFailsSometimes(t *testing.T) {
 	}
 }
 
+func TestSlowsTheWritersAndNotTheReaders(t *testing.T) {
+	s, failure := model(t, "stale-read", aRead, inOrder("start"))
+	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "start register keys=8 write-rate=40/s read-rate=100/s")))
+	if want := []string{"start register keys=1 write-rate=1/s read-rate=100/s"}; !slices.Equal(textOf(got.Draft), want) {
+		t.Errorf("got %q, want %q", textOf(got.Draft), want)
+	}
+}
+
 func TestSaysHowItEnded(t *testing.T) {
 	d := draftOf(t, "put n k", "reopen n", "flush n", "put n k", "catch-up n", "get n k")
 	s, failure := model(t, "stale-read", aRead, func(draft.Draft) bool { return false })
