@@ -32,4 +32,7 @@ type Reply struct {
 	// when a race to create a name is lost. It overrides the default
 	// expectation, never one that the step states.
 	Excused bool
+	// Weakened says that a read succeeded, but that a fault in stored data made
+	// Since earlier than it would otherwise be, so the read proves less.
+	Weakened bool
 }
