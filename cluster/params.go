@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/stalemate-dev/stalemate/internal/duration"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
 
@@ -79,7 +80,7 @@ func (t ParamType) number(text string) (float64, error) {
 		n, err := strconv.ParseUint(text, 10, 53)
 		return valid(float64(n), err, "a whole number")
 	case Duration:
-		d, err := time.ParseDuration(text)
+		d, err := duration.Parse(text)
 		return valid(float64(d), err, "a duration such as 200ms or 12s")
 	case Size:
 		n, err := humanize.ParseBytes(text)
@@ -101,13 +102,13 @@ func valid(n float64, err error, form string) (float64, error) {
 
 func parseRate(text string) (float64, error) {
 	count, per, found := strings.Cut(text, "/")
-	n, err := strconv.ParseFloat(count, 64)
+	n, err := strconv.ParseFloat(strings.TrimSpace(count), 64)
 	if err != nil || !found {
 		return n, err
 	}
-	period, err := time.ParseDuration(per)
+	period, err := duration.Parse(per)
 	if err != nil {
-		period, err = time.ParseDuration("1" + per)
+		period, err = duration.Parse("1" + per)
 	}
 	return n / period.Seconds(), err
 }

@@ -48,10 +48,14 @@ func (d *decoder) line(text []byte, number int) error {
 	d.started = true
 	kind := Kind(d.h.kinds.Text(int32(d.row.kind)))
 	if d.header && kind == "" {
-		if !first {
-			return errors.New("a header, which only the first line may be")
+		switch {
+		case first:
+			return d.h.Header.decode(text)
+		case string(text) == raisedFormatLine:
+			d.h.Header.Format = formatSuspended
+			return nil
 		}
-		return d.h.Header.decode(text)
+		return errors.New("a header, which only the first line may be")
 	}
 	if err := d.row.validate(kind); err != nil {
 		return err
@@ -65,8 +69,8 @@ func (h *Header) decode(text []byte) error {
 	if err := json.Unmarshal(text, &version); err != nil || version.Format < 1 {
 		return errors.New(`"format" must be a whole number from 1`)
 	}
-	if version.Format > Format {
-		return fmt.Errorf("format %d is newer than this stalemate, which reads format %d; upgrade it", version.Format, Format)
+	if version.Format > formatSuspended {
+		return fmt.Errorf("format %d is newer than this stalemate, which reads up to format %d; upgrade it", version.Format, formatSuspended)
 	}
 	if err := json.Unmarshal(text, h); err != nil {
 		return fmt.Errorf("header: %w", err)
@@ -131,6 +135,8 @@ func (d *decoder) uncommonField(name []byte) bool {
 		d.flag(isFault)
 	case "fresh":
 		d.flag(isFresh)
+	case "excused":
+		d.flag(isExcused)
 	case "warmup":
 		d.flag(isWarmup)
 	case "opens":

@@ -27,6 +27,7 @@ func (op *Op) appendJSON(buf []byte) []byte {
 	l.text("proof", op.Proof)
 	l.time("since", op.Since)
 	l.flag("fresh", op.Fresh)
+	l.flag("excused", op.Excused)
 	l.time("due", op.Due)
 	l.number("call", op.Call)
 	l.time("return", op.Return)

@@ -39,6 +39,7 @@ type flags uint16
 const (
 	isFault flags = 1 << iota
 	isFresh
+	isExcused
 	isWarmup
 	isPart
 	opens
@@ -66,6 +67,9 @@ func (r *Row) Fault() bool { return r.flags&isFault != 0 }
 
 // Fresh returns Op.Fresh.
 func (r *Row) Fresh() bool { return r.flags&isFresh != 0 }
+
+// Excused returns Op.Excused.
+func (r *Row) Excused() bool { return r.flags&isExcused != 0 }
 
 // Warmup returns Op.Warmup.
 func (r *Row) Warmup() bool { return r.flags&isWarmup != 0 }
@@ -181,7 +185,7 @@ func (h *History) Op(i int) Op {
 		ID: r.ID, Client: int(r.client), Node: h.Text(r.Node), Kind: h.Kind(i),
 		Key: h.Text(r.Key), Value: h.value(r.Value), From: h.value(d.from),
 		Prefix: h.Text(d.prefix), Except: more.except, Args: more.args, Size: int(r.size),
-		Since: optional(&r.Since), Fresh: r.Fresh(), Due: optional(&r.Due),
+		Since: optional(&r.Since), Fresh: r.Fresh(), Excused: r.Excused(), Due: optional(&r.Due),
 		Call: r.Call, Return: optional(&r.Return), Inside: r.Inside,
 		Outcome: r.Outcome(), Error: h.Text(d.err), Expect: r.Expect(),
 		Warmup: r.Warmup(), Opens: r.Opens(), Revokes: more.revokes, PartOf: more.partOf,

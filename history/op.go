@@ -7,6 +7,10 @@ package history
 // build writes.
 const Format = 1
 
+// formatSuspended is the format of a history that has a Suspended line. A reader
+// of format 1 would count that span against the system.
+const formatSuspended = 2
+
 // Kind names what an operation did. Systems add kinds of their own, which
 // count for latency only.
 type Kind string
@@ -36,13 +40,16 @@ const (
 	// Unsent is the backlog of a workload that stopped while behind. Its Args are
 	// a kind and a count of operations, which fell due evenly from Due to Call.
 	Unsent Kind = "unsent"
+	// Suspended is a span, from Call to Return, in which the harness itself did not
+	// run, as after Ctrl-Z. That time is never the system's fault.
+	Suspended Kind = "suspended"
 	// End is the last line of a run that took all its steps.
 	End Kind = "end"
 )
 
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
-	return k == Exit || k == Abort || k == Counters || k == Unsent || k == End
+	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Suspended || k == End
 }
 
 // Outcome is what a client can know of an operation's effect.
@@ -101,6 +108,9 @@ type Op struct {
 	// Fresh says that a read went past the node's cache, and so owes every
 	// write acknowledged before its call, whatever the bound.
 	Fresh bool
+	// Excused says that the system weakened this read's promise, in Since, because
+	// of a damaged file.
+	Excused bool
 	// Due is when a paced operation should have started.
 	Due  *int64
 	Call int64

@@ -4,52 +4,91 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
+	"os"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-const flushInterval = 200 * time.Millisecond
+const (
+	flushInterval = 200 * time.Millisecond
+	// headerStart is what precedes the format's number in a header.
+	headerStart = `{"format":`
+	// raisedFormatLine raises the format in a stream whose header cannot be rewritten.
+	raisedFormatLine = headerStart + `2}`
+)
 
 // Recorder owns a run's clock and writes its history as it happens. It is safe
 // for concurrent use.
 type Recorder struct {
-	// Tap, if set before the first operation, is shown each line as it is logged.
+	// Tap, if set before the first operation, is shown each line as it is logged,
+	// except for Suspended lines.
 	Tap func(Op)
 
-	start   time.Time
+	clock   clock
 	ids     atomic.Int64
 	stop    chan struct{}
-	flusher sync.WaitGroup
+	tickers sync.WaitGroup
 
 	mu  sync.Mutex
 	out *bufio.Writer // remembers its first error, for Close
+	// raiseFormat is called before each Suspended line, and acts once.
+	raiseFormat func()
+	// lostLogged is the length of the suspensions that have been written.
+	lostLogged int64
 }
 
 // NewRecorder writes the header and starts the clock.
 func NewRecorder(w io.Writer, header Header) (*Recorder, error) {
-	r := &Recorder{start: time.Now(), stop: make(chan struct{}), out: bufio.NewWriterSize(w, 256<<10)}
+	r := &Recorder{clock: clock{start: time.Now()}, stop: make(chan struct{}), out: bufio.NewWriterSize(w, 256<<10)}
+	rewrite := formatRewriter(w)
+	r.raiseFormat = sync.OnceFunc(func() {
+		if !rewrite() {
+			_, _ = r.out.WriteString(raisedFormatLine + "\n")
+		}
+	})
 	header.Format = Format
 	if err := json.NewEncoder(w).Encode(header); err != nil {
 		return nil, err
 	}
-	r.flusher.Go(func() {
-		tick := time.NewTicker(flushInterval)
+	r.clock.lastRead.Store(int64(time.Since(r.clock.start)))
+	// These are apart, so that a slow disk does not pass for a suspension.
+	r.every(heartbeat, func() { r.Now() })
+	r.every(flushInterval, func() { _ = r.flush() })
+	return r, nil
+}
+
+// formatRewriter returns a function that raises the format in the header that is
+// about to be written to w, and reports whether w allowed that.
+func formatRewriter(w io.Writer) func() bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return func() bool { return false }
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	return func() bool {
+		if err == nil {
+			_, err = file.WriteAt([]byte(strconv.Itoa(formatSuspended)), start+int64(len(headerStart)))
+		}
+		return err == nil
+	}
+}
+
+func (r *Recorder) every(interval time.Duration, do func()) {
+	r.tickers.Go(func() {
+		tick := time.NewTicker(interval)
 		defer tick.Stop()
 		for {
 			select {
 			case <-tick.C:
-				_ = r.flush()
+				do()
 			case <-r.stop:
 				return
 			}
 		}
 	})
-	return r, nil
 }
-
-// Now reads the run's clock.
-func (r *Recorder) Now() int64 { return int64(time.Since(r.start)) }
 
 // Count returns how many operations have begun.
 func (r *Recorder) Count() int64 { return r.ids.Load() }
@@ -89,18 +128,38 @@ func (r *Recorder) Write(op *Op) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.writeSuspensions()
+	r.writeLine(op)
+}
+
+func (r *Recorder) writeLine(op *Op) {
 	_, _ = r.out.Write(append(op.appendJSON(r.out.AvailableBuffer()), '\n'))
+}
+
+// writeSuspensions puts each suspension before the lines whose times it stretched.
+func (r *Recorder) writeSuspensions() {
+	lost := r.clock.lost.Load()
+	if lost == r.lostLogged {
+		return
+	}
+	r.lostLogged = lost
+	for _, span := range r.clock.takeUnlogged() {
+		r.raiseFormat()
+		r.writeLine(&Op{ID: r.ids.Add(1), Kind: Suspended, Call: span[0], Return: &span[1], Outcome: OK})
+	}
 }
 
 func (r *Recorder) flush() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.writeSuspensions()
 	return r.out.Flush()
 }
 
 // Close flushes the history, and returns the first error met in writing it.
 func (r *Recorder) Close() error {
+	r.clock.stop()
 	close(r.stop)
-	r.flusher.Wait()
+	r.tickers.Wait()
 	return r.flush()
 }

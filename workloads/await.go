@@ -31,16 +31,19 @@ func (c *Client) Await(ctx context.Context, id int, get Call) {
 	wait.Outcome, wait.Error = history.Fail, "the last write was not visible within "+within.String()
 	wait.Expect = history.Outcome(get.Params.Text(expectParam.Name, string(history.OK)))
 
-	polling, cancel := context.WithTimeoutCause(ctx, within, errTimedOut)
+	began, _ := c.Recorder.Running()
+	polling, cancel := c.Recorder.WithTimeout(ctx, within, errTimedOut)
 	defer cancel()
 	for {
 		read := c.do(polling, id, get, nil)
-		if shows(read, want) && *read.Return-wait.Call <= int64(within) {
+		ran, _ := c.Recorder.Running()
+		waited := time.Duration(ran - began)
+		if shows(read, want) && waited <= within {
 			wait.Outcome, wait.Error = history.OK, ""
 			return
 		}
 		// The gap grows with the wait, so the measure is always within about 2%.
-		if pace.Sleep(polling, max(time.Millisecond, time.Duration(*read.Return-wait.Call)/50)) != nil {
+		if pace.Sleep(polling, max(time.Millisecond, waited/50)) != nil {
 			break
 		}
 	}

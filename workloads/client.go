@@ -41,14 +41,27 @@ func (c *Client) NewID() int { return int(c.clients.Add(1)) }
 // Step issues a scripted operation, which has an expected outcome.
 func (c *Client) Step(ctx context.Context, id int, call Call) history.Op {
 	disturbed := c.Watch()
+	_, lostBefore := c.Recorder.Running()
 	op, reply := c.issue(ctx, id, call, nil)
 	op.Expect = history.Outcome(call.Params.Text(expectParam.Name, ""))
-	if ctx.Err() != nil || op.Expect == "" && (reply.Excused || disturbed()) {
+	if ctx.Err() != nil || c.cutShort(op, call, lostBefore) || op.Expect == "" && (reply.Excused || disturbed()) {
 		op.Expect = history.Any
 	}
 	op.Expect = cmp.Or(op.Expect, history.OK)
 	c.Recorder.Write(&op)
 	return op
+}
+
+// cutShort reports whether an operation was given up across a suspension, with
+// time still left. A driver's own timers go on while the harness is suspended.
+func (c *Client) cutShort(op history.Op, call Call, lostBefore int64) bool {
+	_, lost := c.Recorder.Running()
+	ran := time.Duration(*op.Return - op.Call - (lost - lostBefore))
+	return op.Outcome == history.Unknown && lost > lostBefore && ran < c.timeout(call)*9/10
+}
+
+func (c *Client) timeout(call Call) time.Duration {
+	return call.Params.Duration(timeoutParam.Name, c.Timeout)
 }
 
 // do issues an operation that may end in any way.
@@ -63,7 +76,7 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	op := call.op(func() *string { return new(strconv.FormatInt(c.values.Add(1), 10)) })
 	op.Client, op.Due, op.Fresh = id, due, call.Params.Bool("fresh", false)
 	req := cluster.Request{Op: padded(op), Params: call.Params}
-	ctx, cancel := context.WithTimeoutCause(ctx, call.Params.Duration(timeoutParam.Name, c.Timeout), errTimedOut)
+	ctx, cancel := c.Recorder.WithTimeout(ctx, c.timeout(call), errTimedOut)
 	defer cancel()
 
 	c.Recorder.Begin(&op)
@@ -74,6 +87,7 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	op.Outcome, op.Error, op.Since = reply.Outcome, reply.Error, reply.Since
 	op.Inside, op.Revokes, op.Counters = reply.Inside, reply.Revokes, reply.Counters
 	if op.Outcome == history.OK {
+		op.Excused = reply.Weakened
 		c.accept(&op, reply)
 	}
 	return op, reply

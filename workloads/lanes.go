@@ -36,7 +36,13 @@ type Workload struct {
 	// polls are gets that are repeated after each write, for at most within.
 	polls  []Call
 	within time.Duration
+	// periodic says that the workload repeats one of the system's own verbs.
+	periodic bool
 }
+
+// Periodic reports whether the workload repeats one of the system's own verbs,
+// such as a catch-up. Readers depend on those, so it should be stopped after them.
+func (w *Workload) Periodic() bool { return w.periodic }
 
 // lane is one verb on one node. Each has its own workers, so that a hung node
 // does not take the load off the others.
@@ -84,7 +90,7 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	stopped.Store(math.MaxInt64)
 	ballast := w.ballast()
 	wrote, stopPollers := w.startPollers(ctx, c)
-	start := c.Recorder.Now()
+	start, _ := c.Recorder.Running()
 	for i, l := range w.lanes {
 		r := &runningLane{
 			lane: l, client: c, done: wrote, issuing: issuing, start: start, warm: start + int64(w.warmup), stopped: &stopped,
@@ -93,7 +99,8 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 		running.Go(func() { r.run(ctx) })
 	}
 	return sync.OnceFunc(func() {
-		stopped.CompareAndSwap(math.MaxInt64, c.Recorder.Now())
+		ran, _ := c.Recorder.Running()
+		stopped.Store(ran)
 		cancel()
 		running.Wait()
 		stopPollers()
@@ -120,7 +127,8 @@ type runningLane struct {
 	client  *Client
 	done    func(history.Op)
 	issuing context.Context
-	// These are on the recorder's clock. The warm-up ends at warm.
+	// These count only the time in which the harness ran, so a suspension moves the
+	// schedule and leaves no backlog. The warm-up ends at warm.
 	start, warm int64
 	stopped     *atomic.Int64
 	workers     sync.WaitGroup
@@ -153,7 +161,8 @@ func (r *runningLane) work(ctx context.Context) {
 			return
 		}
 		call.Args, call.warmup = args, due < r.warm
-		r.done(r.client.do(ctx, id, call, &due))
+		_, lost := r.client.Recorder.Running()
+		r.done(r.client.do(ctx, id, call, new(due+lost)))
 		r.free.Add(1)
 	}
 }
@@ -169,11 +178,14 @@ func (r *runningLane) take(ctx context.Context) (args []string, due int64, more 
 	if r.exhausted = !more || r.next >= maxOperations; r.exhausted {
 		return nil, 0, false
 	}
-	due, now := r.due(r.next), r.client.Recorder.Now()
-	if r.timer.Sleep(r.issuing, time.Duration(due-now)) != nil || ctx.Err() != nil {
-		return nil, 0, false
+	due = r.due(r.next)
+	now, _ := r.client.Recorder.Running()
+	for ran := now; ran < due; ran, _ = r.client.Recorder.Running() {
+		if r.timer.Sleep(r.issuing, time.Duration(due-ran)) != nil {
+			return nil, 0, false
+		}
 	}
-	if stopped := r.stopped.Load(); due > stopped || now-grace > stopped {
+	if stopped := r.stopped.Load(); ctx.Err() != nil || due > stopped || now-grace > stopped {
 		return nil, 0, false
 	}
 	if r.next += r.of; r.free.Add(-1) == 0 && r.spare > 0 {
@@ -205,8 +217,9 @@ func (r *runningLane) recordUnsent() {
 	if first >= end || stopped-r.due(nth(first)) < grace {
 		return
 	}
+	_, lost := r.client.Recorder.Running()
 	r.client.Recorder.Span(history.Op{
 		Node: r.call.Node, Kind: history.Unsent, Outcome: history.Fail,
-		Args: []string{r.call.Verb.Name, strconv.Itoa(end - first)}, Due: new(r.due(nth(first))),
-	}, stopped, stopped)
+		Args: []string{r.call.Verb.Name, strconv.Itoa(end - first)}, Due: new(r.due(nth(first)) + lost),
+	}, stopped+lost, stopped+lost)
 }

@@ -31,7 +31,7 @@ func periodic(v cluster.Verb) Offer {
 				return nil, err
 			}
 			rate := params.Float("rate", 1/params.Duration("every", 100*time.Millisecond).Seconds())
-			w := &Workload{workers: params.Int(workersParam.Name, 1), warmup: params.Duration(warmupParam.Name, 0)}
+			w := &Workload{periodic: true, workers: params.Int(workersParam.Name, 1), warmup: params.Duration(warmupParam.Name, 0)}
 			w.addLanes(Call{Verb: v, Params: only(params, callParams(v))}, on, rate*float64(len(on)),
 				func(int, *rand.Rand) ([]string, bool) { return nil, true })
 			return w, nil

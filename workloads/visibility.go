@@ -74,6 +74,8 @@ type poller struct {
 type wait struct {
 	kind  history.Kind
 	since int64
+	// began is how long the harness had run when the wait opened.
+	began int64
 	// want is the value that ends it. Nil stands for the last one acknowledged
 	// before each read.
 	want *string
@@ -94,6 +96,7 @@ func (w *Workload) startPollers(ctx context.Context, c *Client) (wrote func(hist
 		running.Go(func() { p.run(ctx, draining) })
 	}
 	open := func(next wait) {
+		next.began, _ = c.Recorder.Running()
 		for _, p := range pollers {
 			p.add(next)
 		}
@@ -163,6 +166,7 @@ func (p *poller) look(ctx context.Context, id int) (gap time.Duration, open bool
 	latest := p.client.latest[p.get.Args[0]]
 	p.client.mu.Unlock()
 	read := p.client.do(ctx, id, p.get, nil)
+	ran, _ := p.client.Recorder.Running()
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -171,7 +175,7 @@ func (p *poller) look(ctx context.Context, id int) (gap time.Duration, open bool
 		switch {
 		case w.since <= read.Call && shows(read, cmp.Or(w.want, latest)):
 			op.Outcome = history.OK
-		case *read.Return-w.since > int64(p.within):
+		case w.since <= *read.Return && ran-w.began > int64(p.within):
 			op.Outcome, op.Error = history.Fail, "no fresh answer within "+p.within.String()
 		default:
 			return false
@@ -182,5 +186,5 @@ func (p *poller) look(ctx context.Context, id int) (gap time.Duration, open bool
 	if len(p.waits) == 0 {
 		return 0, false
 	}
-	return max(time.Millisecond, time.Duration(*read.Return-p.waits[len(p.waits)-1].since)/10), true
+	return max(time.Millisecond, time.Duration(ran-p.waits[len(p.waits)-1].began)/10), true
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workloads"
@@ -29,7 +28,7 @@ func (c *compiler) sleep(w words) (action, error) {
 		return nil, err
 	}
 	d, err := c.spend(w.args[0])
-	return func(ctx context.Context, _ *Stage, _ int) error { return pace.Sleep(ctx, d) }, err
+	return func(ctx context.Context, s *Stage, _ int) error { return s.client.Recorder.Sleep(ctx, d) }, err
 }
 
 func (c *compiler) heal(w words) (action, error) {
@@ -90,7 +89,7 @@ func (c *compiler) start(w words) (action, error) {
 	place := c.streams
 	return func(_ context.Context, s *Stage, _ int) error {
 		stop := load.Start(s.lasting, s.client, s.seedFor(place))
-		if _, running := s.loads.LoadOrStore(name, stop); running {
+		if _, running := s.loads.LoadOrStore(name, runningLoad{stop: stop, periodic: load.Periodic()}); running {
 			stop()
 			return errors.New("workload " + name + " was started again before it was stopped")
 		}

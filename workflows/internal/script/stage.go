@@ -24,11 +24,17 @@ type Stage struct {
 	// lasting outlives the step that starts a workload.
 	lasting context.Context
 
-	// loads maps a workload's name to the func() that stops it, and aliases an
+	// loads maps a workload's name to its runningLoad, and aliases an
 	// as= name to its node's.
 	loads, aliases sync.Map
 	current        atomic.Pointer[string]
 	taken          atomic.Int64
+}
+
+// runningLoad is a workload that has been started.
+type runningLoad struct {
+	stop     func()
+	periodic bool
 }
 
 // NewStage readies a cluster for scripts. Workloads run until ctx ends, or Close.
@@ -58,13 +64,18 @@ func (s *Stage) Position() (taken int, text string) {
 	return int(s.taken.Load()), text
 }
 
-// Close stops the workloads that are still running.
+// Close stops the workloads that are still running. Periodic ones, such as
+// catch-ups, go last: a reader that outlasted them would wait for a write in vain.
 func (s *Stage) Close() {
-	var stopping sync.WaitGroup
-	for name := range s.loads.Range {
-		stopping.Go(func() { s.stop(name.(string)) })
+	for _, periodic := range []bool{false, true} {
+		var stopping sync.WaitGroup
+		for name, load := range s.loads.Range {
+			if load.(runningLoad).periodic == periodic {
+				stopping.Go(func() { s.stop(name.(string)) })
+			}
+		}
+		stopping.Wait()
 	}
-	stopping.Wait()
 }
 
 // Finish is Close, and then ends the faults that are proven only by their end.
@@ -74,8 +85,8 @@ func (s *Stage) Finish(ctx context.Context) error {
 }
 
 func (s *Stage) stop(name string) {
-	if stop, ok := s.loads.LoadAndDelete(name); ok {
-		stop.(func())()
+	if load, ok := s.loads.LoadAndDelete(name); ok {
+		load.(runningLoad).stop()
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/duration"
 )
 
 // Decoder fills Go values from nodes, by their yaml tags. A *Node field takes
@@ -106,8 +108,8 @@ func (d Decoder) scalar(n *Node, v reflect.Value) error {
 	text, form := strings.ToLower(strings.TrimSpace(n.Text)), ""
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
-		duration, err := time.ParseDuration(text)
-		if v.SetInt(int64(duration)); err != nil || duration < 0 {
+		length, err := duration.Parse(text)
+		if v.SetInt(int64(length)); err != nil {
 			form = "a duration such as 200ms or 12s"
 		}
 	case v.CanInt():
