@@ -60,7 +60,7 @@ func (a *atomicCheck) addOrigins(k *key) {
 	if !batched || k.appended {
 		return
 	}
-	a.origins[history.Entry{Key: k.name}] = []origin{{register.Dawn, register.Dawn, -1, -1}}
+	a.origins[history.Entry{Key: k.name, Value: a.initial}] = []origin{{register.Dawn, register.Dawn, -1, -1}}
 	for _, at := range k.refs {
 		if !a.verbs[at.op].writes() {
 			continue
@@ -93,7 +93,7 @@ func (a *atomicCheck) judge(scan int) {
 		if e.Value == history.Null || len(from) != 1 || excepted(a.h.Text(e.Key), except) {
 			continue
 		}
-		if batch := from[0].op; a.verbs[batch] == batches && a.compared[batch] != int32(scan)+1 {
+		if batch := from[0].op; batch >= 0 && a.verbs[batch] == batches && a.compared[batch] != int32(scan)+1 {
 			a.compared[batch] = int32(scan) + 1
 			a.compare(scan, from[0], e)
 		}

@@ -36,6 +36,8 @@ type run struct {
 	lags     lagTable
 	tallies  []*tally
 	findings map[findingGroup]*grouped
+	// ordinals is made when a scripted step is first named.
+	ordinals map[int]int
 	// createSolver is made when the creates of some key first need it.
 	createSolver *register.Solver
 	// The checks that are always on.
@@ -54,8 +56,9 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	}
 	c := &run{
 		index: newIndex(h), Options: o, ctx: ctx, deadline: time.Now().Add(o.TimeBudget),
-		key: register.NewKey(h.Symbols()), lags: lagTable{ops: h.Len()}, findings: map[findingGroup]*grouped{},
+		key: register.NewKey(h.Symbols() + 1), lags: lagTable{ops: h.Len()}, findings: map[findingGroup]*grouped{},
 	}
+	c.setInitial(o.Initial)
 	for _, name := range checkNames {
 		if o.Checks.has(name) {
 			c.addTally(name, false)
@@ -66,7 +69,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	head := h.Header
 	result := Result{
 		Format: history.Format, Scenario: head.Scenario, System: head.System, Release: head.Release,
-		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Operations: h.Len(),
+		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Operations: h.Len(), Initial: o.Initial,
 		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...),
 	}
 	if head.Caveat != "" {

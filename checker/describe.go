@@ -49,7 +49,11 @@ func (ix *index) word(s history.Symbol) string {
 	if s == history.Null {
 		return "absent"
 	}
-	if text := ix.h.Text(s); text != "absent" {
+	text := ix.initialText
+	if s != ix.initial {
+		text = ix.h.Text(s)
+	}
+	if text != "absent" {
 		return clip(text)
 	}
 	return `"absent"`

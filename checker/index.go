@@ -41,6 +41,9 @@ type index struct {
 	// wholeWrites remembers the results of removals.
 	wholeWrites map[history.Symbol][]register.Write
 	touched     int64 // only so that prefetch's reads are not optimized away
+	// initial is what every key starts as, and initialText its value unless it is Null.
+	initial     history.Symbol
+	initialText string
 	listingIndex
 }
 

@@ -14,6 +14,7 @@ const exists register.Value = 1
 // load fills into with one key's operations.
 func (ix *index) load(k *key, into *register.Key) {
 	into.Reset(int(k.written), int(k.size-k.written))
+	into.Writes[0] = ix.startOf(k)
 	last := int32(-1)
 	for i, at := range k.refs {
 		if i%prefetchRows == 0 {

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -38,13 +39,24 @@ func (s *opSet) addSpan(run span) {
 	}
 }
 
+// all visits the members of a resolved set in order.
+func (s *opSet) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range s.words {
+			for ; word != 0; word &= word - 1 {
+				if !yield((s.base+i)<<6 + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // contains reports whether any member of a resolved set matches.
 func (s *opSet) contains(matches func(op int) bool) bool {
-	for i, word := range s.words {
-		for ; word != 0; word &= word - 1 {
-			if matches((s.base+i)<<6 + bits.TrailingZeros64(word)) {
-				return true
-			}
+	for op := range s.all() {
+		if matches(op) {
+			return true
 		}
 	}
 	return false

@@ -42,4 +42,6 @@ type Options struct {
 	TimeBudget time.Duration
 	// MemoryBudget limits, in bytes, what one search by porcupine may hold.
 	MemoryBudget int64
+	// Initial is what every key holds at the start. Nil means that keys start absent.
+	Initial *string
 }

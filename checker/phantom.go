@@ -41,6 +41,6 @@ func (c *run) phantom(k *key, r *register.Read) example {
 		e.lines = append(e.lines, line{op: at.op})
 		break
 	}
-	e.message = fmt.Sprintf("%s read %s, but %s", c.nodes[r.Node].label(), c.reading(k, r.Value), why)
+	e.message = fmt.Sprintf("%s read %s, but %s", c.nodes[r.Node].label(), c.reading(k, r.Value), why) + c.suggestInitial(k, r.Value, r.Call)
 	return e
 }

@@ -70,6 +70,8 @@ type Result struct {
 	// Availability has an entry for each node of each rule of that check.
 	Availability []NodeAvailability `json:"availability"`
 	FaultLatency []FaultLatency     `json:"fault_latency"`
+	// Initial is Options.Initial.
+	Initial *string `json:"initial,omitempty"`
 	// Generator is nil if no load was paced.
 	Generator *Generator `json:"generator,omitempty"`
 }
@@ -106,6 +108,8 @@ type Coverage struct {
 type Finding struct {
 	Kind string `json:"kind"`
 	Node string `json:"node"`
+	// Role is the node's, if the history's header gives one.
+	Role string `json:"role,omitempty"`
 	Key  string `json:"key"`
 	// Count is the number of offending operations. A scan counts once.
 	Count int `json:"count"`
@@ -113,6 +117,11 @@ type Finding struct {
 	CountAtLeast bool `json:"count_at_least,omitempty"`
 	// By lists the kinds of read that showed it: get, scan or both.
 	By []string `json:"by,omitempty"`
+	// Steps names the offending operations that were scripted, such as
+	// "get secondary-0 k #2" for the second step with those words. A step has the
+	// same name in every run of a scenario. MoreSteps counts those past the first 1,000.
+	Steps     []string `json:"steps,omitempty"`
+	MoreSteps int      `json:"more_steps,omitempty"`
 	// Ops are the ids of the witness.
 	Ops     []int64 `json:"ops"`
 	Message string  `json:"message"`

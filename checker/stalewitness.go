@@ -74,6 +74,7 @@ func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) st
 	switch {
 	case r == nil:
 		fmt.Fprintf(&m, "a compare-and-set of %s succeeded on %s, which no order of the operations allows", s.word(k.name), node)
+		m.WriteString(s.suggestInitial(k, register.Value(s.h.From(int(w.Blamed))), s.h.Row(int(w.Blamed)).Call))
 	case c != nil && c.Contested:
 		fmt.Fprintf(&m, "%s read %s, and another read shows that the overlapping write came later; both cannot be right",
 			node, s.reading(k, r.Value))

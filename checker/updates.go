@@ -77,7 +77,7 @@ func (c *run) judgeCreates(t *tally, k *key) {
 	if k.written < 2 {
 		return
 	}
-	h := register.History{Writes: []register.Write{register.Initial}}
+	h := register.History{Writes: []register.Write{c.startOf(k)}}
 	var tried, created []int32
 	for _, at := range k.refs {
 		if !c.verbs[at.op].writes() {

@@ -73,7 +73,7 @@ func (s *Solver) Decide(h History, p Promise) Answer {
 		return Unknown
 	}
 	events := prepare(h, p)
-	states := []state{{}}
+	states := []state{{value: h.Writes[0].Value}}
 	for len(events) > 0 {
 		n, settled := s.cut(events)
 		segment := events[:n]

@@ -14,7 +14,7 @@ import (
 // Value stands for a value that was written or read.
 type Value int32
 
-// Absent is what every key starts as, and what a delete writes.
+// Absent is what a delete writes, and what a key starts as by default.
 const Absent Value = 0
 
 const (
@@ -35,7 +35,7 @@ type Write struct {
 	CAS         bool
 }
 
-// Initial is the write that begins every key.
+// Initial is the write that begins every key. The caller may give it another Value.
 var Initial = Write{Call: Dawn, Return: Dawn, Op: -1}
 
 // Standing decides which read is blamed when either of two may be at fault.

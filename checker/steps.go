@@ -1,0 +1,66 @@
+package checker
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// maxSteps is the most scripted steps that one finding names.
+const maxSteps = 1000
+
+// nameSteps names the scripted operations in a resolved set, and counts those
+// past maxSteps.
+func (c *run) nameSteps(ops *opSet) (names []string, more int) {
+	for op := range ops.all() {
+		switch {
+		case c.h.Row(op).Expect() == "":
+		case len(names) == maxSteps:
+			more++
+		default:
+			names = append(names, fmt.Sprintf("%s #%d", c.stepWords(op), c.ordinal(op)))
+		}
+	}
+	return names, more
+}
+
+// ordinal counts, from 1, the scripted operations that have op's words.
+func (c *run) ordinal(op int) int {
+	if c.ordinals == nil {
+		c.ordinals = map[int]int{}
+		seen := map[string]int{}
+		for i := range c.h.Len() {
+			if c.h.Row(i).Expect() != "" {
+				words := c.stepWords(i)
+				seen[words]++
+				c.ordinals[i] = seen[words]
+			}
+		}
+	}
+	return c.ordinals[op]
+}
+
+// stepWords has what a scenario says of an operation, and none of the values,
+// which differ from run to run.
+func (ix *index) stepWords(i int) string {
+	row, kind := ix.h.Row(i), ix.h.Kind(i)
+	words := []string{string(kind), ix.h.Text(row.Node), ix.h.Text(row.Key)}
+	if kind == history.Scan {
+		prefix, _ := ix.h.Range(i)
+		words = append(words, prefix)
+	} else if kind != history.Get {
+		op := ix.h.Op(i)
+		for _, item := range op.Items[:min(len(op.Items), maxListed)] {
+			words = append(words, item.Key)
+		}
+		words = append(words, op.Args[:min(len(op.Args), maxListed)]...)
+	}
+	var name []string
+	for _, word := range words {
+		if word != "" {
+			name = append(name, clip(word))
+		}
+	}
+	return strings.Join(name, " ")
+}
