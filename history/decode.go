@@ -16,10 +16,14 @@ type decoder struct {
 	h *History
 	jsonline.Scanner
 	started bool // a line has been decoded, so no header can follow
+	// recorded says that a Recorder wrote the history, so an op is the name of a
+	// system's own verb and never a synonym.
+	recorded bool
 
 	row     Row
 	detail  detail
 	header  bool
+	fields  fieldSet
 	entries []Entry
 	// places[key] is where that key was last put in entries, on any line.
 	places []int32
@@ -29,16 +33,14 @@ func (d *decoder) line(text []byte, number int) error {
 	d.Reset(text)
 	d.row = Row{ID: int64(number), Call: NoTime, Return: NoTime, Since: NoTime, Due: NoTime}
 	d.detail, d.header = detail{}, false
+	d.fields.reset()
 	for more := d.Object(); more; more = d.More('}') {
 		name := d.Name()
 		if d.Err != nil {
 			break
 		}
-		if !d.field(name) && !d.field(bytes.ToLower(name)) {
-			d.Skip()
-		}
-		if d.Err != nil {
-			return fmt.Errorf("%.40q: %w", name, d.Err)
+		if d.namedValue(lower(name)); d.Err != nil {
+			return fieldError(name, d.Err)
 		}
 	}
 	if d.End(); d.Err != nil {
@@ -50,17 +52,45 @@ func (d *decoder) line(text []byte, number int) error {
 	if d.header && kind == "" {
 		switch {
 		case first:
-			return d.h.Header.decode(text)
+			return d.headerLine(text)
 		case string(text) == raisedFormatLine:
 			d.h.Header.Format = formatSuspended
 			return nil
 		}
 		return errors.New("a header, which only the first line may be")
 	}
-	if err := d.row.validate(kind); err != nil {
+	if err := d.validate(kind); err != nil {
 		return err
 	}
 	return d.h.add(&d.row, &d.detail)
+}
+
+func fieldError(name []byte, err error) error { return fmt.Errorf("%.40q: %w", name, err) }
+
+// validate is Row.validate, after it has replaced a synonym with its kind.
+func (d *decoder) validate(name Kind) error {
+	r := &d.row
+	if d.recorded || name.keyed() || r.Fault() || r.flags&(hasKey|hasValue|hasItems) == 0 {
+		return r.validate(name)
+	}
+	kind, err := meaning(name)
+	if err != nil {
+		return err
+	}
+	r.kind = Symbol(d.h.kinds.Add([]byte(kind)))
+	if err = r.validate(kind); err != nil && kind != name {
+		return fmt.Errorf("%q is taken as %s: %w", name, kind, err)
+	}
+	return err
+}
+
+func (d *decoder) headerLine(text []byte) error {
+	if err := d.h.Header.decode(text); err != nil {
+		return err
+	}
+	d.Reset(text)
+	d.recorded = headerFields(&d.Scanner, true)["seed"]
+	return d.Err
 }
 
 func (h *Header) decode(text []byte) error {
@@ -78,6 +108,17 @@ func (h *Header) decode(text []byte) error {
 	return nil
 }
 
+// namedValue decodes or skips the value of a field.
+func (d *decoder) namedValue(name []byte) {
+	switch {
+	case string(name) != "value" && string(name) != "from" && d.Null():
+	case !d.field(name):
+		d.Skip()
+	case !d.fields.add(name):
+		d.Fail(errGivenTwice)
+	}
+}
+
 // field decodes the value of the named field, if it is one of ours.
 func (d *decoder) field(name []byte) bool {
 	r := &d.row
@@ -85,16 +126,9 @@ func (d *decoder) field(name []byte) bool {
 	case "value":
 		r.Value = d.value()
 		r.flags |= hasValue
-		return true
 	case "from":
 		d.detail.from = d.value()
 		r.flags |= hasFrom
-		return true
-	}
-	if d.Null() {
-		return true
-	}
-	switch string(name) {
 	case "id":
 		r.ID = d.Int()
 		r.flags |= hasID

@@ -1,8 +1,9 @@
 package history
 
 import (
-	"encoding/json"
 	"strconv"
+
+	"github.com/stalemate-dev/stalemate/history/internal/jsonline"
 )
 
 // line builds one JSON object. It is written by hand because a get's null
@@ -149,8 +150,7 @@ func (l *line) value(v *string) {
 func (l *line) quote(s string) {
 	for i := range len(s) {
 		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
-			escaped, _ := json.Marshal(s) // a string always marshals
-			*l = append(*l, escaped...)
+			*l = jsonline.AppendString(*l, s)
 			return
 		}
 	}

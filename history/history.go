@@ -103,7 +103,7 @@ type rare struct {
 // of call, then of id. It is safe for concurrent use, and nothing that its
 // methods return may be changed.
 type History struct {
-	// Header is zero if the file had none.
+	// Header is zero if the file had none, but for the Checks of a Jepsen history.
 	Header Header
 	// Warnings tell of damage that did not stop the reading.
 	Warnings []string

@@ -24,9 +24,15 @@ type pairer struct {
 	clock int64
 }
 
-func (h *History) readEDN(src *source) error {
-	p := pairer{h: h, open: map[int32]int{}}
-	events := jepsen.NewDecoder(src.in)
+// newPairer also gives the history the check that Jepsen applies to registers.
+func newPairer(h *History) *pairer {
+	h.Header.Checks = []string{"linearizable=true"}
+	return &pairer{h: h, open: map[int32]int{}}
+}
+
+func (h *History) readMaps(src *source, format jepsen.Format) error {
+	p := newPairer(h)
+	events := jepsen.NewDecoder(src.in, format)
 	for {
 		e, err := events.Next()
 		src.line = events.Line()
@@ -46,7 +52,7 @@ func (h *History) readEDN(src *source) error {
 }
 
 func (h *History) readLog(src *source) error {
-	p := pairer{h: h, open: map[int32]int{}}
+	p := newPairer(h)
 	skipped := 0
 	err := src.eachLine(func(text []byte, _ int) error {
 		e, err := jepsen.ParseLine(text)
@@ -76,7 +82,7 @@ func (p *pairer) add(e jepsen.Event) error {
 	p.clock = max(p.clock+1, e.Time)
 	kind, known := jepsenKinds[e.F]
 	if !known {
-		return fmt.Errorf("cannot judge :%.40s; a register history has :read, :write and :cas", e.F)
+		return fmt.Errorf("cannot judge %.40q; a register history has :read, :write and :cas", ":"+e.F)
 	}
 	i, pending := p.open[e.Process]
 	if e.Type == "invoke" {

@@ -44,9 +44,9 @@ func Read(r io.Reader, name string) (*History, error) {
 	h.kinds.Add(nil) // so that a row with no kind has kind ""
 	head, _ := src.in.Peek(sniffSize)
 	var err error
-	switch jepsen.Detect(head) {
-	case jepsen.EDN:
-		err = h.readEDN(src)
+	switch format := jepsen.Detect(head); format {
+	case jepsen.EDN, jepsen.JSON:
+		err = h.readMaps(src, format)
 	case jepsen.Log:
 		err = h.readLog(src)
 	default:

@@ -119,7 +119,7 @@ func TestDamage(t *testing.T) {
 		zipped(strings.Repeat("x", maxLine+1)): "h:1: the line is longer than 64 MiB",
 
 		"\n{:process 0 :type :ok :f :read}":                                   "h:2: process 0 completes an operation that it did not invoke",
-		"{:process 0 :type :invoke :f :add :value 1}":                         "h:1: cannot judge :add",
+		"{:process 0 :type :invoke :f :add :value 1}":                         `h:1: cannot judge ":add"`,
 		"{:process 0 :type :invoke :f :write :value #{1 2}}":                  "h:1: the value of this :write is not a register's",
 		"{:process 0 :type :invoke :f :read\n{:process 0 :type :ok :f :read}": "h:1: this operation's brace is never closed",
 		"0\t:invoke\t:read\tnil\n0\t:invoke\t:read\tnil":                      "h:2: process 0 invokes an operation before",

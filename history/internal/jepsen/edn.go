@@ -27,6 +27,8 @@ type parser struct {
 	in   io.ByteScanner
 	line int
 	size int // of the outermost form so far
+	// json makes a colon a space, after which JSON reads as EDN does.
+	json bool
 }
 
 func (p *parser) byte() (byte, error) {
@@ -48,13 +50,15 @@ func (p *parser) peek() (byte, error) {
 			comment = false
 		case c == ';':
 			comment = true
-		case !comment && !isSpace(c):
+		case !comment && !p.isSpace(c):
 			return c, p.in.UnreadByte()
 		}
 	}
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == ',' || c == '\t' || c == '\r' || c == '\n' }
+func (p *parser) isSpace(c byte) bool {
+	return c == ' ' || c == ',' || c == '\t' || c == '\r' || c == '\n' || c == ':' && p.json
+}
 
 func cutAtEOF(err error) error {
 	if errors.Is(err, io.EOF) {
@@ -80,6 +84,9 @@ func (p *parser) form(depth int) (form, error) {
 		return p.quoted()
 	}
 	atom, err := p.atom()
+	if p.json && atom.text == "null" {
+		atom.text = "nil"
+	}
 	if err != nil || c != '#' || strings.HasPrefix(atom.text, "##") {
 		return atom, err
 	}
@@ -141,7 +148,7 @@ func (p *parser) atom() (form, error) {
 			return form{}, err
 		}
 		character := len(text) == 1 && text[0] == '\\'
-		if !character && (isSpace(c) || strings.IndexByte(`()[]{}";`, c) >= 0) {
+		if !character && (p.isSpace(c) || strings.IndexByte(`()[]{}";`, c) >= 0) {
 			return form{text: string(text)}, p.in.UnreadByte()
 		}
 		text = append(text, c)

@@ -1,5 +1,5 @@
-// Package jepsen reads the events of Jepsen's register histories, from EDN and
-// from log lines.
+// Package jepsen reads the events of Jepsen's register histories, from EDN,
+// JSON and log lines.
 package jepsen
 
 import (
@@ -19,6 +19,7 @@ type Format int
 const (
 	Other Format = iota
 	EDN
+	JSON
 	Log
 )
 
@@ -26,16 +27,24 @@ const (
 var ErrNoEvent = errors.New("not an operation")
 
 var (
-	ednStart = regexp.MustCompile(`^(;|#[a-zA-Z][\w./-]*\s*\{|\{\s*:|[\[(]\s*([\])#;]|\{\s*:))`)
-	// An event follows the logger's name, or starts a line of history.txt.
-	eventStart = regexp.MustCompile(`(?m)(?:^|jepsen\.(?:util|print)[\s:-]*?\s)(\d+|:nemesis)(?:\s+:|\s*$)`)
+	ednStart  = regexp.MustCompile(`^(;|#[a-zA-Z][\w./-]*\s*\{|\{\s*:|[\[(]\s*([\])#;]|\{\s*:))`)
+	jsonStart = regexp.MustCompile(`^\[?\s*\{\s*"`)
+	// A history in JSON is Jepsen's if it has an invocation and no "op".
+	jsonInvoke = regexp.MustCompile(`(?i)"type"\s*:\s*":?invoke"`)
+	jsonOp     = regexp.MustCompile(`(?i)"op"\s*:`)
+	// An event follows the logger's name, or is a line of history.txt. The latter
+	// needs more than a number, which may continue a message of several lines.
+	loggedEvent = regexp.MustCompile(`jepsen\.(?:util|print)[\s:-]*?\s(\d+|:nemesis)(?:\s+:|\s*$)`)
+	bareEvent   = regexp.MustCompile(`(?i)^(\d+|:nemesis)\s+:(?:(?:invoke|ok|fail|info)(?:\s|$)|\w+\s+:)`)
 )
 
 // Detect tells a history's format from its first few kilobytes.
 func Detect(head []byte) Format {
 	head = bytes.TrimSpace(head)
 	switch {
-	case bytes.HasPrefix(head, []byte(`{"`)):
+	case jsonStart.Match(head) && !jsonOp.Match(head) && jsonInvoke.Match(head):
+		return JSON
+	case jsonStart.Match(head):
 		return Other
 	case ednStart.Match(head):
 		return EDN
@@ -99,7 +108,7 @@ func newEvent(process, kind, f, value form) (Event, error) {
 	if err != nil {
 		return Event{}, errors.New(":process must be a number or :nemesis")
 	}
-	switch kind.text {
+	switch kind.text = strings.ToLower(kind.text); kind.text {
 	case ":invoke", ":ok", ":fail", ":info":
 	default:
 		return Event{}, errors.New(":type must be :invoke, :ok, :fail or :info")
@@ -107,12 +116,15 @@ func newEvent(process, kind, f, value form) (Event, error) {
 	if !strings.HasPrefix(f.text, ":") {
 		return Event{}, errors.New(":f must be a keyword")
 	}
-	return Event{Process: int32(n), Type: kind.text[1:], F: f.text[1:], value: value}, nil
+	return Event{Process: int32(n), Type: kind.text[1:], F: strings.ToLower(f.text[1:]), value: value}, nil
 }
 
 // ParseLine reads a line such as "INFO  jepsen.util - 3 :ok :cas [1 2]".
 func ParseLine(line []byte) (Event, error) {
-	at := eventStart.FindSubmatchIndex(line)
+	at := bareEvent.FindSubmatchIndex(line)
+	if at == nil {
+		at = loggedEvent.FindSubmatchIndex(line)
+	}
 	if at == nil {
 		return Event{}, ErrNoEvent
 	}
@@ -133,7 +145,7 @@ func ParseLine(line []byte) (Event, error) {
 	return newEvent(fields[0], fields[1], fields[2], fields[3])
 }
 
-// Decoder reads a series of EDN maps, which may be inside one vector or list.
+// Decoder reads a series of EDN maps or JSON objects, which may be inside one vector or list.
 type Decoder struct {
 	p       parser
 	line    int
@@ -142,10 +154,14 @@ type Decoder struct {
 }
 
 // NewDecoder returns a decoder that reads from in.
-func NewDecoder(in io.ByteScanner) *Decoder { return &Decoder{p: parser{in: in, line: 1}, line: 1} }
+func NewDecoder(in io.ByteScanner, format Format) *Decoder {
+	return &Decoder{p: parser{in: in, line: 1, json: format == JSON}, line: 1}
+}
 
 // Line returns the line on which the last event began.
 func (d *Decoder) Line() int { return d.line }
+
+var fieldNames = [...]string{"process", "type", "f", "value", "time"}
 
 // Next returns the next event, or io.EOF.
 func (d *Decoder) Next() (Event, error) {
@@ -162,8 +178,21 @@ func (d *Decoder) Next() (Event, error) {
 	if f.opening != '{' || len(f.items)%2 != 0 {
 		return Event{}, errors.New("expected a map such as {:process 0, :type :invoke, :f :read, :value nil}")
 	}
-	e, err := newEvent(f.get(":process"), f.get(":type"), f.get(":f"), f.get(":value"))
-	if t := f.get(":time").scalar(); err == nil && t != nil {
+	var fields [len(fieldNames)]form
+	for i, name := range fieldNames {
+		var times int
+		if fields[i], times = f.get(name); times > 1 {
+			return Event{}, fmt.Errorf(":%s is given twice", name)
+		}
+	}
+	process, kind, function, value, at := fields[0], fields[1], fields[2], fields[3], fields[4]
+	if d.p.json {
+		if kind, function = kind.keyword(), function.keyword(); strings.EqualFold(process.keyword().text, ":nemesis") {
+			process = process.keyword()
+		}
+	}
+	e, err := newEvent(process, kind, function, value)
+	if t := at.scalar(); err == nil && t != nil {
 		if e.Time, err = strconv.ParseInt(strings.TrimSuffix(*t, "N"), 10, 64); err != nil {
 			err = errors.New(":time must be a whole number of nanoseconds")
 		}
@@ -175,7 +204,7 @@ func (d *Decoder) Next() (Event, error) {
 // after it, from a file that was cut.
 func holdsEvent(f form) bool {
 	for _, item := range f.items {
-		if item.opening == '{' && item.get(":process").text != "" {
+		if _, times := item.get("process"); item.opening == '{' && times > 0 {
 			return true
 		}
 	}
@@ -208,11 +237,21 @@ func (d *Decoder) advance() error {
 	}
 }
 
-func (f form) get(key string) form {
+// get returns a map's value for a name, which may be a keyword or a string in
+// any letter case, and how many times the map has that name.
+func (f form) get(name string) (value form, times int) {
 	for i := 0; i+1 < len(f.items); i += 2 {
-		if f.items[i].text == key {
-			return f.items[i+1]
+		if strings.EqualFold(strings.Trim(f.items[i].text, `:"`), name) {
+			value, times = f.items[i+1], times+1
 		}
 	}
-	return form{}
+	return value, times
+}
+
+// keyword turns a string of JSON into the keyword that it stands for.
+func (f form) keyword() form {
+	if strings.HasPrefix(f.text, `"`) {
+		f.text = ":" + strings.Trim(f.text, `:"`)
+	}
+	return f
 }

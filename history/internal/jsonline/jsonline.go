@@ -121,18 +121,18 @@ func (s *Scanner) quoted() []byte {
 }
 
 func (s *Scanner) escaped() []byte {
-	start := s.pos - 1
+	start := s.pos
 	for ; s.pos < len(s.buf); s.pos++ {
 		switch s.buf[s.pos] {
 		case '\\':
 			s.pos++
 		case '"':
 			s.pos++
-			var text string
-			if err := json.Unmarshal(s.buf[start:s.pos], &text); err != nil {
+			text, err := unescape(s.buf[start : s.pos-1])
+			if err != nil {
 				s.Fail(err)
 			}
-			return []byte(text)
+			return text
 		}
 	}
 	s.Fail(ErrCutShort)
