@@ -1,0 +1,99 @@
+package compat
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const (
+	module     = "github.com/stalemate-dev/stalemate"
+	moduleRoot = "../.."
+)
+
+// binary is the command, as built from today's source.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "compat")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "stalemate")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, module+"/cmd/stalemate").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v\n%s", err, out))
+	}
+	m.Run()
+}
+
+// eachRelease runs a test on a copy of each release's folder.
+func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
+	// go test reuses a pass until a folder that the test read changes. It does not
+	// see what the compiler read for the test, so the source is read here too.
+	err := filepath.WalkDir(moduleRoot, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "runs") {
+			return fs.SkipDir
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range glob(t, "testdata", "*") {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			release := t.TempDir()
+			if err := os.CopyFS(release, os.DirFS(folder)); err != nil {
+				t.Fatal(err)
+			}
+			test(t, release)
+		})
+	}
+}
+
+// glob fails the test if nothing matches, so that no loop passes by being empty.
+func glob(t *testing.T, pattern ...string) []string {
+	t.Helper()
+	names, err := filepath.Glob(filepath.Join(pattern...))
+	if len(names) == 0 {
+		t.Fatalf("nothing matches %s (%v)", filepath.Join(pattern...), err)
+	}
+	return names
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// invoke runs the binary in a folder, and returns its exit status and output.
+func invoke(t *testing.T, dir string, args ...string) (status int, stdout, stderr string) {
+	t.Helper()
+	var out, errOut bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), binary, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &errOut
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		t.Fatal(err)
+	}
+	return cmd.ProcessState.ExitCode(), out.String(), errOut.String()
+}
+
+// exits returns the standard output of a command that must exit with a status.
+func exits(t *testing.T, want int, dir string, args ...string) string {
+	t.Helper()
+	status, stdout, stderr := invoke(t, dir, args...)
+	if status != want {
+		t.Fatalf("stalemate %s: exit status %d; want %d\n%s%s", strings.Join(args, " "), status, want, stdout, stderr)
+	}
+	return stdout
+}
