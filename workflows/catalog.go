@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/internal/spell"
@@ -28,7 +29,7 @@ type Source struct {
 	Text string
 	// dir is where its relative paths start; empty for a named scenario.
 	dir string
-	// swept says that a glob or suite brought it in, so that it may be skipped.
+	// swept says that a glob, folder or suite brought it in, so that it may be skipped.
 	swept bool
 	// entry is how a suite runs it.
 	entry entry
@@ -53,26 +54,62 @@ func Named(name string) (Source, error) {
 	return Source{Name: all[i], Text: string(text)}, err
 }
 
-// Find returns what an operand stands for: a scenario file, a run's folder, a
-// named scenario, or the named scenarios or files that match a glob.
+// Find returns what an operand stands for: a scenario file, a run's folder, the
+// files in any other folder, a named scenario, or the named scenarios or files that match a glob.
 func Find(operand string) ([]Source, error) {
-	file := operand
-	if info, err := os.Stat(operand); err == nil && info.IsDir() {
-		file = filepath.Join(operand, scenarioFile)
+	info, statErr := os.Stat(operand)
+	if statErr == nil && info.IsDir() {
+		return inFolder(operand)
 	}
-	_, statErr := os.Stat(file)
 	if statErr == nil {
-		source, err := readSource(file)
+		source, err := readSource(operand)
 		return []Source{source}, err
 	}
 	if strings.ContainsAny(operand, "*?[") {
 		return glob(operand)
 	}
-	if ext := strings.ToLower(filepath.Ext(operand)); ext == ".yaml" || ext == ".yml" {
+	if isYAML(operand) {
 		return nil, statErr
 	}
 	source, err := Named(operand)
 	return []Source{source}, err
+}
+
+func isYAML(file string) bool {
+	ext := strings.ToLower(filepath.Ext(file))
+	return ext == ".yaml" || ext == ".yml"
+}
+
+// inFolder returns a run's scenario, or else the YAML files directly in the folder.
+func inFolder(dir string) (found []Source, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	isRun := false
+	for _, e := range entries {
+		if isYAML(e.Name()) && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") {
+			files = append(files, e.Name())
+		}
+		isRun = isRun || e.Name() == historyFile
+	}
+	if slices.Contains(files, scenarioFile) && (isRun || len(files) == 1) {
+		source, err := readSource(filepath.Join(dir, scenarioFile))
+		return []Source{source}, err
+	}
+	if files == nil {
+		if source, err := Named(dir); err == nil { // the folder only shares its name
+			return []Source{source}, nil
+		}
+		return nil, fmt.Errorf("%s: this folder has no .yaml or .yml file; its subfolders are not searched", dir)
+	}
+	for _, file := range files {
+		source, failed := readSource(filepath.Join(dir, file))
+		source.swept = true
+		found, err = append(found, source), errors.Join(err, failed)
+	}
+	return found, err
 }
 
 func readSource(file string) (Source, error) {

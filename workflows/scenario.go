@@ -18,7 +18,11 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
-const maxTimeout = time.Hour
+const (
+	maxTimeout = time.Hour
+	// checkLevels are those under "checks:": a check, its list of rules, and a rule.
+	checkLevels = 3
+)
 
 // scenario is a parsed scenario file. docs/scenarios.md describes the fields.
 type scenario struct {
@@ -80,6 +84,10 @@ func parseTree(source Source, root *tree.Node, overrides []string) (_ *scenario,
 	case s.Timeout > maxTimeout:
 		return nil, root.Get("timeout").Errorf("timeout is %s; the limit is %s", s.Timeout, maxTimeout)
 	}
+	// The names of checks and of nodes match in any letter case.
+	if err := cmp.Or(s.Checks.Distinct(checkLevels), s.Cluster.Get("nodes").Distinct(1)); err != nil {
+		return nil, err
+	}
 	if s.known, err = parseKnown(s.Known); err != nil {
 		return nil, err
 	}
@@ -91,7 +99,7 @@ func parseTree(source Source, root *tree.Node, overrides []string) (_ *scenario,
 
 // decode makes paths absolute in the tree too, so the saved scenario has them.
 func (s *scenario) decode(n *tree.Node, target any) error {
-	return tree.Decoder{OnString: func(n *tree.Node, t reflect.Type) (err error) {
+	return tree.Decoder{ExactKeys: true, OnString: func(n *tree.Node, t reflect.Type) (err error) {
 		if t != reflect.TypeFor[cluster.Path]() && t != reflect.TypeFor[cluster.File]() || n.Text == "" {
 			return nil
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +77,22 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{head + "  - start register write=secondary", `:4: secondary-0 does not take put`},
 		{head + "  - start set\n  - start set", `:5: a workload named "set" is running`},
 		{head + "  - start set name=load\n  - stop lod", `:5: unknown running workload "lod"; did you mean "load"?`},
+		{head + "  - promote primary", `:4: unknown verb "promote"; choose from sleep, start,`},
+		{head + "  - batch primary a\n    flush primary\n  - heal", `:5: "flush primary" is read as part of the step above`},
+		{head + "  - batch primary a\n    b\n\n    - get primary a\n", `:7: "get primary a" is read as part of the step above`},
+		{head + "  - put primary a=b", `(quote a key that has "=" in it)`},
+		{head + "  - put primary 'sync=true'", `:4: write put NODE KEY`},
+		{head + "  - sleep 10 parsecs", `:4: write sleep DURATION`},
+		{head + "  - &a\tput primary k", `:4: a tab after an anchor's name`},
+		{head + "checks:\n  staleness: 1s\n  Staleness: 1h", `:6: staleness is given twice; the first is at my.yaml:5`},
+		{head + "checks:\n  lost-reads: true\n  lost_reads: false", `:6: lost-reads is given twice`},
+		{head + "checks:\n  availability: [{max: 1s, MAX: 1h}]", `:5: max is given twice`},
+		{head + "cluster:\n  nodes: {primary: {}, Primary: {}}", `:5: primary is given twice`},
+		{head + "checks:\n  <<: atomic", `:5: << takes names with values`},
+		{head + `cluster: {options: {"wal_dir": "\e[31m"}}`, `wal_dir=\x1b[31m`},
+		{head + "  - repeat: 90000\n    steps: [batch primary " + strings.Repeat("key ", 1000) + "]", `:4: the steps are too long`},
+		{head + "  - start register rate=1000000/s\n  - sleep 201s", `:4: workload "register": get would be issued 100500000 times`},
+		{head + "  - start batch write-rate=100000/s\n  - sleep 1h\n  - stop", `:6: workload "batch": batch would be issued`},
 		{head + "  - togeter: [heal]", `:4: unknown field "togeter"; did you mean "together"?`},
 		{head + "  - repeat: 3", `:4: write "together:"`},
 		{head + "  - repeat: 99999999999\n    steps: [heal]", `:4: repeat is 99999999999; the limit is`},
@@ -92,10 +109,74 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 	}
 }
 
+func TestScenariosThatAreValid(t *testing.T) {
+	for _, text := range []string{
+		"timeout: 1 min\nsteps: [sleep 10 s, chaos 1min every=2 s, get primary k timeout=1.5 sec, start flush rate=1/5 s]",
+		"steps: [put primary value-size=10 s, put primary k 'sync=true', start set 'prefix=a b']",
+		"steps:\n  - batch primary a\n    flush b c\n    get\n  - >\n    batch primary\n    heal",
+		"steps: [start register rate=1000000/s, sleep 200s, stop, sleep 1h]",
+		"steps: [start set write-rate=1000000/s, sleep 1h]",
+		"cluster: {families: {a: {}, A: {}}}\nsteps: [batch primary a:k A:k]",
+	} {
+		if err := validate("system: rocksdb\n" + text); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestASuiteThatNamesASystemTwiceIsRefused(t *testing.T) {
+	_, err := parseSuite(Source{Name: "my.yaml", Text: "releases:\n  rocksdb: [8.11.4]\n  RocksDB: [11.8.1]"})
+	if want := "my.yaml:3: rocksdb is given twice"; err == nil || !strings.HasPrefix(err.Error(), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
+func TestAFolderOfScenarios(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := Find(dir); err == nil || !strings.Contains(err.Error(), "this folder has no .yaml") {
+		t.Errorf("an empty folder gave %v", err)
+	}
+	for _, c := range []struct{ add, want string }{
+		{"notes.txt .hidden.yaml scenario.yaml", "scenario.yaml"},
+		{"b.YML a.yaml", "a.yaml* b.YML* scenario.yaml*"},
+		{historyFile, "scenario.yaml"},
+	} {
+		for name := range strings.FieldsSeq(c.add) {
+			if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		sources, err := Find(dir)
+		var got []string
+		for _, source := range sources {
+			got = append(got, filepath.Base(source.Name)+map[bool]string{true: "*"}[source.swept])
+		}
+		if err != nil || strings.Join(got, " ") != c.want {
+			t.Errorf("after %s: found %v, %v; want %s (* is swept)", c.add, got, err, c.want)
+		}
+	}
+}
+
+func BenchmarkValidateWideBatches(b *testing.B) {
+	var keys strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&keys, " k%d", i)
+	}
+	for b.Loop() {
+		if err := validate("system: rocksdb\nsteps:\n  - repeat: 1000\n    steps: [batch primary" + keys.String() + "]"); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
 func TestOverrides(t *testing.T) {
 	const text = "system: rocksdb\nsteps: [get secondary-2 k]"
 	if err := validate(text, "cluster.secondaries=3"); err != nil {
 		t.Error(err)
+	}
+	s, err := parse(Source{Text: text + "\nchecks: {lost-reads: true}"}, []string{"checks.lost_reads=false"})
+	if err != nil || !slices.Equal(s.checks, []string{"lost-reads=false"}) {
+		t.Errorf("a check that is set in another spelling: %v", err)
 	}
 	for override, want := range map[string]string{
 		"cluster.secondarys=3": `--set cluster.secondarys=3: unknown field "secondarys"`,

@@ -50,7 +50,8 @@ func (c Call) Check() (cluster.Request, error) {
 	if err := c.checkOperands(); err != nil {
 		return cluster.Request{}, err
 	}
-	return cluster.Request{Op: c.op(func() *string { return new("0") }), Params: c.Params}, nil
+	value := new("0")
+	return cluster.Request{Op: c.op(func() *string { return value }), Params: c.Params}, nil
 }
 
 func (c Call) checkOperands() error {
@@ -67,7 +68,7 @@ func (c Call) checkOperands() error {
 	case operands == cluster.Items && n == 0:
 		return fmt.Errorf("write %s NODE KEY...; -KEY deletes", name)
 	}
-	seen := map[string]bool{}
+	seen := make(map[string]bool, n)
 	for _, key := range c.Args {
 		if c.Verb.Operands == cluster.Items {
 			key = strings.TrimPrefix(key, "-")
@@ -98,6 +99,7 @@ func (c Call) op(fresh func() *string) history.Op {
 	case cluster.Prefix:
 		op.Prefix = strings.Join(c.Args, "")
 	case cluster.Items:
+		op.Items = slices.Grow(op.Items, len(c.Args))
 		for _, arg := range c.Args {
 			key, deletes := strings.CutPrefix(arg, "-")
 			item := history.Item{Key: key}

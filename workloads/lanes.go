@@ -2,6 +2,8 @@ package workloads
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -18,7 +20,7 @@ import (
 )
 
 const (
-	// maxOperations ends a lane that nobody stopped.
+	// maxOperations limits each verb of a workload, and ends a lane that nobody stopped.
 	maxOperations = 100_000_000
 	// samples is how many of a lane's calls a plan is shown.
 	samples = 64
@@ -61,6 +63,24 @@ func (w *Workload) addLanes(call Call, nodes []string, rate float64, pick picker
 			w.lanes = append(w.lanes, lane{call: call, pick: pick, index: i, of: len(nodes), rate: rate})
 		}
 	}
+}
+
+// CheckLength fails if the workload would issue too many operations of one verb
+// in that time.
+func (w *Workload) CheckLength(length time.Duration) error {
+	due := map[string]float64{}
+	for _, l := range w.lanes {
+		if _, endless := l.pick(maxOperations, rand.New(rand.NewPCG(0, 0))); endless {
+			due[l.call.Verb.Name] += l.rate / float64(l.of) * length.Seconds()
+		}
+	}
+	for _, verb := range slices.Sorted(maps.Keys(due)) {
+		if math.Round(due[verb]) > maxOperations {
+			return fmt.Errorf("%s would be issued %.0f times in %s; the limit is %d, so lower the rate or stop sooner",
+				verb, due[verb], length, maxOperations)
+		}
+	}
+	return nil
 }
 
 // Samples returns the first requests of each lane, for a plan to admit.

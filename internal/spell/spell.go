@@ -10,13 +10,17 @@ import (
 )
 
 const (
-	maxListed = 12
+	maxListed         = 64
+	maxListedWithHint = 12
+	// A name is close at one typo in four letters, up to maxTypos.
+	maxTypos  = 3
 	maxWord   = 80
 	leastPart = 4
 )
 
 // Match returns the index of the name that equals word in any letter case. If
-// there is none, the error names the nearest; what is a noun such as "verb".
+// there is none, the error suggests a name that is close, or else lists them.
+// what is a noun such as "verb".
 func Match(what, word string, names []string) (int, error) {
 	for i, name := range names {
 		if strings.EqualFold(word, name) {
@@ -29,15 +33,17 @@ func Match(what, word string, names []string) (int, error) {
 	if len(names) == 0 {
 		return -1, fmt.Errorf("unknown %s %q; there are none here", what, word)
 	}
+	choices := strings.Join(names, ", ")
 	best, distance := nearest(strings.ToLower(word), names)
-	hint := fmt.Sprintf("did you mean %q?", best)
-	if distance > max(2, len(word)/2) {
-		hint = fmt.Sprintf("the nearest is %q.", best)
+	switch isClose := distance <= min(maxTypos, max(1, len(word)/4)); {
+	case isClose && len(names) <= maxListedWithHint:
+		return -1, fmt.Errorf("unknown %s %q; did you mean %q? Choose from %s", what, word, best, choices)
+	case isClose:
+		return -1, fmt.Errorf("unknown %s %q; did you mean %q?", what, word, best)
+	case len(names) <= maxListed:
+		return -1, fmt.Errorf("unknown %s %q; choose from %s", what, word, choices)
 	}
-	if len(names) > maxListed {
-		return -1, fmt.Errorf("unknown %s %q; %s", what, word, strings.TrimSuffix(hint, "."))
-	}
-	return -1, fmt.Errorf("unknown %s %q; %s Choose from %s", what, word, hint, strings.Join(names, ", "))
+	return -1, fmt.Errorf("unknown %s %q", what, word)
 }
 
 // Find is Match over things that have a name.
@@ -54,17 +60,31 @@ func Find[T any](what, word string, things []T, name func(T) string) (found T, e
 }
 
 func nearest(word string, names []string) (best string, distance int) {
+	fewest := 0
 	for i, name := range names {
 		lower := strings.ToLower(name)
-		d := levenshtein.ComputeDistance(word, lower)
+		edits := levenshtein.ComputeDistance(word, lower)
+		d := edits
 		if strings.HasSuffix(lower, "/"+word) {
 			d = 0 // only the folder was left out
 		} else if len(word) >= leastPart && strings.Contains(lower, word) {
-			d = min(d, 2) // a part of the name is nearer than a stranger of its length
+			d = min(d, 1) // a part of the name is nearer than a stranger of its length
+		} else if d == 2 && swapped(word, lower) {
+			d = 1
 		}
-		if i == 0 || d < distance {
-			best, distance = name, d
+		if i == 0 || d < distance || d == distance && edits < fewest {
+			best, distance, fewest = name, d, edits
 		}
 	}
 	return best, distance
+}
+
+// swapped reports whether two neighbouring letters of word are the wrong way round.
+func swapped(word, name string) bool {
+	for i := range len(word) - 1 {
+		if word[:i]+word[i+1:i+2]+word[i:i+1]+word[i+2:] == name {
+			return true
+		}
+	}
+	return false
 }

@@ -12,7 +12,9 @@ func TestMatchNamesTheNearest(t *testing.T) {
 		"stale":      `did you mean "stale-read"`,
 		"chaos":      `did you mean "rocksdb/chaos"`,
 		"crush":      `did you mean "crash"`,
-		"zzzzz":      `the nearest is "crash"`,
+		"zzzzz":      `"zzzzz"; choose from crash, stale-read`,
+		"carsh":      `did you mean "crash"`,
+		"flash":      `"flash"; choose from`,
 	} {
 		if _, err := Match("name", word, names); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", word, err, want)

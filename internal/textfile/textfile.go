@@ -1,4 +1,5 @@
-// Package textfile reads a small text file however an editor saved it.
+// Package textfile reads a small text file however an editor saved it, and makes
+// text from one safe to print.
 package textfile
 
 import (

@@ -14,19 +14,23 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
 
 // compiler follows the steps in order, so it knows which workloads and aliases
 // each can refer to.
 type compiler struct {
+	system     cluster.System
 	plan       cluster.Plan
 	layout     cluster.Layout
 	verbs      []verb
 	offers     []workloads.Offer
 	references []reference
 
-	loads []string
+	// at is where the current step is written.
+	at    tree.Pos
+	loads []startedLoad
 	// streams counts the workloads and schedules, to seed each differently.
 	streams int
 	steps   int
@@ -39,7 +43,7 @@ type verb struct {
 }
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {
-	c := &compiler{plan: plan, layout: plan.Layout(), offers: workloads.Offers(system.Verbs())}
+	c := &compiler{system: system, plan: plan, layout: plan.Layout(), offers: workloads.Offers(system.Verbs())}
 	c.references = references(c.layout)
 	c.verbs = []verb{{"sleep", c.sleep}, {"start", c.start}, {"stop", c.stop}, {"heal", c.heal}, {"chaos", c.chaos}}
 	for _, v := range system.Verbs() {
@@ -76,6 +80,15 @@ type nodeStep struct {
 }
 
 func (c *compiler) nodeStep(v cluster.Verb, w words, allowed []cluster.Param) (step nodeStep, err error) {
+	allowed = append(slices.Clip(allowed), asParam)
+	if w = w.given(allowed); len(v.Args) > 0 && v.Args[len(v.Args)-1] == "DURATION" {
+		w.args = joinDuration(w.args, len(v.Args))
+	}
+	if v.Operands != cluster.Words && len(w.args) == 1 && len(w.params) > 0 { // no key
+		if _, err := findParam(w.params[0][0], allowed); err != nil {
+			return step, fmt.Errorf(`%w (quote a key that has "=" in it)`, err)
+		}
+	}
 	if v.Operands == cluster.Words || len(w.args) == 0 {
 		operands := [][]string{v.Args, {"KEY"}, {"KEY"}, {"[PREFIX]"}, {"KEY..."}}[v.Operands]
 		if err := checkArgs(w.args, w.verb, append([]string{"NODE"}, operands...)...); err != nil {
@@ -88,7 +101,7 @@ func (c *compiler) nodeStep(v cluster.Verb, w words, allowed []cluster.Param) (s
 	if !v.Takes(step.target.role) {
 		return step, fmt.Errorf("%s does not take %s; only a %s does", step.target.name, w.verb, strings.Join(v.Roles, " or "))
 	}
-	if step.params, err = c.params(w, append(slices.Clip(allowed), asParam)...); err != nil {
+	if step.params, err = c.params(w, allowed...); err != nil {
 		return step, err
 	}
 	step.args = w.args[1:]

@@ -52,16 +52,29 @@ func outline(n *tree.Node) (s Step, err error) {
 // String writes a line. It quotes only what split would misread, so that
 // patterns and {i} stay as people write them.
 func (s Step) String() string {
-	words := append([]string{s.Verb}, s.Args...)
-	for _, p := range s.Params {
-		words = append(words, p[0]+"="+p[1])
+	words := []string{quote(s.Verb)}
+	for _, arg := range s.Args {
+		if _, misread := asParameter(arg); misread {
+			words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+		} else {
+			words = append(words, quote(arg))
+		}
 	}
-	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n'\"\\") {
-			words[i] = strings.ReplaceAll(shellquote.Join(word), `\{i}`, "{i}")
+	for _, p := range s.Params {
+		if p[1] == "" {
+			words = append(words, p[0]+"=")
+		} else {
+			words = append(words, p[0]+"="+quote(p[1]))
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+func quote(word string) string {
+	if word == "" || strings.ContainsAny(word, " \t\n'\"\\") {
+		return strings.ReplaceAll(shellquote.Join(word), `\{i}`, "{i}")
+	}
+	return word
 }
 
 // Heal undoes every fault that can be undone, as the step does.

@@ -15,9 +15,10 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
-// The limits on a script. Steps and time count each repeat.
+// The limits on a script. Steps, text and time count each repeat.
 const (
 	maxSteps    = 100_000
+	maxText     = 128 << 20
 	maxNesting  = 8
 	maxBranches = 256
 	maxLoads    = 64
@@ -38,10 +39,13 @@ type Script struct {
 // Compile checks a list of steps, and has the plan admit each.
 func Compile(steps *tree.Node, system cluster.System, plan cluster.Plan) (*Script, error) {
 	c := newCompiler(system, plan)
-	if _, err := count(steps, 0); err != nil {
+	if _, err := measure(steps, 0); err != nil {
 		return nil, err
 	}
 	run, err := c.step(steps, 0)
+	for i := 0; err == nil && i < len(c.loads); i++ {
+		err = c.loads[i].at.Wrap(c.checkLength(c.loads[i]))
+	}
 	return &Script{run: run, Steps: c.steps, Time: c.time}, err
 }
 
@@ -115,36 +119,13 @@ func parseBlock(n *tree.Node) (b block, err error) {
 	return b, nil
 }
 
-// count refuses a script that is too large without expanding it.
-func count(n *tree.Node, depth int) (total int, err error) {
-	if _, ok := line(n); ok {
-		return 1, nil
-	}
-	if depth > maxNesting {
-		return 0, n.Errorf("steps are nested too deeply; the limit is %d levels", maxNesting)
-	}
-	b, err := parseBlock(n)
-	if err != nil {
-		return 0, err
-	}
-	for _, step := range b.steps {
-		inside, err := count(step, depth+1)
-		if err != nil {
-			return 0, err
-		}
-		if total += max(1, inside) * b.times; total > maxSteps {
-			return 0, n.Errorf("too many steps, counting repeats; the limit is %d", maxSteps)
-		}
-	}
-	return total, nil
-}
-
 // step compiles a step; round is what {i} stands for, or 0 outside a repeat.
 func (c *compiler) step(n *tree.Node, round int) (action, error) {
 	if text, ok := line(n); ok {
-		if round > 0 {
-			text = strings.ReplaceAll(text, "{i}", strconv.Itoa(round))
+		if err := c.checkFolded(n, round); err != nil {
+			return nil, err
 		}
+		text, c.at = inRound(text, round), n.Pos
 		act, err := c.line(text)
 		return func(ctx context.Context, s *Stage, client int) error {
 			s.current.Store(&text)
@@ -177,6 +158,13 @@ func (c *compiler) step(n *tree.Node, round int) (action, error) {
 		return atOnce(actions), nil
 	}
 	return inOrder(actions), nil
+}
+
+func inRound(text string, round int) string {
+	if round == 0 {
+		return text
+	}
+	return strings.ReplaceAll(text, "{i}", strconv.Itoa(round))
 }
 
 func inOrder(actions []action) action {

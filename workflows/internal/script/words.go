@@ -1,51 +1,14 @@
 package script
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
-
-const maxLine = 64 << 10
-
-var paramWord = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z_-]*)=(.*)$`)
-
-// words is a step's line, split: VERB [ARG...] [name=value...].
-type words struct {
-	verb   string
-	args   []string
-	params [][2]string
-}
-
-func split(text string) (w words, err error) {
-	if len(text) > maxLine {
-		return w, fmt.Errorf("a step of %d bytes; the limit is %d", len(text), maxLine)
-	}
-	all, err := shellquote.Split(text)
-	if err != nil {
-		return w, errors.New(strings.ToLower(err.Error()))
-	}
-	if len(all) == 0 {
-		return w, errors.New("an empty step")
-	}
-	w.verb = all[0]
-	for _, word := range all[1:] {
-		if m := paramWord.FindStringSubmatch(word); m != nil {
-			w.params = append(w.params, [2]string{strings.ReplaceAll(m[1], "_", "-"), m[2]})
-		} else {
-			w.args = append(w.args, word)
-		}
-	}
-	return w, nil
-}
 
 // checkArgs holds the arguments to names as in cluster.Verb.Args.
 func checkArgs(args []string, verb string, names ...string) error {
@@ -64,9 +27,13 @@ func checkArgs(args []string, verb string, names ...string) error {
 	return nil
 }
 
+func findParam(name string, allowed []cluster.Param) (cluster.Param, error) {
+	return spell.Find("parameter", name, allowed, func(p cluster.Param) string { return p.Name })
+}
+
 func (c *compiler) params(w words, allowed ...cluster.Param) (params cluster.Params, err error) {
 	for _, given := range w.params {
-		p, err := spell.Find("parameter", given[0], allowed, func(p cluster.Param) string { return p.Name })
+		p, err := findParam(given[0], allowed)
 		if err != nil {
 			return nil, err
 		}

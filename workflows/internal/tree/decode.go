@@ -17,6 +17,9 @@ type Decoder struct {
 	// OnString, if not nil, may rewrite a scalar's text before it is stored in
 	// a string of the given type.
 	OnString func(n *Node, t reflect.Type) error
+	// ExactKeys lets a Go map have keys that differ only in letter case, as a
+	// system's own names may. Otherwise those are one key given twice.
+	ExactKeys bool
 }
 
 // Decode fills what target points to.
@@ -71,6 +74,11 @@ func (d Decoder) fields(n *Node, v reflect.Value) error {
 func (d Decoder) entries(n *Node, v reflect.Value) error {
 	if n.Kind == Scalar {
 		return n.Expect(Map)
+	}
+	if !d.ExactKeys {
+		if err := n.Distinct(1); err != nil {
+			return err
+		}
 	}
 	if v.IsNil() {
 		v.Set(reflect.MakeMap(v.Type()))

@@ -24,7 +24,7 @@ var cause = strings.NewReplacer("found character '\t' that cannot start any toke
 
 // Parse reads one document. An empty one is a Null node.
 func Parse(file, text string) (root *Node, err error) {
-	c := converter{file: file, anchors: map[string]*Node{}}
+	c := converter{file: file, lines: strings.Split(text, "\n"), anchors: map[string]*Node{}}
 	defer func() {
 		if recover() != nil { // the parser panics on a few malformed inputs
 			root, err = nil, Pos{file, 1}.Errorf("this is not valid YAML")
@@ -32,6 +32,9 @@ func Parse(file, text string) (root *Node, err error) {
 	}()
 	tokens := lexer.Tokenize(text)
 	if err := c.checkSize(tokens); err != nil {
+		return nil, err
+	}
+	if err := c.restoreTabs(tokens); err != nil {
 		return nil, err
 	}
 	parsed, err := parser.Parse(tokens, 0)
@@ -59,6 +62,7 @@ func Parse(file, text string) (root *Node, err error) {
 
 type converter struct {
 	file    string
+	lines   []string
 	anchors map[string]*Node
 	nodes   int
 }
@@ -113,6 +117,7 @@ func (c *converter) convert(from ast.Node, depth int) (*Node, error) {
 	case *ast.NullNode:
 	case *ast.StringNode:
 		n.Kind, n.Text = Scalar, from.Value
+		c.noteFolds(n, plainLines(from.Token))
 	case *ast.LiteralNode:
 		n.Kind, n.Text = Scalar, from.Value.Value
 	case *ast.TagNode:
@@ -157,6 +162,7 @@ func splitAtColon(item ast.Node) bool {
 
 func (c *converter) fillMap(n *Node, from ast.MapNode, depth int) error {
 	n.Kind = Map
+	var merged []*Node
 	for pairs := from.MapRange(); pairs.Next(); {
 		key, err := c.convert(pairs.Key(), depth+1)
 		if err != nil {
@@ -166,8 +172,39 @@ func (c *converter) fillMap(n *Node, from ast.MapNode, depth int) error {
 		if err != nil {
 			return err
 		}
-		child.Key, child.Pos = key.Text, key.Pos
-		n.Children = append(n.Children, child)
+		switch {
+		case !pairs.Key().IsMergeKey():
+			child.Key, child.Pos = key.Text, key.Pos
+			n.Children = append(n.Children, child)
+		case child.Kind == List:
+			merged = append(merged, child.Children...)
+		default:
+			child.Pos = key.Pos
+			merged = append(merged, child)
+		}
+	}
+	return n.merge(merged)
+}
+
+// merge does what YAML's << does: it adds the entries of other maps, of which
+// the first to have a name wins, unless the map has that name itself.
+func (n *Node) merge(others []*Node) error {
+	if others == nil {
+		return nil
+	}
+	has := map[string]bool{}
+	for _, child := range n.Children {
+		has[child.Key] = true
+	}
+	for _, other := range others {
+		if other.Kind != Map {
+			return other.Errorf("<< takes %s, or a list of those, not %s", Map, other.Kind)
+		}
+		for _, child := range other.Children {
+			if !has[child.Key] {
+				has[child.Key], n.Children = true, append(n.Children, child.Clone())
+			}
+		}
 	}
 	return nil
 }

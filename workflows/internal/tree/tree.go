@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 
 // Kind is a node's shape.
@@ -53,7 +54,8 @@ type Error struct {
 	Err error
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.At, e.Err) }
+// Error escapes control characters, since a mistake often quotes the user's text.
+func (e *Error) Error() string { return textfile.Printable(fmt.Sprintf("%s: %v", e.At, e.Err)) }
 
 func (e *Error) Unwrap() error { return e.Err }
 
@@ -67,6 +69,8 @@ type Node struct {
 	// Key is its name, inside a Map.
 	Key  string
 	Text string
+	// Folded has the lines of a scalar without quotes, if it spans several.
+	Folded []string
 	// Children are a List's or Map's, in order.
 	Children []*Node
 }
@@ -158,9 +162,41 @@ func (n *Node) Fields(names ...string) ([]*Node, error) {
 			return nil, child.Wrap(err)
 		}
 		if fields[i] != nil {
-			return nil, child.Errorf("%s is given twice; the first is at %s", names[i], fields[i].Pos)
+			return nil, child.repeats(names[i], fields[i])
 		}
 		child.Key, fields[i] = names[i], child
 	}
 	return fields, nil
+}
+
+func (n *Node) repeats(name string, first *Node) error {
+	return n.Errorf("%s is given twice; the first is at %s", name, first.Pos)
+}
+
+// Distinct is for maps whose names match as in Fields. It fails if a map down to
+// that many levels has a name twice, but lets --set replace a name of the file.
+func (n *Node) Distinct(levels int) error {
+	if n == nil || levels == 0 {
+		return nil
+	}
+	var kept []*Node
+	places := map[string]int{}
+	for _, child := range n.Children {
+		if err := child.Distinct(levels - 1); err != nil {
+			return err
+		}
+		name := strings.ToLower(strings.ReplaceAll(child.Key, "_", "-"))
+		switch i, seen := places[name]; {
+		case n.Kind == List || !seen:
+			places[name], kept = len(kept), append(kept, child)
+		case child.Pos == kept[i].Pos || child.Line > 0:
+			return child.repeats(name, kept[i])
+		default:
+			kept[i] = child
+		}
+	}
+	if len(kept) < len(n.Children) {
+		n.Children = kept
+	}
+	return nil
 }
