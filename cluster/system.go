@@ -142,6 +142,11 @@ type Disturbance struct {
 	Node string
 	// Damage says that stored data goes missing or changes.
 	Damage bool
+	// File is the damaged file, relative to the node's data folder.
+	File string
+	// InPlace says that the file's bytes change, and so do those of every hard
+	// link to it. Otherwise only its name goes.
+	InPlace bool
 }
 
 // Diagnosis is one line of "stalemate doctor".

@@ -3,6 +3,7 @@ package nemesis
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"math/rand/v2"
 	"os"
@@ -112,42 +113,79 @@ func (s *Schedule) rounds(seed uint64) iter.Seq[round] {
 
 // Run injects the schedule's faults, and undoes each that can be undone. Time
 // spent landing and recovering comes on top of the schedule's length.
+//
+// A round whose fault has nothing to land on is sat out. The history records
+// that the fault did not land if every round was sat out, or if a file fault
+// never found a file.
 func (n *Nemesis) Run(ctx context.Context, s *Schedule, seed uint64) error {
 	left := s.length
+	landed, missed := map[*kind]bool{}, map[*kind]miss{}
 	for r := range s.rounds(seed) {
 		if err := pace.Sleep(ctx, r.wait); err != nil {
 			return err
 		}
-		if err := n.play(ctx, r, s.order(r.kind, r.node)); err != nil {
+		o := s.order(r.kind, r.node)
+		obstacle, err := n.play(ctx, r, o)
+		switch {
+		case err != nil:
 			return err
+		case obstacle == nil:
+			landed[r.kind] = true
+		case !errors.Is(missed[r.kind].why, errNoMatch):
+			missed[r.kind] = miss{o, obstacle}
 		}
 		left -= r.wait + r.hold
+	}
+	for _, k := range kinds {
+		if m, ok := missed[k]; ok && !landed[k] && (len(landed) == 0 || errors.Is(m.why, errNoMatch)) {
+			op := m.order.op()
+			// The steps go on, since they may still find a violation.
+			_ = n.record(ctx, &op, func(context.Context) (string, error) {
+				return "", fmt.Errorf("chaos never injected it: %w", m.why)
+			})
+		}
 	}
 	return pace.Sleep(ctx, left)
 }
 
-// play sits a round out if its fault has nothing to land on.
-func (n *Nemesis) play(ctx context.Context, r round, o Order) error {
-	node := n.cluster.Node(o.Node)
-	_, taken := n.scheduled.LoadOrStore(o.Node, true)
-	if !taken {
-		defer n.scheduled.Delete(o.Node)
+// miss is a round that was sat out.
+type miss struct {
+	order Order
+	why   error
+}
+
+// play injects a round's fault and undoes it, or sits the round out and returns why.
+func (n *Nemesis) play(ctx context.Context, r round, o Order) (obstacle, err error) {
+	if _, taken := n.scheduled.LoadOrStore(o.Node, true); taken {
+		return errors.New("another chaos step was busy with the node"), pace.Sleep(ctx, r.hold)
 	}
-	if taken || !node.Process().Running() || r.kind.damages && !matches(ctx, target{Order: o, cluster: n.cluster, node: node}) {
-		return pace.Sleep(ctx, r.hold)
+	defer n.scheduled.Delete(o.Node)
+	if obstacle := n.obstacle(ctx, r.kind, o); obstacle != nil {
+		return obstacle, pace.Sleep(ctx, r.hold)
 	}
 	f, err := n.inject(ctx, r.kind, o)
 	if err == nil {
 		err = pace.Sleep(ctx, r.hold)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	f.awaitTraffic(ctx)
-	return n.end(ctx, f)
+	return nil, n.end(ctx, f)
 }
 
-func matches(ctx context.Context, t target) bool {
-	_, err := onNewest(ctx, t, func(*os.Root, string) (string, error) { return "", nil })
-	return !errors.Is(err, errNoMatch)
+// obstacle says why a fault has nothing to land on now, or returns nil.
+func (n *Nemesis) obstacle(ctx context.Context, k *kind, o Order) error {
+	t := target{Order: o, cluster: n.cluster, node: n.cluster.Node(o.Node)}
+	if !t.node.Process().Running() {
+		return errors.New("the node was not running")
+	}
+	if !k.damages {
+		return nil
+	}
+	_, err := inFolder(t.node, func(root *os.Root) (string, error) { return newest(ctx, root, t) })
+	if errors.Is(err, errNoMatch) {
+		return err
+	}
+	return nil
 }

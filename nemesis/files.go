@@ -74,7 +74,7 @@ func unhide(root *os.Root, hidden, name string) (string, error) {
 // truncate cuts a file short: to half, unless size= says.
 var truncate = &kind{
 	Verb:    cluster.Verb{Name: "truncate", Args: patternArg, Params: []cluster.Param{{Name: "size", Type: cluster.Size}}},
-	damages: true, check: checkName,
+	damages: true, inPlace: true, check: checkName,
 	inject: rewrite(func(f *os.File, size int64, params cluster.Params) (string, error) {
 		keep := int64(params.Int("size", int(size/2)))
 		if keep >= size {
@@ -89,7 +89,7 @@ var corrupt = &kind{
 	Verb: cluster.Verb{Name: "corrupt", Args: patternArg, Params: []cluster.Param{
 		{Name: "offset", Type: cluster.Size}, {Name: "size", Type: cluster.Size},
 	}},
-	damages: true, check: checkName,
+	damages: true, inPlace: true, check: checkName,
 	inject: rewrite(func(f *os.File, size int64, params cluster.Params) (string, error) {
 		from := min(int64(params.Int("offset", 0)), size)
 		to := min(from+int64(params.Int("size", int(size))), size)

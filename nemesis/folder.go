@@ -57,6 +57,7 @@ func onNewest(ctx context.Context, t target, do func(root *os.Root, name string)
 			if err != nil {
 				return "", err
 			}
+			t.damaging(name)
 			if proof, err := do(root, name); !errors.Is(err, fs.ErrNotExist) || ctx.Err() != nil {
 				return proof, err
 			}

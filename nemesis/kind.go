@@ -21,6 +21,8 @@ type kind struct {
 	ends *kind
 	// damages says that stored data goes missing or changes.
 	damages bool
+	// inPlace says that it does so by changing a file's bytes.
+	inPlace bool
 	// networked says that only a system with links can suffer it.
 	networked bool
 	// check, if not nil, rejects an order before anything starts.
@@ -44,6 +46,8 @@ type target struct {
 	Order
 	cluster cluster.Cluster
 	node    cluster.Node
+	// damaging is called with a file's name just before the file is damaged.
+	damaging func(file string)
 }
 
 // Order is one fault, or one undoing, for one node.

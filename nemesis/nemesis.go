@@ -77,7 +77,9 @@ func (n *Nemesis) Apply(ctx context.Context, o Order) error {
 }
 
 func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) {
-	f := &fault{kind: k, order: o, over: n.disturb(k, o)}
+	f := &fault{kind: k, order: o}
+	t := target{Order: o, cluster: n.cluster, node: n.cluster.Node(o.Node)}
+	t.damaging, f.over = n.disturb(k, o)
 	op := o.op()
 	var ended []*fault
 	if k.ends != nil {
@@ -87,7 +89,7 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 	}
 	err := n.attempt(ctx, &op, func(ctx context.Context) (string, error) {
 		var err error
-		f.effect, err = k.inject(ctx, target{Order: o, cluster: n.cluster, node: n.cluster.Node(o.Node)})
+		f.effect, err = k.inject(ctx, t)
 		return f.proof, err
 	})
 	if err != nil || f.prove == nil {
@@ -107,16 +109,23 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 	return f, nil
 }
 
-// disturb counts a fault as in force until over is called.
-func (n *Nemesis) disturb(k *kind, o Order) (over func()) {
+// disturb counts a fault as in force until over is called. The cluster hears of
+// it at once or, if it damages a file, when damaging is told which file.
+func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string), over func()) {
 	n.mu.Lock()
 	n.begun++
 	n.mu.Unlock()
 	told := func() {}
-	if observer, ok := n.cluster.(cluster.Observer); ok {
-		told = observer.Disturb(cluster.Disturbance{Node: o.Node, Damage: k.damages})
+	tell := func(file string) {
+		if observer, ok := n.cluster.(cluster.Observer); ok {
+			told() // the file that was picked before has vanished
+			told = observer.Disturb(cluster.Disturbance{Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace})
+		}
 	}
-	return func() {
+	if !k.damages {
+		tell("")
+	}
+	return tell, func() {
 		told()
 		n.mu.Lock()
 		defer n.mu.Unlock()

@@ -30,7 +30,8 @@ func (n *Nemesis) undoKind(ctx context.Context, k *kind, o Order) error {
 func (n *Nemesis) restartUnkilled(ctx context.Context, o Order) error {
 	node := n.cluster.Node(o.Node)
 	if !node.Process().Running() {
-		return n.undo(ctx, &fault{kind: kill, order: o, effect: effect{undo: restart(node)}, over: n.disturb(kill, o)})
+		_, over := n.disturb(kill, o)
+		return n.undo(ctx, &fault{kind: kill, order: o, effect: effect{undo: restart(node)}, over: over})
 	}
 	f, err := n.inject(ctx, kill, Order{Verb: kill.Name, Node: o.Node})
 	if err != nil {

@@ -30,7 +30,7 @@ func (fs *families) mention(name string) (*family, error) {
 	if i := slices.IndexFunc(*fs, func(f *family) bool { return f.name == name }); i >= 0 {
 		return (*fs)[i], nil
 	}
-	if name == "" || strings.ContainsAny(name, ":\x00") {
+	if name == "" || name == capi.StatsFamily || strings.ContainsAny(name, ":\x00") {
 		return nil, fmt.Errorf("%q cannot name a column family; a key is KEY or FAMILY:KEY", name)
 	}
 	if len(*fs) == maxFamilies {

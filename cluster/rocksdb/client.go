@@ -9,6 +9,7 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -73,7 +74,7 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 		return answer, reply
 	}
 	arranges := slices.Contains(arrangements, o.Action)
-	reply.Excused = answer.Overlapped || r.promises.damaged(in.Name) || r.derailed.Load() && (arranges || answer.NotSent)
+	reply.Excused = answer.Overlapped || r.promises.mayFail(in.Name, o) || r.derailed.Load() && (arranges || answer.NotSent)
 	if arranges {
 		r.derailed.Store(true)
 	}
@@ -149,7 +150,8 @@ func (r *running) read(ctx context.Context, in *instance, o node.Request) cluste
 	if reply.Outcome != history.OK {
 		return reply
 	}
-	owed = r.writes.owed(keys, r.promises.owed(in.Name, answer.View, owed), in.Role == primary)
+	owed, reply.Weakened = r.promises.owed(in.Name, answer.View, owed)
+	owed = r.writes.owed(keys, owed, in.Role == primary)
 	if owed != o.At {
 		reply.Since = &owed
 	}
@@ -167,8 +169,17 @@ func (r *running) read(ctx context.Context, in *instance, o node.Request) cluste
 		if keys.exact {
 			reply.Value = &e.Value
 		} else if !slices.Contains(unseen, e.Family) {
-			reply.Items = append(reply.Items, history.Item{Key: e.Key, Value: &e.Value})
+			reply.Items = append(reply.Items, history.Item{Key: scannedKey(e), Value: &e.Value})
 		}
 	}
 	return reply
+}
+
+// scannedKey names an entry in the history. A key in a family that it was not
+// written to is not the key that was written, and so gets a name of its own.
+func scannedKey(e capi.Entry) string {
+	if e.Family == node.FamilyOf(e.Key) {
+		return e.Key
+	}
+	return fmt.Sprintf("%s (in family %s)", e.Key, e.Family)
 }

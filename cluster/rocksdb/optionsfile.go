@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 
@@ -49,7 +50,7 @@ func parseOptionsFile(path, text string) (optionsFile, error) {
 			if strings.HasPrefix(section, "Table") && tableFactories[section] == "" {
 				return file, fmt.Errorf("%s:%d: unsupported table format %s: scans need BlockBasedTable", path, i+1, section)
 			}
-			if section == "CFOptions" {
+			if section == "CFOptions" && family != capi.StatsFamily {
 				file.families[family] = options{}
 			}
 			continue
@@ -71,6 +72,8 @@ func parseOptionsFile(path, text string) (optionsFile, error) {
 func (f *optionsFile) add(section, family string, o option) {
 	switch {
 	case section == "Version", pathOption.MatchString(o.name):
+	case family == capi.StatsFamily:
+		// RocksDB makes this family itself.
 	case o.name == "db_host_id":
 		// It names the operator's machine, and is not a path though it may look like one.
 	case section == "DBOptions":

@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"maps"
 	"slices"
 	"sort"
 	"strconv"
@@ -27,9 +28,6 @@ type promises struct {
 	nodes map[string]*standing
 	// flushes are those of the default family, by return.
 	flushes []interval
-	// damage counts the file faults in force; repaired is when the last ended.
-	damage   int
-	repaired int64
 	// amnesia counts the times that the primary opened damaged files. What it
 	// lost then is unknown, so nobody owes anything afterwards.
 	amnesia int
@@ -42,6 +40,8 @@ type standing struct {
 	role string
 	// last is its latest answer's view, and frozen what it owed when damage began.
 	last, frozen node.View
+	// damage has the file faults that reach the node, by harm.
+	damage [losesData + 1]damage
 	// A follower has seen a flush once it has run undisturbed for grace.
 	grace, calmSince, horizonThen int64
 }
@@ -80,20 +80,30 @@ func (ps *promises) disturb(d cluster.Disturbance) (over func()) {
 		target.horizonThen, target.calmSince = target.horizon(now), never
 		return ps.locked(func() { target.calmSince = ps.now() })
 	}
-	for _, n := range ps.nodes {
-		if !ps.tainted(n.last) {
+	// A follower's folder holds its own hard links, which no other node uses.
+	reached := []*standing{target}
+	if target.role != follower || d.InPlace {
+		reached = slices.Collect(maps.Values(ps.nodes))
+	}
+	h := harmOf(d.File)
+	for _, n := range reached {
+		if !ps.tainted(n, n.last) {
 			n.frozen = node.View{Opened: n.last.Opened, CaughtUp: ps.undamaged(n, n.last, now)}
 		}
+		n.damage[h].inForce++
 	}
-	ps.damage++
-	return ps.locked(func() { ps.damage, ps.repaired = ps.damage-1, ps.now() })
+	return ps.locked(func() {
+		for _, n := range reached {
+			n.damage[h] = damage{inForce: n.damage[h].inForce - 1, repaired: ps.now()}
+		}
+	})
 }
 
 // primaryOpens returns what to call if the open fails, and so changes nothing.
 func (ps *promises) primaryOpens() (failed func()) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	if ps.damage == 0 {
+	if ps.nodes[primary].damage[losesData].inForce == 0 {
 		return func() {}
 	}
 	ps.amnesia++
@@ -108,32 +118,51 @@ func (ps *promises) locked(do func()) func() {
 	}
 }
 
-// tainted reports whether files were damaged at any time since a node opened.
-func (ps *promises) tainted(v node.View) bool {
-	return ps.damage > 0 || ps.amnesia > 0 || v.Opened < ps.repaired
+// tainted reports whether a file fault can explain why a node's view is behind.
+func (ps *promises) tainted(n *standing, v node.View) bool {
+	return ps.dataDamaged(n, v) || n.damage[blocksCatchUps].since(v.CaughtUp)
 }
 
-// damaged reports whether a node may fail because of a file fault.
-func (ps *promises) damaged(name string) bool {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	return ps.tainted(ps.nodes[name].last)
+// dataDamaged reports whether data was damaged at any time since a node opened.
+func (ps *promises) dataDamaged(n *standing, v node.View) bool {
+	return ps.amnesia > 0 || n.damage[losesData].since(v.Opened)
 }
 
-// owed returns the "since" of a read that was called at call and answered from v.
-func (ps *promises) owed(name string, v node.View, call int64) int64 {
+// mayFail reports whether a file fault can explain why a request failed.
+func (ps *promises) mayFail(name string, o node.Request) bool {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	switch n := ps.nodes[name]; {
-	case ps.amnesia > 0:
-		return 0
-	case n.role == primary, !ps.tainted(v):
-		return ps.undamaged(n, v, call)
-	case v.Opened == n.frozen.Opened:
-		return min(n.frozen.CaughtUp, ps.undamaged(n, v, call))
-	default:
-		return 0
+	n := ps.nodes[name]
+	blocked := func(since int64) bool {
+		return n.damage[blocksOpens].since(since) || n.damage[blocksCatchUps].since(since)
 	}
+	switch {
+	case ps.dataDamaged(n, n.last):
+		return true
+	case o.Action == node.Open:
+		return blocked(o.At)
+	case n.last.Closed:
+		return blocked(n.last.Opened)
+	}
+	return o.Action == node.CatchUp && n.damage[blocksCatchUps].since(o.At)
+}
+
+// owed returns the "since" of a read that was called at call and answered from
+// v, and whether a file fault made it earlier.
+func (ps *promises) owed(name string, v node.View, call int64) (since int64, weakened bool) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	n := ps.nodes[name]
+	full := ps.undamaged(n, v, call)
+	switch {
+	case ps.amnesia > 0:
+		since = 0
+	case n.role == primary, !ps.tainted(n, v):
+		since = full
+	case v.Opened == n.frozen.Opened:
+		since = min(n.frozen.CaughtUp, full)
+	}
+	return since, since < full
 }
 
 func (ps *promises) undamaged(n *standing, v node.View, call int64) int64 {

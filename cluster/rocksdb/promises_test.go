@@ -22,7 +22,7 @@ func TestDamageFreezesWhatASecondaryOwesUntilItReopens(t *testing.T) {
 	expect := func(when string, v node.View, want int64) {
 		t.Helper()
 		ps.saw("secondary-0", v)
-		if got := ps.owed("secondary-0", v, 100); got != want {
+		if got, _ := ps.owed("secondary-0", v, 100); got != want {
 			t.Errorf("%s: owes until %d; want %d", when, got, want)
 		}
 	}
@@ -43,7 +43,7 @@ func TestAFollowerOwesAFlushAfterAnUndisturbedPeriod(t *testing.T) {
 	ps := promisesAt(t, &clock)
 	expect := func(when string, call, want int64) {
 		t.Helper()
-		if got := ps.owed("follower-0", node.View{Opened: 1, CaughtUp: 1}, call); got != want {
+		if got, _ := ps.owed("follower-0", node.View{Opened: 1, CaughtUp: 1}, call); got != want {
 			t.Errorf("%s: owes until %d; want %d", when, got, want)
 		}
 	}

@@ -1,4 +1,4 @@
-about: A primary crashes as it opens, if a transaction is still prepared in a column family that was dropped.
+about: If a transaction is still prepared in a dropped column family, a primary crashes as it opens, or commits the write to another family.
 system: rocksdb
 cluster:
   secondaries: 0
@@ -6,6 +6,8 @@ steps:
   - prepare primary a:k
   - drop-family primary a
   - restart primary
+  - commit primary expect=any   # it may fail, or do nothing
+  - scan primary                # but no other family may get the key
 known:
   - releases: "> 9.4.0"
     finds: [crash, wrong-outcome]

@@ -14,6 +14,9 @@ import (
 // DefaultFamily is the column family that every database has.
 const DefaultFamily = "default"
 
+// StatsFamily is where RocksDB keeps its own statistics, with persist_stats_to_disk.
+const StatsFamily = "___rocksdb_stats_history___"
+
 // ErrNotSent marks an error from before the library was asked to do anything.
 var ErrNotSent = errors.New("not attempted")
 
@@ -112,8 +115,10 @@ func (db *DB) Close() {
 	db.c.Close(db.db)
 }
 
-// Families names the open column families, in order.
-func (db *DB) Families() []string { return slices.Sorted(maps.Keys(db.families)) }
+// Families names the open column families that hold the user's keys, in order.
+func (db *DB) Families() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(db.families)), func(name string) bool { return name == StatsFamily })
+}
 
 // Has reports whether a column family is open.
 func (db *DB) Has(family string) bool { return db.families[family] != 0 }

@@ -43,7 +43,7 @@ func (s *server) open(req *Request, reply *Reply) (err error) {
 			break
 		}
 	}
-	s.view = View{Opened: req.At}
+	s.view = View{Opened: req.At, Closed: err != nil}
 	if err == nil && !reply.Overlapped {
 		s.view.CaughtUp = req.At
 	}

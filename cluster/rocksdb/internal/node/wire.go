@@ -71,6 +71,8 @@ type View struct {
 	// CaughtUp is the At of the latest catch-up or open, since then, during
 	// which the primary's files stood still; or 0.
 	CaughtUp int64
+	// Closed says that the last open failed.
+	Closed bool
 }
 
 // Reply is a node's answer.
