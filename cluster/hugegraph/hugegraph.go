@@ -8,6 +8,7 @@ package hugegraph
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
@@ -72,5 +73,10 @@ func (system) Diagnose(context.Context) []cluster.Diagnosis {
 			release.Detail = "not in the cache; " + fetch.InstallMaven
 		}
 	}
-	return []cluster.Diagnosis{java, release}
+	all := []cluster.Diagnosis{java}
+	damaged := fetch.DiagnoseDamage("HugeGraph", "hugegraph", "")
+	if !slices.ContainsFunc(damaged, func(d cluster.Diagnosis) bool { return d.Subject == release.Subject }) {
+		all = append(all, release)
+	}
+	return append(all, damaged...)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jvm"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -90,6 +91,11 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	}
 	if want.Release == "" && want.Build == "" {
 		want.Release = defaultRelease
+	}
+	if want.Build == "" {
+		if want.Release, err = fetch.ParseRelease(want.Release, defaultRelease); err != nil {
+			return software, invalid(err)
+		}
 	}
 	var java jvm.Java
 	if want.Image == "" || want.Runtime == "process" || p.settings.Java != "" {

@@ -130,7 +130,7 @@ func (n nodeSettings) check(role string, path ...string) error {
 		}
 	}
 	if n.Release != "" {
-		if err := fetch.CheckRelease(n.Release, defaultRelease); err != nil {
+		if _, err := fetch.ParseRelease(n.Release, defaultRelease); err != nil {
 			return at("release", err)
 		}
 	}
@@ -144,7 +144,8 @@ func (s *settings) options(n history.Node, source jvm.Source) jvm.Options {
 	shared := roles[slices.IndexFunc(roles, func(r role) bool { return r.name == n.Role })].settings
 	for _, layer := range []nodeSettings{shared, s.Nodes[n.Name]} {
 		if layer.Release != "" || layer.Build != "" {
-			o.Source = jvm.Source{Release: layer.Release, Build: string(layer.Build)}
+			o.Source = jvm.Source{Build: string(layer.Build)}
+			o.Source.Release, _ = fetch.ParseRelease(layer.Release, defaultRelease) // check has tried it
 		}
 		o.Flags = append(o.Flags, layer.Flags...)
 		_, _ = layer.Config.flatten(o.Config, ""), layer.Graph.flatten(o.Graph, "") // check has tried both

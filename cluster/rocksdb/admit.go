@@ -54,6 +54,7 @@ func (fs families) find(name string) (*family, error) {
 
 func (p *plan) Admit(req cluster.Request) error {
 	if req.Fault {
+		p.corruptsTables = p.corruptsTables || req.Kind == "corrupt" && len(req.Args) > 0 && strings.HasSuffix(req.Args[0], "sst")
 		if req.Params.Has("family") {
 			_, err := p.families.find(req.Params.Text("family", ""))
 			return err
@@ -63,6 +64,9 @@ func (p *plan) Admit(req cluster.Request) error {
 	o := order(req)
 	if o.Durability.NoWAL && o.Durability.Sync {
 		return errors.New("sync=true needs the WAL; drop it or wal=false")
+	}
+	if writes := o.Action == node.Write || o.Action == node.Prepare; writes && !slices.Contains(p.durabilities, o.Durability) {
+		p.durabilities = append(p.durabilities, o.Durability)
 	}
 	if strings.Contains(o.Prefix, ":") {
 		o.Entries = append(o.Entries, entry(o.Prefix, nil))

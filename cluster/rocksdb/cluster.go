@@ -85,7 +85,7 @@ func (r *running) openFirst(ctx context.Context, in *instance) error {
 	}
 	config := in.config
 	if config.Create = in.Role == primary; config.Create {
-		config.Options = append(slices.Clip(config.Options), "create_if_missing=true;create_missing_column_families=true")
+		config.Options = append(slices.Clip(config.Options), createOptions)
 	}
 	op := history.Op{Node: in.Name, Kind: "open", Opens: true}
 	r.env.Recorder.Begin(&op)

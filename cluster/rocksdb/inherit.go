@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 )
 
@@ -33,6 +34,14 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	}
 	if err := p.inspect(ctx, p.members); err != nil {
 		return nil, software, err
+	}
+	// Reading options back takes a process, too much for each case. Prepare has
+	// done it for the user's own, and the open below fails if the case's conflict.
+	// That leaves the one conflict that shows only at a write.
+	if slices.Contains(p.durabilities, capi.Durability{NoWAL: true}) && p.members[0].dbOptions(p).value("recycle_log_file_num") != "" {
+		if _, err := p.tryOptions(ctx, p.members[0]); err != nil {
+			return nil, software, err
+		}
 	}
 	// The primary goes last, since the others read its folder.
 	for _, in := range slices.Backward(old.instances) {

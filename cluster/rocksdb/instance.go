@@ -87,6 +87,9 @@ func (p *plan) nodeConfig(m *member, dir string) (c node.Config) {
 // info log is where flushes and compactions are counted.
 const harnessOptions = "create_if_missing=false;error_if_exists=false;info_log_level=INFO_LEVEL;keep_log_file_num=1000000"
 
+// createOptions follow them in the one open that makes the database.
+const createOptions = "create_if_missing=true;create_missing_column_families=true"
+
 // connect waits until the node's current process listens.
 func (in *instance) connect(ctx context.Context) error {
 	process := in.node.Process()

@@ -41,14 +41,13 @@ func (l library) String() string {
 	return "RocksDB " + l.release
 }
 
-func checkRelease(release string) error {
-	if err := fetch.CheckRelease(release, defaultRelease); err != nil {
-		return err
+// parseRelease returns the number of a release that can be run.
+func parseRelease(release string) (string, error) {
+	release, err := fetch.ParseRelease(release, defaultRelease)
+	if err == nil && version.Must(version.NewVersion(release)).LessThan(version.Must(version.NewVersion(oldestRelease))) {
+		err = fmt.Errorf("release %s is too old; %s and later work", release, oldestRelease)
 	}
-	if version.Must(version.NewVersion(release)).LessThan(version.Must(version.NewVersion(oldestRelease))) {
-		return fmt.Errorf("release %s is too old; %s and later work", release, oldestRelease)
-	}
-	return nil
+	return release, err
 }
 
 func cacheEntry(release string) string { return filepath.Join("rocksdb", release+"-"+runtime.GOARCH) }
@@ -60,7 +59,7 @@ func findLibrary(ctx context.Context, release, build string, progress cluster.Pr
 	}
 	if release == "" {
 		release = defaultRelease
-		if !fetch.Cached(cacheEntry(release)) && !fetch.HaveMaven() {
+		if !fetch.HaveMaven() && !fetch.Cached(cacheEntry(release)) {
 			l, ok := systemLibrary(ctx)
 			if !ok {
 				return l, mistake(errors.New(howToInstall))
@@ -69,12 +68,14 @@ func findLibrary(ctx context.Context, release, build string, progress cluster.Pr
 			return l, nil
 		}
 	}
-	if err := checkRelease(release); err != nil {
+	release, err := parseRelease(release)
+	if err != nil {
 		return library{}, mistake(err)
 	}
 	dir, err := fetch.Ensure(ctx, cacheEntry(release), progress, func(dir string) error {
 		return fetchRelease(ctx, release, dir, progress)
 	})
+	err = fetch.ExplainMissing(err, "RocksDB", release, func() ([]string, error) { return system{}.Releases(ctx, progress) })
 	return library{path: filepath.Join(dir, libraryName), release: release}, err
 }
 
@@ -146,7 +147,7 @@ func systemLibrary(ctx context.Context) (newest library, found bool) {
 		paths, _ := filepath.Glob(filepath.Join(folder, libraryName+".*"))
 		for _, path := range paths {
 			release := strings.TrimPrefix(filepath.Base(path), libraryName+".")
-			if checkRelease(release) != nil {
+			if _, err := parseRelease(release); err != nil {
 				continue
 			}
 			v := version.Must(version.NewVersion(release))
@@ -173,5 +174,9 @@ func (system) Diagnose(ctx context.Context) []cluster.Diagnosis {
 	default:
 		d.OK, d.Detail = false, howToInstall
 	}
-	return []cluster.Diagnosis{d}
+	damaged := fetch.DiagnoseDamage("RocksDB", "rocksdb", "-"+runtime.GOARCH)
+	if fetch.Damage(cacheEntry(defaultRelease)) != nil && len(damaged) > 0 {
+		return damaged
+	}
+	return append([]cluster.Diagnosis{d}, damaged...)
 }

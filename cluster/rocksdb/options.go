@@ -6,7 +6,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 )
@@ -54,6 +56,14 @@ func (o option) String() string {
 		return o.name + "={" + o.value + "}"
 	}
 	return o.name + "=" + o.value
+}
+
+// place is the setting that an error about the option points to.
+func (o option) place() []string {
+	if o.line > 0 {
+		return []string{"options-file"}
+	}
+	return o.setting
 }
 
 // options are in the order in which they apply: a later one wins.
@@ -136,6 +146,9 @@ func isTrue(value string) bool { return value == "true" || value == "1" }
 var (
 	optionName = regexp.MustCompile(`^[\w.]+$`)
 	pathOption = regexp.MustCompile(`(?i)_(dir|paths?)$`)
+	// commaJoined finds a second NAME=VALUE after a comma.
+	commaJoined = regexp.MustCompile(`^[^{=]*,\s*[\w.]+\s*=`)
+	otherTable  = regexp.MustCompile(`^(plain_table_factory|table_factory(\.id)?=.*(Plain|Cuckoo|Adaptive)Table)`)
 )
 
 // objection says why an option would make the checks unsound, or is unsafe.
@@ -146,6 +159,10 @@ func (o option) objection() string {
 		return "that is not an option's name"
 	case pathOption.MatchString(o.name), strings.ContainsAny(o.value, "/\x00"):
 		return "it holds a path, and nodes keep to the run's own folder"
+	case commaJoined.MatchString(o.value):
+		return `RocksDB would ignore all after the comma; separate options with ";"`
+	case otherTable.MatchString(o.String()):
+		return "scans need BlockBasedTable"
 	case o.name == "max_open_files" && o.value != "-1":
 		return "secondaries need max_open_files=-1"
 	case o.name == "enable_blob_files" && isTrue(o.value):
@@ -182,13 +199,12 @@ func (r *rejections) add(p *plan, o option, why string) {
 	if why == "" {
 		return
 	}
-	text := fmt.Sprintf("unsupported option %s: %s", o, why)
+	text := printable(fmt.Sprintf("unsupported option %s: %s", o, why))
 	if o.line > 0 {
-		o.setting = []string{"options-file"}
 		text = fmt.Sprintf("%s:%d: %s; remove it or override it under cluster.options", p.OptionsFile, o.line, text)
 	}
 	if r.texts == nil {
-		r.setting = o.setting
+		r.setting = o.place()
 	}
 	if !slices.Contains(r.texts, text) {
 		r.texts = append(r.texts, text)
@@ -200,4 +216,17 @@ func (r *rejections) err() error {
 		return nil
 	}
 	return mistake(errors.New(strings.Join(r.texts, "\n")), r.setting...)
+}
+
+// printable spells out control characters, which a terminal would obey.
+func printable(text string) string {
+	var out strings.Builder
+	for _, c := range text {
+		if unicode.IsPrint(c) {
+			out.WriteRune(c)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(c), "'"))
+		}
+	}
+	return out.String()
 }

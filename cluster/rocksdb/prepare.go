@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
@@ -35,7 +36,11 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software
 			return cluster.Software{}, err
 		}
 	}
-	software := cluster.Software{Release: shared.release, Nodes: p.nodes()}
+	caveats, err := p.readBack(ctx)
+	if err != nil {
+		return cluster.Software{}, err
+	}
+	software := cluster.Software{Release: shared.release, Nodes: p.nodes(), Caveat: strings.Join(caveats, "; ")}
 	if shared.release == "" {
 		software.Build = shared.path
 	}

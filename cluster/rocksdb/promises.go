@@ -2,9 +2,9 @@ package rocksdb
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"sort"
-	"strconv"
 	"sync"
 	"time"
 
@@ -49,7 +49,9 @@ type standing struct {
 func newPromises(now func() int64, p *plan) *promises {
 	ps := &promises{now: now, nodes: map[string]*standing{}}
 	for _, m := range p.members {
-		period, _ := strconv.ParseInt(m.dbOptions(p).value(refreshPeriod), 10, 32)
+		// Prepare has made sure that the library reads the same number.
+		period, _ := number(m.dbOptions(p).value(refreshPeriod))
+		period = min(period, math.MaxInt32)
 		ps.nodes[m.Name] = &standing{role: m.Role, grace: int64(2*time.Duration(period)*time.Millisecond + refreshSlack)}
 	}
 	return ps

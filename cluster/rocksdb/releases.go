@@ -11,5 +11,8 @@ import (
 
 func (system) Releases(ctx context.Context, progress cluster.Progress) ([]string, error) {
 	all, err := fetch.Versions(ctx, "org.rocksdb:rocksdbjni", "rocksdb", "-"+runtime.GOARCH, progress)
-	return slices.DeleteFunc(all, func(release string) bool { return checkRelease(release) != nil }), err
+	return slices.DeleteFunc(all, func(release string) bool {
+		_, err := parseRelease(release)
+		return err != nil
+	}), err
 }

@@ -44,6 +44,10 @@ type plan struct {
 	// needs are the features that the steps ask of the primary.
 	needs    map[capi.Feature]bool
 	prepared map[string]bool
+	// durabilities are the ways in which the steps write.
+	durabilities []capi.Durability
+	// corruptsTables says that a fault may zero an SST.
+	corruptsTables bool
 	// shared is the library of the nodes that name none of their own.
 	shared library
 	probes *probes
@@ -107,7 +111,7 @@ func (p *plan) addMembers() error {
 			if m.nodeSettings.Build != "" {
 				return mistake(errors.New("a node takes a release or a build, not both"), "nodes", name, "build")
 			}
-			if err := checkRelease(release); err != nil {
+			if _, err := parseRelease(release); err != nil {
 				return mistake(err, "nodes", name, "release")
 			}
 		}

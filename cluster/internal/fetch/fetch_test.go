@@ -35,7 +35,7 @@ func TestAnEntryIsFilledOnceAndWhole(t *testing.T) {
 				fills.Add(1)
 				return write(dir, "whole")
 			})
-			if files, _ := os.ReadDir(dir); err != nil || len(files) != 1 || files[0].Name() != "whole" {
+			if files, _ := os.ReadDir(dir); err != nil || len(files) != 2 || files[0].Name() != manifestName || files[1].Name() != "whole" {
 				t.Errorf("got %v, %v", files, err)
 			}
 		})

@@ -26,15 +26,18 @@ var (
 	releaseForm = regexp.MustCompile(`^\d{1,4}(\.\d{1,4}){2,3}$`)
 	download    = regexp.MustCompile(`Downloading from \S+ (\S+)`)
 	notFound    = regexp.MustCompile(`Could not find artifact|was not found in|Failure to find`)
+
+	errNotFound = errors.New("mvn cannot find")
 )
 
-// CheckRelease rejects what is not a release number, before it reaches a path
-// or a command line.
-func CheckRelease(release, example string) error {
-	if !releaseForm.MatchString(release) {
-		return fmt.Errorf("release %q is not a release number such as %s", release, example)
+// ParseRelease returns a release's number, without the "v" of its tag. It rejects
+// anything else, before that reaches a path or a command line.
+func ParseRelease(release, example string) (string, error) {
+	number := strings.TrimPrefix(strings.ToLower(release), "v")
+	if !releaseForm.MatchString(number) {
+		return "", fmt.Errorf("release %q is not a release number such as %s", release, example)
 	}
-	return nil
+	return number, nil
 }
 
 // HaveMaven reports whether mvn is on the PATH.
@@ -67,7 +70,7 @@ func Maven(ctx context.Context, what, dir string, progress cluster.Progress, arg
 	case ctx.Err() != nil:
 		return fmt.Errorf("fetching %s: %w", what, context.Cause(ctx))
 	case notFound.MatchString(why):
-		return &cluster.InputError{Err: fmt.Errorf("mvn cannot find %s: %s", what, why)}
+		return &cluster.InputError{Err: fmt.Errorf("%w %s: %s", errNotFound, what, why)}
 	default:
 		return fmt.Errorf("fetching %s: mvn: %w", what, errors.Join(err, errors.New(why)))
 	}

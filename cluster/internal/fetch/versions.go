@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hashicorp/go-version"
+
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/child"
 )
@@ -29,16 +31,25 @@ var localRepository = regexp.MustCompile(`(?m)Using local repository at (.+?)\r?
 func Versions(ctx context.Context, artifact, prefix, suffix string, progress cluster.Progress) ([]string, error) {
 	progress.Status("asking mvn for the releases of " + artifact)
 	all, err := published(ctx, artifact)
-	if dir, failed := Dir(prefix); failed == nil {
-		entries, _ := os.ReadDir(dir)
-		for _, e := range entries {
-			if release, ok := strings.CutSuffix(e.Name(), suffix); ok {
-				all = append(all, release)
-			}
+	all = slices.DeleteFunc(all, func(release string) bool { return !releaseForm.MatchString(release) })
+	all = append(all, CachedReleases(prefix, suffix)...)
+	slices.Sort(all)
+	return slices.Compact(all), err
+}
+
+// CachedReleases lists the releases that have an entry, sound or damaged.
+func CachedReleases(prefix, suffix string) (all []string) {
+	dir, err := Dir(prefix)
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if release, ok := strings.CutSuffix(e.Name(), suffix); ok && releaseForm.MatchString(release) {
+			all = append(all, release)
 		}
 	}
-	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(release string) bool { return !releaseForm.MatchString(release) }), err
+	return all
 }
 
 // published has mvn look for the newest release. To do so it saves each
@@ -87,4 +98,23 @@ func savedLists(dir string) (all []string) {
 		}
 	}
 	return all
+}
+
+// ExplainMissing replaces Maven's error for a release that was never published
+// with one that names its neighbours. It leaves any other error as it is.
+func ExplainMissing(err error, system, release string, list func() ([]string, error)) error {
+	if !errors.Is(err, errNotFound) {
+		return err
+	}
+	all, failed := list()
+	if failed != nil || len(all) == 0 || slices.Contains(all, release) {
+		return err
+	}
+	compare := func(a, b string) int {
+		return version.Must(version.NewVersion(a)).Compare(version.Must(version.NewVersion(b)))
+	}
+	slices.SortFunc(all, compare)
+	at, _ := slices.BinarySearchFunc(all, release, compare)
+	nearest := all[max(0, at-2):min(len(all), at+2)]
+	return &cluster.InputError{Err: fmt.Errorf("%s %s is not published; nearest to it: %s", system, release, strings.Join(nearest, ", "))}
 }

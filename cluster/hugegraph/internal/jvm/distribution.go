@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,18 +39,23 @@ type Source struct{ Release, Build string }
 // Cached reports whether a release has been fetched.
 func Cached(release string) bool { return fetch.Cached("hugegraph/" + release) }
 
+// Releases lists the Server's releases, published or cached.
+func Releases(ctx context.Context, progress cluster.Progress) ([]string, error) {
+	return fetch.Versions(ctx, "org.apache.hugegraph:hugegraph-dist", "hugegraph", "", progress)
+}
+
 // folder fetches a release if need be, and returns where the source's jars are.
 func (s Source) folder(ctx context.Context, progress cluster.Progress) (string, error) {
 	if s.Build != "" {
 		return filepath.Abs(s.Build)
 	}
-	if err := fetch.CheckRelease(s.Release, "1.5.0"); err != nil {
+	if _, err := fetch.ParseRelease(s.Release, "1.5.0"); err != nil {
 		return "", &cluster.InputError{Err: err}
 	}
 	if v, err := version.NewVersion(s.Release); err != nil || v.LessThan(firstDistributed) {
 		return "", cluster.Unsupported("HugeGraph %s has no PD or Store; they came with %s", s.Release, firstDistributed)
 	}
-	return fetch.Ensure(ctx, "hugegraph/"+s.Release, progress, func(dir string) error {
+	dir, err := fetch.Ensure(ctx, "hugegraph/"+s.Release, progress, func(dir string) error {
 		if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(strings.ReplaceAll(fetchPOM, "@RELEASE@", s.Release)), 0o666); err != nil {
 			return err
 		}
@@ -59,6 +65,12 @@ func (s Source) folder(ctx context.Context, progress cluster.Progress) (string, 
 			goals = append(goals, "dependency:copy@struct")
 		}
 		return maven(goals...)
+	})
+	return dir, fetch.ExplainMissing(err, "HugeGraph", s.Release, func() ([]string, error) {
+		all, err := Releases(ctx, progress)
+		return slices.DeleteFunc(all, func(release string) bool {
+			return version.Must(version.NewVersion(release)).LessThan(firstDistributed)
+		}), err
 	})
 }
 

@@ -101,6 +101,7 @@ type Library struct {
 	group    groupFlushCalls
 	txn      twoPhaseCalls
 	follower followerCalls
+	strict   strictCalls
 
 	// These options are made once, and never changed.
 	read, flush, compact ptr
@@ -127,6 +128,7 @@ func Load(path string) (*Library, error) {
 			l.Missing[feature] = call
 		}
 	}
+	l.strict.bind(handle)
 	l.read, l.flush, l.compact = l.c.NewReadOptions(), l.c.NewFlushOptions(), l.c.NewCompactOptions()
 	l.c.SetTotalOrderSeek(l.read, true) // or a prefix extractor would hide keys from scans
 	const forceOptimized = 3

@@ -20,11 +20,6 @@ func (o Options) joined() (texts []string) {
 	return texts
 }
 
-// Check returns the library's objection to the options, if it has one.
-func (l *Library) Check(o Options) error {
-	return l.withOptions([]Options{o}, func([]ptr) error { return nil })
-}
-
 // withOptions lends use a rocksdb_options_t for each of the sets.
 func (l *Library) withOptions(sets []Options, use func([]ptr) error) error {
 	made := make([]ptr, len(sets))

@@ -24,21 +24,30 @@ const (
 
 func init() { probeProgram.Serve(probe) }
 
+// Question is what a probe asks of a library.
+type Question struct {
+	// Options are each tried alone.
+	Options []string
+	// Trial, if not nil, is run in a folder that exists.
+	Trial *Trial
+}
+
 // Findings are what a library can and cannot do.
 type Findings struct {
 	Missing map[capi.Feature]string
 	// Objections has one text for each option asked about, empty if it is fine.
 	Objections []string
+	Trial      TrialResult
 }
 
-// Probe loads a library and tries each option on it. That happens in a child
+// Probe loads a library and puts a question to it. That happens in a child
 // process, since a bad library may crash, and two releases cannot share one.
-func Probe(ctx context.Context, library string, env, options []string) (found Findings, err error) {
+func Probe(ctx context.Context, library string, env []string, q Question) (found Findings, err error) {
 	program, err := probeProgram.Command(library)
 	if err != nil {
 		return found, err
 	}
-	question, err := json.Marshal(options)
+	question, err := json.Marshal(q)
 	if err != nil {
 		return found, err
 	}
@@ -49,7 +58,7 @@ func Probe(ctx context.Context, library string, env, options []string) (found Fi
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), program.Env, env), bytes.NewReader(question), &answer, &complaint
 	if err := child.Run(cmd); err != nil {
 		why, _, _ := strings.Cut(complaint.String(), "\n")
-		return found, fmt.Errorf("cannot load RocksDB: %s (%w)", why, err)
+		return found, fmt.Errorf("%s (%w)", why, err)
 	}
 	err = json.Unmarshal(answer.Bytes(), &found)
 	return found, err
@@ -59,18 +68,23 @@ func probe(args []string) error {
 	if len(args) != 1 {
 		return errors.New("a probe takes a library")
 	}
-	var options []string
-	if err := json.NewDecoder(os.Stdin).Decode(&options); err != nil {
+	var q Question
+	if err := json.NewDecoder(os.Stdin).Decode(&q); err != nil {
 		return err
 	}
 	library, err := capi.Load(args[0])
 	if err != nil {
 		return err
 	}
-	found := Findings{Missing: library.Missing, Objections: make([]string, len(options))}
-	for i, option := range options {
-		if err := library.Check(capi.Options{option}); err != nil {
+	found := Findings{Missing: library.Missing, Objections: make([]string, len(q.Options))}
+	for i, option := range q.Options {
+		if err := library.Check(option); err != nil {
 			found.Objections[i] = err.Error()
+		}
+	}
+	if q.Trial != nil {
+		if found.Trial, err = q.Trial.run(library); err != nil {
+			return err
 		}
 	}
 	return json.NewEncoder(os.Stdout).Encode(found)
