@@ -89,7 +89,7 @@ func (a *atomicCheck) judge(scan int) {
 		a.shown[e.Key] = e.Value
 	}
 	for _, e := range items {
-		from := a.possible(e, a.h.Row(scan).Return)
+		from := a.possible(e, a.ran(a.h.Row(scan).Return))
 		if e.Value == history.Null || len(from) != 1 || excepted(a.h.Text(e.Key), except) {
 			continue
 		}
@@ -116,7 +116,7 @@ func (a *atomicCheck) compare(scan int, batch origin, shown history.Entry) {
 		if old == e {
 			continue
 		}
-		from := a.possible(old, row.Return)
+		from := a.possible(old, a.ran(row.Return))
 		if len(from) == 0 || from[len(from)-1].latestReturn >= batch.call {
 			continue
 		}

@@ -42,6 +42,7 @@ func (c *run) judgeAvailability() []NodeAvailability {
 	for i := range c.Checks.uptime {
 		rule := &c.Checks.uptime[i]
 		for _, node := range c.ruleNodes(t, rule) {
+			c.nodes[node].probed = true
 			byNode[node] = append(byNode[node], &probes{rule: rule, node: node, lastGood: -1})
 		}
 	}
@@ -106,17 +107,20 @@ func (c *run) probe(t *tally, p *probes, op int32, end int64) {
 	if until == history.NoTime {
 		until = end
 	}
-	hung := until-r.Call > int64(p.rule.hang)
+	hung := c.suspensions.Ran(r.Call, until) > int64(p.rule.hang)
 	if r.Return == history.NoTime && !hung {
 		return // the history ends before it could be answered
+	}
+	// To lose a race, or to fail as the scenario expects, is to be served.
+	served := r.Outcome() == history.OK ||
+		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
+	if (!served || hung) && c.troubled(r) || !served && !hung && c.followsSuspension(r) {
+		return // the machine or the harness may be to blame
 	}
 	if t.judged.add(op); p.Probes > 0 {
 		p.gaps = append(p.gaps, r.Call-p.lastCall)
 	}
 	p.Probes, p.lastCall = p.Probes+1, r.Call
-	// To lose a race, or to fail as the scenario expects, is to be served.
-	served := r.Outcome() == history.OK ||
-		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
 	if served && !hung {
 		c.endOutage(t, p, op)
 		p.lastGood = op
@@ -135,7 +139,7 @@ func (c *run) endOutage(t *tally, p *probes, next int32) {
 	if p.down.ops = p.down.ops[:0]; len(down.ops) == 0 {
 		return
 	}
-	length := down.to - down.from
+	length := c.suspensions.Ran(down.from, down.to)
 	p.Outages, p.LongestOutageNS = p.Outages+1, max(p.LongestOutageNS, length)
 	if p.rule.max > 0 && length <= int64(p.rule.max) {
 		return

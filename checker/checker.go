@@ -36,6 +36,8 @@ type run struct {
 	lags     lagTable
 	tallies  []*tally
 	findings map[findingGroup]*grouped
+	// troubleFrom is when the machine first ran short of something.
+	troubleFrom int64
 	// ordinals is made when a scripted step is first named.
 	ordinals map[int]int
 	// createSolver is made when the creates of some key first need it.
@@ -75,6 +77,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	if head.Caveat != "" {
 		result.Warnings = append(result.Warnings, head.Caveat)
 	}
+	c.findTrouble(&result)
 	c.judgeEvents(&result)
 	c.judgeKeys()
 	c.judgeAtomic()
@@ -82,6 +85,9 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	c.judgeLatency(&result)
 	c.judgeCounters()
 	c.summarizeLags(&result)
+	c.judgeFailures(&result)
+	c.requireEvidence(&result)
+	c.warnOfSuspensions(&result)
 	result.Findings = c.listFindings()
 	c.conclude(&result)
 	return result

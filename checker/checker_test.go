@@ -167,12 +167,27 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"read from the future", "", "s get k 1 @1-«20|19»; p put k 1", "phantom-read@s"},
 	{"phantom member", "", "p append k x; s members k «x|y»", "phantom-read@s"},
 	{"crash", "", "p put k 1; s «flush|exit»", "crash@s"},
-	{"outcome", "", `s catch-up !fail expect:"«any|ok»"`, "wrong-outcome@s"},
+	{"outcome", "", `s catch-up; s catch-up !fail expect:"«any|ok»"`, "wrong-outcome@s"},
 	{"fault must land", "", "p pause fault:true !«ok|fail»", "inconclusive"},
 	{"abort", "", "p put k 1; p «end|abort»", "inconclusive"},
 	{"each node must be tested", "staleness=catch-up", "p put k 1; p get k 1; s get k 1 since:«16|0»", "inconclusive"},
 	{"a refusal tests nothing", "staleness=0s", "p put k 1; p get k 1; s get k 1 !«ok|refused»", "inconclusive"},
 	{"counter", "counters={name:frames,max:2}", `s counters counters:{"frames":«2|3»}`, "wrong-count@s"},
+	{"some operation must succeed", "", "p put k 1 !unknown; p get k - !«ok|fail»", "inconclusive"},
+	{"some write must succeed", "", "p put k 1 !«ok|fail»; p get j -", "inconclusive"},
+	{"unless it is meant to fail", "", `p put k 1 !fail expect:"«fail|any»"; p get k -`, "inconclusive"},
+	{"reads of an unwritten key test nothing", "linearizable", "p put k 1 !unknown; p get k «1|-»", "inconclusive"},
+	{"await needs a write", "", "p put k 1; s await «k|kk»", "inconclusive"},
+	{"or a fault before it", "", "p put k 1; «s pause fault:true|p flush»; s await kk", "inconclusive"},
+	{"two creates", "linearizable", "p create k 1; p «delete k|flush»; p create k 2; p get k 2", "not-linearizable@p"},
+	{"create after a put", "linearizable", "p put k 1 @1-«20|19»; p create k 2; p get k «1|2»", "not-linearizable@p"},
+	{"create after an append", "linearizable", "p append k x; p members k x; p create k 2 !«fail|ok»", "not-linearizable@p"},
+	{"vanished unseen", "lost-reads", "p put j 1; s get j 1; s create k 2; s scan j=1 fresh:«false|true»", "lost-read@s"},
+	{"never answered", "latency={max:50ns}", "s get k -; s get k @20-; s end @«70-70|71-71»", "too-slow@s"},
+	{"suspended latency", "latency={max:50ns}", "s get k - @0-1050; s suspended @10-«1010|1009»", "too-slow@s"},
+	{"suspended hang", "availability=2s", "s get k - @0-9000000000; s suspended @10-«7000000010|7000000009»", "unavailable@s"},
+	{"refused after a suspension", "availability", "s get k -; s suspended @20-120; s get k !refused @«220-230|221-230»", "unavailable@s"},
+	{"suspended staleness", "staleness=50ns", "p put k 1; p put k 2; s suspended @30-«1030|1029»; s get k 1 @1075-1080", "stale-read@s"},
 	{"unprobed node", "availability={nodes:«s|x»}", "s get k -", "inconclusive"},
 }
 
@@ -254,21 +269,21 @@ func TestLatencyAndCounters(t *testing.T) {
 	r := judge(t, `p put k 1 due:2 counters:{"flushes":1}; p put k 2 warmup:true; p put k 3; p delete j part_of:3; p put k 4 @50-;`+
 		`p pause fault:true; p counters counters:{"flushes":4}; p end`)
 	l := r.Latency[0]
-	if got, want := fmt.Sprint(len(r.Latency), l.Count, l.P50NS, l.P99NS, l.MaxNS, r.Counters), "1 2 5 13 13 [{p flushes 4}]"; got != want {
+	if got, want := fmt.Sprint(len(r.Latency), l.Count, l.P50NS, l.P99NS, l.MaxNS, r.Counters), "1 3 13 30 30 [{p flushes 4}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
-func TestRolesAndCutShortRun(t *testing.T) {
+func TestRoles(t *testing.T) {
 	head := `{"format":1,"scenario":"x","nodes":[{"name":"a","role":"server"},{"name":"b","role":"server"}]}` + "\n"
 	for steps, want := range map[string]string{
 		"a get k -; b get k -":            "held",
 		"a get k -; b get k !refused":     "unavailable@b",
 		"a get k -; other get k !refused": "inconclusive",
 	} {
-		r := Check(t.Context(), mustRead(t, head+script(steps)), Options{Checks: mustParse(t, "availability={nodes: server}")})
-		if summary(r) != want || len(r.Warnings) != 1 {
-			t.Errorf("%s: %s, with warnings %q", steps, summary(r), r.Warnings)
+		r := Check(t.Context(), mustRead(t, head+script(steps+"; a end")), Options{Checks: mustParse(t, "availability={nodes: server}")})
+		if summary(r) != want {
+			t.Errorf("%s: %s", steps, summary(r))
 		}
 	}
 }

@@ -167,3 +167,10 @@ func listed(n int, word func(int) string) string {
 	}
 	return strings.Join(words, ", ")
 }
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -26,7 +26,7 @@ func (c *run) judgeEvents(result *Result) {
 			c.phantoms.judged.add(int32(i))
 		}
 		switch {
-		case kind == history.Exit:
+		case kind == history.Exit && !c.troubled(r):
 			c.reportCrash(i)
 		case kind == history.Abort:
 			ended = true
@@ -40,7 +40,7 @@ func (c *run) judgeEvents(result *Result) {
 		}
 	}
 	if !ended && c.h.Header.Scenario != "" {
-		result.Warnings = append(result.Warnings, "the run was cut short, so only the steps that it recorded are judged")
+		result.addReason("The run was killed before it had taken all its steps", "")
 	}
 	result.Counters = make([]Counter, 0, len(counters))
 	for counter, value := range counters {
@@ -87,7 +87,7 @@ func (c *run) reportCrash(i int) {
 
 func (c *run) judgeOutcome(i int) {
 	r := c.h.Row(i)
-	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() {
+	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() || c.troubled(r) {
 		return
 	}
 	node := c.nodeOf(r)

@@ -4,6 +4,7 @@ import (
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/huge"
+	"github.com/stalemate-dev/stalemate/internal/latency"
 )
 
 // verb is what an operation does to keys, if it had or may have had an effect.
@@ -44,6 +45,9 @@ type index struct {
 	// initial is what every key starts as, and initialText its value unless it is Null.
 	initial     history.Symbol
 	initialText string
+	// windows are when each fault was in force.
+	windows     []latency.Window
+	suspensions latency.Suspensions
 	listingIndex
 }
 
@@ -64,6 +68,7 @@ type ref struct {
 
 func newIndex(h *history.History) *index {
 	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols())}
+	ix.windows, ix.suspensions = latency.Windows(h), latency.SuspensionsOf(h)
 	for i := range h.Len() {
 		r, kind := h.Row(i), h.Kind(i)
 		if v := verbs[kind]; !r.Fault() && (v.writes() || r.Outcome() == history.OK) {
@@ -156,7 +161,7 @@ func (ix *index) member(name, member history.Symbol) *key {
 // write returns the write that a ref stands for, unless it certainly had no effect.
 func (ix *index) write(at ref) (register.Write, bool) {
 	r := ix.h.Row(int(at.op))
-	w := register.Write{Call: r.Call, Return: r.Return, Op: at.op, Value: register.Value(at.value)}
+	w := register.Write{Call: ix.ran(r.Call), Return: ix.ran(r.Return), Op: at.op, Value: register.Value(at.value)}
 	outcome := r.Outcome()
 	if outcome == history.Unknown || ix.revoked[at.op] {
 		w.Return = register.Never
@@ -170,11 +175,11 @@ func (ix *index) write(at ref) (register.Write, bool) {
 func (ix *index) read(at ref) register.Read {
 	r := ix.h.Row(int(at.op))
 	read := register.Read{
-		Call: r.Call, Return: r.Return, Since: r.Since,
+		Call: ix.ran(r.Call), Return: ix.ran(r.Return), Since: ix.ran(r.Since),
 		Op: at.op, Node: ix.nodeOf(r), Value: register.Value(at.value), Fresh: r.Fresh(),
 	}
 	if r.Since == history.NoTime || read.Fresh {
-		read.Since = r.Call
+		read.Since = read.Call
 	}
 	if !ix.nodes[read.Node].written {
 		read.Standing = register.Ordinary

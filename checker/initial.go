@@ -37,7 +37,7 @@ func (c *run) suggestInitial(k *key, found register.Value, call int64) string {
 		return ""
 	}
 	for _, at := range k.refs {
-		if r := c.h.Row(int(at.op)); c.verbs[at.op].writes() && r.Outcome() == history.OK && r.Return < call {
+		if r := c.h.Row(int(at.op)); c.verbs[at.op].writes() && r.Outcome() == history.OK && c.ran(r.Return) < call {
 			return ""
 		}
 	}

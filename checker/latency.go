@@ -34,7 +34,8 @@ type Latency struct {
 	Refused int `json:"refused"`
 	Unknown int `json:"unknown"`
 	Unsent  int `json:"unsent"`
-	// Warmup and Unfinished, which never returned, are not in Count.
+	// Warmup and Unfinished are not in Count. An operation that never returned is
+	// Unfinished unless its run ended: then it is Unknown, and took until the end.
 	Warmup     int `json:"warmup,omitempty"`
 	Unfinished int `json:"unfinished,omitempty"`
 	// PerSecond is the rate of those that ended OK.
@@ -86,8 +87,8 @@ type timing struct {
 func (c *run) judgeLatency(result *Result) {
 	var (
 		timings []*timing
-		pacing  generatorTally
-		phases  = newPhases(c.h)
+		pacing  = generatorTally{suspensions: c.suspensions}
+		phases  = newPhases(c.h, c.windows)
 	)
 	series := latency.Each(c.h, func(s *latency.Sample) {
 		if s.Series == len(timings) {
@@ -99,7 +100,7 @@ func (c *run) judgeLatency(result *Result) {
 		phases.add(t, s)
 	})
 	for i, t := range timings {
-		t.finish(series[i])
+		t.finish(series[i], c.suspensions)
 	}
 	c.judgeLimits(timings)
 	slices.SortFunc(timings, func(a, b *timing) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
@@ -134,11 +135,12 @@ func (t *timing) add(s *latency.Sample) {
 		return
 	}
 	if t.paced {
-		t.service.Add(r.Return-r.Call, 1)
+		t.service.Add(s.Service, 1)
 	}
-	if r.Inside > 0 {
+	// The node's own measure goes on while the harness is suspended.
+	if r.Inside > 0 && s.Service == r.Return-r.Call {
 		t.inside.Add(r.Inside, 1)
-		t.trip.Add(max(0, r.Return-r.Call-r.Inside), 1)
+		t.trip.Add(max(0, s.Service-r.Inside), 1)
 	}
 	switch r.Outcome() {
 	case history.OK:
@@ -152,12 +154,12 @@ func (t *timing) add(s *latency.Sample) {
 	}
 }
 
-func (t *timing) finish(s latency.Series) {
+func (t *timing) finish(s latency.Series, suspensions latency.Suspensions) {
 	if t.Op, t.Node = s.Op, s.Node; t.total.Count() == 0 {
 		return
 	}
 	t.Percentiles, t.Service, t.Inside, t.Trip = *summarize(&t.total), summarize(&t.service), summarize(&t.inside), summarize(&t.trip)
-	if t.OK > 1 && t.last > t.first {
-		t.PerSecond = math.Round(float64(t.OK)/(float64(t.last)-float64(t.first))*1e10) / 10
+	if ran := suspensions.Ran(t.first, t.last); t.OK > 1 && ran > 0 {
+		t.PerSecond = math.Round(float64(t.OK)/float64(ran)*1e10) / 10
 	}
 }

@@ -37,8 +37,8 @@ type phases struct {
 	at      int
 }
 
-func newPhases(h *history.History) *phases {
-	p := &phases{h: h, windows: latency.Windows(h)}
+func newPhases(h *history.History, windows []latency.Window) *phases {
+	p := &phases{h: h, windows: windows}
 	for _, w := range p.windows[:min(len(p.windows), 2*maxPhasedFaults)] {
 		if p.edges = append(p.edges, w.From); w.To != history.NoTime {
 			p.edges = append(p.edges, w.To)

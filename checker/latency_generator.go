@@ -30,7 +30,8 @@ type Generator struct {
 
 type generatorTally struct {
 	Generator
-	lag latency.Distribution
+	lag         latency.Distribution
+	suspensions latency.Suspensions
 	// freed is when each worker's last operation returned.
 	freed []int64
 }
@@ -54,7 +55,7 @@ func (g *generatorTally) add(s *latency.Sample) {
 	if r.Due == history.NoTime || r.Warmup() {
 		return
 	}
-	if g.lag.Add(r.Call-ready, 1); ready-s.Start > lateness {
+	if g.lag.Add(g.suspensions.Ran(ready, r.Call), 1); g.suspensions.Ran(s.Start, ready) > lateness {
 		g.Queued++
 	}
 }

@@ -114,7 +114,7 @@ func (ix *index) removals(name history.Symbol) []register.Write {
 		if v := ix.verbs[at.op]; !v.writes() || v == appends || ix.h.Kind(int(at.op)) == history.Create {
 			continue
 		}
-		if w, possible := ix.write(at); possible && w.Return >= ix.h.Row(int(refs[first].op)).Call {
+		if w, possible := ix.write(at); possible && w.Return >= ix.ran(ix.h.Row(int(refs[first].op)).Call) {
 			if w.Value != register.Absent {
 				w.Return = register.Never
 			}

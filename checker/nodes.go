@@ -14,6 +14,8 @@ type node struct {
 	selfRefreshing bool
 	// asked says that it was sent a read, and written that it acknowledged a write.
 	asked, written bool
+	// probed says that the availability check judges it.
+	probed bool
 	// driven says that the history marks the moments when its view changes.
 	driven bool
 	// opens is when it may have started afresh; refreshes is when its view may
@@ -66,14 +68,13 @@ func (ix *index) noteNode(i int, r *history.Row, kind history.Kind) {
 	n.written = n.written || ix.verbs[i].writes() && r.Outcome() == history.OK
 	n.driven = n.driven || r.Opens() || kind == history.CatchUp || read && r.Since != history.NoTime
 	if r.Opens() || kind == history.CatchUp || r.Fresh() {
-		n.noteRefresh(r)
+		n.noteRefresh(r, period{ix.ran(r.Call), ix.ran(r.Return)})
 	}
 }
 
 // noteRefresh records an open, a catch-up or a fresh read. One with an unknown
 // outcome may take effect until the node's next open completes.
-func (n *node) noteRefresh(r *history.Row) {
-	p := period{r.Call, r.Return}
+func (n *node) noteRefresh(r *history.Row, p period) {
 	if r.Outcome() == history.Unknown {
 		p.to = register.Never
 		n.pendingRefreshes = append(n.pendingRefreshes, len(n.refreshes))
@@ -82,10 +83,10 @@ func (n *node) noteRefresh(r *history.Row) {
 		}
 	} else if r.Opens() && r.Outcome() != history.Refused {
 		for _, i := range n.pendingOpens {
-			n.opens[i].to = r.Return
+			n.opens[i].to = p.to
 		}
 		for _, i := range n.pendingRefreshes {
-			n.refreshes[i].to = r.Return
+			n.refreshes[i].to = p.to
 		}
 		n.pendingOpens, n.pendingRefreshes = nil, nil
 	}

@@ -217,6 +217,13 @@ func (o oracle) wentBack(key string, r access) bool {
 
 func (o oracle) lost(key string, r access) bool { return r.value == "" && o.wentBack(key, r) }
 
+// vanished reports whether a fresh read misses an acknowledged write that no delete can follow.
+func (o oracle) vanished(key string, r access) bool {
+	return r.op.Fresh && r.value == "" && slices.ContainsFunc(o.writes(key), func(w access) bool {
+		return w.ret < r.call && !slices.ContainsFunc(o.sources(key, r), func(d access) bool { return d.ret >= w.call })
+	})
+}
+
 // offenders counts, by node, the operations that offend on some key.
 func (o oracle) offenders(offends func(key string, r access) bool) map[string]int {
 	counts, seen := map[string]int{}, map[int64]bool{}

@@ -236,6 +236,59 @@ func TestNoNodeIsHidden(t *testing.T) {
 	})
 }
 
+// With staleness off, a fresh read must also find what was written and never served.
+func TestFreshAbsencesMatchOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		o := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Scan)
+		for i := range o.ops {
+			o.ops[i].Fresh = (o.ops[i].Kind == history.Get || o.ops[i].Kind == history.Scan) && m.IntN(2) == 0
+		}
+		want := o.offenders(func(key string, r access) bool { return o.lost(key, r) || o.vanished(key, r) })
+		expectCounts(t, check(t, encode(nil, o.ops), Auto, "lost-reads"), lostRead, want)
+	})
+}
+
+func TestLinearizableCreatesMatchOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		o := m.history(history.Create, history.Delete, history.Delete, history.Put, history.Get)
+		r := check(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "linearizable")
+		for i := range o.ops {
+			if o.ops[i].Kind == history.Create {
+				o.ops[i].Kind = history.CAS // from absent
+			}
+		}
+		expectPass(t, r, notLinearizable, !o.phantom() && o.passes(anyKey(bounded(0))))
+	})
+}
+
+// A suspension that falls between two instants changes no finding and no figure.
+func TestSuspensionChangesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMaker(t)
+		ops := m.anyHistory().ops
+		checks := []string{"staleness=3ns", "lost-reads", "monotonic", "views-agree", "atomic", "linearizable", "latency={max: 5ns}"}
+		want := check(t, encode(nil, ops), Auto, checks...)
+		from := m.Int64N(ops[len(ops)-1].Call + 1)
+		for i := range ops {
+			for _, at := range []*int64{&ops[i].Call, ops[i].Return, ops[i].Since} {
+				if at != nil && *at > from {
+					*at += 1000
+				}
+			}
+		}
+		mark := history.Op{ID: 99, Kind: history.Suspended, Call: from, Return: new(from + 1000), Outcome: history.OK}
+		got := check(t, encode(nil, append(ops, mark)), Auto, checks...)
+		for _, kind := range FindingKinds() {
+			expectCounts(t, got, kind, counts(want, kind))
+		}
+		if !reflect.DeepEqual(got.StalenessNS, want.StalenessNS) || !reflect.DeepEqual(got.Latency, want.Latency) || got.SuspendedNS != 1000 {
+			t.Fatalf("got\n%+v\nwant\n%+v", got, want)
+		}
+	})
+}
+
 func TestLostReadsMatchOracle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)

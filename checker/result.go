@@ -70,6 +70,13 @@ type Result struct {
 	// Availability has an entry for each node of each rule of that check.
 	Availability []NodeAvailability `json:"availability"`
 	FaultLatency []FaultLatency     `json:"fault_latency"`
+	// ExcusedReads counts the reads that had to show less because of a damaged file.
+	ExcusedReads int `json:"excused_reads,omitempty"`
+	// SuspendedNS is how long the harness itself did not run.
+	SuspendedNS int64 `json:"suspended_ns,omitempty"`
+	// MachineTrouble is the first error which says that the machine ran short of
+	// something, such as disk space, with no fault to inject that error.
+	MachineTrouble string `json:"machine_trouble,omitempty"`
 	// Initial is Options.Initial.
 	Initial *string `json:"initial,omitempty"`
 	// Generator is nil if no load was paced.

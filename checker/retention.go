@@ -128,6 +128,7 @@ func (c *retention) judgeLost(k *key) {
 	if !found {
 		c.recheckLost(k)
 	}
+	c.judgeFreshAbsences(k)
 }
 
 func (c *retention) reportLost(k *key, i int, before served) {
@@ -144,15 +145,18 @@ func (c *retention) reportLost(k *key, i int, before served) {
 			line{r.Op, c.expected(k, earlier.Value)}),
 		message: fmt.Sprintf("%s served %s, and later found it absent, with no delete or reopening to explain it",
 			c.nodes[r.Node].label(), c.reading(k, earlier.Value)),
-		confirm: func(*example) bool {
-			if c.confirmer().Retains(pair) != register.Illegal {
-				c.disagree(checkLostReads, c.h.Text(k.name))
-				return false
-			}
-			c.lost.porcupine.Witnesses++
-			return true
-		},
+		confirm: func(*example) bool { return c.confirmLost(k, c.confirmer().Retains(pair)) },
 	}
+}
+
+// confirmLost takes porcupine's answer on a lost read's witness.
+func (c *retention) confirmLost(k *key, answer register.Answer) bool {
+	if answer != register.Illegal {
+		c.disagree(checkLostReads, c.h.Text(k.name))
+		return false
+	}
+	c.lost.porcupine.Witnesses++
+	return true
 }
 
 // between returns the last fault and the node's last catch-up between two

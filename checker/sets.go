@@ -37,7 +37,7 @@ func (ix *index) setOps(k *key) (ops []register.SetOp) {
 		row := ix.h.Row(int(at.op))
 		switch v := ix.verbs[at.op]; {
 		case v == gets && (row.HasMembers() || at.value == history.Null):
-			op := register.SetOp{Call: row.Call, Return: row.Return, Op: at.op, Action: register.Lists}
+			op := register.SetOp{Call: ix.ran(row.Call), Return: ix.ran(row.Return), Op: at.op, Action: register.Lists}
 			for _, e := range ix.h.Entries(int(at.op)) {
 				op.Members = append(op.Members, register.Value(e.Value))
 			}

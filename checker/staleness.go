@@ -77,6 +77,8 @@ func (s *staleness) judge(k *key, passesAt int64) {
 	}
 	if open || rejected {
 		s.disputes = append(s.disputes, dispute{k, slices.Clone(s.withheld), rejected})
+	} else if !found {
+		s.requireAbsenceAtCreates(k)
 	}
 }
 
@@ -149,6 +151,8 @@ func (s *staleness) markJudged() {
 	acknowledged := register.Dawn
 	if s.kind == staleRead {
 		acknowledged = firstAcknowledged(s.key.Writes)
+	} else if !s.everWritten() {
+		return
 	}
 	if s.promise.Bound > 0 && acknowledged != register.Never {
 		acknowledged-- // a read at the very bound tests it, so a history holds at its own staleness_ns
@@ -164,6 +168,13 @@ func (s *staleness) markJudged() {
 			s.judged.add(w.Op)
 		}
 	}
+}
+
+// everWritten reports whether a write of the loaded key was acknowledged or read.
+// Until then, its reads test nothing.
+func (s *staleness) everWritten() bool {
+	return firstAcknowledged(s.key.Writes) != register.Never ||
+		slices.ContainsFunc(s.key.Reads, func(r register.Read) bool { return r.Value != s.key.Writes[0].Value })
 }
 
 func firstAcknowledged(writes []register.Write) int64 {

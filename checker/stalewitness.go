@@ -51,11 +51,12 @@ func witnessLines(h register.History) (lines []line) {
 // binding returns the catch-up or open whose call is the read's since, or -1.
 func (ix *index) binding(r *register.Read) int32 {
 	found := int32(-1)
-	if r.Fresh || ix.h.Row(int(r.Op)).Since == history.NoTime {
+	since := ix.h.Row(int(r.Op)).Since
+	if r.Fresh || since == history.NoTime {
 		return found
 	}
-	first := sort.Search(ix.h.Len(), func(i int) bool { return ix.h.Row(i).Call >= r.Since })
-	for i := first; i < ix.h.Len() && ix.h.Row(i).Call == r.Since; i++ {
+	first := sort.Search(ix.h.Len(), func(i int) bool { return ix.h.Row(i).Call >= since })
+	for i := first; i < ix.h.Len() && ix.h.Row(i).Call == since; i++ {
 		row, kind := ix.h.Row(i), ix.h.Kind(i)
 		if ix.nodeOf(row) != r.Node || verbs[kind] != other {
 			continue
@@ -72,9 +73,11 @@ func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) st
 	r := blamedRead(w)
 	var m strings.Builder
 	switch {
+	case r == nil && s.h.Kind(int(w.Blamed)) == history.Create:
+		m.WriteString(s.createMessage(k, node))
 	case r == nil:
 		fmt.Fprintf(&m, "a compare-and-set of %s succeeded on %s, which no order of the operations allows", s.word(k.name), node)
-		m.WriteString(s.suggestInitial(k, register.Value(s.h.From(int(w.Blamed))), s.h.Row(int(w.Blamed)).Call))
+		m.WriteString(s.suggestInitial(k, register.Value(s.h.From(int(w.Blamed))), s.ran(s.h.Row(int(w.Blamed)).Call)))
 	case c != nil && c.Contested:
 		fmt.Fprintf(&m, "%s read %s, and another read shows that the overlapping write came later; both cannot be right",
 			node, s.reading(k, r.Value))

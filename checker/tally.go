@@ -23,7 +23,7 @@ type tally struct {
 var nothingToJudge = map[string]string{
 	checkStaleness:    "no read owed a write",
 	checkLostReads:    "no node read a key again after serving it",
-	checkLinearizable: "no read or compare-and-set was answered",
+	checkLinearizable: "no key was both written and read, and no compare-and-set succeeded",
 	checkMonotonic:    "no node read a key again after serving it",
 	checkViewsAgree:   "no node answered a get and a scan of one key with nothing between them",
 	checkAtomic:       "no scan showed a batch's value and covered another of its keys",

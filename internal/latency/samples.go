@@ -23,9 +23,14 @@ type Sample struct {
 	// Index is the line's position in the history.
 	Index int
 	Row   *history.Row
-	// Start is when it was due. End is its return, which may be history.NoTime,
-	// or for unsent operations the moment when they were given up.
+	// Start is when it was due. End is its return, or for unsent operations the
+	// moment when they were given up. An operation that never returned lasts until
+	// the run's end, or has history.NoTime if the history marks no end.
 	Start, End int64
+	// Service is the time from its call to End. Like NS, it leaves out the time in
+	// which the harness was suspended.
+	Service int64
+	ns      int64
 	// Count is 1 unless Unsent.
 	Count  int
 	Unsent bool
@@ -35,12 +40,13 @@ type Sample struct {
 func (s *Sample) Timed() bool { return s.End != history.NoTime && !s.Row.Warmup() }
 
 // NS is the latency. It counts from Start, so that queueing shows.
-func (s *Sample) NS() int64 { return s.End - s.Start }
+func (s *Sample) NS() int64 { return s.ns }
 
 // Each visits the clients' operations in order of call, and returns the series
 // that they fell into. visit may not keep the sample.
 func Each(h *history.History, visit func(*Sample)) []Series {
-	t := table{h: h}
+	t := table{h: h, suspensions: SuspensionsOf(h)}
+	end := endOf(h)
 	var s Sample
 	for i := range h.Len() {
 		r, kind := h.Row(i), h.Kind(i)
@@ -49,10 +55,26 @@ func Each(h *history.History, visit func(*Sample)) []Series {
 			t.eachUnsent(i, visit)
 		case !r.Fault() && !r.Part() && !kind.IsMark():
 			s = Sample{Series: t.find(kind, r.Node), Index: i, Row: r, Start: start(r), End: r.Return, Count: 1}
+			if s.End == history.NoTime && end >= r.Call {
+				s.End = end
+			}
+			if s.End != history.NoTime {
+				s.ns, s.Service = t.suspensions.Ran(s.Start, s.End), t.suspensions.Ran(r.Call, s.End)
+			}
 			visit(&s)
 		}
 	}
 	return t.series
+}
+
+// endOf returns when a run ended, or history.NoTime. Only marks follow its end.
+func endOf(h *history.History) int64 {
+	for i := h.Len() - 1; i >= 0 && h.Kind(i).IsMark(); i-- {
+		if h.Kind(i) == history.End {
+			return h.Row(i).Call
+		}
+	}
+	return history.NoTime
 }
 
 func start(r *history.Row) int64 {
@@ -64,10 +86,11 @@ func start(r *history.Row) int64 {
 
 // table numbers the series. Its cache spares nearly every operation the map.
 type table struct {
-	h      *history.History
-	series []Series
-	places map[seriesKey]int
-	cache  [64]struct {
+	h           *history.History
+	suspensions Suspensions
+	series      []Series
+	places      map[seriesKey]int
+	cache       [64]struct {
 		seriesKey
 		next int // one more than the place
 	}
@@ -113,6 +136,7 @@ func (t *table) eachUnsent(i int, visit func(*Sample)) {
 	groups := min(count, maxUnsentSamples)
 	for g := range groups {
 		s.Start, s.Count = start(r)+(r.Call-start(r))/int64(groups)*int64(g), count*(g+1)/groups-count*g/groups
+		s.ns = t.suspensions.Ran(s.Start, s.End)
 		visit(&s)
 	}
 }
