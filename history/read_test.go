@@ -185,6 +185,7 @@ func drawOp(t *rapid.T, id, call int64) Op {
 	case Get:
 		op.Key, op.Members, op.Fresh = text(), rapid.SliceOfN(rapid.String(), 0, 2).Draw(t, "members"), true
 	case Scan:
+		op.Excused = true
 		op.Prefix, op.Except, op.Items, op.Since = text(), []string{text()}, []Item{{text(), new(text())}, {"", nil}}, new(call-1)
 	default:
 		op.Client, op.Fault, op.Proof, op.Peer, op.Undoes, op.Args = 0, true, text(), text(), 2, []string{text()}

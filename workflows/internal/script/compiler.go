@@ -31,6 +31,8 @@ type compiler struct {
 	// at is where the current step is written.
 	at    tree.Pos
 	loads []startedLoad
+	// batches has nil for a batch that was compiled once, and then its action.
+	batches map[*tree.Node]action
 	// streams counts the workloads and schedules, to seed each differently.
 	streams int
 	steps   int
@@ -44,7 +46,7 @@ type verb struct {
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {
 	c := &compiler{system: system, plan: plan, layout: plan.Layout(), offers: workloads.Offers(system.Verbs())}
-	c.references = references(c.layout)
+	c.references, c.batches = references(c.layout), map[*tree.Node]action{}
 	c.verbs = []verb{{"sleep", c.sleep}, {"start", c.start}, {"stop", c.stop}, {"heal", c.heal}, {"chaos", c.chaos}}
 	for _, v := range system.Verbs() {
 		c.verbs = append(c.verbs, verb{v.Name, func(w words) (action, error) { return c.operation(v, w) }})

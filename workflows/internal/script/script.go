@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
@@ -126,7 +127,7 @@ func (c *compiler) step(n *tree.Node, round int) (action, error) {
 			return nil, err
 		}
 		text, c.at = inRound(text, round), n.Pos
-		act, err := c.line(text)
+		act, err := c.repeatedLine(n, text)
 		return func(ctx context.Context, s *Stage, client int) error {
 			s.current.Store(&text)
 			s.taken.Add(1)
@@ -158,6 +159,25 @@ func (c *compiler) step(n *tree.Node, round int) (action, error) {
 		return atOnce(actions), nil
 	}
 	return inOrder(actions), nil
+}
+
+// repeatedLine is line, but compiles a batch that a repeat leaves unchanged only
+// twice, as it may have thousands of keys. The second time, the plan has seen a
+// whole round.
+func (c *compiler) repeatedLine(n *tree.Node, text string) (action, error) {
+	if verb, _, _ := strings.Cut(text, " "); !strings.EqualFold(verb, string(history.Batch)) || text != n.Text {
+		return c.line(text)
+	}
+	act, seen := c.batches[n]
+	if act != nil {
+		c.steps++
+		return act, nil
+	}
+	act, err := c.line(text)
+	if c.batches[n] = nil; seen {
+		c.batches[n] = act
+	}
+	return act, err
 }
 
 func inRound(text string, round int) string {

@@ -1,0 +1,28 @@
+package script
+
+import (
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestCatchUpsOutlastTheirReaders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var s Stage
+		var mu sync.Mutex
+		var ended []string
+		for name, drain := range map[string]time.Duration{"catch-up": 0, "visibility": time.Second} {
+			s.loads.Store(name, runningLoad{periodic: name == "catch-up", stop: func() {
+				time.Sleep(drain)
+				mu.Lock()
+				defer mu.Unlock()
+				ended = append(ended, name)
+			}})
+		}
+		if s.Close(); !slices.Equal(ended, []string{"visibility", "catch-up"}) {
+			t.Errorf("stopped in the order %v", ended)
+		}
+	})
+}
