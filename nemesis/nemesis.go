@@ -140,7 +140,7 @@ func (n *Nemesis) record(ctx context.Context, op *history.Op, do func(context.Co
 
 // attempt leaves the finished line for its caller to write.
 func (n *Nemesis) attempt(ctx context.Context, op *history.Op, do func(context.Context) (proof string, err error)) (err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, landingTimeout, errSlow)
+	ctx, cancel := n.recorder.WithTimeout(ctx, landingTimeout, errSlow)
 	defer cancel()
 	n.recorder.Begin(op)
 	op.Proof, err = do(ctx)
