@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -30,22 +32,35 @@ func hostname() string {
 	return name
 }
 
-// Clean goes by networks, since a run makes its network first and removes it last.
+// Clean looks at containers as well as networks, since a container that never
+// started does not keep its network from being removed.
 func (r *runtime) Clean(ctx context.Context) (removed []string, err error) {
 	e, err := r.connect()
 	if err != nil {
 		return nil, err
 	}
 	// Another host that shares the engine keeps its locks where we cannot see them.
-	networks, err := e.Client().NetworkList(ctx, network.ListOptions{Filters: labelled(hostLabel, hostname())})
-	for _, n := range networks {
-		if n.Labels[runLabel] == "" || !cluster.Abandoned(n.Labels[workspaceLabel]) {
-			continue
+	ours := labelled(hostLabel, hostname())
+	containers, err := e.ContainerList(ctx, container.ListOptions{All: true, Filters: ours})
+	networks, failed := e.NetworkList(ctx, network.ListOptions{Filters: ours})
+	err = errors.Join(err, failed)
+	dead := map[string]string{} // what each dead run left
+	note := func(labels map[string]string, things string) {
+		if labels[runLabel] != "" && cluster.Abandoned(labels[workspaceLabel]) {
+			dead[labels[runLabel]] = things
 		}
-		if failed := e.remove(ctx, n.Labels[runLabel]); failed != nil {
+	}
+	for _, c := range containers {
+		note(c.Labels, "the containers of run "+c.Labels[runLabel])
+	}
+	for _, n := range networks {
+		note(n.Labels, "network "+n.Name+" and its containers")
+	}
+	for _, run := range slices.Sorted(maps.Keys(dead)) {
+		if failed := e.remove(ctx, run); failed != nil {
 			err = errors.Join(err, failed)
 		} else {
-			removed = append(removed, "network "+n.Name+" and its containers")
+			removed = append(removed, dead[run])
 		}
 	}
 	return removed, err
@@ -74,21 +89,21 @@ func (e *engine) remove(ctx context.Context, run string) error {
 }
 
 func (e *engine) tryRemove(ctx context.Context, filter filters.Args) error {
-	containers, err := e.Client().ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
+	containers, err := e.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
 	if err != nil {
 		return err
 	}
 	for _, c := range containers {
-		if failed := e.Client().ContainerRemove(ctx, c.ID, container.RemoveOptions{Force: true, RemoveVolumes: true}); !errdefs.IsNotFound(failed) {
+		if failed := e.ContainerRemove(ctx, c.ID, container.RemoveOptions{Force: true, RemoveVolumes: true}); !errdefs.IsNotFound(failed) {
 			err = errors.Join(err, failed)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	networks, err := e.Client().NetworkList(ctx, network.ListOptions{Filters: filter})
+	networks, err := e.NetworkList(ctx, network.ListOptions{Filters: filter})
 	for _, n := range networks {
-		if failed := e.Client().NetworkRemove(ctx, n.ID); !errdefs.IsNotFound(failed) {
+		if failed := e.NetworkRemove(ctx, n.ID); !errdefs.IsNotFound(failed) {
 			err = errors.Join(err, failed)
 		}
 	}

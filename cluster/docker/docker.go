@@ -3,10 +3,13 @@
 // A container's first process is this binary, as a supervisor that takes orders
 // from the harness over a socket. When the socket closes it exits and the
 // container goes with it, so no node outlives its harness, not even a paused one.
+// What has no supervisor, the network and any container not yet started, is
+// removed by a cleaner process if the harness is killed.
 package docker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -17,6 +20,7 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/network"
+	"github.com/docker/docker/client"
 	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -39,7 +43,7 @@ type runtime struct {
 }
 
 type engine struct {
-	*testcontainers.DockerProvider
+	client.APIClient
 	// rootless engines map the container's root to the user.
 	rootless bool
 }
@@ -81,32 +85,50 @@ func connect() (e *engine, err error) {
 			e, err = nil, fmt.Errorf("%v", cause)
 		}
 	}()
-	if host := os.Getenv("DOCKER_HOST"); host != "" {
+	chosen := os.Getenv("DOCKER_HOST")
+	if chosen != "" {
 		// testcontainers would quietly fall back to another engine.
-		path, local := strings.CutPrefix(host, "unix://")
-		if !local {
-			return nil, fmt.Errorf("DOCKER_HOST is %s, but nodes share files with the harness, so it must be a local socket", host)
-		}
-		if _, err := os.Stat(path); err != nil {
-			return nil, err
+		if err := answers(chosen); err != nil {
+			return nil, fmt.Errorf("DOCKER_HOST is %s: %w", chosen, err)
 		}
 	}
-	// The reaper is an image that would have to be pulled; Clean does its job.
+	// The reaper is an image that would have to be pulled; the cleaner does its job.
 	if err := os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"); err != nil {
 		return nil, err
 	}
-	provider, err := testcontainers.NewDockerProvider(testcontainers.WithLogger(log.New(io.Discard, "", 0)))
+	api, err := testcontainers.NewDockerClientWithOpts(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	if host := provider.Client().DaemonHost(); !strings.HasPrefix(host, "unix://") {
+	switch host := api.DaemonHost(); {
+	case !strings.HasPrefix(host, "unix://"):
 		return nil, fmt.Errorf("the engine at %s is not on a local socket", host)
+	case chosen != "" && host != chosen:
+		return nil, fmt.Errorf("DOCKER_HOST is %s, but testcontainers chose %s; see tc.host in ~/.testcontainers.properties", chosen, host)
 	}
-	info, err := provider.Client().Info(context.Background())
+	info, err := api.Info(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	return &engine{DockerProvider: provider, rootless: slices.Contains(info.SecurityOptions, "name=rootless")}, nil
+	return &engine{APIClient: api, rootless: slices.Contains(info.SecurityOptions, "name=rootless")}, nil
+}
+
+// answers asks the engine at host what testcontainers asks before it accepts one.
+func answers(host string) error {
+	if !strings.HasPrefix(host, "unix://") {
+		return errors.New("nodes share files with the harness, so it must be a local socket")
+	}
+	api, err := dial(host)
+	if err != nil {
+		return err
+	}
+	defer api.Close()
+	_, err = api.Info(context.Background())
+	return err
+}
+
+func dial(host string) (*client.Client, error) {
+	return client.NewClientWithOpts(client.WithHost(host), client.WithAPIVersionNegotiation())
 }
 
 func (r *runtime) Open(ctx context.Context, space *cluster.Workspace) (cluster.Sandbox, error) {
@@ -117,14 +139,22 @@ func (r *runtime) Open(ctx context.Context, space *cluster.Workspace) (cluster.S
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	s := &sandbox{engine: e, image: r.image, space: space, network: "stalemate-" + space.ID}
-	// testcontainers' own call would also make a default network for its reaper.
-	_, err = e.Client().NetworkCreate(ctx, s.network, network.CreateOptions{Driver: "bridge", Internal: true, Labels: labels(space)})
+	// Unless its default network exists, testcontainers makes one and leaves it.
+	s.provider, err = testcontainers.NewDockerProvider(
+		testcontainers.WithDefaultBridgeNetwork(s.network), testcontainers.WithLogger(log.New(io.Discard, "", 0)))
 	if err != nil {
-		return nil, fmt.Errorf("making a network: %w", err)
-	}
-	if err := s.findGateway(ctx); err != nil {
-		_ = s.Close(ctx)
 		return nil, err
+	}
+	if s.stopCleaner, err = startCleaner(e.DaemonHost(), space.ID); err != nil {
+		return nil, fmt.Errorf("starting a cleaner: %w", err)
+	}
+	_, err = e.NetworkCreate(ctx, s.network, network.CreateOptions{Driver: "bridge", Internal: true, Labels: labels(space)})
+	if err == nil {
+		err = s.findGateway(ctx)
+	}
+	if err != nil {
+		_ = s.Close(ctx)
+		return nil, fmt.Errorf("making a network: %w", err)
 	}
 	return s, nil
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/distribution/reference"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/pkg/jsonmessage"
 	"github.com/gofrs/flock"
@@ -55,10 +56,23 @@ func (s *sandbox) assembleImage(ctx context.Context, binaries, mounted []string)
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return "", err
 	}
-	if _, err := s.engine.Client().ImageInspect(ctx, name); err == nil {
+	if _, err := s.engine.ImageInspect(ctx, name); err == nil {
 		return name, nil
 	}
 	return name, s.engine.importImage(ctx, name, libraries, search)
+}
+
+// localName gives an image that the engine already has its full name, registry
+// included. testcontainers would put the user's hub prefix before a short name,
+// and pull that. An image that has to be pulled keeps its name, and gets the prefix.
+func (e *engine) localName(ctx context.Context, name string) string {
+	found, _ := e.ImageInspect(ctx, name)
+	for _, known := range slices.Concat(found.RepoTags, found.RepoDigests) {
+		if full, err := reference.ParseNormalizedNamed(known); err == nil {
+			return full.String()
+		}
+	}
+	return name
 }
 
 func (e *engine) importImage(ctx context.Context, name string, libraries []string, search string) error {
@@ -66,7 +80,7 @@ func (e *engine) importImage(ctx context.Context, name string, libraries []strin
 	defer archive.Close()
 	go func() { sink.CloseWithError(writeArchive(sink, libraries)) }()
 	options := image.ImportOptions{Changes: []string{fmt.Sprintf("ENV LD_LIBRARY_PATH=%q", search)}}
-	reply, err := e.Client().ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, name, options)
+	reply, err := e.ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, name, options)
 	if err != nil {
 		return err
 	}

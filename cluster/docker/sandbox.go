@@ -27,6 +27,9 @@ type sandbox struct {
 	network string
 	gateway netip.Addr
 
+	provider    *testcontainers.DockerProvider
+	stopCleaner func()
+
 	mu    sync.Mutex
 	nodes []*node
 }
@@ -34,7 +37,7 @@ type sandbox struct {
 func (s *sandbox) Gateway() netip.Addr { return s.gateway }
 
 func (s *sandbox) findGateway(ctx context.Context) error {
-	made, err := s.engine.Client().NetworkInspect(ctx, s.network, network.InspectOptions{})
+	made, err := s.engine.NetworkInspect(ctx, s.network, network.InspectOptions{})
 	if err != nil {
 		return err
 	}
@@ -76,7 +79,7 @@ func (s *sandbox) add(ctx context.Context, spec cluster.NodeSpec) (*node, error)
 	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	made, err := s.engine.RunContainer(ctx, request)
+	made, err := s.provider.RunContainer(ctx, request)
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -130,7 +133,7 @@ func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPat
 	}
 	return testcontainers.ContainerRequest{
 		Name:       s.network + "-" + spec.Name,
-		Image:      image,
+		Image:      s.engine.localName(ctx, image),
 		Entrypoint: []string{cmd.Path},
 		Cmd:        cmd.Args,
 		Labels:     labels(s.space),
@@ -148,6 +151,8 @@ func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPat
 func (s *sandbox) Close(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.provider.Close()
+	defer s.stopCleaner()
 	var err error
 	for _, n := range s.nodes {
 		err = errors.Join(err, n.Retire(ctx))
