@@ -3,6 +3,7 @@ package reports
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -22,15 +23,27 @@ import (
 	"github.com/stalemate-dev/stalemate/reports/internal/diagram"
 )
 
-// startBrowser finds Chromium by $CHROMIUM, or else on the PATH.
+// startBrowser takes the first browser that starts: $CHROMIUM, or one on the PATH.
+// One may be installed and not start, as chromium does not for a user other than
+// root on Ubuntu 24.04, which denies it the namespaces for its sandbox.
 func startBrowser(t *testing.T) context.Context {
-	path, err := "", errors.New("no Chromium; install it, or set CHROMIUM")
+	failures := errors.New("no Chromium starts; install one, or set CHROMIUM")
 	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "google-chrome", "chromium-browser"} {
-		if found, missing := exec.LookPath(name); missing == nil && err != nil {
-			path, err = found, nil
+		path, err := exec.LookPath(name)
+		if err != nil {
+			continue
 		}
+		browser, err := tryBrowser(t, path)
+		if err == nil {
+			return browser
+		}
+		failures = errors.Join(failures, fmt.Errorf("%s: %w", path, err))
 	}
-	testenv.Need(t, err)
+	testenv.Need(t, failures)
+	return nil
+}
+
+func tryBrowser(t *testing.T, path string) (context.Context, error) {
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WSURLReadTimeout(2 * time.Minute), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
 	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage") {
 		options = append(options, chromedp.Flag(flag, true))
@@ -41,10 +54,7 @@ func startBrowser(t *testing.T) context.Context {
 	t.Cleanup(stop)
 	ctx, closeBrowser := chromedp.NewContext(ctx)
 	t.Cleanup(closeBrowser)
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatal(err)
-	}
-	return ctx
+	return ctx, chromedp.Do(ctx)
 }
 
 // tab is an open page. Its test fails on any script error, and any request for another file.
