@@ -1,0 +1,136 @@
+package controls
+
+import (
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
+	"github.com/stalemate-dev/stalemate/cluster/process"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
+)
+
+// doctored maps a scenario to where its sound history comes from: a run, or a file
+// under testdata/ if a run would take long. The .gz files are runs on the reference.
+// The others are written out, for scenarios that need a Store.
+var doctored = map[string]string{
+	"rocksdb/bench-catch-up":         fromRun,
+	"rocksdb/bench-reads":            fromRun,
+	"rocksdb/chaos-reopen":           fromRun,
+	"rocksdb/dropped-family":         fromRun,
+	"rocksdb/follower":               fromRun,
+	"rocksdb/missing-sst":            fromRun,
+	"rocksdb/partial-replay-failure": fromRun,
+	"rocksdb/primary-crash":          fromRun,
+	"rocksdb/reopen-secondary":       fromRun,
+	"rocksdb/shared-wal":             fromRun,
+	"rocksdb/two-phase-commit":       fromRun,
+	"rocksdb/unflushed-survives":     fromRun,
+
+	"hugegraph/bench-rest":        "bench-rest.jsonl",
+	"hugegraph/burst-frames":      "burst-frames.jsonl.gz",
+	"hugegraph/idle":              "idle.jsonl.gz",
+	"hugegraph/idle-lease":        "idle-lease.jsonl.gz",
+	"hugegraph/mixed-pd-versions": "mixed-pd-versions.jsonl.gz",
+	"hugegraph/pd-linearizable":   "pd-linearizable.jsonl.gz",
+	"hugegraph/store-crash":       "store-crash.jsonl",
+	"hugegraph/truncate-id-reset": fromRun,
+}
+
+const fromRun = ""
+
+func TestEveryScenarioHasAControl(t *testing.T) {
+	scenarios, err := workflows.List()
+	if err != nil {
+		t.Fatal(err)
+	}
+	flawed, err := workflows.Suite("flaws")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range scenarios {
+		_, isDoctored := doctored[s.Name]
+		if len(s.Known) == 0 && !isDoctored && !slices.ContainsFunc(flawed, func(f workflows.Source) bool { return f.Name == s.Name }) {
+			t.Errorf("nothing shows that %s can fail; give it a known: entry, a flaw, or a line in doctored", s.Name)
+		}
+	}
+}
+
+func TestEachCheckCatchesADoctoredHistory(t *testing.T) {
+	testenv.Heavy(t)
+	for _, name := range slices.Sorted(maps.Keys(doctored)) {
+		t.Run(name, func(t *testing.T) {
+			source, err := workflows.Named(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			file := filepath.Join("testdata", doctored[name])
+			if doctored[name] == fromRun {
+				file = run(t, source)
+			}
+			sound, err := history.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for check, checks := range checksOf(t, source) {
+				t.Run(check, func(t *testing.T) { control(t, sound, check, checks) })
+			}
+		})
+	}
+}
+
+// A benchmark sleeps for seconds to gather latencies, which a control does not need.
+var benchmarkSleep = regexp.MustCompile(`- sleep \d+s\n`)
+
+// run returns the file of a real run's history.
+func run(t *testing.T, source workflows.Source) (file string) {
+	r := workflows.Runner{
+		Systems: []cluster.System{rocksdb.New(), hugegraph.New(reference.New())},
+		Runtime: process.New(), Seed: new(int64(1)), Out: t.TempDir(), Progress: testenv.Quiet{},
+	}
+	if strings.HasPrefix(source.Name, "hugegraph/") {
+		r.Releases = []string{"reference"}
+	} else {
+		_, err := exec.LookPath("mvn")
+		testenv.Need(t, err)
+	}
+	if strings.Contains(source.Name, "/bench-") {
+		source.Text = benchmarkSleep.ReplaceAllString(source.Text, "- sleep 1500ms\n")
+	}
+	err := r.Run(t.Context(), []workflows.Source{source}, func(run reports.Run) { file = filepath.Join(run.Dir, "history.jsonl") })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// checksOf returns each of a scenario's checks by itself, since a read that one
+// check reports is not reported again by another.
+func checksOf(t *testing.T, source workflows.Source) map[string]checker.Checks {
+	var scenario struct{ Checks map[string]yaml.RawMessage }
+	if err := yaml.Unmarshal([]byte(source.Text), &scenario); err != nil || len(scenario.Checks) == 0 {
+		t.Fatalf("found no checks: %v", err)
+	}
+	each := map[string]checker.Checks{}
+	for name, value := range scenario.Checks {
+		var checks checker.Checks
+		if err := checks.Set(name, string(value)); err != nil {
+			t.Fatal(err)
+		}
+		each[name] = checks
+	}
+	return each
+}
