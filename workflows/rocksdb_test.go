@@ -165,6 +165,48 @@ checks: {staleness: catch-up}`)
 	expectRun(t, run, reports.ExitViolated, "stale-read")
 }
 
+func TestAFaultThatCannotExplainAStaleReadDoesNotExcuseIt(t *testing.T) {
+	for _, file := range []string{"OPTIONS-*", "CURRENT"} {
+		expectRun(t, runText(t, rocksRunner(t), `
+steps: [put primary k, catch-up secondary-0, hide primary `+file+`, heal, put primary k, flush primary, catch-up secondary-0, get secondary-0 k]
+checks: {staleness: catch-up}`), reports.ExitViolated, "stale-read")
+	}
+}
+
+func TestChaosMustInjectSomething(t *testing.T) {
+	for steps, exit := range map[string]int{
+		"chaos 20ms faults=hide file=*.sst":                    reports.ExitInconclusive,
+		"chaos 100ms faults=pause,hide file=*.sst every=1ms":   reports.ExitInconclusive,
+		"kill secondary-0, chaos 20ms nodes=secondary-0":       reports.ExitInconclusive,
+		"flush primary, chaos 20ms faults=hide file=*.sst":     reports.ExitOK,
+		"kill secondary-0, chaos 100ms faults=pause every=1ms": reports.ExitOK,
+	} {
+		t.Run(steps, func(t *testing.T) {
+			r := rocksRunner(t)
+			r.Seed = new(int64(1))
+			list := strings.ReplaceAll("put primary k, get primary k, "+steps, ", ", "\n  - ")
+			expectRun(t, runText(t, r, "checks: {linearizable: true}\nsteps:\n  - "+list), exit)
+		})
+	}
+}
+
+func TestAWriteInAnotherFamilyIsAPhantom(t *testing.T) {
+	r := rocksRunner(t)
+	r.Releases, r.Judge.Strict = []string{"8.11.4"}, true
+	run := runOperand(t, r, "rocksdb/prepared-in-dropped-family")
+	expectRun(t, run, reports.ExitViolated, "phantom-read")
+	if items := opsOf(t, run, history.Scan)[0].Items; len(items) != 1 || items[0].Key != "a:k (in family default)" {
+		t.Errorf("the scan found %v", items)
+	}
+}
+
+func TestRocksDBsOwnStatisticsAreNotScanned(t *testing.T) {
+	expectRun(t, runText(t, rocksRunner(t), `
+cluster: {options: {persist_stats_to_disk: true}}
+steps: [put primary k, reopen primary, reopen secondary-0, scan primary, scan secondary-0]
+checks: {staleness: catch-up}`), reports.ExitOK)
+}
+
 // realOptionsFile returns the OPTIONS file that a release writes.
 func realOptionsFile(t *testing.T, release string) (text string) {
 	r := rocksRunner(t)
@@ -202,6 +244,9 @@ cluster: {options-file: OPTIONS}
 steps: [batch primary users:k k, flush primary users, catch-up secondary-0, scan secondary-0]
 checks: {staleness: catch-up}`))
 			expectRun(t, run, reports.ExitOK)
+			if warns(run, "RocksDB") {
+				t.Errorf("the release's own file warns %q", run.Warnings)
+			}
 			if written, _ := os.ReadDir(production); len(written) > 0 {
 				t.Errorf("the run wrote %v in the operator's folder", written)
 			}

@@ -59,3 +59,32 @@ func TestAFollowerOwesAFlushAfterAnUndisturbedPeriod(t *testing.T) {
 	expect("just resumed", 30*second, 10*second)
 	expect("well after resuming", 32*second, 21*second)
 }
+
+func TestAFileExcusesOnlyWhatItCanExplain(t *testing.T) {
+	for name, c := range map[string]struct {
+		fault cluster.Disturbance
+		// during and after say whether a catch-up then promises less.
+		during, after, openMayFail bool
+	}{
+		"IDENTITY":                {cluster.Disturbance{Node: primary, File: "IDENTITY"}, false, false, true},
+		"CURRENT":                 {cluster.Disturbance{Node: primary, File: "CURRENT"}, true, false, true},
+		"a WAL":                   {cluster.Disturbance{Node: primary, File: "000004.log"}, true, true, true},
+		"a follower's link":       {cluster.Disturbance{Node: "follower-0", File: "000009.sst"}, false, false, false},
+		"the bytes behind a link": {cluster.Disturbance{Node: "follower-0", File: "000009.sst", InPlace: true}, true, true, true},
+	} {
+		clock := int64(10)
+		ps := promisesAt(t, &clock)
+		ps.saw("secondary-0", node.View{Opened: 1, CaughtUp: 5})
+		c.fault.Damage = true
+		over := ps.disturb(c.fault)
+		_, during := ps.owed("secondary-0", node.View{Opened: 1, CaughtUp: 15}, 16)
+		openMayFail := ps.mayFail("secondary-0", node.Request{Action: node.Open, At: 17})
+		clock = 20
+		over()
+		_, after := ps.owed("secondary-0", node.View{Opened: 1, CaughtUp: 25}, 26)
+		getMayFail := ps.mayFail("secondary-0", node.Request{Action: node.Get, At: 26})
+		if during != c.during || after != c.after || openMayFail != c.openMayFail || getMayFail != c.after {
+			t.Errorf("%s: weakened %t during and %t after; an open may fail: %t; a get: %t", name, during, after, openMayFail, getMayFail)
+		}
+	}
+}

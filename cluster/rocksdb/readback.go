@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -56,7 +57,8 @@ func unique(texts []string) []string { return slices.Compact(slices.Sorted(slice
 func (p *plan) tryOptions(ctx context.Context, m *member) (optionsFile, error) {
 	config := p.nodeConfig(m, "")
 	trial := node.Trial{Opening: capi.Opening{Options: append(config.Options, createOptions), Families: config.Families}}
-	if m.Role == primary {
+	// Only the primary writes, but nodes that have its options can share its trial.
+	if reflect.DeepEqual(m.allOptions(p), p.members[0].allOptions(p)) {
 		trial.Writes = p.durabilities
 	}
 	result, err := p.probes.try(ctx, m.library, trial)
