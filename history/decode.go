@@ -30,6 +30,9 @@ type decoder struct {
 }
 
 func (d *decoder) line(text []byte, number int) error {
+	if text[0] == '[' {
+		return errors.New("expected a JSON object on each line, not a list; jq -c '.[]' turns a list into lines")
+	}
 	d.Reset(text)
 	d.row = Row{ID: int64(number), Call: NoTime, Return: NoTime, Since: NoTime, Due: NoTime}
 	d.detail, d.header = detail{}, false

@@ -63,6 +63,7 @@ func TestSameHistory(t *testing.T) {
 		"letter case":     strings.NewReplacer(`"op"`, `"Op"`, `"put"`, `"PUT"`, `"ok"`, `"OK"`).Replace(put + get),
 		"spaces":          strings.NewReplacer(":", " : ", ",", " , ", "{", "{ ", "}", " }").Replace(put + get),
 		"numbers":         strings.NewReplacer(`"1"`, `1`, `"call":3`, `"call":0.3e1`, `"k"`, `"\u006b"`).Replace(put + get),
+		"quoted numbers":  regexp.MustCompile(`:(\d)`).ReplaceAllString(put+get, `:"$1"`),
 		"unknown fields":  strings.ReplaceAll(put+get, "}", `,"x":{"op":[1.5,true,null,"\""]},"due":null}`),
 		"a long line":     strings.Replace(put+get, "}", `,"x":"`+strings.Repeat("x", 1<<20)+`"}`, 1),
 	} {
@@ -98,7 +99,7 @@ func TestDamage(t *testing.T) {
 		edit(`"return":4`, `"return":2`):            "h:3: returns at 2, before its call at 3",
 		edit(`"return":4,`, ``):                     `h:3: outcome ok with no "return" time`,
 		edit(`"call":3,`, ``):                       `h:3: no "call" time`,
-		edit(`"call":3`, `"call":"3"`):              `h:3: "call": expected a whole number`,
+		edit(`"call":3`, `"call":"x"`):              `h:3: "call": "x" is not a whole number`,
 		edit(`"call":3`, `"call":3.5`):              `h:3: "call": 3.5 is not a whole number`,
 		edit(`"call":3`, `"call":3,"since":5`):      `h:3: "since" is 5, after the return`,
 		edit(`:4`, `:9223372036854775807`):          `h:3: "return": 9223372036854775807 is out of range`,

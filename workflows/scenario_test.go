@@ -82,6 +82,8 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{head + "  - batch primary a\n    b\n\n    - get primary a\n", `:7: "get primary a" is read as part of the step above`},
 		{head + "  - put primary a=b", `(quote a key that has "=" in it)`},
 		{head + "  - put primary 'sync=true'", `:4: write put NODE KEY`},
+		{head + "  - batch primary k\u00a0j", `:4: a no-break space would join two words`},
+		{"about:\u00a0x\n" + head, `:1: not valid YAML: this line has a no-break space`},
 		{head + "  - sleep 10 parsecs", `:4: write sleep DURATION`},
 		{head + "  - &a\tput primary k", `:4: a tab after an anchor's name`},
 		{head + "checks:\n  staleness: 1s\n  Staleness: 1h", `:6: staleness is given twice; the first is at my.yaml:5`},

@@ -65,11 +65,12 @@ func nearest(word string, names []string) (best string, distance int) {
 		lower := strings.ToLower(name)
 		edits := levenshtein.ComputeDistance(word, lower)
 		d := edits
-		if strings.HasSuffix(lower, "/"+word) {
+		switch {
+		case strings.HasSuffix(lower, "/"+word):
 			d = 0 // only the folder was left out
-		} else if len(word) >= leastPart && strings.Contains(lower, word) {
+		case len(word) >= leastPart && strings.Contains(lower, word):
 			d = min(d, 1) // a part of the name is nearer than a stranger of its length
-		} else if d == 2 && swapped(word, lower) {
+		case d == 2 && swapped(word, lower):
 			d = 1
 		}
 		if i == 0 || d < distance || d == distance && edits < fewest {

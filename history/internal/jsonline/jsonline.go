@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -199,9 +200,18 @@ func (s *Scanner) number(what string) []byte {
 	return text
 }
 
-// Int reads a whole number, which may be written as 1.5e9.
+// Int reads a whole number, which may be written as 1.5e9, or in quotes as
+// protobuf and JavaScript write one of 64 bits.
 func (s *Scanner) Int() int64 {
-	s.peek()
+	if s.peek() == '"' {
+		text := s.quoted()
+		n, err := strconv.ParseInt(string(text), 10, 64)
+		if err != nil {
+			s.Fail(fmt.Errorf("%.40q is not a whole number of 64 bits", text))
+			return 0
+		}
+		return n
+	}
 	var n uint64
 	rest := s.buf[s.pos:]
 	for i, c := range rest {

@@ -74,6 +74,9 @@ func quote(word string) string {
 	if word == "" || strings.ContainsAny(word, " \t\n'\"\\") {
 		return strings.ReplaceAll(shellquote.Join(word), `\{i}`, "{i}")
 	}
+	if strings.Contains(word, noBreakSpace) {
+		return "'" + word + "'"
+	}
 	return word
 }
 

@@ -16,6 +16,8 @@ import (
 
 const (
 	maxLine = 64 << 10
+	// noBreakSpace comes with text that was copied from a web page.
+	noBreakSpace = "\u00a0"
 	// maxDurationWords is enough for 1 h 2 min 3 s.
 	maxDurationWords = 6
 	// bareEquals stands for the "=" of a name=value while quotes are removed. It is
@@ -77,6 +79,9 @@ func splitWords(text string) ([]string, error) {
 	}
 	if strings.ContainsAny(text, `'"\`) {
 		return shellquote.Split(text)
+	}
+	if strings.Contains(text, noBreakSpace) {
+		return nil, errors.New("a no-break space would join two words; write a plain space, or quote the key")
 	}
 	// This gives the same words, several times faster for a batch of many keys.
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }), nil

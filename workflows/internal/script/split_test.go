@@ -25,7 +25,7 @@ func TestSplit(t *testing.T) {
 }
 
 func TestAStepSurvivesBeingWritten(t *testing.T) {
-	word := rapid.StringOfN(rapid.RuneFrom([]rune("as1= \t'\"\\*{}")), 0, 6, -1)
+	word := rapid.StringOfN(rapid.RuneFrom([]rune("as1=\u00a0 \t'\"\\*{}")), 0, 6, -1)
 	for seed := range 2000 {
 		s := Step{Verb: "batch", Args: rapid.SliceOfN(word, 0, 3).Example(seed)}
 		for _, value := range rapid.SliceOfN(word, 0, 2).Example(-seed) {

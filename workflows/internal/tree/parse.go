@@ -39,7 +39,11 @@ func Parse(file, text string) (root *Node, err error) {
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, c.pos(syntax.GetToken()).Errorf("not valid YAML: %s", cause.Replace(syntax.GetMessage()))
+		at := c.pos(syntax.GetToken())
+		if at.Line > 0 && at.Line <= len(c.lines) && strings.Contains(c.lines[at.Line-1], "\u00a0") {
+			return nil, at.Errorf("not valid YAML: this line has a no-break space (U+00A0); write a plain one")
+		}
+		return nil, at.Errorf("not valid YAML: %s", cause.Replace(syntax.GetMessage()))
 	} else if err != nil {
 		return nil, Pos{file, 1}.Wrap(err)
 	}
