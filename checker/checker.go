@@ -36,8 +36,13 @@ type run struct {
 	lags     lagTable
 	tallies  []*tally
 	findings map[findingGroup]*grouped
+	// distinct counts the findings of each kind and node.
+	distinct map[findingGroup]int
 	// troubleFrom is when the machine first ran short of something.
 	troubleFrom int64
+	// steps is made when causes are first looked for.
+	steps   []int32
+	missing [2]missingKeys
 	// ordinals is made when a scripted step is first named.
 	ordinals map[int]int
 	// createSolver is made when the creates of some key first need it.
@@ -59,6 +64,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	c := &run{
 		index: newIndex(h), Options: o, ctx: ctx, deadline: time.Now().Add(o.TimeBudget),
 		key: register.NewKey(h.Symbols() + 1), lags: lagTable{ops: h.Len()}, findings: map[findingGroup]*grouped{},
+		distinct: map[findingGroup]int{},
 	}
 	c.setInitial(o.Initial)
 	for _, name := range checkNames {

@@ -236,10 +236,10 @@ func TestStaleReadWitness(t *testing.T) {
 	for _, w := range f.Witness {
 		lines = append(lines, strings.Join([]string{w.Node, w.Action, w.Result, w.Note}, "|"))
 	}
-	if want := []string{"p|put k = 1|ok|", "p|put k = 2|ok|", "s|catch-up|ok|", "s|get k|1|expected 2"}; !slices.Equal(lines, want) {
+	if want := []string{"p|put k = 1|ok|", "p|put k = 2|ok|", "p|flush|ok|", "s|catch-up|ok|", "s|get k|1|expected 2"}; !slices.Equal(lines, want) {
 		t.Errorf("witness %q, want %q", lines, want)
 	}
-	if got, want := fmt.Sprint(f.Ops, f.Count, f.By, *r.StalenessNS, r.Checks[0].Porcupine.Witnesses), "[1 3 5 6] 2 [get scan] 35 1"; got != want {
+	if got, want := fmt.Sprint(f.Ops, f.Count, f.By, *r.StalenessNS, r.Checks[0].Porcupine.Witnesses), "[1 3 4 5 6] 2 [get scan] 35 1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -117,7 +117,7 @@ func (c *run) judgeCount(t *tally, rule countRule, name string, r lastCount) {
 		limit = fmt.Sprintf("at least %d", rule.min)
 	}
 	node := c.nodeOf(c.h.Row(int(r.op)))
-	g := c.violation(t, wrongCount, node)
+	g := c.violationLike(t, wrongCount, node, name)
 	if g.ops.add(r.op); g.outdoneBy(0) {
 		g.example = example{
 			lines:   []line{{r.op, fmt.Sprintf("%s %d, expected %s", clip(name), r.value, limit)}},

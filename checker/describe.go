@@ -91,6 +91,9 @@ func (ix *index) expected(k *key, v register.Value) string {
 func (ix *index) describe(l line, keys []history.Symbol) WitnessLine {
 	op := ix.h.Op(int(l.op))
 	w := WitnessLine{ID: op.ID, Call: op.Call, Node: op.Node, Action: ix.action(int(l.op), &op, keys), Result: string(op.Outcome), Note: l.note}
+	if started := ix.h.Header.Started; !started.IsZero() {
+		w.At = started.Add(time.Duration(op.Call))
+	}
 	if op.Return != nil {
 		w.Return = new(*op.Return)
 	}
@@ -140,6 +143,9 @@ func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
 			slices.SortStableFunc(entries, func(a, b history.Entry) int { return slices.Index(keys, b.Key) - slices.Index(keys, a.Key) })
 		}
 		words = append(words, listed(len(entries), func(i int) string { return ix.item(entries[i], "deleted") }))
+	}
+	if op.Peer != "" {
+		words = append(words, clip(op.Peer))
 	}
 	for _, arg := range op.Args[:min(len(op.Args), maxListed)] {
 		words = append(words, clip(arg))

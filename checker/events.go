@@ -3,6 +3,7 @@ package checker
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ func (c *run) judgeEvents(result *Result) {
 	result.Faults = []Fault{}
 	counters := map[Counter]int64{} // by node and name
 	ended := false
+	// failing has, by node, the finding of a wrong outcome that no success has followed.
+	failing := map[int32]*grouped{}
 	for i := range c.h.Len() {
 		r, kind := c.h.Row(i), c.h.Kind(i)
 		for _, counter := range c.h.Counters(i) {
@@ -36,7 +39,7 @@ func (c *run) judgeEvents(result *Result) {
 		case r.Fault():
 			result.addFault(c.h.Op(i))
 		case r.Expect() != "" && r.Expect() != history.Any && r.Return != history.NoTime:
-			c.judgeOutcome(i)
+			c.judgeOutcome(i, failing)
 		}
 	}
 	if !ended && c.h.Header.Scenario != "" {
@@ -76,28 +79,46 @@ func (r *Result) addFault(op history.Op) {
 func (c *run) reportCrash(i int) {
 	node := c.nodeOf(c.h.Row(i))
 	c.crashes.judged.add(int32(i))
-	g := c.violation(c.crashes, crash, node)
+	g := c.violationLike(c.crashes, crash, node, errorLikeness(c.h.Op(i).Error))
 	if g.ops.add(int32(i)); g.outdoneBy(0) {
 		g.example = example{
 			lines:   []line{{op: int32(i)}},
+			since:   new(int32(0)),
 			message: withCause(c.nodes[node].label()+" ended unasked", clipTo(c.h.Op(i).Error, maxError)),
 		}
 	}
 }
 
-func (c *run) judgeOutcome(i int) {
+// particulars are the parts of an error that differ between two of one cause.
+var particulars = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
+
+func errorLikeness(text string) string {
+	return particulars.ReplaceAllString(text[:min(len(text), maxError)], "")
+}
+
+// judgeOutcome keeps wrong outcomes apart by verb and error. But once a node's
+// step has failed, the failures that follow it unbroken are only its consequences.
+func (c *run) judgeOutcome(i int, failing map[int32]*grouped) {
 	r := c.h.Row(i)
+	node := c.nodeOf(r)
+	g := failing[node]
+	delete(failing, node)
 	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() || c.troubled(r) {
 		return
 	}
-	node := c.nodeOf(r)
-	g := c.violation(c.outcomes, wrongOutcome, node)
+	if g == nil || r.Outcome() == history.OK {
+		g = c.violationLike(c.outcomes, wrongOutcome, node, fmt.Sprint(c.h.Kind(i), r.Outcome(), r.Expect(), errorLikeness(c.h.Op(i).Error)))
+	}
+	if r.Outcome() != history.OK {
+		failing[node] = g
+	}
 	if g.ops.add(int32(i)); !g.outdoneBy(0) {
 		return
 	}
 	what := fmt.Sprintf("%s on %s ended as %s, not %s", clip(string(c.h.Kind(i))), c.nodes[node].label(), r.Outcome(), r.Expect())
 	g.example = example{
 		lines:   []line{{int32(i), "expected " + string(r.Expect())}},
+		since:   new(c.lastSuccess(int32(i))),
 		message: withCause(what, clipTo(c.h.Op(i).Error, maxError)),
 	}
 	if r.Key != history.Null {

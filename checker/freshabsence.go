@@ -37,6 +37,7 @@ func (c *retention) reportFreshAbsence(k *key, i int, w register.Write) {
 	w.CAS = false // what it required is no part of this proof
 	proof := register.History{Writes: []register.Write{register.Initial, w}, Reads: []register.Read{*r}}
 	c.withhold(i)
+	c.noteMissing(lostRead, r, register.Promise{}, register.Dawn)
 	g := c.violation(c.lost, lostRead, r.Node)
 	c.markAll(&c.lost.judged, r)
 	if c.markAll(&g.ops, r); !g.outdoneBy(-r.Call) {

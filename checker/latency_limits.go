@@ -99,7 +99,7 @@ func (c *run) judgeLimits(timings []*timing) {
 		}
 		check.judged.add(int32(s.Index))
 		if b := breaches[s.Series]; b != nil && (s.NS() > int64(b.most) || s.NS() >= b.ns-b.ns/500) {
-			c.violation(check, tooSlow, c.nodeOf(s.Row)).ops.add(int32(s.Index))
+			c.violationLike(check, tooSlow, c.nodeOf(s.Row), timings[s.Series].Op).ops.add(int32(s.Index))
 			b.consider(s)
 		}
 	})
@@ -160,7 +160,7 @@ func (b *breach) consider(s *latency.Sample) {
 
 func (c *run) reportBreach(check *tally, t *timing, b *breach) {
 	node := c.nodeOf(b.slowest.Row)
-	if g := c.violation(check, tooSlow, node); g.outdoneBy(b.excess()) {
+	if g := c.violationLike(check, tooSlow, node, t.Op); g.outdoneBy(b.excess()) {
 		g.example = example{
 			lines: []line{
 				{int32(b.typical.Index), b.name + ": " + duration(b.typical.NS())},

@@ -14,6 +14,8 @@ type node struct {
 	selfRefreshing bool
 	// asked says that it was sent a read, and written that it acknowledged a write.
 	asked, written bool
+	// loaded says that a workload read from it. The script is client 0.
+	loaded bool
 	// probed says that the availability check judges it.
 	probed bool
 	// driven says that the history marks the moments when its view changes.
@@ -65,6 +67,7 @@ func (ix *index) noteNode(i int, r *history.Row, kind history.Kind) {
 	n := &ix.nodes[ix.nodeOf(r)]
 	read := (kind == history.Get || kind == history.Scan) && !r.Fault()
 	n.asked = n.asked || read
+	n.loaded = n.loaded || read && r.Client() != 0 && r.Expect() == ""
 	n.written = n.written || ix.verbs[i].writes() && r.Outcome() == history.OK
 	n.driven = n.driven || r.Opens() || kind == history.CatchUp || read && r.Since != history.NoTime
 	if r.Opens() || kind == history.CatchUp || r.Fresh() {

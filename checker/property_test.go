@@ -148,7 +148,7 @@ func counts(r Result, kind string) map[string]int {
 	byNode := map[string]int{}
 	for _, f := range r.Findings {
 		if f.Kind == kind {
-			byNode[f.Node] = f.Count
+			byNode[f.Node] += f.Count
 		}
 	}
 	return byNode

@@ -1,5 +1,7 @@
 package checker
 
+import "time"
+
 // Verdict is the answer of one check, or of a whole run.
 type Verdict string
 
@@ -111,10 +113,13 @@ type Coverage struct {
 	Witnesses int `json:"witnesses"`
 }
 
-// Finding is every violation of one kind on one node, with the worst as example.
+// Finding is the violations of one kind on one node that look alike, with the
+// worst as example.
 type Finding struct {
 	Kind string `json:"kind"`
-	Node string `json:"node"`
+	// Check is the check that found it.
+	Check string `json:"check,omitempty"`
+	Node  string `json:"node"`
 	// Role is the node's, if the history's header gives one.
 	Role string `json:"role,omitempty"`
 	Key  string `json:"key"`
@@ -129,7 +134,14 @@ type Finding struct {
 	// same name in every run of a scenario. MoreSteps counts those past the first 1,000.
 	Steps     []string `json:"steps,omitempty"`
 	MoreSteps int      `json:"more_steps,omitempty"`
-	// Ops are the ids of the witness.
+	// MissingKeys and OfKeys size a scan that lacked several keys: how many it
+	// lacked, and how many it should have had.
+	MissingKeys int `json:"missing_keys,omitempty"`
+	OfKeys      int `json:"of_keys,omitempty"`
+	// Op is the id of the witness's offending operation.
+	Op int64 `json:"op,omitempty"`
+	// Ops are the ids of the witness, which has the faults and steps that came
+	// just before the offending operation as well as those that prove it wrong.
 	Ops     []int64 `json:"ops"`
 	Message string  `json:"message"`
 	// Known is the caller's to set.
@@ -143,6 +155,8 @@ type Finding struct {
 type WitnessLine struct {
 	ID   int64 `json:"id"`
 	Call int64 `json:"call"`
+	// At is the call's time of day, or zero if the history does not say when it started.
+	At time.Time `json:"at,omitzero"`
 	// Return is nil if the operation never returned.
 	Return *int64 `json:"return"`
 	Node   string `json:"node"`

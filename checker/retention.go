@@ -134,15 +134,15 @@ func (c *retention) judgeLost(k *key) {
 func (c *retention) reportLost(k *key, i int, before served) {
 	r, earlier := &c.key.Reads[i], &c.key.Reads[before.read]
 	c.withhold(i)
-	g := c.violation(c.lost, lostRead, r.Node)
+	c.noteMissing(lostRead, r, register.Promise{}, register.Dawn)
+	g := c.violationLike(c.lost, lostRead, r.Node, c.firstCause(earlier.Op, r.Op))
 	if c.markAll(&g.ops, r); !g.outdoneBy(-r.Call) {
 		return
 	}
 	pair := []register.Sighting{c.sighting(earlier), c.sighting(r)}
 	g.example = example{
-		keys: []history.Symbol{k.name},
-		lines: append(c.between(earlier, r), line{op: before.write.Op}, line{op: earlier.Op},
-			line{r.Op, c.expected(k, earlier.Value)}),
+		keys:  []history.Symbol{k.name},
+		lines: []line{{op: before.write.Op}, {op: earlier.Op}, {op: c.catchUpBetween(earlier, r)}, {r.Op, c.expected(k, earlier.Value)}},
 		message: fmt.Sprintf("%s served %s, and later found it absent, with no delete or reopening to explain it",
 			c.nodes[r.Node].label(), c.reading(k, earlier.Value)),
 		confirm: func(*example) bool { return c.confirmLost(k, c.confirmer().Retains(pair)) },
@@ -159,20 +159,15 @@ func (c *retention) confirmLost(k *key, answer register.Answer) bool {
 	return true
 }
 
-// between returns the last fault and the node's last catch-up between two
-// reads. They prove nothing, but are where a reader will look first.
-func (c *retention) between(earlier, later *register.Read) (lines []line) {
+// catchUpBetween returns the node's last catch-up between two of its reads, or -1.
+func (c *retention) catchUpBetween(earlier, later *register.Read) int32 {
 	const reach = 10_000
-	fault, catchUp := false, false
 	for i := later.Op - 1; i > max(earlier.Op, later.Op-reach); i-- {
-		switch row := c.h.Row(int(i)); {
-		case !fault && row.Fault():
-			fault, lines = true, append(lines, line{op: i})
-		case !catchUp && c.nodeOf(row) == later.Node && c.h.Kind(int(i)) == history.CatchUp:
-			catchUp, lines = true, append(lines, line{op: i})
+		if c.nodeOf(c.h.Row(int(i))) == later.Node && c.h.Kind(int(i)) == history.CatchUp {
+			return i
 		}
 	}
-	return lines
+	return -1
 }
 
 // recheckLost has porcupine go over a key on which nothing was found lost.

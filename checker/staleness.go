@@ -204,29 +204,46 @@ func (s *staleness) requireEveryNode() {
 // stale. Unless told to take sides, it leaves open those that only another read
 // contradicts.
 func (s *staleness) direct(k *key, takeSides bool) (found, open bool) {
-	var worst map[int32]*register.Conflict // by node
+	var worst map[*grouped]*register.Conflict
 	s.key.Conflicts(s.promise, func(c register.Conflict) {
 		if open = open || c.Contested; !c.Certain && !takeSides {
 			return
 		}
 		r := &s.key.Reads[c.Read]
-		s.mark(&s.violation(s.tally, s.kind, r.Node).ops, r, s.promise, c.Overwritten)
+		g := s.violationLike(s.tally, s.kind, r.Node, s.likeness(r, s.key.Newer(c)))
+		s.mark(&g.ops, r, s.promise, c.Overwritten)
+		s.noteMissing(s.kind, r, s.promise, c.Overwritten)
 		s.withhold(c.Read)
 		if worst == nil {
-			worst = map[int32]*register.Conflict{}
+			worst = map[*grouped]*register.Conflict{}
 		}
-		if w := worst[r.Node]; w == nil {
-			worst[r.Node] = new(c)
+		if w := worst[g]; w == nil {
+			worst[g] = new(c)
 		} else if c.Lag > w.Lag {
 			*w = c
 		}
 	})
-	for node, c := range worst {
-		if g := s.violation(s.tally, s.kind, node); g.outdoneBy(c.Lag) {
+	for g, c := range worst {
+		if g.outdoneBy(c.Lag) {
 			g.example = s.example(k, s.key.Witness(*c), c)
 		}
 	}
 	return worst != nil, open
+}
+
+// likeness tells scripted stale reads apart, by what they missed and by the step
+// that followed the write. The write may be nil.
+func (s *staleness) likeness(r *register.Read, missed *register.Write) string {
+	if r == nil || missed == nil || !s.inScript(r.Op) {
+		return ""
+	}
+	what := "an update"
+	if r.Value == register.Absent {
+		what = "a key"
+	} else if missed.Value == register.Absent {
+		what = "a delete"
+	}
+	return what + " " + s.firstCause(missed.Op, r.Op)
 }
 
 // decide leaves what is left of a key to porcupine. After each read that it
@@ -245,7 +262,7 @@ func (s *staleness) decide(k *key, rejected bool) {
 		}
 		w := s.decider.Explain(s.key.History, s.promise)
 		node := s.nodeOf(s.h.Row(int(w.Blamed)))
-		g := s.violation(s.tally, s.kind, node)
+		g := s.violationLike(s.tally, s.kind, node, s.likeness(blamedRead(w), w.Newer))
 		if g.ops.add(w.Blamed); g.outdoneBy(s.severity(w)) {
 			g.example = s.example(k, w, nil)
 		}

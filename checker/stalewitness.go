@@ -26,7 +26,9 @@ func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) ex
 		}
 		e.lines = witnessLines(w.History)
 		note := noOrder
-		if w.Newer != nil && (c == nil || !c.Contested) {
+		if s.h.Kind(int(w.Blamed)) == history.Create {
+			note = "expected fail"
+		} else if w.Newer != nil && (c == nil || !c.Contested) {
 			note = s.expected(k, w.Newer.Value)
 		}
 		e.lines = append(e.lines, line{w.Blamed, note})

@@ -8,7 +8,7 @@ import (
 
 func TestFindingNamesItsStepsAndRole(t *testing.T) {
 	head := `{"format":1,"nodes":[{"name":"s","role":"secondary"}]}` + "\n"
-	steps := `p put k 1; s get k 1 expect:"ok"; p put k 2; s get k 1; s get k 1 expect:"any"; s get j - expect:"ok"; s scan k=1 prefix:"k" expect:"ok"`
+	steps := `p put k 1; s get k 1 expect:"ok"; p put k 2; s get k 1 client:1; s get k 1 expect:"any"; s get j - expect:"ok"; s scan k=1 prefix:"k" expect:"ok"`
 	f := Check(t.Context(), mustRead(t, head+script(steps)), Options{Checks: mustParse(t, "staleness=0s")}).Findings[0]
 	if want := []string{"get s k #2", "scan s k #1"}; !slices.Equal(f.Steps, want) || f.Role != "secondary" || f.Count != 3 {
 		t.Errorf("steps %q, role %q, count %d", f.Steps, f.Role, f.Count)

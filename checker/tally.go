@@ -75,10 +75,18 @@ func (c *run) settle(t *tally) CheckResult {
 type findingGroup struct {
 	kind string
 	node int32
+	// likeness tells apart violations that probably have different causes.
+	likeness string
 }
 
-// grouped is the violations of one kind on one node.
+// maxDistinct is the most findings of one kind on one node. The last takes all the rest.
+const maxDistinct = 8
+
+// grouped is the violations of one kind on one node that look alike.
 type grouped struct {
+	check string
+	// order is its place among the findings of its kind and node.
+	order    int
 	ops      opSet
 	severity int64
 	// example is the worst so far, and has no lines before the first.
@@ -92,6 +100,8 @@ type example struct {
 	keys    []history.Symbol
 	lines   []line
 	message string
+	// since is where the search for causes begins, if that is before the first line.
+	since *int32
 	// confirm has porcupine judge it, and finishes it. It runs only for the worst.
 	confirm func(*example) bool
 }
@@ -103,11 +113,22 @@ type line struct {
 
 // violation returns the group to which the caller adds an offending operation.
 func (c *run) violation(t *tally, kind string, node int32) *grouped {
+	return c.violationLike(t, kind, node, "")
+}
+
+// violationLike is violation for a kind whose findings are kept apart by likeness.
+func (c *run) violationLike(t *tally, kind string, node int32, likeness string) *grouped {
 	t.violated = true
-	g := c.findings[findingGroup{kind, node}]
+	group, all := findingGroup{kind, node, likeness}, findingGroup{kind: kind, node: node}
+	g := c.findings[group]
+	if g == nil && c.distinct[all] >= maxDistinct-1 {
+		group.likeness = "\x00the rest"
+		g = c.findings[group]
+	}
 	if g == nil {
-		g = new(grouped)
-		c.findings[findingGroup{kind, node}] = g
+		g = &grouped{check: t.name, order: c.distinct[all]}
+		c.findings[group] = g
+		c.distinct[all]++
 	}
 	return g
 }
@@ -129,7 +150,8 @@ func (c *run) listFindings() []Finding {
 	}
 	kinds := FindingKinds()
 	slices.SortFunc(groups, func(a, b findingGroup) int {
-		return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), cmp.Compare(c.nodes[a.node].name, c.nodes[b.node].name))
+		return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), cmp.Compare(c.nodes[a.node].name, c.nodes[b.node].name),
+			c.findings[a].order-c.findings[b].order)
 	})
 	list := []Finding{}
 	for _, group := range groups {
@@ -143,7 +165,7 @@ func (c *run) listFindings() []Finding {
 func (c *run) finding(group findingGroup, g *grouped) Finding {
 	e := &g.example
 	f := Finding{Kind: group.kind, Node: c.nodes[group.node].name, Count: c.resolve(&g.ops), CountAtLeast: g.atLeast, Message: e.message}
-	f.Role = c.nodes[group.node].role
+	f.Check, f.Role = g.check, c.nodes[group.node].role
 	f.Steps, f.MoreSteps = c.nameSteps(&g.ops)
 	if len(e.keys) > 0 {
 		f.Key = c.h.Text(e.keys[0])
@@ -153,6 +175,11 @@ func (c *run) finding(group findingGroup, g *grouped) Finding {
 			f.By = append(f.By, string(kind))
 		}
 	}
+	offender := e.offender()
+	f.Op = c.h.Row(int(offender)).ID
+	if group.kind != wrongCount {
+		e.lines = append(e.lines, c.causes(e.first(), offender)...)
+	}
 	// Of two lines for one operation, the one with a note stays.
 	slices.SortStableFunc(e.lines, func(a, b line) int { return cmp.Or(cmp.Compare(a.op, b.op), len(b.note)-len(a.note)) })
 	for _, l := range slices.CompactFunc(e.lines, func(a, b line) bool { return a.op == b.op }) {
@@ -161,5 +188,27 @@ func (c *run) finding(group findingGroup, g *grouped) Finding {
 			f.Witness, f.Ops = append(f.Witness, w), append(f.Ops, w.ID)
 		}
 	}
+	c.sizeShortScan(&f, offender)
 	return f
+}
+
+// offender returns the operation of the last line with a note, or else of the first line.
+func (e *example) offender() int32 {
+	for _, l := range slices.Backward(e.lines) {
+		if l.note != "" {
+			return l.op
+		}
+	}
+	return e.lines[0].op
+}
+
+// first returns the operation from which causes are looked for.
+func (e *example) first() int32 {
+	first := *cmp.Or(e.since, new(e.offender()))
+	for _, l := range e.lines {
+		if l.op >= 0 {
+			first = min(first, l.op)
+		}
+	}
+	return first
 }

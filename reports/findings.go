@@ -24,7 +24,9 @@ const maxAcross = 6
 
 type findingView struct {
 	checker.Finding
-	Title   string
+	Title string
+	// Breaks names the checks, if several found this one bad read.
+	Breaks  string
 	Lanes   *lanes
 	Diagram *diagramView
 	Logs    []logs.Excerpt
@@ -38,11 +40,12 @@ type diagramView struct {
 }
 
 func (p Page) findings() (views []findingView, more int) {
-	all := p.Run.worstFirst()
-	for i, f := range all[:min(len(all), maxFindingsShown)] {
-		v := findingView{Finding: f, Title: title(f), Lanes: p.lanes(f.Witness[:min(len(f.Witness), maxStepsShown)])}
+	all := incidents(p.Run.worstFirst())
+	for i, in := range all[:min(len(all), maxFindingsShown)] {
+		f := in.Finding
+		v := findingView{Finding: f, Title: title(f), Breaks: in.checks(), Lanes: p.lanes(f.Witness[:min(len(f.Witness), maxStepsShown)])}
 		if i < maxDetailed && len(f.Witness) > 0 {
-			if d, ok := diagram.Draw(p.History, f, p.readStart(f)); ok {
+			if d, ok := diagram.Draw(p.History, f, &diagram.Rules{Initial: p.Run.Initial, Start: p.readStart(f)}); ok {
 				v.Diagram = &diagramView{d, 115 + 45*d.Rows}
 			}
 			v.Logs, v.Detailed = p.logs(f), p.Logs != nil
@@ -115,6 +118,8 @@ type card struct {
 	place
 	checker.WitnessLine
 	Class, Tip string
+	// LogTime is when it was called, on the logs' clock.
+	LogTime string
 }
 
 func (p Page) lanes(lines []checker.WitnessLine) *lanes {
@@ -152,7 +157,7 @@ func (p Page) lanes(lines []checker.WitnessLine) *lanes {
 
 // card stretches over the slots of the operations that began before it returned.
 func (p Page) card(lines []checker.WitnessLine, i int) card {
-	c := card{WitnessLine: lines[i], place: place{From: i + 2, To: i + 3}}
+	c := card{WitnessLine: lines[i], LogTime: logTime(lines[i]), place: place{From: i + 2, To: i + 3}}
 	end := *cmp.Or(c.Return, new(int64(math.MaxInt64)))
 	for _, later := range lines[i+1:] {
 		if later.Call <= end {

@@ -84,6 +84,9 @@ func (r Run) headline() string {
 		return "An expected bug did not appear: " + strings.Join(r.Missing, ", ") + "."
 	case len(r.Findings) > 0:
 		f := r.worstFirst()[0]
+		if f.MissingKeys > 0 {
+			return fmt.Sprintf("A scan on %.40s lacked %d of %d keys.", cmp.Or(f.Node, "a node"), f.MissingKeys, f.OfKeys)
+		}
 		deed := strings.Replace(cmp.Or(deeds[f.Kind], f.Kind), "%s", fmt.Sprintf("key %.40s", f.Key), 1)
 		return fmt.Sprintf("%.40s %s.", cmp.Or(f.Node, "A node"), deed)
 	case r.Exit == ExitInconclusive || r.Verdict != checker.Held:

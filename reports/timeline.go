@@ -89,11 +89,12 @@ func (p *plotter) addBands() {
 		}
 		p.addBand(label(op.Node), chart.Band{From: float64(w.From), To: float64(w.To), Label: label(string(op.Kind)) + " " + label(op.Node), Kind: "fault"})
 	}
-	for _, f := range p.Run.Findings[:min(len(p.Run.Findings), maxFindingsShown)] {
+	all := incidents(p.Run.Findings)
+	for _, f := range all[:min(len(all), maxFindingsShown)] {
 		if len(f.Witness) > 0 {
-			noted := slices.IndexFunc(f.Witness, func(w checker.WitnessLine) bool { return w.Note != "" })
+			noted := slices.IndexFunc(f.Witness, func(w checker.WitnessLine) bool { return w.ID == f.Op })
 			at := float64(f.Witness[max(0, noted)].Call)
-			p.addBand("findings", chart.Band{From: at, To: at, Label: title(f), Kind: "finding"})
+			p.addBand("findings", chart.Band{From: at, To: at, Label: title(f.Finding), Kind: "finding"})
 		}
 	}
 	slices.SortStableFunc(p.Strips, func(a, b strip) int { return p.style(a.Name) - p.style(b.Name) })

@@ -232,6 +232,9 @@ type Witness struct {
 	Partial bool
 }
 
+// Newer returns the write that a conflict's read should have seen.
+func (k *Key) Newer(c Conflict) *Write { return &k.Writes[c.newer] }
+
 // Witness proves a conflict that the last call of Conflicts visited.
 func (k *Key) Witness(c Conflict) Witness {
 	r := k.Reads[c.Read]

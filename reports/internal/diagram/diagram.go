@@ -30,6 +30,13 @@ const (
 	drawWhenSized = "const draw = () => document.querySelector('#legend text').getBBox().width ? render(data) : setTimeout(draw, 20); draw()"
 )
 
+// Porcupine's legend has a fixed width, which cuts off its last words in a wide
+// font and in a narrow frame. This style gives it room, and lets it shrink.
+const (
+	legendSize = `width="660" height="20" viewBox="0 0 660 20"`
+	legendFits = `viewBox="0 -2 720 24" style="width: min(720px, 100vw - 24px); font-size: 14px"`
+)
+
 // Diagram is a page of porcupine's.
 type Diagram struct {
 	HTML string
@@ -38,10 +45,18 @@ type Diagram struct {
 	Widened bool
 }
 
-// Draw gives porcupine the witness's reads and writes. start, if not nil, says
-// how early a read may begin. There is no diagram unless porcupine rejects
-// them, which it does not for a finding that is not about order.
-func Draw(h *history.History, f checker.Finding, start func(read history.Op) int64) (d Diagram, ok bool) {
+// Rules say how the history was judged. With none, keys start absent, and reads at their calls.
+type Rules struct {
+	// Initial is what every key holds at the start.
+	Initial *string
+	// Start, if not nil, says how early a read may begin.
+	Start func(read history.Op) int64
+}
+
+// Draw gives porcupine the witness's reads and writes. There is no diagram unless
+// porcupine rejects them, which it does not for a finding that is not about order.
+func Draw(h *history.History, f checker.Finding, rules *Rules) (d Diagram, ok bool) {
+	rules = cmp.Or(rules, &Rules{})
 	if len(f.Witness) > maxOperations {
 		return d, false
 	}
@@ -52,8 +67,8 @@ func Draw(h *history.History, f checker.Finding, start func(read history.Op) int
 		if s.Outcome == history.OK && s.Return != nil {
 			ret = *s.Return
 		}
-		if start != nil && (s.Kind == history.Get || s.Kind == history.Scan) && !s.Fresh {
-			call = min(call, start(s.Op))
+		if rules.Start != nil && (s.Kind == history.Get || s.Kind == history.Scan) && !s.Fresh {
+			call = min(call, rules.Start(s.Op))
 			d.Widened = d.Widened || call < s.Call
 		}
 		operations = append(operations, porcupine.Operation{Input: s, Call: call, Return: ret})
@@ -61,7 +76,7 @@ func Draw(h *history.History, f checker.Finding, start func(read history.Op) int
 	slices.SortStableFunc(operations, func(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) })
 	d.Rows = assignRows(operations)
 	model := porcupine.Model{
-		Init:  func() any { return state{} },
+		Init:  func() any { return m.start(rules.Initial) },
 		Step:  func(now, input, _ any) (bool, any) { return m.apply(now.(state), input.(step)) },
 		Equal: func(a, b any) bool { return maps.Equal(a.(state), b.(state)) },
 		// Porcupine puts this on the page as text, but a state as HTML.
@@ -76,6 +91,7 @@ func Draw(h *history.History, f checker.Finding, start func(read history.Op) int
 	if at := strings.LastIndex(page.String(), drawNow); at >= 0 {
 		d.HTML = page.String()[:at] + drawWhenSized + page.String()[at+len(drawNow):]
 	}
+	d.HTML = strings.Replace(d.HTML, legendSize, legendFits, 1)
 	return d, d.HTML != ""
 }
 

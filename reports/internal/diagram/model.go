@@ -8,6 +8,17 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
+// start returns the state before any step. A set of members starts empty.
+func (m *model) start(initial *string) state {
+	s := state{}
+	if m.members == nil {
+		for _, key := range m.keys {
+			m.write(s, key, initial)
+		}
+	}
+	return s
+}
+
 // apply reports whether a step can happen in a state, and the state after it.
 // A write whose outcome is unknown can always do nothing.
 func (m *model) apply(now state, s step) (bool, state) {

@@ -1,0 +1,128 @@
+package checker
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+const (
+	// A witness shows at most this many faults on files, other faults, and steps.
+	maxFileCauses  = 4
+	maxOtherCauses = 2
+	// causeReach is how many steps a search for causes looks at.
+	causeReach = 256
+)
+
+// causes returns the faults and steps that may have brought about an offending
+// operation, from the time of operation from on. They prove nothing, but are
+// where a reader will look first.
+func (c *run) causes(from, offender int32) (lines []line) {
+	lines = c.faultCauses(from, offender)
+	steps := c.systemSteps()
+	end, _ := slices.BinarySearch(steps, offender)
+	var kinds []history.Kind
+	for _, op := range slices.Backward(steps[max(0, end-causeReach):end]) {
+		r, kind := c.h.Row(int(op)), c.h.Kind(int(op))
+		if op < from || len(kinds) == maxOtherCauses {
+			break
+		}
+		// The open that follows a restart adds nothing to the fault before it.
+		if !r.Fault() && (!r.Opens() || lines == nil) && !c.bystander(op, offender) && !slices.Contains(kinds, kind) {
+			kinds, lines = append(kinds, kind), append(lines, line{op: op})
+		}
+	}
+	return lines
+}
+
+// faultCauses returns the last faults in force between two operations. Faults on
+// files have lasting effects, so they crowd out the kills and pauses around them.
+func (c *run) faultCauses(from, offender int32) []line {
+	var onFiles, others []line
+	for _, w := range slices.Backward(c.windows) {
+		over := w.To != history.NoTime && w.To < c.h.Row(int(from)).Call
+		if op := int32(w.Index); op < offender && !over && !c.bystander(op, offender) {
+			if c.onFile(w.Index) {
+				onFiles = append(onFiles, line{op: op})
+			} else {
+				others = append(others, line{op: op})
+			}
+		}
+	}
+	if onFiles != nil {
+		return onFiles[:min(len(onFiles), maxFileCauses)]
+	}
+	return others[:min(len(others), maxOtherCauses)]
+}
+
+// fileFaults are the faults that change a node's files.
+var fileFaults = []history.Kind{"remove", "hide", "truncate", "corrupt", "plant", "wipe"}
+
+func (c *run) onFile(fault int) bool { return slices.Contains(fileFaults, c.h.Kind(fault)) }
+
+// bystander reports whether an operation is on a mere sibling of the offender's
+// node: one of the same role, which takes no writes and is not linked to it.
+func (c *run) bystander(op, offender int32) bool {
+	n, victim := &c.nodes[c.nodeOf(c.h.Row(int(op)))], &c.nodes[c.nodeOf(c.h.Row(int(offender)))]
+	return n != victim && n.role != "" && n.role == victim.role && !n.written && c.h.Op(int(op)).Peer != victim.name
+}
+
+// systemSteps lists the faults that landed and the system's own operations, such
+// as a flush, that may have had an effect. Reads, writes and catch-ups are not among them.
+func (c *run) systemSteps() []int32 {
+	if c.steps != nil {
+		return c.steps
+	}
+	c.steps = []int32{}
+	for i, v := range c.verbs {
+		if v != other {
+			continue
+		}
+		r, kind := c.h.Row(i), c.h.Kind(i)
+		effective := r.Outcome() == history.OK || r.Outcome() == history.Unknown
+		own := verbs[kind] == other && kind != history.CatchUp && !kind.IsMark() && r.Key == history.Null && c.h.Counters(i) == nil
+		if effective && (r.Fault() || own) {
+			c.steps = append(c.steps, int32(i))
+		}
+	}
+	return c.steps
+}
+
+// inScript reports whether a read is a step on a node with no load. Under load,
+// steps fall at random, and telling reads apart by them would split one bug into many.
+func (c *run) inScript(read int32) bool {
+	r := c.h.Row(int(read))
+	return r.Expect() != "" && !c.nodes[c.nodeOf(r)].loaded
+}
+
+// firstCause names the first fault or step between an operation and a read, which
+// tells apart two violations of one script.
+func (c *run) firstCause(after, read int32) string {
+	if !c.inScript(read) {
+		return ""
+	}
+	steps := c.systemSteps()
+	steps = steps[sort.Search(len(steps), func(i int) bool { return steps[i] > after }):]
+	for _, op := range steps[:min(len(steps), causeReach)] {
+		if op > read {
+			break
+		}
+		if !c.bystander(op, read) {
+			return string(c.h.Kind(int(op)))
+		}
+	}
+	return ""
+}
+
+// lastSuccess returns the node's last operation before op that was of the same
+// kind and succeeded, or else the history's first.
+func (c *run) lastSuccess(op int32) int32 {
+	node, kind := c.h.Row(int(op)).Node, c.h.Kind(int(op))
+	for i := int(op) - 1; i > 0; i-- {
+		if r := c.h.Row(i); r.Node == node && r.Outcome() == history.OK && c.h.Kind(i) == kind {
+			return int32(i)
+		}
+	}
+	return 0
+}
