@@ -36,6 +36,18 @@ func (c *run) causes(from, offender int32) (lines []line) {
 	return lines
 }
 
+// wholes returns the calls, such as a commit, of which some lines are second effects.
+func (c *run) wholes(lines []line) (calls []line) {
+	for _, l := range lines {
+		if l.op >= 0 && c.h.Row(int(l.op)).Part() {
+			if at, found := c.h.Index(c.h.Op(int(l.op)).PartOf); found {
+				calls = append(calls, line{op: int32(at)})
+			}
+		}
+	}
+	return calls
+}
+
 // faultCauses returns the last faults in force between two operations. Faults on
 // files have lasting effects, so they crowd out the kills and pauses around them.
 func (c *run) faultCauses(from, offender int32) []line {

@@ -24,6 +24,7 @@ func TestWitnessHasCausesAndNoBystanders(t *testing.T) {
 			"s put k = 1; s get k; a remove CURRENT; s get k"},
 		{"staleness=0s", `p pause fault:true; p resume fault:true undoes:1; s stall fault:true peer:"p"; p put k 1; s get k -`,
 			"s stall p; p put k = 1; s get k"},
+		{"staleness=0s", "p commit; p batch k=1 part_of:1; s get k -", "p commit; p batch k = 1; s get k"},
 		{"", `p compact; s catch-up; p create-family; s catch-up !fail expect:"ok"`, "p create-family; s catch-up"},
 	} {
 		f := judgeRun(t, nodes, c.steps, strings.Fields(c.checks)...).Findings[0]

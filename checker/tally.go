@@ -178,7 +178,7 @@ func (c *run) finding(group findingGroup, g *grouped) Finding {
 	offender := e.offender()
 	f.Op = c.h.Row(int(offender)).ID
 	if group.kind != wrongCount {
-		e.lines = append(e.lines, c.causes(e.first(), offender)...)
+		e.lines = slices.Concat(e.lines, c.wholes(e.lines), c.causes(e.first(), offender))
 	}
 	// Of two lines for one operation, the one with a note stays.
 	slices.SortStableFunc(e.lines, func(a, b line) int { return cmp.Or(cmp.Compare(a.op, b.op), len(b.note)-len(a.note)) })
