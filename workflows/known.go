@@ -20,6 +20,10 @@ type Known struct {
 	Releases string   `yaml:"releases" json:"releases"`
 	Finds    []string `yaml:"finds" json:"finds"`
 	Link     string   `yaml:"link" json:"link,omitempty"`
+	// Roles, if any, are those of the nodes that may show it.
+	Roles []string `yaml:"roles" json:"roles,omitempty"`
+	// Messages, if any, narrow wrong-outcome and crash to findings whose message has one of them.
+	Messages []string `yaml:"messages" json:"messages,omitempty"`
 	// Sometimes says that a run may also pass.
 	Sometimes bool `yaml:"sometimes" json:"sometimes,omitempty"`
 
@@ -59,6 +63,15 @@ func (k Known) covers(release string) bool {
 	return err == nil && slices.ContainsFunc(k.ranges, func(r version.Constraints) bool { return r.Check(v) })
 }
 
+// matches reports whether a finding is this bug, on a release that has it.
+func (k Known) matches(f checker.Finding) bool {
+	inMessage := func(part string) bool { return strings.Contains(strings.ToLower(f.Message), strings.ToLower(part)) }
+	isRole := func(role string) bool { return strings.EqualFold(role, f.Role) || strings.EqualFold(role, f.Node) }
+	narrowed := len(k.Messages) > 0 && (f.Kind == "wrong-outcome" || f.Kind == "crash")
+	return slices.Contains(k.Finds, f.Kind) && (len(k.Roles) == 0 || slices.ContainsFunc(k.Roles, isRole)) &&
+		(!narrowed || slices.ContainsFunc(k.Messages, inMessage))
+}
+
 // markKnown says which findings are known, on the release of the node that
 // showed each. standIn is the release whose bugs a user's own build may have.
 func markKnown(run *reports.Run, header history.Header, known []Known, standIn string) {
@@ -75,7 +88,7 @@ func markKnown(run *reports.Run, header history.Header, known []Known, standIn s
 	for i := range run.Findings {
 		f := &run.Findings[i]
 		for _, k := range known {
-			if k.covers(releaseOf(f.Node)) && slices.Contains(k.Finds, f.Kind) {
+			if k.covers(releaseOf(f.Node)) && k.matches(*f) {
 				f.Known = true
 				if k.Link != "" && !slices.Contains(run.Links, k.Link) {
 					run.Links = append(run.Links, k.Link)
@@ -95,7 +108,7 @@ func markMissing(run *reports.Run, header history.Header, known []Known) {
 			continue
 		}
 		for _, kind := range k.Finds {
-			found := slices.ContainsFunc(run.Findings, func(f checker.Finding) bool { return f.Kind == kind })
+			found := slices.ContainsFunc(run.Findings, func(f checker.Finding) bool { return f.Kind == kind && k.matches(f) })
 			if !found && !slices.Contains(run.Missing, kind) {
 				run.Missing = append(run.Missing, kind)
 				run.Reasons = append(run.Reasons, fmt.Sprintf("%s is known to appear every time on releases %s, and did not", kind, k.Releases))

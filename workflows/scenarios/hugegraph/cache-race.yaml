@@ -23,5 +23,6 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [lost-read, backward-read]
+    roles: [server]
     sometimes: true
     link: https://github.com/apache/hugegraph/pull/3237

@@ -12,5 +12,6 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [stale-read]
+    roles: [server]
     sometimes: true
     link: https://github.com/apache/hugegraph/issues/3235

@@ -12,4 +12,5 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [stale-read]
+    roles: [server]
     link: https://github.com/apache/hugegraph/issues/3235

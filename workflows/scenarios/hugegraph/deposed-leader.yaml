@@ -20,4 +20,5 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [stale-read]
+    roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237

@@ -24,7 +24,9 @@ checks:
 known:
   - releases: "1.5.0"         # the old graph's schema stays in PD
     finds: [stale-read]
+    roles: [server]
   - releases: "1.5.0"
     finds: [lost-read]
+    roles: [server]
     sometimes: true
     link: https://github.com/apache/hugegraph/pull/3237

@@ -12,4 +12,5 @@ checks:
 known:
   - releases: "1.5.0 || 1.7.0"
     finds: [duplicate-create]
+    roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237

@@ -17,4 +17,5 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [backward-read]
+    roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237

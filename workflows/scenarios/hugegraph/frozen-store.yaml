@@ -19,4 +19,5 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [unavailable]
+    roles: [server]
     link: https://github.com/apache/hugegraph/issues/3199

@@ -14,4 +14,5 @@ checks:
 known:
   - releases: "1.5.0 || 1.7.0"
     finds: [lost-update]
+    roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237

@@ -17,5 +17,6 @@ checks:
 known:
   - releases: "1.5.0"         # a new leader answers before it has applied the old one's last writes
     finds: [not-linearizable]
+    roles: [pd]
     sometimes: true
     link: https://github.com/apache/hugegraph/pull/3237

@@ -24,6 +24,8 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [stale-read]
+    roles: [server]
     link: https://github.com/apache/hugegraph/issues/3235
   - releases: "1.5.0"         # a Server never looks for another PD to write to
     finds: [unavailable]
+    roles: [server]

@@ -20,7 +20,9 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [stale-read]
+    roles: [server]
     link: https://github.com/apache/hugegraph/issues/3235
   - releases: "1.5.0"         # a write in flight at the handover gets no answer
     finds: [unavailable]
+    roles: [server]
     sometimes: true

@@ -19,5 +19,6 @@ checks:
 known:
   - releases: "1.5.0"
     finds: [stale-read]
+    roles: [pd]
     sometimes: true
     link: https://github.com/apache/hugegraph/pull/3237

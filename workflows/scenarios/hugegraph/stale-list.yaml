@@ -13,4 +13,5 @@ checks:
 known:
   - releases: "1.5.0 || 1.7.0"
     finds: [stale-read]
+    roles: [server]
     link: https://github.com/apache/hugegraph/issues/2617

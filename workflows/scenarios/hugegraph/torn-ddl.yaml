@@ -17,4 +17,5 @@ checks:
 known:
   - releases: "1.5.0 || 1.7.0"
     finds: [torn-batch]
+    roles: [pd]
     link: https://github.com/apache/hugegraph/pull/3237

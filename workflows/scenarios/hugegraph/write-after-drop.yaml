@@ -23,4 +23,6 @@ checks:
 known:
   - releases: "1.5.0"         # the write is taken, and the old graph's schema stays in PD
     finds: [wrong-outcome, stale-read]
+    roles: [server]
+    messages: ["ended as ok, not fail"]
     link: https://github.com/apache/hugegraph/pull/3237

@@ -28,8 +28,10 @@ checks:
 known:
   - releases: "< 11.10.0"             # as in stale-after-flush
     finds: [stale-read]
+    roles: [secondary]
     sometimes: true
     link: https://github.com/facebook/rocksdb/issues/15051
   - releases: ">= 6.29.5"             # as in get-races-catch-up
     finds: [stale-read, lost-read, backward-read]
+    roles: [secondary]
     sometimes: true

@@ -18,4 +18,5 @@ checks:
 known:
   - releases: ">= 7.10.2, < 11.10.0"   # older ones open the file later, and fail the get, which is legal
     finds: [lost-read]
+    roles: [secondary]
     link: https://github.com/facebook/rocksdb/pull/15066

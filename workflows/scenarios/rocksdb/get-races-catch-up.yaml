@@ -16,4 +16,5 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [lost-read]
+    roles: [secondary]
     sometimes: true

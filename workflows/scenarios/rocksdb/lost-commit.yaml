@@ -20,3 +20,4 @@ checks:
 known:
   - releases: ">= 8.11.4"
     finds: [lost-read, stale-read]
+    roles: [secondary]

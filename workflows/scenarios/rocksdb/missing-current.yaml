@@ -15,3 +15,5 @@ checks:
 known:
   - releases: "< 10.4.2"
     finds: [wrong-outcome]
+    roles: [secondary]
+    messages: ["ended as ok, not fail"]

@@ -14,3 +14,4 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [lost-read]
+    roles: [secondary]

@@ -16,4 +16,5 @@ checks:
 known:
   - releases: "< 11.10.0"
     finds: [backward-read]
+    roles: [secondary]
     link: https://github.com/facebook/rocksdb/pull/15066

@@ -13,4 +13,6 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [wrong-outcome]
+    roles: [secondary]
+    messages: [referencing unknown column family]
     link: https://github.com/facebook/rocksdb/issues/12821

@@ -21,3 +21,5 @@ checks:
 known:
   - releases: ">= 8.11.4"
     finds: [not-linearizable, wrong-outcome]
+    roles: [primary]
+    messages: [is not prepared]

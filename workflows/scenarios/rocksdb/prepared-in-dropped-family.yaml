@@ -11,3 +11,5 @@ steps:
 known:
   - releases: "> 9.4.0"
     finds: [crash, wrong-outcome]
+    roles: [primary]
+    messages: [exit status 2, open on primary]

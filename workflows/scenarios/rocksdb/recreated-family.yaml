@@ -18,4 +18,6 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [crash, wrong-outcome]
+    roles: [secondary]
+    messages: [exit status 2, ended as unknown]
     sometimes: true

@@ -20,3 +20,5 @@ checks:
 known:
   - releases: ">= 9.1.0"    # before that, the default recovery mode turned reuse off
     finds: [wrong-outcome]
+    roles: [secondary]
+    messages: [timed out]

@@ -20,4 +20,5 @@ checks:
 known:
   - releases: "< 11.10.0"
     finds: [lost-read]
+    roles: [secondary]
     link: https://github.com/facebook/rocksdb/pull/15066

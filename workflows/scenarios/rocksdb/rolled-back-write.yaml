@@ -13,4 +13,5 @@ steps:
 known:
   - releases: ">= 8.11.4"
     finds: [phantom-read]
+    roles: [secondary]
     link: https://github.com/facebook/rocksdb/pull/15121

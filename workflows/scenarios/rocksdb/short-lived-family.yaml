@@ -12,3 +12,5 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [wrong-outcome]
+    roles: [secondary]
+    messages: [dropping non-existing column family]

@@ -18,4 +18,5 @@ checks:
 known:
   - releases: "< 11.10.0"
     finds: [stale-read]
+    roles: [secondary]
     link: https://github.com/facebook/rocksdb/issues/15051

@@ -15,4 +15,5 @@ checks:
 known:
   - releases: "< 11.10.0"
     finds: [stale-read, views-disagree]
+    roles: [secondary]
     link: https://github.com/facebook/rocksdb/issues/15051

@@ -14,4 +14,5 @@ checks:
 known:
   - releases: "< 11.10.0"
     finds: [lost-read]
+    roles: [secondary]
     link: https://github.com/facebook/rocksdb/issues/15051
