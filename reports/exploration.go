@@ -16,10 +16,12 @@ import (
 
 // Exploration is what "stalemate explore" found on one release.
 type Exploration struct {
-	Format  int             `json:"format"`
-	System  string          `json:"system"`
-	Release string          `json:"release"`
-	Build   string          `json:"build,omitempty"`
+	Format  int    `json:"format"`
+	System  string `json:"system"`
+	Release string `json:"release"`
+	Build   string `json:"build,omitempty"`
+	// Against is the release or build on which failing cases were run too, if any.
+	Against string          `json:"against,omitempty"`
 	Runtime string          `json:"runtime"`
 	Seed    int64           `json:"seed"`
 	Dir     string          `json:"dir"`
@@ -37,6 +39,8 @@ type Exploration struct {
 	Unshrunk int64 `json:"unshrunk"`
 	// Skipped counts the cases that this release or runtime could not run.
 	Skipped int64 `json:"skipped"`
+	// Uncompared counts the failing cases that the other side did not get through.
+	Uncompared int64 `json:"uncompared,omitempty"`
 	// ShrinkRuns are the runs, beside the cases, that went into shrinking.
 	ShrinkRuns     int64   `json:"shrink_runs"`
 	CasesPerSecond float64 `json:"cases_per_second"`
@@ -47,6 +51,7 @@ type Exploration struct {
 	// Unconfirmed are failures that did not come back when their case ran again.
 	Unconfirmed []Group  `json:"unconfirmed"`
 	Reasons     []string `json:"reasons"`
+	Warnings    []string `json:"warnings,omitempty"`
 	Command     string   `json:"command"`
 }
 
@@ -84,17 +89,34 @@ type Group struct {
 	Case
 	// History is the file that has the finding's witness.
 	History string `json:"history"`
-	// Known says that Scenario, a named one, has this shape and lists the bug.
+	// Change is worse if the case holds on the other side, and same if it fails there too.
+	Change Change `json:"change,omitempty"`
+	// Unfixed says that --fixes names Scenario.
+	Unfixed bool `json:"unfixed,omitempty"`
+	// Known says that Scenario, a named one, has this shape and lists the bug, or
+	// that the release of --known-as fails the case too.
 	Known    bool   `json:"known"`
 	Scenario string `json:"scenario,omitempty"`
 	Link     string `json:"link,omitempty"`
 }
 
 func (g Group) standing() string {
-	if g.Known {
+	switch {
+	case g.Unfixed:
+		return "not fixed: " + g.Scenario
+	case g.Change != "" && g.Scenario != "":
+		return string(g.Change) + ", like " + g.Scenario
+	case g.Change != "":
+		return string(g.Change)
+	case g.Known:
 		return "known: " + g.Scenario
 	}
 	return "new"
+}
+
+// fails reports whether the group makes the exit status 1.
+func (g Group) fails() bool {
+	return g.Unfixed || g.Change == ChangeWorse || g.Change == "" && !g.Known
 }
 
 func (g Group) needs() string { return cmp.Or(strings.Join(g.Shape, ", "), "nothing else") }
@@ -113,7 +135,7 @@ func (x *Exploration) Conclude(strict bool) {
 		x.Verdict, x.Exit = checker.Inconclusive, ExitInconclusive
 	}
 	if len(x.Groups) > 0 {
-		if x.Verdict = checker.Violated; strict || !x.Known {
+		if x.Verdict = checker.Violated; strict || slices.ContainsFunc(x.Groups, Group.fails) {
 			x.Exit = ExitViolated
 		}
 	}
@@ -121,13 +143,26 @@ func (x *Exploration) Conclude(strict bool) {
 
 // Status sums up the search so far in one line.
 func (x Exploration) Status() string {
-	fresh := len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Known }))
-	return fmt.Sprintf("%s, %.1f a second; %d failing; %s, %d new",
-		plural(int(x.Cases), "case"), x.CasesPerSecond, x.Failing, plural(len(x.Groups), "group"), fresh)
+	groups := x.changes()
+	if x.Against == "" {
+		groups = fmt.Sprintf("%d new", len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Known })))
+	}
+	return fmt.Sprintf("%s, %.1f a second; %d failing; %s, %s",
+		plural(int(x.Cases), "case"), x.CasesPerSecond, x.Failing, plural(len(x.Groups), "group"), groups)
+}
+
+// changes is such as "1 worse, 7 same".
+func (x Exploration) changes() string {
+	same := len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Change != ChangeSame }))
+	return fmt.Sprintf("%d worse, %d same", len(x.Groups)-same, same)
 }
 
 func (x Exploration) title() string {
-	return fmt.Sprintf("explore %s on %s, %s runtime, seed %d", x.System, cmp.Or(x.Release, x.Build, "no release"), x.Runtime, x.Seed)
+	what := fmt.Sprintf("explore %s on %s", x.System, cmp.Or(x.Release, x.Build, "no release"))
+	if x.Against != "" {
+		what = fmt.Sprintf("%s: %s against %s", x.changes(), what, x.Against)
+	}
+	return fmt.Sprintf("%s, %s runtime, seed %d", what, x.Runtime, x.Seed)
 }
 
 func (x Exploration) effort() string {
@@ -139,7 +174,7 @@ func (x Exploration) effort() string {
 func (t Terminal) Exploration(x Exploration) {
 	t.printf("%s\n\n", x.title())
 	for _, g := range x.Groups {
-		if !g.Known {
+		if g.fails() {
 			t.printf("%s\n", g.File)
 			for _, line := range g.Steps {
 				t.printf("  %s\n", line)
@@ -153,6 +188,9 @@ func (t Terminal) Exploration(x Exploration) {
 		}
 	})
 	t.printf("\n  %s\n", x.effort())
+	for _, warning := range x.Warnings {
+		t.printf("  warning  %s\n", warning)
+	}
 	if x.Dir != "" {
 		t.printf("  folder  %s\n", x.Dir)
 	}
@@ -164,7 +202,13 @@ func (t Terminal) Exploration(x Exploration) {
 
 // run is the exploration as far as it is like one.
 func (x Exploration) run() Run {
-	return Run{Result: checker.Result{Verdict: x.Verdict, Known: x.Known}, Exit: x.Exit}
+	r := Run{Result: checker.Result{Verdict: x.Verdict, Known: x.Known}, Exit: x.Exit}
+	if slices.ContainsFunc(x.Groups, func(g Group) bool { return g.Change == ChangeWorse }) {
+		r.Change = ChangeWorse
+	} else if x.Against != "" {
+		r.Change = ChangeSame
+	}
+	return r
 }
 
 //go:embed exploration.html

@@ -40,7 +40,10 @@ func render[View any](w io.Writer, name string, view View) error {
 // badge shows a standing by word and sign as well as by colour.
 type badge struct{ Word, Class, Sign string }
 
-var signs = map[string]string{"held": "✓", "caught": "✓", "known bug": "◆", "violated": "✕", "inconclusive": "?", "skipped": "–"}
+var signs = map[string]string{
+	"held": "✓", "caught": "✓", "known bug": "◆", "violated": "✕", "inconclusive": "?", "skipped": "–",
+	"worse": "▼", "better": "▲", "same": "=", measured: "○",
+}
 
 func newBadge(standing string) badge {
 	class, _, _ := strings.Cut(standing, " ")

@@ -38,7 +38,7 @@ func (x Index) Exit() (exit int) {
 }
 
 // standings are from worst to best.
-var standings = []string{"violated", "inconclusive", "known bug", "caught", "held", "skipped"}
+var standings = []string{"worse", "violated", "inconclusive", "better", "same", "known bug", "caught", "held", measured, "skipped"}
 
 func worstRunFirst(a, b Run) int {
 	return slices.Index(standings, a.standing()) - slices.Index(standings, b.standing())
@@ -54,7 +54,7 @@ func totals(runs []Run) (all []total) {
 	for _, r := range runs {
 		counts[r.standing()]++
 	}
-	for _, standing := range []string{"held", "caught", "known bug", "violated", "inconclusive", "skipped"} {
+	for _, standing := range []string{"worse", "better", "same", "held", measured, "caught", "known bug", "violated", "inconclusive", "skipped"} {
 		if counts[standing] > 0 {
 			all = append(all, total{standing, counts[standing]})
 		}
@@ -69,14 +69,21 @@ func (x Index) failing() []Run {
 	return runs
 }
 
+// headline leads with the difference between two sides, if there are two.
 func (x Index) headline() string {
-	switch n := len(x.failing()); n {
-	case 0:
+	changes := changeLine(x.changes())
+	if changes != "" {
+		changes += ". "
+	}
+	switch n := len(x.failing()); {
+	case n == 0 && changes != "":
+		return strings.TrimSpace(changes)
+	case n == 0:
 		return fmt.Sprintf("Nothing new in %s.", plural(len(x.Runs), "run"))
-	case 1:
-		return fmt.Sprintf("1 of %s needs attention.", plural(len(x.Runs), "run"))
+	case n == 1:
+		return fmt.Sprintf("%s1 of %s needs attention.", changes, plural(len(x.Runs), "run"))
 	default:
-		return fmt.Sprintf("%d of %d runs need attention.", n, len(x.Runs))
+		return fmt.Sprintf("%s%d of %d runs need attention.", changes, n, len(x.Runs))
 	}
 }
 
@@ -94,8 +101,9 @@ type gridRow struct {
 }
 
 // column names what a run tested. The runtime is named only if that differs too.
-func (x Index) column(r Run) string {
-	name := cmp.Or(r.Release, r.Build, "default")
+func (x Index) column(r Run) string { return x.withRuntime(cmp.Or(r.Release, r.Build, "default"), r) }
+
+func (x Index) withRuntime(name string, r Run) string {
 	if r.Runtime != "" && slices.ContainsFunc(x.Runs, func(other Run) bool { return other.Runtime != r.Runtime && other.Runtime != "" }) {
 		name += ", " + r.Runtime
 	}
@@ -161,6 +169,7 @@ type indexView struct {
 	Totals                   []total
 	Grids                    []grid
 	Failing                  []Run
+	Changes                  []changeList
 	Compared                 bool
 	Comparison               Comparison
 	Latencies                []latencyGrid
@@ -177,6 +186,9 @@ func (v indexView) Show(r Run) runView {
 
 // summary says in a line why a run stands as it does.
 func (r Run) summary() string {
+	if r.Change == ChangeWorse || r.Change == ChangeBetter && r.Exit == ExitOK {
+		return listDifferences(r.Differences, r.Change)
+	}
 	if len(r.Findings) > 0 && r.Exit != ExitInconclusive {
 		f := r.worstFirst()[0]
 		return f.Kind + ": " + f.Message
@@ -203,7 +215,12 @@ func (x Index) link(r Run) string {
 func (x Index) WriteHTML(w io.Writer) error {
 	v := indexView{
 		Index: x, Headline: x.headline(), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
-		Compared: x.Baseline != nil, Comparison: x.Compare(), Trends: x.trends(),
+		Compared: x.Baseline != nil, Comparison: x.Compare(), Trends: x.trends(), Changes: x.changes(),
+	}
+	for _, list := range v.Changes {
+		if rows := list.Changed(); len(rows) > 0 && rows[0].Change == ChangeWorse {
+			v.Standing = string(ChangeWorse)
+		}
 	}
 	if len(v.Failing) > 0 {
 		v.Standing = v.Failing[0].standing()

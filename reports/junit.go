@@ -64,6 +64,9 @@ func (c *junitCounts) add(test junitCase, ns int64) {
 // has gone, is a failure; any other inconclusive run is an error.
 func (x Index) WriteJUnit(w io.Writer) error {
 	all := junitSuites{junitCounts: junitCounts{Name: cmp.Or(x.Title, "stalemate"), Time: seconds(0)}}
+	if changes := changeLine(x.changes()); changes != "" {
+		all.Name += ": " + changes
+	}
 	seen := map[string]int{}
 	for _, r := range x.Runs {
 		test := x.junitCase(r)
@@ -88,11 +91,16 @@ func (x Index) WriteJUnit(w io.Writer) error {
 func (x Index) junitCase(r Run) junitCase {
 	test := junitCase{Class: cmp.Or(r.System, "stalemate"), Name: r.name(), Time: seconds(r.DurationNS)}
 	if r.System != "" {
-		test.Name += " on " + x.column(r)
+		// A build's path differs from one CI job to the next, and a test's name must not.
+		test.Name += " on " + x.withRuntime(r.software(), r)
 	}
 	var text strings.Builder
 	Terminal{Out: &text}.Run(r)
-	switch problem := (&junitProblem{printable(r.summary()), text.String()}); {
+	problem := &junitProblem{printable(r.summary()), text.String()}
+	if r.Change == ChangeWorse {
+		problem.Message = "worse: " + problem.Message
+	}
+	switch {
 	case r.Verdict == Skipped:
 		test.Skipped = &junitProblem{Message: problem.Message}
 	case r.Exit == ExitOK:

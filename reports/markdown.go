@@ -19,8 +19,20 @@ func plain(text string) string { return markup.ReplaceAllString(shown(text), `\$
 // WriteMarkdown writes a summary for a CI job's page.
 func (x Index) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", plain(cmp.Or(x.Title, "stalemate")), x.headline(), tally(x.Runs))
+	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", plain(cmp.Or(x.Title, "stalemate")), plain(x.headline()), tally(x.Runs))
+	for _, list := range x.changes() {
+		if rows := list.Changed(); len(rows) > 0 {
+			fmt.Fprintf(&out, "### %s\n\n", plain(list.String()))
+			for _, row := range rows[:min(len(rows), maxListed)] {
+				fmt.Fprintf(&out, "- **%s**: %s: %s\n", row.Standing(), plain(row.Run.name()), plain(row.Summary))
+			}
+			out.WriteString("\n")
+		}
+	}
 	failing := x.failing()
+	if len(failing) > 0 {
+		out.WriteString("### Needs attention\n\n")
+	}
 	for _, r := range failing[:min(len(failing), maxListed)] {
 		fmt.Fprintf(&out, "- **%s**: %s on %s: %s\n", r.standing(), plain(r.name()), plain(x.column(r)), plain(r.summary()))
 		if r.Command != "" {

@@ -2,9 +2,12 @@
 package reports
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/history"
 )
 
 // The exit statuses.
@@ -43,6 +46,16 @@ type Run struct {
 	// Command repeats the run.
 	Command    string `json:"command,omitempty"`
 	DurationNS int64  `json:"duration_ns,omitempty"`
+	// Nodes say which release each node ran.
+	Nodes []history.Node `json:"nodes,omitempty"`
+	// Race says that two runs of the scenario may show different things.
+	Race bool `json:"race,omitempty"`
+
+	// Change, Differences and Against are set for a run that was made on two
+	// sides. Against is the other side's first result.
+	Change      Change       `json:"change,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
+	Against     *Run         `json:"against,omitempty"`
 }
 
 // Worse returns the exit status of two runs together.
@@ -58,12 +71,34 @@ func (r Run) standing() string {
 	switch {
 	case r.Exit == ExitInconclusive:
 		return string(checker.Inconclusive)
+	case r.Change == ChangeWorse, r.Change != "" && r.Exit == ExitOK:
+		return string(r.Change)
 	case r.Exit == ExitOK && r.Planted:
 		return "caught"
 	case r.Exit == ExitOK && r.Known:
 		return "known bug"
+	case r.Verdict == checker.Held && len(r.Checks) > 0 && r.Checks[0].Always:
+		return measured
 	}
 	return string(r.Verdict)
+}
+
+// measured is the standing of a run that held though no check was asked for.
+const measured = "measured"
+
+// tested names the release or build, and the nodes that ran another.
+func (r Run) tested() string {
+	var others []string
+	for _, n := range r.Nodes {
+		if n.Release != r.Release {
+			others = append(others, n.Name+" on "+cmp.Or(n.Release, "a build"))
+		}
+	}
+	name := cmp.Or(r.Release, r.Build, "no release")
+	if others != nil {
+		name += " (" + strings.Join(others, ", ") + ")"
+	}
+	return name
 }
 
 // name is the scenario's, with its variant.

@@ -12,8 +12,11 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 )
 
-// maxFaultsShown keeps a random schedule from burying the findings.
-const maxFaultsShown = 8
+// These keep a random schedule, or a long script, from burying the findings.
+const (
+	maxFaultsShown      = 8
+	maxDifferencesShown = 5
+)
 
 // Terminal writes results as text.
 type Terminal struct {
@@ -38,8 +41,12 @@ func (t Terminal) standing(r Run) painted {
 	if !t.Color {
 		return painted(word)
 	}
-	code := map[string]string{"held": "32", "caught": "32", "violated": "31", "known bug": "33", "inconclusive": "35", "skipped": "90"}[word]
-	return painted("\x1b[1;" + code + "m" + word + "\x1b[0m")
+	return painted("\x1b[1;" + colors[word] + "m" + word + "\x1b[0m")
+}
+
+var colors = map[string]string{
+	"held": "32", "caught": "32", "better": "32", "same": "32", "violated": "31", "worse": "31",
+	"known bug": "33", "inconclusive": "35", "skipped": "90", measured: "39",
 }
 
 // table runs write with its tabs lined up.
@@ -59,12 +66,14 @@ func (t Terminal) Run(r Run) {
 		t.printf("%s: %s: %s\n\n", r.name(), t.standing(r), r.Reason)
 		return
 	}
-	if r.Scenario != "" {
-		t.printf("%s on %s, %s runtime, seed %d\n\n", r.name(), cmp.Or(r.Release, r.Build, "no release"), r.Runtime, r.Seed)
+	if r.Against != nil {
+		t.printf("%s: %s on %s against %s, %s runtime, seed %d\n\n", t.standing(r), r.name(), r.tested(), r.Against.tested(), r.Runtime, r.Seed)
+	} else if r.Scenario != "" {
+		t.printf("%s on %s, %s runtime, seed %d\n\n", r.name(), r.tested(), r.Runtime, r.Seed)
 	}
 	t.findings(r.Findings)
 	t.table(func(t Terminal) { t.details(r) })
-	t.printf("\n%s%s\n", t.standing(r), kinds(r, ": "))
+	t.printf("\n%s%s\n", t.standing(r), detail(r))
 	for _, reason := range r.Reasons {
 		for line := range strings.SplitSeq(reason, "\n") {
 			t.printf("  %s\n", line)
@@ -76,12 +85,23 @@ func (t Terminal) Run(r Run) {
 	t.printf("\n")
 }
 
+// detail is what follows a run's standing.
+func detail(r Run) string {
+	switch r.standing() {
+	case measured:
+		return ", nothing checked"
+	case string(ChangeWorse), string(ChangeBetter):
+		return ": " + r.summary()
+	}
+	return kinds(r, ": ")
+}
+
 // kinds lists what was found, after lead if there is anything.
 func kinds(r Run, lead string) string {
 	var list []string
 	for _, f := range r.Findings {
 		kind := f.Kind
-		if f.Known && r.Exit == ExitViolated {
+		if f.Known && r.Exit == ExitViolated && r.Against == nil {
 			kind += " (known)"
 		}
 		if !slices.Contains(list, kind) {
@@ -118,6 +138,7 @@ func (t Terminal) details(r Run) {
 			counts = nil
 		}
 	}
+	t.otherSide(r)
 	for _, warning := range r.Warnings {
 		t.printf("  warning\t%s\n", warning)
 	}
@@ -129,6 +150,24 @@ func (t Terminal) details(r Run) {
 	}
 	if r.Command != "" && r.Exit != ExitOK {
 		t.printf("  repeat\t%s\n", r.Command)
+	}
+}
+
+func (t Terminal) otherSide(r Run) {
+	if r.Against == nil {
+		return
+	}
+	t.printf("  against\t%s: %s%s\n", r.Against.tested(), string(r.Against.Verdict), kinds(*r.Against, ": "))
+	for _, warning := range r.Against.Warnings {
+		if !slices.Contains(r.Warnings, warning) {
+			t.printf("  against\twarning: %s\n", warning)
+		}
+	}
+	for _, d := range r.Differences[:min(len(r.Differences), maxDifferencesShown)] {
+		t.printf("  %s\t%s\n", cmp.Or(string(d.Change), "unsure"), d.String())
+		if d.Dir != r.Dir && !d.Step {
+			t.printf("  \tsee %s\n", d.Dir)
+		}
 	}
 }
 
@@ -180,11 +219,20 @@ func (t Terminal) faults(faults []checker.Fault) {
 	}
 }
 
-// Summary writes a line for each of several runs, and the totals.
+// Summary writes what differs between two sides, a line for each run, and the totals.
 func (t Terminal) Summary(runs []Run) {
+	for _, list := range (Index{Runs: runs}).changes() {
+		t.printf("%s\n", list.String())
+		t.table(func(t Terminal) {
+			for _, row := range list.Changed() {
+				t.printf("  %s\t%s\t%s\n", row.Standing(), row.Run.name(), row.Summary)
+			}
+		})
+		t.printf("\n")
+	}
 	t.table(func(t Terminal) {
 		for _, r := range runs {
-			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), cmp.Or(kinds(r, ": "), why(r)))
+			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), cmp.Or(detail(r), why(r)))
 		}
 	})
 	t.printf("\n%s: %s\n", plural(len(runs), "run"), tally(runs))
@@ -195,6 +243,13 @@ func (t Terminal) Comparison(c Comparison) {
 	t.printf("%s\n", c.String())
 	for _, r := range c.Regressions {
 		t.printf("  %s\n", r.String())
+	}
+}
+
+// Error writes an error, whose text may quote the user's input.
+func (t Terminal) Error(err error) {
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		t.printf("%s\n", line)
 	}
 }
 

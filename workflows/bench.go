@@ -52,6 +52,9 @@ type bench struct {
 	// thrift is cluster.Space's. It applies only in haste.
 	thrift []string
 
+	// other is the side that failures are compared with, if there is one.
+	other *bench
+
 	space   *cluster.Workspace
 	sandbox cluster.Sandbox
 	cluster cluster.Cluster
@@ -119,6 +122,7 @@ func (b *bench) try(ctx context.Context, d draft.Draft, limit time.Duration) (t 
 	b.recorder.Store(recorder) // only now, or it could be told of a crash in the last case
 	b.runs++
 	stage, took := b.play(limited, j, timeout, limit)
+	taken, _ := stage.Position()
 	hung := errors.Is(context.Cause(limited), errHung)
 	if !hung {
 		b.usual += (took - b.usual) / 8
@@ -129,7 +133,16 @@ func (b *bench) try(ctx context.Context, d draft.Draft, limit time.Duration) (t 
 	if err != nil || ctx.Err() != nil {
 		return t, cmp.Or(err, context.Cause(ctx))
 	}
-	return b.judge(ctx, j, shrink.Trial{Draft: d, Took: took, Hung: hung}, recorded)
+	return b.judge(ctx, j, shrink.Trial{Draft: d, Took: took, Taken: taken, Hung: hung}, recorded)
+}
+
+// supports returns why the bench's software cannot run a draft, if it cannot.
+func (b *bench) supports(ctx context.Context, d draft.Draft) error {
+	j, _, err := b.compile(d)
+	if err != nil {
+		return err
+	}
+	return b.runner.prepare(ctx, j, nil)
 }
 
 // warm starts a cluster for a draft, if a later run can inherit it.
@@ -216,7 +229,7 @@ func (b *bench) judge(ctx context.Context, j *job, t shrink.Trial, lines []byte)
 	if t.History, err = history.Read(bytes.NewReader(t.Recorded), "a case's history"); err != nil {
 		return t, err
 	}
-	run, err := b.runner.Judge.history(ctx, t.History, nil)
+	run, err := b.runner.Judge.history(ctx, t.History, nil, rules{})
 	t.Result = run.Result
 	return t, err
 }

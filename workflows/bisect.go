@@ -117,7 +117,7 @@ func (r *Runner) tryRelease(ctx context.Context, s *scenario, release, kind stri
 	try := reports.Try{Release: release, Verdict: reports.Skipped}
 	for i := range int64(max(1, r.Repeat)) {
 		j := &job{scenario: s, want: cluster.Want{Release: release, Runtime: r.Runtime.Name(), Image: r.Image, Progress: r.Progress}}
-		j.obstacle = r.prepare(ctx, j, r.configure(j))
+		r.renew(ctx, j)
 		run := r.execute(ctx, j, seed+i)
 		at := slices.IndexFunc(run.Findings, func(f checker.Finding) bool { return kind == "" || f.Kind == kind })
 		// A known bug that is missing gives a reason too, and is just what is looked for.

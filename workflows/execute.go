@@ -25,28 +25,52 @@ const (
 	statusInterval  = 200 * time.Millisecond
 )
 
-// execute makes a run's folder, records its history there, and judges that file
-// just as "stalemate check" would.
+// execute makes a run's folder, and runs the job there on each of its sides.
 func (r *Runner) execute(ctx context.Context, j *job, seed int64) reports.Run {
-	if j.obstacle != nil {
-		return r.unrun(j, seed, j.obstacle)
+	rules := r.rules(j)
+	if unsupported(j.obstacle) && !rules.Fixed {
+		return r.unrun(j, seed, j.obstacle, rules)
 	}
-	began := time.Now()
-	dir, err := makeFolder(r.Out, j, seed, began)
+	dir, err := newFolder(r.Out, j, time.Now())
+	if err == nil {
+		err = rules.save(dir)
+	}
 	if err != nil {
-		return r.unrun(j, seed, err)
+		return r.unrun(j, seed, cmp.Or(j.obstacle, err), rules)
 	}
-	leftovers, err := r.record(ctx, j, dir, r.header(j, seed, dir, began))
+	return r.runIn(ctx, j, seed, dir, rules)
+}
+
+// runSide makes one of the further runs that a comparison takes.
+func (r *Runner) runSide(ctx context.Context, j *job, seed int64, dir string) reports.Run {
+	side := r.Judge.add(rules{}, j.scenario.Name)
+	if err := errors.Join(os.Mkdir(dir, 0o777), side.save(dir)); err != nil {
+		return r.unrun(j, seed, err, side)
+	}
+	return r.runIn(ctx, j, seed, dir, side)
+}
+
+// runIn records a history in a folder, and judges that file just as "stalemate
+// check" would. A job that cannot start leaves only its result.
+func (r *Runner) runIn(ctx context.Context, j *job, seed int64, dir string, rules rules) reports.Run {
 	var run reports.Run
 	var h *history.History
+	var leftovers error
+	began, err := time.Now(), j.obstacle
+	if err == nil {
+		err = fillFolder(dir, j, seed)
+	}
+	if err == nil {
+		leftovers, err = r.record(ctx, j, dir, r.header(j, seed, dir, began))
+	}
 	if err == nil {
 		r.Progress.Status(j.scenario.Name + ": checking")
-		run, h, err = r.Judge.folder(context.WithoutCancel(ctx), dir)
+		run, h, err = r.Judge.side(context.WithoutCancel(ctx), dir, rules)
 	}
 	if err != nil {
-		run = r.unrun(j, seed, err)
-	} else {
-		j.scenario.source.entry.apply(&run)
+		run = r.unrun(j, seed, err, rules)
+	} else if rules.Against {
+		run = r.runOtherSide(ctx, j, run, rules)
 	}
 	if leftovers != nil {
 		run.Warnings = append(run.Warnings, "cleaning up: "+leftovers.Error())
@@ -72,6 +96,9 @@ func (r *Runner) header(j *job, seed int64, dir string, began time.Time) history
 		for _, override := range r.overrides(s.source) {
 			command = append(command, "--set", override)
 		}
+	}
+	if j.other != nil {
+		command = append(command, "--against", cmp.Or(j.other.software.Release, j.other.software.Build))
 	}
 	command = append(command, "--runtime", r.Runtime.Name())
 	if r.Image != "" {

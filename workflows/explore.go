@@ -44,6 +44,8 @@ const (
 	leastGrace = 5 * time.Second
 )
 
+var errMachine = errors.New("the machine, not the system, failed a case")
+
 // Search bounds an exploration. It ends at whichever of For and Cases comes
 // first; 0 is no bound.
 type Search struct {
@@ -65,8 +67,11 @@ type exploration struct {
 	generator *generate.Generator
 	findings  *findings
 	began     time.Time
+	warnings  []string
+	// whole ends only if the user interrupts. A comparison that is under way is finished.
+	whole context.Context
 
-	drawn, cases, failing, judged, skipped, shrinkRuns atomic.Int64
+	drawn, cases, failing, judged, skipped, uncompared, shrinkRuns atomic.Int64
 }
 
 // Explore runs generated cases on each release, and hands over what it found on
@@ -88,7 +93,7 @@ func (r *Runner) Explore(ctx context.Context, search Search, each func(reports.E
 	if s.Steps != nil || s.System != system.Name() {
 		return errors.New("--set cannot give the steps or the system of an exploration")
 	}
-	asked, err := r.shareReleases([]*scenario{s})
+	asked, err := r.shareReleases("--release", r.Releases, []*scenario{s})
 	if err != nil {
 		return err
 	}
@@ -100,6 +105,7 @@ func (r *Runner) Explore(ctx context.Context, search Search, each func(reports.E
 	seed := *cmp.Or(r.Seed, s.Seed, new(rand.Int64N(1_000_000_000)))
 	for _, want := range wants {
 		e := &exploration{Search: search, runner: r, job: &job{scenario: s, want: want}, seed: seed}
+		e.findings = newFindings(e)
 		if err := e.prepare(ctx, system); err != nil {
 			return err
 		}
@@ -130,7 +136,77 @@ func (e *exploration) prepare(ctx context.Context, system cluster.System) (err e
 	if _, mistake := errors.AsType[*cluster.InputError](j.obstacle); ctx.Err() == nil && (mistake || unsupported(j.obstacle)) {
 		return j.obstacle
 	}
-	e.grammar = draft.NewGrammar(system, e.space, e.runner.Overrides)
+	if j.obstacle == nil {
+		if err := e.addOtherSide(ctx, system); err != nil {
+			return err
+		}
+	}
+	if err = e.useSpace(system, e.space); err != nil || j.other == nil || j.obstacle != nil || e.bothCanRun(ctx) {
+		return err
+	}
+	// What is promised may depend on the release, and only the other's cases may suit both.
+	if err = e.useSpace(system, spaceOf(j.other)); err == nil && !e.bothCanRun(ctx) && ctx.Err() == nil {
+		err = errors.New("no generated case can run on both sides")
+	}
+	return err
+}
+
+// addOtherSide readies what failures are compared with: --against, or else the
+// release of --known-as if it can be had.
+func (e *exploration) addOtherSide(ctx context.Context, system cluster.System) error {
+	r, j := e.runner, e.job
+	against := r.Against
+	if against == "" && j.software.Release == "" {
+		against = r.Judge.KnownAs
+	}
+	if against == "" {
+		return nil
+	}
+	sides, err := r.otherSides(against, []*scenario{j.scenario})
+	want, named := sides[j.scenario.System]
+	if err != nil || !named {
+		return cmp.Or(err, fmt.Errorf("--against names no release of %s", j.scenario.System))
+	}
+	other := &job{scenario: j.scenario, want: want}
+	if other.plan, err = system.Configure(func(settings any) error { return j.scenario.decode(j.scenario.Cluster, settings) }); err == nil {
+		err = r.prepare(ctx, other, nil)
+	}
+	_, mistake := errors.AsType[*cluster.InputError](err)
+	switch {
+	case err == nil:
+		j.other = other
+	case r.Against == "":
+		e.warnings = append(e.warnings, fmt.Sprintf(`%s cannot be run here, so "known" is a guess from the shape of a case: %v`, against, err))
+		r.Progress.Note(e.warnings[0])
+	case ctx.Err() == nil && (mistake || unsupported(err)):
+		return fmt.Errorf("--against: %w", err)
+	default:
+		j.obstacle = fmt.Errorf("the other side: %w", err)
+	}
+	return nil
+}
+
+// against names the other side, if there is one.
+func (e *exploration) against() string {
+	if e.job.other == nil {
+		return ""
+	}
+	return cmp.Or(e.job.other.software.Release, e.job.other.software.Build)
+}
+
+// bothCanRun tries a sample of the cases.
+func (e *exploration) bothCanRun(ctx context.Context) bool {
+	b := e.newBench(0)
+	for n := range int64(maxSkips) {
+		if d := e.generator.Case(e.seed, n+1, nil); b.supports(ctx, d) == nil && b.other.supports(ctx, d) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *exploration) useSpace(system cluster.System, space cluster.Space) (err error) {
+	e.space, e.grammar = space, draft.NewGrammar(system, space, e.runner.Overrides)
 	base := &tree.Node{Kind: tree.Map}
 	base.Put("system", tree.Text(system.Name()))
 	e.generator, err = generate.New(base, e.space, e.grammar, e.runner.Overrides)
@@ -146,7 +222,7 @@ func spaceOf(j *job) cluster.Space {
 }
 
 func (e *exploration) run(ctx context.Context) reports.Exploration {
-	e.began, e.findings = time.Now(), newFindings(e)
+	e.began, e.whole = time.Now(), ctx
 	err := e.job.obstacle
 	if err == nil {
 		e.findings.dir, err = newFolder(e.runner.Out, e.job, e.began)
@@ -187,14 +263,47 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	return report
 }
 
-// work runs cases on one bench until the search is over, or it cannot go on.
-func (e *exploration) work(ctx context.Context, worker int) (err error) {
-	b := &bench{runner: e.runner, want: e.job.want, seed: e.seed, haste: true, logs: filepath.Join(e.findings.dir, logsFolder, strconv.Itoa(worker))}
-	b.thrift = slices.DeleteFunc(slices.Clone(e.space.Thrift), func(setting string) bool {
+func (e *exploration) newBench(worker int) *bench {
+	thrift := slices.DeleteFunc(slices.Clone(e.space.Thrift), func(setting string) bool {
 		path, _, _ := strings.Cut(setting, "=")
 		return e.grammar.Pins(path)
 	})
-	defer func() { err = errors.Join(err, b.close()) }()
+	logs := filepath.Join(e.findings.dir, logsFolder, strconv.Itoa(worker))
+	b := &bench{runner: e.runner, want: e.job.want, seed: e.seed, haste: true, thrift: thrift, logs: logs}
+	if other := e.job.other; other != nil {
+		b.other = &bench{runner: e.runner, want: other.want, seed: e.seed, haste: true, thrift: thrift, logs: logs + "-against"}
+	}
+	return b
+}
+
+// try runs a case that both sides support, on the side under test.
+func (e *exploration) try(ctx context.Context, b *bench, d draft.Draft) (shrink.Trial, error) {
+	if b.other != nil {
+		if err := b.other.supports(ctx, d); err != nil {
+			return shrink.Trial{}, err
+		}
+	}
+	t, err := b.try(ctx, d, caseLimit)
+	if t.Result.MachineTrouble != "" {
+		return t, fmt.Errorf("%w: %s", errMachine, t.Result.MachineTrouble)
+	}
+	if err != nil || b.other == nil || t.Result.Verdict != checker.Violated {
+		return t, err
+	}
+	if t, err = b.tryOtherSide(e.whole, t); err != nil || t.Result.Findings == nil {
+		e.uncompared.Add(1)
+	}
+	return t, err
+}
+
+// work runs cases on one bench until the search is over, or it cannot go on.
+func (e *exploration) work(ctx context.Context, worker int) (err error) {
+	b := e.newBench(worker)
+	defer func() {
+		if err = errors.Join(err, b.close()); b.other != nil {
+			err = errors.Join(err, b.other.close())
+		}
+	}()
 	var n int64
 	streak := max(1, e.space.Streak)
 	for obstacles, skips := 0, 0; e.For == 0 || time.Since(e.began) < e.For; {
@@ -205,7 +314,7 @@ func (e *exploration) work(ctx context.Context, worker int) (err error) {
 		if e.Cases > 0 && n > e.Cases {
 			break
 		}
-		t, err := b.try(ctx, e.generator.Case(e.seed, n, e.findings.triggers()), caseLimit)
+		t, err := e.try(ctx, b, e.generator.Case(e.seed, n, e.findings.triggers()))
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -216,7 +325,7 @@ func (e *exploration) work(ctx context.Context, worker int) (err error) {
 			skips++
 		case err != nil:
 			_, mistake := errors.AsType[*cluster.InputError](err)
-			if obstacles++; obstacles == maxObstacles || mistake {
+			if obstacles++; obstacles == maxObstacles || mistake || errors.Is(err, errMachine) {
 				return err
 			}
 			e.skipped.Add(1)
@@ -250,7 +359,7 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 		Format: history.Format, System: e.job.scenario.System, Release: cmp.Or(software.Release, e.job.want.Release), Build: software.Build,
 		Runtime: r.Runtime.Name(), Seed: e.seed, Dir: e.findings.dir, Jobs: e.Jobs, DurationNS: int64(time.Since(e.began)),
 		Cases: e.cases.Load(), Judged: e.judged.Load(), Failing: e.failing.Load(), Skipped: e.skipped.Load(), ShrinkRuns: e.shrinkRuns.Load(),
-		Command: e.command(), Reasons: []string{},
+		Against: e.against(), Uncompared: e.uncompared.Load(), Command: e.command(), Reasons: []string{}, Warnings: e.warnings,
 	}
 	x.Groups, x.Unconfirmed, x.Unshrunk = e.findings.list()
 	for _, err := range obstacles {
@@ -261,8 +370,16 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	if x.Judged == 0 && len(x.Reasons) == 0 {
 		x.Reasons = append(x.Reasons, "no case gave the checks anything to judge")
 	}
-	if len(x.Unconfirmed) > 0 {
+	changed := func(g reports.Group) bool { return g.Change != reports.ChangeSame }
+	switch {
+	case x.Against == "" && len(x.Unconfirmed) > 0:
 		x.Reasons = append(x.Reasons, "some cases failed once, and did not fail again")
+	case slices.ContainsFunc(x.Unconfirmed, changed):
+		x.Reasons = append(x.Reasons, "some cases failed only on the side under test, but not beyond chance")
+	case e.findings.provenWorse.Load() > 0 && !slices.ContainsFunc(x.Groups, changed):
+		x.Reasons = append(x.Reasons, "some cases failed only on the side under test, and there was no time to shrink them")
+	case 2*x.Uncompared > x.Failing:
+		x.Reasons = append(x.Reasons, "the other side did not get through most of the cases that failed")
 	}
 	x.Conclude(r.Judge.Strict)
 	return x
@@ -272,6 +389,9 @@ func (e *exploration) command() string {
 	words := []string{"stalemate", "explore", e.job.scenario.System, "--seed", strconv.FormatInt(e.seed, 10), "--release", e.job.software.Release}
 	if build := e.job.software.Build; build != "" {
 		words = append(words[:len(words)-2], "--build", build)
+	}
+	if e.job.other != nil {
+		words = append(words, "--against", e.against())
 	}
 	for _, override := range e.runner.Overrides {
 		words = append(words, "--set", override)

@@ -29,10 +29,14 @@ const (
 	explorationPage   = "report.html"
 )
 
-func (fs *findings) describe(f shrink.Failure) reports.Group {
-	g := reports.Group{Kind: f.Symptom.Kind, Shape: append([]string{}, fs.grammar.Shape(f.Draft)...), Case: describeCase(f)}
+func (fs *findings) describe(f shrink.Failure, change reports.Change) reports.Group {
+	g := reports.Group{Kind: f.Symptom.Kind, Shape: append([]string{}, fs.grammar.Shape(f.Draft)...), Case: describeCase(f), Change: change}
+	if f.Symptom.Worse {
+		return g // whatever it resembles, the other side does not have it
+	}
 	g.Scenario, g.Link = fs.namedLike(f)
-	g.Known = g.Scenario != ""
+	g.Unfixed = g.Scenario != "" && fs.runner.Judge.fixes(g.Scenario)
+	g.Known = !g.Unfixed && (g.Scenario != "" || change == reports.ChangeSame && fs.runner.Against == "")
 	return g
 }
 
@@ -43,15 +47,17 @@ func describeCase(f shrink.Failure) reports.Case {
 // namedLike returns the named scenario, if any, that lists a failure's kind as
 // known on this release, has its shape, and does what it saw go wrong.
 func (fs *findings) namedLike(f shrink.Failure) (name, link string) {
-	judge, shape, shortest := fs.runner.Judge, fs.grammar.Shape(f.Draft), 0
+	shape, shortest := fs.grammar.Shape(f.Draft), 0
+	release := cmp.Or(fs.job.software.Release, fs.runner.Judge.KnownAs)
+	if fs.job.other != nil {
+		release = cmp.Or(release, fs.job.other.software.Release)
+	}
 	for _, candidate := range names() {
 		s, d, err := fs.namedDraft(candidate)
-		if err != nil || fs.job.software.Release == "" && judge.fixes(candidate) {
+		if err != nil {
 			continue
 		}
-		known := slices.IndexFunc(s.known, func(k Known) bool {
-			return k.covers(cmp.Or(fs.job.software.Release, judge.KnownAs)) && slices.Contains(k.Finds, f.Symptom.Kind)
-		})
+		known := slices.IndexFunc(s.known, func(k Known) bool { return k.covers(release) && k.matches(f.Finding) })
 		sees := slices.ContainsFunc(d.Lines(), func(line draft.Step) bool {
 			return draft.Role(draft.Node(line)) == f.Symptom.Role && (line.Verb == f.Symptom.Verb || f.Symptom.Verb == "" && (draft.Reads(line) || f.Symptom.Kind == "crash"))
 		})
@@ -96,7 +102,9 @@ func (fs *findings) save(g *reports.Group, f shrink.Failure, folder string, numb
 	}
 	g.History = filepath.Join(fs.dir, historiesFolder, g.Name+".jsonl")
 	summary := about(g.Case)
-	if g.Known {
+	if g.Change == reports.ChangeWorse {
+		summary += " It holds on " + fs.against() + "."
+	} else if g.Scenario != "" {
 		summary += " It has the shape of " + g.Scenario + "."
 	}
 	text := standalone(f, summary, fs.job.software, fs.seed)

@@ -23,9 +23,20 @@ const (
 	scenarioFile = "scenario.yaml"
 	historyFile  = "history.jsonl"
 	resultFile   = "result.json"
+	rulesFile    = "rules.json"
 	logsFolder   = "logs"
 	filesFolder  = "files"
 )
+
+// againstFolder holds a run of the other side, and repeatFolder a further run of
+// the side under test. Pairs count from 1.
+func againstFolder(dir string, pair int) string {
+	return filepath.Join(dir, strings.TrimSuffix(fmt.Sprint("against-", pair), "-1"))
+}
+
+func repeatFolder(dir string, pair int) string {
+	return filepath.Join(dir, fmt.Sprint("repeat-", pair))
+}
 
 var notInFolderName = regexp.MustCompile(`[^\w.]+`)
 
@@ -35,7 +46,11 @@ func makeFolder(out string, j *job, seed int64, now time.Time) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, errors.Join(os.Mkdir(filepath.Join(dir, logsFolder), 0o777), saveScenario(dir, j, seed))
+	return dir, fillFolder(dir, j, seed)
+}
+
+func fillFolder(dir string, j *job, seed int64) error {
+	return errors.Join(os.MkdirAll(filepath.Join(dir, logsFolder), 0o777), saveScenario(dir, j, seed))
 }
 
 func newFolder(out string, j *job, now time.Time) (string, error) {
@@ -83,6 +98,15 @@ func saveScenario(dir string, j *job, seed int64) error {
 	}
 	saved.Children = append(saved.Children, rest.Children...)
 	return os.WriteFile(filepath.Join(dir, scenarioFile), []byte(saved.YAML()), 0o666)
+}
+
+func readResult(dir string) (run reports.Run, err error) {
+	name := filepath.Join(dir, resultFile)
+	if err = readJSON(name, &run); err == nil && (run.Format != history.Format || run.Verdict == "") {
+		err = fmt.Errorf("%s is not a result in format %d", name, history.Format)
+	}
+	run.Dir = dir
+	return run, err
 }
 
 func saveResult(run reports.Run) error {

@@ -28,6 +28,8 @@ type findings struct {
 	dir      string
 	turns    turns
 	unshrunk atomic.Int64
+	// provenWorse counts the failures that the other side was shown not to have.
+	provenWorse atomic.Int64
 
 	mu          sync.Mutex
 	patterns    []pattern // the fewest ingredients first

@@ -19,7 +19,8 @@ import (
 )
 
 // Judge turns histories into results. The verdict comes from the history alone;
-// known bugs bear only on the exit status.
+// known bugs bear only on the exit status. Its settings add to those that a
+// run's folder was made with.
 type Judge struct {
 	// Checks, unless nil, replace those that the history's header names.
 	Checks []string
@@ -27,10 +28,10 @@ type Judge struct {
 	Options checker.Options
 	// Strict makes known bugs fail too.
 	Strict bool
-	// KnownAs lets a user's own build have that release's known bugs, except
-	// in the scenarios that match one of Fixes.
+	// KnownAs lets a user's own build have that release's known bugs.
 	KnownAs string
-	Fixes   []string
+	// Fixes are globs of the scenarios that must hold, whatever is known.
+	Fixes []string
 }
 
 // Validate rejects settings that are wrong whatever the history.
@@ -49,30 +50,75 @@ func (j Judge) Validate() error {
 	return nil
 }
 
-func (j Judge) fixes(scenario string) bool {
-	return slices.ContainsFunc(j.Fixes, func(pattern string) bool {
-		matches, _ := path.Match(pattern, scenario)
-		return matches || pattern == "*"
-	})
-}
+func (j Judge) fixes(scenario string) bool { return matchesAny(scenario, j.Fixes...) }
 
 // Path judges a run's folder, or a history file by itself. It changes neither.
 func (j Judge) Path(ctx context.Context, name string) (reports.Run, error) {
-	if info, err := os.Stat(name); err != nil || !info.IsDir() {
-		h, err := history.ReadFile(name)
-		if err != nil {
-			return reports.Run{}, err
-		}
-		return j.history(ctx, h, nil)
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return j.folder(ctx, name)
 	}
-	run, _, err := j.folder(ctx, name)
-	return run, err
+	h, err := history.ReadFile(name)
+	if err != nil {
+		return reports.Run{}, err
+	}
+	return j.history(ctx, h, nil, rules{})
 }
 
-// folder also returns the history that it judged.
-func (j Judge) folder(ctx context.Context, name string) (reports.Run, *history.History, error) {
+// Stream judges a history that has no file.
+func (j Judge) Stream(ctx context.Context, r io.Reader, name string) (reports.Run, error) {
+	h, err := history.Read(r, name)
+	if err != nil {
+		return reports.Run{}, err
+	}
+	return j.history(ctx, h, nil, rules{})
+}
+
+// folder judges a run's folder, with the other side's runs if it has any. A
+// folder with no history, such as a kept result, stands as it was stored.
+func (j Judge) folder(ctx context.Context, dir string) (reports.Run, error) {
+	stored, unread := readResult(dir)
+	if !exists(dir, historyFile) && !errors.Is(unread, fs.ErrNotExist) {
+		return stored, unread
+	}
+	// The first release did not save --known-as, so only its result tells what was tolerated.
+	if stored.Build != "" && stored.Known && !exists(dir, rulesFile) && j.KnownAs == "" && j.Checks == nil && j.Fixes == nil && !j.Strict {
+		return stored, nil
+	}
+	saved, err := readRules(dir, stored)
+	if err != nil {
+		return reports.Run{}, err
+	}
+	run, _, err := j.side(ctx, dir, saved)
+	if run.DurationNS = stored.DurationNS; err != nil || !saved.Against {
+		return run, err
+	}
+	var repeats, others []reports.Run
+	for pair := 1; pair <= mostPairs; pair++ {
+		if again := repeatFolder(dir, pair); exists(again, "") {
+			repeats = append(repeats, j.folderOrReason(ctx, again))
+		}
+		if other := againstFolder(dir, pair); exists(other, "") {
+			others = append(others, j.folderOrReason(ctx, other))
+		}
+	}
+	return j.add(saved, run.Scenario).compare(run, repeats, others), nil
+}
+
+// folderOrReason gives a folder that cannot be read as an inconclusive run.
+func (j Judge) folderOrReason(ctx context.Context, dir string) reports.Run {
+	run, err := j.folder(ctx, dir)
+	if err != nil {
+		stored, _ := readResult(dir)
+		run = inconclusive(stored.Scenario, err.Error())
+		run.System, run.Release, run.Build, run.Dir = stored.System, stored.Release, stored.Build, dir
+	}
+	return run
+}
+
+// side judges the history of one folder, and returns that too.
+func (j Judge) side(ctx context.Context, dir string, saved rules) (reports.Run, *history.History, error) {
 	var known []Known
-	source, err := readSource(filepath.Join(name, scenarioFile))
+	source, err := readSource(filepath.Join(dir, scenarioFile))
 	if err == nil {
 		var s *scenario
 		if s, err = parse(source, nil); err == nil {
@@ -82,49 +128,54 @@ func (j Judge) folder(ctx context.Context, name string) (reports.Run, *history.H
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return reports.Run{}, nil, err
 	}
-	h, err := history.ReadFile(filepath.Join(name, historyFile))
+	h, err := history.ReadFile(filepath.Join(dir, historyFile))
 	if err != nil {
 		return reports.Run{}, nil, err
 	}
-	run, err := j.history(ctx, h, known)
-	run.Dir = name
+	run, err := j.history(ctx, h, known, saved)
+	run.Dir = dir
 	return run, h, err
 }
 
-// Stream judges a history that has no file.
-func (j Judge) Stream(ctx context.Context, r io.Reader, name string) (reports.Run, error) {
-	h, err := history.Read(r, name)
-	if err != nil {
-		return reports.Run{}, err
-	}
-	return j.history(ctx, h, nil)
-}
-
-func (j Judge) history(ctx context.Context, h *history.History, known []Known) (run reports.Run, err error) {
-	checks := j.Checks
+func (j Judge) history(ctx context.Context, h *history.History, known []Known, saved rules) (run reports.Run, err error) {
+	checks, rules := j.Checks, j.add(saved, h.Header.Scenario)
 	if checks == nil {
 		checks = h.Header.Checks
 	}
+	j.Options.Engine, j.Options.TimeBudget, j.Options.MemoryBudget = rules.Engine, rules.TimeBudget, rules.MemoryBudget
 	if j.Options.Checks, err = checker.ParseChecks(checks); err != nil {
 		return run, fmt.Errorf("the history's checks: %w", err)
 	}
 	run.Result, run.Command = checker.Check(ctx, h, j.Options), h.Header.Command
-	run.About, run.Started = h.Header.About, h.Header.Started
+	run.About, run.Started, run.Nodes = h.Header.About, h.Header.Started, h.Header.Nodes
+	run.Race = overlaps(h) || slices.ContainsFunc(known, func(k Known) bool { return k.Sometimes })
 	if len(checks) == 0 {
 		run.Warnings = append(run.Warnings, "no check was asked for, so only those that are always on ran")
 	}
-	if j.fixes(h.Header.Scenario) {
-		j.KnownAs = ""
+	if !rules.Fixed {
+		markKnown(&run, h.Header, known, rules.KnownAs)
 	}
-	markKnown(&run, h.Header, known, j.KnownAs)
-	if j.Checks == nil && len(run.Reasons) == 0 {
+	if !rules.Fixed && !rules.Against && j.Checks == nil && len(run.Reasons) == 0 {
 		markMissing(&run, h.Header, known)
 	}
-	switch {
-	case run.Verdict == checker.Violated && (j.Strict || !run.Known):
-		run.Exit = reports.ExitViolated
-	case run.Verdict == checker.Inconclusive, len(run.Reasons) > 0:
-		run.Exit = reports.ExitInconclusive
-	}
+	rules.apply(&run)
 	return run, nil
+}
+
+// overlaps reports whether any client but the script's own took part.
+func overlaps(h *history.History) bool {
+	for i := range h.Len() {
+		if h.Row(i).Client() > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// inconclusive is the result of something that has no history.
+func inconclusive(name, reason string) reports.Run {
+	return reports.Run{Exit: reports.ExitInconclusive, Result: checker.Result{
+		Format: history.Format, Scenario: name, Verdict: checker.Inconclusive, Reasons: []string{reason},
+		Findings: []checker.Finding{}, Faults: []checker.Fault{}, Latency: []checker.Latency{},
+	}}
 }

@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/stalemate-dev/stalemate/checker"
-	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports"
 )
 
@@ -20,7 +18,7 @@ type Manifest struct {
 	Suite    string `json:"suite"`
 	Shard    Shard  `json:"shard"`
 	Finished bool   `json:"finished"`
-	// Unrun are the results that have no folder: skips, and failures to fetch.
+	// Unrun are the results that have no folder: skips, mostly.
 	Unrun []reports.Run `json:"unrun"`
 }
 
@@ -44,9 +42,7 @@ func (m Manifest) Gaps() []reports.Run {
 
 func (m Manifest) gap(reason string) reports.Run {
 	name := fmt.Sprintf("%s, shard %d/%d", cmp.Or(m.Suite, "the run"), max(1, m.Shard.Index), max(1, m.Shard.Of))
-	return reports.Run{Exit: reports.ExitInconclusive, Result: checker.Result{
-		Format: history.Format, Scenario: name, Verdict: checker.Inconclusive, Reasons: []string{reason},
-	}}
+	return inconclusive(name, reason)
 }
 
 // mergeManifests adds to some runs those that have no folder, and the gaps.
@@ -65,6 +61,12 @@ func mergeManifests(manifests []Manifest, runs []reports.Run) (title string, all
 				runs, seen[part{m.Suite, m.Shard}] = append(runs, m.gap("Its results are missing.")), true
 			}
 		}
+	}
+	// No shard can tell by itself that the others had nothing to run either.
+	if len(runs) > 0 && !slices.ContainsFunc(runs, func(r reports.Run) bool { return r.Verdict != reports.Skipped }) {
+		nothing := inconclusive(cmp.Or(title, "the run"), "None of its scenarios can run here: "+runs[0].Reason)
+		nothing.Exit = reports.ExitUsage
+		runs = append(runs, nothing)
 	}
 	return title, runs
 }

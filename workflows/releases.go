@@ -14,10 +14,10 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
 
-// shareReleases gives each of Releases to the systems that it is meant for.
+// shareReleases gives each of a flag's releases to the systems that it is meant for.
 // "rocksdb=10.2.1" names one. With several systems in play, a bare number goes
 // to the one whose nightly releases are nearest, and a word to the one that has it.
-func (r *Runner) shareReleases(scenarios []*scenario) (bySystem map[string][]string, err error) {
+func (r *Runner) shareReleases(flag string, releases []string, scenarios []*scenario) (bySystem map[string][]string, err error) {
 	var all []string
 	for _, system := range r.Systems {
 		all = append(all, system.Name())
@@ -32,14 +32,14 @@ func (r *Runner) shareReleases(scenarios []*scenario) (bySystem map[string][]str
 		}
 	}
 	bySystem = map[string][]string{}
-	for _, release := range r.Releases {
+	for _, release := range releases {
 		systems := slices.Sorted(maps.Keys(inPlay))
 		if system, number, named := strings.Cut(release, "="); named {
 			if system, err = spell.Find("system", system, all, strings.Clone); err != nil {
-				return nil, fmt.Errorf("--release: %w", err)
+				return nil, fmt.Errorf("%s: %w", flag, err)
 			}
 			if systems, release = []string{system}, number; release == "" {
-				return nil, fmt.Errorf("--release %s= has no release after it", system)
+				return nil, fmt.Errorf("%s %s= has no release after it", flag, system)
 			}
 		} else if len(systems) > 1 {
 			systems = r.nearestSystem(release, systems)
@@ -53,11 +53,19 @@ func (r *Runner) shareReleases(scenarios []*scenario) (bySystem map[string][]str
 	return bySystem, nil
 }
 
-func (r *Runner) nearestSystem(release string, systems []string) (nearest []string) {
+// systemNaming returns the system that has a release named by a word, if any.
+func (r *Runner) systemNaming(release string) string {
 	for _, system := range r.Systems {
 		if namer, ok := system.(cluster.ReleaseNamer); ok && slices.Contains(namer.NamedReleases(), strings.ToLower(release)) {
-			return []string{system.Name()}
+			return system.Name()
 		}
+	}
+	return ""
+}
+
+func (r *Runner) nearestSystem(release string, systems []string) (nearest []string) {
+	if system := r.systemNaming(release); system != "" {
+		return []string{system}
 	}
 	asked, bad := version.NewVersion(release)
 	nightly, _ := namedSuite("nightly")
@@ -108,18 +116,18 @@ func (r *Runner) wants(s *scenario, asked []string) (wants []cluster.Want, skip 
 	return wants, skip
 }
 
-// skipOtherSystems skips the systems that reject --build, if another takes it.
-func (r *Runner) skipOtherSystems(jobs []*job) {
+// skipOtherSystems skips the systems that reject a build, if another takes it.
+func skipOtherSystems(jobs []*job, build string) {
 	takes := map[string]bool{}
 	for _, j := range jobs {
-		if j.obstacle == nil && j.want.Build == r.Build {
+		if j.obstacle == nil && j.want.Build == build {
 			takes[j.scenario.System] = true
 		}
 	}
 	for _, j := range jobs {
 		_, rejects := errors.AsType[*cluster.InputError](j.obstacle)
-		if rejects && j.want.Build == r.Build && len(takes) > 0 && !takes[j.scenario.System] {
-			j.obstacle = cluster.Unsupported("%s is not a build of %s", r.Build, j.scenario.System)
+		if rejects && j.want.Build == build && len(takes) > 0 && !takes[j.scenario.System] {
+			j.obstacle = cluster.Unsupported("%s is not a build of %s", build, j.scenario.System)
 		}
 	}
 }

@@ -70,9 +70,12 @@ type Archive struct {
 }
 
 // Load reads runs back. Each name is a run's folder, a history, or a folder with
-// runs anywhere below it. A run with no result, having been killed, is judged.
-func Load(ctx context.Context, names ...string) (*Archive, error) {
-	l := loader{ctx: ctx, seen: map[string]bool{}}
+// runs anywhere below it. Each history is judged as "stalemate check" would.
+func Load(ctx context.Context, names ...string) (*Archive, error) { return Judge{}.Load(ctx, names...) }
+
+// Load is the function Load, with the judge's settings.
+func (j Judge) Load(ctx context.Context, names ...string) (*Archive, error) {
+	l := loader{ctx: ctx, judge: j, seen: map[string]bool{}}
 	a := new(Archive)
 	for _, name := range names {
 		found := l.found
@@ -106,6 +109,7 @@ func LoadBaseline(ctx context.Context, dir string) ([]reports.Run, error) {
 
 type loader struct {
 	ctx       context.Context
+	judge     Judge
 	lenient   bool
 	seen      map[string]bool
 	found     int
@@ -119,15 +123,15 @@ func (l *loader) load(name string) error {
 		return err
 	}
 	if !info.IsDir() {
-		run, err := Judge{}.Path(l.ctx, name)
+		run, err := l.judge.Path(l.ctx, name)
 		l.found, l.runs = l.found+1, append(l.runs, run)
 		return err
 	}
 	return fs.WalkDir(os.DirFS(name), ".", func(below string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(name, below)
-		isRun := err == nil && entry.IsDir() && (exists(path, resultFile) || exists(path, historyFile))
+		isRun := err == nil && entry.IsDir() && (exists(path, resultFile) || exists(path, historyFile) || exists(path, rulesFile))
 		if err == nil && (isRun || isManifest(entry.Name())) {
-			err = l.loadOnce(path, isRun)
+			err = l.loadOnce(path, isRun, below == ".")
 		}
 		if err != nil && !l.lenient {
 			return err
@@ -144,7 +148,7 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
-func (l *loader) loadOnce(path string, isRun bool) error {
+func (l *loader) loadOnce(path string, isRun, named bool) error {
 	full, _ := filepath.Abs(path)
 	if l.found++; l.seen[full] {
 		return nil
@@ -155,15 +159,15 @@ func (l *loader) loadOnce(path string, isRun bool) error {
 		l.manifests = append(l.manifests, m)
 		return err
 	}
-	var run reports.Run
-	err := readJSON(filepath.Join(path, resultFile), &run)
-	if err == nil && (run.Format != history.Format || run.Verdict == "") {
-		err = fmt.Errorf("%s is not a result in format %d", filepath.Join(path, resultFile), history.Format)
+	run, err := readResult(path)
+	switch {
+	case l.lenient:
+	case named:
+		run, err = l.judge.folder(l.ctx, path)
+	default: // one damaged folder must not cost the report of all the others
+		run, err = l.judge.folderOrReason(l.ctx, path), nil
 	}
-	if err != nil && exists(path, historyFile) && !l.lenient {
-		run, err = judgeUnfinished(l.ctx, path)
-	}
-	if run.Dir = path; err == nil {
+	if err == nil {
 		l.runs = append(l.runs, run)
 	}
 	return err
@@ -180,22 +184,6 @@ func readJSON[T any](name string, target *T) error {
 	return nil
 }
 
-// judgeUnfinished does not let a run pass on the steps that it had time for.
-func judgeUnfinished(ctx context.Context, dir string) (reports.Run, error) {
-	run, h, err := Judge{}.folder(ctx, dir)
-	if err != nil || h.Header.Scenario == "" {
-		return run, err
-	}
-	for i := range h.Len() {
-		if kind := h.Kind(i); kind == history.End || kind == history.Abort {
-			return run, nil
-		}
-	}
-	run.Reasons, run.Missing = []string{"The run was killed before it had taken all its steps."}, nil
-	run.Exit = reports.Worse(run.Exit, reports.ExitInconclusive)
-	return run, nil
-}
-
 // Single reports whether the archive is one run that was named by itself.
 func (a *Archive) Single() bool { return a.single != "" }
 
@@ -209,6 +197,8 @@ func (a *Archive) Rebuild() error {
 		h, err := history.ReadFile(filepath.Join(run.Dir, historyFile))
 		if err == nil {
 			err = saveReports(run, h)
+		} else if !a.Single() {
+			continue // its result says so
 		}
 		if err != nil {
 			return err

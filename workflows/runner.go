@@ -8,10 +8,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 
-	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
@@ -27,7 +26,10 @@ type Runner struct {
 	// Releases and Build, if set, replace the scenario's own.
 	Releases []string
 	Build    string
-	Seed     *int64
+	// Against, if set, is a release or the path of a build. Each scenario also
+	// runs on that, and is judged by the difference.
+	Against string
+	Seed    *int64
 	// Repeat runs each scenario that many times, with seeds that count up.
 	Repeat int
 	// Overrides are such as "cluster.secondaries=3".
@@ -46,6 +48,10 @@ type job struct {
 	software cluster.Software
 	// obstacle is why it cannot run: a skip, or a fetch that failed.
 	obstacle error
+	// other is the same job on the side that it is compared with. If there is
+	// none though one was asked for, oneSided says why.
+	other    *job
+	oneSided string
 }
 
 // Run runs each scenario on each release, and hands over each result as it
@@ -76,7 +82,7 @@ func (r *Runner) repeat(ctx context.Context, j *job, each func(reports.Run)) {
 			return
 		}
 		if i > 0 {
-			j.obstacle = r.prepare(ctx, j, r.configure(j))
+			r.renew(ctx, j)
 		}
 		if each(r.execute(ctx, j, seed+i)); j.obstacle != nil {
 			return
@@ -92,15 +98,26 @@ func (r *Runner) plan(ctx context.Context, sources []Source) (jobs []*job, err e
 	if jobs, err = r.list(sources); err != nil {
 		return nil, err
 	}
-	if err := r.checkFixes(jobs); err != nil {
+	claimed, err := r.claimedButNotRun(jobs)
+	if err != nil {
 		return nil, err
+	}
+	var sides map[string]cluster.Want
+	if r.Against != "" {
+		var scenarios []*scenario
+		for _, j := range jobs {
+			scenarios = append(scenarios, j.scenario)
+		}
+		if sides, err = r.otherSides(r.Against, scenarios); err != nil {
+			return nil, err
+		}
 	}
 	jobs = r.Shard.take(jobs)
 	for _, j := range jobs {
 		j.obstacle = r.prepare(ctx, j, j.obstacle)
 	}
 	if r.Build != "" {
-		r.skipOtherSystems(jobs)
+		skipOtherSystems(jobs, r.Build)
 	}
 	for _, j := range jobs {
 		_, mistake := errors.AsType[*cluster.InputError](j.obstacle)
@@ -111,7 +128,13 @@ func (r *Runner) plan(ctx context.Context, sources []Source) (jobs []*job, err e
 	if r.Shard.Of <= 1 && !slices.ContainsFunc(jobs, func(j *job) bool { return !j.skippable() }) {
 		return nil, fmt.Errorf("none of these scenarios can run here: %w", jobs[0].obstacle)
 	}
-	return jobs, nil
+	if r.Against != "" {
+		err = r.addOtherSides(ctx, jobs, sides)
+	}
+	if r.Shard.Index <= 1 {
+		jobs = append(jobs, claimed...)
+	}
+	return jobs, err
 }
 
 // list makes a job of each scenario on each of its releases.
@@ -122,7 +145,7 @@ func (r *Runner) list(sources []Source) (jobs []*job, err error) {
 			return nil, err
 		}
 	}
-	asked, err := r.shareReleases(scenarios)
+	asked, err := r.shareReleases("--release", r.Releases, scenarios)
 	if err != nil {
 		return nil, err
 	}
@@ -139,16 +162,29 @@ func (r *Runner) list(sources []Source) (jobs []*job, err error) {
 	return jobs, nil
 }
 
-// checkFixes catches a misspelt --fixes, which would let an unfixed bug pass.
-func (r *Runner) checkFixes(jobs []*job) error {
+// claimedButNotRun returns a job that cannot run for each named scenario that
+// --fixes matches and the run leaves out. Otherwise an untested fix would pass.
+func (r *Runner) claimedButNotRun(jobs []*job) (claimed []*job, err error) {
+	listed := func(match func(name string) bool) bool {
+		return slices.ContainsFunc(slices.Concat(jobs, claimed), func(j *job) bool { return match(j.scenario.Name) })
+	}
 	for _, pattern := range r.Judge.Fixes {
-		one := Judge{Fixes: []string{pattern}}
-		if !slices.ContainsFunc(jobs, func(j *job) bool { return one.fixes(j.scenario.Name) }) && !slices.ContainsFunc(names(), one.fixes) {
+		matches := func(name string) bool { return matchesAny(name, pattern) }
+		if !listed(matches) && !slices.ContainsFunc(names(), matches) {
 			_, err := Named(pattern)
-			return fmt.Errorf("--fixes matches nothing: %w", err)
+			return nil, fmt.Errorf("--fixes matches nothing: %w", err)
+		}
+		for _, name := range names() {
+			if pattern != "*" && matches(name) && !listed(func(other string) bool { return other == name }) {
+				system, _, _ := strings.Cut(name, "/")
+				claimed = append(claimed, &job{
+					scenario: &scenario{Name: name, System: system}, want: cluster.Want{Build: r.Build},
+					obstacle: errors.New("--fixes names it, but it is not among the scenarios of this run"),
+				})
+			}
 		}
 	}
-	return nil
+	return claimed, nil
 }
 
 // overrides are a suite's, and then the command line's.
@@ -160,6 +196,9 @@ func (r *Runner) configure(j *job) (err error) {
 	j.plan, j.script, err = j.scenario.configure(r.Systems)
 	return err
 }
+
+// renew gives a job a new plan, since a plan serves one run.
+func (r *Runner) renew(ctx context.Context, j *job) { j.obstacle = r.prepare(ctx, j, r.configure(j)) }
 
 // prepare fetches the job's software, unless configuring it failed.
 func (r *Runner) prepare(ctx context.Context, j *job, configured error) (err error) {
@@ -181,16 +220,13 @@ func unsupported(err error) bool {
 func (j *job) skippable() bool { return j.scenario.source.swept && unsupported(j.obstacle) }
 
 // unrun is the result of a job that has no history.
-func (r *Runner) unrun(j *job, seed int64, why error) reports.Run {
-	run := reports.Run{Exit: reports.ExitInconclusive, Result: checker.Result{
-		Format: history.Format, Scenario: j.scenario.Name, System: j.scenario.System, Runtime: r.Runtime.Name(), Seed: seed,
-		Release: cmp.Or(j.software.Release, j.want.Release), Build: j.want.Build,
-		Verdict: checker.Inconclusive, Reasons: []string{why.Error()},
-		Findings: []checker.Finding{}, Faults: []checker.Fault{}, Latency: []checker.Latency{},
-	}}
+func (r *Runner) unrun(j *job, seed int64, why error, rules rules) reports.Run {
+	run := inconclusive(j.scenario.Name, why.Error())
+	run.System, run.Runtime, run.Seed = j.scenario.System, r.Runtime.Name(), seed
+	run.Release, run.Build = cmp.Or(j.software.Release, j.want.Release), j.want.Build
 	if skip, ok := errors.AsType[*cluster.UnsupportedError](why); ok {
 		run.Verdict, run.Exit, run.Reason, run.Reasons = reports.Skipped, reports.ExitOK, skip.Reason, []string{skip.Reason}
 	}
-	j.scenario.source.entry.apply(&run)
+	rules.apply(&run)
 	return run
 }

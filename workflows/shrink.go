@@ -144,7 +144,7 @@ func (r *Runner) recordedTrial(ctx context.Context, dir string) (t shrink.Trial,
 		t.Took = time.Duration(t.History.Row(n-1).Call - t.History.Row(0).Call)
 	}
 	r.Progress.Status("checking " + dir)
-	run, err := r.Judge.history(ctx, t.History, s.known)
+	run, err := r.Judge.history(ctx, t.History, s.known, rules{})
 	t.Result = run.Result
 	return t, err
 }

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/internal/spell"
-	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
@@ -188,21 +186,4 @@ func ofSystem[T any](table map[string]T, system string) (value T) {
 	return value
 }
 
-// apply names the run's variant. If the entry plants a bug, the run then fails
-// unless that bug was caught.
-func (e entry) apply(run *reports.Run) {
-	run.Variant = cmp.Or(e.Name, strings.Join(e.Set, " "))
-	if e.Expect == "" && len(e.Finds) == 0 || run.Verdict == reports.Skipped {
-		return
-	}
-	run.Planted, run.Missing = true, nil
-	for _, kind := range e.Finds {
-		if !slices.ContainsFunc(run.Findings, func(f checker.Finding) bool { return f.Kind == kind }) {
-			run.Missing = append(run.Missing, kind)
-		}
-	}
-	if run.Exit = reports.ExitOK; run.Verdict != checker.Violated || run.Missing != nil {
-		run.Exit = reports.ExitInconclusive
-		run.Reasons = append(run.Reasons, fmt.Sprintf("The suite expects %s, and it was not found.", cmp.Or(strings.Join(run.Missing, " and "), "a violation")))
-	}
-}
+func (e entry) planted() bool { return e.Expect != "" || len(e.Finds) > 0 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
@@ -42,7 +43,8 @@ var errUnplaced = errors.New("not shrunk")
 // will show in some other case, alone.
 func causeOf(f shrink.Failure) (shrink.Failure, bool) {
 	for _, cause := range f.Failures() {
-		if slices.Contains(echoes, f.Symptom.Kind) && slices.Contains(causes, cause.Symptom.Kind) && cause.Finding.Node == f.Finding.Node {
+		echo := slices.Contains(echoes, f.Symptom.Kind) && slices.Contains(causes, cause.Symptom.Kind)
+		if echo && cause.Finding.Node == f.Finding.Node && (cause.Symptom.Worse || !f.Symptom.Worse) {
 			return cause, true
 		}
 	}
@@ -84,6 +86,9 @@ func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*gro
 	if hangs(f) {
 		shrinker.Try = b.try
 	}
+	if f.Symptom.Worse {
+		shrinker.Try = b.onBothSides(shrinker.Try)
+	}
 	for _, p := range fs.patternsOf(f.Symptom) {
 		if f.Symptom.Telling() && p.known {
 			return p.group, nil // no other shape could make another group, or a better example
@@ -95,6 +100,26 @@ func (fs *findings) place(ctx context.Context, b *bench, f shrink.Failure) (*gro
 			return p.group, nil
 		}
 	}
+	if f.Symptom.Worse {
+		switch change, d := b.weigh(fs.whole, f); {
+		case change == reports.ChangeWorse:
+			fs.provenWorse.Add(1)
+		case change == reports.ChangeSame:
+			f.Symptom.Worse, f.Worse = false, nil
+			return fs.place(ctx, b, f)
+		case hangs(f) && d.Here == 0, fs.whole.Err() != nil:
+			return nil, errUnplaced
+		default:
+			g := &group{symptom: f.Symptom, Group: fs.describe(f, "")}
+			g.Reproduced, g.Tries, g.Unfinished = d.Here, d.RunsHere, true
+			return fs.add(g, f, false)
+		}
+	}
+	return fs.shrinkInTurn(ctx, b, shrinker, f)
+}
+
+// shrinkInTurn shrinks a failure that fits no group as it is.
+func (fs *findings) shrinkInTurn(ctx context.Context, b *bench, shrinker *shrink.Shrinker, f shrink.Failure) (*group, error) {
 	first, done, err := fs.turns.take(f)
 	if err != nil {
 		return nil, err
@@ -146,12 +171,30 @@ func (fs *findings) found(ctx context.Context, b *bench, f shrink.Failure, how s
 	if hangs(f) {
 		f.Draft = f.Draft.With((hangFactor * b.shortTimeout()).Round(time.Second).String(), "timeout")
 	}
-	g := &group{symptom: f.Symptom, Group: fs.describe(f)}
-	if g.Unfinished = how == shrink.Unfinished; how != shrink.NeverAgain {
-		g.Reproduced, g.Tries = b.confirm(ctx, f, confirmations, confirmFor)
+	var reproduced, tries int
+	if how != shrink.NeverAgain {
+		alone := f
+		alone.Symptom.Worse = false // confirm runs this side only
+		reproduced, tries = b.confirm(ctx, alone, confirmations, confirmFor)
 	}
-	if hangs(f) && g.Reproduced == 0 {
+	if hangs(f) && reproduced == 0 && !f.Symptom.Worse {
 		return nil, errUnplaced // only the shortened time-out was ever exceeded
 	}
-	return fs.add(g, f, how != shrink.NeverAgain && (g.Reproduced > 0 || g.Tries == 0))
+	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
+	var change reports.Change
+	if b.other != nil {
+		var d reports.Difference
+		if change, d = b.weigh(fs.whole, f); change == "" && !f.Symptom.Worse {
+			change = reports.ChangeSame // both sides showed it before it was shrunk
+		}
+		if f.Symptom.Worse = change != reports.ChangeSame; f.Symptom.Worse {
+			confirmed = change == reports.ChangeWorse
+		}
+		if reproduced == 0 && f.Symptom.Worse {
+			reproduced, tries = d.Here, d.RunsHere
+		}
+	}
+	g := &group{symptom: f.Symptom, Group: fs.describe(f, change)}
+	g.Reproduced, g.Tries, g.Unfinished = reproduced, tries, how == shrink.Unfinished
+	return fs.add(g, f, confirmed)
 }

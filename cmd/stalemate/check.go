@@ -18,7 +18,7 @@ import (
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
-		Name: "check", Usage: "judge a run again, or anyone's history", ArgsUsage: "RUN|HISTORY|-",
+		Name: "check", Usage: "judge a run again, or anyone's history", ArgsUsage: "RUN|FOLDER|HISTORY|-",
 		Description: `A history is JSON Lines or a Jepsen register history, gzipped or not; "-" is standard input.
 Examples:
    stalemate check runs/20261225-120000-rocksdb-chaos-11.8.1
@@ -26,6 +26,7 @@ Examples:
    zcat jepsen.edn.gz | stalemate check - --check linearizable`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "check", KeepSpace: true, Usage: "run `NAME[=VALUE]`, as under checks:, in place of the run's own checks"},
+			&cli.StringFlag{Name: "initial", Usage: "every key holds `VALUE` at the start", DefaultText: "keys start absent"},
 		}, judgeFlags()),
 		Action: check,
 	}
@@ -37,7 +38,7 @@ func judgeFlags() []cli.Flag {
 		jsonFlag("print each result as one line of JSON, and nothing else"),
 		&cli.BoolFlag{Name: "strict", Usage: "fail on known bugs too", DisableDefaultText: true},
 		&cli.StringFlag{Name: "known-as", Usage: "let your own build have the known bugs of release `V`"},
-		&cli.StringSliceFlag{Name: "fixes", Usage: "but not in the scenarios that match `GLOB`"},
+		&cli.StringSliceFlag{Name: "fixes", Usage: "the scenarios that match `GLOB` must run and hold"},
 		&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`auto|porcupine`; porcupine leaves out the fast exact path"},
 		&cli.DurationFlag{Name: "time-budget", Usage: "give porcupine's search at most `DURATION`", DefaultText: "see docs/checks.md"},
 		&cli.StringFlag{Name: "memory-budget", Usage: "and at most `SIZE`, such as 2GB"},
@@ -48,6 +49,9 @@ func newJudge(c *cli.Context) (j workflows.Judge, err error) {
 	j = workflows.Judge{Checks: c.StringSlice("check"), Strict: c.Bool("strict"), KnownAs: c.String("known-as"), Fixes: c.StringSlice("fixes")}
 	if len(j.Checks) == 0 {
 		j.Checks = nil
+	}
+	if c.IsSet("initial") {
+		j.Options.Initial = new(c.String("initial"))
 	}
 	if c.IsSet("engine") {
 		if j.Options.Engine, err = checker.ParseEngine(c.String("engine")); err != nil {
@@ -82,16 +86,22 @@ func check(c *cli.Context) error {
 	// Nothing here needs cleaning up, and reading standard input cannot be cancelled.
 	signal.Reset()
 	out := results{json: c.Bool("json")}
-	for _, name := range names {
-		var run reports.Run
-		if name == "-" {
-			run, err = judge.Stream(c.Context, os.Stdin, "standard input")
-		} else {
-			run, err = judge.Path(c.Context, name)
-		}
+	var runs []reports.Run
+	if files := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "-" }); len(files) > 0 {
+		archive, err := judge.Load(c.Context, files...)
 		if err != nil {
 			return err
 		}
+		runs = archive.Runs
+	}
+	if at := slices.Index(names, "-"); at >= 0 {
+		run, err := judge.Stream(c.Context, os.Stdin, "standard input")
+		if err != nil {
+			return err
+		}
+		runs = slices.Insert(runs, min(at, len(runs)), run)
+	}
+	for _, run := range runs {
 		if out.json {
 			for _, warning := range run.Warnings {
 				fmt.Fprintln(os.Stderr, "warning:", warning)

@@ -23,12 +23,13 @@ func exploreCommand() *cli.Command {
 		Description: `Each group of failures becomes a scenario under findings/ in the run's folder. Ctrl-C keeps them.
 Examples:
    stalemate explore rocksdb --runtime process
-   stalemate explore rocksdb --for 1h --build ./librocksdb.so --known-as 11.8.1
+   stalemate explore rocksdb --for 1h --build ./librocksdb.so --against 11.8.1
    stalemate explore hugegraph --release reference --for 10m --set cluster.flaw=no-lease`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.DurationFlag{Name: "for", Usage: "stop after `DURATION`", DefaultText: "1m, unless --cases is given"},
 			&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit"},
 			&cli.IntFlag{Name: "jobs", Base: 10, Usage: "run `N` clusters at once", DefaultText: "as suits the system"},
+			againstFlag(),
 		}, clusterFlags(), judgeFlags()),
 		BashComplete: func(c *cli.Context) {
 			for _, system := range systems() {

@@ -77,7 +77,7 @@ Exit status: 0 held, or only known bugs; 1 violated; 2 bad usage or input; 3 inc
 		os.Exit(int(status))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		reports.Terminal{Out: os.Stderr}.Error(err)
 		os.Exit(reports.ExitUsage)
 	}
 }
@@ -91,6 +91,8 @@ func interruptible() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+	// A reader that has gone, as in "stalemate run ... | head", must not cost the run its result.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		<-signals
 		signal.Stop(signals)

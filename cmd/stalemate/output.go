@@ -42,7 +42,7 @@ func (r *results) add(run reports.Run) {
 
 // finish sums the runs up. Having been interrupted, it cannot speak for the rest.
 func (r *results) finish(c *cli.Context) error {
-	if len(r.runs) > 1 && !r.json {
+	if (len(r.runs) > 1 || c.IsSet("against")) && !r.json {
 		terminal().Summary(r.runs)
 	}
 	if c.Err() != nil {

@@ -25,9 +25,10 @@ func runCommand() *cli.Command {
    stalemate run 'rocksdb/*' --runtime process --release 10.2.1,11.8.1
    stalemate run --suite nightly --shard 1/2 --out night
    stalemate run my.yaml --seed 7 --set cluster.secondaries=3
-   stalemate run 'rocksdb/*' --build ./librocksdb.so --known-as 11.8.1 --fixes 'rocksdb/stale-*'`,
+   stalemate run 'rocksdb/*' --build ./librocksdb.so --against 11.8.1 --fixes 'rocksdb/stale-*'`,
 		Flags: slices.Concat(clusterFlags(), []cli.Flag{
 			&cli.IntFlag{Name: "repeat", Value: 1, Base: 10, Usage: "run each scenario `N` times, with seeds that count up"},
+			againstFlag(),
 		}, suiteFlags(), baselineFlags(), judgeFlags()),
 		BashComplete: completeScenarios,
 		Action:       run,
@@ -45,6 +46,10 @@ func clusterFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "override a field of the scenario, as `FIELD=YAML`"},
 		&cli.StringFlag{Name: "out", Value: "runs", Usage: "put run folders in `DIR`"},
 	}
+}
+
+func againstFlag() cli.Flag {
+	return &cli.StringFlag{Name: "against", Usage: "also run on the release or build `V|PATH`, and fail only on what is worse than there"}
 }
 
 func run(c *cli.Context) error {
@@ -80,7 +85,7 @@ func run(c *cli.Context) error {
 func newRunner(c *cli.Context, progress cluster.Progress) (r *workflows.Runner, err error) {
 	r = &workflows.Runner{
 		Systems: systems(), Image: c.String("image"), Out: c.String("out"), Build: c.String("build"),
-		Overrides: c.StringSlice("set"), Progress: progress,
+		Against: c.String("against"), Overrides: c.StringSlice("set"), Progress: progress,
 	}
 	for _, list := range c.StringSlice("release") {
 		r.Releases = append(r.Releases, strings.Split(strings.ReplaceAll(list, " ", ""), ",")...)
@@ -89,10 +94,10 @@ func newRunner(c *cli.Context, progress cluster.Progress) (r *workflows.Runner, 
 		r.Seed = new(c.Int64("seed"))
 	}
 	switch {
-	case slices.Contains(r.Releases, ""), c.IsSet("build") && r.Build == "":
-		return nil, errors.New("--release or --build has an empty value")
+	case slices.Contains(r.Releases, ""), c.IsSet("build") && r.Build == "", c.IsSet("against") && r.Against == "":
+		return nil, errors.New("--release, --build or --against has an empty value")
 	case r.Build != "" && r.Releases != nil:
-		return nil, errors.New("--build replaces --release; give one of them, and --known-as to tolerate a release's bugs")
+		return nil, errors.New("--build replaces --release; give one of them, and --against to compare with another")
 	case r.Releases != nil && c.IsSet("known-as"):
 		return nil, errors.New("--known-as goes with --build, not --release")
 	}

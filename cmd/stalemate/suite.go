@@ -56,6 +56,13 @@ func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Sour
 		runner.Out = filepath.Join(runner.Out, time.Now().Format("20060102-150405-")+name)
 	}
 	manifest := workflows.Manifest{Suite: index.Title, Shard: runner.Shard}
+	// Until the suite ends, its files must say that it has not. Else a kill would leave an earlier suite's.
+	if entries, _ := os.ReadDir(runner.Out); len(entries) > 0 {
+		_, err := workflows.WriteIndex(runner.Out, reports.Index{Title: index.Title, Runs: manifest.Gaps()})
+		if err = errors.Join(err, manifest.Save(runner.Out)); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+	}
 	err = runner.Run(c.Context, sources, func(run reports.Run) {
 		if each(run); run.Dir == "" {
 			manifest.Unrun = append(manifest.Unrun, run)

@@ -63,7 +63,7 @@ func (c console) Ready(nodes []workflows.Endpoint, dir string) {
 
 func (c console) Failed(err error) {
 	c.progress.Clear()
-	fmt.Fprintln(os.Stderr, err)
+	reports.Terminal{Out: os.Stderr}.Error(err)
 }
 
 func (console) Done(op history.Op) {

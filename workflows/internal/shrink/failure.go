@@ -32,6 +32,11 @@ type Trial struct {
 	Took time.Duration
 	// Hung says that the run was cut short at an operation that timed out.
 	Hung bool
+	// Taken counts the steps that began.
+	Taken int
+	// Worse says of each finding that the other side did not show it. It is nil
+	// if the case ran on one side.
+	Worse []bool
 }
 
 // Failure is one finding of a trial.
@@ -44,6 +49,8 @@ type Failure struct {
 // Symptom is what has to stay the same while a case shrinks.
 type Symptom struct {
 	Kind, Role string
+	// Worse keeps a new bug from shrinking into one that the other side has too.
+	Worse bool
 	// The rest are a wrong outcome's. Error has no numbers and no paths.
 	Verb            string
 	Outcome, Expect history.Outcome
@@ -55,12 +62,12 @@ var particulars = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
 // Failures returns the trial's, in the order of checker.FindingKinds. That the
 // steps of a node which crashed went wrong is no failure of its own.
 func (t Trial) Failures() (all []Failure) {
-	for _, finding := range t.Result.Findings {
+	for i, finding := range t.Result.Findings {
 		crashed := func(f checker.Finding) bool { return f.Kind == crash && f.Node == finding.Node }
 		if finding.Kind == wrongOutcome && slices.ContainsFunc(t.Result.Findings, crashed) {
 			continue
 		}
-		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: draft.Role(finding.Node)}}
+		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: draft.Role(finding.Node), Worse: t.Worse != nil && t.Worse[i]}}
 		if op, ok := f.last(); ok && finding.Kind == wrongOutcome {
 			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
 			f.Symptom.Error = strings.Join(strings.Fields(particulars.ReplaceAllString(op.Error, "")), " ")

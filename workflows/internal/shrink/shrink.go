@@ -22,13 +22,15 @@ const (
 	extraGrace = 2 * time.Second
 )
 
+// Try runs a draft for at most limit. It may first drop steps that are not valid.
+type Try func(ctx context.Context, d draft.Draft, limit time.Duration) (Trial, error)
+
 // Shrinker shrinks one system's cases.
 type Shrinker struct {
 	Grammar draft.Grammar
 	// Counts is cluster.Space's.
 	Counts map[string]string
-	// Try runs a draft for at most limit. It may first drop steps that are not valid.
-	Try func(ctx context.Context, d draft.Draft, limit time.Duration) (Trial, error)
+	Try    Try
 	// MaxRuns, unless 0, bounds one Shrink.
 	MaxRuns int
 	// Progress, if not nil, is told of each smaller failure, and may end the search.

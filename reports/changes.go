@@ -1,0 +1,120 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// changeList is how each scenario stands on one release or build against another.
+type changeList struct {
+	// Title is such as "rocksdb 8.11.4 to 11.8.1". It is empty for runs made with --against.
+	Title string
+	Rows  []changeRow
+}
+
+type changeRow struct {
+	// Run is that of the side under test.
+	Run     Run
+	Change  Change
+	Summary string
+}
+
+// Standing is for the template.
+func (r changeRow) Standing() string {
+	if r.Change == "" {
+		return "inconclusive"
+	}
+	return string(r.Change)
+}
+
+// String is such as "2 worse, 1 better, 29 same".
+func (l changeList) String() string {
+	counts := map[Change]int{}
+	for _, row := range l.Rows {
+		counts[row.Change]++
+	}
+	text := fmt.Sprintf("%d worse, %d better, %d same", counts[ChangeWorse], counts[ChangeBetter], counts[ChangeSame])
+	if counts[""] > 0 {
+		text += fmt.Sprintf(", %d undecided", counts[""])
+	}
+	return strings.TrimPrefix(l.Title+": "+text, ": ")
+}
+
+// Changed returns the rows that are not the same, worst first.
+func (l changeList) Changed() []changeRow {
+	rows := slices.DeleteFunc(slices.Clone(l.Rows), func(r changeRow) bool { return r.Change == ChangeSame })
+	order := []Change{ChangeWorse, "", ChangeBetter}
+	slices.SortStableFunc(rows, func(a, b changeRow) int { return slices.Index(order, a.Change) - slices.Index(order, b.Change) })
+	return rows
+}
+
+// changes lists the runs that were made against another side. If there are none,
+// it compares each release with the one before, and a build with the last release.
+func (x Index) changes() (lists []changeList) {
+	var against changeList
+	for _, r := range x.Runs {
+		if r.Against != nil {
+			against.Rows = append(against.Rows, changeRow{r, r.Change, r.summary()})
+		}
+	}
+	if against.Rows != nil {
+		return []changeList{against}
+	}
+	for _, g := range x.grids() {
+		for i := 1; i < len(g.Columns); i++ {
+			if list := g.changesAt(i); list.Rows != nil {
+				lists = append(lists, list)
+			}
+		}
+	}
+	return lists
+}
+
+// changesAt compares a column with the one before it.
+func (g grid) changesAt(column int) changeList {
+	list := changeList{Title: strings.TrimSpace(fmt.Sprintf("%s %s to %s", g.System, g.Columns[column-1], g.Columns[column]))}
+	ran := func(runs []Run) bool {
+		return slices.ContainsFunc(runs, func(r Run) bool { return r.Verdict != Skipped })
+	}
+	for _, row := range g.Rows {
+		before, after := row.Cells[column-1], row.Cells[column]
+		if ran(before) && ran(after) && compareReleases(before[0], after[0]) != 0 {
+			change, differences, doubt := compareSides(after, before)
+			if change != "" {
+				doubt = listDifferences(differences, change)
+			}
+			list.Rows = append(list.Rows, changeRow{after[0], change, doubt})
+		}
+	}
+	return list
+}
+
+// listDifferences names the differences that make a change. Steps are named
+// only if no kind of finding differs.
+func listDifferences(differences []Difference, change Change) string {
+	var kinds, steps []string
+	for _, d := range differences {
+		if d.Change == change && d.Step {
+			steps = append(steps, d.What)
+		} else if d.Change == change {
+			kinds = append(kinds, d.What)
+		}
+	}
+	if kinds == nil {
+		kinds = steps[:min(len(steps), maxDifferencesShown)]
+	}
+	if change == ChangeBetter {
+		return "no more " + strings.Join(kinds, ", ")
+	}
+	return strings.Join(kinds, ", ")
+}
+
+// changeLine sums the lists up, or is empty if there are none.
+func changeLine(lists []changeList) string {
+	var parts []string
+	for _, list := range lists {
+		parts = append(parts, list.String())
+	}
+	return strings.Join(parts, "; ")
+}
