@@ -150,9 +150,9 @@ func (c *run) endOutage(t *tally, p *probes, next int32) {
 	}
 	if g.outdoneBy(length) {
 		g.example = example{
-			lines: []line{{op: p.lastGood}, {op: down.ops[0]}, {down.last, "unavailable for " + duration(length)}, {op: next}},
+			lines: []line{{op: p.lastGood}, {op: down.ops[0]}, {down.last, "unavailable for " + formatDuration(length)}, {op: next}},
 			message: fmt.Sprintf("%s refused, failed or hung for %s; the limit is %s",
-				c.nodes[p.node].label(), duration(length), p.rule.max),
+				c.nodes[p.node].label(), formatDuration(length), p.rule.max),
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/stalemate-dev/stalemate/internal/duration"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
 
@@ -146,19 +147,11 @@ func parsePromise(word string, yes bool) (promise, error) {
 	if yes || word == "catch-up" {
 		return promise{catchUp: true}, nil
 	}
-	bound, err := parseDuration(word)
+	bound, err := duration.Parse(word)
 	if err != nil {
 		return promise{}, fmt.Errorf("%w, or catch-up", err)
 	}
 	return promise{bound: bound}, nil
-}
-
-func parseDuration(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
-	if err != nil || d < 0 {
-		return 0, fmt.Errorf("%.40q is not a duration such as 12s or 0s", text)
-	}
-	return d, nil
 }
 
 // words is a YAML list of scalars, or one scalar.
@@ -211,7 +204,7 @@ func parseUptime(text string) ([]uptimeRule, error) {
 	var entries []map[string]words
 	if yaml.Unmarshal([]byte(text), &entries) != nil {
 		var one map[string]words
-		if _, err := parseDuration(strings.TrimSpace(text)); err == nil {
+		if _, err := duration.Parse(strings.TrimSpace(text)); err == nil {
 			one = map[string]words{"max": {strings.TrimSpace(text)}}
 		} else if yaml.Unmarshal([]byte(text), &one) != nil {
 			one = nil
@@ -244,9 +237,9 @@ func (r *uptimeRule) decode(entry map[string]words) error {
 				err = errors.New("the list is empty; leave it out to mean every node")
 			}
 		case "max":
-			r.max, err = parseDuration(strings.Join(value, ","))
+			r.max, err = duration.Parse(strings.Join(value, ","))
 		case "hang":
-			r.hang, err = parseDuration(strings.Join(value, ","))
+			r.hang, err = duration.Parse(strings.Join(value, ","))
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", fields[i], err)

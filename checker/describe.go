@@ -36,8 +36,8 @@ func clipTo(text string, n int) string {
 	return text
 }
 
-// duration writes three or four digits of a time span.
-func duration(ns int64) string {
+// formatDuration writes three or four digits of a time span.
+func formatDuration(ns int64) string {
 	unit := time.Duration(1)
 	for d := ns; d >= 10_000; d /= 10 {
 		unit *= 10

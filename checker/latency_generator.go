@@ -70,7 +70,7 @@ func (g *generatorTally) report(result *Result) {
 		g.Behind, result.Warnings = true, append(result.Warnings, "the generator fell behind: "+fmt.Sprintf(format, args...))
 	}
 	if g.Lag.P99NS > lateness {
-		warn("its own delay has a p99 of %s, which the latencies include; the machine is busy", duration(g.Lag.P99NS))
+		warn("its own delay has a p99 of %s, which the latencies include; the machine is busy", formatDuration(g.Lag.P99NS))
 	}
 	if g.Queued > g.Lag.Count/100 {
 		warn("%d of %d operations waited for a free worker, which their latency includes", g.Queued, g.Lag.Count)

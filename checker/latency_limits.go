@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/internal/duration"
 	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
@@ -48,7 +49,7 @@ func (r *latencyRule) decode(entry map[string]words) error {
 		case i >= len(reported):
 			r.nodes = append(r.nodes, value...)
 		default:
-			most, err := parseDuration(strings.Join(value, ","))
+			most, err := duration.Parse(strings.Join(value, ","))
 			if err != nil {
 				return fmt.Errorf("%s: %w", fields[i], err)
 			}
@@ -163,11 +164,11 @@ func (c *run) reportBreach(check *tally, t *timing, b *breach) {
 	if g := c.violationLike(check, tooSlow, node, t.Op); g.outdoneBy(b.excess()) {
 		g.example = example{
 			lines: []line{
-				{int32(b.typical.Index), b.name + ": " + duration(b.typical.NS())},
-				{int32(b.slowest.Index), "the slowest: " + duration(b.slowest.NS())},
+				{int32(b.typical.Index), b.name + ": " + formatDuration(b.typical.NS())},
+				{int32(b.slowest.Index), "the slowest: " + formatDuration(b.slowest.NS())},
 			},
 			message: fmt.Sprintf("%s on %s has a %s of %s; the limit is %s",
-				clip(cmp.Or(t.Op, "an operation")), c.nodes[node].label(), b.name, duration(b.ns), b.most),
+				clip(cmp.Or(t.Op, "an operation")), c.nodes[node].label(), b.name, formatDuration(b.ns), b.most),
 		}
 	}
 }

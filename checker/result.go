@@ -131,9 +131,8 @@ type Finding struct {
 	By []string `json:"by,omitempty"`
 	// Steps names the offending operations that were scripted, such as
 	// "get secondary-0 k #2" for the second step with those words. A step has the
-	// same name in every run of a scenario. MoreSteps counts those past the first 1,000.
-	Steps     []string `json:"steps,omitempty"`
-	MoreSteps int      `json:"more_steps,omitempty"`
+	// same name in every run of a scenario.
+	Steps []string `json:"steps,omitempty"`
 	// MissingKeys and OfKeys size a scan that lacked several keys: how many it
 	// lacked, and how many it should have had.
 	MissingKeys int `json:"missing_keys,omitempty"`

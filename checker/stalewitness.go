@@ -91,7 +91,7 @@ func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) st
 			overwritten = c.Overwritten
 		}
 		fmt.Fprintf(&m, "%s read %s, %s after it was known to be %s", node, s.reading(k, r.Value),
-			duration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
+			formatDuration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
 	}
 	if r != nil && s.promise.Bound > 0 && !r.Fresh {
 		fmt.Fprintf(&m, "; the bound is %s", s.Checks.staleness)

@@ -7,22 +7,15 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// maxSteps is the most scripted steps that one finding names.
-const maxSteps = 1000
-
-// nameSteps names the scripted operations in a resolved set, and counts those
-// past maxSteps.
-func (c *run) nameSteps(ops *opSet) (names []string, more int) {
+// nameSteps names the scripted operations in a resolved set. It leaves none out,
+// or two runs could not be compared step by step.
+func (c *run) nameSteps(ops *opSet) (names []string) {
 	for op := range ops.all() {
-		switch {
-		case c.h.Row(op).Expect() == "":
-		case len(names) == maxSteps:
-			more++
-		default:
+		if c.h.Row(op).Expect() != "" {
 			names = append(names, fmt.Sprintf("%s #%d", c.stepWords(op), c.ordinal(op)))
 		}
 	}
-	return names, more
+	return names
 }
 
 // ordinal counts, from 1, the scripted operations that have op's words.

@@ -13,10 +13,6 @@ func TestFindingNamesItsStepsAndRole(t *testing.T) {
 	if want := []string{"get s k #2", "scan s k #1"}; !slices.Equal(f.Steps, want) || f.Role != "secondary" || f.Count != 3 {
 		t.Errorf("steps %q, role %q, count %d", f.Steps, f.Role, f.Count)
 	}
-	f = judge(t, "p put k 1"+strings.Repeat(`; s get k - expect:"ok"`, maxSteps+7), "staleness=0s").Findings[0]
-	if len(f.Steps) != maxSteps || f.MoreSteps != 7 {
-		t.Errorf("%d steps, and %d more", len(f.Steps), f.MoreSteps)
-	}
 }
 
 func TestInitialValue(t *testing.T) {

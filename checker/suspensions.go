@@ -32,6 +32,6 @@ func (ix *index) followsSuspension(r *history.Row) bool {
 func (c *run) warnOfSuspensions(result *Result) {
 	if result.SuspendedNS = c.suspensions.LostBefore(math.MaxInt64); result.SuspendedNS > 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"the harness itself did not run for %s; latency, outages and staleness leave that time out", duration(result.SuspendedNS)))
+			"the harness itself did not run for %s; latency, outages and staleness leave that time out", formatDuration(result.SuspendedNS)))
 	}
 }

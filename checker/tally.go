@@ -166,7 +166,7 @@ func (c *run) finding(group findingGroup, g *grouped) Finding {
 	e := &g.example
 	f := Finding{Kind: group.kind, Node: c.nodes[group.node].name, Count: c.resolve(&g.ops), CountAtLeast: g.atLeast, Message: e.message}
 	f.Check, f.Role = g.check, c.nodes[group.node].role
-	f.Steps, f.MoreSteps = c.nameSteps(&g.ops)
+	f.Steps = c.nameSteps(&g.ops)
 	if len(e.keys) > 0 {
 		f.Key = c.h.Text(e.keys[0])
 	}

@@ -49,7 +49,7 @@ func (c *run) judgeAppend(t *tally, k *key) {
 				keys:  []history.Symbol{k.name},
 				lines: append(witnessLines(w.History), line{op: c.binding(r)}, c.overwriter(k, r), line{r.Op, c.expected(k, w.Newer.Value)}),
 				message: fmt.Sprintf("%s read %s, though that append was acknowledged %s earlier",
-					c.nodes[r.Node].label(), c.reading(k, r.Value), duration(max(0, r.Call-conflict.Overwritten))),
+					c.nodes[r.Node].label(), c.reading(k, r.Value), formatDuration(max(0, r.Call-conflict.Overwritten))),
 			}
 		}
 	})

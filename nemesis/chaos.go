@@ -170,7 +170,7 @@ func (n *Nemesis) play(ctx context.Context, r round, o Order) (obstacle, err err
 	if err != nil {
 		return nil, err
 	}
-	f.awaitTraffic(ctx)
+	n.awaitTraffic(ctx, f)
 	return nil, n.end(ctx, f)
 }
 

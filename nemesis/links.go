@@ -114,8 +114,8 @@ func CheckLink(verb, role, peerRole string, layout cluster.Layout) error {
 
 // awaitTraffic keeps a scheduled link fault in force until it has something to
 // show, since a schedule cannot know when a link will be idle.
-func (f *fault) awaitTraffic(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, landingTimeout)
+func (n *Nemesis) awaitTraffic(ctx context.Context, f *fault) {
+	ctx, cancel := n.recorder.WithTimeout(ctx, landingTimeout, errSlow)
 	defer cancel()
 	for f.met != nil && !f.met.Load() {
 		if pace.Sleep(ctx, 10*time.Millisecond) != nil {

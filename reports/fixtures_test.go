@@ -2,6 +2,7 @@ package reports
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"testing"
@@ -21,8 +22,9 @@ var started = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 func recorded(t testing.TB, checks []string, write func(add func(history.Op))) Page {
 	t.Helper()
 	var file bytes.Buffer
-	recorder, _ := history.NewRecorder(&file, history.Header{
-		Scenario: "demo/case", System: "demo", Release: "1.2.3", Runtime: "process", Seed: 7, Started: started,
+	out := json.NewEncoder(&file)
+	_ = out.Encode(history.Header{
+		Format: history.Format, Scenario: "demo/case", System: "demo", Release: "1.2.3", Runtime: "process", Seed: 7, Started: started,
 	})
 	id := int64(0)
 	write(func(op history.Op) {
@@ -32,9 +34,8 @@ func recorded(t testing.TB, checks []string, write func(add func(history.Op))) P
 		if op.ID = id; op.Outcome == "" {
 			op.Outcome = history.OK
 		}
-		recorder.Write(&op)
+		_ = out.Encode(op)
 	})
-	recorder.Close()
 	h, err := history.Read(&file, "history")
 	if err != nil {
 		t.Fatal(err)

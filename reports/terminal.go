@@ -120,7 +120,8 @@ func (t Terminal) details(r Run) {
 			t.printf("  check\t%s: %s%s\n", strings.TrimSpace(c.Name+" "+c.Value), string(c.Verdict), coverage(c))
 		}
 	}
-	if len(r.Staleness) > 0 {
+	// For keys that a scan lacked, the figure would only be their age.
+	if len(r.Staleness) > 0 && !slices.ContainsFunc(r.Findings, func(f checker.Finding) bool { return f.MissingKeys > 0 }) {
 		t.printf("  staleness\t%s\n", staleness(r))
 	}
 	t.faults(r.Faults)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 )
@@ -14,12 +15,14 @@ import (
 // printable keeps text from a history or a node from steering a terminal.
 func printable(text string) string {
 	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsGraphic(r) && r != utf8.RuneError {
 			out.WriteRune(r)
 		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
 		}
+		text = text[size:]
 	}
 	return out.String()
 }

@@ -102,7 +102,7 @@ func logTime(line checker.WitnessLine) string {
 	if line.At.IsZero() {
 		return ""
 	}
-	return line.At.Local().Format(timeOfDay)
+	return line.At.UTC().Format(timeOfDay)
 }
 
 func title(f checker.Finding) string {

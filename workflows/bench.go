@@ -195,7 +195,7 @@ func (b *bench) confirm(ctx context.Context, f shrink.Failure, times int, within
 
 func (b *bench) play(ctx context.Context, j *job, timeout, limit time.Duration) (*script.Stage, time.Duration) {
 	recorder := b.recorder.Load()
-	limited, cancel := context.WithTimeoutCause(ctx, limit, errors.New("the case took too long"))
+	limited, cancel := recorder.WithTimeout(ctx, limit, errors.New("the case took too long"))
 	defer cancel()
 	began := time.Now()
 	stage := script.NewStage(limited, b.cluster, recorder, timeout, b.seed)

@@ -32,7 +32,10 @@ func TestFormat1StillOpens(t *testing.T) {
 	if err := decoder.Decode(&stored); err != nil {
 		t.Fatal(err)
 	}
-	sameOps := func(a, b checker.Finding) bool { return slices.Equal(a.Ops, b.Ops) }
+	// A witness may have gained the step that caused it, but may lose nothing.
+	sameOps := func(now, then checker.Finding) bool {
+		return !slices.ContainsFunc(then.Ops, func(id int64) bool { return !slices.Contains(now.Ops, id) })
+	}
 	if *run.StalenessNS != *stored.StalenessNS || run.Seed != stored.Seed || !slices.EqualFunc(run.Findings, stored.Findings, sameOps) ||
 		!reflect.DeepEqual(run.Faults, stored.Faults) {
 		t.Errorf("judged as %+v; stored as %+v", run, stored)

@@ -36,7 +36,7 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
-	ctx, cancel := context.WithTimeoutCause(ctx, restartTimeout, errors.New("not serving after "+restartTimeout.String()))
+	ctx, cancel := r.recorder.WithTimeout(ctx, restartTimeout, errors.New("not serving after "+restartTimeout.String()))
 	defer cancel()
 	if err := r.client.AwaitReady(ctx, r.topology.Member(req.Node)); err != nil {
 		return client.Failure(err, false)
@@ -46,7 +46,7 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 
 // Select takes for a follower the first other PD that answers.
 func (r *running) Select(ctx context.Context, selector string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, electionTimeout, errors.New("gave up after "+electionTimeout.String()))
+	ctx, cancel := r.recorder.WithTimeout(ctx, electionTimeout, errors.New("gave up after "+electionTimeout.String()))
 	defer cancel()
 	leader, err := r.client.AwaitLeader(ctx)
 	if err != nil {

@@ -98,7 +98,7 @@ func (p *plan) admitKey(e capi.Entry, merge bool) error {
 		return err
 	}
 	f.used = true
-	if operator := p.members[0].familyOptions(p, f.name).value("merge_operator"); merge && operator != "PutOperator" {
+	if merge && p.members[0].familyOptions(p, f.name).value("merge_operator") != "PutOperator" {
 		return fmt.Errorf("merge=true is judged as a put, so family %s needs merge_operator: PutOperator on the primary", f.name)
 	}
 	return nil

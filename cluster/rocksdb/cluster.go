@@ -76,7 +76,7 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 }
 
 func (r *running) openFirst(ctx context.Context, in *instance) error {
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	ctx, cancel := r.env.Recorder.WithTimeout(ctx, openTimeout, context.DeadlineExceeded)
 	defer cancel()
 	if in.link.Load() == nil {
 		if err := in.connect(ctx); err != nil {
@@ -105,7 +105,7 @@ func (r *running) instance(name string) *instance {
 func (r *running) Node(name string) cluster.Node { return r.instance(name).node }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	ctx, cancel := r.env.Recorder.WithTimeout(ctx, openTimeout, context.DeadlineExceeded)
 	defer cancel()
 	in := r.instance(req.Node)
 	if err := in.connect(ctx); err != nil {

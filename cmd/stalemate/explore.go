@@ -26,7 +26,7 @@ Examples:
    stalemate explore rocksdb --for 1h --build ./librocksdb.so --against 11.8.1
    stalemate explore hugegraph --release reference --for 10m --set cluster.flaw=no-lease`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.DurationFlag{Name: "for", Usage: "stop after `DURATION`", DefaultText: "1m, unless --cases is given"},
+			durationFlag("for", "stop after `DURATION`", "1m, unless --cases is given"),
 			&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit"},
 			&cli.IntFlag{Name: "jobs", Base: 10, Usage: "run `N` clusters at once", DefaultText: "as suits the system"},
 			againstFlag(),

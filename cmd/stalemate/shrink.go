@@ -21,7 +21,7 @@ Examples:
    stalemate shrink my.yaml --kind lost-read --for 5m --out bug.yaml`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "out", Value: "shrunk.yaml", Usage: "write the smaller scenario to `FILE`"},
-			&cli.DurationFlag{Name: "for", Usage: "spend at most `DURATION`", DefaultText: "50s, or 8 times the scenario's sleeps"},
+			durationFlag("for", "spend at most `DURATION`", "50s, or 8 times the scenario's sleeps"),
 			&cli.StringFlag{Name: "kind", Usage: "keep the finding of this `KIND`", DefaultText: "the first that is not known"},
 			jsonFlag("print the result as one line of JSON, in place of Markdown"),
 		}, without(clusterFlags(), "out")),

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -56,7 +57,9 @@ func Launch(c cluster.Command, log string, user *syscall.Credential) (*Program, 
 	}
 	defer out.Close()
 	cmd := exec.Command(c.Path, c.Args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, append(os.Environ(), c.Env...), out, out
+	// Nodes log in UTC, so that their times match a witness's wherever they run.
+	cmd.Env = slices.Concat(os.Environ(), []string{"TZ=UTC"}, c.Env)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, out, out
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user}
 	ended, err := Start(cmd)
 	if err != nil {

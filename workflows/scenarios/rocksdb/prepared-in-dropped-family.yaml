@@ -12,4 +12,7 @@ known:
   - releases: "> 9.4.0"
     finds: [crash, wrong-outcome]
     roles: [primary]
-    messages: [exit status 2, open on primary]
+    messages: [exit status 2, open on primary, the node is not running]
+  - releases: ">= 8.11.4, <= 9.4.0"    # the write lands in the default family
+    finds: [phantom-read]
+    roles: [primary]
