@@ -23,6 +23,8 @@ type Bisection struct {
 	Tried    []Try    `json:"tried"`
 	Warnings []string `json:"warnings"`
 	Exit     int      `json:"exit"`
+	// Stalemate is the version of stalemate that ran the releases.
+	Stalemate string `json:"stalemate"`
 }
 
 // Try is one release's verdict: held, violated or skipped.

@@ -20,6 +20,8 @@ type Exploration struct {
 	System  string `json:"system"`
 	Release string `json:"release"`
 	Build   string `json:"build,omitempty"`
+	// Stalemate is the version of stalemate that explored it.
+	Stalemate string `json:"stalemate"`
 	// Against is the release or build on which failing cases were run too, if any.
 	Against string          `json:"against,omitempty"`
 	Runtime string          `json:"runtime"`

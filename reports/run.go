@@ -30,6 +30,8 @@ const Skipped checker.Verdict = "skipped"
 type Run struct {
 	checker.Result
 	Exit int `json:"exit"`
+	// Stalemate is the version of stalemate that made the result.
+	Stalemate string `json:"stalemate"`
 	// About is the scenario's own description.
 	About   string    `json:"about,omitempty"`
 	Started time.Time `json:"started,omitzero"`

@@ -14,6 +14,8 @@ type Shrunk struct {
 	Release string `json:"release"`
 	Build   string `json:"build,omitempty"`
 	Runtime string `json:"runtime"`
+	// Stalemate is the version of stalemate that shrank it.
+	Stalemate string `json:"stalemate"`
 	// Case is zero if the finding did not come back; Reasons then says so.
 	Case
 	// Scenario is the text of Case.File.
