@@ -17,6 +17,8 @@ import (
 // Param describes one name=value of a step.
 type Param struct {
 	Name string
+	// Help says in one line what the parameter sets, for "stalemate verbs".
+	Help string
 	Type ParamType
 	// Choices, if any, are the only texts allowed.
 	Choices []string
@@ -37,6 +39,25 @@ const (
 	Rate               // 50/s, 10/m or 1/5s; per second
 	Nodes              // names and roles, with commas between them
 )
+
+// String returns the placeholder that help shows for the type, such as DURATION.
+func (t ParamType) String() string {
+	names := [...]string{
+		Text: "TEXT", Bool: "true|false", Count: "N", Duration: "DURATION", Size: "SIZE", Rate: "RATE", Nodes: "NODES",
+	}
+	if t < 0 || int(t) >= len(names) {
+		return strconv.Itoa(int(t))
+	}
+	return names[t]
+}
+
+// Form returns the parameter as help shows it: "timeout=DURATION" or "op=create|put".
+func (p Param) Form() string {
+	if p.Choices != nil {
+		return p.Name + "=" + strings.Join(p.Choices, "|")
+	}
+	return p.Name + "=" + p.Type.String()
+}
 
 // Params are a step's parameters. Each was checked by Param.Parse, so reading
 // one cannot fail; one that was left out gives the fallback.

@@ -5,7 +5,9 @@ import "slices"
 // Verb describes a step: VERB [NODE] [ARG...] [name=value...].
 type Verb struct {
 	Name string
-	// Roles limits which nodes take it; nil is all of them.
+	// Help says in one line what the step does, for "stalemate verbs".
+	Help string
+	// Roles limits which nodes accept the verb. Nil means every node.
 	Roles []string
 	// Usual, if set, is the role that a workload uses when it names no nodes.
 	Usual string
@@ -15,7 +17,7 @@ type Verb struct {
 	// optional, and one that ends in "..." or "...]" repeats.
 	Args   []string
 	Params []Param
-	// Opens says that the node starts afresh, and forgets what it had served.
+	// Opens says that the node reopens its store, so it may return older data than it did before.
 	Opens bool
 	// Periodic lets "start VERB" repeat it as a workload.
 	Periodic bool

@@ -10,6 +10,7 @@ import (
 // appends has all writers add to one key at once, going round a0 and up, and gets them.
 var appends = kind{
 	name: "append", writes: []history.Kind{history.Append}, read: history.Get, contended: true,
+	help:   "all writers append to the same key at once, and readers get the keys",
 	params: []cluster.Param{clientsParam},
 	operands: func(params cluster.Params) (write, read picker, err error) {
 		keys := newKeyspace(params, "a", 3)

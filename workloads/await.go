@@ -13,9 +13,7 @@ import (
 
 // AwaitParams are those that Await takes, beside the get's own.
 func AwaitParams(get cluster.Verb) []cluster.Param {
-	within := timeoutParam
-	within.Name = "within"
-	return append(StepParams(get), within)
+	return append(StepParams(get), withinParam)
 }
 
 // Await repeats a get until it shows the key's last acknowledged write. The

@@ -11,7 +11,8 @@ import (
 // batch overwrites width= neighbouring keys at once, among b0 and up, and scans them all.
 var batch = kind{
 	name: "batch", writes: []history.Kind{history.Batch}, read: history.Scan,
-	params: []cluster.Param{{Name: "width", Type: cluster.Count, Min: 1, Max: 1000}},
+	help:   "overwrite several keys in each batch, and scan them all",
+	params: []cluster.Param{{Name: "width", Help: "keys in each batch", Type: cluster.Count, Min: 1, Max: 1000}},
 	operands: func(params cluster.Params) (write, read picker, err error) {
 		keys := newKeyspace(params, "b", 10)
 		width := params.Int("width", min(3, keys.size))

@@ -17,10 +17,17 @@ const (
 )
 
 var (
-	timeoutParam = cluster.Param{Name: "timeout", Type: cluster.Duration, Min: float64(time.Millisecond), Max: float64(time.Hour)}
-	sizeParam    = cluster.Param{Name: "value-size", Type: cluster.Size, Max: maxValueSize}
-	expectParam  = cluster.Param{Name: "expect", Choices: []string{"ok", "fail", "refused", "unknown", "any"}}
+	timeoutParam = timeLimitParam("timeout", "how long to wait for the reply")
+	withinParam  = timeLimitParam("within", "how long a write may take to become visible")
+	sizeParam    = cluster.Param{Name: "value-size", Help: "pad each value to this size", Type: cluster.Size, Max: maxValueSize}
+	expectParam  = cluster.Param{
+		Name: "expect", Help: "the outcome that the step must have", Choices: []string{"ok", "fail", "refused", "unknown", "any"},
+	}
 )
+
+func timeLimitParam(name, help string) cluster.Param {
+	return cluster.Param{Name: name, Help: help, Type: cluster.Duration, Min: float64(time.Millisecond), Max: float64(time.Hour)}
+}
 
 // Call is an operation as a step writes it.
 type Call struct {

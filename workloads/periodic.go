@@ -13,12 +13,15 @@ import (
 // by itself. write= and read= are other words for nodes=, so that one way of
 // naming nodes works in every start step.
 func periodic(v cluster.Verb) Offer {
-	nodeParams := []cluster.Param{{Name: "nodes", Type: cluster.Nodes}, {Name: "write", Type: cluster.Nodes}, {Name: "read", Type: cluster.Nodes}}
+	nodeParams := []cluster.Param{
+		nodesParam("nodes", "the nodes on which to repeat it"), nodesParam("write", "the same as nodes"), nodesParam("read", "the same as nodes"),
+	}
 	return Offer{
 		Name: v.Name,
+		Help: "repeat " + v.Name + " on each node",
 		Params: slices.Concat(nodeParams, callParams(v), []cluster.Param{
-			{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate},
-			{Name: "every", Type: cluster.Duration, Min: float64(time.Microsecond), Max: float64(time.Hour)},
+			{Name: "rate", Help: "how often, on each node", Type: cluster.Rate, Min: 0.001, Max: maxRate},
+			{Name: "every", Help: "the time between repeats", Type: cluster.Duration, Min: float64(time.Microsecond), Max: float64(time.Hour)},
 			workersParam, warmupParam,
 		}),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {

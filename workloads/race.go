@@ -5,7 +5,7 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-var clientsParam = cluster.Param{Name: "clients", Type: cluster.Count, Min: 1, Max: 64}
+var clientsParam = cluster.Param{Name: "clients", Help: "writers on each node", Type: cluster.Count, Min: 1, Max: 64}
 
 // In a race all writers go for each new key at once: c0 and up, or p0 and up.
 var (
@@ -16,6 +16,7 @@ var (
 func race(name string, write history.Kind, letter string) kind {
 	return kind{
 		name: name, writes: []history.Kind{write}, read: history.Scan, contended: true,
+		help:   "all writers " + string(write) + " each new key at once, and readers scan the keys",
 		params: []cluster.Param{clientsParam},
 		operands: func(params cluster.Params) (write, read picker, err error) {
 			keys := newKeyspace(params, letter, 100)

@@ -26,13 +26,12 @@ const (
 // visibility overwrites one key, v0, one write at a time, and polls every other
 // reader until it shows. A wait that outlasts within= is recorded as failed.
 func visibility(put, get cluster.Verb) Offer {
-	within := timeoutParam
-	within.Name = "within"
 	return Offer{
 		Name: "visibility",
+		Help: "measure how long each write takes to become visible on the other nodes",
 		Params: slices.Concat(callParams(put), []cluster.Param{
-			{Name: "write", Type: cluster.Nodes}, {Name: "read", Type: cluster.Nodes}, {Name: "prefix"}, within,
-			{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate},
+			writeParam, readParam, prefixParam, withinParam,
+			{Name: "rate", Help: "how often to write", Type: cluster.Rate, Min: 0.001, Max: maxRate},
 		}),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
 			writers, err := takers(put, params.List("write"), nodes)
@@ -47,7 +46,7 @@ func visibility(put, get cluster.Verb) Offer {
 				return nil, errors.New("visibility needs a reader other than its writer")
 			}
 			key := []string{newKeyspace(params, "v", 1).key(0)}
-			w := &Workload{workers: 1, within: params.Duration(within.Name, 0)}
+			w := &Workload{workers: 1, within: params.Duration(withinParam.Name, 0)}
 			w.addLanes(Call{Verb: put, Params: only(params, callParams(put))}, writers[:1], params.Float("rate", 4),
 				func(int, *rand.Rand) ([]string, bool) { return key, true })
 			for _, node := range readers {

@@ -23,7 +23,7 @@ var kinds = []kind{register, set, batch, appends, createRace, putRace}
 
 // kind is a workload: writers and readers, each with one verb.
 type kind struct {
-	name string
+	name, help string
 	// writes are the verbs that would do, best first. op= picks another.
 	writes []history.Kind
 	read   history.Kind
@@ -39,23 +39,37 @@ type kind struct {
 // n counts the operations of all writers, or all readers, and is unique among them.
 type picker func(n int, random *rand.Rand) (args []string, more bool)
 
-func rateParam(name string) cluster.Param {
-	return cluster.Param{Name: name, Type: cluster.Rate, Max: maxRate}
+func rateParam(name, help string) cluster.Param {
+	return cluster.Param{Name: name, Help: help, Type: cluster.Rate, Max: maxRate}
+}
+
+func nodesParam(name, help string) cluster.Param {
+	return cluster.Param{Name: name, Help: help, Type: cluster.Nodes}
 }
 
 var (
-	workersParam = cluster.Param{Name: "workers", Type: cluster.Count, Min: 1, Max: maxWorkers}
-	warmupParam  = cluster.Param{Name: "warmup", Type: cluster.Duration, Max: float64(time.Hour)}
+	writeParam   = nodesParam("write", "the nodes that receive writes")
+	readParam    = nodesParam("read", "the nodes that receive reads")
+	prefixParam  = cluster.Param{Name: "prefix", Help: "what the keys start with; commas separate several prefixes"}
+	workersParam = cluster.Param{
+		Name: "workers", Help: "the most operations in flight for each verb on each node", Type: cluster.Count, Min: 1, Max: maxWorkers,
+	}
+	warmupParam = cluster.Param{
+		Name: "warmup", Help: "leave this much of the start out of the latencies", Type: cluster.Duration, Max: float64(time.Hour),
+	}
 	commonParams = []cluster.Param{
-		{Name: "write", Type: cluster.Nodes}, {Name: "read", Type: cluster.Nodes}, {Name: "prefix"},
-		{Name: "rate", Type: cluster.Rate, Min: 0.001, Max: maxRate}, workersParam, warmupParam,
-		{Name: "keys", Type: cluster.Count, Min: 1, Max: maxKeys},
+		writeParam, readParam, prefixParam,
+		{Name: "rate", Help: "all operations: half writes, half reads", Type: cluster.Rate, Min: 0.001, Max: maxRate},
+		workersParam, warmupParam,
+		{Name: "keys", Help: "how many keys to use", Type: cluster.Count, Min: 1, Max: maxKeys},
 	}
 )
 
 // Offer is a workload that a system can run.
 type Offer struct {
-	Name   string
+	Name string
+	// Help says in one line what the workload does, for "stalemate verbs".
+	Help   string
 	Params []cluster.Param
 	plan   func(cluster.Params, []history.Node) (*Workload, error)
 }
@@ -97,13 +111,14 @@ func (o Offer) Plan(params cluster.Params, nodes []history.Node) (*Workload, err
 }
 
 func (k kind) offer(writes []cluster.Verb, read cluster.Verb) Offer {
-	op := cluster.Param{Name: "op"}
+	op := cluster.Param{Name: "op", Help: "the verb that writes"}
 	for _, write := range writes {
 		op.Choices = append(op.Choices, write.Name)
 	}
-	own := []cluster.Param{rateParam("write-rate"), rateParam("read-rate"), op}
+	own := []cluster.Param{rateParam("write-rate", "how often to write"), rateParam("read-rate", "how often to read"), op}
 	return Offer{
 		Name:   k.name,
+		Help:   k.help,
 		Params: slices.Concat(commonParams, own, k.params, callParams(writes[0]), read.Params),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
 			write := writes[max(0, slices.Index(op.Choices, params.Text(op.Name, "")))]
