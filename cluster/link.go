@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"net/netip"
 	"sync/atomic"
 	"time"
 )
@@ -18,7 +19,7 @@ type Impairment struct {
 	Delay time.Duration
 	// Cut resets every connection, and each new one.
 	Cut bool
-	// OneWay spares what the peer sends to the node. It does not apply to Cut.
+	// OneWay leaves alone what the peer sends to the node. It does not apply to Cut.
 	OneWay bool
 	// Met, if not nil, is set once the impairment has held something.
 	Met *atomic.Bool
@@ -45,4 +46,11 @@ type Isolator interface {
 	Isolate(ctx context.Context) error
 	// Rejoin ends the isolation, and returns how many packets it dropped.
 	Rejoin(ctx context.Context) (packets uint64, err error)
+}
+
+// PacketFilter is a Node that can be parted from some peers and not from others.
+type PacketFilter interface {
+	// DropPackets drops all packets between the node and the peers until lift is
+	// called, which says how many there were. Several may be in force at once.
+	DropPackets(ctx context.Context, peers []netip.Addr) (lift func(context.Context) (packets uint64, err error), err error)
 }

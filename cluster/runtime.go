@@ -1,5 +1,10 @@
 // Package cluster says what a runtime, a node and a system are. Runtimes and
 // systems live in the folders below, and know each other only through it.
+//
+// A Runtime opens a Sandbox, which holds the Nodes of one run. A System turns a
+// scenario's settings into a Plan, which starts programs on those nodes and
+// returns a Cluster that performs operations. Further abilities are optional
+// interfaces, such as Pauser for a node and Selector for a cluster.
 package cluster
 
 import (
@@ -33,7 +38,8 @@ type Sandbox interface {
 }
 
 // NodeSpec is what a node needs around it. The run's workspace is writable on
-// every node, and a file has the same path on a node as in the harness.
+// every node, at the same path as in the harness. Whether they all see the same
+// files there is Abilities.SharedFiles.
 type NodeSpec struct {
 	Name string
 	// Data is the folder, inside the workspace, that file faults may touch.
@@ -47,8 +53,8 @@ type NodeSpec struct {
 	// ClientPorts are the TCP ports that only the harness's clients connect
 	// to. They stay open through a partition.
 	ClientPorts []uint16
-	// OnCrash is called when the program ends other than by Signal(SIGKILL)
-	// or Close.
+	// OnCrash is called when the program ends other than by Signal(SIGKILL),
+	// Stopper.Shutdown or Close.
 	OnCrash func(status string)
 }
 
@@ -62,7 +68,8 @@ type Command struct {
 	Dir string
 }
 
-// Node is one process at a time, at one address.
+// Node runs one program at a time, at one address. The processes that the
+// program starts belong to the node too, and end with the first one.
 type Node interface {
 	Name() string
 	Addr() netip.Addr
@@ -72,7 +79,8 @@ type Node interface {
 	Start(ctx context.Context, cmd Command) error
 	// Restart runs the last command again, once its process has ended.
 	Restart(ctx context.Context) error
-	// Signal sends a signal to the running process.
+	// Signal sends a signal to the running program. SIGKILL, SIGSTOP and SIGCONT
+	// reach all its processes, and any other signal only the first.
 	Signal(ctx context.Context, sig syscall.Signal) error
 	// Process returns the latest process, or nil before the first Start.
 	Process() *Process
@@ -80,7 +88,8 @@ type Node interface {
 
 // Process is one life of a node.
 type Process struct {
-	// PID is the process's id as the harness sees it.
+	// PID is the first process's id: as the harness sees it, if the node is on
+	// this machine. Reach the process through its Node, not through this id.
 	PID int
 	// Done is closed when the process has ended.
 	Done chan struct{}

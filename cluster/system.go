@@ -62,9 +62,14 @@ type Selection struct{ Name, Role string }
 type Want struct {
 	// Release and Build are both empty for the system's default.
 	Release, Build string
-	// Runtime is the runtime's name, and Image the user's own image, if any.
+	// Runtime is the runtime's name, which On fills in. A system asks Abilities
+	// instead. Image is the user's own image, if any.
 	Runtime, Image string
 	Progress       Progress
+
+	// These are set by On, and read by Abilities.
+	abilities Abilities
+	declared  bool
 }
 
 // Software is what a run tests.

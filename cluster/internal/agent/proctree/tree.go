@@ -1,0 +1,174 @@
+// Package proctree finds, signals and measures all the processes of one node.
+//
+// A Tree is a first process that leads a process group, and all that descends
+// from it. The tree remembers each group in which it has seen a member, so a
+// worker stays in it after the worker's parent has ended.
+package proctree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Tree is the processes of one life of a node. It is safe for concurrent use.
+type Tree struct {
+	first  int
+	adopts bool
+
+	mu sync.Mutex
+	// groups has the pipe that killOnClose made for each known process group.
+	groups map[int][2]int
+}
+
+// New follows a child that leads a process group. With adopts, this process is
+// a subreaper that runs nothing but the node, so every orphan it has is a member.
+func New(first int, adopts bool) (*Tree, error) {
+	pipe, err := killOnClose(first)
+	return &Tree{first: first, adopts: adopts, groups: map[int][2]int{first: pipe}}, err
+}
+
+// killOnClose returns a pipe whose closing makes the kernel kill a process group,
+// stopped or not. The kernel closes it however this process ends. Both ends are
+// set up, because the end that closes first signals through the other.
+func killOnClose(group int) (pipe [2]int, err error) {
+	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+		return pipe, err
+	}
+	for _, end := range pipe {
+		for _, set := range [][2]int{{unix.F_SETOWN, -group}, {unix.F_SETSIG, int(unix.SIGKILL)}, {unix.F_SETFL, unix.O_ASYNC}} {
+			if _, err := unix.FcntlInt(uintptr(end), set[0], set[1]); err != nil {
+				closePipe(pipe)
+				return pipe, err
+			}
+		}
+	}
+	return pipe, nil
+}
+
+func closePipe(pipe [2]int) {
+	unix.Close(pipe[0])
+	unix.Close(pipe[1])
+}
+
+// Members looks at the tree anew, and returns its processes.
+func (t *Tree) Members() []int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.look()
+}
+
+func (t *Tree) look() (members []int) {
+	if t.adopts {
+		members = slices.DeleteFunc(children(os.Getpid()), t.reaped)
+	}
+	// A group is forgotten once it is empty, since its id may be used again.
+	for group, pipe := range t.groups {
+		if errors.Is(unix.Kill(-group, 0), unix.ESRCH) {
+			closePipe(pipe)
+			delete(t.groups, group)
+		}
+	}
+	if len(members)+len(t.groups) == 0 {
+		return nil
+	}
+	for _, pid := range numbered("/proc") {
+		if t.inKnownGroup(pid) && !slices.Contains(members, pid) {
+			members = append(members, pid)
+		}
+	}
+	members = WithDescendants(members...)
+	for _, pid := range members {
+		t.learnGroup(pid)
+	}
+	return members
+}
+
+// reaped collects an orphan that has ended. The first process is its starter's to collect.
+func (t *Tree) reaped(pid int) bool {
+	if pid == t.first {
+		return false
+	}
+	ended, _ := unix.Wait4(pid, nil, unix.WNOHANG, nil)
+	return ended == pid
+}
+
+func (t *Tree) inKnownGroup(pid int) bool {
+	group, err := unix.Getpgid(pid)
+	_, known := t.groups[group]
+	return err == nil && known
+}
+
+// learnGroup remembers a member's group, unless it may hold other processes too:
+// in this process's own session, a member could have joined anybody's group.
+func (t *Tree) learnGroup(pid int) {
+	group, err := unix.Getpgid(pid)
+	if _, known := t.groups[group]; err != nil || known {
+		return
+	}
+	ours, _ := unix.Getsid(0)
+	if session, err := unix.Getsid(pid); err != nil || session == ours && group != pid {
+		return
+	}
+	if pipe, err := killOnClose(group); err == nil {
+		t.groups[group] = pipe
+	}
+}
+
+// signal sends a signal to every member, and returns them. A signal to a group
+// also reaches a child that is being forked.
+func (t *Tree) signal(sig syscall.Signal) []int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	members := t.look()
+	for group := range t.groups {
+		_ = unix.Kill(-group, sig) // fails only if the group has just ended
+	}
+	for _, pid := range members {
+		if !t.inKnownGroup(pid) {
+			_ = unix.Kill(pid, sig)
+		}
+	}
+	return members
+}
+
+// Signal sends a signal to every member. Before SIGKILL it stops them, so that
+// no member starts a process which would be lost with its parent.
+func (t *Tree) Signal(sig syscall.Signal) {
+	if sig == syscall.SIGKILL {
+		t.signal(syscall.SIGSTOP)
+	}
+	t.signal(sig)
+}
+
+// SetStopped stops or continues every member, and returns once all their threads have obeyed.
+func (t *Tree) SetStopped(ctx context.Context, stop bool) error {
+	if !stop {
+		members := t.signal(syscall.SIGCONT)
+		return Await(ctx, func() bool { return Obeyed(members, false) })
+	}
+	return Await(ctx, func() bool {
+		members := t.signal(syscall.SIGSTOP)
+		// A member may have forked between the look and the signal.
+		return Obeyed(members, true) && !slices.ContainsFunc(t.Members(), func(pid int) bool { return !slices.Contains(members, pid) })
+	})
+}
+
+// Close kills what is left of the tree, and returns once none of it runs.
+func (t *Tree) Close() {
+	_ = Await(context.Background(), func() bool {
+		live, _ := countThreads(t.signal(syscall.SIGKILL))
+		return live == 0 && (!t.adopts || len(t.Members()) == 0)
+	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, pipe := range t.groups {
+		closePipe(pipe)
+	}
+	clear(t.groups)
+}

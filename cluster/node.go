@@ -1,0 +1,64 @@
+package cluster
+
+import (
+	"context"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// Pauser is a Node that can prove a pause. Use it through PauserOf.
+type Pauser interface {
+	// Pause stops the node, and returns once no thread of any of its processes runs.
+	Pause(ctx context.Context) error
+	// Resume continues the node, and returns once none of those threads is stopped.
+	Resume(ctx context.Context) error
+}
+
+// Sampler is a Node that can measure itself. Use it through SampleNode.
+type Sampler interface {
+	// Sample adds up what the node's processes use. It leaves At and Node empty.
+	Sample(ctx context.Context) (history.Sample, error)
+}
+
+// Stopper is a Node that can be asked to end.
+type Stopper interface {
+	// Shutdown sends SIGTERM to the first process, and waits until the node has
+	// ended. An exit with status 0, or by that signal, is then not a crash.
+	Shutdown(ctx context.Context) error
+}
+
+// FolderHolder is a Node that gives access to its own files. Use it through FolderOf.
+type FolderHolder interface {
+	// Folder returns the folder that has the given path on the node.
+	Folder(dir string) Folder
+}
+
+// Folder is a folder on a node. Names are relative to it, and no name or link
+// leads out of it. Errors match fs.ErrNotExist and fs.ErrExist where those apply.
+type Folder interface {
+	// List returns the regular files that match a pattern of path.Match, in order.
+	List(ctx context.Context, pattern string) ([]string, error)
+	Read(ctx context.Context, name string) ([]byte, error)
+	// Change makes a change, and says what it saw of the effect.
+	Change(ctx context.Context, change FileChange) (proof string, err error)
+}
+
+// FileChange is one change in a Folder.
+type FileChange struct {
+	// Action is one of the constants below, which say what the other fields mean.
+	Action       string
+	Name, To     string
+	Offset, Size int64
+}
+
+// The actions of a FileChange.
+const (
+	RemoveFile       = "remove"            // unlinks Name
+	RenameFile       = "rename"            // renames Name to To, which must not exist
+	RestoreFile      = "restore"           // renames Name to To, or drops Name if To exists
+	TruncateFile     = "truncate"          // keeps Size bytes of Name, or half if Size is negative
+	ZeroFile         = "zero"              // zeroes Size bytes from Offset, or the rest if Size is negative
+	CreateFile       = "create"            // makes Name, empty
+	CreateUnreadable = "create-unreadable" // makes Name a link to itself, which not even root can open
+	EmptyFolder      = "empty"             // removes all that is in the folder
+)
