@@ -66,7 +66,7 @@ func TestSystem(ctx context.Context, test SystemTest) error {
 	if started := newChildProcesses(before); len(started) > 0 {
 		return fmt.Errorf("configuring started the processes %v", started)
 	}
-	want := cluster.Want{Release: test.Release, Build: test.Build, Runtime: test.Runtime.Name(), Progress: silentProgress{}}
+	want := cluster.Want{Release: test.Release, Build: test.Build, Progress: silentProgress{}}.On(test.Runtime)
 	software, err := plan.Prepare(ctx, want)
 	if err != nil {
 		return fmt.Errorf("preparing: %w", err)

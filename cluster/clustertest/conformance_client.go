@@ -78,20 +78,17 @@ func (c *systemClient) checkReadBack(ctx context.Context) error {
 	return c.putAndGet(ctx, "1")
 }
 
-// checkContext reads from a paused node. A pause takes a moment to land, so it
-// goes on until a read has no answer.
-func (c *systemClient) checkContext(ctx context.Context) (err error) {
-	node := c.cluster.Node(c.node.Name)
-	if err := node.Signal(ctx, syscall.SIGSTOP); err != nil {
+// checkContext reads from a paused node.
+func (c *systemClient) checkContext(ctx context.Context) error {
+	node := cluster.PauserOf(c.cluster.Node(c.node.Name))
+	if err := node.Pause(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, node.Signal(ctx, syscall.SIGCONT)) }()
-	for deadline := time.Now().Add(returnWithin); time.Now().Before(deadline); {
-		if reply, err := c.do(ctx, c.request(history.Get, nil), shortCall); err != nil || reply.Outcome != history.OK {
-			return err
-		}
+	reply, err := c.do(ctx, c.request(history.Get, nil), shortCall)
+	if err == nil && reply.Outcome == history.OK {
+		err = fmt.Errorf("%s answers while it is paused", c.node.Name)
 	}
-	return fmt.Errorf("%s answers while it is paused", c.node.Name)
+	return errors.Join(err, node.Resume(ctx))
 }
 
 func (c *systemClient) checkRecovery(ctx context.Context) error {

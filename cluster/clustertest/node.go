@@ -70,6 +70,11 @@ func (n *memoryNode) Signal(_ context.Context, sig syscall.Signal) error {
 	return nil
 }
 
+// Pause implements cluster.Pauser. The signal takes effect at once, so it is its own proof.
+func (n *memoryNode) Pause(ctx context.Context) error { return n.Signal(ctx, syscall.SIGSTOP) }
+
+func (n *memoryNode) Resume(ctx context.Context) error { return n.Signal(ctx, syscall.SIGCONT) }
+
 // waitWhilePaused holds a request as the socket of a paused process would.
 func waitWhilePaused(ctx context.Context, node cluster.Node) error {
 	n := node.(*memoryNode)

@@ -23,6 +23,9 @@ func (r *Runtime) OpenSandboxes() int { return int(r.open.Load()) }
 // Name implements cluster.Runtime.
 func (*Runtime) Name() string { return runtimeName }
 
+// Abilities implements cluster.AbilityDeclarer.
+func (*Runtime) Abilities() cluster.Abilities { return cluster.Abilities{SharedFiles: true} }
+
 // Available implements cluster.Runtime. The runtime needs nothing from the machine.
 func (*Runtime) Available(context.Context) error { return nil }
 
