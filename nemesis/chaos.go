@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"time"
 
@@ -58,7 +57,7 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 		s.kinds = append(s.kinds, k)
 	}
 	if s.kinds == nil {
-		s.kinds = []*kind{kill, pause}
+		s.kinds = slices.DeleteFunc(eligible, func(k *kind) bool { return !k.usual })
 	}
 	if s.pattern != "" {
 		return s, checkName(Order{Args: []string{s.pattern}})
@@ -114,8 +113,8 @@ func (s *Schedule) rounds(seed uint64) iter.Seq[round] {
 // Run injects the schedule's faults, and undoes each that can be undone. Time
 // spent landing and recovering comes on top of the schedule's length.
 //
-// A round whose fault has nothing to land on is sat out. The history records
-// that the fault did not land if every round was sat out, or if a file fault
+// A round whose fault has nothing to land on is skipped. The history records
+// that the fault did not land if every round was skipped, or if a file fault
 // never found a file.
 func (n *Nemesis) Run(ctx context.Context, s *Schedule, seed uint64) error {
 	left := s.length
@@ -148,13 +147,13 @@ func (n *Nemesis) Run(ctx context.Context, s *Schedule, seed uint64) error {
 	return pace.Sleep(ctx, left)
 }
 
-// miss is a round that was sat out.
+// miss is a round that was skipped.
 type miss struct {
 	order Order
 	why   error
 }
 
-// play injects a round's fault and undoes it, or sits the round out and returns why.
+// play injects a round's fault and undoes it, or skips the round and returns why.
 func (n *Nemesis) play(ctx context.Context, r round, o Order) (obstacle, err error) {
 	if _, taken := n.scheduled.LoadOrStore(o.Node, true); taken {
 		return errors.New("another chaos step was busy with the node"), pace.Sleep(ctx, r.hold)
@@ -183,8 +182,7 @@ func (n *Nemesis) obstacle(ctx context.Context, k *kind, o Order) error {
 	if !k.damages {
 		return nil
 	}
-	_, err := inFolder(t.node, func(root *os.Root) (string, error) { return newest(ctx, root, t) })
-	if errors.Is(err, errNoMatch) {
+	if _, err := newest(ctx, t); errors.Is(err, errNoMatch) {
 		return err
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -34,46 +33,30 @@ func checkName(o Order) error {
 	return nil
 }
 
-// inFolder runs do in the node's data folder. os.Root lets no name or link lead
-// out of it.
-func inFolder(node cluster.Node, do func(*os.Root) (proof string, err error)) (string, error) {
-	if node.Data() == "" {
-		return "", errors.New("it has no data folder")
-	}
-	root, err := os.OpenRoot(node.Data())
-	if err != nil {
-		return "", err
-	}
-	defer root.Close()
-	return do(root)
-}
+// data is the only folder that a file fault may touch.
+func (t target) data() cluster.Folder { return cluster.FolderOf(t.node, t.node.Data()) }
 
 // onNewest runs do on the highest-numbered regular file that matches. Under
-// load the node may delete that file first; then it picks again.
-func onNewest(ctx context.Context, t target, do func(root *os.Root, name string) (proof string, err error)) (string, error) {
-	return inFolder(t.node, func(root *os.Root) (string, error) {
-		for {
-			name, err := newest(ctx, root, t)
-			if err != nil {
-				return "", err
-			}
-			t.damaging(name)
-			if proof, err := do(root, name); !errors.Is(err, fs.ErrNotExist) || ctx.Err() != nil {
-				return proof, err
-			}
+// load the node may delete that file first, and onNewest then picks again.
+func onNewest(ctx context.Context, t target, do func(name string) (effect, error)) (effect, error) {
+	for {
+		name, err := newest(ctx, t)
+		if err != nil {
+			return effect{}, err
 		}
-	})
+		t.damaging(name)
+		if e, err := do(name); !errors.Is(err, fs.ErrNotExist) || ctx.Err() != nil {
+			return e, err
+		}
+	}
 }
 
-func newest(ctx context.Context, root *os.Root, t target) (string, error) {
-	names, err := fs.Glob(root.FS(), t.Args[0])
+func newest(ctx context.Context, t target) (string, error) {
+	names, err := t.data().List(ctx, t.Args[0])
 	if err != nil {
 		return "", err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		info, err := root.Lstat(name)
-		return err != nil || !info.Mode().IsRegular() || strings.HasSuffix(name, hiddenSuffix)
-	})
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, hiddenSuffix) })
 	if filter, ok := t.cluster.(cluster.FileFilter); ok {
 		if names, err = filter.FilterFiles(ctx, t.Node, names, t.Params); err != nil {
 			return "", err
@@ -94,16 +77,4 @@ func fileNumber(name string) string {
 		return m[1]
 	}
 	return ""
-}
-
-// gone proves that a name no longer leads to the file that it did.
-func gone(root *os.Root, name string, was fs.FileInfo) error {
-	now, err := root.Lstat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err == nil && os.SameFile(now, was):
-		return errors.New(name + " is still there")
-	}
-	return err
 }

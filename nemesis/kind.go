@@ -12,19 +12,24 @@ import (
 // kinds is every fault. A new one is a new file and a name here.
 var kinds = []*kind{kill, pause, remove, hide, truncate, corrupt, plant, stall, delay, cut, partition}
 
-// kind is one sort of fault.
+// kind is one sort of fault. Its Verb gives the step's name, arguments and one line of help.
 type kind struct {
 	cluster.Verb
-	// undoneBy is the verb that ends it, if one can.
-	undoneBy string
-	// ends is a fault that this one makes moot on the same node.
-	ends *kind
+	// undoneBy is the verb that ends the fault, if one can. Several faults may share
+	// one. If that verb Opens the node, the fault is undone last, and the node must recover.
+	undoneBy cluster.Verb
+	// ends lists the faults on the same node that are over once this one lands.
+	ends []*kind
+	// usual says that a chaos step which names no faults injects it.
+	usual bool
 	// damages says that stored data goes missing or changes.
 	damages bool
 	// inPlace says that it does so by changing a file's bytes.
 	inPlace bool
 	// networked says that only a system with links can suffer it.
 	networked bool
+	// proxied says that it acts on the proxy, so a link must join the two roles.
+	proxied bool
 	// check, if not nil, rejects an order before anything starts.
 	check  func(Order) error
 	inject func(context.Context, target) (effect, error)
@@ -37,7 +42,7 @@ type effect struct {
 	// prove, if not nil, replaces proof. It is called after undo, since what a
 	// link fault held is known only then.
 	prove func() (proof string, err error)
-	// met, if not nil, says that prove already has something to tell.
+	// met, if not nil, is set once the fault has met traffic, so that prove would succeed.
 	met *atomic.Bool
 }
 
@@ -81,29 +86,40 @@ func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
 			v.Params = slices.Concat(v.Params, layout.FileParams)
 		}
 		verbs = append(verbs, v)
-		if k.undoneBy != "" && !slices.ContainsFunc(verbs, func(v cluster.Verb) bool { return v.Name == k.undoneBy }) {
-			verbs = append(verbs, cluster.Verb{Name: k.undoneBy})
+		if firstUndoneBy(k.undoneBy.Name) == k {
+			verbs = append(verbs, cluster.Verb{Name: k.undoneBy.Name, Help: k.undoneBy.Help})
 		}
 	}
 	return verbs
 }
 
-// Undoes returns the fault that a verb ends, or "" if it ends none.
+// find returns the first fault in the table that matches, or nil.
+func find(match func(*kind) bool) *kind {
+	if i := slices.IndexFunc(kinds, match); i >= 0 {
+		return kinds[i]
+	}
+	return nil
+}
+
+func named(verb string) *kind { return find(func(k *kind) bool { return k.Name == verb }) }
+
+func firstUndoneBy(verb string) *kind {
+	return find(func(k *kind) bool { return k.undoneBy.Name == verb && verb != "" })
+}
+
+// Undoes returns the fault that a verb ends, or "" if it ends none. If the verb
+// ends several, it returns the first in the order of Verbs.
 func Undoes(verb string) string {
-	for _, k := range kinds {
-		if k.undoneBy == verb && verb != "" {
-			return k.Name
-		}
+	if k := firstUndoneBy(verb); k != nil {
+		return k.Name
 	}
 	return ""
 }
 
 // Check rejects an order that could never land, or that reaches too far.
 func Check(o Order) error {
-	for _, k := range kinds {
-		if k.Name == o.Verb && k.check != nil {
-			return k.check(o)
-		}
+	if k := named(o.Verb); k != nil && k.check != nil {
+		return k.check(o)
 	}
 	return nil
 }

@@ -18,18 +18,25 @@ var (
 	delayOperand = cluster.Param{Name: "the delay", Type: cluster.Duration, Min: float64(time.Millisecond), Max: float64(time.Hour)}
 )
 
-// stall stops forwarding between a node and its peer, or all its peers. The
-// sockets stay open, and lose nothing.
 var stall = &kind{
-	Verb: cluster.Verb{Name: "stall", Args: []string{"[PEER]"}, Params: oneWayParams}, undoneBy: "unstall", networked: true,
+	Verb: cluster.Verb{
+		Name: "stall", Args: []string{"[PEER]"}, Params: oneWayParams,
+		Help: "stops forwarding between the node and a peer, or all its peers; sockets stay open and lose nothing",
+	},
+	undoneBy:  cluster.Verb{Name: "unstall", Help: "forwards again on the node's stalled links"},
+	networked: true, proxied: true,
 	inject: impair(func(Order) cluster.Impairment { return cluster.Impairment{Stall: true} }, func(h cluster.Held) string {
 		return fmt.Sprintf("held %d bytes and %d new connections", h.Bytes, h.Connections)
 	}),
 }
 
-// delay adds latency, in each direction unless it is one-way.
 var delay = &kind{
-	Verb: cluster.Verb{Name: "delay", Args: []string{"PEER", "DURATION"}, Params: oneWayParams}, undoneBy: "undelay", networked: true,
+	Verb: cluster.Verb{
+		Name: "delay", Args: []string{"PEER", "DURATION"}, Params: oneWayParams,
+		Help: "adds latency between the node and a peer, in each direction unless one-way=true",
+	},
+	undoneBy:  cluster.Verb{Name: "undelay", Help: "ends the delays on the node's links"},
+	networked: true, proxied: true,
 	check: func(o Order) error {
 		_, err := delayOperand.Parse(o.Args[0])
 		return err
@@ -40,9 +47,10 @@ var delay = &kind{
 	}, func(h cluster.Held) string { return fmt.Sprintf("delayed %d bytes", h.Bytes) }),
 }
 
-// cut resets the connections, and each new one.
 var cut = &kind{
-	Verb: cluster.Verb{Name: "cut", Args: []string{"[PEER]"}}, undoneBy: "uncut", networked: true,
+	Verb:      cluster.Verb{Name: "cut", Args: []string{"[PEER]"}, Help: "resets the node's connections to a peer, or to all its peers, and each new one"},
+	undoneBy:  cluster.Verb{Name: "uncut", Help: "lets the node's cut links connect again"},
+	networked: true, proxied: true,
 	inject: impair(func(Order) cluster.Impairment { return cluster.Impairment{Cut: true} }, func(h cluster.Held) string {
 		return fmt.Sprintf("reset %d connections", h.Connections)
 	}),
@@ -74,9 +82,10 @@ func impair(how func(Order) cluster.Impairment, describe func(cluster.Held) stri
 	}
 }
 
-// partition drops every packet between a node and the others. Clients still reach it.
 var partition = &kind{
-	Verb: cluster.Verb{Name: "partition"}, undoneBy: "rejoin", networked: true,
+	Verb:      cluster.Verb{Name: "partition", Help: "drops every packet between the node and the others; clients still reach it"},
+	undoneBy:  cluster.Verb{Name: "rejoin", Help: "ends the node's partition"},
+	networked: true,
 	inject: func(ctx context.Context, t target) (effect, error) {
 		node, ok := t.node.(cluster.Isolator)
 		if !ok {
@@ -101,7 +110,7 @@ var partition = &kind{
 // CheckLink rejects a link fault between nodes that have no link. It takes
 // their roles; the peer's is empty for all of a node's links.
 func CheckLink(verb, role, peerRole string, layout cluster.Layout) error {
-	if verb != stall.Name && verb != delay.Name && verb != cut.Name {
+	if k := named(verb); k == nil || !k.proxied {
 		return nil
 	}
 	if slices.ContainsFunc(layout.Links, func(l cluster.Link) bool {

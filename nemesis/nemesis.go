@@ -1,5 +1,9 @@
 // Package nemesis injects faults, proves that they landed, and undoes them.
 // Each fault and each undoing is a line of the history.
+//
+// Every sort of fault is a kind in the table in kind.go. An Order names one for a
+// node, a Schedule draws orders at random, and a Nemesis carries them out and keeps
+// the faults in force. Faults reach a node only through package cluster.
 package nemesis
 
 import (
@@ -37,9 +41,10 @@ type Nemesis struct {
 type fault struct {
 	kind  *kind
 	order Order
-	// line is its line of the history, which has no id if it ended unasked.
+	// line is the fault's line of the history. It is empty for a node that crashed by itself.
 	line history.Op
 	effect
+	// over tells the cluster, and Watch, that the fault is no longer in force.
 	over func()
 }
 
@@ -64,14 +69,12 @@ func (n *Nemesis) Watch() (disturbed func() bool) {
 // Apply carries out an order that Check accepted. An error means that the
 // fault, or its undoing, did not land.
 func (n *Nemesis) Apply(ctx context.Context, o Order) error {
-	for _, k := range kinds {
-		switch o.Verb {
-		case k.Name:
-			_, err := n.inject(ctx, k, o)
-			return err
-		case k.undoneBy:
-			return n.undoKind(ctx, k, o)
-		}
+	if k := named(o.Verb); k != nil {
+		_, err := n.inject(ctx, k, o)
+		return err
+	}
+	if k := firstUndoneBy(o.Verb); k != nil {
+		return n.undoStep(ctx, k, o)
 	}
 	return fmt.Errorf("unknown fault %q", o.Verb)
 }
@@ -81,11 +84,9 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 	t := target{Order: o, cluster: n.cluster, node: n.cluster.Node(o.Node)}
 	t.damaging, f.over = n.disturb(k, o)
 	op := o.op()
-	var ended []*fault
-	if k.ends != nil {
-		if ended = n.take(func(old *fault) bool { return old.kind == k.ends && old.order.Node == o.Node }); len(ended) > 0 {
-			op.Undoes = ended[0].line.ID
-		}
+	ended := n.take(func(old *fault) bool { return slices.Contains(k.ends, old.kind) && old.order.Node == o.Node })
+	if len(ended) > 0 {
+		op.Undoes = ended[0].line.ID
 	}
 	err := n.attempt(ctx, &op, func(ctx context.Context) (string, error) {
 		var err error

@@ -11,14 +11,14 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// undoKind is a step such as "resume NODE".
-func (n *Nemesis) undoKind(ctx context.Context, k *kind, o Order) error {
-	faults := n.take(func(f *fault) bool { return f.kind == k && f.order.Node == o.Node })
+// undoStep is a step such as "resume NODE". k is the first fault that its verb undoes.
+func (n *Nemesis) undoStep(ctx context.Context, k *kind, o Order) error {
+	faults := n.take(func(f *fault) bool { return f.kind.undoneBy.Name == o.Verb && f.order.Node == o.Node })
 	if len(faults) > 0 {
 		return n.undoAll(ctx, faults)
 	}
-	if k == kill {
-		return n.restartUnkilled(ctx, o)
+	if k.undoneBy.Opens {
+		return n.restartWithoutFault(ctx, k, o)
 	}
 	op := o.op()
 	return n.record(ctx, &op, func(context.Context) (string, error) {
@@ -26,14 +26,14 @@ func (n *Nemesis) undoKind(ctx context.Context, k *kind, o Order) error {
 	})
 }
 
-// restartUnkilled restarts a node that is running, or that died unasked.
-func (n *Nemesis) restartUnkilled(ctx context.Context, o Order) error {
+// restartWithoutFault restarts a node that crashed by itself, or first ends a running one with k.
+func (n *Nemesis) restartWithoutFault(ctx context.Context, k *kind, o Order) error {
 	node := n.cluster.Node(o.Node)
 	if !node.Process().Running() {
-		_, over := n.disturb(kill, o)
-		return n.undo(ctx, &fault{kind: kill, order: o, effect: effect{undo: restart(node)}, over: over})
+		_, over := n.disturb(k, o)
+		return n.undo(ctx, &fault{kind: k, order: o, effect: effect{undo: startAgain(node)}, over: over})
 	}
-	f, err := n.inject(ctx, kill, Order{Verb: kill.Name, Node: o.Node})
+	f, err := n.inject(ctx, k, Order{Verb: k.Name, Node: o.Node})
 	if err != nil {
 		return err
 	}
@@ -54,13 +54,13 @@ func (n *Nemesis) Heal(ctx context.Context) error {
 // and together, since one may not recover without another.
 func (n *Nemesis) undoAll(ctx context.Context, faults []*fault) (err error) {
 	for _, f := range faults {
-		if f.kind != kill {
+		if !f.kind.undoneBy.Opens {
 			err = errors.Join(err, n.undo(ctx, f))
 		}
 	}
 	var restarts errgroup.Group
 	for _, f := range faults {
-		if f.kind == kill {
+		if f.kind.undoneBy.Opens {
 			restarts.Go(func() error { return n.undo(ctx, f) })
 		}
 	}
@@ -69,11 +69,11 @@ func (n *Nemesis) undoAll(ctx context.Context, faults []*fault) (err error) {
 
 func (n *Nemesis) undo(ctx context.Context, f *fault) error {
 	op := f.order.op()
-	op.Kind, op.Undoes, op.Opens = history.Kind(f.kind.undoneBy), f.line.ID, f.kind == kill
+	op.Kind, op.Undoes, op.Opens = history.Kind(f.kind.undoneBy.Name), f.line.ID, f.kind.undoneBy.Opens
 	if err := n.record(ctx, &op, f.undo); err != nil {
 		return err
 	}
-	if f.kind == kill {
+	if f.kind.undoneBy.Opens {
 		n.recoverNode(ctx, f.order.Node)
 	}
 	f.over()

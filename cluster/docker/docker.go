@@ -1,9 +1,9 @@
 // Package docker runs each node in a container, on a network of the run's own.
 //
-// A container's first process is this binary, as a supervisor that takes orders
-// from the harness over a socket. When the socket closes it exits and the
+// A container's first process is this binary, as the node's agent, which the
+// harness calls over a socket. When the socket closes the agent exits and the
 // container goes with it, so no node outlives its harness, not even a paused one.
-// What has no supervisor, the network and any container not yet started, is
+// What has no agent, the network and any container not yet started, is
 // removed by a cleaner process if the harness is killed.
 package docker
 
@@ -49,6 +49,10 @@ type engine struct {
 }
 
 func (*runtime) Name() string { return "docker" }
+
+func (*runtime) Abilities() cluster.Abilities {
+	return cluster.Abilities{Partitions: true, Images: true, SharedFiles: true}
+}
 
 func (r *runtime) Available(context.Context) error {
 	_, err := r.connect()

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
+	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
@@ -17,6 +18,8 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/proctree"
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 )
 
@@ -30,8 +33,7 @@ type sandbox struct {
 	provider    *testcontainers.DockerProvider
 	stopCleaner func()
 
-	mu    sync.Mutex
-	nodes []*node
+	nodes agent.Nodes
 }
 
 func (s *sandbox) Gateway() netip.Addr { return s.gateway }
@@ -57,17 +59,14 @@ func (s *sandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node,
 	if err != nil {
 		return nil, fmt.Errorf("container for %s: %w", spec.Name, err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.nodes = append(s.nodes, n)
-	return n, nil
+	return agent.NetworkedNode{Node: n}, nil
 }
 
-func (s *sandbox) add(ctx context.Context, spec cluster.NodeSpec) (*node, error) {
+func (s *sandbox) add(ctx context.Context, spec cluster.NodeSpec) (*agent.Node, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(s.space.Dir, spec.Name+".supervisor")
+	path := filepath.Join(s.space.Dir, spec.Name+".agent")
 	listener, err := socket.Listen(path)
 	if err != nil {
 		return nil, err
@@ -83,11 +82,32 @@ func (s *sandbox) add(ctx context.Context, spec cluster.NodeSpec) (*node, error)
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	conn, err := awaitSupervisor(ctx, listener, made)
+	conn, err := awaitAgent(ctx, listener, made)
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	return newNode(ctx, spec, made, conn, s.user())
+	info, err := made.Inspect(ctx)
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	at := agent.Placement{User: s.user(), HostPID: func() int { return proctree.FirstChild(info.State.Pid) }}
+	for _, endpoint := range info.NetworkSettings.Networks {
+		at.Addr, _ = netip.ParseAddr(endpoint.IPAddress)
+	}
+	return s.nodes.Connect(ctx, conn, spec, at)
+}
+
+// awaitAgent gives up as soon as the container has gone.
+func awaitAgent(ctx context.Context, listener *net.UnixListener, c testcontainers.Container) (net.Conn, error) {
+	for {
+		_ = listener.SetDeadline(time.Now().Add(500 * time.Millisecond))
+		if conn, err := listener.Accept(); err == nil {
+			return conn, nil
+		}
+		if state, err := c.State(ctx); err != nil || !state.Running {
+			return nil, errors.New("it ended before it answered")
+		}
+	}
 }
 
 func (s *sandbox) explain(err error) error {
@@ -111,7 +131,7 @@ func (s *sandbox) user() *syscall.Credential {
 }
 
 func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPath string) (request testcontainers.ContainerRequest, err error) {
-	cmd, err := supervisorProgram.Command(socketPath)
+	cmd, err := agent.Program.Command(socketPath)
 	if err != nil {
 		return request, err
 	}
@@ -142,21 +162,14 @@ func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPat
 		},
 		HostConfigModifier: func(h *container.HostConfig) {
 			h.Mounts, h.AutoRemove, h.NetworkMode = mounts, true, container.NetworkMode(s.network)
-			// These serve the supervisor; the node runs as the user.
+			// These serve the agent; the node runs as the user.
 			h.CapDrop, h.CapAdd = []string{"ALL"}, []string{"SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "NET_ADMIN"}
 		},
 	}, nil
 }
 
 func (s *sandbox) Close(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	defer s.provider.Close()
 	defer s.stopCleaner()
-	var err error
-	for _, n := range s.nodes {
-		err = errors.Join(err, n.Retire(ctx))
-		n.supervisor.Close()
-	}
-	return errors.Join(err, s.engine.remove(ctx, s.space.ID))
+	return errors.Join(s.nodes.Close(ctx), s.engine.remove(ctx, s.space.ID))
 }

@@ -32,7 +32,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	r := from.(*running)
 	first := r.plan
 	if p.alone || first.alone || r.heirs == maxHeirs || !reflect.DeepEqual(p.settings, first.settings) ||
-		p.partitions && first.runtime == "process" || p.needsStore && len(r.topology.Role(topology.Store)) == 0 {
+		p.partitions && !first.runtime.Partitions || p.needsStore && len(r.topology.Role(topology.Store)) == 0 {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
 	r.heirs, r.recorder = r.heirs+1, env.Recorder

@@ -36,8 +36,8 @@ type plan struct {
 	partitions bool
 	// alone says that a step has effects which no renaming keeps from another plan.
 	alone bool
-	// runtime and software are what Prepare was given, and found.
-	runtime  string
+	// runtime and software are what Prepare was given, and what it found.
+	runtime  cluster.Abilities
 	software cluster.Software
 	standIns []StandIn
 	launcher launch.Launcher
@@ -77,8 +77,10 @@ func (p *plan) Admit(req cluster.Request) error {
 }
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster.Software, err error) {
-	defer func() { p.runtime, p.software = want.Runtime, software }()
-	if p.partitions && want.Runtime == "process" {
+	defer func() { p.software = software }()
+	if p.runtime = want.Abilities(); !p.runtime.SharedFiles {
+		return software, cluster.Unsupported("HugeGraph needs a runtime whose nodes see this machine's files")
+	} else if p.partitions && !p.runtime.Partitions {
 		return software, cluster.Unsupported("partition needs containers: processes share one network")
 	}
 	for _, standIn := range p.standIns {
@@ -98,7 +100,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 		}
 	}
 	var java jvm.Java
-	if want.Image == "" || want.Runtime == "process" || p.settings.Java != "" {
+	if want.Image == "" || !p.runtime.Images || p.settings.Java != "" {
 		if java, err = jvm.FindJava(string(p.settings.Java)); err != nil && p.settings.Java != "" {
 			return software, invalid(err, "java")
 		} else if err != nil {

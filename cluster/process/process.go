@@ -1,5 +1,5 @@
 // Package process runs nodes as child processes on loopback. It needs no root
-// and no engine.
+// and no engine. Each node's agent lives inside the harness.
 package process
 
 import (
@@ -9,11 +9,10 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
-	"sync"
-	"syscall"
+	"sync/atomic"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/internal/child"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent"
 )
 
 // New returns the runtime.
@@ -22,6 +21,8 @@ func New() cluster.Runtime { return runtime{} }
 type runtime struct{}
 
 func (runtime) Name() string { return "process" }
+
+func (runtime) Abilities() cluster.Abilities { return cluster.Abilities{SharedFiles: true} }
 
 func (runtime) Available(context.Context) error { return nil }
 
@@ -36,7 +37,7 @@ func (runtime) Open(context.Context, *cluster.Workspace) (cluster.Sandbox, error
 		gateway := netip.AddrFrom4([4]byte{127, byte(16 + rand.IntN(224)), byte(rand.IntN(256)), 1})
 		var claim net.Listener
 		if claim, err = net.Listen("unix", "@stalemate/"+gateway.String()); err == nil {
-			return &sandbox{claim: claim, gateway: gateway, last: gateway}, nil
+			return &sandbox{claim: claim, gateway: gateway}, nil
 		}
 	}
 	return nil, fmt.Errorf("claiming loopback addresses: %w", err)
@@ -45,39 +46,26 @@ func (runtime) Open(context.Context, *cluster.Workspace) (cluster.Sandbox, error
 type sandbox struct {
 	claim   net.Listener
 	gateway netip.Addr
-
-	mu    sync.Mutex
-	last  netip.Addr
-	nodes []*child.Node
+	added   atomic.Int32
+	nodes   agent.Nodes
 }
 
 func (s *sandbox) Gateway() netip.Addr { return s.gateway }
 
-func (s *sandbox) Add(_ context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.last.As4()[3] == 254 {
+func (s *sandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
+	host := 1 + s.added.Add(1)
+	if host > 254 {
 		return nil, errors.New("too many nodes")
 	}
-	s.last = s.last.Next()
-	node := &child.Node{Spec: spec, Address: s.last, Launch: func(_ context.Context, cmd cluster.Command) (child.Handle, error) {
-		p, err := child.Launch(cmd, spec.Log, nil)
-		if err != nil {
-			return child.Handle{}, err
-		}
-		signal := func(_ context.Context, sig syscall.Signal) error { return p.Signal(sig) }
-		return child.Handle{PID: p.Pid, Signal: signal, Wait: p.Wait}, nil
-	}}
-	s.nodes = append(s.nodes, node)
+	addr := s.gateway.As4()
+	addr[3] = byte(host)
+	node, err := s.nodes.Connect(ctx, agent.InProcess(), spec, agent.Placement{Addr: netip.AddrFrom4(addr)})
+	if err != nil {
+		return nil, err
+	}
 	return node, nil
 }
 
 func (s *sandbox) Close(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var err error
-	for _, node := range s.nodes {
-		err = errors.Join(err, node.Retire(ctx))
-	}
-	return errors.Join(err, s.claim.Close())
+	return errors.Join(s.nodes.Close(ctx), s.claim.Close())
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shirou/gopsutil/v3/process"
-
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
@@ -42,8 +40,8 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	case node.FlushWAL:
 		r.writes.walFlushed(o.At)
 	case node.Stats:
-		if memory, err := (&process.Process{Pid: int32(in.node.Process().PID)}).MemoryInfoWithContext(ctx); err == nil {
-			reply.Counters = append(reply.Counters, history.Counter{Name: "rss_bytes", Value: int64(memory.RSS)})
+		if sample, err := cluster.SampleNode(ctx, in.node); err == nil {
+			reply.Counters = append(reply.Counters, history.Counter{Name: "rss_bytes", Value: sample.RSSBytes})
 		}
 	}
 	return reply

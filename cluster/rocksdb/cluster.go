@@ -131,13 +131,13 @@ func (r *running) FilterFiles(ctx context.Context, _ string, names []string, par
 	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(reply.Names, name) }), nil
 }
 
-func (r *running) Close(context.Context) (err error) {
+func (r *running) Close(ctx context.Context) (err error) {
 	for _, in := range r.spare {
 		in.replace(nil)
 	}
 	for _, in := range r.instances {
 		in.replace(nil)
-		counters, failed := saveInfoLog(in.config.Own, r.env.Logs, in.Name)
+		counters, failed := saveInfoLog(ctx, in.ownFolder(), r.env.Logs, in.Name)
 		err = errors.Join(err, failed)
 		if in.Role == primary {
 			r.env.Recorder.Mark(history.Op{Node: in.Name, Kind: history.Counters, Outcome: history.OK, Counters: counters})

@@ -3,11 +3,12 @@ package rocksdb
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -17,14 +18,8 @@ const maxKeptLogs = 20
 // saveInfoLog copies the newest of RocksDB's own logs to NAME.rocksdb.log, and
 // counts from all of them what happened, in the background and in lives that
 // ended with kill -9 too.
-func saveInfoLog(dir, logs, name string) (counters []history.Counter, err error) {
-	entries, _ := os.ReadDir(dir)
-	var files []string
-	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), "LOG.old.") {
-			files = append(files, e.Name())
-		}
-	}
+func saveInfoLog(ctx context.Context, dir cluster.Folder, logs, name string) (counters []history.Counter, err error) {
+	files, _ := dir.List(ctx, "LOG.old.*")
 	files = append(files, "LOG")
 	saved, err := os.Create(filepath.Join(logs, name+".rocksdb.log"))
 	if err != nil {
@@ -35,7 +30,7 @@ func saveInfoLog(dir, logs, name string) (counters []history.Counter, err error)
 	// The line for a job's end may still be in the node's buffer; that for its start is not.
 	events := [][]byte{[]byte(`"event": "flush_started"`), []byte(`"event": "compaction_started"`)}
 	for i, file := range files {
-		text, _ := os.ReadFile(filepath.Join(dir, file)) // a fault may have removed it
+		text, _ := dir.Read(ctx, file) // a fault may have removed it
 		for c, event := range events {
 			counters[c].Value += int64(bytes.Count(text, event))
 		}

@@ -3,8 +3,6 @@ package rocksdb
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -63,10 +61,7 @@ func (in *instance) forget(ctx context.Context) error {
 		return err
 	}
 	// The folder itself stays: the process works in it.
-	entries, err := os.ReadDir(in.config.Own)
-	for _, e := range entries {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(in.config.Own, e.Name())))
-	}
+	_, err := in.ownFolder().Change(ctx, cluster.FileChange{Action: cluster.EmptyFolder})
 	return err
 }
 

@@ -111,6 +111,9 @@ func (in *instance) connect(ctx context.Context) error {
 	}
 }
 
+// ownFolder is where the node writes: the database for a primary, and otherwise its logs and links.
+func (in *instance) ownFolder() cluster.Folder { return cluster.FolderOf(in.node, in.config.Own) }
+
 func (in *instance) replace(l *link) {
 	if old := in.link.Swap(l); old != nil {
 		old.client.Close()

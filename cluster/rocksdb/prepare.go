@@ -12,6 +12,9 @@ import (
 )
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software, error) {
+	if !want.Abilities().SharedFiles {
+		return cluster.Software{}, cluster.Unsupported("RocksDB needs a runtime whose nodes share a folder")
+	}
 	shared, err := findLibrary(ctx, want.Release, want.Build, want.Progress)
 	if err != nil {
 		return cluster.Software{}, err

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/internal/proxy"
+	"github.com/stalemate-dev/stalemate/cluster/network"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -64,15 +64,15 @@ func (m *Member) Advertised() string { return fmt.Sprintf("%s:%d", m.Host(), m.G
 
 // Topology is a cluster's nodes, which may not be running yet, and their links.
 type Topology struct {
-	*proxy.Proxy
+	*network.Proxy
 	Members []*Member
-	gateway netip.Addr
+	sandbox cluster.Sandbox
 	ports   ports
 }
 
 // New adds the nodes to the sandbox. needs gives each one's Mounts and Binaries.
 func New(ctx context.Context, env cluster.Env, nodes []history.Node, needs func(node string) cluster.NodeSpec) (_ *Topology, err error) {
-	t := &Topology{gateway: env.Sandbox.Gateway()}
+	t := &Topology{sandbox: env.Sandbox}
 	defer func() {
 		if err != nil {
 			t.ports.release()
@@ -96,7 +96,7 @@ func New(ctx context.Context, env cluster.Env, nodes []history.Node, needs func(
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	t.Proxy, err = proxy.Start(t.routes())
+	t.Proxy, err = network.Start(t.routes())
 	return t, err
 }
 
@@ -111,33 +111,23 @@ func (m *Member) add(ctx context.Context, sandbox cluster.Sandbox, name string, 
 	return err
 }
 
-func (t *Topology) routes() (routes []proxy.Route) {
+func (t *Topology) routes() (routes []network.Route) {
 	for _, link := range Links {
 		for _, from := range t.Role(link.From) {
 			for _, to := range t.Role(link.To) {
-				route := proxy.Route{From: from.Name(), To: to.Name(), Listen: t.Route(from, to), Target: to.At(to.GRPC)}
-				if !from.Addr().IsLoopback() {
-					route.Source = from.Addr()
-				}
-				routes = append(routes, route)
+				routes = append(routes, network.NewRoute(t.sandbox, from, to, to.GRPC))
 			}
 		}
 	}
 	return routes
 }
 
-// Route returns what one member dials to reach another's GRPC port. The proxy
-// tells containers apart by where they call from, and processes, which all call
-// from one address, by giving each an address of its own to call.
+// Route returns what one member dials to reach another's GRPC port.
 func (t *Topology) Route(from, to *Member) netip.AddrPort {
-	switch {
-	case !slices.Contains(Links, cluster.Link{From: from.Role, To: to.Role}):
+	if !slices.Contains(Links, cluster.Link{From: from.Role, To: to.Role}) {
 		return to.At(to.GRPC)
-	case from.Addr().IsLoopback():
-		return from.At(to.GRPC)
-	default:
-		return netip.AddrPortFrom(t.gateway, to.GRPC)
 	}
+	return network.NewRoute(t.sandbox, from, to, to.GRPC).Listen
 }
 
 // Impair implements cluster.Linker.

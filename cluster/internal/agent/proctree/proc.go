@@ -45,6 +45,9 @@ func children(pid int) (pids []int) {
 	return pids
 }
 
+// FirstChild returns a child of the process, or 0 if it has none.
+func FirstChild(pid int) int { return append(children(pid), 0)[0] }
+
 // WithDescendants returns the given processes, followed by all that descend from them.
 func WithDescendants(pids ...int) []int {
 	for i := 0; i < len(pids); i++ {

@@ -29,8 +29,13 @@ type Tree struct {
 // New follows a child that leads a process group. With adopts, this process is
 // a subreaper that runs nothing but the node, so every orphan it has is a member.
 func New(first int, adopts bool) (*Tree, error) {
-	pipe, err := killOnClose(first)
-	return &Tree{first: first, adopts: adopts, groups: map[int][2]int{first: pipe}}, err
+	t := &Tree{first: first, adopts: adopts, groups: map[int][2]int{}}
+	if pipe, err := killOnClose(first); err == nil {
+		t.groups[first] = pipe
+	} else if !errors.Is(err, unix.ESRCH) { // ESRCH: the child has already ended
+		return nil, err
+	}
+	return t, nil
 }
 
 // killOnClose returns a pipe whose closing makes the kernel kill a process group,

@@ -1,7 +1,12 @@
-// Package proxy carries TCP connections between nodes, and impairs them on
-// request. A stall or delay only holds bytes back: once it is lifted, the same
-// connection carries on with all of them, in order.
-package proxy
+// Package network stands between the nodes of any system, and impairs or parts
+// them on request.
+//
+// A system makes a Route for each connection between two nodes, tells the first
+// node to dial the route's Listen address, and passes all routes to Start. The
+// Proxy can then stall, delay or cut them, and partition any two sets of nodes.
+// A stall or delay only holds bytes back: once it is lifted, the same connection
+// carries on with all of them, in order.
+package network
 
 import (
 	"context"
@@ -24,6 +29,21 @@ type Route struct {
 	Source netip.Addr
 	// Target is where To really listens.
 	Target netip.AddrPort
+}
+
+// NewRoute returns the route from one node to a port of another, in any runtime.
+// No two nodes that are dialled through the proxy may use the same port.
+//
+// The proxy tells containers apart by where they call from. Processes all call
+// from one address, so each is given its own address to call.
+func NewRoute(sandbox cluster.Sandbox, from, to cluster.Node, port uint16) Route {
+	r := Route{From: from.Name(), To: to.Name(), Target: netip.AddrPortFrom(to.Addr(), port)}
+	if from.Addr().IsLoopback() {
+		r.Listen = netip.AddrPortFrom(from.Addr(), port)
+	} else {
+		r.Listen, r.Source = netip.AddrPortFrom(sandbox.Gateway(), port), from.Addr()
+	}
+	return r
 }
 
 // Proxy serves a fixed set of routes. It is safe for concurrent use.

@@ -1,4 +1,4 @@
-package proxy
+package network
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package proxy_test
+package network_test
 
 import (
 	"bytes"
@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/internal/proxy"
+	"github.com/stalemate-dev/stalemate/cluster/network"
 )
 
 // quiet is how long a test waits to see that nothing arrives.
@@ -24,7 +24,7 @@ const quiet = 50 * time.Millisecond
 
 // rig is a proxy from nodes a and c to node b. Both routes share a listener.
 type rig struct {
-	*proxy.Proxy
+	*network.Proxy
 	t      *testing.T
 	front  netip.AddrPort
 	server *net.TCPListener
@@ -45,11 +45,11 @@ func newRig(t *testing.T) *rig {
 	t.Cleanup(func() { server.Close() })
 	target := server.Addr().(*net.TCPAddr).AddrPort()
 	r := &rig{t: t, server: server, front: netip.AddrPortFrom(netip.MustParseAddr("127.0.0.2"), target.Port())}
-	var routes []proxy.Route
+	var routes []network.Route
 	for name, source := range sources {
-		routes = append(routes, proxy.Route{From: name, To: "b", Listen: r.front, Source: source, Target: target})
+		routes = append(routes, network.Route{From: name, To: "b", Listen: r.front, Source: source, Target: target})
 	}
-	r.Proxy, err = proxy.Start(routes)
+	r.Proxy, err = network.Start(routes)
 	check(t, err)
 	t.Cleanup(r.Close)
 	return r
