@@ -22,6 +22,7 @@ import (
 	"github.com/docker/docker/api/types/network"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/clustertest"
 	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
 	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
@@ -30,24 +31,28 @@ import (
 // process because testcontainers reads its settings once, and so that it can be killed.
 const harnessProgram reexec.Program = "__harness"
 
-func TestMain(m *testing.M) {
-	harnessProgram.Serve(func([]string) error {
-		ctx := context.Background()
-		space, err := cluster.NewWorkspace()
-		if err != nil {
-			return err
-		}
-		defer space.Close()
-		fmt.Println(space.ID)
-		box, err := New("").Open(ctx, space)
-		if err != nil {
-			return err
-		}
-		defer box.Close(ctx)
-		_, err = box.Add(ctx, cluster.NodeSpec{Name: "node", Log: filepath.Join(space.Dir, "node.log")})
+func init() { harnessProgram.Serve(runHarness) }
+
+func runHarness([]string) error {
+	ctx := context.Background()
+	space, err := cluster.NewWorkspace()
+	if err != nil {
 		return err
-	})
-	m.Run()
+	}
+	defer space.Close()
+	fmt.Println(space.ID)
+	box, err := New("").Open(ctx, space)
+	if err != nil {
+		return err
+	}
+	defer box.Close(ctx)
+	_, err = box.Add(ctx, cluster.NodeSpec{Name: "node", Log: filepath.Join(space.Dir, "node.log")})
+	return err
+}
+
+func TestConformance(t *testing.T) {
+	realEngine(t)
+	clustertest.TestRuntime(t, New(""))
 }
 
 func harness(t *testing.T, env ...string) *exec.Cmd {
