@@ -90,7 +90,7 @@ type Progress interface {
 	Status(text string)
 }
 
-// Env is what a run lends to its cluster.
+// Env is what a run gives its cluster to work with.
 type Env struct {
 	// Sandbox fills in each NodeSpec's Log and OnCrash.
 	Sandbox Sandbox
@@ -99,7 +99,7 @@ type Env struct {
 	// Logs is a folder that is kept. A node's output is NAME.log in it. Only
 	// the harness can write there.
 	Logs string
-	// Recorder is the clock, and takes second effects (Op.PartOf).
+	// Recorder is the clock, and records an operation's further effects (Op.PartOf).
 	Recorder *history.Recorder
 	Progress Progress
 }

@@ -34,8 +34,8 @@ type plan struct {
 	needsStore bool
 	// partitions says that a step needs nodes to have networks of their own.
 	partitions bool
-	// alone says that a step has effects which no renaming keeps from another plan.
-	alone bool
+	// needsOwnCluster says that a step would affect another plan even if their keys differ.
+	needsOwnCluster bool
 	// runtime and software are what Prepare was given, and what it found.
 	runtime  cluster.Abilities
 	software cluster.Software
@@ -69,7 +69,7 @@ func (p *plan) Admit(req cluster.Request) error {
 	}
 	p.needsStore = p.needsStore || needs.Store || slices.Contains([]string{p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
 	p.partitions = p.partitions || req.Kind == "partition"
-	p.alone = p.alone || !client.Renamable(req)
+	p.needsOwnCluster = p.needsOwnCluster || !client.Renamable(req)
 	if req.Kind == history.Append {
 		p.lists = append(p.lists, req.Key)
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jvm"
 )
 
-// Releases goes by the Server's artifact. One that has no PD or Store to go with
-// it is turned down when it is prepared.
+// Releases lists the versions of the Server's artifact. Prepare rejects a release
+// that has no PD or Store.
 func (system) Releases(ctx context.Context, progress cluster.Progress) ([]string, error) {
 	return jvm.Releases(ctx, progress)
 }

@@ -20,8 +20,8 @@ const (
 // running is a cluster that has started, whatever launched it.
 type running struct {
 	plan *plan
-	// heirs counts the plans that have inherited it.
-	heirs       int
+	// reuses counts the later plans that have used this cluster.
+	reuses      int
 	topology    *topology.Topology
 	client      *client.Client
 	recorder    *history.Recorder

@@ -19,7 +19,7 @@ const (
 	standInJobs  = 6
 )
 
-// scale has the themes' times as shares of the bound.
+// scale gives the themes' durations as fractions of the staleness bound.
 type scale struct {
 	bound   time.Duration
 	standIn bool
@@ -105,7 +105,7 @@ func paced(t cluster.Theme) cluster.Theme {
 	return t
 }
 
-// links troubles the victim, and its links to the PDs.
+// links injects faults into the victim, and into its links to the PDs.
 func (s scale) links() cluster.Theme {
 	t := s.watched(10, 6)
 	if s.standIn {

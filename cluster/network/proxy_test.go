@@ -173,6 +173,68 @@ func TestStallHoldsNewConnections(t *testing.T) {
 	r.expect(server, "early")
 }
 
+// node is a name and an address, on a network that it shares with the others.
+type node struct {
+	cluster.Node
+	name string
+}
+
+func (n node) Name() string { return n.name }
+
+func (n node) Addr() netip.Addr { return sources[n.name] }
+
+func side(names ...string) (nodes []cluster.Node) {
+	for _, name := range names {
+		nodes = append(nodes, node{name: name})
+	}
+	return nodes
+}
+
+func TestPartitionPartsTwoSetsAndNoOthers(t *testing.T) {
+	r := newRig(t)
+	a, fromA := r.connect("a")
+	c, fromC := r.connect("c")
+	healA, err := r.Partition(t.Context(), side("b"), side("a"))
+	check(t, err)
+	r.send(a, "up")
+	r.send(fromA, "down")
+	r.send(c, "free")
+	r.expect(fromC, "free")
+	r.awaitSent("a", 2)
+	r.awaitSent("b", 4)
+
+	healBoth, err := r.Partition(t.Context(), side("a", "c"), side("b"))
+	check(t, err)
+	r.send(c, "held")
+	r.expectSilence(fromC)
+	if blocked, err := healA(t.Context()); err != nil || blocked.Bytes != 6 {
+		t.Errorf("blocked %+v, with error %v; want 6 bytes", blocked, err)
+	}
+	r.expectSilence(a)
+	r.expectSilence(fromA)
+	_, err = healBoth(t.Context())
+	check(t, err)
+	r.expect(fromA, "up")
+	r.expect(a, "down")
+	r.expect(fromC, "held")
+}
+
+func TestAPartitionThatCannotBeMadeChangesNothing(t *testing.T) {
+	r := newRig(t)
+	_, err := r.Partition(t.Context(), side("a"), side("b", "c"))
+	if _, ok := errors.AsType[*cluster.UnsupportedError](err); !ok {
+		t.Errorf("a and c have no route, and the error is %v", err)
+	}
+	for _, peers := range [][]cluster.Node{side("b", "a"), nil} {
+		if _, err := r.Partition(t.Context(), side("a"), peers); err == nil {
+			t.Errorf("a was parted from %v", peers)
+		}
+	}
+	client, server := r.connect("a")
+	r.send(client, "free")
+	r.expect(server, "free")
+}
+
 func TestOneWayStall(t *testing.T) {
 	r := newRig(t)
 	lift := r.impair("b", "a", cluster.Impairment{Stall: true, OneWay: true})

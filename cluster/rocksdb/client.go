@@ -47,8 +47,8 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	return reply
 }
 
-// arrangements are the actions whose success later steps rely on.
-var arrangements = []node.Action{node.CreateFamily, node.DropFamily, node.Prepare, node.Commit, node.Rollback}
+// setupActions are the actions whose success later steps rely on.
+var setupActions = []node.Action{node.CreateFamily, node.DropFamily, node.Prepare, node.Commit, node.Rollback}
 
 // send makes the call and classifies its outcome.
 func (r *running) send(ctx context.Context, in *instance, o node.Request, over func()) (node.Reply, cluster.Reply) {
@@ -71,10 +71,10 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 	if reply.Outcome == history.OK {
 		return answer, reply
 	}
-	arranges := slices.Contains(arrangements, o.Action)
-	reply.Excused = answer.Overlapped || r.promises.mayFail(in.Name, o) || r.derailed.Load() && (arranges || answer.NotSent)
-	if arranges {
-		r.derailed.Store(true)
+	isSetup := slices.Contains(setupActions, o.Action)
+	reply.Excused = answer.Overlapped || r.promises.mayFail(in.Name, o) || r.setupFailed.Load() && (isSetup || answer.NotSent)
+	if isSetup {
+		r.setupFailed.Store(true)
 	}
 	return answer, reply
 }
@@ -140,18 +140,18 @@ func (r *running) read(ctx context.Context, in *instance, o node.Request) cluste
 	if o.Action == node.Get {
 		keys = span{prefix: o.Entries[0].Key, exact: true}
 	}
-	owed := o.At
+	since := o.At
 	if in.Role == primary && len(r.instances) > 1 {
-		owed = r.writes.beforeInFlight(keys, owed)
+		since = r.writes.beforeInFlight(keys, since)
 	}
 	answer, reply := r.send(ctx, in, o, nil)
 	if reply.Outcome != history.OK {
 		return reply
 	}
-	owed, reply.Weakened = r.promises.owed(in.Name, answer.View, owed)
-	owed = r.writes.owed(keys, owed, in.Role == primary)
-	if owed != o.At {
-		reply.Since = &owed
+	since, reply.Weakened = r.promises.since(in.Name, answer.View, since)
+	since = r.writes.beforeVolatile(keys, since, in.Role == primary)
+	if since != o.At {
+		reply.Since = &since
 	}
 	var unseen []string
 	if in.Role != primary {

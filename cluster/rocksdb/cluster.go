@@ -23,17 +23,17 @@ type running struct {
 	plan      *plan
 	env       cluster.Env
 	instances []*instance // the primary first
-	// spare are nodes that an earlier cluster had and this one does not use.
-	spare []*instance
+	// idle holds the running nodes of an earlier case that this case does not use.
+	idle []*instance
 
-	writes   *ledger
+	writes   *writeTracker
 	promises *promises
 	drops    *drops
 	// prepared holds each transaction's []history.Item, by name.
 	prepared sync.Map
-	// derailed says that a step on a family or transaction did not succeed, so
-	// that later steps may not find what the script takes to be there.
-	derailed atomic.Bool
+	// setupFailed says that a step on a family or transaction did not succeed.
+	// Later steps that rely on that step are then allowed to fail too.
+	setupFailed atomic.Bool
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
@@ -45,11 +45,11 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 	now := env.Recorder.Now
 	r := &running{
 		plan: p, env: env, instances: make([]*instance, len(p.members)),
-		writes:   newLedger(now, p.members[0].enabled(p, "manual_wal_flush")),
+		writes:   newWriteTracker(now, p.members[0].enabled(p, "manual_wal_flush")),
 		promises: newPromises(now, p), drops: newDrops(now, p.families),
 	}
 	var launches, opens errgroup.Group
-	r.spare = idle
+	r.idle = idle
 	for i, m := range p.members {
 		if r.instances[i] = r.adopt(m); r.instances[i] != nil {
 			continue
@@ -132,7 +132,7 @@ func (r *running) FilterFiles(ctx context.Context, _ string, names []string, par
 }
 
 func (r *running) Close(ctx context.Context) (err error) {
-	for _, in := range r.spare {
+	for _, in := range r.idle {
 		in.replace(nil)
 	}
 	for _, in := range r.instances {

@@ -19,40 +19,41 @@ const (
 	refreshSlack = time.Second
 )
 
-// promises works out up to when each node owes writes, given its catch-ups and
-// the faults so far. docs/rocksdb.md has the rules.
+// promises works out which writes a read on each node must return, given the node's
+// catch-ups and the faults so far. docs/rocksdb.md has the rules.
 type promises struct {
 	now func() int64
 
 	mu    sync.Mutex
-	nodes map[string]*standing
+	nodes map[string]*nodeProgress
 	// flushes are those of the default family, by return.
 	flushes []interval
-	// amnesia counts the times that the primary opened damaged files. What it
-	// lost then is unknown, so nobody owes anything afterwards.
-	amnesia int
+	// damagedOpens counts the times that the primary opened damaged files. What it
+	// lost then is unknown, so no later read is required to return any write.
+	damagedOpens int
 }
 
 type interval struct{ call, ret int64 }
 
-// standing is one node's position.
-type standing struct {
+// nodeProgress is how far one node has caught up, and which faults have reached it.
+type nodeProgress struct {
 	role string
-	// last is its latest answer's view, and frozen what it owed when damage began.
+	// last is the view in the node's latest answer. frozen is how far it had to have
+	// caught up when the damage began.
 	last, frozen node.View
 	// damage has the file faults that reach the node, by harm.
 	damage [losesData + 1]damage
 	// A follower has seen a flush once it has run undisturbed for grace.
-	grace, calmSince, horizonThen int64
+	grace, undisturbedSince, horizonAtFault int64
 }
 
 func newPromises(now func() int64, p *plan) *promises {
-	ps := &promises{now: now, nodes: map[string]*standing{}}
+	ps := &promises{now: now, nodes: map[string]*nodeProgress{}}
 	for _, m := range p.members {
 		// Prepare has made sure that the library reads the same number.
 		period, _ := number(m.dbOptions(p).value(refreshPeriod))
 		period = min(period, math.MaxInt32)
-		ps.nodes[m.Name] = &standing{role: m.Role, grace: int64(2*time.Duration(period)*time.Millisecond + refreshSlack)}
+		ps.nodes[m.Name] = &nodeProgress{role: m.Role, grace: int64(2*time.Duration(period)*time.Millisecond + refreshSlack)}
 	}
 	return ps
 }
@@ -79,17 +80,17 @@ func (ps *promises) disturb(d cluster.Disturbance) (over func()) {
 	defer ps.mu.Unlock()
 	now, target := ps.now(), ps.nodes[d.Node]
 	if !d.Damage {
-		target.horizonThen, target.calmSince = target.horizon(now), never
-		return ps.locked(func() { target.calmSince = ps.now() })
+		target.horizonAtFault, target.undisturbedSince = target.horizon(now), never
+		return ps.locked(func() { target.undisturbedSince = ps.now() })
 	}
 	// A follower's folder holds its own hard links, which no other node uses.
-	reached := []*standing{target}
+	reached := []*nodeProgress{target}
 	if target.role != follower || d.InPlace {
 		reached = slices.Collect(maps.Values(ps.nodes))
 	}
 	h := harmOf(d.File)
 	for _, n := range reached {
-		if !ps.tainted(n, n.last) {
+		if !ps.mayBeBehind(n, n.last) {
 			n.frozen = node.View{Opened: n.last.Opened, CaughtUp: ps.undamaged(n, n.last, now)}
 		}
 		n.damage[h].inForce++
@@ -108,8 +109,8 @@ func (ps *promises) primaryOpens() (failed func()) {
 	if ps.nodes[primary].damage[losesData].inForce == 0 {
 		return func() {}
 	}
-	ps.amnesia++
-	return ps.locked(func() { ps.amnesia-- })
+	ps.damagedOpens++
+	return ps.locked(func() { ps.damagedOpens-- })
 }
 
 func (ps *promises) locked(do func()) func() {
@@ -120,14 +121,14 @@ func (ps *promises) locked(do func()) func() {
 	}
 }
 
-// tainted reports whether a file fault can explain why a node's view is behind.
-func (ps *promises) tainted(n *standing, v node.View) bool {
+// mayBeBehind reports whether a file fault can explain why a node's view is behind.
+func (ps *promises) mayBeBehind(n *nodeProgress, v node.View) bool {
 	return ps.dataDamaged(n, v) || n.damage[blocksCatchUps].since(v.CaughtUp)
 }
 
 // dataDamaged reports whether data was damaged at any time since a node opened.
-func (ps *promises) dataDamaged(n *standing, v node.View) bool {
-	return ps.amnesia > 0 || n.damage[losesData].since(v.Opened)
+func (ps *promises) dataDamaged(n *nodeProgress, v node.View) bool {
+	return ps.damagedOpens > 0 || n.damage[losesData].since(v.Opened)
 }
 
 // mayFail reports whether a file fault can explain why a request failed.
@@ -149,17 +150,17 @@ func (ps *promises) mayFail(name string, o node.Request) bool {
 	return o.Action == node.CatchUp && n.damage[blocksCatchUps].since(o.At)
 }
 
-// owed returns the "since" of a read that was called at call and answered from
+// since returns the "since" of a read that was called at call and answered from
 // v, and whether a file fault made it earlier.
-func (ps *promises) owed(name string, v node.View, call int64) (since int64, weakened bool) {
+func (ps *promises) since(name string, v node.View, call int64) (since int64, weakened bool) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	n := ps.nodes[name]
 	full := ps.undamaged(n, v, call)
 	switch {
-	case ps.amnesia > 0:
+	case ps.damagedOpens > 0:
 		since = 0
-	case n.role == primary, !ps.tainted(n, v):
+	case n.role == primary, !ps.mayBeBehind(n, v):
 		since = full
 	case v.Opened == n.frozen.Opened:
 		since = min(n.frozen.CaughtUp, full)
@@ -167,7 +168,7 @@ func (ps *promises) owed(name string, v node.View, call int64) (since int64, wea
 	return since, since < full
 }
 
-func (ps *promises) undamaged(n *standing, v node.View, call int64) int64 {
+func (ps *promises) undamaged(n *nodeProgress, v node.View, call int64) int64 {
 	switch n.role {
 	case primary:
 		return call
@@ -183,9 +184,9 @@ func (ps *promises) undamaged(n *standing, v node.View, call int64) int64 {
 }
 
 // horizon is the time up to which a follower has had the chance to refresh.
-func (n *standing) horizon(now int64) int64 {
-	if now-n.grace > n.calmSince {
+func (n *nodeProgress) horizon(now int64) int64 {
+	if now-n.grace > n.undisturbedSince {
 		return now - n.grace
 	}
-	return n.horizonThen
+	return n.horizonAtFault
 }

@@ -22,8 +22,8 @@ func TestDamageFreezesWhatASecondaryOwesUntilItReopens(t *testing.T) {
 	expect := func(when string, v node.View, want int64) {
 		t.Helper()
 		ps.saw("secondary-0", v)
-		if got, _ := ps.owed("secondary-0", v, 100); got != want {
-			t.Errorf("%s: owes until %d; want %d", when, got, want)
+		if got, _ := ps.since("secondary-0", v, 100); got != want {
+			t.Errorf("%s: must see writes until %d; want %d", when, got, want)
 		}
 	}
 	expect("before", node.View{Opened: 1, CaughtUp: 5}, 5)
@@ -43,8 +43,8 @@ func TestAFollowerOwesAFlushAfterAnUndisturbedPeriod(t *testing.T) {
 	ps := promisesAt(t, &clock)
 	expect := func(when string, call, want int64) {
 		t.Helper()
-		if got, _ := ps.owed("follower-0", node.View{Opened: 1, CaughtUp: 1}, call); got != want {
-			t.Errorf("%s: owes until %d; want %d", when, got, want)
+		if got, _ := ps.since("follower-0", node.View{Opened: 1, CaughtUp: 1}, call); got != want {
+			t.Errorf("%s: must see writes until %d; want %d", when, got, want)
 		}
 	}
 	ps.flushed(10*second, nil)
@@ -77,11 +77,11 @@ func TestAFileExcusesOnlyWhatItCanExplain(t *testing.T) {
 		ps.saw("secondary-0", node.View{Opened: 1, CaughtUp: 5})
 		c.fault.Damage = true
 		over := ps.disturb(c.fault)
-		_, during := ps.owed("secondary-0", node.View{Opened: 1, CaughtUp: 15}, 16)
+		_, during := ps.since("secondary-0", node.View{Opened: 1, CaughtUp: 15}, 16)
 		openMayFail := ps.mayFail("secondary-0", node.Request{Action: node.Open, At: 17})
 		clock = 20
 		over()
-		_, after := ps.owed("secondary-0", node.View{Opened: 1, CaughtUp: 25}, 26)
+		_, after := ps.since("secondary-0", node.View{Opened: 1, CaughtUp: 25}, 26)
 		getMayFail := ps.mayFail("secondary-0", node.Request{Action: node.Get, At: 26})
 		if during != c.during || after != c.after || openMayFail != c.openMayFail || getMayFail != c.after {
 			t.Errorf("%s: weakened %t during and %t after; an open may fail: %t; a get: %t", name, during, after, openMayFail, getMayFail)

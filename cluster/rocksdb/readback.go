@@ -66,7 +66,7 @@ func (p *plan) tryOptions(ctx context.Context, m *member) (optionsFile, error) {
 		return optionsFile{}, fmt.Errorf("trying the options on %s: %w", m.library, err)
 	}
 	if result.Refusal != "" {
-		// Another release may take them, so in a suite this is a skip.
+		// Another release may take these options, so in a suite this is a skip.
 		refused := cluster.Unsupported("with the options of %s, %s %s", m.Name, m.library, printable(result.Refusal))
 		return optionsFile{}, mistake(refused, m.blame(p, result.Refusal)...)
 	}

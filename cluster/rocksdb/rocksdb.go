@@ -1,5 +1,9 @@
 // Package rocksdb runs a RocksDB primary with its secondaries and followers,
 // each a process that calls the real library.
+//
+// A plan checks a scenario's options and steps, and starts an instance for each
+// node. The running cluster sends operations to the instances. From its promises
+// and its writeTracker, it tells the history which writes each read must return.
 package rocksdb
 
 import (
@@ -25,8 +29,8 @@ type system struct{ probes *probes }
 func (system) Name() string { return "rocksdb" }
 
 type verb struct {
-	cluster.Verb
 	action node.Action
+	cluster.Verb
 }
 
 var (
@@ -38,22 +42,38 @@ var (
 )
 
 var verbs = []verb{
-	{cluster.Verb{Name: "put", Roles: onPrimary, Operands: cluster.KeyValue, Params: writeParams}, node.Write},
-	{cluster.Verb{Name: "delete", Roles: onPrimary, Operands: cluster.Key, Params: writeParams}, node.Write},
-	{cluster.Verb{Name: "batch", Roles: onPrimary, Operands: cluster.Items, Params: writeParams}, node.Write},
-	{cluster.Verb{Name: "get", Operands: cluster.Key}, node.Get},
-	{cluster.Verb{Name: "scan", Operands: cluster.Prefix}, node.Scan},
-	{cluster.Verb{Name: "catch-up", Roles: []string{secondary}, Periodic: true}, node.CatchUp},
-	{cluster.Verb{Name: "reopen", Opens: true, Periodic: true}, node.Open},
-	{cluster.Verb{Name: "flush", Roles: onPrimary, Args: []string{"[FAMILY...]"}, Periodic: true}, node.Flush},
-	{cluster.Verb{Name: "flush-wal", Roles: onPrimary, Periodic: true}, node.FlushWAL},
-	{cluster.Verb{Name: "compact", Roles: onPrimary, Args: []string{"[FAMILY...]"}, Periodic: true}, node.Compact},
-	{cluster.Verb{Name: "create-family", Roles: onPrimary, Args: []string{"FAMILY"}}, node.CreateFamily},
-	{cluster.Verb{Name: "drop-family", Roles: onPrimary, Args: []string{"FAMILY"}}, node.DropFamily},
-	{cluster.Verb{Name: "prepare", Roles: onPrimary, Operands: cluster.Items, Params: txnParams}, node.Prepare},
-	{cluster.Verb{Name: "commit", Roles: onPrimary, Params: txnParams}, node.Commit},
-	{cluster.Verb{Name: "rollback", Roles: onPrimary, Params: txnParams}, node.Rollback},
-	{cluster.Verb{Name: "stats", Periodic: true}, node.Stats},
+	{node.Write, cluster.Verb{Name: "put", Roles: onPrimary, Operands: cluster.KeyValue, Params: writeParams,
+		Help: "writes a fresh value to a key"}},
+	{node.Write, cluster.Verb{Name: "delete", Roles: onPrimary, Operands: cluster.Key, Params: writeParams,
+		Help: "deletes a key"}},
+	{node.Write, cluster.Verb{Name: "batch", Roles: onPrimary, Operands: cluster.Items, Params: writeParams,
+		Help: "writes several keys atomically; -KEY deletes"}},
+	{node.Get, cluster.Verb{Name: "get", Operands: cluster.Key,
+		Help: "reads a key"}},
+	{node.Scan, cluster.Verb{Name: "scan", Operands: cluster.Prefix,
+		Help: "reads the keys that have a prefix, or all keys"}},
+	{node.CatchUp, cluster.Verb{Name: "catch-up", Roles: []string{secondary}, Periodic: true,
+		Help: "calls TryCatchUpWithPrimary"}},
+	{node.Open, cluster.Verb{Name: "reopen", Opens: true, Periodic: true,
+		Help: "closes and opens the database, in the same process"}},
+	{node.Flush, cluster.Verb{Name: "flush", Roles: onPrimary, Args: []string{"[FAMILY...]"}, Periodic: true,
+		Help: "flushes memtables to SSTs, in all families by default"}},
+	{node.FlushWAL, cluster.Verb{Name: "flush-wal", Roles: onPrimary, Periodic: true,
+		Help: "writes out the WAL, for manual_wal_flush"}},
+	{node.Compact, cluster.Verb{Name: "compact", Roles: onPrimary, Args: []string{"[FAMILY...]"}, Periodic: true,
+		Help: "compacts whole families, all by default"}},
+	{node.CreateFamily, cluster.Verb{Name: "create-family", Roles: onPrimary, Args: []string{"FAMILY"},
+		Help: "adds a column family"}},
+	{node.DropFamily, cluster.Verb{Name: "drop-family", Roles: onPrimary, Args: []string{"FAMILY"},
+		Help: "removes a column family and its keys"}},
+	{node.Prepare, cluster.Verb{Name: "prepare", Roles: onPrimary, Operands: cluster.Items, Params: txnParams,
+		Help: "runs the first phase of a transaction that writes the keys"}},
+	{node.Commit, cluster.Verb{Name: "commit", Roles: onPrimary, Params: txnParams,
+		Help: "commits a prepared transaction"}},
+	{node.Rollback, cluster.Verb{Name: "rollback", Roles: onPrimary, Params: txnParams,
+		Help: "abandons a prepared transaction"}},
+	{node.Stats, cluster.Verb{Name: "stats", Periodic: true,
+		Help: "records the node's memtables and resident memory"}},
 }
 
 func (system) Verbs() []cluster.Verb {

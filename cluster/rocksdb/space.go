@@ -32,7 +32,7 @@ func (*plan) Space(cluster.Want) cluster.Space {
 			damaged(secondaryTheme(1, "secondary-0", "secondary-1")),
 			followerTheme(),
 		},
-		// These spare each open its threads, and each WAL the 70 MB that it reserves.
+		// With these an open starts fewer threads, and a WAL does not reserve 70 MB.
 		Thrift: []string{
 			"cluster.options.max_file_opening_threads=1", "cluster.options.stats_dump_period_sec=0",
 			"cluster.options.stats_persist_period_sec=0", "cluster.options.allow_fallocate=false",
@@ -89,7 +89,7 @@ func damaged(t cluster.Theme) cluster.Theme {
 }
 
 // followerTheme keeps to the default family, which is all that a follower opens.
-// Its cases are too short for a follower to owe anything, so they test that it
+// Its cases are too short to require any write of a follower, so they test that it
 // loses nothing, never goes back, and shows batches whole.
 func followerTheme() cluster.Theme {
 	t := primaryTheme("follower-0")

@@ -18,7 +18,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
 )
 
-// programs are by role.
+// programs has the program that each role runs.
 var programs = map[string]reexec.Program{topology.PD: "__reference-pd", topology.Server: "__reference-server"}
 
 func init() {

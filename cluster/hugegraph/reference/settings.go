@@ -19,7 +19,7 @@ const (
 	minLease     = 100 * time.Millisecond
 	maxLease     = time.Hour
 	minEcho      = time.Millisecond
-	// Any shorter, and a busy machine would hold elections of its own accord.
+	// With a shorter time-out, a busy machine would cause elections that no fault explains.
 	minElection = 150 * time.Millisecond
 	maxElection = 500 * time.Millisecond
 )

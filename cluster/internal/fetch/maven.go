@@ -76,7 +76,7 @@ func Maven(ctx context.Context, what, dir string, progress cluster.Progress, arg
 	}
 }
 
-// follow reports downloads, and returns Maven's first error or else its last words.
+// follow reports downloads, and returns Maven's first error or else its last output.
 func follow(output io.Reader, what string, progress cluster.Progress) string {
 	var firstError, last string
 	files := 0

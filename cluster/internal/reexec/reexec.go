@@ -13,7 +13,7 @@ import (
 // every process of the machine, which is a third of a program's start.
 const noProcesses = "HOST_PROC=/dev/null"
 
-// Program is the first argument that selects one of the binary's other lives.
+// Program is the first argument that makes the binary run as another program.
 type Program string
 
 // Serve runs main and exits, if this process was started as the program. Call

@@ -17,7 +17,7 @@ func Listen(path string) (*net.UnixListener, error) {
 	return viaFolder(path, func(addr *net.UnixAddr) (*net.UnixListener, error) {
 		l, err := net.ListenUnix("unix", addr)
 		if err == nil {
-			l.SetUnlinkOnClose(false) // its short name is about to mean something else
+			l.SetUnlinkOnClose(false) // the descriptor in its address is about to be closed
 		}
 		return l, err
 	})

@@ -229,7 +229,7 @@ func poll(ctx context.Context, try func() error) error {
 			if errors.Is(err, ctx.Err()) {
 				return err
 			}
-			// Not wrapped: what one try proves says nothing of the whole wait.
+			// The error is not wrapped, since one attempt's outcome is not that of the whole wait.
 			return fmt.Errorf("%w: %s", context.Cause(ctx), err.Error())
 		}
 	}

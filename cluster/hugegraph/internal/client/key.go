@@ -126,7 +126,7 @@ func (k key) named(name string) key {
 // url is the path of something in the key's graph.
 func (k key) url(path string) string { return "/graphs/" + cmp.Or(k.graph, DefaultGraph) + path }
 
-// keyOf returns what a request is about. That of a batch is its record.
+// keyOf returns a request's key. A batch's key is the record that it writes.
 func keyOf(req cluster.Request) (key, error) {
 	switch req.Kind {
 	case history.Scan:

@@ -12,7 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 )
 
-// leaderProbe bounds one question, since a follower passes it on to the leader
+// leaderProbe limits one request for the leader, since a follower forwards it to the leader
 // that it knows, which may be frozen.
 const leaderProbe = 500 * time.Millisecond
 

@@ -19,7 +19,7 @@ const AdminPassword = "stalemate"
 
 const maxReply = 256 << 20
 
-// newTransport serves in place of a client, since no redirect is to be followed.
+// newTransport is used without an http.Client, so that no redirect is followed.
 // It takes no proxy from the environment. A Server closes idle connections after
 // 30 s, and a write that met that would have an unknown outcome.
 func newTransport() *http.Transport {

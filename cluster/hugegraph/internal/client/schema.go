@@ -198,7 +198,7 @@ func (c *Client) reload(ctx context.Context, m *topology.Member, in key) error {
 			return c.awaitElement(ctx, m, marker)
 		}
 	}
-	// Not wrapped: another Server's refusal is not this one's.
+	// The error is not wrapped, or the other Server's refusal would count as this Server's.
 	return noEffect(errors.New("making a name to force a reload: " + err.Error()))
 }
 

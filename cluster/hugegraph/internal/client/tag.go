@@ -12,7 +12,7 @@ import (
 // A tag goes in front of every name that a run uses, so that runs which follow
 // each other on one cluster share no key. The history has the names without it.
 
-// Renamable reports whether a tag is enough to keep a request from other runs.
+// Renamable reports whether a tag is enough to keep a request from affecting other runs.
 func Renamable(req cluster.Request) bool {
 	if req.Kind == CreateGraph || req.Kind == ClearGraph || req.Kind == DropGraph {
 		return false

@@ -124,8 +124,8 @@ func serverJars(lib string) []string {
 	return names
 }
 
-// writeServerJar makes the first jar of a Server's class path, which spares it
-// from loading every other backend.
+// writeServerJar makes the first jar of a Server's class path, so that the Server
+// does not load every other backend.
 func writeServerJar(dir string) error {
 	err := writeJar(filepath.Join(dir, ownJar), func(jar *zip.Writer) error {
 		w, err := jar.Create("backend.properties")

@@ -136,7 +136,7 @@ func (s *server) do(req *Request, reply *Reply) (err error) {
 
 // settle waits for the files that a flush or compaction made obsolete to be
 // deleted, which happens after the call returns. Otherwise the next step's
-// catch-up would sometimes overlap that, and owe nothing.
+// catch-up would sometimes overlap that, and so promise nothing.
 func (s *server) settle() {
 	for deadline := time.Now().Add(settleLimit); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
 		if s.db.Property("rocksdb.num-running-flushes")+s.db.Property("rocksdb.num-running-compactions") == 0 {

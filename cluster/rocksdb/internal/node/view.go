@@ -10,7 +10,7 @@ import (
 )
 
 // openAttempts is how often a secondary or follower tries for an open that no
-// flush or compaction overlaps, before it settles for one that owes nothing.
+// flush or compaction overlaps, before it settles for an open that promises nothing.
 const openAttempts = 20
 
 func (s *server) currentView() View {
@@ -33,7 +33,7 @@ func (s *server) catchUp(at int64, reply *Reply) (err error) {
 // open runs alone, so it needs no viewMu.
 func (s *server) open(req *Request, reply *Reply) (err error) {
 	if req.At < s.view.Opened && s.db != nil {
-		// It waited out a pause, and the history has a later open as done.
+		// This request waited through a pause, and a later open has already been answered.
 		return nil
 	}
 	s.config = *req.Config

@@ -48,8 +48,8 @@ type Config struct {
 // Request is an order for a node.
 type Request struct {
 	Action Action
-	// At is the operation's call time. The node has no clock that matters: it
-	// only hands these back.
+	// At is the operation's call time. The node never reads its own clock for the
+	// history: it only returns these times in a View.
 	At int64
 
 	Config     *Config

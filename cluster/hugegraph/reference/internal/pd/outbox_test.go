@@ -20,8 +20,8 @@ type receiver struct {
 	// committed and heard are each graph's latest revision, at PD and here.
 	committed, heard map[string]uint64
 	lastFrame        map[string]time.Time
-	// owed has, for each echo that awaits its Alive, what was committed before it.
-	owed []map[string]uint64
+	// expected has, for each echo that awaits its Alive, what was committed before it.
+	expected []map[string]uint64
 }
 
 func (r *receiver) drain(t *rapid.T) {
@@ -37,12 +37,12 @@ func (r *receiver) drain(t *rapid.T) {
 			r.lastFrame[f.Graph], r.heard[f.Graph] = r.now, f.Rev
 			continue
 		}
-		for graph, rev := range r.owed[0] {
+		for graph, rev := range r.expected[0] {
 			if r.heard[graph] < rev {
 				t.Fatalf("an Alive overtook revision %d of %s", rev, graph)
 			}
 		}
-		r.owed = r.owed[1:]
+		r.expected = r.expected[1:]
 	}
 }
 
@@ -62,7 +62,7 @@ func TestFramesKeepTheirWindowAndPrecedeAlives(t *testing.T) {
 			},
 			"echo": func(*rapid.T) {
 				r.out.alive(wire.Echo{})
-				r.owed = append(r.owed, maps.Clone(r.committed))
+				r.expected = append(r.expected, maps.Clone(r.committed))
 			},
 			"wait": func(t *rapid.T) {
 				r.now = r.now.Add(time.Duration(rapid.IntRange(1, 250).Draw(t, "ms")) * time.Millisecond)
@@ -70,8 +70,8 @@ func TestFramesKeepTheirWindowAndPrecedeAlives(t *testing.T) {
 			"send": r.drain,
 		})
 		r.now = r.now.Add(testWindow)
-		if r.drain(t); len(r.owed) > 0 || !maps.Equal(r.heard, r.committed) {
-			t.Fatalf("a window later, %d Alives are held, and %v was sent of %v", len(r.owed), r.heard, r.committed)
+		if r.drain(t); len(r.expected) > 0 || !maps.Equal(r.heard, r.committed) {
+			t.Fatalf("a window later, %d Alives are held, and %v was sent of %v", len(r.expected), r.heard, r.committed)
 		}
 	})
 }

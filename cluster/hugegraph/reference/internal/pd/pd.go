@@ -24,9 +24,9 @@ type member struct {
 	counters *node.Counters
 	// leader passes clients' calls on to whichever member leads, this one included.
 	leader *pdclient.Client
-	// reign is nil unless this member leads.
-	reign   atomic.Pointer[reign]
-	crowned node.Signal
+	// leadership is nil unless this member leads.
+	leadership atomic.Pointer[leadership]
+	elected    node.Signal
 }
 
 // Run serves until ctx ends.

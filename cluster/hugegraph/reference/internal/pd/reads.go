@@ -7,7 +7,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/wire"
 )
 
-// These read what this member has applied. Only reign.confirm can show that to be current.
+// These read what this member has applied. Only leadership.confirm can show that to be current.
 
 func (s *state) applied() uint64 {
 	s.mu.RLock()

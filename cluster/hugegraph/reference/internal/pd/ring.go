@@ -5,7 +5,7 @@ import "github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/
 const ringSize = 4096
 
 // ring holds the latest changes, each as a frame of its own. One that belongs
-// to no graph has only Rev and Keys. Its owner locks it.
+// to no graph has only Rev and Keys. The caller must hold the lock.
 type ring struct {
 	slots [ringSize]wire.Frame
 	// The changes are numbered; those from first up to next are held.

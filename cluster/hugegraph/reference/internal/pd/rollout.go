@@ -53,8 +53,8 @@ func (m *member) allSupport(ctx context.Context) bool {
 	return true
 }
 
-// leasing returns the current reign, if transactions and leases are on.
-func (m *member) leasing() (*reign, error) {
+// leasing returns the current leadership, if transactions and leases are on.
+func (m *member) leasing() (*leadership, error) {
 	r, err := m.leading()
 	if err == nil && !m.state.enabled() {
 		return nil, errNotEnabled

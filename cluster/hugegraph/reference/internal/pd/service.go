@@ -32,8 +32,8 @@ func (m *member) register(server *grpc.Server) {
 	}, Streams: []grpc.StreamDesc{wire.Watch.ServeStream(m.watch)}}, nil)
 }
 
-func (m *member) leading() (*reign, error) {
-	if r := m.reign.Load(); r != nil {
+func (m *member) leading() (*leadership, error) {
+	if r := m.leadership.Load(); r != nil {
 		return r, nil
 	}
 	return nil, errNotLeader
@@ -49,8 +49,8 @@ func (m *member) confirm(ctx context.Context) error {
 }
 
 func (m *member) awaitLead(ctx context.Context, after wire.Term) (won wire.Term, err error) {
-	err = m.crowned.Await(ctx, func() bool {
-		if r := m.reign.Load(); r != nil {
+	err = m.elected.Await(ctx, func() bool {
+		if r := m.leadership.Load(); r != nil {
 			won.Term = r.term
 		}
 		return won.Term > after.Term

@@ -13,11 +13,11 @@ import (
 // stream is the leader's end of one Server's stream.
 type stream struct {
 	*member
-	reign *reign
-	out   *outbox
-	// tenure is how long the stream may live, and vouch what comes before each Alive.
-	tenure context.Context
-	vouch  func(context.Context) (index uint64, err error)
+	leadership *leadership
+	out        *outbox
+	// lifetime ends the stream. confirmLead is called before each Alive.
+	lifetime    context.Context
+	confirmLead func(context.Context) (index uint64, err error)
 	// afterReply is run when the Server next speaks.
 	afterReply func()
 }
@@ -27,14 +27,14 @@ func (m *member) watch(conn grpc.BidiStreamingServer[wire.Up, wire.Down]) error 
 	if err != nil {
 		return err
 	}
-	s := &stream{member: m, reign: r, out: newOutbox(m.config.Window, m.config.Flaw), tenure: r.ctx, vouch: r.confirm, afterReply: func() {}}
+	s := &stream{member: m, leadership: r, out: newOutbox(m.config.Window, m.config.Flaw), lifetime: r.ctx, confirmLead: r.confirm, afterReply: func() {}}
 	// FLAW: having once led, the PD never asks whether it still does.
 	if m.config.Flaw == flaw.NoReadIndex {
-		s.tenure, s.vouch = context.Background(), func(context.Context) (uint64, error) { return 0, nil }
+		s.lifetime, s.confirmLead = context.Background(), func(context.Context) (uint64, error) { return 0, nil }
 	}
-	ctx, cancel := node.Both(conn.Context(), s.tenure)
+	ctx, cancel := node.Both(conn.Context(), s.lifetime)
 	defer cancel()
-	// Either may be blocked on the connection, which only returning from here closes.
+	// Both goroutines may be blocked on the connection, which only returning from here closes.
 	ended := make(chan error, 2)
 	go func() { ended <- s.receive(ctx, conn) }()
 	go func() { ended <- s.send(ctx, conn) }()
@@ -47,7 +47,7 @@ func (m *member) watch(conn grpc.BidiStreamingServer[wire.Up, wire.Down]) error 
 }
 
 func (s *stream) receive(ctx context.Context, conn grpc.BidiStreamingServer[wire.Up, wire.Down]) error {
-	defer s.reign.sender.forget(s.out)
+	defer s.leadership.sender.forget(s.out)
 	for {
 		message, err := conn.Recv()
 		if err != nil {
@@ -68,13 +68,13 @@ func (s *stream) receive(ctx context.Context, conn grpc.BidiStreamingServer[wire
 // open is the handshake, for the Hello and for graphs opened later. In this
 // order, a change is in the snapshot, or in a frame, or in both.
 func (s *stream) open(ctx context.Context, graphs []string) error {
-	register := func() { s.reign.sender.register(s.out, graphs) }
+	register := func() { s.leadership.sender.register(s.out, graphs) }
 	// FLAW: the stream is registered only once the Server has its snapshot.
 	if s.config.Flaw == flaw.SnapshotBeforeRegister {
 		register, s.afterReply = func() {}, register
 	}
 	register()
-	if _, err := s.reign.confirm(ctx); err != nil {
+	if _, err := s.leadership.confirm(ctx); err != nil {
 		return err
 	}
 	s.out.snapshot(s.state.records(graphs))
@@ -86,11 +86,11 @@ func (s *stream) open(ctx context.Context, graphs []string) error {
 func (s *stream) renew(ctx context.Context, echo wire.Echo) error {
 	s.counters.Add(node.Echoes, 1)
 	s.counters.Raise(node.Lag, s.out.lag(echo.Invalidated))
-	index, err := s.vouch(ctx)
+	index, err := s.confirmLead(ctx)
 	if err != nil {
 		return err
 	}
-	s.reign.sender.reach(index)
+	s.leadership.sender.reach(index)
 	s.out.alive(echo)
 	return nil
 }

@@ -25,9 +25,9 @@ type Leader struct {
 	Name string
 	Conn *grpc.ClientConn
 	Term uint64
-	// Tenure ends when another announces a higher one.
-	Tenure context.Context
-	end    context.CancelCauseFunc
+	// Current ends when another PD announces a higher term.
+	Current context.Context
+	end     context.CancelCauseFunc
 }
 
 // Client is safe for concurrent use.
@@ -36,12 +36,12 @@ type Client struct {
 	OnResend func()
 
 	name string
-	// patience is how long a call's first attempt may take.
-	patience time.Duration
-	conns    []*grpc.ClientConn
-	tasks    sync.WaitGroup
-	stop     context.CancelFunc
-	elected  node.Signal
+	// firstTimeout is how long a call's first attempt may take.
+	firstTimeout time.Duration
+	conns        []*grpc.ClientConn
+	tasks        sync.WaitGroup
+	stop         context.CancelFunc
+	elected      node.Signal
 
 	mu     sync.Mutex
 	leader Leader
@@ -54,7 +54,7 @@ type Client struct {
 // nothing is polled, and a frozen leader is left as soon as it has a successor.
 func New(config node.Config) (*Client, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Client{name: config.Name + "/" + rand.Text(), patience: 2 * config.Echo, stop: stop, OnResend: func() {}}
+	c := &Client{name: config.Name + "/" + rand.Text(), firstTimeout: 2 * config.Echo, stop: stop, OnResend: func() {}}
 	for _, pd := range config.PDs {
 		conn, err := wire.Dial(pd.Dial)
 		if err != nil {
@@ -92,7 +92,7 @@ func (c *Client) follow(ctx context.Context, name string, conn *grpc.ClientConn)
 				c.leader.end(errors.New(name + " leads now"))
 			}
 			c.leader = Leader{Name: name, Conn: conn, Term: won.Term}
-			c.leader.Tenure, c.leader.end = context.WithCancelCause(ctx)
+			c.leader.Current, c.leader.end = context.WithCancelCause(ctx)
 		}
 		c.mu.Unlock()
 		c.elected.Notify()
@@ -131,13 +131,13 @@ func (c *Client) NewID() (id wire.RequestID, settle func()) {
 // Call sends the same request until a leader answers it or ctx ends. Each
 // time-out doubles the next, so a slow link gets its answer in the end.
 func Call[Request, Reply any](ctx context.Context, c *Client, method wire.Method[Request, Reply], request Request) (reply Reply, err error) {
-	for patience := c.patience; ; c.OnResend() {
+	for firstTimeout := c.firstTimeout; ; c.OnResend() {
 		leader, err := c.Leader(ctx)
 		if err != nil {
 			return reply, err
 		}
-		tenure, leave := node.Both(ctx, leader.Tenure)
-		attempt, cancel := context.WithTimeout(tenure, patience)
+		tenure, leave := node.Both(ctx, leader.Current)
+		attempt, cancel := context.WithTimeout(tenure, firstTimeout)
 		reply, err = method.Call(attempt, leader.Conn, request)
 		cancel()
 		switch status.Code(err) {
@@ -145,7 +145,7 @@ func Call[Request, Reply any](ctx context.Context, c *Client, method wire.Method
 			leave()
 			return reply, err
 		case codes.DeadlineExceeded:
-			patience *= 2
+			firstTimeout *= 2
 		default:
 			_ = pace.Sleep(tenure, wire.Redial)
 		}

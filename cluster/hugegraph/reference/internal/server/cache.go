@@ -14,7 +14,7 @@ import (
 
 const (
 	maxGraphs = 1024
-	// maxFrames is how many a graph keeps while nobody reads it.
+	// maxFrames is how many frames a graph keeps while nobody reads it.
 	maxFrames = 256
 )
 
@@ -82,7 +82,7 @@ func (c *cache) registered(records map[string]wire.Record) {
 	}
 }
 
-// heardOf invalidates on the word of a commit's reply, so that a Server reads
+// heardOf invalidates a snapshot as soon as a commit is answered, so that a Server reads
 // its own writes even while their frame waits for its window.
 func (c *cache) heardOf(graph string, rev uint64) {
 	c.mu.Lock()
@@ -150,7 +150,7 @@ func (c *cache) pin(ctx context.Context, name string, current bool) (*snapshot, 
 	return next, nil
 }
 
-// lacks names the keys that the frames do, if they follow on from the snapshot
+// lacks returns the keys that the frames name, if they follow on from the snapshot
 // without a gap.
 func (g *cached) lacks() wire.Fetch {
 	full := wire.Fetch{AtLeast: g.heard, Full: true}

@@ -47,7 +47,7 @@ func (l *lease) renew(t0 time.Duration) {
 	}
 }
 
-// disconnected is told that the stream has ended, which takes nothing from the lease.
+// disconnected is called when the stream ends. That does not shorten the lease.
 func (l *lease) disconnected() {
 	// FLAW: the lease ends with the stream.
 	if l.flaw == flaw.FenceOnDisconnect {

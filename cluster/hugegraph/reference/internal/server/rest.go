@@ -75,7 +75,7 @@ func (s *server) routes() http.Handler {
 // gated answers 503 unless the Server has a lease, or has never been offered one.
 func (s *server) gated(success int, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), max(s.config.Lease, minPatience))
+		ctx, cancel := context.WithTimeout(r.Context(), max(s.config.Lease, minPDTimeout))
 		defer cancel()
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		var body any

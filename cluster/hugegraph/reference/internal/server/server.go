@@ -18,8 +18,8 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/wire"
 )
 
-// minPatience is the least that a request waits for PD, however short the lease.
-const minPatience = 12 * time.Second
+// minPDTimeout is the least that a request waits for PD, however short the lease.
+const minPDTimeout = 12 * time.Second
 
 // A Server's mode only ever moves down this list.
 const (

@@ -37,7 +37,7 @@ func (s *server) keepStream(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		tenure, leave := node.Both(ctx, leader.Tenure)
+		tenure, leave := node.Both(ctx, leader.Current)
 		st := &stream{server: s, greeted: make(chan struct{}), brokeAt: brokeAt}
 		err = st.run(tenure, leader)
 		pause := wire.Redial

@@ -131,7 +131,7 @@ type Echo struct {
 type Down struct {
 	Snapshot *Snapshot `json:",omitempty"`
 	Frame    *Frame    `json:",omitempty"`
-	// Alive returns an echo, and vouches that every change acknowledged before
+	// Alive returns an echo, and guarantees that every change acknowledged before
 	// its T0 has come down the stream.
 	Alive *Echo `json:",omitempty"`
 }

@@ -97,7 +97,7 @@ const (
 	Redial = 50 * time.Millisecond
 )
 
-// Pings find a connection that will never answer again. Safety owes them nothing.
+// Pings find a connection that will never answer again. Safety does not depend on them.
 const (
 	pingEvery   = 10 * time.Second
 	pingTimeout = 20 * time.Second

@@ -10,14 +10,14 @@ import (
 )
 
 // A model store says what each key's value really is, in memory and in files.
-// The ledger must owe the latest write exactly when the reader can have it, and
+// A read must be required to return the latest write exactly when the reader can have it, and
 // never one that is newer than what the reader has. A value is its write's call.
 func TestLedgerAgainstAModelStore(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var clock int64
 		tick := func() int64 { clock++; return clock }
 		manual := rapid.Bool().Draw(t, "manual")
-		l := newLedger(tick, manual)
+		l := newWriteTracker(tick, manual)
 		keys := []string{"k", "a:k"}
 		writes := map[string][]int64{}
 		memory, files, buffered := map[string]int64{}, map[string]int64{}, map[string]int64{}
@@ -56,7 +56,7 @@ func TestLedgerAgainstAModelStore(t *testing.T) {
 			"": func(t *rapid.T) {
 				for _, key := range keys {
 					for onPrimary, has := range map[bool]int64{true: memory[key], false: files[key]} {
-						checkOwed(t, l, key, onPrimary, has, writes[key])
+						checkSince(t, l, key, onPrimary, has, writes[key])
 					}
 				}
 			},
@@ -64,29 +64,29 @@ func TestLedgerAgainstAModelStore(t *testing.T) {
 	})
 }
 
-func checkOwed(t *rapid.T, l *ledger, key string, onPrimary bool, has int64, writes []int64) {
+func checkSince(t *rapid.T, l *writeTracker, key string, onPrimary bool, has int64, writes []int64) {
 	now := l.now()
-	since := l.owed(span{prefix: key, exact: true}, now, onPrimary)
+	since := l.beforeVolatile(span{prefix: key, exact: true}, now, onPrimary)
 	complete := true
 	for _, call := range writes {
 		if complete = call <= has; !complete && call < since {
-			t.Fatalf("%s, primary %v: owes %d, but has %d", key, onPrimary, call, has)
+			t.Fatalf("%s, primary %v: must return %d, but has %d", key, onPrimary, call, has)
 		}
 	}
-	if scan := l.owed(span{}, now, onPrimary); scan > since {
-		t.Fatalf("a scan owes until %d, and a get only until %d", scan, since)
+	if scan := l.beforeVolatile(span{}, now, onPrimary); scan > since {
+		t.Fatalf("a scan must see writes until %d, and a get only until %d", scan, since)
 	}
 	if complete && !onPrimary && since != now {
-		t.Fatalf("%s is all in files, but is owed only until %d", key, since)
+		t.Fatalf("%s is all in files, but is required only until %d", key, since)
 	}
 }
 
 func TestThePrimaryDoesNotOweAWriteInFlight(t *testing.T) {
-	l := newLedger(func() int64 { return 9 }, false)
+	l := newWriteTracker(func() int64 { return 9 }, false)
 	w := l.begin(1, node.Request{At: 5, Entries: []capi.Entry{{Key: "ab"}}})
 	for keys, want := range map[span]int64{{"ab", true}: 5, {"a", false}: 5, {"a", true}: 7, {"b", false}: 7} {
 		if got := l.beforeInFlight(keys, 7); got != want {
-			t.Errorf("%v owes until %d; want %d", keys, got, want)
+			t.Errorf("%v must see writes until %d; want %d", keys, got, want)
 		}
 	}
 	if l.end(w); l.beforeInFlight(span{}, 10) != 10 {

@@ -33,9 +33,9 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	if err := p.inspect(ctx, p.members); err != nil {
 		return nil, software, err
 	}
-	// Reading options back takes a process, too much for each case. Prepare has
-	// done it for the user's own, and the open below fails if the case's conflict.
-	// That leaves the one conflict that shows only at a write.
+	// Reading options back takes a process, which is too slow for each case. Prepare
+	// has checked the user's options, and the open below fails if this case's options
+	// conflict. One conflict shows only at a write, so it is still tried here.
 	if slices.Contains(p.durabilities, capi.Durability{NoWAL: true}) && p.members[0].dbOptions(p).value("recycle_log_file_num") != "" {
 		if _, err := p.tryOptions(ctx, p.members[0]); err != nil {
 			return nil, software, err
@@ -47,7 +47,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 			return nil, software, errors.Join(cluster.ErrNotInherited, err)
 		}
 	}
-	c, err := p.start(ctx, env, slices.Concat(old.instances, old.spare))
+	c, err := p.start(ctx, env, slices.Concat(old.instances, old.idle))
 	return c, software, err
 }
 
@@ -65,14 +65,14 @@ func (in *instance) forget(ctx context.Context) error {
 	return err
 }
 
-// adopt gives a member the spare node of its name, if there is one.
+// adopt gives a member the idle node of its name, if there is one.
 func (r *running) adopt(m *member) *instance {
-	i := slices.IndexFunc(r.spare, func(in *instance) bool { return in.Name == m.Name })
+	i := slices.IndexFunc(r.idle, func(in *instance) bool { return in.Name == m.Name })
 	if i < 0 {
 		return nil
 	}
-	in := r.spare[i]
-	r.spare = slices.Delete(r.spare, i, i+1)
+	in := r.idle[i]
+	r.idle = slices.Delete(r.idle, i, i+1)
 	in.member, in.config = m, r.plan.nodeConfig(m, r.env.Dir)
 	return in
 }

@@ -5,8 +5,8 @@ import "testing"
 func TestOnlyHeartbeatsSentAfterTheQuestionMakeAQuorum(t *testing.T) {
 	const round = 5
 	for _, c := range []struct {
-		vouched []uint64
-		want    bool
+		confirmed []uint64
+		want      bool
 	}{
 		{nil, true},
 		{[]uint64{4}, false},
@@ -16,8 +16,8 @@ func TestOnlyHeartbeatsSentAfterTheQuestionMakeAQuorum(t *testing.T) {
 		{[]uint64{6, 4, 0, 0}, false},
 		{[]uint64{6, 4, 0, 5}, true},
 	} {
-		if got := (&reign{vouched: c.vouched}).hasQuorum(round); got != c.want {
-			t.Errorf("peers vouched for rounds %v: got %t for round %d", c.vouched, got, round)
+		if got := (&leadership{confirmed: c.confirmed}).hasQuorum(round); got != c.want {
+			t.Errorf("peers confirmed for rounds %v: got %t for round %d", c.confirmed, got, round)
 		}
 	}
 }

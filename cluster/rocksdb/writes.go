@@ -21,18 +21,18 @@ func (s span) has(key string) bool {
 	return key == s.prefix || !s.exact && strings.HasPrefix(key, s.prefix)
 }
 
-// ledger knows which writes a read cannot be held to, though they came before
-// it. It answers with an earlier "since": the call of the first such write.
+// writeTracker knows which earlier writes a read need not return. It gives such
+// a read an earlier "since": the call time of the first of those writes.
 //
 // A volatile write is one that is in no file when it is acknowledged: the WAL is
 // off, or flushed by hand. Other nodes cannot see it yet, and a restart loses it.
-type ledger struct {
+type writeTracker struct {
 	now       func() int64
 	manualWAL bool
 
 	mu       sync.Mutex
 	inFlight map[*write]bool
-	keys     map[string]*account
+	keys     map[string]*volatileWrites
 }
 
 type write struct {
@@ -43,23 +43,23 @@ type write struct {
 	lost bool
 }
 
-// account is the volatile writes of one key.
-type account struct {
+// volatileWrites is the volatile writes of one key. open has those that are still volatile.
+type volatileWrites struct {
 	open []*write
 	// first and firstLost are the earliest calls among the open writes.
 	first, firstLost int64
-	closed           []debt // by until
+	closed           []volatilePeriod // in the order of until
 }
 
-// debt is writes that were volatile until some time, when they were flushed or
-// overwritten for good.
-type debt struct{ first, firstLost, until int64 }
+// volatilePeriod stands for writes that were volatile until they were flushed, or
+// replaced by a durable write.
+type volatilePeriod struct{ first, firstLost, until int64 }
 
-func newLedger(now func() int64, manualWAL bool) *ledger {
-	return &ledger{now: now, manualWAL: manualWAL, inFlight: map[*write]bool{}, keys: map[string]*account{}}
+func newWriteTracker(now func() int64, manualWAL bool) *writeTracker {
+	return &writeTracker{now: now, manualWAL: manualWAL, inFlight: map[*write]bool{}, keys: map[string]*volatileWrites{}}
 }
 
-func (l *ledger) begin(id int64, o node.Request) *write {
+func (l *writeTracker) begin(id int64, o node.Request) *write {
 	w := &write{id: id, call: o.At, ended: never, noWAL: o.Durability.NoWAL}
 	w.volatile = w.noWAL || l.manualWAL && !o.Durability.Sync
 	l.mu.Lock()
@@ -72,7 +72,7 @@ func (l *ledger) begin(id int64, o node.Request) *write {
 		}
 		a := l.keys[e.Key]
 		if a == nil {
-			a = &account{first: never, firstLost: never}
+			a = &volatileWrites{first: never, firstLost: never}
 			l.keys[e.Key] = a
 		}
 		a.open, a.first = append(a.open, w), min(a.first, w.call)
@@ -81,14 +81,14 @@ func (l *ledger) begin(id int64, o node.Request) *write {
 }
 
 // end says that the primary is no longer working on the write.
-func (l *ledger) end(w *write) {
+func (l *writeTracker) end(w *write) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w.ended = l.now()
 	delete(l.inFlight, w)
 }
 
-func (l *ledger) acknowledged(w *write) {
+func (l *writeTracker) acknowledged(w *write) {
 	if w.volatile {
 		return
 	}
@@ -102,17 +102,17 @@ func (l *ledger) acknowledged(w *write) {
 }
 
 // flushed says that a flush of the families, or of all, was called and has worked.
-func (l *ledger) flushed(call int64, families []string) {
+func (l *writeTracker) flushed(call int64, families []string) {
 	l.stored(call, func(key string, _ *write) bool {
 		return len(families) == 0 || slices.Contains(families, node.FamilyOf(key))
 	})
 }
 
-func (l *ledger) walFlushed(call int64) {
+func (l *writeTracker) walFlushed(call int64) {
 	l.stored(call, func(_ string, w *write) bool { return !w.noWAL })
 }
 
-func (l *ledger) stored(call int64, covers func(key string, w *write) bool) {
+func (l *writeTracker) stored(call int64, covers func(key string, w *write) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for key, a := range l.keys {
@@ -127,8 +127,8 @@ func (l *ledger) stored(call int64, covers func(key string, w *write) bool) {
 	}
 }
 
-func (a *account) close(now int64, done func(*write) bool) {
-	d := debt{first: never, firstLost: never, until: now}
+func (a *volatileWrites) close(now int64, done func(*write) bool) {
+	d := volatilePeriod{first: never, firstLost: never, until: now}
 	a.first, a.firstLost = never, never
 	a.open = slices.DeleteFunc(a.open, func(w *write) bool {
 		first, firstLost, closing := &a.first, &a.firstLost, done(w)
@@ -147,7 +147,7 @@ func (a *account) close(now int64, done func(*write) bool) {
 }
 
 // restart marks every volatile write as lost, and returns their ids.
-func (l *ledger) restart() (ids []int64) {
+func (l *writeTracker) restart() (ids []int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, a := range l.keys {
@@ -164,7 +164,7 @@ func (l *ledger) restart() (ids []int64) {
 
 // beforeInFlight serves reads of the primary. A write reaches the WAL before
 // the memtable, so a secondary may show it while the primary still does not.
-func (l *ledger) beforeInFlight(keys span, since int64) int64 {
+func (l *writeTracker) beforeInFlight(keys span, since int64) int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for w := range l.inFlight {
@@ -175,24 +175,24 @@ func (l *ledger) beforeInFlight(keys span, since int64) int64 {
 	return since
 }
 
-// owed moves since back past the writes to the keys that were volatile at that
-// time. The primary has them in memory, and so is let off only the lost ones.
-func (l *ledger) owed(keys span, since int64, onPrimary bool) int64 {
+// beforeVolatile moves since back past the writes to the keys that were volatile at
+// that time. The primary has them in memory, so for it only the lost writes count.
+func (l *writeTracker) beforeVolatile(keys span, since int64, onPrimary bool) int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if keys.exact {
-		return l.keys[keys.prefix].owed(since, onPrimary)
+		return l.keys[keys.prefix].beforeVolatile(since, onPrimary)
 	}
-	owed := since
+	earliest := since
 	for key, a := range l.keys {
 		if keys.has(key) {
-			owed = min(owed, a.owed(since, onPrimary))
+			earliest = min(earliest, a.beforeVolatile(since, onPrimary))
 		}
 	}
-	return owed
+	return earliest
 }
 
-func (a *account) owed(since int64, onPrimary bool) int64 {
+func (a *volatileWrites) beforeVolatile(since int64, onPrimary bool) int64 {
 	if a == nil {
 		return since
 	}

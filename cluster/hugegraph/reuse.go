@@ -12,17 +12,17 @@ import (
 )
 
 const (
-	// maxHeirs keeps the schema, which every scan lists whole, from growing for ever.
-	maxHeirs = 200
+	// maxReuses keeps the schema, which every scan lists whole, from growing for ever.
+	maxReuses = 200
 	// recoveryTimeout is how long a healed cluster has to serve again.
 	recoveryTimeout = 30 * time.Second
 )
 
 func (r *running) tag() string {
-	if r.heirs == 0 {
+	if r.reuses == 0 {
 		return ""
 	}
-	return fmt.Sprintf("case%d_", r.heirs)
+	return fmt.Sprintf("case%d_", r.reuses)
 }
 
 // Inherit keeps the cluster as it is, and gives the plan's keys names that no
@@ -31,20 +31,21 @@ func (r *running) tag() string {
 func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.Env) (cluster.Cluster, cluster.Software, error) {
 	r := from.(*running)
 	first := r.plan
-	if p.alone || first.alone || r.heirs == maxHeirs || !reflect.DeepEqual(p.settings, first.settings) ||
+	if p.needsOwnCluster || first.needsOwnCluster || r.reuses == maxReuses ||
+		!reflect.DeepEqual(p.settings, first.settings) ||
 		p.partitions && !first.runtime.Partitions || p.needsStore && len(r.topology.Role(topology.Store)) == 0 {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
-	r.heirs, r.recorder = r.heirs+1, env.Recorder
+	r.reuses, r.recorder = r.reuses+1, env.Recorder
 	r.client.Next(env.Recorder, r.tag(), p.lists)
-	if err := r.awaitWhole(ctx); err != nil {
+	if err := r.awaitHealthy(ctx); err != nil {
 		return nil, cluster.Software{}, errors.Join(cluster.ErrNotInherited, err)
 	}
 	return r, first.software, nil
 }
 
-// awaitWhole waits until every node serves, and every Server can write.
-func (r *running) awaitWhole(ctx context.Context) error {
+// awaitHealthy waits until every node serves, and every Server can write.
+func (r *running) awaitHealthy(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, recoveryTimeout)
 	defer cancel()
 	if _, err := r.client.AwaitLeader(ctx); err != nil {
