@@ -20,10 +20,15 @@ type decoder struct {
 	// system's own verb and never a synonym.
 	recorded bool
 
-	row     Row
-	detail  detail
-	header  bool
-	fields  fieldSet
+	row    Row
+	detail detail
+	header bool
+	// given has a bit for each of the fields that the line has had so far.
+	given uint64
+	// last is the line's previous field, and next[f] the field that followed f the
+	// last time. Most lines have the same order, which saves a search for the name.
+	last    int
+	next    [64]int
 	entries []Entry
 	// places[key] is where that key was last put in entries, on any line.
 	places []int32
@@ -35,14 +40,13 @@ func (d *decoder) line(text []byte, number int) error {
 	}
 	d.Reset(text)
 	d.row = Row{ID: int64(number), Call: NoTime, Return: NoTime, Since: NoTime, Due: NoTime}
-	d.detail, d.header = detail{}, false
-	d.fields.reset()
+	d.detail, d.header, d.given, d.last = detail{}, false, 0, len(fields)
 	for more := d.Object(); more; more = d.More('}') {
-		name := d.Name()
+		name, guessed := d.ExpectedName(fields[d.next[d.last]].name)
 		if d.Err != nil {
 			break
 		}
-		if d.namedValue(lower(name)); d.Err != nil {
+		if d.field(name, guessed); d.Err != nil {
 			return fieldError(name, d.Err)
 		}
 	}
@@ -51,7 +55,7 @@ func (d *decoder) line(text []byte, number int) error {
 	}
 	first := !d.started
 	d.started = true
-	kind := Kind(d.h.kinds.Text(int32(d.row.kind)))
+	kind := d.h.kinds[d.row.kind]
 	if d.header && kind == "" {
 		switch {
 		case first:
@@ -80,7 +84,7 @@ func (d *decoder) validate(name Kind) error {
 	if err != nil {
 		return err
 	}
-	r.kind = Symbol(d.h.kinds.Add([]byte(kind)))
+	r.kind = d.h.kindSymbol([]byte(kind))
 	if err = r.validate(kind); err != nil && kind != name {
 		return fmt.Errorf("%q is taken as %s: %w", name, kind, err)
 	}
@@ -111,110 +115,26 @@ func (h *Header) decode(text []byte) error {
 	return nil
 }
 
-// namedValue decodes or skips the value of a field.
-func (d *decoder) namedValue(name []byte) {
-	switch {
-	case string(name) != "value" && string(name) != "from" && d.Null():
-	case !d.field(name):
-		d.Skip()
-	case !d.fields.add(name):
+// field decodes the value of the named field, or skips it if it is not one of ours.
+func (d *decoder) field(name []byte, guessed bool) {
+	i := d.next[d.last]
+	if !guessed {
+		name = lower(name)
+		if i = slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) }); i < 0 {
+			d.Skip()
+			return
+		}
+		d.next[d.last] = i
+	}
+	f := &fields[i]
+	if d.last = i; f.sets&(hasValue|hasFrom) == 0 && d.Null() {
+		return
+	}
+	if f.decode(d); d.given&(1<<i) != 0 {
 		d.Fail(errGivenTwice)
 	}
-}
-
-// field decodes the value of the named field, if it is one of ours.
-func (d *decoder) field(name []byte) bool {
-	r := &d.row
-	switch string(name) {
-	case "value":
-		r.Value = d.value()
-		r.flags |= hasValue
-	case "from":
-		d.detail.from = d.value()
-		r.flags |= hasFrom
-	case "id":
-		r.ID = d.Int()
-		r.flags |= hasID
-	case "client":
-		r.client = d.small()
-	case "node":
-		r.Node = d.label()
-	case "op":
-		r.kind = Symbol(d.h.kinds.Add(lower(d.Text())))
-	case "key":
-		r.Key = d.value()
-		r.flags |= hasKey
-	case "call":
-		r.Call = d.time()
-	case "return":
-		r.Return = d.time()
-	case "since":
-		r.Since = d.time()
-	case "due":
-		r.Due = d.time()
-	case "inside":
-		r.Inside = d.time()
-	case "outcome":
-		r.outcome = d.outcome()
-	case "expect":
-		r.expect = d.outcome()
-	case "size":
-		r.size = d.small()
-	default:
-		return d.uncommonField(name)
-	}
-	return true
-}
-
-func (d *decoder) uncommonField(name []byte) bool {
-	switch string(name) {
-	case "fault":
-		d.flag(isFault)
-	case "fresh":
-		d.flag(isFresh)
-	case "excused":
-		d.flag(isExcused)
-	case "warmup":
-		d.flag(isWarmup)
-	case "opens":
-		d.flag(opens)
-	case "items":
-		d.items()
-	case "members":
-		d.members()
-	case "prefix":
-		d.detail.prefix = d.label()
-	case "error":
-		d.detail.err = d.label()
-	case "except":
-		d.rare().except = d.texts()
-	case "args":
-		d.rare().args = d.texts()
-	case "proof":
-		d.rare().proof = string(d.Text())
-	case "peer":
-		d.rare().peer = string(d.Text())
-	case "undoes":
-		d.rare().undoes = d.Int()
-	case "part_of":
-		if d.rare().partOf = d.Int(); d.rare().partOf != 0 {
-			d.row.flags |= isPart
-		}
-	case "revokes":
-		for more := d.Array(); more; more = d.More(']') {
-			d.rare().revokes = append(d.rare().revokes, d.Int())
-		}
-	case "counters":
-		for more := d.Object(); more; more = d.More('}') {
-			d.rare().counters = append(d.rare().counters, Counter{d.h.Text(d.h.symbol(d.Name())), d.Int()})
-		}
-	case "format":
-		d.header = true
-		d.Skip()
-	default:
-		return false
-	}
-	return true
+	d.given |= 1 << i
+	d.row.flags |= f.sets
 }
 
 func (d *decoder) rare() *rare {
@@ -302,7 +222,7 @@ func (d *decoder) items() {
 		d.places[e.Key] = int32(len(d.entries))
 		d.entries = append(d.entries, e)
 	}
-	d.keepEntries(hasItems)
+	d.keepEntries()
 }
 
 func (d *decoder) members() {
@@ -310,11 +230,10 @@ func (d *decoder) members() {
 	for more := d.Array(); more; more = d.More(']') {
 		d.entries = append(d.entries, Entry{Value: d.h.symbol(d.Text())})
 	}
-	d.keepEntries(hasMembers)
+	d.keepEntries()
 }
 
-func (d *decoder) keepEntries(f flags) {
-	d.row.flags |= f
+func (d *decoder) keepEntries() {
 	if len(d.entries) > 0 {
 		d.detail.entries = slices.Clone(d.entries)
 	}

@@ -1,35 +1,70 @@
 package history
 
 import (
-	"bytes"
 	"errors"
-	"slices"
 
 	"github.com/stalemate-dev/stalemate/history/internal/jsonline"
 )
 
 var errGivenTwice = errors.New("this field is given twice; letter case does not tell fields apart")
 
-// fieldSet is the names of one object's fields so far, in lower case.
-type fieldSet struct {
-	names [][]byte
-	// hashes has a bit for each name, which spares most names a search.
-	hashes uint64
+// field is one that a line may have. sets are the row's flags that record its presence.
+type field struct {
+	name   string
+	sets   flags
+	decode func(*decoder)
 }
 
-func (s *fieldSet) reset() { s.names, s.hashes = s.names[:0], 0 }
-
-// add reports whether the name is new.
-func (s *fieldSet) add(name []byte) bool {
-	if len(name) == 0 {
-		return true
-	}
-	bit := uint64(1) << ((name[0] + 3*name[len(name)-1] + 7*byte(len(name))) & 63)
-	if s.hashes&bit != 0 && slices.ContainsFunc(s.names, func(old []byte) bool { return bytes.Equal(old, name) }) {
-		return false
-	}
-	s.names, s.hashes = append(s.names, name), s.hashes|bit
-	return true
+// fields has room for 63, since decoder.given has a bit for each.
+var fields = []field{
+	{"id", hasID, func(d *decoder) { d.row.ID = d.Int() }},
+	{"client", 0, func(d *decoder) { d.row.client = d.small() }},
+	{"node", 0, func(d *decoder) { d.row.Node = d.label() }},
+	{"op", 0, func(d *decoder) { d.row.kind = d.h.kindSymbol(lower(d.Text())) }},
+	{"key", hasKey, func(d *decoder) { d.row.Key = d.value() }},
+	{"value", hasValue, func(d *decoder) { d.row.Value = d.value() }},
+	{"call", 0, func(d *decoder) { d.row.Call = d.time() }},
+	{"return", 0, func(d *decoder) { d.row.Return = d.time() }},
+	{"since", 0, func(d *decoder) { d.row.Since = d.time() }},
+	{"due", 0, func(d *decoder) { d.row.Due = d.time() }},
+	{"inside", 0, func(d *decoder) { d.row.Inside = d.time() }},
+	{"outcome", 0, func(d *decoder) { d.row.outcome = d.outcome() }},
+	{"expect", 0, func(d *decoder) { d.row.expect = d.outcome() }},
+	{"size", 0, func(d *decoder) { d.row.size = d.small() }},
+	{"from", hasFrom, func(d *decoder) { d.detail.from = d.value() }},
+	{"fault", 0, func(d *decoder) { d.flag(isFault) }},
+	{"fresh", 0, func(d *decoder) { d.flag(isFresh) }},
+	{"excused", 0, func(d *decoder) { d.flag(isExcused) }},
+	{"warmup", 0, func(d *decoder) { d.flag(isWarmup) }},
+	{"opens", 0, func(d *decoder) { d.flag(opens) }},
+	{"items", hasItems, (*decoder).items},
+	{"members", hasMembers, (*decoder).members},
+	{"prefix", 0, func(d *decoder) { d.detail.prefix = d.label() }},
+	{"error", 0, func(d *decoder) { d.detail.err = d.label() }},
+	{"except", 0, func(d *decoder) { d.rare().except = d.texts() }},
+	{"args", 0, func(d *decoder) { d.rare().args = d.texts() }},
+	{"proof", 0, func(d *decoder) { d.rare().proof = string(d.Text()) }},
+	{"peer", 0, func(d *decoder) { d.rare().peer = string(d.Text()) }},
+	{"undoes", 0, func(d *decoder) { d.rare().undoes = d.Int() }},
+	{"part_of", 0, func(d *decoder) {
+		if d.rare().partOf = d.Int(); d.rare().partOf != 0 {
+			d.row.flags |= isPart
+		}
+	}},
+	{"revokes", 0, func(d *decoder) {
+		for more := d.Array(); more; more = d.More(']') {
+			d.rare().revokes = append(d.rare().revokes, d.Int())
+		}
+	}},
+	{"counters", 0, func(d *decoder) {
+		for more := d.Object(); more; more = d.More('}') {
+			d.rare().counters = append(d.rare().counters, Counter{d.h.Text(d.h.symbol(d.Name())), d.Int()})
+		}
+	}},
+	{"format", 0, func(d *decoder) {
+		d.header = true
+		d.Skip()
+	}},
 }
 
 // headerFields passes over a header, or one of its nodes, and returns the names

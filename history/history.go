@@ -112,7 +112,11 @@ type History struct {
 	details chunks[detail]
 	ids     index
 	strings intern.Table
-	kinds   intern.Table
+	kinds   []Kind
+	// kindSymbols has the place of each of kinds.
+	kindSymbols map[Kind]Symbol
+	// unnumbered says that some line had no id.
+	unnumbered bool
 }
 
 // Len returns the number of operations.
@@ -125,7 +129,7 @@ func (h *History) Index(id int64) (i int, found bool) { return h.ids.get(id) }
 func (h *History) Row(i int) *Row { return h.rows.at(i) }
 
 // Kind returns the kind of operation i.
-func (h *History) Kind(i int) Kind { return Kind(h.kinds.Text(int32(h.Row(i).kind))) }
+func (h *History) Kind(i int) Kind { return h.kinds[h.Row(i).kind] }
 
 // Entries returns the items of operation i, each key once, or its members.
 func (h *History) Entries(i int) []Entry { return h.detail(i).entries }
@@ -157,6 +161,22 @@ func (h *History) Text(s Symbol) string {
 }
 
 func (h *History) symbol(text []byte) Symbol { return Symbol(h.strings.Add(text) + 1) }
+
+// kindSymbol returns the place of a kind in h.kinds, and adds it if it is new.
+func (h *History) kindSymbol(name []byte) Symbol {
+	// Nearly every history has only a few kinds, and comparing them is quicker than hashing.
+	for s, kind := range h.kinds[:min(len(h.kinds), 8)] {
+		if string(kind) == string(name) {
+			return Symbol(s)
+		}
+	}
+	s, found := h.kindSymbols[Kind(name)]
+	if !found {
+		s, h.kinds = Symbol(len(h.kinds)), append(h.kinds, Kind(name))
+		h.kindSymbols[h.kinds[s]] = s
+	}
+	return s
+}
 
 var (
 	noDetail detail

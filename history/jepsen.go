@@ -123,7 +123,7 @@ func (p *pairer) invoke(e jepsen.Event, kind Kind) error {
 	if kind == Put && r.Value == Null {
 		kind = Delete
 	}
-	r.kind = Symbol(p.h.kinds.Add([]byte(kind)))
+	r.kind = p.h.kindSymbol([]byte(kind))
 	p.open[e.Process] = p.h.Len()
 	return p.h.add(&r, &detail{from: p.symbol(operands.From)})
 }

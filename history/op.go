@@ -1,6 +1,9 @@
-// Package history holds the records of a run, and writes and reads them. A
-// history is all that passes from running to judging; docs/histories.md is its
-// specification.
+// Package history holds the records of a run, and writes and reads them. A history is all that
+// passes from running to judging; docs/histories.md is its specification.
+//
+// An Op is one line, and a Header the optional first line. A Recorder writes them during a
+// run. Read returns a History, which stores each Op as a compact Row whose strings are
+// Symbols; History.Op gives the full form back.
 package history
 
 // Format is the version of the scenario, history and result files that this
@@ -102,14 +105,13 @@ type Op struct {
 	// Size is the length to which each written value was padded.
 	Size int
 
-	// Since makes a read owe only the writes acknowledged before that time.
-	// Nil stands for Call.
+	// Since says that a read must reflect only the writes acknowledged before that time. Nil
+	// stands for Call.
 	Since *int64
-	// Fresh says that a read went past the node's cache, and so owes every
-	// write acknowledged before its call, whatever the bound.
+	// Fresh says that a read bypassed the node's cache, and so must reflect every write
+	// acknowledged before its call, whatever the bound.
 	Fresh bool
-	// Excused says that the system weakened this read's promise, in Since, because
-	// of a damaged file.
+	// Excused says that Since is earlier than usual because of a damaged file.
 	Excused bool
 	// Due is when a paced operation should have started.
 	Due  *int64

@@ -40,8 +40,7 @@ func Read(r io.Reader, name string) (*History, error) {
 	if err := src.open(r); err != nil {
 		return nil, fmt.Errorf("%s:1: %w", name, err)
 	}
-	h := new(History)
-	h.kinds.Add(nil) // so that a row with no kind has kind ""
+	h := &History{kinds: []Kind{""}, kindSymbols: map[Kind]Symbol{"": 0}} // a row with no kind has kind 0
 	head, _ := src.in.Peek(sniffSize)
 	var err error
 	switch format := jepsen.Detect(head); format {
@@ -69,21 +68,21 @@ func Read(r io.Reader, name string) (*History, error) {
 type source struct {
 	name     string
 	in       *bufio.Reader
-	gzip     lenient
+	gzip     stickyReader
 	line     int
 	cut      bool
 	warnings []string
 }
 
-// lenient ends quietly where a gzip stream was cut, and repeats any other
+// stickyReader ends quietly where a gzip stream was cut, and repeats any other
 // error, which a Peek would otherwise swallow.
-type lenient struct {
+type stickyReader struct {
 	io.Reader
 	mayBeCut, cut bool
 	err           error
 }
 
-func (l *lenient) Read(p []byte) (n int, err error) {
+func (l *stickyReader) Read(p []byte) (n int, err error) {
 	if l.err == nil {
 		n, l.err = l.Reader.Read(p)
 	}
@@ -94,13 +93,13 @@ func (l *lenient) Read(p []byte) (n int, err error) {
 }
 
 func (s *source) open(r io.Reader) error {
-	s.in = bufio.NewReaderSize(&lenient{Reader: r}, sniffSize)
+	s.in = bufio.NewReaderSize(&stickyReader{Reader: r}, sniffSize)
 	if s.begins("\x1f\x8b") {
 		unpacked, err := gzip.NewReader(s.in)
 		if err != nil {
 			return fmt.Errorf("damaged gzip header: %w", err)
 		}
-		s.gzip = lenient{Reader: unpacked, mayBeCut: true}
+		s.gzip = stickyReader{Reader: unpacked, mayBeCut: true}
 		s.in = bufio.NewReaderSize(&s.gzip, sniffSize)
 	}
 	if s.begins("\xff\xfe") || s.begins("\xfe\xff") {

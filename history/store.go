@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 const (
@@ -21,8 +19,6 @@ const (
 type chunks[T any] struct {
 	all [][]T
 	len int
-	// spare is allocated ahead, so that a long list lies in few large pieces.
-	spare []T
 }
 
 func (c *chunks[T]) at(i int) *T { return &c.all[i>>chunkBits][i&(1<<chunkBits-1)] }
@@ -30,12 +26,7 @@ func (c *chunks[T]) at(i int) *T { return &c.all[i>>chunkBits][i&(1<<chunkBits-1
 func (c *chunks[T]) add(v *T) {
 	n := c.len >> chunkBits
 	if n == len(c.all) {
-		size := max(16, min(c.len, 1<<chunkBits))
-		if len(c.spare) == 0 {
-			ahead := size * max(1, n/8)
-			c.spare = huge.Make[T](ahead, ahead)
-		}
-		c.all, c.spare = append(c.all, c.spare[:0:size]), c.spare[size:]
+		c.all = append(c.all, make([]T, 0, max(16, min(c.len, 1<<chunkBits))))
 	}
 	c.all[n] = append(c.all[n], *v)
 	c.len++
@@ -65,9 +56,7 @@ func (x *index) set(id int64, i, rows int) {
 		return
 	}
 	if int(id) >= len(x.dense) {
-		longer := huge.Make[int32](2*int(id)+16, 2*int(id)+16)
-		copy(longer, x.dense)
-		x.dense = longer
+		x.dense = append(x.dense, make([]int32, int(id)+16)...)
 	}
 	x.dense[id] = int32(i) + 1
 }
@@ -128,6 +117,7 @@ func (h *History) add(r *Row, d *detail) error {
 		return fmt.Errorf("more than %d operations", maxOps)
 	}
 	var old *Row
+	h.unnumbered = h.unnumbered || r.flags&hasID == 0
 	if r.flags&hasID != 0 {
 		if i, found := h.ids.get(r.ID); found {
 			old = h.Row(i)
@@ -167,7 +157,7 @@ func (h *History) finish() {
 	h.strings.Freeze()
 	// A row with no id holds its line number, which serves unless it is taken.
 	free := int64(-1)
-	for i := range h.Len() {
+	for i := 0; h.unnumbered && i < h.Len(); i++ {
 		if r := h.Row(i); r.flags&hasID == 0 {
 			for _, taken := h.ids.get(r.ID); taken; _, taken = h.ids.get(r.ID) {
 				r.ID = free

@@ -1,5 +1,9 @@
-// Package jsonline takes one line of JSON apart without allocating. Decoding
-// with encoding/json alone takes longer than a whole check may.
+// Package jsonline takes one line of JSON apart without allocating. A Scanner reads the values
+// in order, and AppendString writes a string.
+//
+// It is written by hand because reading and checking a million operations takes 38% less CPU
+// time with it than with go-json-experiment's jsontext. The checker's BenchmarkBesideLibraries
+// measures that.
 package jsonline
 
 import (
@@ -101,6 +105,18 @@ func (s *Scanner) Name() []byte {
 		s.want("a colon")
 	}
 	return name
+}
+
+// ExpectedName is Name for a caller that can guess the name, which must need no
+// escapes. A right guess saves scanning it.
+func (s *Scanner) ExpectedName(guess string) (name []byte, guessed bool) {
+	rest, n := s.buf[s.pos:], len(guess)
+	if len(rest) > n+2 && rest[0] == '"' && rest[n+1] == '"' && rest[n+2] == ':' && string(rest[1:n+1]) == guess {
+		s.pos += n + 3
+		return rest[1 : n+1], true
+	}
+	name = s.Name()
+	return name, string(name) == guess
 }
 
 func (s *Scanner) quoted() []byte {
