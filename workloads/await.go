@@ -11,7 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
-// AwaitParams are those that Await takes, beside the get's own.
+// AwaitParams returns the parameters of an await step: those of the get, and within=.
 func AwaitParams(get cluster.Verb) []cluster.Param {
 	return append(StepParams(get), withinParam)
 }
@@ -19,9 +19,7 @@ func AwaitParams(get cluster.Verb) []cluster.Param {
 // Await repeats a get until it shows the key's last acknowledged write. The
 // wait is recorded too, and fails if it takes longer than within=.
 func (c *Client) Await(ctx context.Context, id int, get Call) {
-	c.mu.Lock()
-	want := c.latest[get.Args[0]]
-	c.mu.Unlock()
+	want := c.lastWritten(get.Args[0]).value
 	within := get.Params.Duration("within", c.Timeout)
 	wait := history.Op{Client: id, Node: get.Node, Kind: "await", Key: get.Args[0]}
 	c.Recorder.Begin(&wait)

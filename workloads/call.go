@@ -37,10 +37,13 @@ type Call struct {
 	Params cluster.Params
 
 	warmup bool
+	// readFirst is a get to issue first, on the same node and key.
+	readFirst *Call
+	// from is what a cas requires. Nil means the key's last acknowledged value.
+	from *storedValue
 }
 
-// StepParams are those that a scripted operation takes: the verb's own, and the
-// client's.
+// StepParams returns the parameters of a scripted operation: the verb's own, and the client's.
 func StepParams(v cluster.Verb) []cluster.Param { return append(callParams(v), expectParam) }
 
 func callParams(v cluster.Verb) []cluster.Param {
@@ -51,8 +54,8 @@ func callParams(v cluster.Verb) []cluster.Param {
 	return params
 }
 
-// Check rejects operands that do not fit the verb, and returns the call as a
-// plan admits it.
+// Check rejects operands that do not fit the verb. It returns a sample request, for
+// cluster.Plan to admit.
 func (c Call) Check() (cluster.Request, error) {
 	if err := c.checkOperands(); err != nil {
 		return cluster.Request{}, err

@@ -1,5 +1,9 @@
-// Package workloads decides which operations clients issue and when, and
-// records each in the history. It knows a system only by its verbs.
+// Package workloads decides which operations clients issue and when, and records each in the
+// history. It knows a system only by its verbs.
+//
+// A Client sends a Call to the cluster and records it. A scripted step is one Call. For load,
+// Offers lists what a system's verbs allow, Offer.Plan turns parameters into a Workload, and
+// Workload.Start issues its calls on a fixed schedule. workload.go has the table of workloads.
 package workloads
 
 import (
@@ -23,7 +27,8 @@ type Client struct {
 	Recorder *history.Recorder
 	// Timeout applies to an operation that has no timeout= of its own.
 	Timeout time.Duration
-	// Watch returns a function that says whether a fault has been in force since.
+	// Watch returns a function that reports whether a fault has been in force since Watch was
+	// called.
 	Watch func() (disturbed func() bool)
 	// OnFault, if set, has tell called with each fault that lands or is undone.
 	OnFault func(tell func(history.Op)) (cancel func())
@@ -32,10 +37,10 @@ type Client struct {
 
 	mu sync.Mutex
 	// latest is the value of each key's last acknowledged write.
-	latest map[string]*string
+	latest map[string]storedValue
 }
 
-// NewID names one more thread of operations. The script's own is 0.
+// NewID returns an unused client id, for one sequence of operations. The script's own id is 0.
 func (c *Client) NewID() int { return int(c.clients.Add(1)) }
 
 // Step issues a scripted operation, which has an expected outcome.
@@ -44,7 +49,9 @@ func (c *Client) Step(ctx context.Context, id int, call Call) history.Op {
 	_, lostBefore := c.Recorder.Running()
 	op, reply := c.issue(ctx, id, call, nil)
 	op.Expect = history.Outcome(call.Params.Text(expectParam.Name, ""))
-	if ctx.Err() != nil || c.cutShort(op, call, lostBefore) || op.Expect == "" && (reply.Excused || disturbed()) {
+	// A cas that fails has lost its comparison, which is a proper answer.
+	excused := reply.Excused || op.Kind == history.CAS && op.Outcome == history.Fail
+	if ctx.Err() != nil || c.abandonedBySuspension(op, call, lostBefore) || op.Expect == "" && (excused || disturbed()) {
 		op.Expect = history.Any
 	}
 	op.Expect = cmp.Or(op.Expect, history.OK)
@@ -52,9 +59,9 @@ func (c *Client) Step(ctx context.Context, id int, call Call) history.Op {
 	return op
 }
 
-// cutShort reports whether an operation was given up across a suspension, with
+// abandonedBySuspension reports whether an operation was given up across a suspension, with
 // time still left. A driver's own timers go on while the harness is suspended.
-func (c *Client) cutShort(op history.Op, call Call, lostBefore int64) bool {
+func (c *Client) abandonedBySuspension(op history.Op, call Call, lostBefore int64) bool {
 	_, lost := c.Recorder.Running()
 	ran := time.Duration(*op.Return - op.Call - (lost - lostBefore))
 	return op.Outcome == history.Unknown && lost > lostBefore && ran < c.timeout(call)*9/10
@@ -66,16 +73,30 @@ func (c *Client) timeout(call Call) time.Duration {
 
 // do issues an operation that may end in any way.
 func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.Op {
+	if call.readFirst != nil {
+		get := *call.readFirst
+		get.Node, get.Args, get.warmup = call.Node, call.Args, call.warmup
+		// The read is what was due, and the write follows as soon as it can.
+		read, reply := c.issue(ctx, id, get, due)
+		c.Recorder.Write(&read)
+		if due = nil; read.Outcome == history.OK {
+			call.from = &storedValue{read.Value, len(*cmp.Or(reply.Value, new("")))}
+		}
+	}
 	op, _ := c.issue(ctx, id, call, due)
 	c.Recorder.Write(&op)
 	return op
 }
 
-// issue leaves the finished operation for its caller to write.
+// issue sends an operation and waits for its reply. The caller writes it to the history.
 func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (history.Op, cluster.Reply) {
 	op := call.op(func() *string { return new(strconv.FormatInt(c.values.Add(1), 10)) })
-	op.Client, op.Due, op.Fresh = id, due, call.Params.Bool("fresh", false)
+	op.Client, op.Due = id, due
 	req := cluster.Request{Op: padded(op), Params: call.Params}
+	if op.Kind == history.CAS {
+		from := cmp.Or(call.from, new(c.lastWritten(op.Key)))
+		op.From, req.From = from.value, from.padded()
+	}
 	ctx, cancel := c.Recorder.WithTimeout(ctx, c.timeout(call), errTimedOut)
 	defer cancel()
 
@@ -88,12 +109,12 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	op.Inside, op.Revokes, op.Counters = reply.Inside, reply.Revokes, reply.Counters
 	if op.Outcome == history.OK {
 		op.Excused = reply.Weakened
-		c.accept(&op, reply)
+		c.storeAnswer(&op, reply)
 	}
 	return op, reply
 }
 
-func (c *Client) accept(op *history.Op, reply cluster.Reply) {
+func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply) {
 	switch op.Kind {
 	case history.Get:
 		op.Value, op.Members = unpadded(reply.Value), reply.Members
@@ -105,22 +126,29 @@ func (c *Client) accept(op *history.Op, reply cluster.Reply) {
 		for i, item := range op.Items {
 			op.Items[i].Value = unpadded(item.Value)
 		}
-	case history.Put, history.Create, history.Append, history.Delete:
-		c.remember(history.Item{Key: op.Key, Value: op.Value})
+	case history.Put, history.Create, history.Append, history.Delete, history.CAS:
+		c.remember(op.Size, history.Item{Key: op.Key, Value: op.Value})
 	case history.Batch:
-		c.remember(op.Items...)
+		c.remember(op.Size, op.Items...)
 	default:
-		c.remember(reply.Items...)
+		c.remember(op.Size, reply.Items...)
 	}
 }
 
-func (c *Client) remember(items ...history.Item) {
+// lastWritten returns the value of the key's last acknowledged write.
+func (c *Client) lastWritten(key string) storedValue {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.latest[key]
+}
+
+func (c *Client) remember(size int, items ...history.Item) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.latest == nil {
-		c.latest = map[string]*string{}
+		c.latest = map[string]storedValue{}
 	}
 	for _, item := range items {
-		c.latest[item.Key] = item.Value
+		c.latest[item.Key] = storedValue{item.Value, size}
 	}
 }

@@ -19,6 +19,19 @@ const (
 	maxShown = 64
 )
 
+// storedValue is a value as the history has it, with the size to which it was padded.
+type storedValue struct {
+	value *string
+	size  int
+}
+
+func (v storedValue) padded() *string {
+	if v.value == nil {
+		return nil
+	}
+	return new(pad(*v.value, v.size))
+}
+
 func pad(value string, size int) string {
 	if size <= len(value) {
 		return value
@@ -40,14 +53,9 @@ func padded(op history.Op) history.Op {
 	if op.Size == 0 {
 		return op
 	}
-	if op.Value != nil {
-		op.Value = new(pad(*op.Value, op.Size))
-	}
-	op.Items = slices.Clone(op.Items)
+	op.Value, op.Items = storedValue{op.Value, op.Size}.padded(), slices.Clone(op.Items)
 	for i, item := range op.Items {
-		if item.Value != nil {
-			op.Items[i].Value = new(pad(*item.Value, op.Size))
-		}
+		op.Items[i].Value = storedValue{item.Value, op.Size}.padded()
 	}
 	return op
 }

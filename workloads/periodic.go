@@ -9,6 +9,15 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
+func periodicOffers(verbs []cluster.Verb) (offers []Offer) {
+	for _, v := range verbs {
+		if v.Periodic {
+			offers = append(offers, periodic(v))
+		}
+	}
+	return offers
+}
+
 // periodic repeats one of a system's own verbs, such as a catch-up, on each node
 // by itself. write= and read= are other words for nodes=, so that one way of
 // naming nodes works in every start step.
@@ -29,13 +38,13 @@ func periodic(v cluster.Verb) Offer {
 			for _, p := range nodeParams {
 				names = append(names, params.List(p.Name)...)
 			}
-			on, err := takers(v, names, nodes)
+			on, err := nodesAccepting(v, names, nodes)
 			if err != nil {
 				return nil, err
 			}
 			rate := params.Float("rate", 1/params.Duration("every", 100*time.Millisecond).Seconds())
 			w := &Workload{periodic: true, workers: params.Int(workersParam.Name, 1), warmup: params.Duration(warmupParam.Name, 0)}
-			w.addLanes(Call{Verb: v, Params: only(params, callParams(v))}, on, rate*float64(len(on)),
+			w.addStreams(Call{Verb: v, Params: selectParams(params, callParams(v))}, on, rate*float64(len(on)),
 				func(int, *rand.Rand) ([]string, bool) { return nil, true })
 			return w, nil
 		},

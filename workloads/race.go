@@ -13,14 +13,11 @@ var (
 	putRace    = race("put-race", history.Put, "p")
 )
 
-func race(name string, write history.Kind, letter string) kind {
-	return kind{
+func race(name string, write history.Kind, letter string) readWrite {
+	return readWrite{
 		name: name, writes: []history.Kind{write}, read: history.Scan, contended: true,
 		help:   "all writers " + string(write) + " each new key at once, and readers scan the keys",
 		params: []cluster.Param{clientsParam},
-		operands: func(params cluster.Params) (write, read picker, err error) {
-			keys := newKeyspace(params, letter, 100)
-			return keys.each, keys.all, nil
-		},
+		letter: letter, keys: 100, pickWrite: keyspace.each,
 	}
 }

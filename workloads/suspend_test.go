@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -51,14 +52,14 @@ func (w waiting) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 
 // runHarness is the process that gets stopped. It prints a line once its three
 // steps are in flight, and learns from its input that it has been resumed.
-func runHarness(t *testing.T, path string) {
+func runHarness(ctx context.Context, path string) error {
 	file, err := os.Create(path)
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
 	recorder, err := history.NewRecorder(file, history.Header{})
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
 	var inFlight, steps sync.WaitGroup
 	inFlight.Add(3)
@@ -68,27 +69,29 @@ func runHarness(t *testing.T, path string) {
 		return Call{Verb: cluster.Verb{Name: "get", Operands: cluster.Key}, Node: node, Args: []string{"k"}}
 	}
 	load := &Workload{workers: 4}
-	load.addLanes(get(""), []string{"fast"}, 100, func(int, *rand.Rand) ([]string, bool) { return []string{"k"}, true })
-	stop := load.Start(t.Context(), c, 1)
-	steps.Go(func() { c.Step(t.Context(), 0, get("slow")) })
-	steps.Go(func() { c.Await(t.Context(), 0, get("slow")) })
-	steps.Go(func() { c.Step(t.Context(), 0, get("hung")) })
+	load.addStreams(get(""), []string{"fast"}, 100, func(int, *rand.Rand) ([]string, bool) { return []string{"k"}, true })
+	stop := load.Start(ctx, c, 1)
+	steps.Go(func() { c.Step(ctx, 0, get("slow")) })
+	steps.Go(func() { c.Await(ctx, 0, get("slow")) })
+	steps.Go(func() { c.Step(ctx, 0, get("hung")) })
 	inFlight.Wait()
 	fmt.Println("in flight")
 	_, _ = io.ReadAll(os.Stdin)
 	close(nodes.resumed)
 	steps.Wait()
 	stop()
-	if err := recorder.Close(); err != nil {
-		t.Fatal(err)
+	return recorder.Close()
+}
+
+func TestMain(m *testing.M) {
+	if path := os.Getenv(suspendedHistory); path == "" {
+		m.Run()
+	} else if err := runHarness(context.Background(), path); err != nil {
+		log.Fatal(err)
 	}
 }
 
 func TestAStoppedHarnessBlamesNobody(t *testing.T) {
-	if path := os.Getenv(suspendedHistory); path != "" {
-		runHarness(t, path)
-		return
-	}
 	h := stopAndResume(t)
 	var lost int64
 	count := map[string]int{}
@@ -121,7 +124,7 @@ func stopAndResume(t *testing.T) *history.History {
 		}
 	}
 	path := filepath.Join(t.TempDir(), "history.jsonl")
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child := exec.CommandContext(t.Context(), os.Args[0])
 	child.Env = append(os.Environ(), suspendedHistory+"="+path)
 	in, err := child.StdinPipe()
 	check(err)

@@ -23,6 +23,13 @@ const (
 	freshAfter history.Kind = "fresh-after-"
 )
 
+func visibilityOffers(verbs []cluster.Verb) []Offer {
+	if found := verbsNamed(verbs, history.Put, history.Get); len(found) == 2 {
+		return []Offer{visibility(found[0], found[1])}
+	}
+	return nil
+}
+
 // visibility overwrites one key, v0, one write at a time, and polls every other
 // reader until it shows. A wait that outlasts within= is recorded as failed.
 func visibility(put, get cluster.Verb) Offer {
@@ -34,11 +41,11 @@ func visibility(put, get cluster.Verb) Offer {
 			{Name: "rate", Help: "how often to write", Type: cluster.Rate, Min: 0.001, Max: maxRate},
 		}),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
-			writers, err := takers(put, params.List("write"), nodes)
+			writers, err := nodesAccepting(put, params.List("write"), nodes)
 			if err != nil {
 				return nil, err
 			}
-			readers, err := takers(get, params.List("read"), nodes)
+			readers, err := nodesAccepting(get, params.List("read"), nodes)
 			if err != nil {
 				return nil, err
 			}
@@ -47,10 +54,10 @@ func visibility(put, get cluster.Verb) Offer {
 			}
 			key := []string{newKeyspace(params, "v", 1).key(0)}
 			w := &Workload{workers: 1, within: params.Duration(withinParam.Name, 0)}
-			w.addLanes(Call{Verb: put, Params: only(params, callParams(put))}, writers[:1], params.Float("rate", 4),
+			w.addStreams(Call{Verb: put, Params: selectParams(params, callParams(put))}, writers[:1], params.Float("rate", 4),
 				func(int, *rand.Rand) ([]string, bool) { return key, true })
 			for _, node := range readers {
-				w.polls = append(w.polls, Call{Verb: get, Node: node, Args: key, Params: only(params, []cluster.Param{timeoutParam})})
+				w.polls = append(w.polls, Call{Verb: get, Node: node, Args: key, Params: selectParams(params, []cluster.Param{timeoutParam})})
 			}
 			return w, nil
 		},
@@ -80,17 +87,14 @@ type wait struct {
 	want *string
 }
 
-// startPollers returns what to tell of each write, and what ends them once no
-// wait is open.
+// startPollers starts a poller for each reader. Call wrote with each finished write. stop
+// returns once no wait is open.
 func (w *Workload) startPollers(ctx context.Context, c *Client) (wrote func(history.Op), stop func()) {
 	var running sync.WaitGroup
 	var pollers []*poller
 	draining := make(chan struct{})
 	for _, get := range w.polls {
-		p := &poller{client: c, get: get, within: w.within, wake: make(chan struct{}, 1)}
-		if p.within == 0 {
-			p.within = c.Timeout
-		}
+		p := &poller{client: c, get: get, within: cmp.Or(w.within, c.Timeout), wake: make(chan struct{}, 1)}
 		pollers = append(pollers, p)
 		running.Go(func() { p.run(ctx, draining) })
 	}
@@ -136,17 +140,17 @@ func (p *poller) run(ctx context.Context, draining <-chan struct{}) {
 			}
 			continue
 		}
-		for gap, open := p.look(ctx, id); open; gap, open = p.look(ctx, id) {
+		for gap, open := p.poll(ctx, id); open; gap, open = p.poll(ctx, id) {
 			if ctx.Err() != nil {
 				return
 			}
-			p.rest(ctx, gap)
+			p.pause(ctx, gap)
 		}
 	}
 }
 
-// rest sleeps, but no longer than until the next wait opens.
-func (p *poller) rest(ctx context.Context, gap time.Duration) {
+// pause sleeps, but no longer than until the next wait opens.
+func (p *poller) pause(ctx context.Context, gap time.Duration) {
 	if gap <= time.Millisecond {
 		_ = pace.Sleep(ctx, gap)
 		return
@@ -158,12 +162,10 @@ func (p *poller) rest(ctx context.Context, gap time.Duration) {
 	}
 }
 
-// look reads once, and records the waits that are over. The gap before the next
+// poll reads once, and records the waits that are over. The gap before the next
 // read is a tenth of the youngest open wait, which is then measured that closely.
-func (p *poller) look(ctx context.Context, id int) (gap time.Duration, open bool) {
-	p.client.mu.Lock()
-	latest := p.client.latest[p.get.Args[0]]
-	p.client.mu.Unlock()
+func (p *poller) poll(ctx context.Context, id int) (gap time.Duration, open bool) {
+	latest := p.client.lastWritten(p.get.Args[0]).value
 	read := p.client.do(ctx, id, p.get, nil)
 	ran, _ := p.client.Recorder.Running()
 

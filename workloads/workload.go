@@ -17,12 +17,22 @@ const (
 	maxWorkers = 4096
 )
 
-// kinds is every workload that writes and reads. A new one is a new file and a
-// name here.
-var kinds = []kind{register, set, batch, appends, createRace, putRace}
+// table has every workload, in the order that help lists them. A new workload is
+// a file and a line here. Each entry returns what it can offer a system with these verbs.
+var table = []func([]cluster.Verb) []Offer{
+	register.offers,
+	set.offers,
+	batch.offers,
+	appends.offers,
+	createRace.offers,
+	putRace.offers,
+	cas.offers,
+	visibilityOffers,
+	periodicOffers,
+}
 
-// kind is a workload: writers and readers, each with one verb.
-type kind struct {
+// readWrite is a workload: writers and readers, each with one verb.
+type readWrite struct {
 	name, help string
 	// writes are the verbs that would do, best first. op= picks another.
 	writes []history.Kind
@@ -31,8 +41,13 @@ type kind struct {
 	// contended gives every writer, clients= times over, the same operations at
 	// the same times. Without write=, all the nodes are writers.
 	contended bool
-	// operands returns what picks the arguments of a write, and of a read.
-	operands func(params cluster.Params) (write, read picker, err error)
+	// readFirst has each writer read its key, on its own node, just before it writes.
+	readFirst bool
+	// letter starts each key's name, and keys is the default for keys=.
+	letter string
+	keys   int
+	// pickWrite picks the arguments of a write. A get picks one key, and a scan covers all.
+	pickWrite func(keys keyspace, n int, random *rand.Rand) (args []string, more bool)
 }
 
 // picker returns an operation's arguments, or false when there are no more.
@@ -76,33 +91,20 @@ type Offer struct {
 
 // Offers lists the workloads that a system with these verbs can run.
 func Offers(verbs []cluster.Verb) (offers []Offer) {
-	find := func(name history.Kind) (cluster.Verb, bool) {
-		if i := slices.IndexFunc(verbs, func(v cluster.Verb) bool { return v.Name == string(name) }); i >= 0 {
-			return verbs[i], true
-		}
-		return cluster.Verb{}, false
-	}
-	for _, k := range kinds {
-		var writes []cluster.Verb
-		for _, name := range k.writes {
-			if write, ok := find(name); ok {
-				writes = append(writes, write)
-			}
-		}
-		if read, ok := find(k.read); ok && writes != nil {
-			offers = append(offers, k.offer(writes, read))
-		}
-	}
-	put, canPut := find(history.Put)
-	if get, canGet := find(history.Get); canPut && canGet {
-		offers = append(offers, visibility(put, get))
-	}
-	for _, v := range verbs {
-		if v.Periodic {
-			offers = append(offers, periodic(v))
-		}
+	for _, offersFor := range table {
+		offers = append(offers, offersFor(verbs)...)
 	}
 	return offers
+}
+
+// verbsNamed returns those of the named verbs that a system has, in the order of the names.
+func verbsNamed(verbs []cluster.Verb, names ...history.Kind) (found []cluster.Verb) {
+	for _, name := range names {
+		if i := slices.IndexFunc(verbs, func(v cluster.Verb) bool { return v.Name == string(name) }); i >= 0 {
+			found = append(found, verbs[i])
+		}
+	}
+	return found
 }
 
 // Plan checks the parameters against the cluster's nodes.
@@ -110,7 +112,15 @@ func (o Offer) Plan(params cluster.Params, nodes []history.Node) (*Workload, err
 	return o.plan(params, nodes)
 }
 
-func (k kind) offer(writes []cluster.Verb, read cluster.Verb) Offer {
+func (k readWrite) offers(verbs []cluster.Verb) []Offer {
+	writes, reads := verbsNamed(verbs, k.writes...), verbsNamed(verbs, k.read)
+	if writes == nil || reads == nil {
+		return nil
+	}
+	return []Offer{k.offer(writes, reads[0])}
+}
+
+func (k readWrite) offer(writes []cluster.Verb, read cluster.Verb) Offer {
 	op := cluster.Param{Name: "op", Help: "the verb that writes"}
 	for _, write := range writes {
 		op.Choices = append(op.Choices, write.Name)
@@ -122,40 +132,52 @@ func (k kind) offer(writes []cluster.Verb, read cluster.Verb) Offer {
 		Params: slices.Concat(commonParams, own, k.params, callParams(writes[0]), read.Params),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
 			write := writes[max(0, slices.Index(op.Choices, params.Text(op.Name, "")))]
-			pickWrite, pickRead, err := k.operands(params)
-			if err != nil {
-				return nil, err
+			keys := newKeyspace(params, k.letter, k.keys)
+			if keys.width > keys.size {
+				return nil, fmt.Errorf("width is %d, but there are only %d keys", keys.width, keys.size)
 			}
-			writers, err := takers(write, params.List("write"), nodes)
+			pickWrite := func(n int, random *rand.Rand) ([]string, bool) { return k.pickWrite(keys, n, random) }
+			pickRead := keys.one
+			if k.read == history.Scan {
+				pickRead = keys.all
+			}
+			writers, err := nodesAccepting(write, params.List("write"), nodes)
 			if err != nil {
 				return nil, err
 			}
 			if !params.Has("write") && !k.contended {
 				writers = writers[:1]
 			}
-			readers, err := takers(read, params.List("read"), nodes)
+			readers, err := nodesAccepting(read, params.List("read"), nodes)
 			if err != nil {
 				return nil, err
 			}
 			w := &Workload{workers: params.Int(workersParam.Name, 16), warmup: params.Duration(warmupParam.Name, 0)}
 			half := params.Float("rate", 100) / 2
-			writes, writeRate := Call{Verb: write, Params: only(params, callParams(write))}, params.Float("write-rate", half)
+			writes, writeRate := Call{Verb: write, Params: selectParams(params, callParams(write))}, params.Float("write-rate", half)
+			reads := Call{Verb: read, Params: selectParams(params, callParams(read))}
+			if k.readFirst {
+				if _, err := nodesAccepting(read, writers, nodes); err != nil {
+					return nil, err
+				}
+				writes.readFirst = &reads
+			}
 			if k.contended {
 				for _, node := range slices.Repeat(writers, params.Int(clientsParam.Name, 1)) {
-					w.addLanes(writes, []string{node}, writeRate, pickWrite)
+					w.addStreams(writes, []string{node}, writeRate, pickWrite)
 				}
 			} else {
-				w.addLanes(writes, writers, writeRate, pickWrite)
+				w.addStreams(writes, writers, writeRate, pickWrite)
 			}
-			w.addLanes(Call{Verb: read, Params: only(params, callParams(read))}, readers, params.Float("read-rate", half), pickRead)
+			w.addStreams(reads, readers, params.Float("read-rate", half), pickRead)
 			return w, nil
 		},
 	}
 }
 
-// takers returns the named nodes if they all take the verb; with no names, all
+// nodesAccepting returns the named nodes if they all take the verb; with no names, all
 // the nodes that usually do.
-func takers(v cluster.Verb, names []string, nodes []history.Node) (found []string, err error) {
+func nodesAccepting(v cluster.Verb, names []string, nodes []history.Node) (found []string, err error) {
 	for _, node := range nodes {
 		named := slices.Contains(names, node.Name)
 		if named && !v.Takes(node.Role) {
@@ -171,7 +193,7 @@ func takers(v cluster.Verb, names []string, nodes []history.Node) (found []strin
 	return found, nil
 }
 
-func only(params cluster.Params, wanted []cluster.Param) cluster.Params {
+func selectParams(params cluster.Params, wanted []cluster.Param) cluster.Params {
 	return slices.DeleteFunc(slices.Clone(params), func(v cluster.ParamValue) bool {
 		return !slices.ContainsFunc(wanted, func(p cluster.Param) bool { return p.Name == v.Name })
 	})

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sort"
 	"strconv"
@@ -20,19 +19,17 @@ import (
 )
 
 const (
-	// maxOperations limits each verb of a workload, and ends a lane that nobody stopped.
+	// maxOperations limits each verb of a workload, and ends a stream that nobody stopped.
 	maxOperations = 100_000_000
-	// samples is how many of a lane's calls a plan is shown.
-	samples = 64
-	// A workload with a lane of ballastRate a second holds ballastSize.
-	ballastRate, ballastSize = 1000, 32 << 20
-	// grace is how long a stopped lane goes on sending what was already due.
-	grace = int64(20 * time.Millisecond)
+	// samplesPerStream is how many of a stream's calls Samples returns.
+	samplesPerStream = 64
+	// stopGrace is how long a stopped stream goes on sending what was already due.
+	stopGrace = int64(20 * time.Millisecond)
 )
 
 // Workload is load that is planned but not started.
 type Workload struct {
-	lanes   []lane
+	streams []stream
 	workers int
 	warmup  time.Duration
 	// polls are gets that are repeated after each write, for at most within.
@@ -46,21 +43,21 @@ type Workload struct {
 // such as a catch-up. Readers depend on those, so it should be stopped after them.
 func (w *Workload) Periodic() bool { return w.periodic }
 
-// lane is one verb on one node. Each has its own workers, so that a hung node
+// stream is one verb on one node. Each has its own workers, so that a hung node
 // does not take the load off the others.
-type lane struct {
+type stream struct {
 	call Call
 	pick picker
-	// The lanes of one verb take turns: this one has operations index,
+	// The streams of one verb take turns: this one has operations index,
 	// index+of, and so on, at rate a second between them all.
 	index, of int
 	rate      float64
 }
 
-func (w *Workload) addLanes(call Call, nodes []string, rate float64, pick picker) {
+func (w *Workload) addStreams(call Call, nodes []string, rate float64, pick picker) {
 	for i, node := range nodes {
 		if call.Node = node; rate > 0 {
-			w.lanes = append(w.lanes, lane{call: call, pick: pick, index: i, of: len(nodes), rate: rate})
+			w.streams = append(w.streams, stream{call: call, pick: pick, index: i, of: len(nodes), rate: rate})
 		}
 	}
 }
@@ -69,7 +66,7 @@ func (w *Workload) addLanes(call Call, nodes []string, rate float64, pick picker
 // in that time.
 func (w *Workload) CheckLength(length time.Duration) error {
 	due := map[string]float64{}
-	for _, l := range w.lanes {
+	for _, l := range w.streams {
 		if _, endless := l.pick(maxOperations, rand.New(rand.NewPCG(0, 0))); endless {
 			due[l.call.Verb.Name] += l.rate / float64(l.of) * length.Seconds()
 		}
@@ -83,11 +80,11 @@ func (w *Workload) CheckLength(length time.Duration) error {
 	return nil
 }
 
-// Samples returns the first requests of each lane, for a plan to admit.
+// Samples returns the first requests of each stream, for a plan to admit.
 func (w *Workload) Samples() (requests []cluster.Request, err error) {
-	for _, l := range w.lanes {
+	for _, l := range w.streams {
 		random := rand.New(rand.NewPCG(0, 0))
-		for n := range samples {
+		for n := range samplesPerStream {
 			var more bool
 			if l.call.Args, more = l.pick(n, random); !more {
 				break
@@ -108,13 +105,12 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	var running sync.WaitGroup
 	var stopped atomic.Int64
 	stopped.Store(math.MaxInt64)
-	ballast := w.ballast()
 	wrote, stopPollers := w.startPollers(ctx, c)
 	start, _ := c.Recorder.Running()
-	for i, l := range w.lanes {
-		r := &runningLane{
-			lane: l, client: c, done: wrote, issuing: issuing, start: start, warm: start + int64(w.warmup), stopped: &stopped,
-			turn: make(chan struct{}, 1), next: l.index, spare: w.workers - 1, random: rand.New(rand.NewPCG(seed, uint64(i))),
+	for i, l := range w.streams {
+		r := &runningStream{
+			stream: l, client: c, done: wrote, issuing: issuing, start: start, warm: start + int64(w.warmup), stopped: &stopped,
+			turn: make(chan struct{}, 1), next: l.index, unstarted: w.workers - 1, random: rand.New(rand.NewPCG(seed, uint64(i))),
 		}
 		running.Go(func() { r.run(ctx) })
 	}
@@ -124,26 +120,14 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 		cancel()
 		running.Wait()
 		stopPollers()
-		runtime.KeepAlive(ballast)
 	})
 }
 
-// ballast is memory for a fast workload to hold. The harness's own heap is so
-// small that it would otherwise be collected many times a second, which takes
-// CPU from the load and adds to the latencies.
-func (w *Workload) ballast() []byte {
-	if !slices.ContainsFunc(w.lanes, func(l lane) bool { return l.rate >= ballastRate }) {
-		return nil
-	}
-	return make([]byte, ballastSize)
-}
-
-// runningLane is open-loop: an operation is due at a time fixed in advance,
-// however long earlier ones take, and one that waits for a worker is late by
-// that much. Free workers take turns to sleep until the next is due, so no
-// hand-over lies between waking and sending.
-type runningLane struct {
-	lane
+// runningStream issues a stream's operations open-loop: each is due at a time fixed in
+// advance, however long earlier ones take. Free workers take turns to sleep until the next
+// operation is due. The worker that wakes also sends, so no hand-over adds to the latency.
+type runningStream struct {
+	stream
 	client  *Client
 	done    func(history.Op)
 	issuing context.Context
@@ -155,16 +139,16 @@ type runningLane struct {
 	// free counts the workers that have no operation.
 	free atomic.Int32
 
-	// turn has room for one worker, which owns the fields below.
+	// turn is a lock. The worker that holds it owns the fields below.
 	turn   chan struct{}
 	timer  *pace.Timer
 	random *rand.Rand
-	// next is the operation to send, and spare how many more workers may start.
-	next, spare int
-	exhausted   bool
+	// next is the operation to send, and unstarted how many more workers may start.
+	next, unstarted int
+	exhausted       bool
 }
 
-func (r *runningLane) run(ctx context.Context) {
+func (r *runningStream) run(ctx context.Context) {
 	r.timer = pace.NewTimer()
 	defer r.timer.Close()
 	r.free.Add(1)
@@ -173,7 +157,7 @@ func (r *runningLane) run(ctx context.Context) {
 	r.recordUnsent()
 }
 
-func (r *runningLane) work(ctx context.Context) {
+func (r *runningStream) work(ctx context.Context) {
 	id, call := r.client.NewID(), r.call
 	for {
 		args, due, more := r.take(ctx)
@@ -187,9 +171,9 @@ func (r *runningLane) work(ctx context.Context) {
 	}
 }
 
-// take returns the next operation once it is due, and sees to it that another
-// worker is there for the one after.
-func (r *runningLane) take(ctx context.Context) (args []string, due int64, more bool) {
+// take waits until the next operation is due and returns it. It starts another worker if no
+// other is free.
+func (r *runningStream) take(ctx context.Context) (args []string, due int64, more bool) {
 	r.turn <- struct{}{}
 	defer func() { <-r.turn }()
 	if !r.exhausted {
@@ -205,24 +189,24 @@ func (r *runningLane) take(ctx context.Context) (args []string, due int64, more 
 			return nil, 0, false
 		}
 	}
-	if stopped := r.stopped.Load(); ctx.Err() != nil || due > stopped || now-grace > stopped {
+	if stopped := r.stopped.Load(); ctx.Err() != nil || due > stopped || now-stopGrace > stopped {
 		return nil, 0, false
 	}
-	if r.next += r.of; r.free.Add(-1) == 0 && r.spare > 0 {
-		r.spare--
+	if r.next += r.of; r.free.Add(-1) == 0 && r.unstarted > 0 {
+		r.unstarted--
 		r.free.Add(1)
 		r.workers.Go(func() { r.work(ctx) })
 	}
 	return args, due, true
 }
 
-func (r *runningLane) due(n int) int64 {
+func (r *runningStream) due(n int) int64 {
 	return r.start + int64(min(float64(n)/r.rate*float64(time.Second), 1<<62))
 }
 
 // recordUnsent writes one line for the operations that fell due, after the
 // warm-up, and were never sent. To drop them would hide the worst latencies.
-func (r *runningLane) recordUnsent() {
+func (r *runningStream) recordUnsent() {
 	stopped := r.stopped.Load()
 	if r.exhausted || stopped == math.MaxInt64 {
 		return
@@ -234,7 +218,7 @@ func (r *runningLane) recordUnsent() {
 		_, more := r.pick(nth(i), r.random)
 		return !more || r.due(nth(i)) > stopped
 	})
-	if first >= end || stopped-r.due(nth(first)) < grace {
+	if first >= end || stopped-r.due(nth(first)) < stopGrace {
 		return
 	}
 	_, lost := r.client.Recorder.Running()

@@ -28,17 +28,8 @@ func simulate(t *testing.T, words string, length time.Duration, answer func(clus
 	name, rest, _ := strings.Cut(words, " ")
 	var load *Workload
 	for _, offer := range Offers([]cluster.Verb{{Name: "put", Operands: cluster.KeyValue}, {Name: "get", Operands: cluster.Key}}) {
-		var params cluster.Params
-		for word := range strings.FieldsSeq(rest) {
-			for _, p := range offer.Params {
-				if text, ok := strings.CutPrefix(word, p.Name+"="); ok {
-					value, _ := p.Parse(text)
-					params = append(params, value)
-				}
-			}
-		}
 		if offer.Name == name {
-			load, _ = offer.Plan(params, []history.Node{{Name: "n"}})
+			load, _ = offer.Plan(parseParams(t, offer.Params, rest), []history.Node{{Name: "n"}})
 		}
 	}
 	var file bytes.Buffer
