@@ -9,10 +9,20 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// atomicCheck looks for scans that show part of a batch.
-type atomicCheck struct {
+const tornBatch = "torn-batch"
+
+var atomicCheck = check{
+	name:           "atomic",
+	help:           "no scan shows half of a batch",
+	finds:          []findingKind{{tornBatch, "showed half of a batch, at %s"}},
+	nothingToJudge: "no scan showed a batch's value and covered another of its keys",
+	judge:          (*run).judgeAtomic,
+}
+
+// batchIndex looks for scans that show part of a batch.
+type batchIndex struct {
 	*run
-	*tally
+	*checkState
 	// origins lists, in order of call, the writes of each value of each key
 	// that is in a batch.
 	origins map[history.Entry][]origin
@@ -28,13 +38,12 @@ type origin struct {
 	op, latest         int32
 }
 
-func (c *run) judgeAtomic() {
-	t := c.tallyOf(checkAtomic)
-	if t == nil || len(c.byPrefix) == 0 {
+func (c *run) judgeAtomic(t *checkState) {
+	if len(c.byPrefix) == 0 {
 		return
 	}
-	a := atomicCheck{
-		run: c, tally: t, origins: map[history.Entry][]origin{},
+	a := batchIndex{
+		run: c, checkState: t, origins: map[history.Entry][]origin{},
 		shown: make([]history.Symbol, c.h.Symbols()), compared: make([]int32, c.h.Len()),
 	}
 	for i := range c.keys {
@@ -45,14 +54,14 @@ func (c *run) judgeAtomic() {
 			continue
 		}
 		if c.ctx.Err() != nil {
-			t.doubt("checking was interrupted")
+			t.markInconclusive("checking was interrupted")
 			return
 		}
 		a.judge(i)
 	}
 }
 
-func (a *atomicCheck) addOrigins(k *key) {
+func (a *batchIndex) addOrigins(k *key) {
 	batched := false
 	for _, at := range k.refs {
 		batched = batched || a.verbs[at.op] == batches
@@ -60,7 +69,7 @@ func (a *atomicCheck) addOrigins(k *key) {
 	if !batched || k.appended {
 		return
 	}
-	a.origins[history.Entry{Key: k.name, Value: a.initial}] = []origin{{register.Dawn, register.Dawn, -1, -1}}
+	a.origins[history.Entry{Key: k.name, Value: a.initial}] = []origin{{register.BeforeAll, register.BeforeAll, -1, -1}}
 	for _, at := range k.refs {
 		if !a.verbs[at.op].writes() {
 			continue
@@ -77,12 +86,12 @@ func (a *atomicCheck) addOrigins(k *key) {
 }
 
 // possible returns the writes that a scan returning at t can have shown as e.
-func (a *atomicCheck) possible(e history.Entry, t int64) []origin {
+func (a *batchIndex) possible(e history.Entry, t int64) []origin {
 	list := a.origins[e]
 	return list[:sort.Search(len(list), func(i int) bool { return list[i].call > t })]
 }
 
-func (a *atomicCheck) judge(scan int) {
+func (a *batchIndex) judge(scan int) {
 	items := a.h.Entries(scan)
 	_, except := a.h.Range(scan)
 	for _, e := range items {
@@ -104,7 +113,7 @@ func (a *atomicCheck) judge(scan int) {
 }
 
 // compare goes over the other keys of a batch, one of whose values a scan shows.
-func (a *atomicCheck) compare(scan int, batch origin, shown history.Entry) {
+func (a *batchIndex) compare(scan int, batch origin, shown history.Entry) {
 	row := a.h.Row(scan)
 	prefix, except := a.h.Range(scan)
 	for _, e := range a.h.Entries(int(batch.op)) {
@@ -120,8 +129,8 @@ func (a *atomicCheck) compare(scan int, batch origin, shown history.Entry) {
 		if len(from) == 0 || from[len(from)-1].latestReturn >= batch.call {
 			continue
 		}
-		g := a.violation(a.tally, tornBatch, a.nodeOf(row))
-		if g.ops.add(int32(scan)); g.outdoneBy(0) {
+		g := a.violation(a.checkState, tornBatch, a.nodeOf(row))
+		if g.ops.add(int32(scan)); g.newWorst(0) {
 			g.example = example{
 				keys:  []history.Symbol{e.Key, shown.Key},
 				lines: []line{{op: from[len(from)-1].latest}, {op: batch.op}, {int32(scan), "expected " + a.item(e, "absent")}},

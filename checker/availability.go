@@ -2,13 +2,51 @@ package checker
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/duration"
 )
+
+const unavailable = "unavailable"
+
+var availabilityCheck = check{
+	name:           "availability",
+	help:           "the nodes keep serving; takes a list of {nodes, max, hang}",
+	finds:          []findingKind{{unavailable, "stopped serving"}},
+	nothingToJudge: "no node was probed",
+	parse:          parseAvailability,
+}
+
+// uptimeRule is one entry under availability.
+type uptimeRule struct {
+	nodes []string // none means all
+	max   time.Duration
+	// hang is how long an operation that succeeds may take.
+	hang time.Duration
+}
+
+// parseAvailability also takes true, or a duration alone, as one rule for every node.
+func parseAvailability(c *check, value string) error {
+	if limit, err := duration.Parse(cmp.Or(strings.TrimSpace(value), "0s")); err == nil {
+		value = fmt.Sprintf("{max: %dns}", limit)
+	}
+	var rules []uptimeRule
+	c.judge = func(r *run, t *checkState) { r.judgeAvailability(t, rules) }
+	return eachRule(value, errors.New("expected a list such as [{nodes: [server-0], max: 0s}]"), func(text ruleText) error {
+		r := uptimeRule{hang: -1}
+		err := text.decode(nodesField("nodes", &r.nodes), durationField("max", &r.max), durationField("hang", &r.hang))
+		if r.hang < 0 {
+			r.hang = max(r.max, defaultHang)
+		}
+		rules, c.nodes = append(rules, r), append(c.nodes, r.nodes...)
+		return err
+	})
+}
 
 // defaultHang is the least that an operation which succeeds must take to count
 // as hung. Without it, max: 0s would fail every operation.
@@ -32,15 +70,11 @@ type probes struct {
 	down     outage
 }
 
-func (c *run) judgeAvailability() []NodeAvailability {
+func (c *run) judgeAvailability(t *checkState, rules []uptimeRule) {
 	list := []NodeAvailability{}
-	t := c.tallyOf(checkAvailability)
-	if t == nil {
-		return list
-	}
 	byNode := make([][]*probes, len(c.nodes))
-	for i := range c.Checks.uptime {
-		rule := &c.Checks.uptime[i]
+	for i := range rules {
+		rule := &rules[i]
 		for _, node := range c.ruleNodes(t, rule) {
 			c.nodes[node].probed = true
 			byNode[node] = append(byNode[node], &probes{rule: rule, node: node, lastGood: -1})
@@ -60,7 +94,7 @@ func (c *run) judgeAvailability() []NodeAvailability {
 	for _, p := range slices.Concat(byNode...) {
 		c.endOutage(t, p, -1)
 		if p.Probes == 0 && len(p.rule.nodes) > 0 {
-			t.doubt(c.nodes[p.node].label() + " was never probed")
+			t.markInconclusive(c.nodes[p.node].label() + " was never probed")
 		} else if p.Probes > 0 {
 			p.Node, p.MaxNS = c.nodes[p.node].name, int64(p.rule.max)
 			p.ProbeIntervalNS, _, p.LongestGapNS = percentiles(p.gaps, len(p.gaps))
@@ -68,27 +102,24 @@ func (c *run) judgeAvailability() []NodeAvailability {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b NodeAvailability) int { return cmp.Compare(a.Node, b.Node) })
-	return list
+	c.result.Availability = list
 }
 
-func (c *run) ruleNodes(t *tally, rule *uptimeRule) (nodes []int32) {
-	matches := func(name, role string) bool {
-		return slices.ContainsFunc(rule.nodes, func(n string) bool { return strings.EqualFold(n, name) || strings.EqualFold(n, role) })
-	}
+func (c *run) ruleNodes(t *checkState, rule *uptimeRule) (nodes []int32) {
 	for i := range c.nodes {
-		if len(rule.nodes) == 0 || matches(c.nodes[i].name, c.nodes[i].role) {
+		if allows(rule.nodes, c.nodes[i].name, c.nodes[i].role) {
 			nodes = append(nodes, int32(i))
 		}
 	}
 	wanted := slices.Clone(rule.nodes)
 	for _, described := range c.h.Header.Nodes {
-		if matches(described.Name, described.Role) {
+		if mentions(rule.nodes, described.Name, described.Role) {
 			wanted = append(wanted, described.Name)
 		}
 	}
 	for _, name := range wanted {
 		if !slices.ContainsFunc(c.nodes, func(n node) bool { return strings.EqualFold(name, n.name) || strings.EqualFold(name, n.role) }) {
-			t.doubt(clip(name) + " was never probed")
+			t.markInconclusive(clip(name) + " was never probed")
 		}
 	}
 	return nodes
@@ -98,10 +129,10 @@ func (c *run) ruleNodes(t *tally, rule *uptimeRule) (nodes []int32) {
 // own, such as a compaction, may take as long as it likes.
 func (c *run) isProbe(i int) bool {
 	r := c.h.Row(i)
-	return verbs[c.h.Kind(i)] != other && !r.Fault() && !r.Part()
+	return verbOf(c.h.Kind(i)) != other && !r.Fault() && !r.Part()
 }
 
-func (c *run) probe(t *tally, p *probes, op int32, end int64) {
+func (c *run) probe(t *checkState, p *probes, op int32, end int64) {
 	r, kind := c.h.Row(int(op)), c.h.Kind(int(op))
 	until := r.Return
 	if until == history.NoTime {
@@ -114,7 +145,7 @@ func (c *run) probe(t *tally, p *probes, op int32, end int64) {
 	// To lose a race, or to fail as the scenario expects, is to be served.
 	served := r.Outcome() == history.OK ||
 		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
-	if (!served || hung) && c.troubled(r) || !served && !hung && c.followsSuspension(r) {
+	if (!served || hung) && c.afterShortage(r) || !served && !hung && c.followsSuspension(r) {
 		return // the machine or the harness may be to blame
 	}
 	if t.judged.add(op); p.Probes > 0 {
@@ -134,7 +165,7 @@ func (c *run) probe(t *tally, p *probes, op int32, end int64) {
 	}
 }
 
-func (c *run) endOutage(t *tally, p *probes, next int32) {
+func (c *run) endOutage(t *checkState, p *probes, next int32) {
 	down := p.down
 	if p.down.ops = p.down.ops[:0]; len(down.ops) == 0 {
 		return
@@ -148,7 +179,7 @@ func (c *run) endOutage(t *tally, p *probes, next int32) {
 	for _, op := range down.ops {
 		g.ops.add(op)
 	}
-	if g.outdoneBy(length) {
+	if g.newWorst(length) {
 		g.example = example{
 			lines: []line{{op: p.lastGood}, {op: down.ops[0]}, {down.last, "unavailable for " + formatDuration(length)}, {op: next}},
 			message: fmt.Sprintf("%s refused, failed or hung for %s; the limit is %s",

@@ -13,10 +13,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -24,8 +23,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/history"
 )
-
-const benchCheck = "staleness=12s"
 
 // writeLoad writes n operations, a millisecond apart and about four at a time:
 // a quarter puts on a primary, the rest gets on it and on two secondaries that
@@ -57,83 +54,64 @@ func writeLoad(w io.Writer, n, keys int, failing bool) error {
 
 // cost is what a fresh process spent on one file.
 type cost struct {
-	Time    time.Duration
-	PeakRSS int64
-	Verdict Verdict
+	Time, CPU time.Duration
+	PeakRSS   int64
+	Verdict   Verdict
 }
 
-// TestBenchmarkChild is the process that BenchmarkScale measures, so that peak
-// memory is that of one check and nothing else.
-func TestBenchmarkChild(t *testing.T) {
-	job, path, _ := strings.Cut(os.Getenv("STALEMATE_BENCH_JOB"), " ")
-	var c cost
-	start := time.Now()
-	switch job {
-	case "check":
-		h, err := history.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		c.Verdict = Check(t.Context(), h, Options{Checks: mustParse(t, benchCheck)}).Verdict
-	case "decode":
-		decodeOnly(t, path)
-	default:
-		return
+// buildMeasure builds testdata/measure, with any extra flags for go build.
+func buildMeasure(b *testing.B, flags ...string) (program string) {
+	program = filepath.Join(b.TempDir(), "measure")
+	args := slices.Concat([]string{"build", "-o", program}, flags, []string{"./testdata/measure"})
+	if out, err := exec.CommandContext(b.Context(), "go", args...).CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
 	}
-	c.Time = time.Since(start)
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil {
-		t.Fatal(err)
-	}
-	kB, _ := strconv.ParseInt(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 10, 64)
-	c.PeakRSS = kB << 10
-	_ = json.NewEncoder(os.Stdout).Encode(c)
+	return program
 }
 
-// decodeOnly decodes every line into one struct, and keeps nothing.
-func decodeOnly(t *testing.T, path string) {
-	f, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer f.Close()
-	var op struct {
-		ID      int64   `json:"id"`
-		Client  int     `json:"client"`
-		Node    string  `json:"node"`
-		Op      string  `json:"op"`
-		Key     string  `json:"key"`
-		Value   *string `json:"value"`
-		Call    int64   `json:"call"`
-		Return  int64   `json:"return"`
-		Outcome string  `json:"outcome"`
-	}
-	for in := json.NewDecoder(bufio.NewReaderSize(f, 256<<10)); err == nil; {
-		err = in.Decode(&op)
-	}
-	if !errors.Is(err, io.EOF) {
-		t.Fatal(err)
-	}
-}
-
-// child does a job that many times, and returns the mean time and the worst memory.
-func child(b *testing.B, job, path string, times int) (all cost) {
+// child does a job that many times, and returns the mean times and the worst memory.
+func child(b *testing.B, program, job, path string, times int) (all cost) {
 	for range times {
-		cmd := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^TestBenchmarkChild$")
-		cmd.Env = append(os.Environ(), "STALEMATE_BENCH_JOB="+job+" "+path)
-		out, err := cmd.Output()
+		cmd := exec.CommandContext(b.Context(), program, job, path)
+		out, err := cmd.CombinedOutput()
 		var c cost
-		if err != nil || json.NewDecoder(strings.NewReader(string(out))).Decode(&c) != nil {
+		if err != nil || json.Unmarshal(out, &c) != nil {
 			b.Fatalf("%v: %s", err, out)
 		}
-		all = cost{all.Time + c.Time/time.Duration(times), max(all.PeakRSS, c.PeakRSS), c.Verdict}
+		all.Time += c.Time / time.Duration(times)
+		all.CPU += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()) / time.Duration(times)
+		all.PeakRSS, all.Verdict = max(all.PeakRSS, c.PeakRSS), c.Verdict
 	}
 	return all
 }
 
+// BenchmarkBesideLibraries reads and checks a million operations with the code as
+// it is, and with one hand-written package replaced by its rival in testdata/rivals.
+func BenchmarkBesideLibraries(b *testing.B) {
+	path, own := loadFile(b, 1e6, 1000, false), buildMeasure(b)
+	for _, name := range []string{"jsonline", "intern"} {
+		b.Run(name, func(b *testing.B) {
+			rival := buildMeasure(b, "-overlay", "testdata/rivals/"+name+".json")
+			var ours, theirs cost
+			for range 5 {
+				ours, theirs = ours.best(child(b, own, "check", path, 1)), theirs.best(child(b, rival, "check", path, 1))
+			}
+			if ours.Verdict != Held || theirs.Verdict != Held {
+				b.Fatalf("got %s and %s", ours.Verdict, theirs.Verdict)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(ours.CPU.Seconds(), "own-cpu-s")
+			b.ReportMetric(theirs.CPU.Seconds(), "library-cpu-s")
+		})
+	}
+}
+
 // best has the better time and the worse memory.
 func (c cost) best(other cost) cost {
-	return cost{min(cmp.Or(c.Time, other.Time), other.Time), max(c.PeakRSS, other.PeakRSS), other.Verdict}
+	return cost{
+		min(cmp.Or(c.Time, other.Time), other.Time), min(cmp.Or(c.CPU, other.CPU), other.CPU),
+		max(c.PeakRSS, other.PeakRSS), other.Verdict,
+	}
 }
 
 func loadFile(b *testing.B, n, keys int, failing bool) string {
@@ -148,6 +126,7 @@ func loadFile(b *testing.B, n, keys int, failing bool) string {
 }
 
 func BenchmarkScale(b *testing.B) {
+	program := buildMeasure(b)
 	for _, keys := range []int{1, 1000} {
 		for _, want := range []Verdict{Held, Violated} {
 			b.Run(fmt.Sprintf("keys=%d/%s", keys, want), func(b *testing.B) {
@@ -155,9 +134,9 @@ func BenchmarkScale(b *testing.B) {
 				var decode, small, large cost
 				// Ten short checks last as long as one long one, and so meet as much of the machine's noise.
 				for range 3 {
-					decode = decode.best(child(b, "decode", short, 1))
-					small = small.best(child(b, "check", short, 10))
-					large = large.best(child(b, "check", long, 1))
+					decode = decode.best(child(b, program, "decode", short, 1))
+					small = small.best(child(b, program, "check", short, 10))
+					large = large.best(child(b, program, "check", long, 1))
 				}
 				if small.Verdict != want || large.Verdict != want {
 					b.Fatalf("got %s and %s", small.Verdict, large.Verdict)

@@ -29,15 +29,16 @@ func (c *run) causes(from, offender int32) (lines []line) {
 			break
 		}
 		// The open that follows a restart adds nothing to the fault before it.
-		if !r.Fault() && (!r.Opens() || lines == nil) && !c.bystander(op, offender) && !slices.Contains(kinds, kind) {
+		if !r.Fault() && (!r.Opens() || lines == nil) && !c.onUnrelatedNode(op, offender) && !slices.Contains(kinds, kind) {
 			kinds, lines = append(kinds, kind), append(lines, line{op: op})
 		}
 	}
 	return lines
 }
 
-// wholes returns the calls, such as a commit, of which some lines are second effects.
-func (c *run) wholes(lines []line) (calls []line) {
+// parentCalls returns the operations that the lines are part of, such as the commit that wrote
+// a batch.
+func (c *run) parentCalls(lines []line) (calls []line) {
 	for _, l := range lines {
 		if l.op >= 0 && c.h.Row(int(l.op)).Part() {
 			if at, found := c.h.Index(c.h.Op(int(l.op)).PartOf); found {
@@ -48,13 +49,13 @@ func (c *run) wholes(lines []line) (calls []line) {
 	return calls
 }
 
-// faultCauses returns the last faults in force between two operations. Faults on
-// files have lasting effects, so they crowd out the kills and pauses around them.
+// faultCauses returns the last faults in force between two operations. Faults on files have
+// lasting effects, so if there are any, only they are returned.
 func (c *run) faultCauses(from, offender int32) []line {
 	var onFiles, others []line
 	for _, w := range slices.Backward(c.windows) {
 		over := w.To != history.NoTime && w.To < c.h.Row(int(from)).Call
-		if op := int32(w.Index); op < offender && !over && !c.bystander(op, offender) {
+		if op := int32(w.Index); op < offender && !over && !c.onUnrelatedNode(op, offender) {
 			if c.onFile(w.Index) {
 				onFiles = append(onFiles, line{op: op})
 			} else {
@@ -73,9 +74,10 @@ var fileFaults = []history.Kind{"remove", "hide", "truncate", "corrupt", "plant"
 
 func (c *run) onFile(fault int) bool { return slices.Contains(fileFaults, c.h.Kind(fault)) }
 
-// bystander reports whether an operation is on a mere sibling of the offender's
-// node: one of the same role, which takes no writes and is not linked to it.
-func (c *run) bystander(op, offender int32) bool {
+// onUnrelatedNode reports whether an operation is on a node that cannot have affected the
+// offender's: another node of the same role, which takes no writes and is not the operation's
+// peer.
+func (c *run) onUnrelatedNode(op, offender int32) bool {
 	n, victim := &c.nodes[c.nodeOf(c.h.Row(int(op)))], &c.nodes[c.nodeOf(c.h.Row(int(offender)))]
 	return n != victim && n.role != "" && n.role == victim.role && !n.written && c.h.Op(int(op)).Peer != victim.name
 }
@@ -93,7 +95,7 @@ func (c *run) systemSteps() []int32 {
 		}
 		r, kind := c.h.Row(i), c.h.Kind(i)
 		effective := r.Outcome() == history.OK || r.Outcome() == history.Unknown
-		own := verbs[kind] == other && kind != history.CatchUp && !kind.IsMark() && r.Key == history.Null && c.h.Counters(i) == nil
+		own := verbOf(kind) == other && kind != history.CatchUp && !kind.IsMark() && r.Key == history.Null && c.h.Counters(i) == nil
 		if effective && (r.Fault() || own) {
 			c.steps = append(c.steps, int32(i))
 		}
@@ -120,7 +122,7 @@ func (c *run) firstCause(after, read int32) string {
 		if op > read {
 			break
 		}
-		if !c.bystander(op, read) {
+		if !c.onUnrelatedNode(op, read) {
 			return string(c.h.Kind(int(op)))
 		}
 	}

@@ -1,7 +1,15 @@
-// Package checker judges a history: which promises held, how stale reads got,
-// and the few operations that prove each violation. It is a pure function of
-// the history and the options, and names no system. docs/checks.md says what
-// each check means.
+// Package checker judges a history: which checks held, how stale reads got, and the few
+// operations that prove each violation. It is a pure function of the history and the options,
+// and names no system. docs/checks.md says what each check means.
+//
+// ParseChecks makes Checks, which go into Options. Check returns a Result with a CheckResult
+// for each check, and a Finding for each group of violations.
+//
+// Inside, table.go lists the checks, and each is declared in a file of its own. A run is one
+// call of Check. Its index arranges the history by key and by node. Each check has a
+// checkState, in which it notes the operations that it judged and any reason to be
+// inconclusive. To report an operation, a check adds it to run.violation, and gives an example
+// if it is the worst so far.
 package checker
 
 import (
@@ -16,8 +24,9 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// The time budget buys steps at a rate that a slow machine keeps up. Of those
-// steps, a fraction again goes to work that no verdict waits for.
+// The time budget is converted to steps of porcupine's model, at a rate that a slow machine
+// can keep up. Work that does not decide a verdict gets an extra budget: those steps divided
+// by its share.
 const (
 	timePerStep  = 300 * time.Nanosecond
 	measureShare = 4
@@ -32,23 +41,26 @@ type run struct {
 	ctx      context.Context
 	deadline time.Time
 	key      *register.Key
-	withheld []int32 // the reads of key that are ignored
+	hidden   []int32 // the reads of key that are ignored
 	lags     lagTable
-	tallies  []*tally
-	findings map[findingGroup]*grouped
+	states   []*checkState
+	findings map[findingKey]*violations
 	// distinct counts the findings of each kind and node.
-	distinct map[findingGroup]int
+	distinct map[findingKey]int
 	// troubleFrom is when the machine first ran short of something.
 	troubleFrom int64
-	// steps is made when causes are first looked for.
+	// steps caches systemSteps.
 	steps   []int32
 	missing [2]missingKeys
-	// ordinals is made when a scripted step is first named.
+	// ordinals caches ordinal, by operation.
 	ordinals map[int]int
-	// createSolver is made when the creates of some key first need it.
-	createSolver *register.Solver
+	// passesAt is a bound under which porcupine has passed the loaded key, or Never.
+	passesAt int64
+	// timings are the latencies of each series, in the order of latency.Each.
+	timings []*timing
+	result  *Result
 	// The checks that are always on.
-	phantoms, crashes, outcomes *tally
+	phantoms, crashes, outcomes *checkState
 	// bug is the first disagreement between porcupine and the direct computation.
 	bug string
 }
@@ -63,54 +75,53 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	}
 	c := &run{
 		index: newIndex(h), Options: o, ctx: ctx, deadline: time.Now().Add(o.TimeBudget),
-		key: register.NewKey(h.Symbols() + 1), lags: lagTable{ops: h.Len()}, findings: map[findingGroup]*grouped{},
-		distinct: map[findingGroup]int{},
+		key: register.NewKey(h.Symbols() + 1), lags: lagTable{ops: h.Len()}, findings: map[findingKey]*violations{},
+		distinct: map[findingKey]int{},
 	}
 	c.setInitial(o.Initial)
-	for _, name := range checkNames {
-		if o.Checks.has(name) {
-			c.addTally(name, false)
-		}
+	for _, check := range o.Checks.enabled() {
+		c.states = append(c.states, &checkState{name: check.name, check: &check})
 	}
-	c.phantoms, c.crashes, c.outcomes = c.addTally(phantomRead, true), c.addTally(crash, true), c.addTally(wrongOutcome, true)
+	c.phantoms, c.crashes, c.outcomes = c.stateOf(phantomRead), c.stateOf(crash), c.stateOf(wrongOutcome)
 
 	head := h.Header
 	result := Result{
 		Format: history.Format, Scenario: head.Scenario, System: head.System, Release: head.Release,
 		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Operations: h.Len(), Initial: o.Initial,
-		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...),
+		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...), Availability: []NodeAvailability{},
 	}
 	if head.Caveat != "" {
 		result.Warnings = append(result.Warnings, head.Caveat)
 	}
-	c.findTrouble(&result)
-	c.judgeEvents(&result)
+	c.result = &result
+	c.findTrouble()
+	c.judgeEvents()
 	c.judgeKeys()
-	c.judgeAtomic()
-	result.Availability = c.judgeAvailability()
-	c.judgeLatency(&result)
-	c.judgeCounters()
-	c.summarizeLags(&result)
-	c.judgeFailures(&result)
-	c.requireEvidence(&result)
-	c.warnOfSuspensions(&result)
+	c.summarizeLatency()
+	for _, t := range c.states {
+		if t.check.judge != nil {
+			t.check.judge(c, t)
+		}
+	}
+	c.summarizeLags()
+	c.judgeFailures()
+	c.requireEvidence()
+	c.warnOfSuspensions()
 	result.Findings = c.listFindings()
-	c.conclude(&result)
+	c.setVerdict()
 	return result
 }
 
-// judgeKeys takes each key through every check that looks at one key at a time.
-// The order matters: a read that one check has reported is withheld from the
-// later ones that would report it again under another name.
+// judgeKeys loads each key in turn, and gives it to every check that has byKey.
 func (c *run) judgeKeys() {
-	var (
-		measurer  = c.newMeasurer()
-		views     = c.newViewCheck()
-		retention = c.newRetention()
-		updates   = c.tallyOf(checkLostUpdates)
-		staleness = c.newStaleness(checkStaleness, staleRead, c.Checks.staleness)
-		linear    = c.newStaleness(checkLinearizable, notLinearizable, promise{})
-	)
+	measurer := c.newMeasurer()
+	var judges []keyJudge
+	byStage := func(a, b *checkState) int { return cmp.Compare(a.check.stage, b.check.stage) }
+	for _, t := range slices.SortedStableFunc(slices.Values(c.states), byStage) {
+		if t.check.byKey != nil {
+			judges = append(judges, t.check.byKey(c, t))
+		}
+	}
 	for i := range c.keys {
 		if c.ctx.Err() != nil {
 			c.interrupt()
@@ -118,25 +129,24 @@ func (c *run) judgeKeys() {
 		}
 		k := &c.keys[i]
 		c.load(k, c.key)
-		c.withheld = c.withheld[:0]
+		c.hidden = c.hidden[:0]
 		c.judgePhantoms(k)
-		passesAt := measurer.measure(k)
-		linear.judge(k, passesAt)
-		views.judge(k)
-		retention.judge(k)
-		c.judgeUpdates(updates, k)
-		staleness.judge(k, passesAt)
+		c.passesAt = measurer.measure(k)
+		for _, j := range judges {
+			j.judge(k)
+		}
 	}
-	linear.settleDisputes()
-	linear.judgeSets()
-	staleness.settleDisputes()
-	staleness.requireEveryNode()
+	for _, j := range judges {
+		if j.finish != nil {
+			j.finish()
+		}
+	}
 }
 
 func (c *run) interrupt() {
 	c.lags.atLeast = true
-	for _, t := range c.tallies {
-		t.doubt("checking was interrupted")
+	for _, t := range c.states {
+		t.markInconclusive("checking was interrupted")
 	}
 }
 
@@ -146,7 +156,8 @@ func (c *run) solver(share int64) *register.Solver {
 	}
 }
 
-// confirmer has a budget of its own, so that a spent one loses no witness.
+// confirmer returns a solver for confirming witnesses. It has a separate budget, so that
+// findings are confirmed even after the main budget has run out.
 func (c *run) confirmer() *register.Solver {
 	return &register.Solver{
 		Steps: 1_000_000, Memory: DefaultMemoryBudget,
@@ -154,38 +165,38 @@ func (c *run) confirmer() *register.Solver {
 	}
 }
 
-func (c *run) outOfBudget(t *tally, s *register.Solver, k *key) {
-	t.doubt(fmt.Sprintf("porcupine ran out of its %s budget on key %s", s.Exhausted, c.word(k.name)))
+func (c *run) outOfBudget(t *checkState, s *register.Solver, k *key) {
+	t.markInconclusive(fmt.Sprintf("porcupine ran out of its %s budget on key %s", s.Exhausted, c.word(k.name)))
 }
 
-func (c *run) disagree(check, key string) {
-	if t := c.tallyOf(check); t != nil {
-		t.broken = true
+func (c *run) reportDisagreement(check, key string) {
+	if t := c.stateOf(check); t != nil {
+		t.checkerBug = true
 	}
 	c.bug = cmp.Or(c.bug, fmt.Sprintf("The toolkit has a bug: porcupine and the direct computation disagree on %s of key %s. "+
 		"Please report it, with this history.", check, clip(key)))
 }
 
-func (c *run) conclude(result *Result) {
+func (c *run) setVerdict() {
 	if c.h.Len() == 0 {
-		result.Reasons = append(result.Reasons, "The history has no operations.")
+		c.result.Reasons = append(c.result.Reasons, "The history has no operations.")
 	}
-	for _, t := range c.tallies {
-		check := c.settle(t)
-		if check.Verdict == Inconclusive && c.h.Len() > 0 && !t.broken {
-			result.Reasons = append(result.Reasons, fmt.Sprintf("The %s check is inconclusive: %s.", check.Name, check.Reason))
+	for _, t := range c.states {
+		check := c.checkResult(t)
+		if check.Verdict == Inconclusive && c.h.Len() > 0 && !t.checkerBug {
+			c.result.Reasons = append(c.result.Reasons, fmt.Sprintf("The %s check is inconclusive: %s.", check.Name, check.Reason))
 		}
-		result.Checks = append(result.Checks, check)
+		c.result.Checks = append(c.result.Checks, check)
 	}
 	switch {
 	case c.bug != "":
-		result.Verdict, result.Reasons = Inconclusive, append(result.Reasons, c.bug)
-	case len(result.Findings) > 0:
-		result.Verdict = Violated
-	case len(result.Reasons) > 0:
-		result.Verdict = Inconclusive
+		c.result.Verdict, c.result.Reasons = Inconclusive, append(c.result.Reasons, c.bug)
+	case len(c.result.Findings) > 0:
+		c.result.Verdict = Violated
+	case len(c.result.Reasons) > 0:
+		c.result.Verdict = Inconclusive
 	default:
-		result.Verdict = Held
+		c.result.Verdict = Held
 	}
 }
 

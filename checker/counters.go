@@ -5,11 +5,18 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/stalemate-dev/stalemate/internal/spell"
 )
+
+const wrongCount = "wrong-count"
+
+var countersCheck = check{
+	name:           "counters",
+	help:           "the nodes' own counters end within limits; takes a list of {nodes, name, min, max}",
+	finds:          []findingKind{{wrongCount, "reported a counter outside its limits"}},
+	nothingToJudge: "no node gave a counter",
+	parse:          parseCounters,
+}
 
 // countRule is one entry under counters.
 type countRule struct {
@@ -18,41 +25,24 @@ type countRule struct {
 	min, max int64
 }
 
-func parseCountRules(text string) ([]countRule, error) {
-	return parseRules(text, errors.New("expected a list such as [{nodes: [server], name: frames, max: 0}]"), (*countRule).decode)
-}
-
-func (r *countRule) decode(entry map[string]words) error {
-	fields := []string{"nodes", "name", "min", "max"}
-	r.min, r.max = math.MinInt64, math.MaxInt64
-	for _, name := range sortedKeys(entry) {
-		i, err := spell.Match("field", name, fields)
-		if err != nil {
+func parseCounters(c *check, value string) error {
+	var rules []countRule
+	c.judge = func(r *run, t *checkState) { r.judgeCounters(t, rules) }
+	return eachRule(value, errors.New("expected a list such as [{nodes: [server], name: frames, max: 0}]"), func(text ruleText) error {
+		r := countRule{min: math.MinInt64, max: math.MaxInt64}
+		err := text.decode(nodesField("nodes", &r.nodes), listField("name", &r.names, "name a counter"),
+			integerField("min", &r.min), integerField("max", &r.max))
+		switch {
+		case err != nil:
 			return err
+		case len(r.names) == 0 || r.min == math.MinInt64 && r.max == math.MaxInt64:
+			return errors.New(`an entry needs "name:", and "min:" or "max:"`)
+		case r.min > r.max:
+			return fmt.Errorf("min, %d, is more than max, %d", r.min, r.max)
 		}
-		switch value := entry[name]; fields[i] {
-		case "nodes":
-			if r.nodes = value; len(value) == 0 {
-				return errors.New("nodes: the list is empty; leave it out to mean every node")
-			}
-		case "name":
-			r.names = value
-		case "min":
-			r.min, err = strconv.ParseInt(strings.Join(value, ","), 10, 64)
-		case "max":
-			r.max, err = strconv.ParseInt(strings.Join(value, ","), 10, 64)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %.40q is not a whole number", fields[i], strings.Join(entry[name], ","))
-		}
-	}
-	switch {
-	case len(r.names) == 0 || r.min == math.MinInt64 && r.max == math.MaxInt64:
-		return errors.New(`an entry needs "name:", and "min:" or "max:"`)
-	case r.min > r.max:
-		return fmt.Errorf("min, %d, is more than max, %d", r.min, r.max)
-	}
-	return nil
+		rules, c.nodes = append(rules, r), append(c.nodes, r.nodes...)
+		return nil
+	})
 }
 
 // lastCount is the last value that a node gave for a counter, and where it did.
@@ -63,25 +53,21 @@ type lastCount struct {
 
 // judgeCounters holds each counter's last value to its limits. A counter that
 // is missing is never taken for 0.
-func (c *run) judgeCounters() {
-	t := c.tallyOf(checkCounters)
-	if t == nil {
-		return
-	}
+func (c *run) judgeCounters(t *checkState, rules []countRule) {
 	last := map[Counter]lastCount{} // by node and name
 	for i := range c.h.Len() {
 		for _, counter := range c.h.Counters(i) {
 			last[Counter{Node: c.h.Text(c.h.Row(i).Node), Name: strings.ToLower(counter.Name)}] = lastCount{counter.Value, int32(i)}
 		}
 	}
-	for _, rule := range c.Checks.counts {
+	for _, rule := range rules {
 		for _, name := range rule.names {
 			c.judgeCounter(t, rule, strings.ToLower(name), last)
 		}
 	}
 }
 
-func (c *run) judgeCounter(t *tally, rule countRule, name string, last map[Counter]lastCount) {
+func (c *run) judgeCounter(t *checkState, rule countRule, name string, last map[Counter]lastCount) {
 	roles := map[string]string{}
 	for _, n := range c.nodes {
 		roles[n.name] = n.role
@@ -98,17 +84,17 @@ func (c *run) judgeCounter(t *tally, rule countRule, name string, last map[Count
 			found = true
 			c.judgeCount(t, rule, name, r)
 		} else if named {
-			t.doubt(fmt.Sprintf("%s gave no counter named %s", clip(node), clip(name)))
+			t.markInconclusive(fmt.Sprintf("%s gave no counter named %s", clip(node), clip(name)))
 		}
 	}
 	if len(unmatched) > 0 {
-		t.doubt(clip(unmatched[0]) + " is not in the history")
+		t.markInconclusive(clip(unmatched[0]) + " is not in the history")
 	} else if !found {
-		t.doubt("no node gave a counter named " + clip(name))
+		t.markInconclusive("no node gave a counter named " + clip(name))
 	}
 }
 
-func (c *run) judgeCount(t *tally, rule countRule, name string, r lastCount) {
+func (c *run) judgeCount(t *checkState, rule countRule, name string, r lastCount) {
 	if t.judged.add(r.op); rule.min <= r.value && r.value <= rule.max {
 		return
 	}
@@ -117,11 +103,12 @@ func (c *run) judgeCount(t *tally, rule countRule, name string, r lastCount) {
 		limit = fmt.Sprintf("at least %d", rule.min)
 	}
 	node := c.nodeOf(c.h.Row(int(r.op)))
-	g := c.violationLike(t, wrongCount, node, name)
-	if g.ops.add(r.op); g.outdoneBy(0) {
+	g := c.violationWithSignature(t, wrongCount, node, name)
+	if g.ops.add(r.op); g.newWorst(0) {
 		g.example = example{
-			lines:   []line{{r.op, fmt.Sprintf("%s %d, expected %s", clip(name), r.value, limit)}},
-			message: fmt.Sprintf("%s counted %d for %s, which must be %s", c.nodes[node].label(), r.value, clip(name), limit),
+			noCauses: true,
+			lines:    []line{{r.op, fmt.Sprintf("%s %d, expected %s", clip(name), r.value, limit)}},
+			message:  fmt.Sprintf("%s counted %d for %s, which must be %s", c.nodes[node].label(), r.value, clip(name), limit),
 		}
 	}
 }

@@ -29,13 +29,13 @@ func (s *staleness) requireAbsenceAtCreates(k *key) {
 			s.judged.add(w.Op)
 		}
 	}
-	switch s.decider.Decide(h, s.promise) {
+	switch s.decider.Decide(h, s.allowance) {
 	case register.Unknown:
-		s.outOfBudget(s.tally, s.decider, k)
+		s.outOfBudget(s.checkState, s.decider, k)
 	case register.Illegal:
-		w := s.decider.Explain(h, s.promise)
-		g := s.violation(s.tally, s.kind, s.nodeOf(s.h.Row(int(w.Blamed))))
-		if g.ops.add(w.Blamed); g.outdoneBy(0) {
+		w := s.decider.Explain(h, s.allowance)
+		g := s.violation(s.checkState, s.kind, s.nodeOf(s.h.Row(int(w.Blamed))))
+		if g.ops.add(w.Blamed); g.newWorst(0) {
 			g.example = s.example(k, w, nil)
 		}
 	}

@@ -127,7 +127,7 @@ func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
 	if op.Key != "" {
 		words = append(words, clip(op.Key))
 	}
-	switch v := verbs[op.Kind]; {
+	switch v := verbOf(op.Kind); {
 	case op.Fault:
 	case v == puts:
 		words = append(words, "=", ix.word(row.Value))

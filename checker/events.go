@@ -10,16 +10,36 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
+const (
+	crash        = "crash"
+	wrongOutcome = "wrong-outcome"
+)
+
+// crashCheck is run by judgeEvents, as is outcomeCheck.
+var crashCheck = check{
+	name:   crash,
+	help:   "no node ends unasked",
+	finds:  []findingKind{{crash, "ended unasked"}},
+	always: true,
+}
+
+var outcomeCheck = check{
+	name:   wrongOutcome,
+	help:   "each step ends as its expect= says",
+	finds:  []findingKind{{wrongOutcome, "gave a step the wrong outcome"}},
+	always: true,
+}
+
 const maxReasons = 10
 
 // judgeEvents judges what each line says by itself: crashes, outcomes, faults,
 // counters and how the run ended.
-func (c *run) judgeEvents(result *Result) {
-	result.Faults = []Fault{}
+func (c *run) judgeEvents() {
+	c.result.Faults = []Fault{}
 	counters := map[Counter]int64{} // by node and name
 	ended := false
 	// failing has, by node, the finding of a wrong outcome that no success has followed.
-	failing := map[int32]*grouped{}
+	failing := map[int32]*violations{}
 	for i := range c.h.Len() {
 		r, kind := c.h.Row(i), c.h.Kind(i)
 		for _, counter := range c.h.Counters(i) {
@@ -29,28 +49,28 @@ func (c *run) judgeEvents(result *Result) {
 			c.phantoms.judged.add(int32(i))
 		}
 		switch {
-		case kind == history.Exit && !c.troubled(r):
+		case kind == history.Exit && !c.afterShortage(r):
 			c.reportCrash(i)
 		case kind == history.Abort:
 			ended = true
-			result.addReason("The run was aborted", c.h.Op(i).Error)
+			c.result.addReason("The run was aborted", c.h.Op(i).Error)
 		case kind == history.End:
 			ended = true
 		case r.Fault():
-			result.addFault(c.h.Op(i))
+			c.result.addFault(c.h.Op(i))
 		case r.Expect() != "" && r.Expect() != history.Any && r.Return != history.NoTime:
 			c.judgeOutcome(i, failing)
 		}
 	}
 	if !ended && c.h.Header.Scenario != "" {
-		result.addReason("The run was killed before it had taken all its steps", "")
+		c.result.addReason("The run was killed before it had taken all its steps", "")
 	}
-	result.Counters = make([]Counter, 0, len(counters))
+	c.result.Counters = make([]Counter, 0, len(counters))
 	for counter, value := range counters {
 		counter.Value = value
-		result.Counters = append(result.Counters, counter)
+		c.result.Counters = append(c.result.Counters, counter)
 	}
-	slices.SortFunc(result.Counters, func(a, b Counter) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(c.result.Counters, func(a, b Counter) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name)) })
 }
 
 func (r *Result) addReason(what, cause string) {
@@ -79,8 +99,8 @@ func (r *Result) addFault(op history.Op) {
 func (c *run) reportCrash(i int) {
 	node := c.nodeOf(c.h.Row(i))
 	c.crashes.judged.add(int32(i))
-	g := c.violationLike(c.crashes, crash, node, errorLikeness(c.h.Op(i).Error))
-	if g.ops.add(int32(i)); g.outdoneBy(0) {
+	g := c.violationWithSignature(c.crashes, crash, node, errorSignature(c.h.Op(i).Error))
+	if g.ops.add(int32(i)); g.newWorst(0) {
 		g.example = example{
 			lines:   []line{{op: int32(i)}},
 			since:   new(int32(0)),
@@ -89,30 +109,30 @@ func (c *run) reportCrash(i int) {
 	}
 }
 
-// particulars are the parts of an error that differ between two of one cause.
-var particulars = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
+// variableParts are the parts of an error that differ between two of one cause.
+var variableParts = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
 
-func errorLikeness(text string) string {
-	return particulars.ReplaceAllString(text[:min(len(text), maxError)], "")
+func errorSignature(text string) string {
+	return variableParts.ReplaceAllString(text[:min(len(text), maxError)], "")
 }
 
 // judgeOutcome keeps wrong outcomes apart by verb and error. But once a node's
 // step has failed, the failures that follow it unbroken are only its consequences.
-func (c *run) judgeOutcome(i int, failing map[int32]*grouped) {
+func (c *run) judgeOutcome(i int, failing map[int32]*violations) {
 	r := c.h.Row(i)
 	node := c.nodeOf(r)
 	g := failing[node]
 	delete(failing, node)
-	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() || c.troubled(r) {
+	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() || c.afterShortage(r) {
 		return
 	}
 	if g == nil || r.Outcome() == history.OK {
-		g = c.violationLike(c.outcomes, wrongOutcome, node, fmt.Sprint(c.h.Kind(i), r.Outcome(), r.Expect(), errorLikeness(c.h.Op(i).Error)))
+		g = c.violationWithSignature(c.outcomes, wrongOutcome, node, fmt.Sprint(c.h.Kind(i), r.Outcome(), r.Expect(), errorSignature(c.h.Op(i).Error)))
 	}
 	if r.Outcome() != history.OK {
 		failing[node] = g
 	}
-	if g.ops.add(int32(i)); !g.outdoneBy(0) {
+	if g.ops.add(int32(i)); !g.newWorst(0) {
 		return
 	}
 	what := fmt.Sprintf("%s on %s ended as %s, not %s", clip(string(c.h.Kind(i))), c.nodes[node].label(), r.Outcome(), r.Expect())

@@ -28,11 +28,11 @@ func (a *attempts) add(useful bool) {
 	}
 }
 
-func (a attempts) allInVain() bool { return a.made > 0 && a.useful == 0 }
+func (a attempts) noneUseful() bool { return a.made > 0 && a.useful == 0 }
 
 // requireEvidence keeps a run that tested nothing from holding, and warns of
 // operations that were judged less strictly, or not at all.
-func (c *run) requireEvidence(result *Result) {
+func (c *run) requireEvidence() {
 	var all, writes attempts
 	ignored := map[history.Kind]int{}
 	for i, v := range c.verbs {
@@ -43,9 +43,9 @@ func (c *run) requireEvidence(result *Result) {
 				continue
 			}
 			if kind == awaitKind {
-				c.requireAwaitedWrite(result, i)
+				c.requireAwaitedWrite(i)
 			}
-			if r.Key != history.Null && verbs[kind] == other && c.h.Header.Scenario == "" {
+			if r.Key != history.Null && verbOf(kind) == other && c.h.Header.Scenario == "" {
 				ignored[kind]++
 			}
 		}
@@ -54,35 +54,36 @@ func (c *run) requireEvidence(result *Result) {
 		if all.add(intended); v.writes() {
 			writes.add(intended || outcome == history.Unknown)
 		} else if r.Excused() {
-			result.ExcusedReads++
+			c.result.ExcusedReads++
 		}
 	}
 	switch {
 	case len(c.findings) > 0: // a violation is evidence
-	case all.allInVain():
-		result.addReason(fmt.Sprintf("No operation succeeded, of %d", all.made), "")
-	case writes.allInVain():
-		result.addReason(fmt.Sprintf("No write succeeded, of %d", writes.made), "")
+	case all.noneUseful():
+		c.result.addReason(fmt.Sprintf("No operation succeeded, of %d", all.made), "")
+	case writes.noneUseful():
+		c.result.addReason(fmt.Sprintf("No write succeeded, of %d", writes.made), "")
 	}
 	if kinds := sortedKeys(ignored); len(kinds) > 0 {
-		result.Warnings = append(result.Warnings, "operations with a key were timed but not judged, as no check knows their op: "+
+		c.result.Warnings = append(c.result.Warnings, "operations with a key were timed but not judged, as no check knows their op: "+
 			listed(len(kinds), func(i int) string { return fmt.Sprintf("%s (%d)", clip(string(kinds[i])), ignored[kinds[i]]) }))
 	}
-	if result.ExcusedReads > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"a damaged file excused %s from showing some acknowledged writes", counted(result.ExcusedReads, "read")))
+	if c.result.ExcusedReads > 0 {
+		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf(
+			"a damaged file excused %s from showing some acknowledged writes", counted(c.result.ExcusedReads, "read")))
 	}
 }
 
-// requireAwaitedWrite doubts a wait for a key that nothing wrote, since it ends
-// at the first answer. After a fault, that is a fair way to wait until a node serves.
-func (c *run) requireAwaitedWrite(result *Result, i int) {
+// requireAwaitedWrite makes the run inconclusive if an await names a key that nothing wrote,
+// since such a wait ends at the first answer. After a fault it is allowed, as a way to wait
+// until a node serves.
+func (c *run) requireAwaitedWrite(i int) {
 	r := c.h.Row(i)
 	if r.Outcome() != history.OK || r.Key == history.Null || len(c.windows) > 0 && c.windows[0].Index < i {
 		return
 	}
 	if at := c.keyAt[r.Key]; at == 0 || c.keys[at-1].written == 0 {
-		result.addReason(fmt.Sprintf("The await of key %s on %s tested nothing", c.word(r.Key), c.nodes[c.nodeOf(r)].label()),
+		c.result.addReason(fmt.Sprintf("The await of key %s on %s tested nothing", c.word(r.Key), c.nodes[c.nodeOf(r)].label()),
 			"no step wrote that key")
 	}
 }

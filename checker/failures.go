@@ -18,9 +18,9 @@ const (
 	recoveryTime = int64(time.Minute)
 	settlingTime = int64(time.Second)
 	// Unexplained failures make a run inconclusive if there are at least
-	// leastFailures, and more than one in failureShare of their series.
-	leastFailures = 3
-	failureShare  = 10
+	// minFailures, and more than one in failureShare of their series.
+	minFailures  = 3
+	failureShare = 10
 )
 
 // failureSeries is a load's operations of one kind on one node.
@@ -38,14 +38,14 @@ type failureCount struct {
 // judgeFailures looks for a load's operations that failed with no fault to
 // explain them. Checks pass over failed operations, so these would go unseen.
 // Other tools' histories need not record their faults, and are left alone.
-func (c *run) judgeFailures(result *Result) {
+func (c *run) judgeFailures() {
 	if c.h.Header.Scenario == "" {
 		return
 	}
-	counts, disturbed := map[failureSeries]*failureCount{}, c.disturbances()
+	counts, disturbed := map[failureSeries]*failureCount{}, c.faultPeriods()
 	// The first pass finds the series that failed, so that a sound run pays for no map.
-	c.eachUndisturbed(disturbed, func(i int, r *history.Row) {
-		if r.Outcome() == history.OK || c.failureAccounted(i) {
+	c.eachWithoutFault(disturbed, func(i int, r *history.Row) {
+		if r.Outcome() == history.OK || c.failureExplained(i) {
 			return
 		}
 		series := failureSeries{c.h.Kind(i), c.nodeOf(r)}
@@ -57,7 +57,7 @@ func (c *run) judgeFailures(result *Result) {
 	if len(counts) == 0 {
 		return
 	}
-	c.eachUndisturbed(disturbed, func(i int, r *history.Row) {
+	c.eachWithoutFault(disturbed, func(i int, r *history.Row) {
 		if n := counts[failureSeries{c.h.Kind(i), c.nodeOf(r)}]; n != nil {
 			n.of++
 		}
@@ -70,39 +70,39 @@ func (c *run) judgeFailures(result *Result) {
 		what := fmt.Sprintf("%d of %d %s operations on %s failed, with no fault to explain it",
 			n.failed, n.of, clip(string(series.kind)), c.nodes[series.node].label())
 		cause := clipTo(c.h.Op(n.first).Error, maxError)
-		if n.failed >= leastFailures && n.failed*failureShare > n.of && !c.reported(series.node, wrongOutcome, unavailable) {
-			result.addReason(what, cause)
+		if n.failed >= minFailures && n.failed*failureShare > n.of && !c.reported(series.node, wrongOutcome, unavailable) {
+			c.result.addReason(what, cause)
 		} else if warned++; warned <= maxReasons {
-			result.Warnings = append(result.Warnings, withCause(what, cause))
+			c.result.Warnings = append(c.result.Warnings, withCause(what, cause))
 		}
 	}
 }
 
-// failureAccounted reports whether a failed operation is no cause for doubt: it
-// lost a race, measured a wait, or is judged or explained elsewhere.
-func (c *run) failureAccounted(i int) bool {
+// failureExplained reports whether a failed operation needs no fault to explain it: it lost a
+// race, measured a wait, or is judged or explained elsewhere.
+func (c *run) failureExplained(i int) bool {
 	r, kind := c.h.Row(i), c.h.Kind(i)
 	lostRace := r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS)
 	probed := c.nodes[c.nodeOf(r)].probed && c.isProbe(i)
-	return lostRace || probed || kind.IsMark() || isWait(kind) || c.troubled(r) || c.followsSuspension(r)
+	return lostRace || probed || kind.IsMark() || isWait(kind) || c.afterShortage(r) || c.followsSuspension(r)
 }
 
-// eachUndisturbed visits the load's answered operations that overlap none of the periods.
-func (c *run) eachUndisturbed(disturbed periods, visit func(i int, r *history.Row)) {
+// eachWithoutFault visits the load's answered operations that overlap none of the periods.
+func (c *run) eachWithoutFault(disturbed periods, visit func(i int, r *history.Row)) {
 	for i := range c.h.Len() {
 		r := c.h.Row(i)
 		for len(disturbed) > 0 && disturbed[0].to < r.Call {
 			disturbed = disturbed[1:]
 		}
-		calm := len(disturbed) == 0 || r.Return < disturbed[0].from
-		if calm && r.Expect() == "" && r.Return != history.NoTime && !r.Fault() && !r.Part() && !r.Warmup() {
+		noFault := len(disturbed) == 0 || r.Return < disturbed[0].from
+		if noFault && r.Expect() == "" && r.Return != history.NoTime && !r.Fault() && !r.Part() && !r.Warmup() {
 			visit(i, r)
 		}
 	}
 }
 
-// disturbances returns when a fault or a crash can explain a failure on any node.
-func (c *run) disturbances() (list periods) {
+// faultPeriods returns when a fault or a crash can explain a failure on any node.
+func (c *run) faultPeriods() (list periods) {
 	grace := settlingTime
 	if slices.ContainsFunc(c.h.Header.Nodes, func(n history.Node) bool { return n.SelfRefreshing }) {
 		grace = recoveryTime

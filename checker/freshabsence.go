@@ -12,7 +12,7 @@ import (
 // fresh read goes past every cache, so it must find each key whose write was
 // acknowledged. With the staleness check on, that check reports these reads.
 func (c *retention) judgeFreshAbsences(k *key) {
-	if c.Checks.has(checkStaleness) {
+	if c.stateOf(checkStaleness) != nil {
 		return
 	}
 	writes := c.key.Writes
@@ -36,11 +36,11 @@ func (c *retention) reportFreshAbsence(k *key, i int, w register.Write) {
 	r := &c.key.Reads[i]
 	w.CAS = false // what it required is no part of this proof
 	proof := register.History{Writes: []register.Write{register.Initial, w}, Reads: []register.Read{*r}}
-	c.withhold(i)
-	c.noteMissing(lostRead, r, register.Promise{}, register.Dawn)
-	g := c.violation(c.lost, lostRead, r.Node)
-	c.markAll(&c.lost.judged, r)
-	if c.markAll(&g.ops, r); !g.outdoneBy(-r.Call) {
+	c.hideRead(i)
+	c.noteMissing(lostRead, r, register.Allowance{}, register.BeforeAll)
+	g := c.violation(c.checkState, lostRead, r.Node)
+	c.markAll(&c.judged, r)
+	if c.markAll(&g.ops, r); !g.newWorst(-r.Call) {
 		return
 	}
 	g.example = example{
@@ -48,6 +48,6 @@ func (c *retention) reportFreshAbsence(k *key, i int, w register.Write) {
 		lines: []line{{op: w.Op}, {r.Op, c.expected(k, w.Value)}},
 		message: fmt.Sprintf("a fresh read on %s found %s absent, after its write was acknowledged and with no delete to explain it",
 			c.nodes[r.Node].label(), c.word(k.name)),
-		confirm: func(*example) bool { return c.confirmLost(k, c.confirmer().Decide(proof, register.Promise{})) },
+		confirm: func(*example) bool { return c.confirmLost(k, c.confirmer().Decide(proof, register.Allowance{})) },
 	}
 }

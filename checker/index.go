@@ -3,7 +3,6 @@ package checker
 import (
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/internal/huge"
 	"github.com/stalemate-dev/stalemate/internal/latency"
 )
 
@@ -21,9 +20,24 @@ const (
 	appends
 )
 
-var verbs = map[history.Kind]verb{
-	history.Get: gets, history.Scan: scans, history.Put: puts, history.Create: puts,
-	history.Delete: deletes, history.CAS: swaps, history.Batch: batches, history.Append: appends,
+func verbOf(kind history.Kind) verb {
+	switch kind {
+	case history.Get:
+		return gets
+	case history.Scan:
+		return scans
+	case history.Put, history.Create:
+		return puts
+	case history.Delete:
+		return deletes
+	case history.CAS:
+		return swaps
+	case history.Batch:
+		return batches
+	case history.Append:
+		return appends
+	}
+	return other
 }
 
 func (v verb) writes() bool { return v >= puts }
@@ -32,10 +46,13 @@ func (v verb) writes() bool { return v >= puts }
 type index struct {
 	h *history.History
 	// verbs has each operation's. A read that was not answered is other.
-	verbs   []verb
-	revoked map[int32]bool
-	nodes   []node
-	keys    []key
+	verbs []verb
+	// hasSets says that some operation appends or lists members, and hasFailures that
+	// some line is a fault or is not OK. Passes that look for those are skipped without.
+	hasSets, hasFailures bool
+	revoked              map[int32]bool
+	nodes                []node
+	keys                 []key
 	// nodeAt and keyAt are by symbol, and hold one more than the place.
 	nodeAt, keyAt []int32
 	memberAt      map[history.Entry]int32
@@ -68,12 +85,14 @@ type ref struct {
 
 func newIndex(h *history.History) *index {
 	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols())}
-	ix.windows, ix.suspensions = latency.Windows(h), latency.SuspensionsOf(h)
+	ix.suspensions = latency.SuspensionsOf(h)
 	for i := range h.Len() {
 		r, kind := h.Row(i), h.Kind(i)
-		if v := verbs[kind]; !r.Fault() && (v.writes() || r.Outcome() == history.OK) {
+		if v := verbOf(kind); !r.Fault() && (v.writes() || r.Outcome() == history.OK) {
 			ix.verbs[i] = v
 		}
+		ix.hasFailures = ix.hasFailures || r.Fault() || r.Outcome() != history.OK
+		ix.hasSets = ix.hasSets || kind == history.Append || r.HasMembers()
 		ix.noteNode(i, r, kind)
 		for _, id := range h.Revokes(i) {
 			if op, found := h.Index(id); found {
@@ -85,6 +104,9 @@ func newIndex(h *history.History) *index {
 		}
 	}
 	ix.finishNodes()
+	if ix.hasFailures {
+		ix.windows = latency.Windows(h)
+	}
 
 	total := 0
 	ix.eachRef(func(k *key, r ref) {
@@ -95,7 +117,7 @@ func newIndex(h *history.History) *index {
 			k.appended = k.appended || v == appends && k.member == history.Null
 		}
 	})
-	refs := huge.Make[ref](total, total)
+	refs := make([]ref, total)
 	for i := range ix.keys {
 		k := &ix.keys[i]
 		k.refs, refs = refs[:0:k.size], refs[k.size:]
@@ -121,7 +143,9 @@ func (ix *index) eachRef(visit func(*key, ref)) {
 			visit(ix.key(r.Key), ref{op, history.Null})
 		default:
 			visit(ix.key(r.Key), ref{op, r.Value})
-			ix.eachMember(op, visit)
+			if ix.hasSets {
+				ix.eachMember(op, visit)
+			}
 		}
 	}
 }
@@ -182,7 +206,7 @@ func (ix *index) read(at ref) register.Read {
 		read.Since = read.Call
 	}
 	if !ix.nodes[read.Node].written {
-		read.Standing = register.Ordinary
+		read.Suspicion = register.Ordinary
 	}
 	return read
 }

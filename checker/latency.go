@@ -83,14 +83,14 @@ type timing struct {
 	stretches [][]int64
 }
 
-// judgeLatency fills in all that a result says of time, in one pass.
-func (c *run) judgeLatency(result *Result) {
+// summarizeLatency fills in all that a result says of time, in one pass.
+func (c *run) summarizeLatency() {
 	var (
 		timings []*timing
-		pacing  = generatorTally{suspensions: c.suspensions}
+		pacing  = generatorStats{suspensions: c.suspensions}
 		phases  = newPhases(c.h, c.windows)
 	)
-	series := latency.Each(c.h, func(s *latency.Sample) {
+	series := c.suspensions.Each(c.h, func(s *latency.Sample) {
 		if s.Series == len(timings) {
 			timings = append(timings, &timing{first: math.MaxInt64, last: math.MinInt64})
 		}
@@ -102,16 +102,16 @@ func (c *run) judgeLatency(result *Result) {
 	for i, t := range timings {
 		t.finish(series[i], c.suspensions)
 	}
-	c.judgeLimits(timings)
+	c.timings = slices.Clone(timings)
 	slices.SortFunc(timings, func(a, b *timing) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
-	result.Latency = make([]Latency, 0, len(timings))
+	c.result.Latency = make([]Latency, 0, len(timings))
 	for _, t := range timings {
 		if t.Count > 0 {
-			result.Latency = append(result.Latency, t.Latency)
+			c.result.Latency = append(c.result.Latency, t.Latency)
 		}
 	}
-	phases.report(timings, result)
-	pacing.report(result)
+	phases.report(timings, c.result)
+	pacing.report(c.result)
 }
 
 func (t *timing) add(s *latency.Sample) {

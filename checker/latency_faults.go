@@ -12,8 +12,8 @@ import (
 
 const (
 	maxPhasedFaults = 100
-	// leastPhased leaves out scripted steps, which are too few to compare.
-	leastPhased = 20
+	// minPhaseSamples leaves out scripted steps, which are too few to compare.
+	minPhaseSamples = 20
 )
 
 // FaultLatency is the latency of one kind of operation on one node, by when each
@@ -93,7 +93,7 @@ func (p *phases) report(timings []*timing, result *Result) {
 			to = max(from, p.stretch(w.To))
 		}
 		for _, t := range timings {
-			if t.Count >= leastPhased {
+			if t.Count >= minPhaseSamples {
 				result.FaultLatency = append(result.FaultLatency, FaultLatency{
 					Fault: p.h.Row(w.Index).ID, Op: t.Op, Node: t.Node, Before: over(t.stretches[max(0, from-1):from]),
 					During: over(t.stretches[from:to]), After: over(t.stretches[to:min(to+1, len(p.edges))]),

@@ -28,7 +28,7 @@ type Generator struct {
 	Behind bool `json:"behind"`
 }
 
-type generatorTally struct {
+type generatorStats struct {
 	Generator
 	lag         latency.Distribution
 	suspensions latency.Suspensions
@@ -36,7 +36,7 @@ type generatorTally struct {
 	freed []int64
 }
 
-func (g *generatorTally) add(s *latency.Sample) {
+func (g *generatorStats) add(s *latency.Sample) {
 	r := s.Row
 	if r.Due == history.NoTime && g.freed == nil {
 		return
@@ -60,7 +60,7 @@ func (g *generatorTally) add(s *latency.Sample) {
 	}
 }
 
-func (g *generatorTally) report(result *Result) {
+func (g *generatorStats) report(result *Result) {
 	if lag := summarize(&g.lag); lag != nil {
 		g.Lag = *lag
 	} else if g.Unsent == 0 {

@@ -10,8 +10,17 @@ import (
 
 	"github.com/stalemate-dev/stalemate/internal/duration"
 	"github.com/stalemate-dev/stalemate/internal/latency"
-	"github.com/stalemate-dev/stalemate/internal/spell"
 )
+
+const tooSlow = "too-slow"
+
+var latencyCheck = check{
+	name:           "latency",
+	help:           "percentiles stay within limits; takes a list of {op, nodes, p50, p90, p99, p99.9, max}",
+	finds:          []findingKind{{tooSlow, "was slower than its limit"}},
+	nothingToJudge: "no operation was timed",
+	parse:          parseLatency,
+}
 
 // latencyRule is one entry under latency. With no ops, or no nodes, it means all.
 type latencyRule struct {
@@ -24,48 +33,27 @@ type limit struct {
 	most time.Duration
 }
 
-var errLimitsForm = errors.New("expected a list such as [{op: get, nodes: [server], p99: 5ms}]")
-
-func parseLimits(text string) ([]latencyRule, error) {
-	return parseRules(text, errLimitsForm, (*latencyRule).decode)
-}
-
-func (r *latencyRule) decode(entry map[string]words) error {
-	var fields []string
-	for _, p := range reported {
-		fields = append(fields, p.name)
-	}
-	fields = append(fields, "op", "node", "nodes")
-	for _, name := range sortedKeys(entry) {
-		i, err := spell.Match("field", name, fields)
-		if err != nil {
-			return err
+func parseLatency(c *check, value string) error {
+	var rules []latencyRule
+	c.judge = func(r *run, t *checkState) { r.judgeLimits(t, rules) }
+	wrongForm := errors.New("expected a list such as [{op: get, nodes: [server], p99: 5ms}]")
+	return eachRule(value, wrongForm, func(text ruleText) error {
+		var r latencyRule
+		var fields []field
+		for _, p := range reported {
+			fields = append(fields, field{p.name, func(value words) error {
+				most, err := duration.Parse(strings.Join(value, ","))
+				r.limits = append(r.limits, limit{p, most})
+				return err
+			}})
 		}
-		switch value := entry[name]; {
-		case len(value) == 0:
-			return fmt.Errorf("%s has no value", fields[i])
-		case fields[i] == "op":
-			r.ops = value
-		case i >= len(reported):
-			r.nodes = append(r.nodes, value...)
-		default:
-			most, err := duration.Parse(strings.Join(value, ","))
-			if err != nil {
-				return fmt.Errorf("%s: %w", fields[i], err)
-			}
-			r.limits = append(r.limits, limit{reported[i], most})
+		fields = append(fields, listField("op", &r.ops, "leave it out to mean every operation"),
+			nodesField("node", &r.nodes), nodesField("nodes", &r.nodes))
+		if err := text.decode(fields...); err != nil || r.limits == nil {
+			return cmp.Or(err, wrongForm)
 		}
-	}
-	if r.limits == nil {
-		return errLimitsForm
-	}
-	return nil
-}
-
-// allows reports whether a rule's list is empty or has one of the names.
-func allows(list []string, names ...string) bool {
-	return len(list) == 0 || slices.ContainsFunc(list, func(entry string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(entry, name) })
+		rules, c.nodes = append(rules, r), append(c.nodes, r.nodes...)
+		return nil
 	})
 }
 
@@ -79,14 +67,10 @@ type breach struct {
 
 func (b *breach) excess() int64 { return int64(min(1e3*float64(b.ns)/float64(b.most+1), 1e18)) }
 
-// judgeLimits takes timings in the order of their series.
-func (c *run) judgeLimits(timings []*timing) {
-	check := c.tallyOf(checkLatency)
-	if check == nil {
-		return
-	}
+func (c *run) judgeLimits(check *checkState, rules []latencyRule) {
+	timings := c.timings
 	judged, breaches := make([]bool, len(timings)), make([]*breach, len(timings))
-	for _, rule := range c.Checks.limits {
+	for _, rule := range rules {
 		c.requireTimings(check, rule, timings)
 		for i, t := range timings {
 			if c.covers(rule, t) {
@@ -94,13 +78,13 @@ func (c *run) judgeLimits(timings []*timing) {
 			}
 		}
 	}
-	latency.Each(c.h, func(s *latency.Sample) {
+	c.suspensions.Each(c.h, func(s *latency.Sample) {
 		if !judged[s.Series] || !s.Timed() {
 			return
 		}
 		check.judged.add(int32(s.Index))
 		if b := breaches[s.Series]; b != nil && (s.NS() > int64(b.most) || s.NS() >= b.ns-b.ns/500) {
-			c.violationLike(check, tooSlow, c.nodeOf(s.Row), timings[s.Series].Op).ops.add(int32(s.Index))
+			c.violationWithSignature(check, tooSlow, c.nodeOf(s.Row), timings[s.Series].Op).ops.add(int32(s.Index))
 			b.consider(s)
 		}
 	})
@@ -120,10 +104,10 @@ func (c *run) covers(rule latencyRule, t *timing) bool {
 }
 
 // requireTimings keeps a misspelt operation or an idle node from passing.
-func (c *run) requireTimings(check *tally, rule latencyRule, timings []*timing) {
+func (c *run) requireTimings(check *checkState, rule latencyRule, timings []*timing) {
 	require := func(name string, narrowed latencyRule) {
 		if !slices.ContainsFunc(timings, func(t *timing) bool { return c.covers(narrowed, t) }) {
-			check.doubt("nothing was timed for the limit on " + clip(name))
+			check.markInconclusive("nothing was timed for the limit on " + clip(name))
 		}
 	}
 	for _, op := range rule.ops {
@@ -134,7 +118,7 @@ func (c *run) requireTimings(check *tally, rule latencyRule, timings []*timing) 
 	}
 }
 
-func worstBreach(check *tally, rule latencyRule, t *timing, worst *breach) *breach {
+func worstBreach(check *checkState, rule latencyRule, t *timing, worst *breach) *breach {
 	for _, l := range rule.limits {
 		b := &breach{limit: l, ns: t.total.At(l.percent)}
 		switch {
@@ -143,7 +127,7 @@ func worstBreach(check *tally, rule latencyRule, t *timing, worst *breach) *brea
 				worst = b
 			}
 		case t.Count < l.least && (rule.ops != nil || t.paced):
-			check.doubt(fmt.Sprintf("%s on %s has %d samples, and %s needs %d", clip(t.Op), clip(t.Node), t.Count, l.name, l.least))
+			check.markInconclusive(fmt.Sprintf("%s on %s has %d samples, and %s needs %d", clip(t.Op), clip(t.Node), t.Count, l.name, l.least))
 		}
 	}
 	return worst
@@ -159,9 +143,9 @@ func (b *breach) consider(s *latency.Sample) {
 	}
 }
 
-func (c *run) reportBreach(check *tally, t *timing, b *breach) {
+func (c *run) reportBreach(check *checkState, t *timing, b *breach) {
 	node := c.nodeOf(b.slowest.Row)
-	if g := c.violationLike(check, tooSlow, node, t.Op); g.outdoneBy(b.excess()) {
+	if g := c.violationWithSignature(check, tooSlow, node, t.Op); g.newWorst(b.excess()) {
 		g.example = example{
 			lines: []line{
 				{int32(b.typical.Index), b.name + ": " + formatDuration(b.typical.NS())},

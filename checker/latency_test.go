@@ -7,7 +7,15 @@ import (
 )
 
 // everyCheck turns them all on; latency has no meaning without a limit.
-var everyCheck = strings.Split(strings.NewReplacer(checkLatency, "latency={p50: 1s}", checkCounters, "counters={name: frames, max: 0}").Replace(strings.Join(checkNames, "|")), "|")
+var everyCheck = func() (list []string) {
+	values := map[string]string{"latency": "{p50: 1s}", "counters": "{name: frames, max: 0}"}
+	for _, info := range List() {
+		if !info.Always {
+			list = append(list, info.Name+"="+values[info.Name])
+		}
+	}
+	return list
+}()
 
 // pacedGets is n gets on a, 1 ms apart; get i takes i µs.
 func pacedGets(n int) string {

@@ -9,30 +9,33 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// A listing is a read that finds absent whatever it does not list: a scan, or
-// a get of a key's members. Spelling out those absences would take listings
-// times keys. So listings are dealt into lanes, in which each follows the last,
-// and a run of them that nothing about a key interrupts is folded into one read.
+// listingIndex holds the listings. A listing is a scan, or a get of a key's members: a read
+// that shows as absent whatever it does not list. Storing every such absence would take one
+// read for each listing and key. So listings are split into sequences, in which each starts
+// after the previous one has returned. Consecutive listings between which nothing happens to a
+// key are then "folded": one read stands for them all.
 type listingIndex struct {
-	// listings holds lane after lane, each as a read of an absent key.
+	// listings holds the sequences one after another. Each listing is stored as a read of an
+	// absent key.
 	listings []register.Read
 	placeOf  []int32 // in listings, by operation
-	byPrefix map[string][]lane
+	byPrefix map[string][]sequence
 	lengths  []int // of those prefixes
-	byKey    map[history.Symbol][]lane
+	byKey    map[history.Symbol][]sequence
 
 	// Buffers of addAbsences.
 	listed []int32
 	kept   []span
 }
 
-type lane struct {
+// sequence is a range of listingIndex.listings, and the prefixes that its scans left out.
+type sequence struct {
 	span
 	except []string
 }
 
-// stream is what the listings of one lane have in common.
-type stream struct {
+// listingKind is what the listings of one sequence have in common.
+type listingKind struct {
 	node           int32
 	fresh, scan    bool
 	key            history.Symbol
@@ -44,50 +47,55 @@ func excepted(key string, except []string) bool {
 }
 
 func (ix *index) arrangeListings() {
-	var streams []stream
-	lanes := map[stream][][]register.Read{}
+	var kinds []listingKind
+	sequences := map[listingKind][][]register.Read{}
 	for i, v := range ix.verbs {
-		row := ix.h.Row(i)
-		if v != scans && (v != gets || !row.HasMembers() && (row.Value != history.Null || !ix.key(row.Key).appended)) {
+		if v != scans && (v != gets || !ix.hasSets || !ix.listsMembers(ix.h.Row(i))) {
 			continue
 		}
+		row := ix.h.Row(i)
 		r := ix.read(ref{op: int32(i)})
-		s := stream{node: r.Node, fresh: r.Fresh, scan: v == scans, key: row.Key}
+		s := listingKind{node: r.Node, fresh: r.Fresh, scan: v == scans, key: row.Key}
 		if prefix, except := ix.h.Range(i); s.scan {
 			s.key, s.prefix, s.except = history.Null, prefix, strings.Join(append(slices.Clip(except), ""), "\x00")
 		}
-		if lanes[s] == nil {
-			streams = append(streams, s)
+		if sequences[s] == nil {
+			kinds = append(kinds, s)
 		}
-		lanes[s] = deal(lanes[s], r)
+		sequences[s] = appendToSequence(sequences[s], r)
 	}
-	if len(streams) == 0 {
+	if len(kinds) == 0 {
 		return
 	}
-	ix.placeOf, ix.byPrefix, ix.byKey = make([]int32, len(ix.verbs)), map[string][]lane{}, map[history.Symbol][]lane{}
-	for _, s := range streams {
-		for _, reads := range lanes[s] {
-			ix.addLane(s, reads)
+	ix.placeOf, ix.byPrefix, ix.byKey = make([]int32, len(ix.verbs)), map[string][]sequence{}, map[history.Symbol][]sequence{}
+	for _, s := range kinds {
+		for _, reads := range sequences[s] {
+			ix.addSequence(s, reads)
 		}
 	}
 	slices.Sort(ix.lengths)
 	ix.lengths = slices.Compact(ix.lengths)
 }
 
-// deal adds r to the first lane that it wholly follows.
-func deal(lanes [][]register.Read, r register.Read) [][]register.Read {
-	const tries = 256
-	for i := max(0, len(lanes)-tries); i < len(lanes); i++ {
-		if last := &lanes[i][len(lanes[i])-1]; last.Return < r.Call && last.Since <= r.Since {
-			lanes[i] = append(lanes[i], r)
-			return lanes
-		}
-	}
-	return append(lanes, []register.Read{r})
+// listsMembers reports whether a get lists members, or finds absent a key that is appended to.
+func (ix *index) listsMembers(get *history.Row) bool {
+	return get.HasMembers() || get.Value == history.Null && ix.key(get.Key).appended
 }
 
-func (ix *index) addLane(s stream, reads []register.Read) {
-	l := lane{span: span{int32(len(ix.listings)), int32(len(ix.listings) + len(reads))}}
+// appendToSequence adds r to the first sequence whose last read returned before r was called.
+func appendToSequence(sequences [][]register.Read, r register.Read) [][]register.Read {
+	const tries = 256
+	for i := max(0, len(sequences)-tries); i < len(sequences); i++ {
+		if last := &sequences[i][len(sequences[i])-1]; last.Return < r.Call && last.Since <= r.Since {
+			sequences[i] = append(sequences[i], r)
+			return sequences
+		}
+	}
+	return append(sequences, []register.Read{r})
+}
+
+func (ix *index) addSequence(s listingKind, reads []register.Read) {
+	l := sequence{span: span{int32(len(ix.listings)), int32(len(ix.listings) + len(reads))}}
 	ix.listings = append(ix.listings, reads...)
 	for i, r := range reads {
 		ix.placeOf[r.Op] = l.lo + int32(i) + 1
@@ -116,7 +124,7 @@ func (ix *index) addAbsences(k *key, into *register.Key) {
 	slices.Sort(ix.listed)
 	if k.member != history.Null {
 		for _, l := range ix.byKey[k.name] {
-			ix.addLaneAbsences(l.span, into, named)
+			ix.addSequenceAbsences(l.span, into, named)
 		}
 		return
 	}
@@ -127,13 +135,13 @@ func (ix *index) addAbsences(k *key, into *register.Key) {
 		}
 		for _, l := range ix.byPrefix[name[:n]] {
 			if !excepted(name, l.except) {
-				ix.addLaneAbsences(l.span, into, named)
+				ix.addSequenceAbsences(l.span, into, named)
 			}
 		}
 	}
 }
 
-func (ix *index) addLaneAbsences(l span, into *register.Key, named int) {
+func (ix *index) addSequenceAbsences(l span, into *register.Key, named int) {
 	from, _ := slices.BinarySearch(ix.listed, l.lo)
 	to, _ := slices.BinarySearch(ix.listed, l.hi)
 	listed := ix.listed[from:to]
@@ -155,10 +163,9 @@ func (ix *index) addLaneAbsences(l span, into *register.Key, named int) {
 	}
 }
 
-// unfolded returns the runs of a lane that must be spelt out for one key: its
-// ends, and the listings around each write, each read on the lane's node, and
-// all through each delete. Any check that the last of a folded run passes, the
-// others pass too.
+// unfolded returns the parts of a sequence that cannot be folded for one key: its two ends,
+// the listings around each write and around each read on the same node, and those during a
+// delete. If the last listing of a folded part passes a check, the others pass too.
 func (ix *index) unfolded(l span, h register.History) []span {
 	if int(l.hi-l.lo) <= 4*(h.Size()+1) {
 		return append(ix.kept[:0], l)
@@ -187,8 +194,8 @@ func (ix *index) unfolded(l span, h register.History) []span {
 	return kept
 }
 
-// folded returns the listings that r stands for, from the first for which late
-// is true; it must stay true from there on.
+// folded returns the listings that are folded into r, starting at the first for which late is
+// true. late must be true for all that follow that one.
 func (ix *index) folded(r *register.Read, late func(*register.Read) bool) span {
 	if r.Folded == 0 {
 		return span{}
@@ -199,7 +206,7 @@ func (ix *index) folded(r *register.Read, late func(*register.Read) bool) span {
 }
 
 // mark adds r to a set, with the listings folded into it that start after t.
-func (ix *index) mark(set *opSet, r *register.Read, p register.Promise, t int64) {
+func (ix *index) mark(set *opSet, r *register.Read, p register.Allowance, t int64) {
 	set.add(r.Op)
 	if r.Folded > 0 {
 		set.addSpan(ix.folded(r, func(earlier *register.Read) bool { return p.Start(earlier) > t }))
@@ -208,5 +215,5 @@ func (ix *index) mark(set *opSet, r *register.Read, p register.Promise, t int64)
 
 // markAll adds r to a set, with all the listings folded into it.
 func (ix *index) markAll(set *opSet, r *register.Read) {
-	ix.mark(set, r, register.Promise{}, register.Dawn)
+	ix.mark(set, r, register.Allowance{}, register.BeforeAll)
 }

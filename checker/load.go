@@ -46,8 +46,8 @@ func (ix *index) load(k *key, into *register.Key) {
 
 const prefetchRows = 128
 
-// prefetch draws rows into the cache. One key's rows lie far apart, and a loop
-// this tight waits for many of them at once.
+// prefetch loads rows into the CPU's cache. One key's rows lie far apart, and in a loop this
+// short their cache misses overlap.
 func (ix *index) prefetch(refs []ref) {
 	for _, at := range refs {
 		r := ix.h.Row(int(at.op))

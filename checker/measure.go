@@ -6,15 +6,15 @@ import (
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 )
 
-// measurer finds the smallest bound under which each key passes, whichever
-// checks are on, and shares it out among the reads.
+// measurer finds the smallest staleness bound under which each key passes, whichever checks
+// are on, and records how stale each read was.
 type measurer struct {
 	*run
 	solver *register.Solver
 }
 
 func (c *run) newMeasurer() measurer {
-	if c.Checks.has(checkStaleness) {
+	if c.stateOf(checkStaleness) != nil {
 		return measurer{c, c.solver(measureShare)}
 	}
 	return measurer{c, c.solver(sideShare)}
@@ -26,7 +26,7 @@ func (m measurer) measure(k *key) (passesAt int64) {
 		return register.Never
 	}
 	var least int64
-	m.key.Conflicts(register.Promise{}, func(c register.Conflict) {
+	m.key.Conflicts(register.Allowance{}, func(c register.Conflict) {
 		r := &m.key.Reads[c.Read]
 		least = max(least, c.Lag)
 		m.lags.raise(r.Op, c.Lag)
@@ -37,7 +37,7 @@ func (m measurer) measure(k *key) (passesAt int64) {
 	// No bound widens a fresh read, which the lags above do not allow for.
 	fresh := least > 0 && slices.ContainsFunc(m.key.Reads, func(r register.Read) bool { return r.Fresh })
 	if m.Engine == Porcupine && least > 0 && m.decide(least-1) == register.Legal {
-		m.disagree(checkStaleness, m.h.Text(k.name))
+		m.reportDisagreement(checkStaleness, m.h.Text(k.name))
 	}
 	if m.Engine == Porcupine || !m.key.Direct || fresh {
 		return m.search(least)
@@ -48,7 +48,7 @@ func (m measurer) measure(k *key) (passesAt int64) {
 // search finds the bound by bisection, and gives it to the read at fault. It
 // then goes on without that read's node, for the sake of the other nodes' figures.
 func (m measurer) search(least int64) (passesAt int64) {
-	defer m.withholding()()
+	defer m.hideTemporarily()()
 	bound, exact := m.bisect(least)
 	if passesAt = bound; !exact {
 		m.lags.atLeast, passesAt = true, register.Never
@@ -60,7 +60,7 @@ func (m measurer) search(least int64) (passesAt int64) {
 		}
 		for i := range m.key.Reads {
 			if m.key.Reads[i].Node == m.nodeOf(m.h.Row(int(op))) {
-				m.withhold(i)
+				m.hideRead(i)
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func (m measurer) bisect(least int64) (bound int64, exact bool) {
 func (m measurer) direct() bool { return m.key.Direct && m.Engine != Porcupine }
 
 func (m measurer) decide(bound int64) register.Answer {
-	p := register.Promise{Bound: bound}
+	p := register.Allowance{Bound: bound}
 	if !m.direct() {
 		return m.solver.Decide(m.key.History, p)
 	}
@@ -109,7 +109,7 @@ func (m measurer) decide(bound int64) register.Answer {
 
 // blame returns an operation that needs all of the bound.
 func (m measurer) blame(bound int64) (op int32) {
-	p := register.Promise{Bound: bound}
+	p := register.Allowance{Bound: bound}
 	if bound != register.Never {
 		p.Bound--
 	}

@@ -12,14 +12,14 @@ import (
 type node struct {
 	name, role     string
 	selfRefreshing bool
-	// asked says that it was sent a read, and written that it acknowledged a write.
+	// asked says that the node was sent a read, and written that it acknowledged a write.
 	asked, written bool
 	// loaded says that a workload read from it. The script is client 0.
 	loaded bool
 	// probed says that the availability check judges it.
 	probed bool
-	// driven says that the history marks the moments when its view changes.
-	driven bool
+	// marksRefreshes says that the history marks the moments when its view changes.
+	marksRefreshes bool
 	// opens is when it may have started afresh; refreshes is when its view may
 	// have changed other than by a write.
 	opens, refreshes periods
@@ -69,7 +69,7 @@ func (ix *index) noteNode(i int, r *history.Row, kind history.Kind) {
 	n.asked = n.asked || read
 	n.loaded = n.loaded || read && r.Client() != 0 && r.Expect() == ""
 	n.written = n.written || ix.verbs[i].writes() && r.Outcome() == history.OK
-	n.driven = n.driven || r.Opens() || kind == history.CatchUp || read && r.Since != history.NoTime
+	n.marksRefreshes = n.marksRefreshes || r.Opens() || kind == history.CatchUp || read && r.Since != history.NoTime
 	if r.Opens() || kind == history.CatchUp || r.Fresh() {
 		n.noteRefresh(r, period{ix.ran(r.Call), ix.ran(r.Return)})
 	}
@@ -109,7 +109,7 @@ func (ix *index) finishNodes() {
 	for i := range ix.nodes {
 		n := &ix.nodes[i]
 		n.opens, n.refreshes = n.opens.merged(), n.refreshes.merged()
-		n.selfRefreshing = !n.driven && (!n.written || written > 1)
+		n.selfRefreshing = !n.marksRefreshes && (!n.written || written > 1)
 		if at := slices.IndexFunc(described, func(d history.Node) bool { return d.Name == n.name }); at >= 0 {
 			n.role, n.selfRefreshing = described[at].Role, described[at].SelfRefreshing
 		}

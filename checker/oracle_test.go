@@ -238,7 +238,7 @@ func (o oracle) offenders(offends func(key string, r access) bool) map[string]in
 	return counts
 }
 
-func (o oracle) calm(key string, a, b access) bool {
+func (o oracle) quietPeriod(key string, a, b access) bool {
 	return !o.disturbed(a, b, true) && !slices.ContainsFunc(o.attempts(key), func(w access) bool {
 		unknown := w.ret == forever
 		for _, r := range o.reads(key) {
@@ -252,7 +252,7 @@ func (o oracle) calm(key string, a, b access) bool {
 
 func (o oracle) disagrees(key string, scan access, selfRefreshing bool) bool {
 	gets := slices.DeleteFunc(o.reads(key), func(g access) bool {
-		return g.op.Kind != history.Get || g.op.Node != scan.op.Node || g.value == scan.value || !o.calm(key, g, scan)
+		return g.op.Kind != history.Get || g.op.Node != scan.op.Node || g.value == scan.value || !o.quietPeriod(key, g, scan)
 	})
 	if scan.op.Kind != history.Scan || !selfRefreshing {
 		return scan.op.Kind == history.Scan && len(gets) > 0

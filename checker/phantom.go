@@ -7,19 +7,29 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
+const phantomRead = "phantom-read"
+
+// phantomCheck is run by judgeKeys before any other, since it links reads to writes.
+var phantomCheck = check{
+	name:   phantomRead,
+	help:   "no read returns a value that nobody can have written by then",
+	finds:  []findingKind{{phantomRead, "returned a value of %s that nobody wrote"}},
+	always: true,
+}
+
 // judgePhantoms links the loaded key's reads to its writes. It reports those
 // that no write explains, and no other check sees them.
 func (c *run) judgePhantoms(k *key) {
 	c.key.Link(func(r *register.Read) {
 		c.lags.raise(r.Op, register.Never)
 		g := c.violation(c.phantoms, phantomRead, r.Node)
-		if g.ops.add(r.Op); g.outdoneBy(0) {
+		if g.ops.add(r.Op); g.newWorst(0) {
 			g.example = c.phantom(k, r)
 		}
 		// No order of any operations explains it.
-		if t := c.tallyOf(checkLinearizable); t != nil {
+		if t := c.stateOf(checkLinearizable); t != nil {
 			linear := c.violation(t, notLinearizable, r.Node)
-			if linear.ops.add(r.Op); linear.outdoneBy(register.Never) {
+			if linear.ops.add(r.Op); linear.newWorst(register.Never) {
 				linear.example = c.phantom(k, r)
 			}
 		}

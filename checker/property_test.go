@@ -135,7 +135,7 @@ func encode(head *history.Header, ops []history.Op) string {
 	return text.String()
 }
 
-func check(t *rapid.T, text string, engine Engine, checks ...string) Result {
+func checkOps(t *rapid.T, text string, engine Engine, checks ...string) Result {
 	t.Logf("%s %v\n%s", engine, checks, text)
 	r := Check(context.Background(), mustRead(t, text), Options{Checks: mustParse(t, checks...), Engine: engine})
 	if reasons := fmt.Sprint(r.Reasons); strings.Contains(reasons, "bug") || strings.Contains(reasons, "budget") || r.StalenessAtLeast {
@@ -170,7 +170,7 @@ func TestBoundIsExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.anyHistory()
-		r := check(t, encode(nil, o.ops), pick(m, Auto, Auto, Porcupine), "staleness=0s")
+		r := checkOps(t, encode(nil, o.ops), pick(m, Auto, Auto, Porcupine), "staleness=0s")
 		expectPass(t, r, phantomRead, !o.phantom())
 		if r.StalenessNS == nil {
 			if !o.phantom() && o.passes(anyKey(bounded(1000))) {
@@ -195,11 +195,11 @@ func TestBoundIsExact(t *testing.T) {
 func TestStalenessMatchesOracle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
-		o, promise, start := m.anyHistory(), "catch-up", fromSince
+		o, allowance, start := m.anyHistory(), "catch-up", fromSince
 		if bound := m.Int64N(8) - 3; bound >= 0 {
-			promise, start = fmt.Sprint(bound, "ns"), bounded(bound)
+			allowance, start = fmt.Sprint(bound, "ns"), bounded(bound)
 		}
-		r := check(t, encode(nil, o.ops), pick(m, Auto, Auto, Porcupine), "staleness="+promise, "linearizable")
+		r := checkOps(t, encode(nil, o.ops), pick(m, Auto, Auto, Porcupine), "staleness="+allowance, "linearizable")
 		expectPass(t, r, staleRead, o.passes(anyKey(start)))
 		expectPass(t, r, notLinearizable, !o.phantom() && o.passes(anyKey(bounded(0))))
 		for _, f := range r.Findings {
@@ -220,7 +220,7 @@ func TestNoNodeIsHidden(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Get, history.Scan)
-		found := counts(check(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "staleness=catch-up"), staleRead)
+		found := counts(checkOps(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "staleness=catch-up"), staleRead)
 		for node, n := range o.offenders(func(key string, r access) bool {
 			return !o.passes(func(k string, other access) int64 {
 				if k == key && other.op == r.op {
@@ -245,7 +245,7 @@ func TestFreshAbsencesMatchOracle(t *testing.T) {
 			o.ops[i].Fresh = (o.ops[i].Kind == history.Get || o.ops[i].Kind == history.Scan) && m.IntN(2) == 0
 		}
 		want := o.offenders(func(key string, r access) bool { return o.lost(key, r) || o.vanished(key, r) })
-		expectCounts(t, check(t, encode(nil, o.ops), Auto, "lost-reads"), lostRead, want)
+		expectCounts(t, checkOps(t, encode(nil, o.ops), Auto, "lost-reads"), lostRead, want)
 	})
 }
 
@@ -253,7 +253,7 @@ func TestLinearizableCreatesMatchOracle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.history(history.Create, history.Delete, history.Delete, history.Put, history.Get)
-		r := check(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "linearizable")
+		r := checkOps(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "linearizable")
 		for i := range o.ops {
 			if o.ops[i].Kind == history.Create {
 				o.ops[i].Kind = history.CAS // from absent
@@ -269,7 +269,7 @@ func TestSuspensionChangesNothing(t *testing.T) {
 		m := newMaker(t)
 		ops := m.anyHistory().ops
 		checks := []string{"staleness=3ns", "lost-reads", "monotonic", "views-agree", "atomic", "linearizable", "latency={max: 5ns}"}
-		want := check(t, encode(nil, ops), Auto, checks...)
+		want := checkOps(t, encode(nil, ops), Auto, checks...)
 		from := m.Int64N(ops[len(ops)-1].Call + 1)
 		for i := range ops {
 			for _, at := range []*int64{&ops[i].Call, ops[i].Return, ops[i].Since} {
@@ -279,7 +279,7 @@ func TestSuspensionChangesNothing(t *testing.T) {
 			}
 		}
 		mark := history.Op{ID: 99, Kind: history.Suspended, Call: from, Return: new(from + 1000), Outcome: history.OK}
-		got := check(t, encode(nil, append(ops, mark)), Auto, checks...)
+		got := checkOps(t, encode(nil, append(ops, mark)), Auto, checks...)
 		for _, kind := range FindingKinds() {
 			expectCounts(t, got, kind, counts(want, kind))
 		}
@@ -293,7 +293,7 @@ func TestLostReadsMatchOracle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.anyHistory()
-		r := check(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "lost-reads", "staleness=catch-up")
+		r := checkOps(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "lost-reads", "staleness=catch-up")
 		expectCounts(t, r, lostRead, o.offenders(o.lost))
 		expectPass(t, r, staleRead, o.passes(func(key string, r access) int64 {
 			if o.lost(key, r) {
@@ -309,7 +309,7 @@ func TestLostReadsMatchOracle(t *testing.T) {
 func TestMonotonicMatchesOracle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		o := newMaker(t).anyHistory()
-		found := counts(check(t, encode(nil, o.ops), Auto, "monotonic"), backwardRead)
+		found := counts(checkOps(t, encode(nil, o.ops), Auto, "monotonic"), backwardRead)
 		for node, n := range o.offenders(o.wentBack) {
 			if found[node] < n {
 				t.Fatalf("%s went back %d times, but the findings are %v", node, n, found)
@@ -325,7 +325,7 @@ func TestLaggingNodesRaiseNoAlarm(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
 		head := &history.Header{Format: 1, Nodes: []history.Node{{Name: "a", SelfRefreshing: true}, {Name: "b"}}}
-		r := check(t, encode(head, m.simulate()), Auto, "staleness=catch-up", "lost-reads", "monotonic", "views-agree", "atomic")
+		r := checkOps(t, encode(head, m.simulate()), Auto, "staleness=catch-up", "lost-reads", "monotonic", "views-agree", "atomic")
 		if len(r.Findings) > 0 {
 			t.Fatalf("%+v", r.Findings)
 		}
@@ -378,21 +378,21 @@ func TestViewsAgreeMatchesOracle(t *testing.T) {
 			head.Nodes = append(head.Nodes, history.Node{Name: name, SelfRefreshing: self})
 		}
 		want := o.offenders(func(key string, r access) bool { return o.disagrees(key, r, self) })
-		expectCounts(t, check(t, encode(head, o.ops), Auto, "views-agree"), viewsDisagree, want)
+		expectCounts(t, checkOps(t, encode(head, o.ops), Auto, "views-agree"), viewsDisagree, want)
 	})
 }
 
 func TestAtomicMatchesOracle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		o := newMaker(t).history(history.Batch, history.Batch, history.Put, history.Delete, history.Scan, history.Scan)
-		expectCounts(t, check(t, encode(nil, o.ops), Auto, "atomic"), tornBatch, o.offenders(o.torn))
+		expectCounts(t, checkOps(t, encode(nil, o.ops), Auto, "atomic"), tornBatch, o.offenders(o.torn))
 	})
 }
 
 func TestDuplicateCreateMatchesOracle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		o := newMaker(t).history(history.Create, history.Delete)
-		r := check(t, encode(nil, o.ops), Auto, "lost-updates")
+		r := checkOps(t, encode(nil, o.ops), Auto, "lost-updates")
 		for i := range o.ops {
 			if o.ops[i].Kind == history.Create {
 				o.ops[i].Kind = history.CAS // from absent
@@ -431,7 +431,7 @@ func TestLostUpdatesMatchOracle(t *testing.T) {
 				want[op.Node]++
 			}
 		}
-		expectCounts(t, check(t, encode(nil, ops), Auto, "lost-updates"), lostUpdate, want)
+		expectCounts(t, checkOps(t, encode(nil, ops), Auto, "lost-updates"), lostUpdate, want)
 	})
 }
 
@@ -456,7 +456,7 @@ func TestFoldedScansMatchGets(t *testing.T) {
 			gets = append(gets, op)
 		}
 		checks := []string{pick(m, "staleness=catch-up", "staleness=20ns"), pick(m, "lost-reads", "monotonic", "lost-reads=false")}
-		folded, plain := check(t, encode(nil, scans), Auto, checks...), check(t, encode(nil, gets), Auto, checks...)
+		folded, plain := checkOps(t, encode(nil, scans), Auto, checks...), checkOps(t, encode(nil, gets), Auto, checks...)
 		if !reflect.DeepEqual(folded.StalenessNS, plain.StalenessNS) || folded.Verdict != plain.Verdict && plain.Verdict != Inconclusive {
 			t.Fatalf("folded:\n%+v\nplain:\n%+v", folded, plain)
 		}
@@ -472,9 +472,9 @@ func TestOrderOfLinesDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := newMaker(t)
 		ops := m.anyHistory().ops
-		want := check(t, encode(nil, ops), Auto, everyCheck...)
+		want := checkOps(t, encode(nil, ops), Auto, everyCheck...)
 		m.Shuffle(len(ops), func(i, j int) { ops[i], ops[j] = ops[j], ops[i] })
-		if got := check(t, encode(nil, ops), Auto, everyCheck...); !reflect.DeepEqual(got, want) {
+		if got := checkOps(t, encode(nil, ops), Auto, everyCheck...); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got\n%+v\nwant\n%+v", got, want)
 		}
 	})

@@ -12,32 +12,6 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
-// The kinds of finding.
-const (
-	staleRead       = "stale-read"
-	lostRead        = "lost-read"
-	notLinearizable = "not-linearizable"
-	backwardRead    = "backward-read"
-	viewsDisagree   = "views-disagree"
-	tornBatch       = "torn-batch"
-	lostUpdate      = "lost-update"
-	duplicateCreate = "duplicate-create"
-	unavailable     = "unavailable"
-	tooSlow         = "too-slow"
-	wrongCount      = "wrong-count"
-	phantomRead     = "phantom-read"
-	crash           = "crash"
-	wrongOutcome    = "wrong-outcome"
-)
-
-// FindingKinds returns every Finding.Kind, in the order that results list them.
-func FindingKinds() []string {
-	return []string{
-		staleRead, lostRead, notLinearizable, backwardRead, viewsDisagree, tornBatch,
-		lostUpdate, duplicateCreate, unavailable, tooSlow, wrongCount, phantomRead, crash, wrongOutcome,
-	}
-}
-
 // Result is a history's judgement, and marshals to result.json. Check leaves
 // no list nil. Times are on the history's clock.
 type Result struct {

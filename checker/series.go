@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
-	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 const seriesPoints = 100
@@ -28,7 +27,7 @@ type lagRun struct {
 
 func (t *lagTable) raise(op int32, lag int64) {
 	if t.byOp == nil {
-		t.byOp = huge.Make[int64](t.ops, t.ops)
+		t.byOp = make([]int64, t.ops)
 	}
 	t.byOp[op], t.worst = max(t.byOp[op], lag), max(t.worst, lag)
 }
@@ -64,10 +63,10 @@ type nodeLags struct {
 	unbounded bool
 }
 
-func (c *run) summarizeLags(result *Result) {
+func (c *run) summarizeLags() {
 	c.unfoldLags()
-	result.StalenessNS, result.Staleness = bound(c.lags.worst), []NodeStaleness{}
-	result.StalenessAtLeast = c.lags.atLeast && result.StalenessNS != nil
+	c.result.StalenessNS, c.result.Staleness = bound(c.lags.worst), []NodeStaleness{}
+	c.result.StalenessAtLeast = c.lags.atLeast && c.result.StalenessNS != nil
 	if c.h.Len() == 0 {
 		return
 	}
@@ -91,10 +90,10 @@ func (c *run) summarizeLags(result *Result) {
 	for i := range nodes {
 		if n := &nodes[i]; n.Reads > 0 {
 			n.Node = c.nodes[i].name
-			result.Staleness = append(result.Staleness, n.summary())
+			c.result.Staleness = append(c.result.Staleness, n.summary())
 		}
 	}
-	slices.SortFunc(result.Staleness, func(a, b NodeStaleness) int { return cmp.Compare(a.Node, b.Node) })
+	slices.SortFunc(c.result.Staleness, func(a, b NodeStaleness) int { return cmp.Compare(a.Node, b.Node) })
 }
 
 func bound(ns int64) *int64 {

@@ -11,7 +11,7 @@ import (
 // judgeSets finishes the linearizable check on keys that are appended to. Each
 // member can be in order by itself while reads disagree on which came first.
 func (s *staleness) judgeSets() {
-	if s == nil || s.violated {
+	if s.violated {
 		return
 	}
 	for i := range s.keys {
@@ -25,7 +25,7 @@ func (s *staleness) judgeSets() {
 		}
 		switch s.decider.DecideSet(ops) {
 		case register.Unknown:
-			s.outOfBudget(s.tally, s.decider, k)
+			s.outOfBudget(s.checkState, s.decider, k)
 		case register.Illegal:
 			s.reportSet(k, s.decider.ExplainSet(ops))
 		}
@@ -56,9 +56,9 @@ func (ix *index) setOps(k *key) (ops []register.SetOp) {
 
 func (s *staleness) reportSet(k *key, witness []register.SetOp) {
 	node := s.nodeOf(s.h.Row(int(witness[0].Op)))
-	g := s.violation(s.tally, s.kind, node)
+	g := s.violation(s.checkState, s.kind, node)
 	g.ops.add(witness[0].Op)
-	if g.atLeast = true; !g.outdoneBy(0) {
+	if g.atLeast = true; !g.newWorst(0) {
 		return
 	}
 	g.example = example{

@@ -7,8 +7,9 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// missingKeys counts, for each listing, the keys that it wrongly lacks. It holds
-// the change from one listing to the next, so a folded run costs no more than one.
+// missingKeys counts, for each listing, the keys that it wrongly lacks. Each element is the
+// difference from the previous listing's count, so adding to a range changes only two
+// elements.
 type missingKeys []int32
 
 // missingOf returns the counts for a kind of finding. A read is lost or stale,
@@ -25,7 +26,7 @@ func (c *run) missingOf(kind string) *missingKeys {
 
 // noteMissing counts a key against a scan that lacks it, and against the scans
 // folded into that one which start after t.
-func (c *run) noteMissing(kind string, r *register.Read, p register.Promise, t int64) {
+func (c *run) noteMissing(kind string, r *register.Read, p register.Allowance, t int64) {
 	if r.Value != register.Absent || c.verbs[r.Op] != scans {
 		return
 	}

@@ -1,10 +1,49 @@
 package checker
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/internal/duration"
 )
+
+const (
+	checkStaleness = "staleness"
+	staleRead      = "stale-read"
+)
+
+var stalenessCheck = check{
+	name:           checkStaleness,
+	help:           "reads return every write acknowledged a DURATION before them, or before the last catch-up",
+	finds:          []findingKind{{staleRead, "served a stale value of %s"}},
+	nothingToJudge: "no read had to return an acknowledged write",
+	parse:          parseStaleness,
+	stage:          seesUnreportedReads,
+}
+
+func parseStaleness(c *check, value string) error {
+	allowed := register.Allowance{CatchUp: true}
+	if c.value = cmp.Or(scalar(value), "catch-up"); c.value != "catch-up" {
+		bound, err := duration.Parse(c.value)
+		if err != nil {
+			return fmt.Errorf("%w, or catch-up", err)
+		}
+		allowed, c.value = register.Allowance{Bound: int64(bound)}, bound.String()
+	}
+	if allowed.Bound > 0 {
+		c.nothingToJudge += ", as none began " + c.value + " after one was acknowledged"
+	}
+	c.byKey = func(r *run, t *checkState) keyJudge {
+		s := r.newStaleness(t, staleRead, allowed)
+		return keyJudge{judge: s.judge, finish: func() {
+			s.blameContradictions()
+			s.requireEveryNode()
+		}}
+	}
+	return nil
+}
 
 const (
 	// maxDirectRounds and maxBlames limit the search for more offenders on a key
@@ -16,46 +55,38 @@ const (
 	stepsPerRecheck = 30
 )
 
-// staleness judges keys against a promise. Linearizability is the promise of no staleness.
+// staleness judges each key under an allowance, which says how stale a read may be.
+// Linearizability is the same check with no allowance.
 type staleness struct {
 	*run
-	*tally
+	*checkState
 	kind               string
-	promise            register.Promise
+	allowance          register.Allowance
 	decider, rechecker *register.Solver
-	disputes           []dispute
-	owed               []bool // by node: it answered a read that owed a write
+	contradictions     []contradiction
+	tested             []bool // by node: it answered a read that had to return an acknowledged write
 	suspects           []bool // by node: some read of it is stale, whatever other reads say
 }
 
-// newStaleness returns nil, which judges nothing, for a check that is off.
-func (c *run) newStaleness(check, kind string, p promise) *staleness {
-	t := c.tallyOf(check)
-	if t == nil {
-		return nil
-	}
+func (c *run) newStaleness(t *checkState, kind string, p register.Allowance) *staleness {
 	t.porcupine = new(Coverage)
 	return &staleness{
-		run: c, tally: t, kind: kind, promise: register.Promise{CatchUp: p.catchUp, Bound: int64(p.bound)},
+		run: c, checkState: t, kind: kind, allowance: p,
 		decider: c.solver(1), rechecker: c.solver(recheckShare),
-		owed: make([]bool, len(c.nodes)), suspects: make([]bool, len(c.nodes)),
+		tested: make([]bool, len(c.nodes)), suspects: make([]bool, len(c.nodes)),
 	}
 }
 
-// judge takes a bound under which the key is known to pass, or Never.
-func (s *staleness) judge(k *key, passesAt int64) {
-	if s == nil {
-		return
-	}
+func (s *staleness) judge(k *key) {
 	s.markJudged()
 	s.porcupine.OfKeys++
 	s.porcupine.OfOperations += s.key.Size()
-	defer s.withholding()()
+	defer s.hideTemporarily()()
 	var found, open, rejected bool
 	if s.Engine != Porcupine {
 		found, open = s.direct(k, false)
 	} else {
-		s.key.Conflicts(s.promise, func(c register.Conflict) {
+		s.key.Conflicts(s.allowance, func(c register.Conflict) {
 			node := s.key.Reads[c.Read].Node
 			s.suspects[node] = s.suspects[node] || c.Certain
 		})
@@ -65,61 +96,58 @@ func (s *staleness) judge(k *key, passesAt int64) {
 	case direct && !found:
 		s.recheck(k)
 	case direct:
-	case !s.promise.CatchUp && passesAt <= s.promise.Bound && passesAt != register.Never:
-		s.cover() // porcupine has passed it under a bound no longer
+	case !s.allowance.CatchUp && s.passesAt <= s.allowance.Bound && s.passesAt != register.Never:
+		s.countCovered() // porcupine has passed it under a bound no longer
 	default:
-		answer := s.decider.Decide(s.key.History, s.promise)
+		answer := s.decider.Decide(s.key.History, s.allowance)
 		if rejected = answer == register.Illegal; answer == register.Unknown {
-			s.outOfBudget(s.tally, s.decider, k)
+			s.outOfBudget(s.checkState, s.decider, k)
 		} else {
-			s.cover()
+			s.countCovered()
 		}
 	}
 	if open || rejected {
-		s.disputes = append(s.disputes, dispute{k, slices.Clone(s.withheld), rejected})
+		s.contradictions = append(s.contradictions, contradiction{k, slices.Clone(s.hidden), rejected})
 	} else if !found {
 		s.requireAbsenceAtCreates(k)
 	}
 }
 
-func (s *staleness) cover() {
+func (s *staleness) countCovered() {
 	s.porcupine.Keys++
 	s.porcupine.Operations += s.key.Size()
 }
 
-// dispute is a key that fails even without the reads that are stale by
-// themselves. Its other reads contradict each other, and any may be at fault.
-type dispute struct {
-	key      *key
-	withheld []int32
+// contradiction is a key that still fails once the plainly stale reads are hidden. The
+// remaining reads contradict each other, and any of them may be the wrong one.
+type contradiction struct {
+	key    *key
+	hidden []int32
 	// rejected says that porcupine has found it to fail.
 	rejected bool
 }
 
-// settleDisputes comes after every key has been seen, so that a node known to
-// be stale on any of them is blamed before one that is not.
-func (s *staleness) settleDisputes() {
-	if s == nil {
-		return
-	}
+// blameContradictions runs after the last key, so that it can blame a node that was stale on
+// some other key before a node that never was.
+func (s *staleness) blameContradictions() {
 	for group := range s.findings {
 		s.suspects[group.node] = s.suspects[group.node] || group.kind == s.kind || group.kind == lostRead
 	}
-	for _, d := range s.disputes {
+	for _, d := range s.contradictions {
 		s.load(d.key, s.key)
 		s.key.Link(func(*register.Read) {})
-		s.withheld = s.withheld[:0]
-		for _, i := range d.withheld {
-			s.withhold(int(i))
+		s.hidden = s.hidden[:0]
+		for _, i := range d.hidden {
+			s.hideRead(int(i))
 		}
 		for i := range s.key.Reads {
 			if r := &s.key.Reads[i]; s.suspects[r.Node] {
-				r.Standing = register.Suspect
+				r.Suspicion = register.Suspect
 			}
 		}
 		found := false
 		for round, again := 0, s.Engine != Porcupine; again && round < maxDirectRounds; round++ {
-			// A group answers for one rival at a time, so more may show once it is gone.
+			// A round finds one conflict for each write, so hiding its reads may reveal more.
 			again, _ = s.direct(d.key, true)
 			found = found || again
 		}
@@ -129,38 +157,38 @@ func (s *staleness) settleDisputes() {
 	}
 }
 
-// withholding returns a function that takes back the reads ignored since.
-func (c *run) withholding() (restore func()) {
-	from := len(c.withheld)
+// hideTemporarily returns a function that restores the reads hidden after this call.
+func (c *run) hideTemporarily() (restore func()) {
+	from := len(c.hidden)
 	return func() {
-		for _, i := range c.withheld[from:] {
+		for _, i := range c.hidden[from:] {
 			c.key.Reads[i].Ignored = false
 		}
-		c.withheld = c.withheld[:from]
+		c.hidden = c.hidden[:from]
 	}
 }
 
-// withhold hides a read of the loaded key from what follows.
-func (c *run) withhold(read int) {
+// hideRead makes later checks ignore a read of the loaded key.
+func (c *run) hideRead(read int) {
 	if r := &c.key.Reads[read]; !r.Ignored {
-		r.Ignored, c.withheld = true, append(c.withheld, int32(read))
+		r.Ignored, c.hidden = true, append(c.hidden, int32(read))
 	}
 }
 
 func (s *staleness) markJudged() {
-	acknowledged := register.Dawn
+	acknowledged := register.BeforeAll
 	if s.kind == staleRead {
 		acknowledged = firstAcknowledged(s.key.Writes)
 	} else if !s.everWritten() {
 		return
 	}
-	if s.promise.Bound > 0 && acknowledged != register.Never {
+	if s.allowance.Bound > 0 && acknowledged != register.Never {
 		acknowledged-- // a read at the very bound tests it, so a history holds at its own staleness_ns
 	}
 	for i := range s.key.Reads {
-		if r := &s.key.Reads[i]; s.promise.Start(r) > acknowledged {
-			s.mark(&s.judged, r, s.promise, acknowledged)
-			s.owed[r.Node] = true
+		if r := &s.key.Reads[i]; s.allowance.Start(r) > acknowledged {
+			s.mark(&s.judged, r, s.allowance, acknowledged)
+			s.tested[r.Node] = true
 		}
 	}
 	for _, w := range s.key.Writes {
@@ -186,36 +214,35 @@ func firstAcknowledged(writes []register.Write) int64 {
 }
 
 func (s *staleness) requireEveryNode() {
-	if s == nil || len(s.judged.words) == 0 {
+	if len(s.judged.words) == 0 {
 		return
 	}
 	var idle []string
 	for i := range s.nodes {
-		if s.nodes[i].asked && !s.owed[i] {
+		if s.nodes[i].asked && !s.tested[i] {
 			idle = append(idle, s.nodes[i].label())
 		}
 	}
 	if slices.Sort(idle); len(idle) > 0 {
-		s.doubt(listed(len(idle), func(i int) string { return idle[i] }) + " answered no read that owed a write")
+		s.markInconclusive(listed(len(idle), func(i int) string { return idle[i] }) + " answered no read that had to return an acknowledged write")
 	}
 }
 
-// direct reports and withholds the reads that the direct computation finds
-// stale. Unless told to take sides, it leaves open those that only another read
-// contradicts.
-func (s *staleness) direct(k *key, takeSides bool) (found, open bool) {
-	var worst map[*grouped]*register.Conflict
-	s.key.Conflicts(s.promise, func(c register.Conflict) {
-		if open = open || c.Contested; !c.Certain && !takeSides {
+// direct reports and hides the reads that the direct computation finds stale. A read that is
+// wrong only if another read is right is left open, unless blameEither is set.
+func (s *staleness) direct(k *key, blameEither bool) (found, open bool) {
+	var worst map[*violations]*register.Conflict
+	s.key.Conflicts(s.allowance, func(c register.Conflict) {
+		if open = open || c.Contested; !c.Certain && !blameEither {
 			return
 		}
 		r := &s.key.Reads[c.Read]
-		g := s.violationLike(s.tally, s.kind, r.Node, s.likeness(r, s.key.Newer(c)))
-		s.mark(&g.ops, r, s.promise, c.Overwritten)
-		s.noteMissing(s.kind, r, s.promise, c.Overwritten)
-		s.withhold(c.Read)
+		g := s.violationWithSignature(s.checkState, s.kind, r.Node, s.signature(r, s.key.Newer(c)))
+		s.mark(&g.ops, r, s.allowance, c.Overwritten)
+		s.noteMissing(s.kind, r, s.allowance, c.Overwritten)
+		s.hideRead(c.Read)
 		if worst == nil {
-			worst = map[*grouped]*register.Conflict{}
+			worst = map[*violations]*register.Conflict{}
 		}
 		if w := worst[g]; w == nil {
 			worst[g] = new(c)
@@ -224,16 +251,16 @@ func (s *staleness) direct(k *key, takeSides bool) (found, open bool) {
 		}
 	})
 	for g, c := range worst {
-		if g.outdoneBy(c.Lag) {
+		if g.newWorst(c.Lag) {
 			g.example = s.example(k, s.key.Witness(*c), c)
 		}
 	}
 	return worst != nil, open
 }
 
-// likeness tells scripted stale reads apart, by what they missed and by the step
+// signature tells scripted stale reads apart, by what they missed and by the step
 // that followed the write. The write may be nil.
-func (s *staleness) likeness(r *register.Read, missed *register.Write) string {
+func (s *staleness) signature(r *register.Read, missed *register.Write) string {
 	if r == nil || missed == nil || !s.inScript(r.Op) {
 		return ""
 	}
@@ -246,48 +273,48 @@ func (s *staleness) likeness(r *register.Read, missed *register.Write) string {
 	return what + " " + s.firstCause(missed.Op, r.Op)
 }
 
-// decide leaves what is left of a key to porcupine. After each read that it
-// blames it asks again, so that one does not hide another.
+// decide has porcupine judge the reads that are not hidden. It hides each read that porcupine
+// blames and asks again, so that every wrong read is found.
 func (s *staleness) decide(k *key, rejected bool) {
 	for blames := 0; ; blames++ {
 		answer := register.Illegal
 		if blames > 0 || !rejected {
-			answer = s.decider.Decide(s.key.History, s.promise)
+			answer = s.decider.Decide(s.key.History, s.allowance)
 		}
 		if answer == register.Unknown {
-			s.outOfBudget(s.tally, s.decider, k)
+			s.outOfBudget(s.checkState, s.decider, k)
 		}
 		if answer != register.Illegal {
 			return
 		}
-		w := s.decider.Explain(s.key.History, s.promise)
+		w := s.decider.Explain(s.key.History, s.allowance)
 		node := s.nodeOf(s.h.Row(int(w.Blamed)))
-		g := s.violationLike(s.tally, s.kind, node, s.likeness(blamedRead(w), w.Newer))
-		if g.ops.add(w.Blamed); g.outdoneBy(s.severity(w)) {
+		g := s.violationWithSignature(s.checkState, s.kind, node, s.signature(blamedRead(w), w.Newer))
+		if g.ops.add(w.Blamed); g.newWorst(s.severity(w)) {
 			g.example = s.example(k, w, nil)
 		}
-		// After a compare-and-set goes wrong, the rest are only its echoes.
+		// Violations after a wrong compare-and-set may only be its consequences.
 		if g.atLeast = g.atLeast || blames >= maxBlames || w.Partial || s.key.HasCAS(); s.key.HasCAS() {
 			return
 		}
-		s.withholdBlamed(g, w.Blamed, blames >= maxBlames || w.Partial)
+		s.hideBlamed(g, w.Blamed, blames >= maxBlames || w.Partial)
 	}
 }
 
-// withholdBlamed withholds a read, and if asked all of its kind on its node.
-func (s *staleness) withholdBlamed(g *grouped, op int32, all bool) {
+// hideBlamed hides a read. With all, it hides every read of that kind on that node.
+func (s *staleness) hideBlamed(g *violations, op int32, all bool) {
 	node := s.nodeOf(s.h.Row(int(op)))
 	for i := range s.key.Reads {
 		if r := &s.key.Reads[i]; r.Op == op || all && r.Node == node && s.verbs[r.Op] == s.verbs[op] {
 			g.atLeast = g.atLeast || r.Folded > 0
-			s.withhold(i)
+			s.hideRead(i)
 		}
 	}
 }
 
 func (s *staleness) severity(w register.Witness) int64 {
 	if r := blamedRead(w); r != nil && w.Newer != nil {
-		return s.promise.Start(r) - w.Newer.Return
+		return s.allowance.Start(r) - w.Newer.Return
 	}
 	return 0
 }
@@ -308,9 +335,9 @@ func (s *staleness) recheck(k *key) {
 			break
 		}
 		prefix := s.key.Prefix(n)
-		answer := s.rechecker.Decide(prefix, s.promise)
+		answer := s.rechecker.Decide(prefix, s.allowance)
 		if answer == register.Illegal {
-			s.disagree(s.name, s.h.Text(k.name))
+			s.reportDisagreement(s.name, s.h.Text(k.name))
 		}
 		if answer != register.Legal {
 			break

@@ -16,9 +16,9 @@ const noOrder = "no order of these operations allows it"
 func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) example {
 	return example{keys: []history.Symbol{k.name}, confirm: func(e *example) bool {
 		if !w.Partial {
-			switch s.confirmer().Confirm(&w, s.promise) {
+			switch s.confirmer().Confirm(&w, s.allowance) {
 			case register.Legal:
-				s.disagree(s.name, s.h.Text(k.name))
+				s.reportDisagreement(s.name, s.h.Text(k.name))
 				return false
 			case register.Illegal:
 				s.porcupine.Witnesses++
@@ -33,7 +33,7 @@ func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) ex
 		}
 		e.lines = append(e.lines, line{w.Blamed, note})
 		for i := range w.Reads {
-			e.lines = append(e.lines, line{op: s.binding(&w.Reads[i])})
+			e.lines = append(e.lines, line{op: s.catchUpOf(&w.Reads[i])})
 		}
 		e.message = s.message(k, w, c)
 		return true
@@ -50,8 +50,8 @@ func witnessLines(h register.History) (lines []line) {
 	return lines
 }
 
-// binding returns the catch-up or open whose call is the read's since, or -1.
-func (ix *index) binding(r *register.Read) int32 {
+// catchUpOf returns the catch-up or open whose call is the read's since, or -1.
+func (ix *index) catchUpOf(r *register.Read) int32 {
 	found := int32(-1)
 	since := ix.h.Row(int(r.Op)).Since
 	if r.Fresh || since == history.NoTime {
@@ -60,7 +60,7 @@ func (ix *index) binding(r *register.Read) int32 {
 	first := sort.Search(ix.h.Len(), func(i int) bool { return ix.h.Row(i).Call >= since })
 	for i := first; i < ix.h.Len() && ix.h.Row(i).Call == since; i++ {
 		row, kind := ix.h.Row(i), ix.h.Kind(i)
-		if ix.nodeOf(row) != r.Node || verbs[kind] != other {
+		if ix.nodeOf(row) != r.Node || verbOf(kind) != other {
 			continue
 		}
 		if found = int32(i); kind == history.CatchUp || row.Opens() {
@@ -93,8 +93,8 @@ func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) st
 		fmt.Fprintf(&m, "%s read %s, %s after it was known to be %s", node, s.reading(k, r.Value),
 			formatDuration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
 	}
-	if r != nil && s.promise.Bound > 0 && !r.Fresh {
-		fmt.Fprintf(&m, "; the bound is %s", s.Checks.staleness)
+	if r != nil && s.allowance.Bound > 0 && !r.Fresh {
+		fmt.Fprintf(&m, "; the bound is %s", s.check.value)
 	}
 	if w.Partial {
 		m.WriteString(" (the witness could not be cut short enough to show in full)")

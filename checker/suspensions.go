@@ -8,8 +8,8 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// ran puts a time on the clock that checks use, which stands still while the
-// harness is suspended. Results and witnesses keep the history's own times.
+// ran converts a time to the clock that checks use, which stands still while the harness is
+// suspended. Results and witnesses keep the history's own times.
 func (ix *index) ran(t int64) int64 {
 	if ix.suspensions == nil || t == math.MaxInt64 {
 		return t
@@ -29,9 +29,9 @@ func (ix *index) followsSuspension(r *history.Row) bool {
 	return i >= 0 && r.Call-list[i].To <= min(list[i].To-list[i].From, recoveryTime)
 }
 
-func (c *run) warnOfSuspensions(result *Result) {
-	if result.SuspendedNS = c.suspensions.LostBefore(math.MaxInt64); result.SuspendedNS > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"the harness itself did not run for %s; latency, outages and staleness leave that time out", formatDuration(result.SuspendedNS)))
+func (c *run) warnOfSuspensions() {
+	if c.result.SuspendedNS = c.suspensions.LostBefore(math.MaxInt64); c.result.SuspendedNS > 0 {
+		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf(
+			"the harness itself did not run for %s; latency, outages and staleness leave that time out", formatDuration(c.result.SuspendedNS)))
 	}
 }

@@ -37,16 +37,16 @@ type troubleWatch struct {
 
 // findTrouble sets troubleFrom to the call of the first operation that met a
 // shortage which no fault injected.
-func (c *run) findTrouble(result *Result) {
+func (c *run) findTrouble() {
 	w := troubleWatch{unexplained: slices.Clone(shortages)}
-	for i := range c.h.Len() {
+	for i := 0; c.hasFailures && i < c.h.Len(); i++ {
 		if r := c.h.Row(i); r.Fault() || r.Outcome() != history.OK {
 			w.see(c.h.Op(i))
 		}
 	}
 	if c.troubleFrom = math.MaxInt64; w.count > 0 {
-		c.troubleFrom, result.MachineTrouble = w.first.Call, clipTo(w.first.Error, maxError)
-		result.addReason(fmt.Sprintf("The machine, not the system, failed %s", counted(w.count, "operation")), result.MachineTrouble)
+		c.troubleFrom, c.result.MachineTrouble = w.first.Call, clipTo(w.first.Error, maxError)
+		c.result.addReason(fmt.Sprintf("The machine, not the system, failed %s", counted(w.count, "operation")), c.result.MachineTrouble)
 	}
 }
 
@@ -61,8 +61,8 @@ func (w *troubleWatch) see(op history.Op) {
 	}
 }
 
-// troubled reports whether the machine was in trouble by the time that an
+// afterShortage reports whether the machine was in trouble by the time that an
 // operation ended. Its failure may then be a consequence, whatever its error says.
-func (c *run) troubled(r *history.Row) bool {
+func (c *run) afterShortage(r *history.Row) bool {
 	return max(r.Call, r.Return) >= c.troubleFrom
 }

@@ -8,46 +8,60 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// judgeUpdates runs lost-updates on the loaded key. It withholds from the
-// staleness check the reads that its findings explain.
-func (c *run) judgeUpdates(t *tally, k *key) {
-	switch {
-	case t == nil:
-	case k.member != history.Null:
-		c.judgeAppend(t, k)
-	default:
-		c.judgeCreates(t, k)
-	}
+const (
+	lostUpdate      = "lost-update"
+	duplicateCreate = "duplicate-create"
+)
+
+var lostUpdatesCheck = check{
+	name:           "lost-updates",
+	help:           "no append vanishes, and no name is created twice",
+	finds:          []findingKind{{lostUpdate, "lost an update to %s"}, {duplicateCreate, "created %s a second time"}},
+	nothingToJudge: "no read had to return an append, and no name was created twice",
+	byKey:          (*run).startLostUpdates,
+	stage:          afterLostReads,
+}
+
+// startLostUpdates hides from the staleness check the reads that its findings explain.
+func (c *run) startLostUpdates(t *checkState) keyJudge {
+	solver := c.solver(1)
+	return keyJudge{judge: func(k *key) {
+		if k.member != history.Null {
+			c.judgeAppend(t, k)
+		} else {
+			c.judgeCreates(t, k, solver)
+		}
+	}}
 }
 
 // judgeAppend looks for reads that lack an acknowledged member. Only a fresh
 // read can tell a lost update from a stale cache. So the others are left to the
 // staleness check if it is on, and to nothing if the key has fresh reads.
-func (c *run) judgeAppend(t *tally, k *key) {
-	all := !c.Checks.has(checkStaleness) &&
-		!slices.ContainsFunc(c.byKey[k.name], func(l lane) bool { return c.listings[l.lo].Fresh })
-	owes, acknowledged := register.Promise{CatchUp: true}, firstAcknowledged(c.key.Writes)
-	restore := c.withholding()
+func (c *run) judgeAppend(t *checkState, k *key) {
+	all := c.stateOf(checkStaleness) == nil &&
+		!slices.ContainsFunc(c.byKey[k.name], func(l sequence) bool { return c.listings[l.lo].Fresh })
+	sinceCatchUp, acknowledged := register.Allowance{CatchUp: true}, firstAcknowledged(c.key.Writes)
+	restore := c.hideTemporarily()
 	for i := range c.key.Reads {
 		r := &c.key.Reads[i]
 		has := r.Value != register.Absent
-		if (has || all || r.Fresh) && owes.Start(r) > acknowledged {
-			c.mark(&t.judged, r, owes, acknowledged)
+		if (has || all || r.Fresh) && sinceCatchUp.Start(r) > acknowledged {
+			c.mark(&t.judged, r, sinceCatchUp, acknowledged)
 		}
 		if has || !all && !r.Fresh {
-			c.withhold(i)
+			c.hideRead(i)
 		}
 	}
 	var lost []int
-	c.key.Conflicts(owes, func(conflict register.Conflict) {
+	c.key.Conflicts(sinceCatchUp, func(conflict register.Conflict) {
 		r := &c.key.Reads[conflict.Read]
 		lost = append(lost, conflict.Read)
 		g := c.violation(t, lostUpdate, r.Node)
-		if c.mark(&g.ops, r, owes, conflict.Overwritten); g.outdoneBy(-r.Call) {
+		if c.mark(&g.ops, r, sinceCatchUp, conflict.Overwritten); g.newWorst(-r.Call) {
 			w := c.key.Witness(conflict)
 			g.example = example{
 				keys:  []history.Symbol{k.name},
-				lines: append(witnessLines(w.History), line{op: c.binding(r)}, c.overwriter(k, r), line{r.Op, c.expected(k, w.Newer.Value)}),
+				lines: append(witnessLines(w.History), line{op: c.catchUpOf(r)}, c.likelyOverwriter(k, r), line{r.Op, c.expected(k, w.Newer.Value)}),
 				message: fmt.Sprintf("%s read %s, though that append was acknowledged %s earlier",
 					c.nodes[r.Node].label(), c.reading(k, r.Value), formatDuration(max(0, r.Call-conflict.Overwritten))),
 			}
@@ -55,13 +69,13 @@ func (c *run) judgeAppend(t *tally, k *key) {
 	})
 	restore()
 	for _, i := range lost {
-		c.withhold(i)
+		c.hideRead(i)
 	}
 }
 
-// overwriter returns the latest append among those that r does show, as the
+// likelyOverwriter returns the latest append among those that r does show, as the
 // likeliest to have overwritten the one that it lacks.
-func (c *run) overwriter(k *key, r *register.Read) line {
+func (c *run) likelyOverwriter(k *key, r *register.Read) line {
 	latest := int32(-1)
 	for _, e := range c.h.Entries(int(r.Op)) {
 		if first := c.member(k.name, e.Value).refs[0].op; c.verbs[first] == appends {
@@ -73,7 +87,7 @@ func (c *run) overwriter(k *key, r *register.Read) line {
 
 // judgeCreates takes each create that succeeded as a compare-and-set from
 // absent, among the key's deletes and nothing else.
-func (c *run) judgeCreates(t *tally, k *key) {
+func (c *run) judgeCreates(t *checkState, k *key, solver *register.Solver) {
 	if k.written < 2 {
 		return
 	}
@@ -108,25 +122,22 @@ func (c *run) judgeCreates(t *tally, k *key) {
 		for _, op := range created[1:] {
 			c.reportDuplicate(t, k, op, []line{{op: created[0]}})
 		}
-		c.withholdCreated(k, created)
+		c.hideCreated(k, created)
 		return
 	}
-	c.decideCreates(t, k, h)
+	c.decideCreates(t, k, h, solver)
 }
 
-func (c *run) decideCreates(t *tally, k *key, h register.History) {
-	if c.createSolver == nil {
-		c.createSolver = c.solver(1)
-	}
+func (c *run) decideCreates(t *checkState, k *key, h register.History, solver *register.Solver) {
 	for range maxBlames {
-		switch c.createSolver.Decide(h, register.Promise{}) {
+		switch solver.Decide(h, register.Allowance{}) {
 		case register.Legal:
 			return
 		case register.Unknown:
-			c.outOfBudget(t, c.createSolver, k)
+			c.outOfBudget(t, solver, k)
 			return
 		}
-		w := c.createSolver.Explain(h, register.Promise{})
+		w := solver.Explain(h, register.Allowance{})
 		c.reportDuplicate(t, k, w.Blamed, witnessLines(w.History))
 		var created []int32
 		for _, write := range w.Writes {
@@ -134,15 +145,15 @@ func (c *run) decideCreates(t *tally, k *key, h register.History) {
 				created = append(created, write.Op)
 			}
 		}
-		c.withholdCreated(k, created)
+		c.hideCreated(k, created)
 		h.Writes = slices.DeleteFunc(h.Writes, func(write register.Write) bool { return write.Op == w.Blamed })
 	}
 }
 
-func (c *run) reportDuplicate(t *tally, k *key, op int32, others []line) {
+func (c *run) reportDuplicate(t *checkState, k *key, op int32, others []line) {
 	node := c.nodeOf(c.h.Row(int(op)))
 	g := c.violation(t, duplicateCreate, node)
-	if g.ops.add(op); g.outdoneBy(0) {
+	if g.ops.add(op); g.newWorst(0) {
 		g.example = example{
 			keys:    []history.Symbol{k.name},
 			lines:   append(others, line{op, "expected fail"}),
@@ -151,12 +162,12 @@ func (c *run) reportDuplicate(t *tally, k *key, op int32, others []line) {
 	}
 }
 
-// withholdCreated withholds reads of a name's rival creations: each node may
-// well go on serving its own. The list is in order.
-func (c *run) withholdCreated(k *key, created []int32) {
+// hideCreated hides the reads of values that duplicate creates wrote, since each node may go
+// on serving its own. created is sorted.
+func (c *run) hideCreated(k *key, created []int32) {
 	for i := range c.key.Reads {
 		if _, found := slices.BinarySearch(created, c.key.Writes[c.key.Reads[i].Source].Op); found && !k.appended {
-			c.withhold(i)
+			c.hideRead(i)
 		}
 	}
 }

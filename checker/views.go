@@ -9,32 +9,36 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// viewCheck compares a node's gets with its scans, within each calm: a time in
-// which no write of the key, and no catch-up or open of the node, can fall.
+const viewsDisagree = "views-disagree"
+
+var viewsAgreeCheck = check{
+	name:           "views-agree",
+	help:           "a get and a scan on one node agree",
+	finds:          []findingKind{{viewsDisagree, "gave a get and a scan that disagree on %s"}},
+	nothingToJudge: "no node answered a get and a scan of one key with nothing between them",
+	byKey: func(c *run, t *checkState) keyJudge {
+		return keyJudge{judge: (&viewCheck{run: c, checkState: t, quiet: make([]quietPeriod, len(c.nodes))}).judge}
+	},
+}
+
+// viewCheck compares a node's gets with its scans within each quiet period: a time in which
+// the key cannot have been written, and the node cannot have caught up or opened.
 type viewCheck struct {
 	*run
-	*tally
-	seen   []sighted
+	*checkState
+	seen   []effectTime
 	writes periods
-	calms  []calm // by node
+	quiet  []quietPeriod // by node
 	busy   []int32
 }
 
-type calm struct {
+type quietPeriod struct {
 	writeGap, refreshGap int
 	gets, scans          []*register.Read
 }
 
-func (c *run) newViewCheck() *viewCheck {
-	t := c.tallyOf(checkViewsAgree)
-	if t == nil {
-		return nil
-	}
-	return &viewCheck{run: c, tally: t, calms: make([]calm, len(c.nodes))}
-}
-
 func (c *viewCheck) judge(k *key) {
-	if c == nil || k.member != history.Null || len(c.byPrefix) == 0 {
+	if k.member != history.Null || len(c.byPrefix) == 0 {
 		return
 	}
 	c.findWrites(k)
@@ -45,7 +49,7 @@ func (c *viewCheck) judge(k *key) {
 		if writeGap < 0 || refreshGap < 0 {
 			continue
 		}
-		now := &c.calms[r.Node]
+		now := &c.quiet[r.Node]
 		if len(now.gets)+len(now.scans) == 0 {
 			c.busy = append(c.busy, r.Node)
 		} else if now.writeGap != writeGap || now.refreshGap != refreshGap {
@@ -65,7 +69,7 @@ func (c *viewCheck) judge(k *key) {
 // findWrites finds when a write of the key, even a failed one, can fall. One
 // whose outcome is unknown can fall at any time until a read shows it.
 func (c *viewCheck) findWrites(k *key) {
-	c.seen, c.writes = c.sightings(c.seen), c.writes[:0]
+	c.seen, c.writes = c.effectTimes(c.seen), c.writes[:0]
 	next := 1
 	for _, at := range k.refs {
 		if !c.verbs[at.op].writes() {
@@ -84,7 +88,7 @@ func (c *viewCheck) findWrites(k *key) {
 }
 
 func (c *viewCheck) close(k *key, node int32) {
-	now := &c.calms[node]
+	now := &c.quiet[node]
 	switch {
 	case len(now.gets) == 0 || len(now.scans) == 0:
 	case c.nodes[node].selfRefreshing:
@@ -96,7 +100,7 @@ func (c *viewCheck) close(k *key, node int32) {
 }
 
 // compareAll reports each scan that differs from any get.
-func (c *viewCheck) compareAll(k *key, now *calm) {
+func (c *viewCheck) compareAll(k *key, now *quietPeriod) {
 	first := now.gets[0]
 	odd := slices.IndexFunc(now.gets, func(r *register.Read) bool { return r.Value != first.Value })
 	for _, scan := range now.scans {
@@ -111,16 +115,16 @@ func (c *viewCheck) compareAll(k *key, now *calm) {
 
 // compareBetweenGets reports each scan that differs from two equal gets, one on
 // each side of it. A value written twice may have come back, so it proves nothing.
-func (c *viewCheck) compareBetweenGets(k *key, now *calm) {
+func (c *viewCheck) compareBetweenGets(k *key, now *quietPeriod) {
 	returned := slices.Clone(now.gets)
 	slices.SortStableFunc(returned, func(a, b *register.Read) int { return cmp.Compare(a.Return, b.Return) })
 	last := map[register.Value]*register.Read{}
 	for _, get := range now.gets {
-		if get.Sole {
+		if get.OneSource {
 			last[get.Value] = get
 		}
 	}
-	// Of the values got so far, the two that are got again latest.
+	// Of the values read so far, best has the two whose last get comes latest.
 	var best [2]struct{ before, after *register.Read }
 	for _, scan := range now.scans {
 		for ; len(returned) > 0 && returned[0].Return < scan.Call; returned = returned[1:] {
@@ -145,8 +149,8 @@ func (c *viewCheck) compareBetweenGets(k *key, now *calm) {
 }
 
 func (c *viewCheck) report(k *key, scan *register.Read, gets ...*register.Read) {
-	g := c.violation(c.tally, viewsDisagree, scan.Node)
-	if c.markAll(&g.ops, scan); !g.outdoneBy(-scan.Call) {
+	g := c.violation(c.checkState, viewsDisagree, scan.Node)
+	if c.markAll(&g.ops, scan); !g.newWorst(-scan.Call) {
 		return
 	}
 	g.example = example{

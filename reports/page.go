@@ -60,15 +60,7 @@ func (p Page) WriteHTML(w io.Writer) error {
 }
 
 // deeds say what a node did, with %s for the key.
-var deeds = map[string]string{
-	"stale-read": "served a stale value of %s", "lost-read": "lost %s after serving it",
-	"not-linearizable": "broke linearizability on %s", "backward-read": "went back to an older value of %s",
-	"views-disagree": "gave a get and a scan that disagree on %s", "torn-batch": "showed half of a batch, at %s",
-	"lost-update": "lost an update to %s", "duplicate-create": "created %s a second time",
-	"phantom-read": "returned a value of %s that nobody wrote", "unavailable": "stopped serving",
-	"too-slow": "was slower than its limit", "crash": "ended unasked", "wrong-outcome": "gave a step the wrong outcome",
-	"wrong-count": "reported a counter outside its limits",
-}
+var deeds = checker.Headlines()
 
 // worstFirst puts the findings that are not known before those that are.
 func (r Run) worstFirst() []checker.Finding {

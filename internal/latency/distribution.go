@@ -1,5 +1,8 @@
-// Package latency says which operations of a history are timed and from when,
-// and ranks their times. Results, reports and exports all count through it.
+// Package latency says which operations of a history are timed and from when, and computes
+// percentiles. Results, reports and exports all use it, so they agree.
+//
+// Each visits a Sample for every timed operation, and a Distribution ranks their times.
+// Windows says when each fault was in force, and Suspensions when the harness did not run.
 package latency
 
 import (

@@ -44,8 +44,11 @@ func (s *Sample) NS() int64 { return s.ns }
 
 // Each visits the clients' operations in order of call, and returns the series
 // that they fell into. visit may not keep the sample.
-func Each(h *history.History, visit func(*Sample)) []Series {
-	t := table{h: h, suspensions: SuspensionsOf(h)}
+func Each(h *history.History, visit func(*Sample)) []Series { return SuspensionsOf(h).Each(h, visit) }
+
+// Each is the function Each, for a caller that has the history's suspensions already.
+func (list Suspensions) Each(h *history.History, visit func(*Sample)) []Series {
+	t := table{h: h, suspensions: list}
 	end := endOf(h)
 	var s Sample
 	for i := range h.Len() {

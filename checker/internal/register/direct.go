@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-
-	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 // group is a write with the reads that only it can explain. With w its write's
@@ -16,7 +14,7 @@ import (
 type group struct {
 	f int64
 	// first and last are the reads that give f and r, and lastOf[s] is the last
-	// with standing s or better; each is -1 if there is none.
+	// with suspicion s or less; each is -1 if there is none.
 	first, last int32
 	lastOf      [Suspect]int32
 	// soonest is the group with the least f among this one and those called after it.
@@ -54,10 +52,10 @@ type Conflict struct {
 	newer   int32
 }
 
-// Conflicts visits reads that break the promise, in O(n log n). If k.Direct,
+// Conflicts visits reads that exceed the allowance, in O(n log n). If k.Direct,
 // the greatest Lag is exactly how much earlier all reads must start for the
 // key to pass. Otherwise it is a lower bound.
-func (k *Key) Conflicts(p Promise, visit func(Conflict)) {
+func (k *Key) Conflicts(p Allowance, visit func(Conflict)) {
 	k.group(p)
 	rivals := k.rivals(p)
 	source, newer := int32(-1), int32(-1)
@@ -66,7 +64,7 @@ func (k *Key) Conflicts(p Promise, visit func(Conflict)) {
 		if r.Ignored {
 			continue
 		}
-		if !r.Sole {
+		if !r.OneSource {
 			source, newer = -1, k.after(r.Source, k.Writes[r.Source].Return)
 		} else if r.Source != source {
 			source, newer = r.Source, k.after(r.Source, k.groups[r.Source].f)
@@ -76,7 +74,7 @@ func (k *Key) Conflicts(p Promise, visit func(Conflict)) {
 		if newer >= 0 && start > k.groups[newer].f {
 			c = Conflict{Read: i, Lag: start - k.groups[newer].f, Overwritten: k.groups[newer].f, Certain: true, newer: newer}
 		}
-		if v, found := rivals[r.Source]; found && r.Sole {
+		if v, found := rivals[r.Source]; found && r.OneSource {
 			f := k.groups[v.group].f
 			if lag := min(start-f, v.cost); lag > c.Lag {
 				c = Conflict{Read: i, Lag: lag, Overwritten: f, Contested: true, Certain: c.Certain, newer: v.group}
@@ -88,14 +86,14 @@ func (k *Key) Conflicts(p Promise, visit func(Conflict)) {
 	}
 }
 
-func (k *Key) group(p Promise) {
+func (k *Key) group(p Allowance) {
 	k.groups = sized(k.groups, len(k.Writes))
 	for i := range k.Writes {
 		k.groups[i] = group{f: k.Writes[i].Return, first: -1, last: -1, lastOf: [Suspect]int32{-1, -1}}
 	}
 	for i := range k.Reads {
 		r := &k.Reads[i]
-		if r.Ignored || !r.Sole {
+		if r.Ignored || !r.OneSource {
 			continue
 		}
 		g, start := &k.groups[r.Source], p.Start(r)
@@ -105,7 +103,7 @@ func (k *Key) group(p Promise) {
 		if start > k.start(p, g.last) {
 			g.last = int32(i)
 		}
-		for s := r.Standing; s < Suspect; s++ {
+		for s := r.Suspicion; s < Suspect; s++ {
 			if start > k.start(p, g.lastOf[s]) {
 				g.lastOf[s] = int32(i)
 			}
@@ -120,10 +118,10 @@ func (k *Key) group(p Promise) {
 	}
 }
 
-// start is Promise.Start of a read by its index, or Dawn for -1.
-func (k *Key) start(p Promise, read int32) int64 {
+// start is Allowance.Start of a read by its index, or BeforeAll for -1.
+func (k *Key) start(p Allowance, read int32) int64 {
 	if read < 0 {
-		return Dawn
+		return BeforeAll
 	}
 	return p.Start(&k.Reads[read])
 }
@@ -132,7 +130,7 @@ func (k *Key) start(p Promise, read int32) int64 {
 // Write from was called no later than t.
 func (k *Key) after(from int32, t int64) int32 {
 	rest := k.Writes[from:]
-	i := gallop(len(rest), func(i int) bool { return rest[i].Call > t })
+	i := searchNearStart(len(rest), func(i int) bool { return rest[i].Call > t })
 	if i == len(rest) {
 		return -1
 	}
@@ -143,7 +141,7 @@ func (k *Key) after(from int32, t int64) int32 {
 // something in both. Putting u before v is the cheaper exactly when r+f is less
 // for u. So it takes groups in that order, and pairs each with the least f
 // among the remaining ones that may follow it.
-func (k *Key) rivals(p Promise) map[int32]rival {
+func (k *Key) rivals(p Allowance) map[int32]rival {
 	s := &k.scratch
 	k.rank(p)
 	var found map[int32]rival
@@ -151,7 +149,7 @@ func (k *Key) rivals(p Promise) map[int32]rival {
 		u := entry.group
 		at := int(s.place[u])
 		s.next[at] = int32(at + 1)
-		from := at + 1 - gallop(at+1, func(back int) bool { return s.byF[at-back].rank < k.Writes[u].Call })
+		from := at + 1 - searchNearStart(at+1, func(back int) bool { return s.byF[at-back].rank < k.Writes[u].Call })
 		if from = s.remaining(from); from == len(s.byF) {
 			continue
 		}
@@ -160,7 +158,7 @@ func (k *Key) rivals(p Promise) map[int32]rival {
 		if cost <= 0 || k.Writes[v].Call > k.groups[u].f {
 			continue
 		}
-		if k.suspicion(p, v, u) > k.suspicion(p, u, v) {
+		if k.blameScore(p, v, u) > k.blameScore(p, u, v) {
 			u, v = v, u
 		}
 		if found == nil {
@@ -173,7 +171,7 @@ func (k *Key) rivals(p Promise) map[int32]rival {
 	return found
 }
 
-func (k *Key) rank(p Promise) {
+func (k *Key) rank(p Allowance) {
 	s := &k.scratch
 	read := 0
 	for i := 1; i < len(k.groups); i++ {
@@ -206,9 +204,9 @@ func (s *scratch) remaining(i int) int {
 	return i
 }
 
-// suspicion says how likely u's reads, and not its rival v's, are the stale
-// ones: more for a worse standing, and if they went on past a later write.
-func (k *Key) suspicion(p Promise, u, v int32) (score int) {
+// blameScore says how likely u's reads, and not its rival v's, are the stale
+// ones: more for a higher suspicion, and if they went on past a later write.
+func (k *Key) blameScore(p Allowance, u, v int32) (score int) {
 	g := &k.groups[u]
 	for _, last := range g.lastOf {
 		if k.start(p, last) <= k.groups[v].f {
@@ -221,7 +219,7 @@ func (k *Key) suspicion(p Promise, u, v int32) (score int) {
 	return score
 }
 
-// Witness is a few operations that break a promise by themselves.
+// Witness is a few operations that exceed an allowance by themselves.
 type Witness struct {
 	History
 	// Blamed is the Op of the read, or compare-and-set, that cannot be explained.
@@ -240,7 +238,7 @@ func (k *Key) Witness(c Conflict) Witness {
 	r := k.Reads[c.Read]
 	older, newer := &k.groups[r.Source], &k.groups[c.newer]
 	reads := []int32{int32(c.Read), newer.first}
-	if r.Sole {
+	if r.OneSource {
 		reads = append(reads, older.first)
 	}
 	if c.Contested {
@@ -266,10 +264,10 @@ func distinct(list []int32) []int32 {
 	return slices.DeleteFunc(slices.Compact(list), func(i int32) bool { return i < 0 })
 }
 
-func sized[T any](buffer []T, n int) []T { return huge.Reuse(buffer, n)[:n] }
+func sized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
 
-// gallop is sort.Search for an answer that is likely to be near 0.
-func gallop(n int, reached func(int) bool) int {
+// searchNearStart is sort.Search for an answer that is likely to be near 0.
+func searchNearStart(n int, reached func(int) bool) int {
 	lo, hi := 0, 1
 	for hi < n && !reached(hi) {
 		lo, hi = hi+1, 2*hi

@@ -21,13 +21,13 @@ type claim struct {
 	op          int32
 	start, ret  int64
 	value       Value
-	standing    Standing
+	suspicion   Suspicion
 }
 
 // Explain cuts a history that Decide found illegal down to a witness, with
-// porcupine alone. It blames the first claim, by standing and then by
+// porcupine alone. It blames the first claim, by suspicion and then by
 // return, that cannot join those before it.
-func (s *Solver) Explain(h History, p Promise) Witness {
+func (s *Solver) Explain(h History, p Allowance) Witness {
 	claims := claimsOf(h, p)
 	all := func(int) bool { return true }
 	fails := func(kept []claim) bool { return s.fails(subset(h, kept, all), p) }
@@ -62,7 +62,7 @@ func (s *Solver) Explain(h History, p Promise) Witness {
 	return w
 }
 
-func (s *Solver) fails(h History, p Promise) bool {
+func (s *Solver) fails(h History, p Allowance) bool {
 	probe := *s
 	probe.Steps = min(s.Steps, stepsPerProbe+8*stepsPerOp*int64(h.Size()))
 	allowed := probe.Steps
@@ -71,7 +71,7 @@ func (s *Solver) fails(h History, p Promise) bool {
 	return answer == Illegal
 }
 
-func claimsOf(h History, p Promise) []claim {
+func claimsOf(h History, p Allowance) []claim {
 	var claims []claim
 	for i, w := range h.Writes {
 		if w.CAS {
@@ -80,14 +80,14 @@ func claimsOf(h History, p Promise) []claim {
 	}
 	for i := range h.Reads {
 		if r := &h.Reads[i]; !r.Ignored {
-			claims = append(claims, claim{i, -1, r.Op, p.Start(r), r.Return, r.Value, r.Standing})
+			claims = append(claims, claim{i, -1, r.Op, p.Start(r), r.Return, r.Value, r.Suspicion})
 		}
 	}
 	rank := func(c claim) int {
 		if c.ret == Never {
 			return -1 // these fail only along with others
 		}
-		return int(c.standing)
+		return int(c.suspicion)
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.ret, b.ret)) })
 	return claims
@@ -97,7 +97,7 @@ func claimsOf(h History, p Promise) []claim {
 // called in time to matter.
 func subset(h History, claims []claim, wanted func(write int) bool) History {
 	var sub History
-	horizon, conditional := Dawn, map[int]bool{}
+	horizon, conditional := BeforeAll, map[int]bool{}
 	for _, c := range claims {
 		if c.ret != Never {
 			horizon = max(horizon, c.ret)
@@ -126,7 +126,7 @@ func splitWrites(h History, claims []claim) (needed, optional []int) {
 	// A write is no use to a claim if another of its value came between them.
 	superseded := make([]int64, len(claims))
 	for j, c := range claims {
-		superseded[j] = Dawn
+		superseded[j] = BeforeAll
 		for _, w := range h.Writes {
 			if w.Value == c.value && w.Return < c.start {
 				superseded[j] = w.Call
@@ -154,7 +154,7 @@ func core[T any](kept, candidates []T, fails func([]T) bool) ([]T, bool) {
 		if len(candidates) == 0 || fails(kept) {
 			return kept, true
 		}
-		n := gallop(len(candidates)-1, func(i int) bool { return fails(slices.Concat(kept, candidates[:i+1])) })
+		n := searchNearStart(len(candidates)-1, func(i int) bool { return fails(slices.Concat(kept, candidates[:i+1])) })
 		kept, candidates = append(kept, candidates[n]), candidates[:n]
 	}
 	return kept, len(candidates) == 0 || fails(kept)
@@ -162,7 +162,7 @@ func core[T any](kept, candidates []T, fails func([]T) bool) ([]T, bool) {
 
 // Confirm has porcupine judge a witness, and drops from it the reads that it
 // does not need.
-func (s *Solver) Confirm(w *Witness, p Promise) Answer {
+func (s *Solver) Confirm(w *Witness, p Allowance) Answer {
 	answer := s.Decide(w.History, p)
 	for i := len(w.Reads) - 1; i >= 0 && answer == Illegal; i-- {
 		fewer := History{w.Writes, slices.Delete(slices.Clone(w.Reads), i, i+1)}

@@ -66,9 +66,9 @@ func (s state) step(e *event) (state, bool) {
 	return s, true
 }
 
-// Decide has porcupine say whether h keeps the promise. It splits h where
+// Decide has porcupine say whether h keeps within the allowance. It splits h where
 // nothing is in flight, and carries over every state that the key can be in.
-func (s *Solver) Decide(h History, p Promise) Answer {
+func (s *Solver) Decide(h History, p Allowance) Answer {
 	if !s.spend(int64(h.Size()) + stepsPerOp) {
 		return Unknown
 	}
@@ -101,7 +101,7 @@ func (s *Solver) Decide(h History, p Promise) Answer {
 // are put off for longer.
 func (s *Solver) cut(events []event) (n int, settled bool) {
 	least, patience := cmp.Or(s.segment, 64), cmp.Or(s.segment, 1024)
-	busy, written, offered := Dawn, Dawn, false
+	busy, written, offered := BeforeAll, BeforeAll, false
 	for i := range events[:len(events)-1] {
 		e := &events[i]
 		offered = offered || e.action == offers

@@ -8,7 +8,7 @@ import (
 
 // prepare turns h into fewer and shorter events that get the same answer. It
 // works from h alone, and shares nothing with Key, whose work it checks.
-func prepare(h History, p Promise) []event {
+func prepare(h History, p Allowance) []event {
 	byValue := map[Value][]candidate{}
 	for i, w := range h.Writes {
 		list := byValue[w.Value]

@@ -1,14 +1,16 @@
-// Package register judges the reads and writes of one key: directly where it
-// can, and with porcupine where it cannot. It knows nothing of files or nodes'
-// names. Intervals are closed, so equal times overlap.
+// Package register judges the reads and writes of one key: directly where it can, and with
+// porcupine where it cannot. It knows nothing of files or nodes' names. Intervals are closed,
+// so equal times overlap.
+//
+// A History is the key's Writes and Reads, and an Allowance says how stale a read may be. Key
+// finds Conflicts by the direct computation, and Solver asks porcupine. Either gives a Witness
+// for a violation.
 package register
 
 import (
 	"math"
 	"slices"
 	"sort"
-
-	"github.com/stalemate-dev/stalemate/internal/huge"
 )
 
 // Value stands for a value that was written or read.
@@ -18,9 +20,9 @@ type Value int32
 const Absent Value = 0
 
 const (
-	// Dawn is before every time in a history, yet near enough that a sum or
+	// BeforeAll is before every time in a history, yet near enough that a sum or
 	// difference of two times cannot overflow.
-	Dawn int64 = -1 << 62
+	BeforeAll int64 = -1 << 62
 	// Never is the return of a write whose outcome is unknown, and the bound
 	// when no bound would do.
 	Never int64 = math.MaxInt64
@@ -36,14 +38,14 @@ type Write struct {
 }
 
 // Initial is the write that begins every key. The caller may give it another Value.
-var Initial = Write{Call: Dawn, Return: Dawn, Op: -1}
+var Initial = Write{Call: BeforeAll, Return: BeforeAll, Op: -1}
 
-// Standing decides which read is blamed when either of two may be at fault.
-type Standing uint8
+// Suspicion decides which read is blamed when either of two may be at fault.
+type Suspicion uint8
 
-// The standings, from the last to be blamed to the first.
+// The levels of suspicion, from the last to be blamed to the first.
 const (
-	Trusted Standing = iota
+	Trusted Suspicion = iota
 	Ordinary
 	Suspect
 )
@@ -57,32 +59,32 @@ type Read struct {
 	// caller's to use.
 	Folded int32
 	// Source is the write with the latest return among those that can explain
-	// the read, and Sole says that there is no other. Key.Link sets both.
-	Source   int32
-	Sole     bool
-	Fresh    bool
-	Standing Standing
+	// the read, and OneSource says that there is no other. Key.Link sets both.
+	Source    int32
+	OneSource bool
+	Fresh     bool
+	Suspicion Suspicion
 	// Ignored reads are treated as if they were not there.
 	Ignored bool
 }
 
-// Promise says how early a read may be taken to start. The zero value is
+// Allowance says how early a read may be taken to start. The zero value is
 // linearizability.
-type Promise struct {
+type Allowance struct {
 	// CatchUp starts each read at its Since, in place of Bound before its call.
 	CatchUp bool
 	Bound   int64
 }
 
-// Start returns the time before which every acknowledged write is owed to r.
-func (p Promise) Start(r *Read) int64 {
+// Start returns when r is taken to start. r must reflect every write acknowledged before then.
+func (p Allowance) Start(r *Read) int64 {
 	switch {
 	case r.Fresh:
 		return r.Call
 	case p.CatchUp:
 		return r.Since
-	case p.Bound >= r.Call-Dawn:
-		return Dawn
+	case p.Bound >= r.Call-BeforeAll:
+		return BeforeAll
 	}
 	return r.Call - p.Bound
 }
@@ -108,7 +110,7 @@ func (h History) Prefix(n int) History {
 	if n >= h.Size() {
 		return h
 	}
-	w, r, end := 1, 0, Dawn
+	w, r, end := 1, 0, BeforeAll
 	for ; n > 0; n-- {
 		if r == len(h.Reads) || w < len(h.Writes) && h.Writes[w].Call < h.Reads[r].Call {
 			end = h.Writes[w].Call
@@ -153,8 +155,8 @@ func (k *Key) Reset(writes, reads int) {
 	for i := range k.Writes {
 		k.writers[k.Writes[i].Value] = 0
 	}
-	k.Writes = append(huge.Reuse(k.Writes, writes+1), Initial)
-	k.Reads = huge.Reuse(k.Reads, reads)
+	k.Writes = append(slices.Grow(k.Writes[:0], writes+1), Initial)
+	k.Reads = slices.Grow(k.Reads[:0], reads)
 	k.repeats = k.repeats[:0]
 }
 
@@ -170,15 +172,15 @@ func (k *Key) Link(phantom func(*Read)) {
 		r := &k.Reads[i]
 		switch at := k.writers[r.Value]; {
 		case at > 0 && k.Writes[at-1].Call <= r.Return:
-			r.Source, r.Sole = at-1, true
+			r.Source, r.OneSource = at-1, true
 		case at < 0 && len(k.sources(r)) > 0:
 			list := k.sources(r)
-			r.Source, r.Sole = list[len(list)-1].latest, len(list) == 1
+			r.Source, r.OneSource = list[len(list)-1].latest, len(list) == 1
 		default:
 			phantom(r)
 			continue
 		}
-		k.Direct = k.Direct && r.Sole
+		k.Direct = k.Direct && r.OneSource
 		kept = append(kept, *r)
 	}
 	k.Reads = kept
@@ -211,7 +213,7 @@ func (k *Key) sources(r *Read) []source {
 // Earliest returns the first write called that can explain r and does not
 // return before floor, or r.Source if there is none.
 func (k *Key) Earliest(r *Read, floor int64) *Write {
-	if !r.Sole {
+	if !r.OneSource {
 		list := k.sources(r)
 		if i := sort.Search(len(list), func(i int) bool { return k.Writes[list[i].latest].Return >= floor }); i < len(list) {
 			return &k.Writes[list[i].write]

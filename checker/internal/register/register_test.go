@@ -50,7 +50,7 @@ func plain(h History, bound int64) bool {
 func draw(t *rapid.T, unique bool) History {
 	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), rapid.Uint64().Draw(t, "stream")))
 	h, last := History{Writes: []Write{Initial}}, Absent
-	now, longest := []int64{0, Dawn + 1000, -Dawn - 1000}[random.IntN(3)], 1+random.Int64N(12)
+	now, longest := []int64{0, BeforeAll + 1000, -BeforeAll - 1000}[random.IntN(3)], 1+random.Int64N(12)
 	for op := range 2 + random.Int32N(13) {
 		now += random.Int64N(4)
 		ret := now + random.Int64N(longest)
@@ -59,7 +59,7 @@ func draw(t *rapid.T, unique bool) History {
 			guess = Value(random.IntN(3))
 		}
 		if random.IntN(2) == 0 {
-			h.Reads = append(h.Reads, Read{Call: now, Return: ret, Op: op, Value: guess, Standing: Standing(random.IntN(3))})
+			h.Reads = append(h.Reads, Read{Call: now, Return: ret, Op: op, Value: guess, Suspicion: Suspicion(random.IntN(3))})
 			continue
 		}
 		w := Write{Call: now, Return: ret, Op: op, Value: last + 1}
@@ -84,7 +84,7 @@ func link(h History) *Key {
 }
 
 func worst(k *Key) (c Conflict) {
-	k.Conflicts(Promise{}, func(found Conflict) {
+	k.Conflicts(Allowance{}, func(found Conflict) {
 		if found.Lag > c.Lag {
 			c = found
 		}
@@ -122,7 +122,7 @@ func TestHelpChangesNoAnswer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		h, s := draw(t, rapid.Bool().Draw(t, "unique")), solver()
 		s.segment = rapid.IntRange(0, 3).Draw(t, "segment")
-		p := Promise{Bound: rapid.Int64Range(0, 5).Draw(t, "bound")}
+		p := Allowance{Bound: rapid.Int64Range(0, 5).Draw(t, "bound")}
 		want := map[bool]Answer{true: Legal, false: Illegal}[plain(h, p.Bound)]
 		if got := s.Decide(h, p); got != want {
 			t.Fatalf("got %d, want %d", got, want)
@@ -153,7 +153,7 @@ func TestBudgets(t *testing.T) {
 	} {
 		s := solver()
 		limit(s)
-		if got := s.Decide(h, Promise{}); got != Unknown || s.Exhausted != cmp.Or(name, "time") {
+		if got := s.Decide(h, Allowance{}); got != Unknown || s.Exhausted != cmp.Or(name, "time") {
 			t.Errorf("%s: got %d, with %q exhausted", name, got, s.Exhausted)
 		}
 	}

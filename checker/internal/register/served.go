@@ -7,8 +7,8 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// Sighting is a read as the lost-reads model sees it.
-type Sighting struct {
+// ServedRead is a read as the lost-reads model sees it.
+type ServedRead struct {
 	Call, Return int64
 	Absent       bool
 	// Written is the earliest that a value can have been written, or the latest
@@ -19,17 +19,17 @@ type Sighting struct {
 // Retains has porcupine say whether one node, between two of its opens, kept
 // what it had served. The model's state is when the newest value served so far
 // was written, and a key may be absent only by a delete no earlier than that.
-// The sightings are in order of call.
-func (s *Solver) Retains(sightings []Sighting) Answer {
-	newest := Dawn
-	for len(sightings) > 0 {
-		n, busy := 0, Dawn
-		for ; n < len(sightings) && (n < cmp.Or(s.segment, 64) || sightings[n].Call <= busy); n++ {
-			busy = max(busy, sightings[n].Return)
+// The reads are in order of call.
+func (s *Solver) Retains(reads []ServedRead) Answer {
+	newest := BeforeAll
+	for len(reads) > 0 {
+		n, busy := 0, BeforeAll
+		for ; n < len(reads) && (n < cmp.Or(s.segment, 64) || reads[n].Call <= busy); n++ {
+			busy = max(busy, reads[n].Return)
 		}
-		segment := sightings[:n]
-		sightings = sightings[n:]
-		if slices.ContainsFunc(segment, func(r Sighting) bool { return r.Absent }) {
+		segment := reads[:n]
+		reads = reads[n:]
+		if slices.ContainsFunc(segment, func(r ServedRead) bool { return r.Absent }) {
 			if answer := s.retains(segment, newest); answer != Legal {
 				return answer
 			}
@@ -43,7 +43,7 @@ func (s *Solver) Retains(sightings []Sighting) Answer {
 	return Legal
 }
 
-func (s *Solver) retains(segment []Sighting, newest int64) Answer {
+func (s *Solver) retains(segment []ServedRead, newest int64) Answer {
 	if !s.affords(len(segment)) {
 		return Unknown
 	}
@@ -51,7 +51,7 @@ func (s *Solver) retains(segment []Sighting, newest int64) Answer {
 	for i := range segment {
 		ops[i] = porcupine.Operation{Input: &segment[i], Call: segment[i].Call, Return: segment[i].Return}
 	}
-	return search(s, ops, newest, func(t int64) uint64 { return uint64(t) }, func(newest int64, r *Sighting) (int64, bool) {
+	return search(s, ops, newest, func(t int64) uint64 { return uint64(t) }, func(newest int64, r *ServedRead) (int64, bool) {
 		if r.Absent {
 			return newest, r.Written >= newest
 		}

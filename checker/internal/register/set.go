@@ -81,7 +81,7 @@ func (s *Solver) ExplainSet(list []SetOp) []SetOp {
 	}
 	reads, adds, clears := only(Lists), only(Adds), only(Clears)
 	fails := func(parts ...[]SetOp) bool { return s.DecideSet(slices.Concat(parts...)) == Illegal }
-	n := gallop(len(reads)-1, func(i int) bool { return fails(reads[:i+1], adds, clears) })
+	n := searchNearStart(len(reads)-1, func(i int) bool { return fails(reads[:i+1], adds, clears) })
 	slices.Reverse(reads[:n])
 	reads, _ = core([]SetOp{reads[n]}, reads[:n], func(kept []SetOp) bool { return fails(kept, adds, clears) })
 

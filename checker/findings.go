@@ -1,0 +1,153 @@
+package checker
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// findingKey is what the violations of one finding have in common.
+type findingKey struct {
+	kind string
+	node int32
+	// signature tells apart violations that probably have different causes.
+	signature string
+}
+
+// maxDistinct is the most findings of one kind on one node. Further signatures share the last
+// finding.
+const maxDistinct = 8
+
+// violations is the violations of one kind on one node that look alike.
+type violations struct {
+	check string
+	// order is its place among the findings of its kind and node.
+	order    int
+	ops      opSet
+	severity int64
+	// example is the worst so far, and has no lines before the first.
+	example example
+	// atLeast says that the search for more was given up.
+	atLeast bool
+}
+
+// example is one violation. Its keys are those that its lines should show.
+type example struct {
+	keys    []history.Symbol
+	lines   []line
+	message string
+	// since is where the search for causes begins, if that is before the first line.
+	since *int32
+	// noCauses leaves earlier faults and steps out of the witness.
+	noCauses bool
+	// confirm, if set, has porcupine check the example and fills in its lines and message. It is
+	// called only for the example that is finally shown.
+	confirm func(*example) bool
+}
+
+// line is one operation of a witness, by its position in the history. An op of -1 is left out.
+type line struct {
+	op   int32
+	note string
+}
+
+// violation returns the group to which the caller adds an offending operation.
+func (c *run) violation(t *checkState, kind string, node int32) *violations {
+	return c.violationWithSignature(t, kind, node, "")
+}
+
+// violationWithSignature is violation for a kind whose findings are kept apart by a signature.
+func (c *run) violationWithSignature(t *checkState, kind string, node int32, signature string) *violations {
+	t.violated = true
+	group, all := findingKey{kind, node, signature}, findingKey{kind: kind, node: node}
+	g := c.findings[group]
+	if g == nil && c.distinct[all] >= maxDistinct-1 {
+		group.signature = "\x00the rest"
+		g = c.findings[group]
+	}
+	if g == nil {
+		g = &violations{check: t.name, order: c.distinct[all]}
+		c.findings[group] = g
+		c.distinct[all]++
+	}
+	return g
+}
+
+// newWorst reports whether a violation is the group's most severe so far, and if so records
+// its severity. The caller must then set the example.
+func (g *violations) newWorst(severity int64) bool {
+	if (g.example.lines != nil || g.example.confirm != nil) && severity <= g.severity {
+		return false
+	}
+	g.severity = severity
+	return true
+}
+
+func (c *run) listFindings() []Finding {
+	groups := slices.Collect(maps.Keys(c.findings))
+	kinds := FindingKinds()
+	slices.SortFunc(groups, func(a, b findingKey) int {
+		return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), cmp.Compare(c.nodes[a.node].name, c.nodes[b.node].name),
+			c.findings[a].order-c.findings[b].order)
+	})
+	list := []Finding{}
+	for _, group := range groups {
+		if g := c.findings[group]; g.example.confirm == nil || g.example.confirm(&g.example) {
+			list = append(list, c.finding(group, g))
+		}
+	}
+	return list
+}
+
+func (c *run) finding(group findingKey, g *violations) Finding {
+	e := &g.example
+	f := Finding{Kind: group.kind, Node: c.nodes[group.node].name, Count: c.resolve(&g.ops), CountAtLeast: g.atLeast, Message: e.message}
+	f.Check, f.Role = g.check, c.nodes[group.node].role
+	f.Steps = c.nameSteps(&g.ops)
+	if len(e.keys) > 0 {
+		f.Key = c.h.Text(e.keys[0])
+	}
+	for _, kind := range []history.Kind{history.Get, history.Scan} {
+		if g.ops.contains(func(op int) bool { return c.h.Kind(op) == kind }) {
+			f.By = append(f.By, string(kind))
+		}
+	}
+	offender := e.offender()
+	f.Op = c.h.Row(int(offender)).ID
+	if !e.noCauses {
+		e.lines = slices.Concat(e.lines, c.parentCalls(e.lines), c.causes(e.first(), offender))
+	}
+	// Of two lines for one operation, the one with a note stays.
+	slices.SortStableFunc(e.lines, func(a, b line) int { return cmp.Or(cmp.Compare(a.op, b.op), len(b.note)-len(a.note)) })
+	for _, l := range slices.CompactFunc(e.lines, func(a, b line) bool { return a.op == b.op }) {
+		if l.op >= 0 {
+			w := c.describe(l, e.keys)
+			f.Witness, f.Ops = append(f.Witness, w), append(f.Ops, w.ID)
+		}
+	}
+	c.sizeShortScan(&f, offender)
+	return f
+}
+
+// offender returns the operation of the last line with a note, or else of the first line.
+func (e *example) offender() int32 {
+	for _, l := range slices.Backward(e.lines) {
+		if l.note != "" {
+			return l.op
+		}
+	}
+	return e.lines[0].op
+}
+
+// first returns the operation from which causes are looked for.
+func (e *example) first() int32 {
+	first := *cmp.Or(e.since, new(e.offender()))
+	for _, l := range e.lines {
+		if l.op >= 0 {
+			first = min(first, l.op)
+		}
+	}
+	return first
+}

@@ -1,0 +1,50 @@
+package checker
+
+import (
+	"cmp"
+)
+
+// checkState is what one check has learned from the history so far.
+type checkState struct {
+	name      string
+	check     *check
+	judged    opSet
+	porcupine *Coverage
+	violated  bool
+	// reason is the first reason to be inconclusive. checkerBug says that porcupine and the direct
+	// computation disagreed.
+	reason     string
+	checkerBug bool
+}
+
+// stateOf returns nil for a check that is off.
+func (c *run) stateOf(name string) *checkState {
+	for _, t := range c.states {
+		if t.name == name {
+			return t
+		}
+	}
+	return nil
+}
+
+// markInconclusive keeps the check from holding. The first reason is the one reported.
+func (t *checkState) markInconclusive(reason string) { t.reason = cmp.Or(t.reason, reason) }
+
+func (c *run) checkResult(t *checkState) CheckResult {
+	r := CheckResult{
+		Name: t.name, Value: t.check.value, Always: t.check.always, Judged: c.resolve(&t.judged), Porcupine: t.porcupine, Verdict: Inconclusive,
+	}
+	switch {
+	case t.checkerBug:
+		r.Reason = "the toolkit has a bug"
+	case t.violated:
+		r.Verdict = Violated
+	case t.reason != "":
+		r.Reason = t.reason
+	case r.Judged == 0 && !t.check.always:
+		r.Reason = t.check.nothingToJudge
+	default:
+		r.Verdict = Held
+	}
+	return r
+}
