@@ -5,6 +5,8 @@ import "time"
 // Header is a history's optional first line, which describes the run.
 type Header struct {
 	Format   int    `json:"format"`
+	// Stalemate is the version that recorded the history.
+	Stalemate string `json:"stalemate,omitempty"`
 	Scenario string `json:"scenario,omitempty"`
 	About    string `json:"about,omitempty"`
 	System   string `json:"system,omitempty"`

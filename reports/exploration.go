@@ -43,6 +43,8 @@ type Exploration struct {
 	Skipped int64 `json:"skipped"`
 	// Uncompared counts the failing cases that the other side did not get through.
 	Uncompared int64 `json:"uncompared,omitempty"`
+	// DroppedSteps counts the generated steps that were not valid where they stood.
+	DroppedSteps int64 `json:"dropped_steps,omitempty"`
 	// ShrinkRuns are the runs, beside the cases, that went into shrinking.
 	ShrinkRuns     int64   `json:"shrink_runs"`
 	CasesPerSecond float64 `json:"cases_per_second"`

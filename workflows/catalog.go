@@ -1,148 +1,80 @@
-// Package workflows reads scenarios, runs them, and judges what they recorded.
-// The named scenarios are embedded in it.
 package workflows
 
 import (
 	"embed"
-	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/stalemate-dev/stalemate/internal/spell"
-	"github.com/stalemate-dev/stalemate/internal/textfile"
+	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
-const maxScenarioSize = 1 << 20
+//go:embed scenarios suites
+var builtin embed.FS
 
-//go:embed scenarios
-var embedded embed.FS
+// Builtin returns the scenarios and suites that come with stalemate.
+func Builtin() fs.FS { return builtin }
+
+// Catalog is the named scenarios and suites. Each part has scenarios/SYSTEM/NAME.yaml
+// and suites/NAME.yaml, and the first part to have a name wins. An empty Catalog is Builtin.
+type Catalog []fs.FS
+
+func (c Catalog) inner() catalog.Catalog {
+	if len(c) == 0 {
+		return catalog.Catalog{builtin}
+	}
+	return catalog.Catalog(c)
+}
 
 // Source is a scenario's text, not yet checked.
 type Source struct {
 	// Name is a named scenario's name, or a file's path.
 	Name string
 	Text string
-	// dir is where its relative paths start; empty for a named scenario.
-	dir string
-	// swept says that a glob, folder or suite brought it in, so that it may be skipped.
-	swept bool
-	// entry is how a suite runs it.
-	entry entry
+	// found has where it came from, and how a suite runs it.
+	found catalog.Source
 }
 
-func names() (all []string) {
-	files, _ := fs.Glob(embedded, "scenarios/*/*.yaml")
-	for _, file := range files {
-		all = append(all, strings.TrimSuffix(strings.TrimPrefix(file, "scenarios/"), ".yaml"))
+func (s Source) inner() catalog.Source {
+	s.found.Name, s.found.Text = s.Name, s.Text
+	return s.found
+}
+
+func sourceOf(found catalog.Source) Source {
+	return Source{Name: found.Name, Text: found.Text, found: found}
+}
+
+func convert[From, To any](from []From, each func(From) To) (to []To) {
+	for _, x := range from {
+		to = append(to, each(x))
 	}
-	return all
+	return to
 }
 
 // Named returns one named scenario.
-func Named(name string) (Source, error) {
-	all := names()
-	i, err := spell.Match("scenario", name, all)
-	if err != nil {
-		return Source{}, fmt.Errorf("%w (stalemate list names them all)", err)
-	}
-	text, err := embedded.ReadFile("scenarios/" + all[i] + ".yaml")
-	return Source{Name: all[i], Text: string(text)}, err
+func (c Catalog) Named(name string) (Source, error) {
+	found, err := c.inner().Named(name)
+	return sourceOf(found), err
 }
 
 // Find returns what an operand stands for: a scenario file, a run's folder, the
 // files in any other folder, a named scenario, or the named scenarios or files that match a glob.
-func Find(operand string) ([]Source, error) {
-	info, statErr := os.Stat(operand)
-	if statErr == nil && info.IsDir() {
-		return inFolder(operand)
-	}
-	if statErr == nil {
-		source, err := readSource(operand)
-		return []Source{source}, err
-	}
-	if strings.ContainsAny(operand, "*?[") {
-		return glob(operand)
-	}
-	if isYAML(operand) {
-		return nil, statErr
-	}
-	source, err := Named(operand)
-	return []Source{source}, err
+func (c Catalog) Find(operand string) ([]Source, error) {
+	found, err := c.inner().Find(operand)
+	return convert(found, sourceOf), err
 }
 
-func isYAML(file string) bool {
-	ext := strings.ToLower(filepath.Ext(file))
-	return ext == ".yaml" || ext == ".yml"
+// Suite returns the scenarios of a named suite, or of a suite file. With any
+// globs, it returns only those that match one.
+func (c Catalog) Suite(name string, only ...string) ([]Source, error) {
+	found, err := c.inner().Suite(name, only...)
+	return convert(found, sourceOf), err
 }
 
-// inFolder returns a run's scenario, or else the YAML files directly in the folder.
-func inFolder(dir string) (found []Source, err error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	var files []string
-	isRun := false
-	for _, e := range entries {
-		if isYAML(e.Name()) && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") {
-			files = append(files, e.Name())
-		}
-		isRun = isRun || e.Name() == historyFile
-	}
-	if slices.Contains(files, scenarioFile) && (isRun || len(files) == 1) {
-		source, err := readSource(filepath.Join(dir, scenarioFile))
-		return []Source{source}, err
-	}
-	if files == nil {
-		if source, err := Named(dir); err == nil { // the folder only shares its name
-			return []Source{source}, nil
-		}
-		return nil, fmt.Errorf("%s: this folder has no .yaml or .yml file; its subfolders are not searched", dir)
-	}
-	for _, file := range files {
-		source, failed := readSource(filepath.Join(dir, file))
-		source.swept = true
-		found, err = append(found, source), errors.Join(err, failed)
-	}
-	return found, err
-}
+// SuiteNames lists the named suites.
+func (c Catalog) SuiteNames() []string { return c.inner().SuiteNames() }
 
-func readSource(file string) (Source, error) {
-	text, err := textfile.Read(file, maxScenarioSize)
-	return Source{Name: file, Text: text, dir: filepath.Dir(file)}, err
-}
-
-func glob(pattern string) (found []Source, err error) {
-	add := func(s Source, failed error) {
-		s.swept = true
-		found, err = append(found, s), errors.Join(err, failed)
-	}
-	for _, name := range names() {
-		matches, bad := path.Match(strings.ToLower(pattern), name)
-		if bad != nil {
-			return nil, fmt.Errorf("%q: %w", pattern, bad)
-		}
-		if matches || pattern == "*" {
-			add(Named(name))
-		}
-	}
-	if found == nil {
-		files, _ := filepath.Glob(pattern)
-		for _, file := range files {
-			add(readSource(file))
-		}
-	}
-	if found == nil {
-		_, err := Named(pattern)
-		return nil, fmt.Errorf("nothing matches: %w", err)
-	}
-	return found, err
-}
+// Known is one entry under a scenario's "known:".
+type Known scenario.Known
 
 // Listing describes a named scenario.
 type Listing struct {
@@ -153,17 +85,33 @@ type Listing struct {
 }
 
 // List describes the named scenarios, in order.
-func List() (all []Listing, err error) {
-	for _, name := range names() {
-		source, err := Named(name)
+func (c Catalog) List() (all []Listing, err error) {
+	for _, name := range c.inner().Names() {
+		source, err := c.inner().Named(name)
 		if err != nil {
 			return nil, err
 		}
-		s, err := parse(source, nil)
+		s, err := scenario.Parse(source.Source, nil)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, Listing{Name: name, System: s.System, About: s.About, Known: append([]Known{}, s.known...)})
+		known := convert(s.Known, func(k scenario.Known) Known { return Known(k) })
+		all = append(all, Listing{Name: name, System: s.System, About: s.About, Known: append([]Known{}, known...)})
 	}
 	return all, nil
 }
+
+// Named is Catalog.Named of the built-in catalog.
+func Named(name string) (Source, error) { return Catalog{}.Named(name) }
+
+// Find is Catalog.Find of the built-in catalog.
+func Find(operand string) ([]Source, error) { return Catalog{}.Find(operand) }
+
+// Suite is Catalog.Suite of the built-in catalog.
+func Suite(name string, only ...string) ([]Source, error) { return Catalog{}.Suite(name, only...) }
+
+// SuiteNames is Catalog.SuiteNames of the built-in catalog.
+func SuiteNames() []string { return Catalog{}.SuiteNames() }
+
+// List is Catalog.List of the built-in catalog.
+func List() ([]Listing, error) { return Catalog{}.List() }

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
-	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
@@ -30,7 +30,7 @@ const (
 
 // Generator draws cases. It is safe for concurrent use.
 type Generator struct {
-	grammar draft.Grammar
+	grammar grammar.Grammar
 	themes  []theme
 	streak  int64
 	// overridden are the paths that the user has set, and no option may.
@@ -44,8 +44,8 @@ type theme struct {
 
 // New readies a space. Each case starts as base, and gets the overrides after
 // its theme's settings.
-func New(base *tree.Node, space cluster.Space, grammar draft.Grammar, overrides []string) (*Generator, error) {
-	g := &Generator{grammar: grammar, streak: max(1, space.Streak)}
+func New(base *tree.Node, space cluster.Space, rules grammar.Grammar, overrides []string) (*Generator, error) {
+	g := &Generator{grammar: rules, streak: max(1, space.Streak)}
 	for _, override := range overrides {
 		path, _, _ := strings.Cut(override, "=")
 		g.overridden = append(g.overridden, path)
@@ -57,7 +57,7 @@ func New(base *tree.Node, space cluster.Space, grammar draft.Grammar, overrides 
 				return nil, err
 			}
 		}
-		if err := check(t); err != nil {
+		if err := check(t, rules); err != nil {
 			return nil, err
 		}
 		g.themes = append(g.themes, theme{t, root})
@@ -65,7 +65,7 @@ func New(base *tree.Node, space cluster.Space, grammar draft.Grammar, overrides 
 	return g, nil
 }
 
-func check(t cluster.Theme) error {
+func check(t cluster.Theme, rules grammar.Grammar) error {
 	templates := slices.Concat(t.Opening, t.ReadBack, t.Closing)
 	for _, m := range t.Moves {
 		templates = slices.Concat(templates, []string{m.Step}, m.Then, m.Undo)
@@ -76,7 +76,11 @@ func check(t cluster.Theme) error {
 				return fmt.Errorf("the system declares %q, but no words for {%s}", template, name)
 			}
 		}
-		if _, err := script.ParseStep(template); err != nil {
+		s, err := scenario.ParseStep(template)
+		if err == nil && !strings.Contains(s.Verb, "{") {
+			_, _, err = rules.Verbs.Resolve(s)
+		}
+		if err != nil {
 			return fmt.Errorf("the system declares %q: %w", template, err)
 		}
 	}
@@ -84,7 +88,7 @@ func check(t cluster.Theme) error {
 }
 
 // Case returns case n of a seed. Only the triggers make it differ from call to call.
-func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
+func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
 	random := rand.New(rand.NewPCG(uint64(seed), uint64(n)))
 	shared := rand.New(rand.NewPCG(^uint64(seed), uint64((n+g.streak-1)/g.streak)))
 	t := weighted(shared, g.themes, func(t theme) int { return t.Weight })
@@ -97,7 +101,7 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) draft.Draft {
 	} else if share < costlySteeredShare {
 		c.avoid = slices.DeleteFunc(slices.Clone(avoid), func(t Trigger) bool { return !t.Costly })
 	}
-	d := draft.Draft{Root: t.root}
+	d := scenario.Draft{Root: t.root}
 	if shared.IntN(2) == 0 {
 		d = c.pickOptions(d, shared, g.overridden)
 	}
@@ -122,7 +126,7 @@ func weighted[T any](random *rand.Rand, all []T, weight func(T) int) T {
 // walk is one case in the making.
 type walk struct {
 	theme   cluster.Theme
-	grammar draft.Grammar
+	grammar grammar.Grammar
 	random  *rand.Rand
 	avoid   []Trigger
 
@@ -130,18 +134,18 @@ type walk struct {
 	moves []cluster.Move
 	facts map[string]bool
 
-	steps []draft.Step
+	steps []scenario.Step
 	undos []undo
 }
 
 // undo is due after a number of moves.
 type undo struct {
 	in    int
-	steps []draft.Step
+	steps []scenario.Step
 	fact  string
 }
 
-func (c *walk) pickOptions(d draft.Draft, random *rand.Rand, overridden []string) draft.Draft {
+func (c *walk) pickOptions(d scenario.Draft, random *rand.Rand, overridden []string) scenario.Draft {
 	for _, choices := range c.theme.Options {
 		if random.Float64() >= min(0.75, optionsPerCase/float64(len(c.theme.Options))) {
 			continue
@@ -180,7 +184,7 @@ func (c *walk) pickMoves() {
 	}
 }
 
-func (c *walk) take() []draft.Step {
+func (c *walk) take() []scenario.Step {
 	c.steps = c.every(c.theme.Opening, nil)
 	races := c.random.Float64() < c.theme.Races
 	for range (c.theme.Length+2)/3 + c.random.IntN(c.theme.Length*2/3+1) {
@@ -196,7 +200,7 @@ func (c *walk) take() []draft.Step {
 }
 
 // draw picks a move that fits, and its words. It gives up after a few tries.
-func (c *walk) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []draft.Step, b binding) {
+func (c *walk) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []scenario.Step, b binding) {
 	open := slices.DeleteFunc(slices.Clone(c.moves), func(m cluster.Move) bool {
 		return !c.facts[m.Needs] || m.Unless != "" && c.facts[m.Unless] || !fits(m)
 	})
@@ -231,19 +235,19 @@ func (c *walk) move() {
 
 // race runs a few short lists of moves at once, and reads while they run.
 func (c *walk) race() {
-	block := draft.Step{Together: true}
+	block := scenario.Step{Together: true}
 	for range 2 + c.random.IntN(2) {
-		var branch []draft.Step
+		var branch []scenario.Step
 		for range 1 + c.random.IntN(3) {
 			_, steps, _ := c.draw(func(m cluster.Move) bool { return !m.Alone && m.Undo == nil && m.Unless == "" && m.Takes == "" })
 			branch = append(branch, steps...)
 		}
 		if branch != nil {
-			block.Block = append(block.Block, draft.Step{Block: branch})
+			block.Block = append(block.Block, scenario.Step{Block: branch})
 		}
 	}
 	if reads := c.every(c.theme.ReadBack, nil); reads != nil {
-		block.Block = append(block.Block, draft.Step{Block: reads})
+		block.Block = append(block.Block, scenario.Step{Block: reads})
 	}
 	if len(block.Block) > 1 {
 		c.steps = append(c.steps, block)

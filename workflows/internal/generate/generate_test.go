@@ -6,14 +6,15 @@ import (
 	"testing"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
-var grammar = draft.Grammar{Verbs: []cluster.Verb{
+var rules = grammar.Grammar{Verbs: script.NewVerbs([]cluster.Verb{
 	{Name: "put", Operands: cluster.KeyValue}, {Name: "get", Operands: cluster.Key}, {Name: "flush"}, {Name: "catch-up"},
-}}
+}, cluster.Layout{})}
 
 func generator(t *testing.T, moves ...cluster.Move) (*Generator, error) {
 	t.Helper()
@@ -24,7 +25,7 @@ func generator(t *testing.T, moves ...cluster.Move) (*Generator, error) {
 			cluster.Move{Step: "put n {key}", Weight: 3},
 			cluster.Move{Step: "catch-up n", Weight: 2, ReadBack: true},
 			cluster.Move{Step: "flush n", Weight: 2, Share: 0.5}),
-	}}}, grammar, nil)
+	}}}, rules, nil)
 }
 
 func TestCasesFollowTheDeclaration(t *testing.T) {
@@ -61,17 +62,17 @@ func TestRejectsATemplateWithNoWords(t *testing.T) {
 	}
 }
 
-func steps(text string) (all []draft.Step) {
+func steps(text string) (all []scenario.Step) {
 	for line := range strings.SplitSeq(text, ";") {
-		s, _ := script.ParseStep(line)
+		s, _ := scenario.ParseStep(line)
 		all = append(all, s)
 	}
 	return all
 }
 
 func TestTriggers(t *testing.T) {
-	shrunk := draft.Draft{Root: &tree.Node{Kind: tree.Map}, Steps: steps("put n k; catch-up n; put n k; flush n; catch-up n; get n k")}
-	trigger := NewTrigger(grammar, shrunk, "k")
+	shrunk := scenario.Draft{Root: &tree.Node{Kind: tree.Map}, Steps: steps("put n k; catch-up n; put n k; flush n; catch-up n; get n k")}
+	trigger := NewTrigger(rules, shrunk, "k")
 	for before, want := range map[string]bool{
 		"put n x; catch-up n; put n x":                                        true,
 		"put n x; put n y; catch-up n; get n x; catch-up n; put n x; put n y": true,
@@ -79,7 +80,7 @@ func TestTriggers(t *testing.T) {
 		"put n x; catch-up n; put n x; catch-up n":                            false,
 		"put n x; flush n; catch-up n; put n x":                               false,
 	} {
-		if got := trigger.steps.pulled(grammar, steps(before), steps("flush n")[0]); got != want {
+		if got := trigger.steps.pulled(rules, steps(before), steps("flush n")[0]); got != want {
 			t.Errorf("a flush after %s: %t; want %t", before, got, want)
 		}
 	}
@@ -90,7 +91,7 @@ func TestTriggers(t *testing.T) {
 			d := g.Case(1, n, avoid)
 			odd += len(d.Settings())
 			for i, s := range d.Steps {
-				if trigger.steps.pulled(grammar, slices.Clip(d.Steps[:i]), s) {
+				if trigger.steps.pulled(rules, slices.Clip(d.Steps[:i]), s) {
 					pulled++
 				}
 			}
@@ -98,7 +99,7 @@ func TestTriggers(t *testing.T) {
 		return pulled, odd
 	}
 	pulled, odd := count()
-	steered, oddSteered := count(trigger, NewTrigger(grammar, shrunk.With("1", "cluster", "odd"), "k"))
+	steered, oddSteered := count(trigger, NewTrigger(rules, shrunk.With("1", "cluster", "odd"), "k"))
 	if steered == 0 || steered > pulled/2 || oddSteered == 0 || oddSteered > odd/2 {
 		t.Errorf("steering took the sequence from %d to %d, and the option from %d to %d; want few, but some", pulled, steered, odd, oddSteered)
 	}

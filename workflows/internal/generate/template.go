@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
-	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 // other, before a name, asks for a different word of the same pool.
@@ -54,7 +53,7 @@ func (c *walk) bind(templates []string) binding {
 }
 
 // every writes each template out for all the words of its names that are not bound.
-func (c *walk) every(templates []string, bound binding) (steps []draft.Step) {
+func (c *walk) every(templates []string, bound binding) (steps []scenario.Step) {
 	for _, template := range templates {
 		free := names(template)
 		i := slices.IndexFunc(free, func(name string) bool { return bound[name] == "" })
@@ -71,12 +70,12 @@ func (c *walk) every(templates []string, bound binding) (steps []draft.Step) {
 	return steps
 }
 
-func (b binding) steps(templates []string) (steps []draft.Step) {
+func (b binding) steps(templates []string) (steps []scenario.Step) {
 	for _, text := range templates {
 		for _, name := range names(text) {
 			text = strings.ReplaceAll(text, "{"+name+"}", b[name])
 		}
-		if s, err := script.ParseStep(text); err == nil { // New has parsed each template
+		if s, err := scenario.ParseStep(text); err == nil { // New has parsed each template
 			steps = append(steps, s)
 		}
 	}

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 // Trigger is what a shrunk case does up to its last ingredient, which is taken
@@ -27,7 +28,7 @@ const (
 )
 
 // NewTrigger takes a shrunk case and the key of its finding.
-func NewTrigger(g draft.Grammar, d draft.Draft, key string) (t Trigger) {
+func NewTrigger(g grammar.Grammar, d scenario.Draft, key string) (t Trigger) {
 	for _, s := range g.Free(d) {
 		t.options = append(t.options, "cluster."+s.String())
 	}
@@ -44,7 +45,7 @@ func NewTrigger(g draft.Grammar, d draft.Draft, key string) (t Trigger) {
 }
 
 // OptionsIn reports whether the trigger needs options, and a case has them all.
-func (t Trigger) OptionsIn(g draft.Grammar, d draft.Draft) bool {
+func (t Trigger) OptionsIn(g grammar.Grammar, d scenario.Draft) bool {
 	has := NewTrigger(g, d, "").options
 	return t.options != nil && !slices.ContainsFunc(t.options, func(o string) bool { return !slices.Contains(has, o) })
 }
@@ -54,14 +55,14 @@ func (t Trigger) completedBy(option string, has map[string]bool) bool {
 	return slices.Contains(t.options, option) && !slices.ContainsFunc(t.options, func(o string) bool { return o != option && !has[o] })
 }
 
-func symbols(g draft.Grammar, s draft.Step, key string) []string {
+func symbols(g grammar.Grammar, s scenario.Step, key string) []string {
 	keys := g.Keys(s)
 	switch ingredient := g.Ingredient(s); {
 	case ingredient != "":
 		return []string{ingredient}
 	case s.Verb == string(history.CatchUp):
 		return []string{s.Verb}
-	case draft.Reads(s), keys == nil:
+	case grammar.Reads(s), keys == nil:
 		return nil
 	case slices.Contains(keys, key):
 		return []string{writesKey}
@@ -70,11 +71,11 @@ func symbols(g draft.Grammar, s draft.Step, key string) []string {
 }
 
 // pulled reports whether next completes the trigger, for any key.
-func (t sequence) pulled(g draft.Grammar, before []draft.Step, next draft.Step) bool {
+func (t sequence) pulled(g grammar.Grammar, before []scenario.Step, next scenario.Step) bool {
 	if t == nil || t.symbol(g, next, "") != t[len(t)-1] {
 		return false
 	}
-	lines, keys := draft.Draft{Steps: before}.Lines(), []string{""}
+	lines, keys := scenario.Draft{Steps: before}.Lines(), []string{""}
 	for _, s := range lines {
 		keys = append(keys, g.Keys(s)...)
 	}
@@ -97,7 +98,7 @@ func (t sequence) pulled(g draft.Grammar, before []draft.Step, next draft.Step) 
 }
 
 // symbol returns what a step, or a plainer form of it, is in the trigger, or "".
-func (t sequence) symbol(g draft.Grammar, s draft.Step, key string) string {
+func (t sequence) symbol(g grammar.Grammar, s scenario.Step, key string) string {
 	for more := true; more && s.Verb != ""; s, more = g.Rewrite(s, false) {
 		if own := symbols(g, s, key); own != nil && slices.Contains(t, own[0]) {
 			return own[0]

@@ -11,56 +11,21 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/spell"
-	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
 
-// The steps of this file name no node: they are about time and load.
-
-func (c *compiler) plain(w words, args ...string) error {
-	if err := checkArgs(w.args, w.verb, args...); err != nil {
-		return err
+var (
+	startVerb = Verb{
+		Verb: cluster.Verb{Name: "start", Args: []string{"WORKLOAD"}, Params: []cluster.Param{{Name: "name"}}, Help: "start a workload in the background"},
+		Sort: Control, compile: (*compiler).start,
 	}
-	_, err := c.params(w)
-	return err
-}
-
-func (c *compiler) sleep(w words) (action, error) {
-	if err := c.plain(w, "DURATION"); err != nil {
-		return nil, err
+	stopVerb = Verb{
+		Verb: cluster.Verb{Name: "stop", Args: []string{"[NAME]"}, Help: "stop one workload, or all"},
+		Sort: Control, compile: (*compiler).stop,
 	}
-	d, err := c.spend(w.args[0])
-	return func(ctx context.Context, s *Stage, _ int) error { return s.client.Recorder.Sleep(ctx, d) }, err
-}
-
-func (c *compiler) heal(w words) (action, error) {
-	return func(ctx context.Context, s *Stage, _ int) error { return s.nemesis.Heal(ctx) }, c.plain(w)
-}
-
-func (c *compiler) chaos(w words) (action, error) {
-	w = w.given(nemesis.ScheduleParams())
-	if err := checkArgs(w.args, w.verb, "DURATION"); err != nil {
-		return nil, err
-	}
-	length, err := c.spend(w.args[0])
-	if err != nil {
-		return nil, err
-	}
-	params, err := c.params(w, nemesis.ScheduleParams()...)
-	if err != nil {
-		return nil, err
-	}
-	schedule, err := nemesis.NewSchedule(length, params, c.layout)
-	if err != nil {
-		return nil, err
-	}
-	c.streams++
-	place := c.streams
-	return func(ctx context.Context, s *Stage, _ int) error {
-		return s.nemesis.Run(ctx, schedule, s.seedFor(place))
-	}, c.admit(schedule.Orders())
-}
+)
 
 // startedLoad is a workload that the steps so far have started and not stopped.
 type startedLoad struct {
@@ -86,20 +51,16 @@ func (c *compiler) checkLength(load startedLoad) error {
 	return nil
 }
 
-func (c *compiler) start(w words) (action, error) {
-	if len(w.args) == 0 {
-		return nil, checkArgs(w.args, w.verb, "WORKLOAD")
+func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
+	if len(s.Args) == 0 {
+		return nil, v.checkArgs(s)
 	}
-	offer, err := spell.Find("workload", w.args[0], c.offers, func(o workloads.Offer) string { return o.Name })
+	offer, err := spell.Find("workload", s.Args[0], c.offers, func(o workloads.Offer) string { return o.Name })
 	if err != nil {
 		return nil, err
 	}
-	allowed := append(slices.Clip(offer.Params), cluster.Param{Name: "name"})
-	w = w.given(allowed)
-	if err := checkArgs(w.args, w.verb, "WORKLOAD"); err != nil {
-		return nil, err
-	}
-	params, err := c.params(w, allowed...)
+	v.Params = slices.Concat(offer.Params, v.Params)
+	params, err := c.arguments(v, s.Resolve(v.Args, v.Params))
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +75,7 @@ func (c *compiler) start(w words) (action, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.loads = append(c.loads, startedLoad{Workload: load, name: name, at: c.at, since: c.time})
+	c.loads = append(c.loads, startedLoad{Workload: load, name: name, at: s.At, since: c.time})
 	samples, err := load.Samples()
 	for i := 0; err == nil && i < len(samples); i++ {
 		err = c.plan.Admit(samples[i])
@@ -132,11 +93,11 @@ func (c *compiler) start(w words) (action, error) {
 }
 
 // stop takes a workload's name, or none for all of them.
-func (c *compiler) stop(w words) (action, error) {
-	if err := c.plain(w, "[NAME]"); err != nil {
+func (c *compiler) stop(v Verb, s scenario.Step) (action, error) {
+	if _, err := c.arguments(v, s); err != nil {
 		return nil, err
 	}
-	if len(w.args) == 0 {
+	if len(s.Args) == 0 {
 		var err error
 		for _, load := range c.loads {
 			err = cmp.Or(err, c.checkLength(load))
@@ -144,7 +105,7 @@ func (c *compiler) stop(w words) (action, error) {
 		c.loads = nil
 		return func(_ context.Context, s *Stage, _ int) error { s.Close(); return nil }, err
 	}
-	i, err := spell.Match("running workload", w.args[0], c.loadNames())
+	i, err := spell.Match("running workload", s.Args[0], c.loadNames())
 	if err != nil {
 		return nil, err
 	}

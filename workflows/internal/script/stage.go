@@ -12,6 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
 
@@ -27,8 +28,14 @@ type Stage struct {
 	// loads maps a workload's name to its runningLoad, and aliases an
 	// as= name to its node's.
 	loads, aliases sync.Map
-	current        atomic.Pointer[string]
+	current        atomic.Pointer[position]
 	taken          atomic.Int64
+}
+
+// position is a step, and the round of its repeat.
+type position struct {
+	step  *scenario.Step
+	round int
 }
 
 // runningLoad is a workload that has been started.
@@ -59,10 +66,13 @@ func (s *Stage) Run(ctx context.Context, script *Script) error {
 // Position returns how many steps have begun, and the text of the latest.
 func (s *Stage) Position() (taken int, text string) {
 	if current := s.current.Load(); current != nil {
-		text = *current
+		text = current.step.InRound(current.round).String()
 	}
 	return int(s.taken.Load()), text
 }
+
+// Heal undoes every fault that can be undone, as the step does.
+func (s *Stage) Heal(ctx context.Context) error { return s.nemesis.Heal(ctx) }
 
 // Close stops the workloads that are still running. Periodic ones, such as
 // catch-ups, go last: a reader that outlasted them would wait for a write in vain.

@@ -8,39 +8,23 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
-
-// checkArgs holds the arguments to names as in cluster.Verb.Args.
-func checkArgs(args []string, verb string, names ...string) error {
-	least, most := 0, len(names)
-	for _, name := range names {
-		if !strings.HasPrefix(name, "[") {
-			least++
-		}
-		if strings.Contains(name, "...") {
-			most = maxLine
-		}
-	}
-	if len(args) < least || len(args) > most {
-		return fmt.Errorf("write %s", strings.Join(append([]string{verb}, names...), " "))
-	}
-	return nil
-}
 
 func findParam(name string, allowed []cluster.Param) (cluster.Param, error) {
 	return spell.Find("parameter", name, allowed, func(p cluster.Param) string { return p.Name })
 }
 
-func (c *compiler) params(w words, allowed ...cluster.Param) (params cluster.Params, err error) {
-	for _, given := range w.params {
-		p, err := findParam(given[0], allowed)
+func (c *compiler) params(s scenario.Step, allowed []cluster.Param) (params cluster.Params, err error) {
+	for _, given := range s.Params {
+		p, err := findParam(given.Name, allowed)
 		if err != nil {
 			return nil, err
 		}
 		if params.Has(p.Name) {
 			return nil, fmt.Errorf("%s is given twice", p.Name)
 		}
-		text := given[1]
+		text := given.Value
 		if p.Type == cluster.Nodes {
 			nodes, err := c.nodeList(strings.Split(text, ","))
 			if err != nil {
@@ -124,7 +108,7 @@ func (c *compiler) nodeList(names []string) (nodes []string, err error) {
 	return nodes, nil
 }
 
-var asParam = cluster.Param{Name: "as"}
+var asParam = cluster.Param{Name: "as", Help: "a name for the node, for later steps"}
 
 // name makes as= usable in later steps.
 func (c *compiler) name(r *reference, params cluster.Params) error {

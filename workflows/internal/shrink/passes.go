@@ -11,7 +11,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 const (
@@ -47,25 +49,25 @@ func (r *search) rewrites() {
 }
 
 func (r *search) reads() {
-	r.eachLine(func(line draft.Step) [][]draft.Step {
-		if draft.Reads(line) {
-			return [][]draft.Step{nil}
+	r.eachLine(func(line scenario.Step) [][]scenario.Step {
+		if grammar.Reads(line) {
+			return [][]scenario.Step{nil}
 		}
 		return nil
 	})
 }
 
 // eachLine tries, from the last line to the first, each replacement that forms offers.
-func (r *search) eachLine(forms func(draft.Step) [][]draft.Step) {
+func (r *search) eachLine(forms func(scenario.Step) [][]scenario.Step) {
 	for at := len(r.best.Draft.Lines()) - 1; at >= 0 && r.ctx.Err() == nil; at-- {
 		for again := true; again; {
 			lines := r.best.Draft.Lines()
-			again = at < len(lines) && slices.ContainsFunc(forms(lines[at]), func(form []draft.Step) bool {
-				return r.accept(r.best.Draft.Edit(func(i int, s draft.Step) []draft.Step {
+			again = at < len(lines) && slices.ContainsFunc(forms(lines[at]), func(form []scenario.Step) bool {
+				return r.accept(r.best.Draft.Edit(func(i int, s scenario.Step) []scenario.Step {
 					if i == at {
 						return form
 					}
-					return []draft.Step{s}
+					return []scenario.Step{s}
 				}))
 			})
 		}
@@ -76,11 +78,11 @@ func (r *search) eachLine(forms func(draft.Step) [][]draft.Step) {
 func (r *search) blocks() {
 	for at := 0; r.ctx.Err() == nil; {
 		found := false
-		edit := func(change func(draft.Step) []draft.Step) bool {
+		edit := func(change func(scenario.Step) []scenario.Step) bool {
 			i := -1
-			d := r.best.Draft.EditBlocks(func(b draft.Step) []draft.Step {
+			d := r.best.Draft.EditBlocks(func(b scenario.Step) []scenario.Step {
 				if i++; i != at {
-					return []draft.Step{b}
+					return []scenario.Step{b}
 				}
 				found = true
 				return change(b)
@@ -96,53 +98,41 @@ func (r *search) blocks() {
 	}
 }
 
-func opened(b draft.Step) (steps []draft.Step) {
-	inner := draft.Draft{Steps: b.Block}
+func opened(b scenario.Step) (steps []scenario.Step) {
+	inner := scenario.Draft{Steps: b.Block}
 	switch {
 	case b.Together:
 		return b.Block
 	case b.Times*len(inner.Lines()) > maxUnrolled:
-		return []draft.Step{b}
+		return []scenario.Step{b}
 	}
 	for round := range b.Times {
-		number := strings.NewReplacer("{i}", strconv.Itoa(round+1))
-		steps = append(steps, inner.Edit(func(_ int, s draft.Step) []draft.Step {
-			return []draft.Step{reworded(s, number.Replace)}
+		steps = append(steps, inner.Edit(func(_ int, s scenario.Step) []scenario.Step {
+			return []scenario.Step{s.InRound(round + 1)}
 		}).Steps...)
 	}
 	return steps
 }
 
-func reversedOrHalved(b draft.Step) []draft.Step {
+func reversedOrHalved(b scenario.Step) []scenario.Step {
 	if !b.Together {
 		b.Times = (b.Times + 1) / 2
-		return []draft.Step{b}
+		return []scenario.Step{b}
 	}
 	branches := slices.Clone(b.Block)
 	slices.Reverse(branches)
 	return branches
 }
 
-func reworded(s draft.Step, change func(string) string) draft.Step {
-	s.Args, s.Params = slices.Clone(s.Args), slices.Clone(s.Params)
-	for i := range s.Args {
-		s.Args[i] = change(s.Args[i])
-	}
-	for i := range s.Params {
-		s.Params[i][1] = change(s.Params[i][1])
-	}
-	return s
-}
-
 // keys removes in one go what seldom matters: other nodes' reads, other keys.
 func (r *search) keys() {
-	aside := func(s draft.Step) bool {
+	aside := func(s scenario.Step) bool {
 		keys := r.Grammar.Keys(s)
 		return keys != nil && !slices.Contains(keys, r.best.Finding.Key)
 	}
-	r.accept(r.best.Draft.Without(func(_ int, s draft.Step) bool { return draft.Reads(s) && aside(s) }))
-	r.accept(r.best.Draft.Without(func(_ int, s draft.Step) bool { return s.Verb == string(history.Scan) }))
-	r.accept(r.best.Draft.Without(func(_ int, s draft.Step) bool { return aside(s) }))
+	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return grammar.Reads(s) && aside(s) }))
+	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return s.Verb == string(history.Scan) }))
+	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return aside(s) }))
 }
 
 // lines removes runs of lines, from half of them down to one.
@@ -150,7 +140,7 @@ func (r *search) lines() {
 	for size := len(r.best.Draft.Lines()); size > 1 && r.ctx.Err() == nil; {
 		size = (min(size, len(r.best.Draft.Lines())) + 1) / 2
 		for end := len(r.best.Draft.Lines()); end > 0 && r.ctx.Err() == nil; end -= size {
-			r.accept(r.best.Draft.Without(func(i int, _ draft.Step) bool { return end-size <= i && i < end }))
+			r.accept(r.best.Draft.Without(func(i int, _ scenario.Step) bool { return end-size <= i && i < end }))
 		}
 	}
 }
@@ -162,7 +152,7 @@ func (r *search) pairs() {
 	}
 	for a := range n {
 		for b := range a {
-			if r.accept(r.best.Draft.Without(func(i int, _ draft.Step) bool { return i == a || i == b })) {
+			if r.accept(r.best.Draft.Without(func(i int, _ scenario.Step) bool { return i == a || i == b })) {
 				return
 			}
 		}
@@ -172,9 +162,9 @@ func (r *search) pairs() {
 // operands makes single lines plainer: in verb, keys, arguments and parameters.
 func (r *search) operands() {
 	beside := len(r.Grammar.Shape(r.best.Draft)) > 1
-	r.eachLine(func(s draft.Step) (forms [][]draft.Step) {
-		offer := func(verb string, args []string, params [][2]string) {
-			forms = append(forms, []draft.Step{{Verb: verb, Args: args, Params: params}})
+	r.eachLine(func(s scenario.Step) (forms [][]scenario.Step) {
+		offer := func(verb string, args []string, params []scenario.Param) {
+			forms = append(forms, []scenario.Step{{Verb: verb, Args: args, Params: params}})
 		}
 		if plainer, ok := r.Grammar.Rewrite(s, beside); ok && plainer.Verb != "" {
 			offer(plainer.Verb, plainer.Args, nil)
@@ -198,7 +188,7 @@ func (r *search) operands() {
 		}
 		for i, p := range s.Params {
 			// These say what is right, so without them something else would be.
-			if !slices.Contains([]string{"expect", "within", "timeout"}, p[0]) && s.Verb != "start" && s.Verb != "chaos" {
+			if !slices.Contains([]string{"expect", "within", "timeout"}, p.Name) && r.Grammar.Node(s) != "" {
 				offer(s.Verb, s.Args, slices.Delete(slices.Clone(s.Params), i, i+1))
 			}
 		}
@@ -209,19 +199,19 @@ func (r *search) operands() {
 // numbers halves times, rates and key counts. The rate of reads stays: fewer
 // would make the case no shorter, and its failure easier to miss.
 func (r *search) numbers() {
-	r.eachLine(func(s draft.Step) (forms [][]draft.Step) {
-		if s.Verb == "sleep" || s.Verb == "chaos" {
+	r.eachLine(func(s scenario.Step) (forms [][]scenario.Step) {
+		if v, _ := r.Grammar.Verbs.Find(s.Verb); slices.Equal(v.Arguments(), []string{"DURATION"}) {
 			if d, err := time.ParseDuration(s.Args[0]); err == nil && d >= 2*shortestTime {
-				forms = append(forms, []draft.Step{{Verb: s.Verb, Args: []string{(d / 2).Truncate(shortestTime).String()}, Params: s.Params}})
+				forms = append(forms, []scenario.Step{{Verb: s.Verb, Args: []string{(d / 2).Truncate(shortestTime).String()}, Params: s.Params}})
 			}
 		}
 		for i, p := range s.Params {
-			count, unit, _ := strings.Cut(p[1], "/")
-			halves := p[0] == "keys" || strings.HasSuffix(p[0], "rate") && p[0] != "read-rate"
+			count, unit, _ := strings.Cut(p.Value, "/")
+			halves := p.Name == "keys" || strings.HasSuffix(p.Name, "rate") && p.Name != "read-rate"
 			if n, err := strconv.Atoi(count); err == nil && n > 1 && s.Verb == "start" && halves {
-				half := draft.Step{Verb: s.Verb, Args: s.Args, Params: slices.Clone(s.Params)}
-				half.Params[i][1] = strings.TrimSuffix(fmt.Sprintf("%d/%s", n/2, unit), "/")
-				forms = append(forms, []draft.Step{half})
+				half := scenario.Step{Verb: s.Verb, Args: s.Args, Params: slices.Clone(s.Params)}
+				half.Params[i].Value = strings.TrimSuffix(fmt.Sprintf("%d/%s", n/2, unit), "/")
+				forms = append(forms, []scenario.Step{half})
 			}
 		}
 		return forms
@@ -236,11 +226,11 @@ func (r *search) counts() {
 			if node.Role != role {
 				continue
 			}
-			if have++; slices.Contains(r.words(func(s draft.Step) []string { return s.Args }), node.Name) {
+			if have++; slices.Contains(r.words(func(s scenario.Step) []string { return s.Args }), node.Name) {
 				named = have
 			}
 		}
-		for n := named; n < have && !r.best.Symptom.needsRecovery(); n++ {
+		for n := named; n < have && !r.best.Symptom.NeedsRecovery(); n++ {
 			if r.accept(r.best.Draft.With(strconv.Itoa(n), "cluster", r.Counts[role])) {
 				break
 			}
@@ -250,10 +240,10 @@ func (r *search) counts() {
 
 // nodes moves the case to the lowest-numbered nodes, so that the others can go.
 func (r *search) nodes() {
-	r.accept(r.best.onFirstNode())
-	named := func() []string { return r.words(func(s draft.Step) []string { return []string{draft.Node(s)} }) }
+	r.accept(onFirstNode(r.best))
+	named := func() []string { return r.words(func(s scenario.Step) []string { return []string{r.Grammar.Node(s)} }) }
 	for _, node := range named() {
-		role := draft.Role(node)
+		role := grammar.Role(node)
 		number, _ := strconv.Atoi(strings.TrimPrefix(node, role+"-"))
 		for n := range number {
 			if lower := fmt.Sprintf("%s-%d", role, n); !slices.Contains(named(), lower) && r.accept(swapped(r.best.Draft, node, lower)) {
@@ -264,7 +254,7 @@ func (r *search) nodes() {
 }
 
 // onFirstNode has the finding's node trade places with the first of its role.
-func (f Failure) onFirstNode() draft.Draft {
+func onFirstNode(f cases.Failure) scenario.Draft {
 	if f.Finding.Node == f.Symptom.Role {
 		return f.Draft
 	}
@@ -283,7 +273,7 @@ func (r *search) names() {
 }
 
 // words returns, each once, what pick finds in the lines.
-func (r *search) words(pick func(draft.Step) []string) (all []string) {
+func (r *search) words(pick func(scenario.Step) []string) (all []string) {
 	for _, s := range r.best.Draft.Lines() {
 		all = append(all, pick(s)...)
 	}
@@ -292,9 +282,9 @@ func (r *search) words(pick func(draft.Step) []string) (all []string) {
 }
 
 // swapped exchanges two nodes, or two keys.
-func swapped(d draft.Draft, a, b string) draft.Draft {
+func swapped(d scenario.Draft, a, b string) scenario.Draft {
 	twin := map[string]string{a: b, b: a, "-" + a: "-" + b, "-" + b: "-" + a}
-	return d.Edit(func(_ int, s draft.Step) []draft.Step {
-		return []draft.Step{reworded(s, func(word string) string { return cmp.Or(twin[word], word) })}
+	return d.Edit(func(_ int, s scenario.Step) []scenario.Step {
+		return []scenario.Step{s.Replace(func(word string) string { return cmp.Or(twin[word], word) })}
 	})
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 const (
@@ -22,19 +24,16 @@ const (
 	extraGrace = 2 * time.Second
 )
 
-// Try runs a draft for at most limit. It may first drop steps that are not valid.
-type Try func(ctx context.Context, d draft.Draft, limit time.Duration) (Trial, error)
-
 // Shrinker shrinks one system's cases.
 type Shrinker struct {
-	Grammar draft.Grammar
+	Grammar grammar.Grammar
 	// Counts is cluster.Space's.
 	Counts map[string]string
-	Try    Try
+	Try    cases.Try
 	// MaxRuns, unless 0, bounds one Shrink.
 	MaxRuns int
 	// Progress, if not nil, is told of each smaller failure, and may end the search.
-	Progress func(Failure) (enough bool)
+	Progress func(cases.Failure) (enough bool)
 }
 
 // Ending is how a shrink ended.
@@ -51,12 +50,12 @@ const (
 )
 
 // Shrink returns the smallest failure that it reached.
-func (s *Shrinker) Shrink(ctx context.Context, f Failure) (Failure, Ending) {
+func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, Ending) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &search{Shrinker: s, ctx: ctx, stop: stop, best: f, attempts: 1, rejected: map[string]int{}}
 	passes := []func(){r.nodes, r.ingredients, r.rewrites, r.blocks, r.keys, r.lines, r.operands, r.numbers, r.names, r.counts, r.sequence}
-	if f.Symptom.expectsTrouble() {
+	if f.Symptom.ExpectsTrouble() {
 		passes = []func(){r.reads}
 	} else {
 		r.sequence()
@@ -69,7 +68,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f Failure) (Failure, Ending) {
 		for _, pass := range passes {
 			pass()
 		}
-		if r.gains == before && !f.Symptom.expectsTrouble() {
+		if r.gains == before && !f.Symptom.ExpectsTrouble() {
 			r.pairs()
 		}
 		if r.gains > before {
@@ -84,8 +83,8 @@ func (s *Shrinker) Shrink(ctx context.Context, f Failure) (Failure, Ending) {
 
 // Reduce returns f with only a shape's ingredients, if it keeps its symptom so.
 // That takes one run, where shrinking it to that shape would take dozens.
-func (s *Shrinker) Reduce(ctx context.Context, f Failure, shape draft.Shape) (Failure, bool) {
-	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.onFirstNode(), shape, true))
+func (s *Shrinker) Reduce(ctx context.Context, f cases.Failure, shape grammar.Shape) (cases.Failure, bool) {
+	d, _ := s.Grammar.Tidy(s.Grammar.Only(onFirstNode(f), shape, true))
 	switch reached := s.Grammar.Shape(d); {
 	case !slices.Equal(reached, shape):
 		return f, false
@@ -98,13 +97,13 @@ func (s *Shrinker) Reduce(ctx context.Context, f Failure, shape draft.Shape) (Fa
 // Rearrange reports whether a shrunk case needs no more than a shape's
 // ingredients once two neighbouring steps trade places. The others then only held
 // a step back, as an unflushed WAL does a write.
-func (s *Shrinker) Rearrange(ctx context.Context, f Failure, shape draft.Shape) bool {
+func (s *Shrinker) Rearrange(ctx context.Context, f cases.Failure, shape grammar.Shape) bool {
 	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
-	if !slices.Equal(s.Grammar.Shape(d), shape) || len(d.Steps) > mostForPairs || f.Symptom.needsRecovery() {
+	if !slices.Equal(s.Grammar.Shape(d), shape) || len(d.Steps) > mostForPairs || f.Symptom.NeedsRecovery() {
 		return false
 	}
 	for i := 1; i < len(d.Steps); i++ {
-		traded := draft.Draft{Root: d.Root, Steps: slices.Clone(d.Steps)}
+		traded := scenario.Draft{Root: d.Root, Steps: slices.Clone(d.Steps)}
 		traded.Steps[i-1], traded.Steps[i] = d.Steps[i], d.Steps[i-1]
 		if _, fails := s.run(ctx, traded, f); fails {
 			return true
@@ -113,13 +112,13 @@ func (s *Shrinker) Rearrange(ctx context.Context, f Failure, shape draft.Shape) 
 	return false
 }
 
-func (s *Shrinker) run(ctx context.Context, d draft.Draft, like Failure) (Failure, bool) {
+func (s *Shrinker) run(ctx context.Context, d scenario.Draft, like cases.Failure) (cases.Failure, bool) {
 	if ctx.Err() != nil {
-		return Failure{}, false
+		return cases.Failure{}, false
 	}
 	t, err := s.Try(ctx, d, patience*like.Took+extraGrace)
 	if err != nil {
-		return Failure{}, false
+		return cases.Failure{}, false
 	}
 	return t.Shows(like.Symptom)
 }
@@ -130,7 +129,7 @@ type search struct {
 	ctx  context.Context
 	stop func()
 
-	best        Failure
+	best        cases.Failure
 	gains, runs int
 	// attempts is how often a case must pass before it is rejected, and
 	// rejected holds how often each did.
@@ -138,7 +137,7 @@ type search struct {
 	rejected map[string]int
 }
 
-func (r *search) attempt(d draft.Draft) (Failure, bool) {
+func (r *search) attempt(d scenario.Draft) (cases.Failure, bool) {
 	if r.runs++; r.runs == r.MaxRuns {
 		r.stop()
 	}
@@ -148,7 +147,7 @@ func (r *search) attempt(d draft.Draft) (Failure, bool) {
 // calibrate reports whether the best case fails again at all.
 func (r *search) calibrate() bool {
 	hits, runs, most := 0, 0, samples
-	if r.best.Hung || r.best.Symptom.Error == TimedOut && r.best.Took > time.Second {
+	if r.best.Hung || r.best.Symptom.Error == cases.TimedOut && r.best.Took > time.Second {
 		most = 1 // one that does not hang again was only slow
 	}
 	for ; runs < most && hits < enoughHits && r.ctx.Err() == nil; runs++ {
@@ -167,7 +166,7 @@ func (r *search) calibrate() bool {
 
 // accept makes a case the best if it has the symptom. One that may be flaky has
 // to show it twice, or the search would drift to cases that hardly ever fail.
-func (r *search) accept(d draft.Draft) bool {
+func (r *search) accept(d scenario.Draft) bool {
 	d, lasting := r.Grammar.Tidy(d)
 	if r.ctx.Err() != nil || len(d.Steps) == 0 || !r.fair(d, lasting) {
 		return false
@@ -200,21 +199,21 @@ func (r *search) accept(d draft.Draft) bool {
 }
 
 // fair rejects a case in which a correct system could have the symptom too.
-func (r *search) fair(d draft.Draft, lasting int) bool {
-	if !r.best.Symptom.needsRecovery() {
+func (r *search) fair(d scenario.Draft, lasting int) bool {
+	if !r.best.Symptom.NeedsRecovery() {
 		return true
 	}
 	_, lastingBefore := r.Grammar.Tidy(r.best.Draft)
 	faults := 0
 	for _, s := range d.Lines() {
-		if r.Grammar.Ingredient(s) != "" && draft.Node(s) != "" {
+		if r.Grammar.Ingredient(s) != "" && r.Grammar.Node(s) != "" {
 			faults++
 		}
 	}
 	return lasting <= lastingBefore && (faults <= 1 || slept(d) >= slept(r.best.Draft))
 }
 
-func slept(d draft.Draft) (total time.Duration) {
+func slept(d scenario.Draft) (total time.Duration) {
 	for _, s := range d.Lines() {
 		if s.Verb == "sleep" {
 			length, _ := time.ParseDuration(s.Args[0])

@@ -13,24 +13,26 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
-var grammar = draft.Grammar{
-	Verbs: []cluster.Verb{
+var rules = grammar.Grammar{
+	Verbs: script.NewVerbs([]cluster.Verb{
 		{Name: "put", Operands: cluster.KeyValue}, {Name: "get", Operands: cluster.Key},
 		{Name: "flush"}, {Name: "compact"}, {Name: "catch-up"}, {Name: "reopen"},
-	},
+	}, cluster.Layout{}),
 	Rewrites: []cluster.Rewrite{{From: "compact", To: "flush"}},
 	Pinned:   []string{"cluster.lease"},
 }
 
-func draftOf(t rapid.TB, lines ...string) draft.Draft {
-	d := draft.Draft{Root: &tree.Node{Kind: tree.Map}}
+func draftOf(t rapid.TB, lines ...string) scenario.Draft {
+	d := scenario.Draft{Root: &tree.Node{Kind: tree.Map}}
 	for _, line := range lines {
-		s, err := script.ParseStep(line)
+		s, err := scenario.ParseStep(line)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -39,7 +41,7 @@ func draftOf(t rapid.TB, lines ...string) draft.Draft {
 	return d
 }
 
-func textOf(d draft.Draft) (lines []string) {
+func textOf(d scenario.Draft) (lines []string) {
 	for _, s := range d.Lines() {
 		lines = append(lines, s.String())
 	}
@@ -47,28 +49,28 @@ func textOf(d draft.Draft) (lines []string) {
 }
 
 // model stands in for a system: fails says which drafts have a finding of the kind.
-func model(t rapid.TB, kind, witness string, fails func(draft.Draft) bool) (*Shrinker, func(draft.Draft) Failure) {
+func model(t rapid.TB, kind, witness string, fails func(scenario.Draft) bool) (*Shrinker, func(scenario.Draft) cases.Failure) {
 	h, err := history.Read(strings.NewReader(witness), "model")
 	if err != nil {
 		t.Fatal(err)
 	}
-	failing := func(d draft.Draft) Trial {
-		return Trial{Draft: d, History: h, Result: checker.Result{Findings: []checker.Finding{{Kind: kind, Node: "n", Ops: []int64{1}}}}}
+	failing := func(d scenario.Draft) cases.Trial {
+		return cases.Trial{Draft: d, History: h, Result: checker.Result{Findings: []checker.Finding{{Kind: kind, Node: "n", Ops: []int64{1}}}}}
 	}
-	try := func(_ context.Context, d draft.Draft, _ time.Duration) (Trial, error) {
+	try := func(_ context.Context, d scenario.Draft, _ time.Duration) (cases.Trial, error) {
 		if fails(d) {
 			return failing(d), nil
 		}
-		return Trial{Draft: d, History: h}, nil
+		return cases.Trial{Draft: d, History: h}, nil
 	}
-	return &Shrinker{Grammar: grammar, Try: try}, func(d draft.Draft) Failure { return failing(d).Failures()[0] }
+	return &Shrinker{Grammar: rules, Try: try}, func(d scenario.Draft) cases.Failure { return failing(d).Failures()[0] }
 }
 
 const aRead = `{"id":1,"node":"n","op":"get","key":"k","value":null,"call":1,"return":2,"outcome":"ok"}`
 
 // inOrder fails when the verbs come in that order. A compaction is a flush too.
-func inOrder(verbs ...string) func(draft.Draft) bool {
-	return func(d draft.Draft) bool {
+func inOrder(verbs ...string) func(scenario.Draft) bool {
+	return func(d scenario.Draft) bool {
 		left := verbs
 		for _, s := range d.Lines() {
 			if len(left) > 0 && strings.Replace(s.Verb, "compact", "flush", 1) == left[0] {
@@ -90,7 +92,7 @@ func TestShrinksToExactlyWhatTheBugNeeds(t *testing.T) {
 			}
 		}
 		if len(d.Steps) > 2 && rapid.Bool().Draw(t, "race") {
-			d.Steps = append([]draft.Step{{Together: true, Block: d.Steps[:2]}}, d.Steps[2:]...)
+			d.Steps = append([]scenario.Step{{Together: true, Block: d.Steps[:2]}}, d.Steps[2:]...)
 		}
 		d = d.With("1", "cluster", "options", "idle").With("2s", "cluster", "lease")
 		s, failure := model(t, "stale-read", aRead, inOrder(needed...))
@@ -107,7 +109,7 @@ func TestShrinksToExactlyWhatTheBugNeeds(t *testing.T) {
 
 func TestRetriesACaseThatFailsSometimes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	s, failure := model(t, "stale-read", aRead, func(d draft.Draft) bool { return inOrder("flush", "get")(d) && random.IntN(3) == 0 })
+	s, failure := model(t, "stale-read", aRead, func(d scenario.Draft) bool { return inOrder("flush", "get")(d) && random.IntN(3) == 0 })
 	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "put n k", "reopen n", "flush n", "put n k", "catch-up n", "get n k", "reopen n")))
 	if want := []string{"flush n", "get n k"}; !slices.Equal(textOf(got.Draft), want) {
 		t.Errorf("got %q; want %q", textOf(got.Draft), want)
@@ -124,7 +126,7 @@ func TestSlowsTheWritersAndNotTheReaders(t *testing.T) {
 
 func TestSaysHowItEnded(t *testing.T) {
 	d := draftOf(t, "put n k", "reopen n", "flush n", "put n k", "catch-up n", "get n k")
-	s, failure := model(t, "stale-read", aRead, func(draft.Draft) bool { return false })
+	s, failure := model(t, "stale-read", aRead, func(scenario.Draft) bool { return false })
 	if got, how := s.Shrink(t.Context(), failure(d)); how != NeverAgain || len(got.Draft.Steps) != len(d.Steps) {
 		t.Errorf("a case that never fails again: ending %d with %q", how, textOf(got.Draft))
 	}
@@ -138,13 +140,13 @@ func TestSaysHowItEnded(t *testing.T) {
 // On these models every case fails, as it would on a correct system once the
 // step that makes the finding wrong has gone.
 func TestKeepsWhatMakesAFindingWrong(t *testing.T) {
-	always := func(draft.Draft) bool { return true }
-	s, failure := model(t, wrongOutcome, `{"id":1,"node":"n","op":"catch-up","call":1,"return":2,"outcome":"ok","expect":"fail"}`, always)
+	always := func(scenario.Draft) bool { return true }
+	s, failure := model(t, "wrong-outcome", `{"id":1,"node":"n","op":"catch-up","call":1,"return":2,"outcome":"ok","expect":"fail"}`, always)
 	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "get n k", "hide n CURRENT", "catch-up n expect=fail")))
 	if want := []string{"hide n CURRENT", "catch-up n expect=fail"}; !slices.Equal(textOf(got.Draft), want) {
 		t.Errorf("got %q; want %q", textOf(got.Draft), want)
 	}
-	s, failure = model(t, unavailable, aRead, inOrder("pause", "get"))
+	s, failure = model(t, "unavailable", aRead, inOrder("pause", "get"))
 	got, _ = s.Shrink(t.Context(), failure(draftOf(t, "put n k", "pause n", "resume n", "get n k")))
 	if want := []string{"pause n", "resume n", "get n k"}; !slices.Equal(textOf(got.Draft), want) {
 		t.Errorf("got %q; want %q", textOf(got.Draft), want)
@@ -155,7 +157,7 @@ func TestReducesOnlyToAShapeThatStillFails(t *testing.T) {
 	s, failure := model(t, "stale-read", aRead, inOrder("flush", "get"))
 	f := failure(draftOf(t, "reopen n", "compact n", "get n k").With("1", "cluster", "idle"))
 	for shape, want := range map[string]bool{"flush n": true, "reopen n": false, "kill n": false} {
-		if _, got := s.Reduce(t.Context(), f, draft.Shape{shape}); got != want {
+		if _, got := s.Reduce(t.Context(), f, grammar.Shape{shape}); got != want {
 			t.Errorf("to %s: %t; want %t", shape, got, want)
 		}
 	}
@@ -168,14 +170,14 @@ func TestRearrangesOnlyWhereTheShapeIsEnough(t *testing.T) {
 		"flush n; reopen n; put n k; catch-up n": false,
 		"put n k; reopen n; catch-up n":          false,
 	} {
-		if got := s.Rearrange(t.Context(), failure(draftOf(t, strings.Split(steps, "; ")...)), draft.Shape{"flush n"}); got != want {
+		if got := s.Rearrange(t.Context(), failure(draftOf(t, strings.Split(steps, "; ")...)), grammar.Shape{"flush n"}); got != want {
 			t.Errorf("%s: %t; want %t", steps, got, want)
 		}
 	}
 }
 
 func TestAsksForWhatLargeValuesSetOff(t *testing.T) {
-	s, failure := model(t, "stale-read", aRead, func(d draft.Draft) bool {
+	s, failure := model(t, "stale-read", aRead, func(d scenario.Draft) bool {
 		return inOrder("put", "flush", "get")(d) || inOrder("put", "get")(d) && len(d.Steps[0].Params) > 0
 	})
 	s.Grammar.Unasked = draftOf(t, "flush n").Steps

@@ -11,7 +11,9 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/nemesis"
-	"github.com/stalemate-dev/stalemate/workflows/internal/draft"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 const (
@@ -45,14 +47,14 @@ var (
 
 // sequence replaces workloads, schedules and races with what they did.
 func (r *search) sequence() {
-	generates := slices.ContainsFunc(r.best.Draft.Lines(), func(s draft.Step) bool { return s.Verb == "start" || s.Verb == "chaos" })
-	if r.best.Symptom.needsRecovery() || !generates && !r.best.Draft.Concurrent() {
+	generates := slices.ContainsFunc(r.best.Draft.Lines(), func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "chaos" })
+	if r.best.Symptom.NeedsRecovery() || !generates && !r.best.Draft.Concurrent() {
 		return
 	}
-	failures := slices.DeleteFunc(r.best.Failures(), func(f Failure) bool { return f.Symptom != r.best.Symptom || len(f.Finding.Ops) == 0 })
+	failures := slices.DeleteFunc(r.best.Failures(), func(f cases.Failure) bool { return f.Symptom != r.best.Symptom || len(f.Finding.Ops) == 0 })
 	written := func(styles ...style) bool {
 		return slices.ContainsFunc(styles, func(how style) bool {
-			return slices.ContainsFunc(failures, func(f Failure) bool { return r.accept(r.transcript(f, how)) })
+			return slices.ContainsFunc(failures, func(f cases.Failure) bool { return r.accept(r.transcript(f, how)) })
 		})
 	}
 	switch {
@@ -68,21 +70,21 @@ func (r *search) sequence() {
 // improvise keeps the witness, and fills its gaps at random with the run's steps
 // that have no key. A history does not say in which order overlapping calls took
 // effect, nor what the system did unasked, so its own order may not fail again.
-func (r *search) improvise(f Failure) bool {
-	var witness []draft.Step
+func (r *search) improvise(f cases.Failure) bool {
+	var witness []scenario.Step
 	fillers := slices.Clone(r.Grammar.Unasked)
 	for _, op := range r.relevant(f, style{whole: true}) {
 		switch s, ok := r.step(op); {
 		case !ok || op.Fault:
 		case slices.Contains(f.Finding.Ops, op.ID):
 			witness = append(witness, s)
-		case r.Grammar.Keys(s) == nil && !slices.ContainsFunc(fillers, func(old draft.Step) bool { return old.String() == s.String() }):
+		case r.Grammar.Keys(s) == nil && !slices.ContainsFunc(fillers, func(old scenario.Step) bool { return old.String() == s.String() }):
 			fillers = append(fillers, s)
 		}
 	}
 	random := rand.New(rand.NewPCG(uint64(r.runs), 0))
 	for n := 0; n < improvisations && fillers != nil; n++ {
-		d := draft.Draft{Root: f.Draft.Root}
+		d := scenario.Draft{Root: f.Draft.Root}
 		for i, s := range witness {
 			for range min(i, 1) * random.IntN(4) {
 				d.Steps = append(d.Steps, fillers[random.IntN(len(fillers))])
@@ -98,7 +100,7 @@ func (r *search) improvise(f Failure) bool {
 
 // secondEffects writes each call that has one, such as a commit, as that effect.
 func (r *search) secondEffects() {
-	h, effects := r.best.History, map[string][]draft.Step{}
+	h, effects := r.best.History, map[string][]scenario.Step{}
 	for i := range h.Len() {
 		op := h.Op(i)
 		if at, ok := h.Index(op.PartOf); ok && op.PartOf != 0 {
@@ -106,16 +108,16 @@ func (r *search) secondEffects() {
 			effects[string(h.Kind(at))] = append(effects[string(h.Kind(at))], s)
 		}
 	}
-	r.accept(r.best.Draft.Edit(func(_ int, s draft.Step) []draft.Step {
+	r.accept(r.best.Draft.Edit(func(_ int, s scenario.Step) []scenario.Step {
 		if left := effects[s.Verb]; len(left) > 0 {
 			s, effects[s.Verb] = left[0], left[1:]
 		}
-		return []draft.Step{s}
+		return []scenario.Step{s}
 	}))
 }
 
-func (r *search) transcript(f Failure, how style) draft.Draft {
-	d, key := draft.Draft{Root: f.Draft.Root}, f.Finding.Key
+func (r *search) transcript(f cases.Failure, how style) scenario.Draft {
+	d, key := scenario.Draft{Root: f.Draft.Root}, f.Finding.Key
 	down := map[string]string{} // by node, the fault that keeps it from answering
 	otherKept, clock := false, int64(0)
 	for _, op := range r.relevant(f, how) {
@@ -138,10 +140,10 @@ func (r *search) transcript(f Failure, how style) draft.Draft {
 			clock = op.Call
 		}
 		if gap := time.Duration(op.Call - clock).Round(time.Millisecond); how.timed && gap >= shortestGap {
-			d.Steps = append(d.Steps, draft.Step{Verb: "sleep", Args: []string{gap.String()}})
+			d.Steps = append(d.Steps, scenario.Step{Verb: "sleep", Args: []string{gap.String()}})
 			clock = op.Call
 		}
-		d.Steps, otherKept = append(d.Steps, s), other || otherKept && (keys != nil || draft.Reads(s))
+		d.Steps, otherKept = append(d.Steps, s), other || otherKept && (keys != nil || grammar.Reads(s))
 	}
 	d.Steps = d.Steps[max(0, len(d.Steps)-maxTranscript):]
 	return d
@@ -149,8 +151,8 @@ func (r *search) transcript(f Failure, how style) draft.Draft {
 
 // relevant returns, in order, what took effect up to the end of the witness, on
 // the nodes that matter. Of the reads, it keeps those of the witness.
-func (r *search) relevant(f Failure, how style) (ops []history.Op) {
-	last, _ := f.last()
+func (r *search) relevant(f cases.Failure, how style) (ops []history.Op) {
+	last, _ := f.Last()
 	end := *cmp.Or(last.Return, &last.Call)
 	from := 0
 	if !how.whole {
@@ -161,7 +163,7 @@ func (r *search) relevant(f Failure, how style) (ops []history.Op) {
 		witness := slices.Contains(f.Finding.Ops, op.ID)
 		read := op.Kind == history.Get || op.Kind == history.Scan
 		// Another node of the finding's role is a bystander, unless it writes.
-		bystander := op.Node != f.Finding.Node && draft.Role(op.Node) == f.Symptom.Role && op.Key == "" && op.Items == nil && op.Peer == ""
+		bystander := op.Node != f.Finding.Node && grammar.Role(op.Node) == f.Symptom.Role && op.Key == "" && op.Items == nil && op.Peer == ""
 		if witness || op.PartOf == 0 && op.Outcome == history.OK && !read && !bystander {
 			ops = append(ops, op)
 		}
@@ -179,8 +181,8 @@ func (r *search) relevant(f Failure, how style) (ops []history.Op) {
 }
 
 // step writes an operation as a line, if there is a verb for it.
-func (r *search) step(op history.Op) (draft.Step, bool) {
-	s := draft.Step{Verb: string(op.Kind), Args: []string{op.Node}}
+func (r *search) step(op history.Op) (scenario.Step, bool) {
+	s := scenario.Step{Verb: string(op.Kind), Args: []string{op.Node}}
 	if op.Fault {
 		if op.Peer != "" {
 			s.Args = append(s.Args, op.Peer)
@@ -189,7 +191,7 @@ func (r *search) step(op history.Op) (draft.Step, bool) {
 			if name, value, isParam := strings.Cut(arg, "="); op.Undoes != 0 || name == "as" {
 				continue
 			} else if isParam {
-				s.Params = append(s.Params, [2]string{name, value})
+				s.Params = append(s.Params, scenario.Param{Name: name, Value: value})
 			} else {
 				s.Args = append(s.Args, arg)
 			}
@@ -215,10 +217,10 @@ func (r *search) step(op history.Op) (draft.Step, bool) {
 		}
 	}
 	if op.Size > 0 {
-		s.Params = append(s.Params, [2]string{"value-size", strconv.Itoa(op.Size)})
+		s.Params = append(s.Params, scenario.Param{Name: "value-size", Value: strconv.Itoa(op.Size)})
 	}
 	if op.Fresh {
-		s.Params = append(s.Params, [2]string{"fresh", "true"})
+		s.Params = append(s.Params, scenario.Param{Name: "fresh", Value: "true"})
 	}
 	return s, ok && s.Verb != "await"
 }

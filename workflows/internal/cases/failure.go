@@ -1,0 +1,125 @@
+package cases
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+)
+
+// The kinds of finding that need more than their name to be told apart, or kept true.
+const (
+	wrongOutcome = "wrong-outcome"
+	unavailable  = "unavailable"
+	crash        = "crash"
+)
+
+// TimedOut is the error of an operation that got no answer.
+const TimedOut = "timed out"
+
+// Try runs a draft for at most limit. It first drops the steps that are not valid.
+type Try func(ctx context.Context, d scenario.Draft, limit time.Duration) (Trial, error)
+
+// Trial is one run of a draft.
+type Trial struct {
+	Draft   scenario.Draft
+	History *history.History
+	// Recorded is the history as a file would have it.
+	Recorded []byte
+	Result   checker.Result
+	// Took leaves out the cluster's start.
+	Took time.Duration
+	// Hung says that the run was cut short at an operation that timed out.
+	Hung bool
+	// Dropped says why each step that was left out of Draft was not valid.
+	Dropped []error
+	// Taken counts the steps that began.
+	Taken int
+	// Worse says of each finding that the other side did not show it. It is nil
+	// if the case ran on one side.
+	Worse []bool
+}
+
+// Failure is one finding of a trial.
+type Failure struct {
+	Trial
+	Finding checker.Finding
+	Symptom Symptom
+}
+
+// Symptom is what has to stay the same while a case shrinks.
+type Symptom struct {
+	Kind, Role string
+	// Worse keeps a new bug from shrinking into one that the other side has too.
+	Worse bool
+	// The rest are a wrong outcome's. Error has no numbers and no paths.
+	Verb            string
+	Outcome, Expect history.Outcome
+	Error           string
+}
+
+var particulars = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
+
+// Failures returns the trial's, in the order of checker.FindingKinds. That the
+// steps of a node which crashed went wrong is no failure of its own.
+func (t Trial) Failures() (all []Failure) {
+	for i, finding := range t.Result.Findings {
+		crashed := func(f checker.Finding) bool { return f.Kind == crash && f.Node == finding.Node }
+		if finding.Kind == wrongOutcome && slices.ContainsFunc(t.Result.Findings, crashed) {
+			continue
+		}
+		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: grammar.Role(finding.Node), Worse: t.Worse != nil && t.Worse[i]}}
+		if op, ok := f.Last(); ok && finding.Kind == wrongOutcome {
+			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
+			f.Symptom.Error = strings.Join(strings.Fields(particulars.ReplaceAllString(op.Error, "")), " ")
+		}
+		all = append(all, f)
+	}
+	return all
+}
+
+// Shows returns the trial's failure that has a symptom.
+func (t Trial) Shows(s Symptom) (Failure, bool) {
+	for _, f := range t.Failures() {
+		if f.Symptom == s {
+			return f, true
+		}
+	}
+	return Failure{}, false
+}
+
+// Last returns the latest operation of the witness.
+func (f Failure) Last() (latest history.Op, found bool) {
+	at := -1
+	for _, id := range f.Finding.Ops {
+		if i, ok := f.History.Index(id); ok {
+			at = max(at, i)
+		}
+	}
+	if at < 0 {
+		return latest, false
+	}
+	return f.History.Op(at), true
+}
+
+// HasMessage reports whether the symptom has the system's own words for what went
+// wrong, which tell one bug from another better than a shape does.
+func (s Symptom) HasMessage() bool { return s.Error != "" && s.Error != TimedOut }
+
+// ExpectsTrouble reports whether the finding is that a step went better than the
+// script said it must. Only its author knows which steps make that wrong:
+// without the fault, "catch-up expect=fail" succeeds on any system.
+func (s Symptom) ExpectsTrouble() bool { return s.Kind == wrongOutcome && s.Expect != history.OK }
+
+// NeedsRecovery reports whether the finding would be no bug if a fault lasted
+// longer, or came sooner after another.
+func (s Symptom) NeedsRecovery() bool { return s.Kind == unavailable || s.Verb == "await" }
+
+// Hangs reports whether the failure is an operation that outlasted the search's short time-out.
+func (f Failure) Hangs() bool { return f.Symptom.Error == TimedOut && f.Hung }

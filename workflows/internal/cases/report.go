@@ -1,0 +1,33 @@
+package cases
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/reports"
+)
+
+// Case describes a failure for a report.
+func (f Failure) Case() reports.Case {
+	return reports.Case{Steps: f.Draft.Text(), Length: len(f.Draft.Lines()), Finding: f.Finding}
+}
+
+// About says what a case shows, and how often.
+func About(c reports.Case) string {
+	return fmt.Sprintf("%s (%s).", strings.TrimSuffix(c.Finding.Message, "."), c.Odds())
+}
+
+// Standalone writes a failure's case as a scenario that runs as it is, and that
+// passes once the bug is fixed: it knows no bug, and has no check that it gives
+// nothing to judge.
+func (f Failure) Standalone(about string, software cluster.Software, seed int64) string {
+	d := f.Draft.On(software, seed).With(about, "about").With("", "name").With("", "known")
+	for _, c := range f.Result.Checks {
+		if !c.Always && c.Verdict == checker.Inconclusive {
+			d = d.With("", "checks", c.Name).With("", "checks", strings.ReplaceAll(c.Name, "-", "_"))
+		}
+	}
+	return d.Tree().YAML()
+}

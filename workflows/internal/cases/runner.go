@@ -1,0 +1,224 @@
+// Package cases runs drafts one after another for explore and shrink, with their
+// histories in memory, and on the same nodes for as long as the system allows.
+// A Runner gives a Trial of each draft, and each finding of a trial is a Failure.
+package cases
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+const (
+	// Limit is the longest that a case may take.
+	Limit = 10 * time.Minute
+	// quickStartup is how fast a cluster must start to be replaced freely.
+	quickStartup = 5 * time.Second
+	// During a search, an operation may take as long as timeoutCases usual cases, or leastTimeout.
+	timeoutCases = 10
+	leastTimeout = 250 * time.Millisecond
+	// generated stands for the file in the position of a draft's line.
+	generated = "a generated step"
+)
+
+var errHung = errors.New("an operation hung")
+
+// Runner runs drafts on one release or build. It is not safe for concurrent use.
+type Runner struct {
+	// Searching shortens the default time-out, and ends a case at the first, so
+	// that a bug that hangs a node does not take up the search.
+	Searching bool
+	// SearchSettings make each case cheaper during a search. Findings are confirmed without them.
+	SearchSettings []string
+	// Other is the side that failures are compared with, if there is one.
+	Other *Runner
+
+	// Runs counts the drafts that were run, and Usual is about how long one takes.
+	Runs  int
+	Usual time.Duration
+
+	systems []cluster.System
+	judge   rundir.Judge
+	want    cluster.Want
+	seed    int64
+	bed     testbed.Testbed
+}
+
+// NewRunner returns a runner that keeps its nodes' output in the folder logs.
+func NewRunner(r *suite.Runner, want cluster.Want, seed int64, logs string) *Runner {
+	bed := testbed.Testbed{Runtime: r.Runtime, Progress: notesOnly{r.Progress}, Logs: logs}
+	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, bed: bed}
+}
+
+// notesOnly drops the statuses of a cluster, which would hide those of the search.
+type notesOnly struct{ cluster.Progress }
+
+func (notesOnly) Status(string) {}
+
+// Close removes the clusters of both sides.
+func (r *Runner) Close() error {
+	if r.Other != nil {
+		return errors.Join(r.bed.Close(), r.Other.Close())
+	}
+	return r.bed.Close()
+}
+
+// StartsQuickly reports whether a new cluster costs little.
+func (r *Runner) StartsQuickly() bool { return r.bed.Startup < quickStartup }
+
+// ShortTimeout is how long an operation may take during a search.
+func (r *Runner) ShortTimeout() time.Duration { return max(leastTimeout, timeoutCases*r.Usual) }
+
+// configure drops the steps that are not valid, such as a commit that has lost
+// its prepare. The trial that it returns has the rest, and says what was dropped.
+func (r *Runner) configure(ctx context.Context, d scenario.Draft) (j *testbed.Job, t Trial, err error) {
+	var settings []string
+	if r.Searching {
+		settings = r.SearchSettings
+	}
+	r.bed.InMemory = len(settings) > 0
+	for {
+		t.Draft = d.Edit(func(i int, s scenario.Step) []scenario.Step {
+			s.At, s.Folded = tree.Pos{File: generated, Line: i + 1}, nil
+			return []scenario.Step{s}
+		})
+		j = &testbed.Job{Want: r.want}
+		if j.Scenario, err = t.Draft.Scenario("case", settings); err == nil {
+			err = j.Configure(ctx, r.systems)
+		}
+		invalid, ok := errors.AsType[*tree.Error](err)
+		if !ok || invalid.At.File != generated {
+			return j, t, err
+		}
+		t.Dropped = append(t.Dropped, fmt.Errorf("%s: %w", t.Draft.Lines()[invalid.At.Line-1], invalid.Err))
+		d = t.Draft.Without(func(i int, _ scenario.Step) bool { return i == invalid.At.Line-1 })
+	}
+}
+
+// Supports returns why the runner's software cannot run a draft, if it cannot.
+func (r *Runner) Supports(ctx context.Context, d scenario.Draft) error {
+	j, _, err := r.configure(ctx, d)
+	if err != nil {
+		return err
+	}
+	return j.Prepare(ctx)
+}
+
+// Warm starts a cluster for a draft, if a later run can reuse it.
+func (r *Runner) Warm(ctx context.Context, d scenario.Draft) error {
+	j, _, err := r.configure(ctx, d)
+	if err != nil {
+		return err
+	}
+	if _, reuses := j.Plan.(cluster.Heir); !reuses {
+		return nil
+	}
+	recorder, err := history.NewRecorder(io.Discard, history.Header{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.bed.Start(ctx, j, recorder), recorder.Close())
+}
+
+// Try runs a draft for at most limit, and judges what it recorded until then.
+func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration) (Trial, error) {
+	j, t, err := r.configure(ctx, d)
+	if err != nil {
+		return t, err
+	}
+	// The real header waits for the software, which is known once the cluster is.
+	var lines bytes.Buffer
+	started := time.Now().UTC()
+	recorder, err := history.NewRecorder(&lines, history.Header{})
+	if err != nil {
+		return t, err
+	}
+	lines.Reset()
+	running, cut := context.WithCancelCause(ctx)
+	defer cut(nil)
+	timeout := j.Timeout()
+	if short := r.ShortTimeout(); r.Searching && r.Usual > 0 && j.Scenario.Timeout == 0 && short < timeout {
+		timeout, recorder.Tap = short, func(op history.Op) {
+			if op.Error == TimedOut {
+				cut(errHung)
+			}
+		}
+	}
+	if err := r.bed.Start(ctx, j, recorder); err != nil {
+		return t, errors.Join(err, recorder.Close())
+	}
+	r.Runs++
+	limited, cancel := recorder.WithTimeout(running, limit, errors.New("the case took too long"))
+	defer cancel()
+	began := time.Now()
+	testbed.End(recorder, r.bed.Run(limited, timeout, r.seed, func(stage *script.Stage) error {
+		defer func() { t.Taken, _ = stage.Position() }()
+		return stage.Run(limited, j.Script)
+	}))
+	if t.Took, t.Hung = time.Since(began), errors.Is(context.Cause(running), errHung); !t.Hung {
+		r.Usual += (t.Took - r.Usual) / 8
+	}
+	header := j.Header(r.seed)
+	header.Scenario, header.Started = "", started
+	first, err := json.Marshal(header)
+	err = errors.Join(err, recorder.Close())
+	t.Recorded = slices.Concat(first, []byte("\n"), lines.Bytes()) // before the healing, which is no part of the case
+	if r.bed.Reset(); err != nil || ctx.Err() != nil {
+		return t, cmp.Or(err, context.Cause(ctx))
+	}
+	if t.History, err = history.Read(bytes.NewReader(t.Recorded), "a case's history"); err != nil {
+		return t, err
+	}
+	run, err := r.judge.History(ctx, t.History)
+	t.Result = run.Result
+	return t, err
+}
+
+// Retry is Try, and once more if an operation hung, as it may on a busy machine.
+func (r *Runner) Retry(ctx context.Context, d scenario.Draft, limit time.Duration) (Trial, error) {
+	if t, err := r.Try(ctx, d, limit); !t.Hung {
+		return t, err
+	}
+	return r.Try(ctx, d, limit)
+}
+
+// Confirm counts how often a failure's case fails, in up to 10 runs or about as
+// long as within. It runs the case as "stalemate run" would: without the search's
+// settings and time-out, and on new nodes if those start quickly. Until the case
+// has failed once it also goes past within, or one miss would dismiss a slow and flaky case.
+func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (failed, runs int) {
+	const most = 10
+	defer func(searching bool, usual time.Duration) { r.Searching, r.Usual = searching, usual }(r.Searching, r.Usual)
+	r.Searching, f.Symptom.Worse = false, false
+	renew := r.StartsQuickly()
+	if renew {
+		defer r.bed.Close()
+	}
+	for began := time.Now(); runs < most && (failed == 0 || time.Since(began) < within); runs++ {
+		if renew && failed == 0 {
+			_ = r.bed.Close()
+		}
+		t, err := r.Try(ctx, f.Draft, Limit+2*f.Took)
+		if _, fails := t.Shows(f.Symptom); fails {
+			failed++
+		} else if err != nil {
+			break
+		}
+	}
+	return failed, runs
+}

@@ -1,0 +1,188 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+const maxSuiteRepeat = 100
+
+// suite is a parsed suite file. docs/nightly.md describes the fields.
+type suite struct {
+	About string `yaml:"about"`
+	// Releases and Startup are by system. Startup may also be by SYSTEM=RELEASE.
+	Releases map[string][]string      `yaml:"releases"`
+	Startup  map[string]time.Duration `yaml:"startup"`
+	Entries  []*tree.Node             `yaml:"entries"`
+
+	source scenario.Source
+	root   *tree.Node
+}
+
+// Entry is how a suite runs some scenarios. Its zero value changes nothing.
+type Entry struct {
+	Run     []string `yaml:"run"`
+	Except  []string `yaml:"except"`
+	Name    string   `yaml:"name"`
+	Release []string `yaml:"release"`
+	Set     []string `yaml:"set"`
+	Repeat  int      `yaml:"repeat"`
+	Expect  string   `yaml:"expect"`
+	Finds   []string `yaml:"finds"`
+
+	suite *suite
+}
+
+// SuiteNames lists the named suites.
+func (c Catalog) SuiteNames() []string { return c.list("suites", "*") }
+
+// Suite returns the scenarios of a named suite, or of a suite file. With any
+// globs, it returns only those that match one.
+func (c Catalog) Suite(name string, only ...string) (sources []Source, err error) {
+	s, err := c.readSuite(name)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range s.Entries {
+		found, err := s.expand(c, n)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, found...)
+	}
+	for _, pattern := range only {
+		if !slices.ContainsFunc(sources, func(s Source) bool { return scenario.NameMatches(s.Name, pattern) }) {
+			return nil, fmt.Errorf("no scenario of suite %s matches %q", name, pattern)
+		}
+	}
+	if sources = slices.DeleteFunc(sources, func(s Source) bool { return len(only) > 0 && !scenario.NameMatches(s.Name, only...) }); len(sources) == 0 {
+		return nil, s.root.Nearest("entries").Errorf(`no scenarios; add a list under "entries:", such as "- run: rocksdb/*"`)
+	}
+	return sources, nil
+}
+
+func (c Catalog) readSuite(name string) (s *suite, err error) {
+	s = new(suite)
+	if info, missing := os.Stat(name); isYAML(name) || missing == nil && !info.IsDir() {
+		s.source, err = scenario.ReadFile(name)
+	} else if name, err = spell.Find("suite", name, c.SuiteNames(), strings.Clone); err == nil {
+		s.source, err = c.read("suites", name)
+	}
+	if err == nil {
+		s.root, err = tree.Parse(s.source.Name, s.source.Text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, tree.Decoder{}.Decode(s.root, s)
+}
+
+// NightlyReleases returns those that the nightly suite tests of a system.
+func (c Catalog) NightlyReleases(system string) []string {
+	s, err := c.readSuite("nightly")
+	if err != nil {
+		return nil
+	}
+	return ofSystem(s.Releases, system)
+}
+
+func (s *suite) expand(c Catalog, n *tree.Node) (sources []Source, err error) {
+	e := Entry{suite: s}
+	if n.Kind == tree.Scalar {
+		e.Run = []string{n.Text}
+	} else if err := (tree.Decoder{}).Decode(n, &e); err != nil {
+		return nil, err
+	}
+	if err := e.validate(n); err != nil {
+		return nil, err
+	}
+	for _, operand := range e.Run {
+		if beside := filepath.Join(s.source.Dir, operand); s.source.Dir != "" {
+			if files, _ := filepath.Glob(beside); files != nil {
+				operand = beside
+			}
+		}
+		found, err := c.Find(operand)
+		if err != nil {
+			return nil, n.Nearest("run").Wrap(err)
+		}
+		for _, source := range found {
+			if source.Optional, source.Entry = true, e; !scenario.NameMatches(source.Name, e.Except...) {
+				sources = append(sources, source)
+			}
+		}
+	}
+	return sources, nil
+}
+
+func (e *Entry) validate(n *tree.Node) (err error) {
+	switch {
+	case len(e.Run) == 0:
+		return n.Errorf(`an entry needs "run:", with a scenario's name, a glob or a file`)
+	case e.Repeat < 0 || e.Repeat > maxSuiteRepeat:
+		return n.Nearest("repeat").Errorf("repeat is %d; the limit is 1 to %d", e.Repeat, maxSuiteRepeat)
+	case e.Expect != "" && !strings.EqualFold(e.Expect, string(checker.Violated)):
+		return n.Nearest("expect").Errorf(`expect is %.40q; write "violated", or leave it out`, e.Expect)
+	}
+	for i, kind := range e.Finds {
+		if e.Finds[i], err = spell.Find("finding", kind, checker.FindingKinds(), strings.Clone); err != nil {
+			return n.Nearest("finds").Wrap(err)
+		}
+	}
+	return nil
+}
+
+// CheckSystems catches a misspelt system, whose releases would never be run.
+func (e Entry) CheckSystems(systems []string) error {
+	s := e.suite
+	if s == nil {
+		return nil
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(s.Releases)), slices.Sorted(maps.Keys(s.Startup))) {
+		system, _, _ := strings.Cut(name, "=")
+		if _, err := spell.Match("system", system, systems); err != nil && s.source.Dir != "" {
+			return s.root.Nearest("releases", name).Wrap(err)
+		}
+	}
+	return nil
+}
+
+// ofSystem looks a system up in any letter case.
+func ofSystem[T any](table map[string]T, system string) (value T) {
+	for name, v := range table {
+		if strings.EqualFold(name, system) {
+			return v
+		}
+	}
+	return value
+}
+
+// Releases returns those that the entry's suite lists for a system.
+func (e Entry) Releases(system string) []string {
+	if e.suite == nil {
+		return nil
+	}
+	return ofSystem(e.suite.Releases, system)
+}
+
+// Startup is how long the entry's suite expects a cluster to take to start.
+func (e Entry) Startup(system, release string) time.Duration {
+	if e.suite == nil {
+		return time.Second
+	}
+	return cmp.Or(ofSystem(e.suite.Startup, system+"="+release), ofSystem(e.suite.Startup, system), time.Second)
+}
+
+// Planted reports whether the entry expects a violation.
+func (e Entry) Planted() bool { return e.Expect != "" || len(e.Finds) > 0 }

@@ -1,0 +1,207 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
+	"github.com/stalemate-dev/stalemate/cluster/process"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+)
+
+// narrowed is a system that declares only the moves with some verbs, so that a
+// test finds a bug in few cases.
+type narrowed struct {
+	cluster.System
+	verbs []string
+}
+
+type reusablePlan interface {
+	cluster.Plan
+	cluster.Heir
+	cluster.Explorable
+}
+
+type narrowedPlan struct {
+	reusablePlan
+	verbs []string
+}
+
+func (n narrowed) Configure(decode func(any) error) (cluster.Plan, error) {
+	plan, err := n.System.Configure(decode)
+	return narrowedPlan{plan.(reusablePlan), n.verbs}, err
+}
+
+func (p narrowedPlan) Space(want cluster.Want) cluster.Space {
+	space := p.reusablePlan.Space(want)
+	theme := space.Themes[0]
+	theme.Options, theme.Races = nil, 0
+	theme.Moves = slices.DeleteFunc(theme.Moves, func(m cluster.Move) bool {
+		return !slices.Contains(p.verbs, strings.Fields(m.Step)[0]) || strings.Contains(m.Step, "=")
+	})
+	space.Themes = []cluster.Theme{theme}
+	return space
+}
+
+func exploreWith(ctx context.Context, t *testing.T, r *workflows.Runner, search workflows.Search, verbs ...string) (x reports.Exploration) {
+	t.Helper()
+	search.System, search.Jobs = "rocksdb", 1
+	r.Systems[0], r.Seed = narrowed{r.Systems[0], verbs}, new(int64(1))
+	if err := r.Explore(ctx, search, func(found reports.Exploration) { x = found }); err != nil {
+		t.Fatal(err)
+	}
+	return x
+}
+
+// onNote lets a test act when the user is told something.
+type onNote struct {
+	testenv.Quiet
+	do func(string)
+}
+
+func (o onNote) Note(text string) { o.do(text) }
+
+func TestExploreKeepsAShrunkKnownBugWhenInterrupted(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	r := rocksRunner(t)
+	r.Progress = onNote{do: func(text string) {
+		if strings.HasPrefix(text, "found") {
+			interrupt()
+		}
+	}}
+	x := exploreWith(ctx, t, r, workflows.Search{Cases: 500}, "put", "catch-up", "compact", "flush")
+	if len(x.Groups) != 1 || x.Exit != reports.ExitOK {
+		t.Fatalf("%+v", x)
+	}
+	g := x.Groups[0]
+	if g.Scenario != "rocksdb/stale-after-flush" || g.Length != 6 || g.Reproduced == 0 || g.Reproduced != g.Tries {
+		t.Errorf("%+v", g)
+	}
+	expectRun(t, runOperand(t, rocksRunner(t), g.File), reports.ExitViolated, "stale-read")
+	if page, _ := os.ReadFile(filepath.Join(x.Dir, reports.PageFile)); !strings.Contains(string(page), `href="findings/`+g.Name+`.yaml"`) {
+		t.Errorf("the page does not link to the group:\n%s", page)
+	}
+	run, err := workflows.Judge{}.Path(t.Context(), g.History)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectRun(t, run, reports.ExitViolated, "stale-read")
+}
+
+// Values start at 1 in every case, so anything left from the last would be a phantom.
+func TestExploreFindsNothingWithoutAFlush(t *testing.T) {
+	x := exploreWith(t.Context(), t, rocksRunner(t), workflows.Search{Cases: 25}, "put", "delete", "batch", "catch-up")
+	if x.Exit != reports.ExitOK || x.Cases != 25 || x.Judged != 25 || x.Failing != 0 {
+		t.Errorf("%+v", x)
+	}
+}
+
+func TestEveryDeclaredStepIsValid(t *testing.T) {
+	r := referenceRunner(t)
+	r.Systems = append(r.Systems, rocksRunner(t).Systems...)
+	for i, release := range []string{"reference", ""} {
+		inner := &suite.Runner{Systems: r.Systems, Runtime: r.Runtime, Progress: r.Progress}
+		empty := scenario.NewDraft(r.Systems[i].Name())
+		j := testbed.Job{Want: inner.Want(release, "")}
+		j.Scenario, _ = empty.Scenario("empty", nil)
+		if err := j.Configure(t.Context(), r.Systems); err != nil {
+			t.Fatal(err)
+		}
+		generator, err := generate.New(empty.Root, j.Space(), grammar.New(j.Verbs(), j.Space(), nil), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		invalid := 0
+		for n := range int64(300) {
+			var c testbed.Job
+			if c.Scenario, err = generator.Case(1, n, nil).Scenario("case", nil); err != nil {
+				t.Fatal(err)
+			}
+			if c.Configure(t.Context(), r.Systems) != nil {
+				invalid++
+			}
+		}
+		// The few have such as a flush of a family that no key of the case is in.
+		if invalid > 30 {
+			t.Errorf("%s: %d of 300 cases have a step that is not valid", j.Scenario.System, invalid)
+		}
+	}
+}
+
+func referenceRunner(t *testing.T) *workflows.Runner {
+	return &workflows.Runner{Systems: []cluster.System{hugegraph.New(reference.New())}, Runtime: process.New(), Out: t.TempDir(), Progress: testenv.Quiet{}}
+}
+
+// twiceOnOneCluster runs a scenario twice, and fails unless it holds both times on the same nodes.
+func twiceOnOneCluster(t *testing.T, r *workflows.Runner, release, text string) {
+	t.Helper()
+	s, err := scenario.Parse(scenario.Source{Text: text}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	watched := &spy{Runtime: r.Runtime}
+	inner := &suite.Runner{Systems: r.Systems, Runtime: watched, Progress: r.Progress}
+	runner := cases.NewRunner(inner, inner.Want(release, ""), 1, t.TempDir())
+	defer runner.Close()
+	watched.closing = func() {
+		if runner.Runs < 2 {
+			t.Error("the cluster was not reused")
+		}
+	}
+	for range 2 {
+		if trial, err := runner.Try(t.Context(), s.Draft(), time.Minute); err != nil || trial.Result.Verdict != "held" || trial.Dropped != nil {
+			t.Fatalf("%v: %v: %v %+v", err, trial.Dropped, trial.Result.Reasons, trial.Result.Findings)
+		}
+	}
+}
+
+func TestACaseSeesNothingOfTheLast(t *testing.T) {
+	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
+		twiceOnOneCluster(t, r, "", `{system: rocksdb, checks: {staleness: catch-up}, steps: [scan primary, scan secondary-0,
+			put primary k, flush primary, put primary j, scan primary, catch-up secondary-0, scan secondary-0, hide primary CURRENT, pause secondary-0, kill primary]}`)
+	})
+	twiceOnOneCluster(t, referenceRunner(t), "reference", `{system: hugegraph, cluster: {pds: 1, servers: 2}, checks: {staleness: 12s, lost-updates: true},
+		steps: [scan server-1, get server-1 list, create server-0 k, append server-0 list, "put server-0 label:k",
+			scan server-1 fresh=true, get server-1 list fresh=true, "get server-1 label:k fresh=true", pause server-1]}`)
+}
+
+func TestShrinkTurnsLoadIntoASequence(t *testing.T) {
+	r := rocksRunner(t)
+	run := runText(t, r, `
+cluster: {secondaries: 2, options: {write_buffer_size: 1048576}}
+steps:
+  - start register keys=20 rate=400/s
+  - start catch-up nodes=secondary-0 rate=20/s
+  - put primary quiet:k
+  - together: [sleep 200ms, catch-up secondary-1]
+  - put primary quiet:k
+  - compact primary
+  - stop
+  - catch-up secondary-1
+  - get secondary-1 quiet:k
+checks: {staleness: catch-up, atomic: true}
+`)
+	file := filepath.Join(t.TempDir(), "bug.yaml")
+	s, err := r.Shrink(t.Context(), workflows.Shrinking{Run: run.Dir, Kind: "stale-read", File: file, For: 10 * time.Minute})
+	want := []string{"- put primary k", "- catch-up secondary-0", "- put primary k", "- flush primary", "- catch-up secondary-0", "- get secondary-0 k"}
+	if err != nil || s.Exit != reports.ExitOK || !slices.Equal(s.Steps, want) || strings.Contains(s.Scenario, "options") || strings.Contains(s.Scenario, "atomic") {
+		t.Fatalf("%+v, %v", s, err)
+	}
+	expectRun(t, runOperand(t, r, file), reports.ExitViolated, "stale-read")
+}

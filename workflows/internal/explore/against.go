@@ -1,0 +1,62 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+)
+
+// addOtherSide readies what failures are compared with: --against, or else the
+// release of --known-as if it can be had.
+func (e *exploration) addOtherSide(ctx context.Context) error {
+	r, j := e.runner, e.job
+	against := r.Against
+	if against == "" && j.Software.Release == "" {
+		against = r.Judge.KnownAs
+	}
+	if against == "" {
+		return nil
+	}
+	sides, err := r.OtherSides(against, []*suite.Job{j})
+	want, named := sides[strings.ToLower(j.Scenario.System)]
+	if err != nil || !named {
+		return cmp.Or(err, fmt.Errorf("--against names no release of %s", j.Scenario.System))
+	}
+	other := j.On(want)
+	r.Renew(ctx, other)
+	switch err := other.Obstacle; {
+	case err == nil:
+		j.Other = other
+	case r.Against == "":
+		e.warnings = append(e.warnings, fmt.Sprintf(`%s cannot be run here, so "known" is a guess from the shape of a case: %v`, against, err))
+		r.Progress.Note(e.warnings[0])
+	case ctx.Err() == nil && (testbed.Mistake(err) || testbed.Unsupported(err)):
+		return fmt.Errorf("--against: %w", err)
+	default:
+		j.Obstacle = fmt.Errorf("the other side: %w", err)
+	}
+	return nil
+}
+
+// against names the other side, if there is one.
+func (e *exploration) against() string {
+	if e.job.Other == nil {
+		return ""
+	}
+	return e.job.Other.Tested()
+}
+
+// bothCanRun tries a sample of the cases.
+func (e *exploration) bothCanRun(ctx context.Context) bool {
+	r := e.newRunner(0)
+	for n := range int64(maxSkips) {
+		if d := e.generator.Case(e.seed, n+1, nil); r.Supports(ctx, d) == nil && r.Other.Supports(ctx, d) == nil {
+			return true
+		}
+	}
+	return false
+}

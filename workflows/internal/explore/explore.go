@@ -1,0 +1,184 @@
+// Package explore searches for bugs that nobody scripted. Workers run generated
+// cases; each failure is shrunk until it joins a group or starts a new one; and
+// the common groups steer later cases away from themselves.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/pace"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+)
+
+const (
+	// A case waits on its nodes often enough to leave a core half idle.
+	jobsPerCore    = 2
+	maxDefaultJobs = 16
+	gcPercent      = 800
+	// A worker gives up after this many cases in a row that it could not run.
+	maxObstacles = 4
+	maxSkips     = 200
+	// leastGrace is how long a shrink that is under way may outlast the search.
+	leastGrace = 5 * time.Second
+)
+
+var errMachine = errors.New("the machine, not the system, failed a case")
+
+// Search bounds an exploration. It ends at whichever of For and Cases comes
+// first; 0 is no bound.
+type Search struct {
+	System string
+	For    time.Duration
+	Cases  int64
+	// Jobs is how many clusters run at once; 0 lets the system choose.
+	Jobs int
+}
+
+// exploration is one search of one release.
+type exploration struct {
+	Search
+	runner    *suite.Runner
+	job       *suite.Job
+	seed      int64
+	space     cluster.Space
+	grammar   grammar.Grammar
+	generator *generate.Generator
+	findings  *findings
+	began     time.Time
+	warnings  []string
+	// whole ends only if the user interrupts. A comparison that is under way is finished.
+	whole context.Context
+	// firstDropped says why the first step that was left out of a case was not valid.
+	firstDropped atomic.Pointer[error]
+
+	drawn, ran, failing, judged, skipped, uncompared, dropped, shrinkRuns atomic.Int64
+}
+
+// Run runs generated cases on each release, and hands over what it found on
+// each. An error is a mistake in the input, and means that nothing was started.
+func Run(ctx context.Context, r *suite.Runner, search Search, each func(reports.Exploration)) error {
+	system, err := spell.Find("system", search.System, r.Systems, cluster.System.Name)
+	if err = cmp.Or(err, r.Judge.Validate()); err != nil {
+		return err
+	}
+	empty := new(suite.Job)
+	if empty.Scenario, err = scenario.NewDraft(system.Name()).Scenario("explore "+system.Name(), r.Overrides); err != nil {
+		return err
+	}
+	if empty.Scenario.Steps != nil || empty.Scenario.System != system.Name() {
+		return errors.New("--set cannot give the steps or the system of an exploration")
+	}
+	jobs, err := r.OnEachRelease([]*suite.Job{empty})
+	if err != nil {
+		return err
+	}
+	var all []*exploration
+	seed := r.SeedFor(empty.Scenario)
+	for _, j := range jobs {
+		e := &exploration{Search: search, runner: r, job: j, seed: seed}
+		e.findings = &findings{exploration: e}
+		if err := cmp.Or(j.Obstacle, e.prepare(ctx)); err != nil {
+			return err
+		}
+		all = append(all, e)
+	}
+	if err := r.Begin(ctx); err != nil {
+		return err
+	}
+	for _, e := range all {
+		if each(e.run(ctx)); ctx.Err() != nil {
+			break
+		}
+	}
+	return nil //nolint:nilerr // an interruption is in the report, and no mistake in the input
+}
+
+// prepare leaves a fetch that failed as the job's obstacle.
+func (e *exploration) prepare(ctx context.Context) (err error) {
+	j := e.job
+	if err := j.Configure(ctx, e.runner.Systems); err != nil {
+		return err
+	}
+	if j.Space().Themes == nil {
+		return fmt.Errorf("%s declares nothing to explore", j.Scenario.System)
+	}
+	if j.Obstacle = j.Prepare(ctx); j.Obstacle == nil {
+		err = e.addOtherSide(ctx)
+	} else if ctx.Err() == nil && (testbed.Mistake(j.Obstacle) || testbed.Unsupported(j.Obstacle)) {
+		err = j.Obstacle
+	}
+	if err = cmp.Or(err, e.useSpace(j.Space())); err != nil || j.Other == nil || e.bothCanRun(ctx) {
+		return err
+	}
+	// What is promised may depend on the release, and only the other's cases may suit both.
+	if err = e.useSpace(j.Other.Space()); err == nil && !e.bothCanRun(ctx) && ctx.Err() == nil {
+		err = errors.New("no generated case can run on both sides")
+	}
+	return err
+}
+
+func (e *exploration) useSpace(space cluster.Space) (err error) {
+	e.space, e.grammar = space, grammar.New(e.job.Verbs(), space, e.runner.Overrides)
+	e.generator, err = generate.New(scenario.NewDraft(e.job.Scenario.System).Root, space, e.grammar, e.runner.Overrides)
+	e.Jobs = cmp.Or(e.Jobs, space.Jobs, min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs))
+	return err
+}
+
+func (e *exploration) run(ctx context.Context) reports.Exploration {
+	e.began, e.whole = time.Now(), ctx
+	err := e.job.Obstacle
+	if err == nil {
+		e.findings.dir, err = rundir.New(e.runner.Out, e.job.Scenario.Name, e.job.Software.Release)
+	}
+	if err != nil {
+		return e.report(err)
+	}
+	e.runner.Progress.Note(fmt.Sprintf("exploring %s %s with seed %d; findings go in %s",
+		e.job.Scenario.System, e.job.Tested(), e.seed, filepath.Join(e.findings.dir, findingsFolder)))
+
+	// The heap is small and each case makes much garbage.
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+
+	// A case that is under way at the end is finished, and so is a shrink, within reason.
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	if e.For > 0 {
+		defer time.AfterFunc(e.For+max(leastGrace, e.For/10), stop).Stop()
+	}
+	var workers, watcher sync.WaitGroup
+	watcher.Go(func() {
+		for pace.Sleep(working, suite.StatusInterval) == nil {
+			e.runner.Progress.Status(e.report(nil).Status())
+		}
+	})
+	obstacles := make([]error, e.Jobs)
+	for i := range e.Jobs {
+		workers.Go(func() { obstacles[i] = e.work(working, i) })
+	}
+	workers.Wait()
+	stop()
+	watcher.Wait()
+
+	report := e.report(obstacles...)
+	if err := e.findings.saveReport(report); err != nil {
+		report.Reasons, report.Exit = append(report.Reasons, err.Error()), reports.Worse(report.Exit, reports.ExitInconclusive)
+	}
+	return report
+}

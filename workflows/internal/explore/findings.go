@@ -1,0 +1,110 @@
+package explore
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+)
+
+// What an exploration's folder holds, beside logs.
+const (
+	findingsFolder    = "findings"
+	unconfirmedFolder = "unconfirmed"
+	historiesFolder   = "histories"
+	explorationFile   = "exploration.json"
+	explorationPage   = "report.html"
+)
+
+func (fs *findings) describe(f cases.Failure, change reports.Change) reports.Group {
+	g := reports.Group{Kind: f.Symptom.Kind, Shape: append([]string{}, fs.grammar.Shape(f.Draft)...), Case: f.Case(), Change: change}
+	if f.Symptom.Worse {
+		return g // whatever it resembles, the other side does not have it
+	}
+	g.Scenario, g.Link = fs.namedLike(f)
+	g.Unfixed = g.Scenario != "" && fs.runner.Judge.ClaimsFix(g.Scenario)
+	g.Known = !g.Unfixed && (g.Scenario != "" || change == reports.ChangeSame && fs.runner.Against == "")
+	return g
+}
+
+// namedLike returns the named scenario, if any, that lists a failure's kind as
+// known on this release, has its shape, and does what it saw go wrong.
+func (fs *findings) namedLike(f cases.Failure) (name, link string) {
+	shape, shortest := fs.grammar.Shape(f.Draft), 0
+	release := cmp.Or(fs.job.Software.Release, fs.runner.Judge.KnownAs)
+	if fs.job.Other != nil {
+		release = cmp.Or(release, fs.job.Other.Software.Release)
+	}
+	for _, candidate := range fs.runner.Catalog.Names() {
+		s := fs.named(candidate)
+		if s == nil {
+			continue
+		}
+		d := fs.grammar.Resolved(s.Draft())
+		known := slices.IndexFunc(s.Known, func(k scenario.Known) bool { return k.Covers(release) && k.Matches(f.Finding) })
+		sees := slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool {
+			return grammar.Role(fs.grammar.Node(line)) == f.Symptom.Role && (line.Verb == f.Symptom.Verb || f.Symptom.Verb == "" && (grammar.Reads(line) || f.Symptom.Kind == "crash"))
+		})
+		alike := slices.Equal(shape, fs.grammar.Shape(d)) || slices.Equal(shape, fs.grammar.Shape(fs.grammar.Plainest(d)))
+		// Of several, the one that has least else in it is the likeliest.
+		length := len(d.Lines())
+		if !slices.Equal(shape, fs.grammar.Shape(d)) {
+			length *= 2
+		}
+		if known >= 0 && sees && alike && (name == "" || length < shortest) {
+			name, link, shortest = candidate, s.Known[known].Link, length
+		}
+	}
+	return name, link
+}
+
+// named parses a named scenario of the system, or returns nil.
+func (fs *findings) named(name string) *scenario.Scenario {
+	source, err := fs.runner.Catalog.Named(name)
+	if err != nil || !strings.HasPrefix(name, fs.job.Scenario.System+"/") {
+		return nil
+	}
+	s, _ := scenario.Parse(source.Source, nil)
+	return s
+}
+
+// save writes a group's scenario, and the history of one run of it.
+func (fs *findings) save(g *reports.Group, f cases.Failure, folder string, number int) error {
+	name := fmt.Sprintf("%02d-%s", number, g.Kind)
+	for _, ingredient := range g.Shape {
+		verb, _, _ := strings.Cut(strings.ReplaceAll(ingredient, "=", " "), " ")
+		name += "-" + verb[strings.LastIndex(verb, ".")+1:]
+	}
+	g.Name = fmt.Sprintf("%.70s", rundir.SafeName(name))
+	g.File = filepath.Join(fs.dir, folder, g.Name+".yaml")
+	if folder != findingsFolder {
+		g.Name = folder + "-" + g.Name
+	}
+	g.History = filepath.Join(fs.dir, historiesFolder, g.Name+".jsonl")
+	summary := cases.About(g.Case)
+	if g.Change == reports.ChangeWorse {
+		summary += " It holds on " + fs.against() + "."
+	} else if g.Scenario != "" {
+		summary += " It has the shape of " + g.Scenario + "."
+	}
+	text := f.Standalone(summary, fs.job.Software, fs.seed)
+	return errors.Join(rundir.WriteIn(g.File, []byte(text)), rundir.WriteIn(g.History, f.Recorded))
+}
+
+func (fs *findings) saveReport(x reports.Exploration) error {
+	data, err := json.MarshalIndent(x, "", "  ")
+	var page bytes.Buffer
+	return errors.Join(err, x.HTML(&page), os.MkdirAll(filepath.Join(fs.dir, findingsFolder), 0o777),
+		rundir.WriteIn(filepath.Join(fs.dir, explorationFile), append(data, '\n')), rundir.WriteIn(filepath.Join(fs.dir, explorationPage), page.Bytes()))
+}

@@ -1,0 +1,61 @@
+package explore
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+)
+
+// mostWaiting is how many failures of one symptom may be queued.
+const mostWaiting = 8
+
+var errWaiting = errors.New("another failure with this symptom is being shrunk")
+
+// shrinkQueue shrinks one failure for each symptom at a time. Other failures with
+// that symptom are probably the same bug, so they are queued and the search continues.
+type shrinkQueue struct {
+	mu sync.Mutex
+	// busy has each symptom that ever had a turn.
+	busy    map[cases.Symptom]bool
+	waiting []cases.Failure
+}
+
+// take returns errWaiting if next will return f later, and errNotShrunk if too
+// many wait already. first says that the symptom has had no turn before.
+func (q *shrinkQueue) take(f cases.Failure) (first bool, done func(), err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.busy == nil {
+		q.busy = map[cases.Symptom]bool{}
+	}
+	busy, seen := q.busy[f.Symptom]
+	if busy {
+		alike := slices.DeleteFunc(slices.Clone(q.waiting), func(w cases.Failure) bool { return w.Symptom != f.Symptom })
+		if len(alike) == mostWaiting {
+			return false, nil, errNotShrunk
+		}
+		q.waiting = append(q.waiting, f)
+		return false, nil, errWaiting
+	}
+	q.busy[f.Symptom] = true
+	return !seen, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.busy[f.Symptom] = false
+	}, nil
+}
+
+// next returns a failure that need wait no longer.
+func (q *shrinkQueue) next() (f cases.Failure, ok bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	i := slices.IndexFunc(q.waiting, func(w cases.Failure) bool { return !q.busy[w.Symptom] })
+	if i < 0 {
+		return f, false
+	}
+	f = q.waiting[i]
+	q.waiting = slices.Delete(q.waiting, i, i+1)
+	return f, true
+}

@@ -1,0 +1,294 @@
+// Package grammar says what can be told of a system's steps without running
+// them: which are routine and which are a bug's ingredients, and which plainer
+// step may do for another. The Shape of a shrunk case tells one bug from another.
+package grammar
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+)
+
+// The ingredients of a case that needs a race, of one in which a put will not
+// do for a delete, and of one that sets a value's size.
+const (
+	largeValues = "large values"
+	together    = "together"
+	deletes     = "delete"
+)
+
+// Grammar is what can be told of one system's steps without running them.
+type Grammar struct {
+	Verbs    script.Verbs
+	Rewrites []cluster.Rewrite
+	// Unasked are the steps that the system also takes by itself, as large values make it.
+	Unasked []scenario.Step
+	// Pinned are the paths of settings that are neither ingredients nor removed.
+	Pinned []string
+}
+
+// New pins what the space does, and the fields that --set has overridden.
+func New(verbs script.Verbs, space cluster.Space, overrides []string) Grammar {
+	g := Grammar{Verbs: verbs, Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed)}
+	for _, text := range space.Unasked {
+		if s, err := scenario.ParseStep(text); err == nil {
+			g.Unasked = append(g.Unasked, s)
+		}
+	}
+	for _, setting := range space.Counts {
+		g.Pinned = append(g.Pinned, "cluster."+setting)
+	}
+	for _, override := range overrides {
+		path, _, _ := strings.Cut(override, "=")
+		g.Pinned = append(g.Pinned, path)
+	}
+	return g
+}
+
+// Role returns the role of a node, whose name is the role and perhaps a number.
+func Role(node string) string {
+	if rest := strings.TrimRightFunc(node, unicode.IsDigit); rest != node {
+		return strings.TrimSuffix(rest, "-")
+	}
+	return node
+}
+
+// Node returns the node that a line is for, if any.
+func (g Grammar) Node(s scenario.Step) string {
+	if v, _ := g.Verbs.Find(s.Verb); len(s.Args) == 0 || v.Sort == script.Control {
+		return ""
+	}
+	return s.Args[0]
+}
+
+// Verb looks up an operation.
+func (g Grammar) Verb(name string) (cluster.Verb, bool) {
+	if v, _ := g.Verbs.Find(name); v.Sort == script.Operation {
+		return v.Verb, true
+	}
+	return cluster.Verb{}, false
+}
+
+// Fault reports whether a line injects or undoes a fault.
+func (g Grammar) Fault(s scenario.Step) bool {
+	v, _ := g.Verbs.Find(s.Verb)
+	return v.Sort == script.Fault || v.Sort == script.Undo
+}
+
+// Resolved returns a draft with each line as its verb reads it, so that lines can be compared.
+func (g Grammar) Resolved(d scenario.Draft) scenario.Draft {
+	return d.Edit(func(_ int, s scenario.Step) []scenario.Step {
+		_, s, _ = g.Verbs.Resolve(s)
+		return []scenario.Step{s}
+	})
+}
+
+// Reads reports whether a line only reads.
+func Reads(s scenario.Step) bool {
+	return s.Verb == string(history.Get) || s.Verb == string(history.Scan) || s.Verb == "await"
+}
+
+// Keys returns the keys that a line names.
+func (g Grammar) Keys(s scenario.Step) (keys []string) {
+	v, _ := g.Verb(s.Verb)
+	switch v.Operands {
+	case cluster.Key, cluster.KeyValue:
+		return s.Args[1:]
+	case cluster.Items:
+		for _, item := range s.Args[1:] {
+			keys = append(keys, strings.TrimPrefix(item, "-"))
+		}
+	}
+	return keys
+}
+
+// routine verbs are in nearly every case, and so tell no bug from another.
+var routine = []history.Kind{
+	history.Put, history.Create, history.Append, history.Delete, history.Batch, history.Get, history.Scan, history.CatchUp,
+	"await", "sleep", "stop", "heal",
+}
+
+// Ingredient names what a line does, without its keys, numbers and parameters,
+// or returns "" if that is routine.
+func (g Grammar) Ingredient(s scenario.Step) string {
+	switch {
+	case s.Block != nil, slices.Contains(routine, history.Kind(s.Verb)), nemesis.Undoes(s.Verb) != "" && s.Verb != "restart":
+		return ""
+	case s.Verb == "start":
+		return s.Verb + " " + s.Args[0]
+	case g.Node(s) == "":
+		return s.Verb
+	}
+	words := []string{s.Verb, Role(s.Args[0])}
+	if g.Fault(s) {
+		for _, arg := range s.Args[1:] {
+			if strings.IndexFunc(arg, unicode.IsDigit) != 0 {
+				words = append(words, Role(arg))
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// paramIngredient is "" unless the parameter changes what an operation does.
+func (g Grammar) paramIngredient(s scenario.Step, p scenario.Param) string {
+	v, operation := g.Verb(s.Verb)
+	switch {
+	case operation && p.Name == "value-size":
+		return largeValues
+	case p.Name == "expect" && p.Value != string(history.Any),
+		slices.ContainsFunc(v.Params, func(q cluster.Param) bool { return q.Name == p.Name && q.Type == cluster.Bool }):
+		return p.Name + "=" + p.Value
+	}
+	return ""
+}
+
+// Pins reports whether the field at a path, with dots, is pinned.
+func (g Grammar) Pins(path string) bool {
+	return slices.ContainsFunc(g.Pinned, func(pinned string) bool {
+		return strings.HasPrefix(strings.ToLower(path+"."), strings.ToLower(pinned+"."))
+	})
+}
+
+// Free returns the settings that are not pinned.
+func (g Grammar) Free(d scenario.Draft) []scenario.Setting {
+	return slices.DeleteFunc(d.Settings(), func(s scenario.Setting) bool { return g.Pins("cluster." + s.Name()) })
+}
+
+// Shape is the sorted set of a case's ingredients: its steps that are not
+// routine, its parameters and its settings.
+type Shape []string
+
+func (s Shape) String() string { return strings.Join(s, ", ") }
+
+// Shape returns a draft's.
+func (g Grammar) Shape(d scenario.Draft) (shape Shape) {
+	for s := range d.All() {
+		if shape = append(shape, g.Ingredient(s)); s.Together {
+			shape = append(shape, together)
+		}
+		if g.undeleted(s).String() != s.String() {
+			shape = append(shape, deletes)
+		}
+		for _, p := range s.Params {
+			shape = append(shape, g.paramIngredient(s, p))
+		}
+	}
+	for _, s := range g.Free(d) {
+		shape = append(shape, s.String())
+	}
+	slices.Sort(shape)
+	return slices.DeleteFunc(slices.Compact(shape), func(ingredient string) bool { return ingredient == "" })
+}
+
+// undeleted makes a line write the keys that it deletes.
+func (g Grammar) undeleted(s scenario.Step) scenario.Step {
+	if s.Verb == string(history.Delete) {
+		s.Verb = string(history.Put)
+	} else if v, _ := g.Verb(s.Verb); v.Operands == cluster.Items {
+		s.Args = append(s.Args[:1:1], g.Keys(s)...)
+	}
+	return s
+}
+
+// Rewrite returns the line with a plainer verb, or with none if it is to be
+// left out. beside says that the case has other ingredients.
+func (g Grammar) Rewrite(s scenario.Step, beside bool) (plainer scenario.Step, ok bool) {
+	for _, r := range g.Rewrites {
+		if (r.From == s.Verb || r.From == s.Verb+" "+Role(g.Node(s))) && (beside || !r.Beside) {
+			return scenario.Step{Verb: r.To, Args: s.Args}, true
+		}
+	}
+	return s, false
+}
+
+// Plainest rewrites each line as far as it goes.
+func (g Grammar) Plainest(d scenario.Draft) scenario.Draft {
+	for _, last := range []bool{false, true} {
+		beside := last && len(g.Shape(d)) > 1
+		d = d.Edit(func(_ int, s scenario.Step) []scenario.Step {
+			for more := true; more; {
+				if s, more = g.Rewrite(s, beside); s.Verb == "" {
+					return nil
+				}
+			}
+			return g.asked(s)
+		})
+	}
+	return d
+}
+
+// asked gives a line small values, and follows it with what large ones may have set off.
+func (g Grammar) asked(s scenario.Step) []scenario.Step {
+	small := slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return g.paramIngredient(s, p) == largeValues })
+	if len(small) == len(s.Params) {
+		return []scenario.Step{s}
+	}
+	s.Params = small
+	return append([]scenario.Step{s}, g.Unasked...)
+}
+
+// Only keeps the ingredients that are in a shape. With rewrite, a line with
+// another is made plainer if that brings it into the shape, or makes it routine.
+func (g Grammar) Only(d scenario.Draft, shape Shape, rewrite bool) scenario.Draft {
+	wanted := func(ingredient string) bool { return ingredient == "" || slices.Contains(shape, ingredient) }
+	for _, s := range g.Free(d) {
+		if !wanted(s.String()) {
+			d = d.WithSetting(s, "")
+		}
+	}
+	if !wanted(together) {
+		d = d.EditBlocks(func(b scenario.Step) []scenario.Step {
+			b.Together = false
+			return []scenario.Step{b}
+		})
+	}
+	return d.Edit(func(_ int, s scenario.Step) []scenario.Step {
+		for !wanted(g.Ingredient(s)) {
+			var ok bool
+			if s, ok = g.Rewrite(s, len(shape) > 1); !ok || !rewrite || s.Verb == "" {
+				return nil
+			}
+		}
+		if !wanted(deletes) {
+			s = g.undeleted(s)
+		}
+		steps := []scenario.Step{s}
+		if rewrite && !wanted(largeValues) {
+			steps = slices.DeleteFunc(g.asked(s), func(s scenario.Step) bool { return !wanted(g.Ingredient(s)) })
+		}
+		steps[0].Params = slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return !wanted(g.paramIngredient(s, p)) })
+		return steps
+	})
+}
+
+// Tidy leaves out the steps that undo a fault which is not there, since those
+// would end the run. It also counts the faults that are never undone.
+func (g Grammar) Tidy(d scenario.Draft) (tidy scenario.Draft, lasting int) {
+	inForce := map[string]int{}
+	tidy = d.Without(func(_ int, s scenario.Step) bool {
+		switch fault := nemesis.Undoes(s.Verb); {
+		case s.Verb == "heal":
+			idle := len(inForce) == 0
+			clear(inForce)
+			return idle
+		case fault != "":
+			idle := inForce[fault] == 0
+			inForce[fault] = max(0, inForce[fault]-1)
+			return idle && s.Verb != "restart" // which kills first, if it has to
+		case g.Fault(s):
+			inForce[s.Verb]++
+		}
+		return false
+	})
+	for _, n := range inForce {
+		lasting += n
+	}
+	return tidy, lasting
+}

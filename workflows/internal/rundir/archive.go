@@ -1,0 +1,137 @@
+package rundir
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/reports"
+)
+
+// What a run's folder, and a folder of runs, hold for people and other programs.
+const (
+	csvFile      = "latency.csv"
+	hlogFile     = "latency.hlog"
+	indexFile    = "index.html"
+	junitFile    = "junit.xml"
+	markdownFile = "summary.md"
+)
+
+// writeFile replaces a file in one step, so that none is ever left half written.
+func writeFile(name string, write func(io.Writer) error) error {
+	draft := fmt.Sprintf("%s.%d.tmp", name, os.Getpid())
+	file, err := os.Create(draft)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", name, failed.Err)
+	}
+	defer os.Remove(draft)
+	out := bufio.NewWriter(file)
+	if err := errors.Join(write(out), out.Flush(), file.Close()); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return os.Rename(draft, name)
+}
+
+// newPage gathers what a run's folder has beside its history.
+func newPage(run reports.Run, h *history.History) reports.Page {
+	page := reports.Page{Run: run, History: h}
+	if run.Dir != "" {
+		page.Logs = os.DirFS(filepath.Join(run.Dir, LogsFolder))
+		if file, err := os.Open(filepath.Join(run.Dir, SamplesFile)); err == nil {
+			page.Samples, _ = history.ReadSamples(file) // those before any damage still serve
+			file.Close()
+		}
+	}
+	return page
+}
+
+// SaveReports writes a run's report and exports in its folder.
+func SaveReports(run reports.Run, h *history.History) error {
+	page := newPage(run, h)
+	return errors.Join(
+		writeFile(filepath.Join(run.Dir, reports.PageFile), page.WriteHTML),
+		writeFile(filepath.Join(run.Dir, hlogFile), page.WriteHistogramLog),
+		writeFile(filepath.Join(run.Dir, csvFile), func(w io.Writer) error { return reports.WriteCSV(w, []reports.Run{run}) }))
+}
+
+// Archive is runs that were read back from their folders.
+type Archive struct {
+	reports.Index
+	// single is the history of the one run that was named, if that is all there is.
+	single string
+}
+
+// Single reports whether the archive is one run that was named by itself.
+func (a *Archive) Single() bool { return a.single != "" }
+
+// Rebuild writes the reports of the runs that have a history and no report, and
+// that of a Single run in any case.
+func (a *Archive) Rebuild() error {
+	for _, run := range a.Runs {
+		if run.Dir == "" || !a.Single() && (exists(run.Dir, reports.PageFile) || !exists(run.Dir, HistoryFile)) {
+			continue
+		}
+		h, err := history.ReadFile(filepath.Join(run.Dir, HistoryFile))
+		if err == nil {
+			err = SaveReports(run, h)
+		} else if !a.Single() {
+			continue // its result says so
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Write makes the kind of file that the name's extension says. A folder, or a
+// name with no extension, gets an index page, JUnit XML and a Markdown summary.
+func (a *Archive) Write(name string) (written []string, err error) {
+	ext := strings.ToLower(filepath.Ext(name))
+	if info, err := os.Stat(name); err == nil && info.IsDir() || ext == "" {
+		return WriteIndex(name, a.Index)
+	}
+	a.Dir = filepath.Dir(name)
+	onPage := func(write func(reports.Page, io.Writer) error) func(io.Writer) error {
+		return func(w io.Writer) error {
+			if !a.Single() {
+				return errors.New("this kind of file is of one run; name that run's folder")
+			}
+			h, err := history.ReadFile(a.single)
+			if err != nil {
+				return err
+			}
+			return write(newPage(a.Runs[0], h), w)
+		}
+	}
+	writers := map[string]func(io.Writer) error{
+		".html": a.WriteHTML, ".xml": a.WriteJUnit, ".md": a.WriteMarkdown, ".hlog": onPage(reports.Page.WriteHistogramLog),
+		".csv": func(w io.Writer) error { return reports.WriteCSV(w, a.Runs) },
+	}
+	if a.Single() && a.Baseline == nil {
+		writers[".html"] = onPage(reports.Page.WriteHTML)
+	}
+	if writers[".htm"] = writers[".html"]; writers[ext] == nil {
+		return nil, fmt.Errorf("--out %s: end the name with .html, .xml, .md, .csv or .hlog, or give a folder", name)
+	}
+	if err := os.MkdirAll(a.Dir, 0o777); err != nil {
+		return nil, err
+	}
+	return []string{name}, writeFile(name, writers[ext])
+}
+
+// WriteIndex writes an index page, JUnit XML and a Markdown summary in a folder.
+func WriteIndex(dir string, x reports.Index) (written []string, err error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	x.Dir = dir
+	written = []string{filepath.Join(dir, indexFile), filepath.Join(dir, junitFile), filepath.Join(dir, markdownFile)}
+	return written, errors.Join(writeFile(written[0], x.WriteHTML), writeFile(written[1], x.WriteJUnit), writeFile(written[2], x.WriteMarkdown))
+}

@@ -1,0 +1,97 @@
+package scenario
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+)
+
+// Step is a line, VERB [ARG...] [name=value...], or else a block of other steps.
+type Step struct {
+	// Verb is in lower case. It has not been looked up.
+	Verb string
+	// Args start with the node, if the verb takes one.
+	Args   []string
+	Params []Param
+
+	Block    []Step
+	Together bool
+	// Times is 0 unless the block is a repeat.
+	Times int
+
+	// At is where the step is written. Folded has its lines, if YAML joined several.
+	At     tree.Pos
+	Folded []string
+}
+
+// Param is one name=value of a step.
+type Param struct {
+	Name, Value string
+	// spaced says that Value was two words, a number and what may be its unit of time.
+	spaced bool
+}
+
+// Param returns the value of a parameter, or "" if the step lacks it.
+func (s Step) Param(name string) string {
+	if i := slices.IndexFunc(s.Params, func(p Param) bool { return p.Name == name }); i >= 0 {
+		return s.Params[i].Value
+	}
+	return ""
+}
+
+// Replace returns the line with each argument and parameter value changed.
+func (s Step) Replace(change func(word string) string) Step {
+	s.Args, s.Params = slices.Clone(s.Args), slices.Clone(s.Params)
+	for i := range s.Args {
+		s.Args[i] = change(s.Args[i])
+	}
+	for i := range s.Params {
+		s.Params[i].Value = change(s.Params[i].Value)
+	}
+	return s
+}
+
+// InRound returns the line with the number of a repeat's round in place of {i}.
+// Round 0 is outside any repeat.
+func (s Step) InRound(round int) Step {
+	if round == 0 {
+		return s
+	}
+	number := strconv.Itoa(round)
+	return s.Replace(func(word string) string { return strings.ReplaceAll(word, "{i}", number) })
+}
+
+// String writes a line. It quotes only what ParseStep would misread, so that
+// patterns and {i} stay as people write them.
+func (s Step) String() string {
+	words := []string{quote(s.Verb)}
+	for _, arg := range s.Args {
+		if _, misread := asParameter(arg); misread {
+			words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+		} else {
+			words = append(words, quote(arg))
+		}
+	}
+	for _, p := range s.Params {
+		if p.Value == "" || p.spaced {
+			words = append(words, p.Name+"="+p.Value)
+		} else {
+			words = append(words, p.Name+"="+quote(p.Value))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func quote(word string) string {
+	if word == "" || strings.ContainsAny(word, " \t\n'\"\\") {
+		return strings.ReplaceAll(shellquote.Join(word), `\{i}`, "{i}")
+	}
+	if strings.Contains(word, noBreakSpace) {
+		return "'" + word + "'"
+	}
+	return word
+}

@@ -1,0 +1,112 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+)
+
+func faultVerb(fault cluster.Verb) Verb {
+	v := Verb{Verb: fault, Sort: Fault, compile: (*compiler).fault}
+	if v.Params = append(slices.Clip(fault.Params), asParam); nemesis.Undoes(fault.Name) != "" {
+		v.Sort = Undo
+	}
+	return v
+}
+
+var healVerb = Verb{
+	Verb: cluster.Verb{Name: "heal", Help: "undo every fault that can be undone"}, Sort: Control,
+	compile: func(c *compiler, v Verb, s scenario.Step) (action, error) {
+		_, err := c.arguments(v, s)
+		return func(ctx context.Context, s *Stage, _ int) error { return s.Heal(ctx) }, err
+	},
+}
+
+var chaosVerb = Verb{
+	Verb: cluster.Verb{Name: "chaos", Args: []string{"DURATION"}, Params: nemesis.ScheduleParams(), Help: "inject and undo random faults for that long"},
+	Sort: Control, compile: (*compiler).chaos,
+}
+
+func (c *compiler) chaos(v Verb, s scenario.Step) (action, error) {
+	params, err := c.arguments(v, s)
+	if err != nil {
+		return nil, err
+	}
+	length, err := c.spend(s.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	schedule, err := nemesis.NewSchedule(length, params, c.layout)
+	if err != nil {
+		return nil, err
+	}
+	c.streams++
+	place := c.streams
+	return func(ctx context.Context, s *Stage, _ int) error {
+		return s.nemesis.Run(ctx, schedule, s.seedFor(place))
+	}, c.admit(schedule.Orders())
+}
+
+// fault strikes all of the step's nodes at once.
+func (c *compiler) fault(v Verb, s scenario.Step) (action, error) {
+	step, err := c.nodeStep(v, s)
+	if err != nil {
+		return nil, err
+	}
+	var peer reference
+	if len(v.Args) > 0 && strings.Trim(v.Args[0], "[]") == "PEER" && len(step.args) > 0 {
+		if peer, err = c.node(step.args[0]); err != nil {
+			return nil, err
+		}
+		step.args = step.args[1:]
+	}
+	if err := nemesis.CheckLink(v.Name, step.target.role, peer.role, c.layout); err != nil {
+		return nil, err
+	}
+	// A role is one peer, or the idle links among its nodes' would have no proof.
+	if len(peer.nodes) > 1 {
+		peer.nodes = []string{peer.role}
+	}
+	orders := func(nodes, peers []string) (all []nemesis.Order) {
+		for _, node := range nodes {
+			for _, peer := range peers {
+				all = append(all, nemesis.Order{Verb: v.Name, Node: node, Peer: peer, Args: step.args, Params: step.params})
+			}
+		}
+		return all
+	}
+	if err := c.admit(orders(step.target.known(), peer.known())); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, s *Stage, _ int) error {
+		nodes, err := s.resolve(ctx, step.target)
+		peers, peerErr := s.resolve(ctx, peer)
+		if err := errors.Join(err, peerErr); err != nil {
+			return err
+		}
+		var strikes errgroup.Group
+		for _, o := range orders(nodes, reference{nodes: peers}.known()) {
+			strikes.Go(func() error { return s.nemesis.Apply(ctx, o) })
+		}
+		return strikes.Wait()
+	}, nil
+}
+
+func (c *compiler) admit(orders []nemesis.Order) error {
+	for _, o := range orders {
+		if err := nemesis.Check(o); err != nil {
+			return err
+		}
+		if err := c.plan.Admit(o.Request()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,19 @@
+package script
+
+import (
+	"context"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+)
+
+var sleepVerb = Verb{
+	Verb: cluster.Verb{Name: "sleep", Args: []string{"DURATION"}, Help: "wait, while workloads and faults go on"}, Sort: Control,
+	compile: func(c *compiler, v Verb, s scenario.Step) (action, error) {
+		if _, err := c.arguments(v, s); err != nil {
+			return nil, err
+		}
+		d, err := c.spend(s.Args[0])
+		return func(ctx context.Context, s *Stage, _ int) error { return s.client.Recorder.Sleep(ctx, d) }, err
+	},
+}

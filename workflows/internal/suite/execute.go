@@ -1,0 +1,163 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/pace"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+)
+
+// StatusInterval is how often a long task says where it is.
+const StatusInterval = 200 * time.Millisecond
+
+// Execute makes a run's folder, and runs the job there on each of its sides.
+func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
+	e := j.Source.Entry
+	rules := r.Judge.Extend(rundir.Rules{
+		Variant: cmp.Or(e.Name, strings.Join(e.Set, " ")), Planted: e.Planted(), Finds: e.Finds,
+		Against: j.Other != nil, OneSided: j.OneSided,
+	}, j.Scenario.Name)
+	if testbed.Unsupported(j.Obstacle) && !rules.Fixed {
+		return r.unrun(j, seed, j.Obstacle, rules)
+	}
+	dir, err := rundir.New(r.Out, j.Scenario.Name, cmp.Or(j.Software.Release, j.Want.Release))
+	if err == nil {
+		err = rules.Save(dir)
+	}
+	if err != nil {
+		return r.unrun(j, seed, cmp.Or(j.Obstacle, err), rules)
+	}
+	return r.runIn(ctx, j, seed, dir, rules)
+}
+
+// runSide makes one of the further runs that a comparison takes.
+func (r *Runner) runSide(ctx context.Context, j *Job, seed int64, dir string) reports.Run {
+	side := r.Judge.Extend(rundir.Rules{}, j.Scenario.Name)
+	if err := errors.Join(os.Mkdir(dir, 0o777), side.Save(dir)); err != nil {
+		return r.unrun(j, seed, err, side)
+	}
+	return r.runIn(ctx, j, seed, dir, side)
+}
+
+// runIn records a history in a folder, and judges that file just as "stalemate
+// check" would. A job that cannot start leaves only its result.
+func (r *Runner) runIn(ctx context.Context, j *Job, seed int64, dir string, rules rundir.Rules) reports.Run {
+	var run reports.Run
+	var h *history.History
+	var outcome testbed.Outcome
+	began, err := time.Now(), j.Obstacle
+	if err == nil {
+		err = rundir.SaveScenario(dir, j.Scenario, j.Software, seed)
+	}
+	if err == nil {
+		bed := r.Testbed(dir)
+		outcome, err = bed.Record(ctx, &j.Job, filepath.Join(dir, rundir.HistoryFile), r.Header(j, seed, dir),
+			func(stage *script.Stage, recorder *history.Recorder) error {
+				defer r.showPosition(ctx, j, stage, recorder)()
+				defer bed.Sample(ctx, filepath.Join(dir, rundir.SamplesFile))()
+				return stage.Run(ctx, j.Script)
+			})
+	}
+	if err == nil {
+		r.Progress.Status(j.Scenario.Name + ": checking")
+		run, h, err = r.Judge.Side(context.WithoutCancel(ctx), dir, rules)
+	}
+	if err != nil {
+		run = r.unrun(j, seed, err, rules)
+	} else if rules.Against {
+		run = r.runOtherSide(ctx, j, run, rules)
+	}
+	if outcome.Leftovers != nil {
+		run.Warnings = append(run.Warnings, "cleaning up: "+outcome.Leftovers.Error())
+	}
+	run.Dir, run.DurationNS = dir, int64(time.Since(began))
+	if err = rundir.SaveResult(run); err == nil && h != nil {
+		err = rundir.SaveReports(run, h)
+	}
+	if err != nil {
+		run.Reasons, run.Exit = append(run.Reasons, err.Error()), reports.Worse(run.Exit, reports.ExitInconclusive)
+	}
+	return run
+}
+
+// unrun is the result of a job that has no history.
+func (r *Runner) unrun(j *Job, seed int64, why error, rules rundir.Rules) reports.Run {
+	run := rundir.Inconclusive(j.Scenario.Name, why.Error())
+	run.System, run.Runtime, run.Seed = j.Scenario.System, r.Runtime.Name(), seed
+	run.Release, run.Build = cmp.Or(j.Software.Release, j.Want.Release), j.Want.Build
+	if skip, ok := errors.AsType[*cluster.UnsupportedError](why); ok {
+		run.Verdict, run.Exit, run.Reason, run.Reasons = reports.Skipped, reports.ExitOK, skip.Reason, []string{skip.Reason}
+	}
+	rules.Apply(&run)
+	return run
+}
+
+// Testbed returns one for a run in a folder.
+func (r *Runner) Testbed(dir string) *testbed.Testbed {
+	return &testbed.Testbed{Runtime: r.Runtime, Progress: r.Progress, Logs: filepath.Join(dir, rundir.LogsFolder)}
+}
+
+// Header describes a run in a folder, with the command that repeats it.
+func (r *Runner) Header(j *Job, seed int64, dir string) history.Header {
+	header := j.Header(seed)
+	if header.Command = r.Command(j, seed, "run", j.Source.Name); j.Source.Dir != "" {
+		header.Command = shellquote.Join(append([]string{"stalemate", "run", filepath.Join(dir, rundir.ScenarioFile)}, r.placeFlags(j)...)...)
+	}
+	return header
+}
+
+// Command writes a command line that runs a job again, starting with some words.
+func (r *Runner) Command(j *Job, seed int64, words ...string) string {
+	software := []string{"--release", j.Software.Release}
+	if j.Software.Build != "" {
+		software = []string{"--build", j.Software.Build}
+	}
+	words = slices.Concat([]string{"stalemate"}, words, []string{"--seed", strconv.FormatInt(seed, 10)}, software)
+	for _, override := range r.overrides(j.Source) {
+		words = append(words, "--set", override)
+	}
+	return shellquote.Join(append(words, r.placeFlags(j)...)...)
+}
+
+// placeFlags are those that a saved scenario cannot hold.
+func (r *Runner) placeFlags(j *Job) (flags []string) {
+	if j.Other != nil {
+		flags = append(flags, "--against", j.Other.Tested())
+	}
+	if flags = append(flags, "--runtime", r.Runtime.Name()); r.Image != "" {
+		flags = append(flags, "--image", r.Image)
+	}
+	return flags
+}
+
+func (r *Runner) showPosition(ctx context.Context, j *Job, stage *script.Stage, recorder *history.Recorder) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var showing sync.WaitGroup
+	showing.Go(func() {
+		for pace.Sleep(ctx, StatusInterval) == nil {
+			taken, text := stage.Position()
+			r.Progress.Status(fmt.Sprintf("%s: %d operations, step %d of %d: %s", j.Scenario.Name, recorder.Count(), taken, j.Script.Steps, text))
+		}
+	})
+	return func() {
+		cancel()
+		showing.Wait()
+	}
+}

@@ -1,0 +1,129 @@
+package suite
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+)
+
+// shareReleases gives each of a flag's releases to the systems that it is meant for.
+// "rocksdb=10.2.1" names one. With several systems in play, a bare number goes
+// to the one whose nightly releases are nearest, and a word to the one that has it.
+func (r *Runner) shareReleases(flag string, releases []string, jobs []*Job) (bySystem map[string][]string, err error) {
+	var all []string
+	for _, system := range r.Systems {
+		all = append(all, system.Name())
+	}
+	inPlay := map[string]bool{}
+	for _, j := range jobs {
+		inPlay[strings.ToLower(j.Scenario.System)] = true
+		if err := j.Source.Entry.CheckSystems(all); err != nil {
+			return nil, err
+		}
+	}
+	bySystem = map[string][]string{}
+	for _, release := range releases {
+		systems := slices.Sorted(maps.Keys(inPlay))
+		if system, number, named := strings.Cut(release, "="); named {
+			if system, err = spell.Find("system", system, all, strings.Clone); err != nil {
+				return nil, fmt.Errorf("%s: %w", flag, err)
+			}
+			if systems, release = []string{system}, number; release == "" {
+				return nil, fmt.Errorf("%s %s= has no release after it", flag, system)
+			}
+		} else if len(systems) > 1 {
+			systems = r.nearestSystem(release, systems)
+		}
+		for _, system := range systems {
+			if system = strings.ToLower(system); !slices.Contains(bySystem[system], release) {
+				bySystem[system] = append(bySystem[system], release)
+			}
+		}
+	}
+	return bySystem, nil
+}
+
+// systemNaming returns the system that has a release named by a word, if any.
+func (r *Runner) systemNaming(release string) string {
+	for _, system := range r.Systems {
+		if namer, ok := system.(cluster.ReleaseNamer); ok && slices.Contains(namer.NamedReleases(), strings.ToLower(release)) {
+			return system.Name()
+		}
+	}
+	return ""
+}
+
+func (r *Runner) nearestSystem(release string, systems []string) (nearest []string) {
+	if system := r.systemNaming(release); system != "" {
+		return []string{system}
+	}
+	asked, bad := version.NewVersion(release)
+	if bad != nil {
+		return systems
+	}
+	nearest, least := systems, math.MaxInt
+	for _, system := range systems {
+		for _, listed := range r.Catalog.NightlyReleases(system) {
+			if v, err := version.NewVersion(listed); err == nil {
+				if gap := v.Segments()[0] - asked.Segments()[0]; max(gap, -gap) < least {
+					nearest, least = []string{system}, max(gap, -gap)
+				}
+			}
+		}
+	}
+	return nearest
+}
+
+// OnEachRelease makes a job of each parsed scenario for each release or build that
+// it is to run on. An entry's own release comes first, then the command line,
+// then the suite's list, then the scenario's.
+func (r *Runner) OnEachRelease(parsed []*Job) (jobs []*Job, err error) {
+	asked, err := r.shareReleases("--release", r.Releases, parsed)
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range parsed {
+		s, e := j.Scenario, j.Source.Entry
+		only, releases := j.On(r.Want(s.Release, string(s.Build))), e.Release
+		switch {
+		case releases != nil:
+		case r.Build != "":
+			only.Want = r.Want("", r.Build)
+		case r.Releases != nil:
+			releases, only.Want = asked[strings.ToLower(s.System)], r.Want("", "")
+			only.Obstacle = cluster.Unsupported("--release names no release of %s; add %[1]s=V to it", s.System)
+		case s.Release == "" && s.Build == "":
+			releases = e.Releases(s.System)
+		}
+		if len(releases) == 0 {
+			jobs = append(jobs, only)
+		}
+		for _, release := range releases {
+			jobs = append(jobs, j.On(r.Want(release, "")))
+		}
+	}
+	return jobs, nil
+}
+
+// skipOtherSystems skips the systems that reject a build, if another takes it.
+func skipOtherSystems(jobs []*Job, build string) {
+	takes := map[string]bool{}
+	for _, j := range jobs {
+		if j.Obstacle == nil && j.Want.Build == build {
+			takes[j.Scenario.System] = true
+		}
+	}
+	for _, j := range jobs {
+		if testbed.Mistake(j.Obstacle) && j.Want.Build == build && len(takes) > 0 && !takes[j.Scenario.System] {
+			j.Obstacle = cluster.Unsupported("%s is not a build of %s", build, j.Scenario.System)
+		}
+	}
+}

@@ -1,0 +1,115 @@
+// Package suite runs a list of scenarios: it gives each its releases, takes a
+// shard of them, runs each in a folder of its own, and compares two sides. Its
+// Runner holds the settings that every command shares.
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+)
+
+// Runner runs scenarios. Its fields are the flags of "stalemate run".
+type Runner struct {
+	Systems []cluster.System
+	Runtime cluster.Runtime
+	// Image is the one that Runtime was given, if any.
+	Image string
+	// Out is the folder that run folders go in.
+	Out string
+	// Releases and Build, if set, replace the scenario's own.
+	Releases []string
+	Build    string
+	// Against, if set, is a release or the path of a build. Each scenario also
+	// runs on that, and is judged by the difference.
+	Against string
+	Seed    *int64
+	// Repeat runs each scenario that many times, with seeds that count up.
+	Repeat int
+	// Overrides are such as "cluster.secondaries=3".
+	Overrides []string
+	Shard     rundir.Shard
+	Judge     rundir.Judge
+	Catalog   catalog.Catalog
+	Progress  cluster.Progress
+}
+
+// Job is one scenario on one release.
+type Job struct {
+	testbed.Job
+	Source catalog.Source
+	// Obstacle is why it cannot run: a skip, or a fetch that failed.
+	Obstacle error
+	// Other is the same job on the side that it is compared with. If there is
+	// none though one was asked for, OneSided says why.
+	Other    *Job
+	OneSided string
+}
+
+// On returns a new job of the same scenario, on other software.
+func (j *Job) On(want cluster.Want) *Job {
+	return &Job{Job: testbed.Job{Scenario: j.Scenario, Want: want}, Source: j.Source}
+}
+
+// Want returns a release or build in the runner's runtime.
+func (r *Runner) Want(release, build string) cluster.Want {
+	return cluster.Want{Release: release, Build: build, Image: r.Image, Progress: r.Progress}.On(r.Runtime)
+}
+
+// SeedFor returns the command line's seed, or the scenario's, or a random one.
+func (r *Runner) SeedFor(s *scenario.Scenario) int64 {
+	return *cmp.Or(r.Seed, s.Seed, new(rand.Int64N(1_000_000_000)))
+}
+
+// Begin makes the folder for runs, and removes what dead runs left.
+func (r *Runner) Begin(ctx context.Context) error {
+	if err := os.MkdirAll(r.Out, 0o777); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	// What cannot be removed is no reason to stop this run.
+	if removed, _ := testbed.Clean(ctx, r.Runtime); len(removed) > 0 {
+		r.Progress.Note(fmt.Sprintf("removed %d things that dead runs left", len(removed)))
+	}
+	return nil
+}
+
+// Run runs each scenario on each release, and hands over each result as it
+// comes. An error is a mistake in the input, and means that nothing was started.
+func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(reports.Run)) error {
+	jobs, err := r.Plan(ctx, sources)
+	if err == nil {
+		err = r.Begin(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		r.repeat(ctx, j, each)
+	}
+	return nil
+}
+
+// repeat runs a job as often as was asked, until it meets an obstacle or ctx ends.
+func (r *Runner) repeat(ctx context.Context, j *Job, each func(reports.Run)) {
+	seed := r.SeedFor(j.Scenario)
+	for i := range int64(max(1, r.Repeat, j.Source.Entry.Repeat)) {
+		if ctx.Err() != nil {
+			return
+		}
+		if i > 0 {
+			r.Renew(ctx, j)
+		}
+		if each(r.Execute(ctx, j, seed+i)); j.Obstacle != nil {
+			return
+		}
+	}
+}

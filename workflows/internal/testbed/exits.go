@@ -1,0 +1,49 @@
+package testbed
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// exitWatcher is a sandbox that gives each node its log, and writes an unasked
+// exit in the history. Exits are held back until the cluster has started: one
+// that keeps it from starting makes the run inconclusive, and is no finding.
+type exitWatcher struct {
+	cluster.Sandbox
+	logs string
+
+	mu       sync.Mutex
+	recorder *history.Recorder
+	held     []history.Op
+}
+
+func (w *exitWatcher) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
+	spec.Log = filepath.Join(w.logs, spec.Name+".log")
+	spec.OnCrash = func(status string) {
+		w.update(func() {
+			w.held = append(w.held, history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})
+		})
+	}
+	return w.Sandbox.Add(ctx, spec)
+}
+
+// recordIn sends exits to a history from now on. Nodes may outlive several.
+func (w *exitWatcher) recordIn(recorder *history.Recorder) {
+	w.update(func() { w.recorder = recorder })
+}
+
+func (w *exitWatcher) update(change func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if change(); w.recorder == nil {
+		return
+	}
+	for _, exit := range w.held {
+		w.recorder.Mark(exit)
+	}
+	w.held = nil
+}

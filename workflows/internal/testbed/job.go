@@ -1,0 +1,86 @@
+package testbed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+)
+
+// Job is one scenario on one release or build. Configure and Prepare ready it
+// for one run.
+type Job struct {
+	Scenario *scenario.Scenario
+	Want     cluster.Want
+
+	System   cluster.System
+	Plan     cluster.Plan
+	Script   *script.Script
+	Software cluster.Software
+	prepared bool
+}
+
+// Configure checks the scenario against its system. It fetches nothing.
+func (j *Job) Configure(ctx context.Context, systems []cluster.System) (err error) {
+	j.prepared = false
+	if j.System, j.Plan, err = j.Scenario.Configure(systems); err == nil {
+		j.Script, err = script.Compile(ctx, j.Scenario.Steps, j.System, j.Plan)
+	}
+	return err
+}
+
+// Prepare fetches and inspects the software.
+func (j *Job) Prepare(ctx context.Context) (err error) {
+	j.Software, err = j.Plan.Prepare(ctx, j.Want)
+	j.prepared = err == nil
+	if input, ok := errors.AsType[*cluster.InputError](err); err != nil && (!ok || input.Setting == nil) {
+		return fmt.Errorf("%s: %w", j.Scenario.Source.Name, err)
+	}
+	return j.Scenario.Locate(err)
+}
+
+// Verbs returns all that the job's steps may say.
+func (j *Job) Verbs() script.Verbs { return script.NewVerbs(j.System.Verbs(), j.Plan.Layout()) }
+
+// Space returns what the system declares for exploring, which may be nothing.
+func (j *Job) Space() cluster.Space {
+	if explorable, ok := j.Plan.(cluster.Explorable); ok {
+		return explorable.Space(j.Want)
+	}
+	return cluster.Space{}
+}
+
+// Timeout is how long an operation may take.
+func (j *Job) Timeout() time.Duration { return cmp.Or(j.Scenario.Timeout, j.Plan.Layout().Timeout) }
+
+// Tested names the release, or else the build.
+func (j *Job) Tested() string { return cmp.Or(j.Software.Release, j.Software.Build) }
+
+// Header describes a run of the job.
+func (j *Job) Header(seed int64) history.Header {
+	s := j.Scenario
+	return history.Header{
+		Format: history.Format, Stalemate: buildinfo.Version(), Scenario: s.Name, About: s.About, System: s.System,
+		Release: j.Software.Release, Build: j.Software.Build, Runtime: j.Want.Runtime, Seed: seed, Started: time.Now().UTC(),
+		Checks: s.Checks, Nodes: j.Software.Nodes, Caveat: j.Software.Caveat,
+	}
+}
+
+// Unsupported reports whether an error says that the release or runtime cannot run a job.
+func Unsupported(err error) bool {
+	_, ok := errors.AsType[*cluster.UnsupportedError](err)
+	return ok
+}
+
+// Mistake reports whether an error is the user's.
+func Mistake(err error) bool {
+	_, ok := errors.AsType[*cluster.InputError](err)
+	return ok
+}

@@ -1,0 +1,177 @@
+// Package testbed is one cluster's life, for every command: prepare, start, run
+// steps, reset, close. A Job says what to run, and a Testbed runs it.
+package testbed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+)
+
+const teardownTimeout = 2 * time.Minute
+
+// Testbed holds at most one cluster. Start gives it one for a job, and Run takes
+// steps on it. Then comes Reset, if the next job may have the same nodes, or Close.
+type Testbed struct {
+	Runtime  cluster.Runtime
+	Progress cluster.Progress
+	// Logs is the folder for the nodes' output.
+	Logs string
+	// InMemory keeps the nodes' files in memory, if there is room.
+	InMemory bool
+	// Tap, if set, is shown each line of the history that Record writes.
+	Tap func(history.Op)
+
+	// Cluster is nil while there is none. Startup is how long it took to start.
+	Cluster cluster.Cluster
+	Startup time.Duration
+
+	space    *cluster.Workspace
+	sandbox  *exitWatcher
+	job      *Job
+	recorder *history.Recorder
+	stage    *script.Stage
+}
+
+// Start readies a cluster for a configured job: the last job's nodes if the
+// system can reuse them, and new ones otherwise. It prepares the job if need be.
+func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder) error {
+	t.job, t.recorder = j, recorder
+	err := cluster.ErrNotInherited
+	if reuser, ok := j.Plan.(cluster.Heir); ok && t.Cluster != nil {
+		var reused cluster.Cluster
+		if reused, j.Software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
+			t.Cluster = reused
+		} else if Unsupported(err) {
+			return err // the old cluster is as it was
+		}
+	}
+	if errors.Is(err, cluster.ErrNotInherited) {
+		if err = t.Close(); err == nil && !j.prepared {
+			err = j.Prepare(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		err = t.launch(ctx)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("the cluster did not start: %w", cmp.Or(context.Cause(ctx), err)), t.Close())
+	}
+	t.sandbox.recordIn(recorder)
+	return nil
+}
+
+func (t *Testbed) launch(ctx context.Context) (err error) {
+	began := time.Now()
+	if t.Logs, err = filepath.Abs(t.Logs); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(t.Logs, 0o777); err != nil {
+		return err
+	}
+	newWorkspace := cluster.NewWorkspace
+	if t.InMemory {
+		newWorkspace = cluster.NewMemoryWorkspace
+	}
+	if t.space, err = newWorkspace(); err != nil {
+		return err
+	}
+	sandbox, err := t.Runtime.Open(ctx, t.space)
+	if err != nil {
+		return err
+	}
+	t.sandbox = &exitWatcher{Sandbox: sandbox, logs: t.Logs}
+	c, err := t.job.Plan.Start(ctx, t.env())
+	if err == nil {
+		t.Cluster, t.Startup = c, time.Since(began)
+	}
+	return err
+}
+
+func (t *Testbed) env() cluster.Env {
+	return cluster.Env{Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress}
+}
+
+// Run has steps act on the cluster, and then stops their workloads and settles their faults.
+func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, steps func(*script.Stage) error) error {
+	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, seed)
+	err := steps(t.stage)
+	return cmp.Or(err, t.stage.Finish(ctx))
+}
+
+// End writes a history's last line: that it took all its steps, or why not.
+func End(recorder *history.Recorder, failure error) {
+	last := history.Op{Kind: history.End, Outcome: history.OK}
+	if failure != nil {
+		last = history.Op{Kind: history.Abort, Outcome: history.Fail, Error: failure.Error()}
+	}
+	recorder.Mark(last)
+}
+
+// Reset undoes the last run's faults, so that the next job can reuse the nodes.
+// It closes a cluster that cannot be reused.
+func (t *Testbed) Reset() {
+	ctx, cancel := context.WithTimeout(context.Background(), teardownTimeout)
+	defer cancel()
+	if _, reuses := t.job.Plan.(cluster.Heir); !reuses || t.stage.Heal(ctx) != nil {
+		_ = t.Close() // "stalemate clean" finds what is left
+	}
+}
+
+// Close removes every trace of the cluster, if there is one.
+func (t *Testbed) Close() (err error) {
+	within := func(closer func(context.Context) error) {
+		ctx, cancel := context.WithTimeout(context.Background(), teardownTimeout)
+		defer cancel()
+		err = errors.Join(err, closer(ctx))
+	}
+	if t.Cluster != nil {
+		within(t.Cluster.Close)
+	}
+	if t.sandbox != nil {
+		within(t.sandbox.Close)
+	}
+	if t.space != nil {
+		err = errors.Join(err, t.space.Close())
+	}
+	t.Cluster, t.sandbox, t.space = nil, nil, nil
+	return err
+}
+
+// Record is a whole life on new nodes, with its history in a file. It fails only
+// if the history cannot be written: what goes wrong with the cluster is in the history.
+func (t *Testbed) Record(ctx context.Context, j *Job, file string, header history.Header, steps Steps) (o Outcome, err error) {
+	out, err := os.Create(file)
+	if err != nil {
+		return o, err
+	}
+	defer out.Close()
+	header.Started = time.Now().UTC() // when its clock reads 0, so that logs can be lined up with it
+	recorder, err := history.NewRecorder(out, header)
+	if err != nil {
+		return o, err
+	}
+	recorder.Tap = t.Tap
+	t.Progress.Status(j.Scenario.Name + ": starting the cluster")
+	if o.Failure = t.Start(ctx, j, recorder); o.Failure == nil {
+		o.Failure = t.Run(ctx, j.Timeout(), header.Seed, func(stage *script.Stage) error { return steps(stage, recorder) })
+	}
+	o.Leftovers = t.Close()
+	End(recorder, o.Failure)
+	return o, errors.Join(recorder.Close(), out.Close())
+}
+
+// Steps acts on a cluster that Record has started.
+type Steps func(*script.Stage, *history.Recorder) error
+
+// Outcome is what went wrong in a recorded run, and in cleaning up after it.
+type Outcome struct{ Failure, Leftovers error }
