@@ -54,7 +54,7 @@ func (s *store) serve(op history.Op) (reply cluster.Reply, err error) {
 	switch op.Kind {
 	case history.CAS:
 		if !equal(s.tables[primary][op.Key].value, op.From) {
-			return cluster.Reply{Outcome: history.Fail, Error: "the key has another value", Excused: true}, nil
+			return cluster.Reply{Outcome: history.Fail, Error: "the key has another value"}, nil
 		}
 		fallthrough
 	case history.Put, history.Delete:

@@ -6,7 +6,8 @@
 // ought to find. The store is also the shortest example of a [cluster.System]:
 // read system.go, plan.go and cluster.go, in that order.
 //
-// [TestSystem] checks that any system keeps the contract of package cluster.
+// [TestSystem] checks that any system keeps the contracts of package cluster, and
+// [TestRuntime] does the same for a runtime.
 package clustertest
 
 import (
@@ -66,12 +67,12 @@ func (*System) Name() string { return "memory" }
 func (*System) Verbs() []cluster.Verb {
 	onPrimary := []string{primary}
 	return []cluster.Verb{
-		{Name: "put", Roles: onPrimary, Operands: cluster.KeyValue},
-		{Name: "cas", Roles: onPrimary, Operands: cluster.KeyValue},
-		{Name: "delete", Roles: onPrimary, Operands: cluster.Key},
-		{Name: "batch", Roles: onPrimary, Operands: cluster.Items},
-		{Name: "get", Operands: cluster.Key},
-		{Name: "scan", Operands: cluster.Prefix},
+		{Name: "put", Roles: onPrimary, Operands: cluster.KeyValue, Help: "writes a key"},
+		{Name: "cas", Roles: onPrimary, Operands: cluster.KeyValue, Help: "writes a key if it has the expected value"},
+		{Name: "delete", Roles: onPrimary, Operands: cluster.Key, Help: "deletes a key"},
+		{Name: "batch", Roles: onPrimary, Operands: cluster.Items, Help: "writes several keys atomically"},
+		{Name: "get", Operands: cluster.Key, Help: "reads a key"},
+		{Name: "scan", Operands: cluster.Prefix, Help: "reads the keys that have a prefix"},
 		{Name: "flush", Roles: onPrimary, Periodic: true, Help: "moves the latest writes to a table"},
 		{Name: "catch-up", Roles: []string{replica}, Periodic: true, Help: "brings a replica up to date"},
 	}

@@ -118,3 +118,33 @@ func TestReuseCanBeTurnedOff(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCorrectReleaseHoldsUnderLoadKillsAndPauses(t *testing.T) {
+	const scenario = `
+system: memory
+cluster: {replicas: 2}
+steps:
+  - start register rate=1000/s
+  - start cas rate=500/s read=primary
+  - start batch rate=500/s
+  - start catch-up rate=200/s
+  - start flush rate=50/s
+  - chaos 300ms faults=kill,pause every=20ms for=10ms
+  - stop
+  - put primary k
+  - pause primary
+  - get primary k timeout=20ms expect=unknown
+  - resume primary
+  - catch-up replica
+  - get replica k
+checks: {staleness: catch-up, lost-reads: true, monotonic: true, atomic: true}
+`
+	file := filepath.Join(t.TempDir(), "load.yaml")
+	if err := os.WriteFile(file, []byte(scenario), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if run := runAll(t, newRunner(t, new(clustertest.System)), file)[0]; run.Verdict != checker.Held {
+		reports.Terminal{Out: t.Output()}.Run(run)
+		t.Fail()
+	}
+}
