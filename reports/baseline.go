@@ -17,12 +17,12 @@ const (
 	leastRepeats = 3
 )
 
-// watched are the percentiles that are compared. Each may grow by a factor of
-// least whatever the noise, or of blind while the noise is not known.
-var watched = []struct {
-	name         string
-	of           func(checker.Latency) int64
-	least, blind float64
+// comparedPercentiles may each grow by allowedFactor, however small the noise. With
+// too few runs to show the noise, they may grow by fewRunsFactor.
+var comparedPercentiles = []struct {
+	name                         string
+	of                           func(checker.Latency) int64
+	allowedFactor, fewRunsFactor float64
 }{
 	{"p50", func(l checker.Latency) int64 { return l.P50NS }, 1.25, 2},
 	{"p99", func(l checker.Latency) int64 { return l.P99NS }, 1.5, 4},
@@ -58,7 +58,7 @@ func (c Comparison) String() string {
 	return fmt.Sprintf("%s in %s compared with the baseline.", plural(len(c.Regressions), "regression"), plural(c.Compared, "percentile"))
 }
 
-// earlier is the baseline, newest first, less any run that is being compared with it.
+// earlier returns the baseline, newest first, without the runs that are being compared with it.
 func (x Index) earlier() []Run {
 	runs := slices.DeleteFunc(slices.Clone(x.Baseline), func(old Run) bool {
 		return slices.ContainsFunc(x.Runs, func(r Run) bool {
@@ -86,7 +86,7 @@ func (x Index) Compare() (c Comparison) {
 }
 
 // baselineFor picks the runs of the same scenario and release or, if there are
-// none, of the highest release. Those with faults measure the faults.
+// none, of the highest release. Runs with faults are left out, since the faults set their latency.
 func baselineFor(r Run, earlier []Run) []Run {
 	runs := slices.DeleteFunc(slices.Clone(earlier), func(old Run) bool {
 		return old.name() != r.name() || old.Runtime != r.Runtime || len(old.Faults) > 0 || len(old.Latency) == 0 || old.Verdict == checker.Inconclusive
@@ -99,7 +99,7 @@ func baselineFor(r Run, earlier []Run) []Run {
 }
 
 func (c *Comparison) add(runs, baseline []Run) {
-	for _, p := range watched {
+	for _, p := range comparedPercentiles {
 		gather := func(runs []Run) map[latency.Series][]int64 {
 			values := map[latency.Series][]int64{}
 			for _, r := range runs {
@@ -113,15 +113,15 @@ func (c *Comparison) add(runs, baseline []Run) {
 		}
 		now, before := gather(runs), gather(baseline)
 		for _, key := range slices.SortedFunc(maps.Keys(now), compareSeries) {
-			old, least := before[key], p.least
+			old, factor := before[key], p.allowedFactor
 			if old == nil {
 				continue
 			}
 			if c.Compared++; len(old) < leastRepeats {
-				least = p.blind
+				factor = p.fewRunsFactor
 			}
 			spread := float64(slices.Max(old)) / float64(slices.Min(old))
-			limit := int64(min(max(float64(median(old))*least, float64(slices.Max(old))*spread), 1<<62))
+			limit := int64(min(max(float64(median(old))*factor, float64(slices.Max(old))*spread), 1<<62))
 			if slices.Min(now[key]) > limit {
 				c.Regressions = append(c.Regressions, Regression{
 					Scenario: runs[0].name(), Release: cmp.Or(runs[0].Release, "your build"), Op: key.Op, Node: key.Node, Percentile: p.name,

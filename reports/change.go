@@ -18,8 +18,8 @@ const (
 	ChangeSame   Change = "same"
 )
 
-// leastSurprise is the most that chance alone may give a difference between races.
-const leastSurprise = 0.01
+// significance is the highest Chance at which a difference between races counts.
+const significance = 0.01
 
 // Difference is something that one side showed and the other never did.
 type Difference struct {
@@ -93,7 +93,7 @@ func Differences(here, there []checker.Result, race bool) []Difference {
 	for i, d := range all {
 		always := d.Here == len(here) || d.There == len(there)
 		switch {
-		case (race || !always) && d.Chance() > leastSurprise:
+		case (race || !always) && d.Chance() > significance:
 		case d.Here > 0:
 			all[i].Change = ChangeWorse
 		default:
@@ -137,17 +137,17 @@ func compareSides(here, there []Run) (change Change, differences []Difference, d
 	case len(there) == 0:
 		return "", nil, "The other side was not run."
 	case len(theirs) == 0:
-		return "", nil, "The other side could not be judged" + cmp.Or(why(there[0]), ".")
+		return "", nil, "The other side could not be judged" + cmp.Or(firstReason(there[0]), ".")
 	}
 	differences = Differences(mine, theirs, here[0].Race)
-	// A side that was cut short may never have come to a step, or to its bug.
+	// A side that was cut short may not have reached the step, or its bug.
 	cutShort := func(results []checker.Result) bool {
 		return !slices.ContainsFunc(results, func(r checker.Result) bool { return len(r.Reasons) == 0 })
 	}
 	for i, d := range differences {
 		if d.Step && d.Here > 0 && cutShort(theirs) {
 			differences[i].Change = ""
-			doubt = fmt.Sprintf("%s went wrong here, and the other side was not judged in full%s", d.What, why(Run{Result: theirs[0]}))
+			doubt = fmt.Sprintf("%s went wrong here, and the other side was not judged in full%s", d.What, firstReason(Run{Result: theirs[0]}))
 		} else if d.There > 0 && cutShort(mine) {
 			differences[i].Change = ""
 		}

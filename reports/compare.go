@@ -19,9 +19,9 @@ const (
 	maxTrends     = 16
 )
 
-// measured returns what picks the series worth comparing: those under load and
-// without faults if there are any, and failing that whatever there is.
-func (x Index) measured() func(Run, checker.Latency) bool {
+// seriesFilter picks the series worth comparing. It prefers those under load and
+// without faults, then those under load, and otherwise takes all.
+func (x Index) seriesFilter() func(Run, checker.Latency) bool {
 	loaded := func(_ Run, l checker.Latency) bool { return l.Count >= leastCompared }
 	for _, pick := range []func(Run, checker.Latency) bool{
 		func(r Run, l checker.Latency) bool {
@@ -67,11 +67,11 @@ type bars struct {
 }
 
 func (x Index) latencyGrids(grids []grid) (all []latencyGrid) {
-	measured := x.measured()
+	include := x.seriesFilter()
 	for _, g := range grids {
 		table := latencyGrid{Columns: g.Columns}
 		for _, row := range g.Rows {
-			table.Rows = append(table.Rows, latencyRows(row, measured)...)
+			table.Rows = append(table.Rows, latencyRows(row, include)...)
 		}
 		if table.Rows = table.Rows[:min(len(table.Rows), maxRows)]; len(table.Rows) > 0 {
 			all = append(all, table)
@@ -80,12 +80,12 @@ func (x Index) latencyGrids(grids []grid) (all []latencyGrid) {
 	return all
 }
 
-func latencyRows(row gridRow, measured func(Run, checker.Latency) bool) (rows []latencyGridRow) {
+func latencyRows(row gridRow, include func(Run, checker.Latency) bool) (rows []latencyGridRow) {
 	bySeries := map[latency.Series][][]checker.Latency{}
 	for column, runs := range row.Cells {
 		for _, r := range runs {
 			for _, l := range r.Latency {
-				if key := (latency.Series{Op: l.Op, Node: l.Node}); measured(r, l) {
+				if key := (latency.Series{Op: l.Op, Node: l.Node}); include(r, l) {
 					if bySeries[key] == nil {
 						bySeries[key] = make([][]checker.Latency, len(row.Cells))
 					}
@@ -123,7 +123,7 @@ func newBars(columns [][]checker.Latency) []bars {
 func (x Index) trends() (figures []chart.Figure) {
 	runs := slices.DeleteFunc(slices.Concat(x.earlier(), x.Runs), func(r Run) bool { return r.Started.IsZero() })
 	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
-	measured, charts, samples := x.measured(), map[string]*chart.Chart{}, map[string]int{}
+	include, charts, samples := x.seriesFilter(), map[string]*chart.Chart{}, map[string]int{}
 	columns := map[string][]string{} // by system, so that a release looks the same in every chart
 	for _, r := range slices.SortedStableFunc(slices.Values(runs), compareReleases) {
 		if column := x.column(r); !slices.Contains(columns[r.System], column) {
@@ -132,10 +132,10 @@ func (x Index) trends() (figures []chart.Figure) {
 	}
 	for _, r := range runs {
 		for _, l := range r.Latency {
-			if !measured(r, l) {
+			if !include(r, l) {
 				continue
 			}
-			title := shown(r.name()) + ": " + seriesName(latency.Series{Op: l.Op, Node: l.Node})
+			title := pageText(r.name()) + ": " + seriesName(latency.Series{Op: l.Op, Node: l.Node})
 			if charts[title] == nil {
 				charts[title] = &chart.Chart{Title: title, Y: chart.Axis{Log: true, Format: length}}
 			}

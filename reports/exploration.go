@@ -204,9 +204,9 @@ func (t Terminal) Exploration(x Exploration) {
 	}
 }
 
-// run is the exploration as far as it is like one.
+// run returns a Run with the exploration's verdict, so that both are shown in the same way.
 func (x Exploration) run() Run {
-	r := Run{Result: checker.Result{Verdict: x.Verdict, Known: x.Known}, Exit: x.Exit}
+	r := Run{Result: checker.Result{Verdict: x.Verdict, Known: x.Known}, Exit: x.Exit, Stalemate: x.Stalemate}
 	if slices.ContainsFunc(x.Groups, func(g Group) bool { return g.Change == ChangeWorse }) {
 		r.Change = ChangeWorse
 	} else if x.Against != "" {
@@ -222,7 +222,8 @@ var explorationPage string
 func (x Exploration) HTML(w io.Writer) error {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"title": x.title, "effort": x.effort, "verdict": x.run().standing, "needs": Group.needs, "standing": Group.standing,
-		"ms": func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
+		"madeBy": func() string { return madeBy(x.run()) },
+		"ms":     func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
 		"local": func(file string) string {
 			inside, _ := filepath.Rel(x.Dir, file)
 			return inside

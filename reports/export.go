@@ -24,7 +24,7 @@ func WriteCSV(w io.Writer, runs []Run) error {
 			if p == nil {
 				return
 			}
-			row := []string{inert(r.name()), inert(r.Release), strconv.FormatInt(r.Seed, 10), inert(op), inert(node), measure, fault}
+			row := []string{csvText(r.name()), csvText(r.Release), strconv.FormatInt(r.Seed, 10), csvText(op), csvText(node), measure, fault}
 			row = append(row, strings.Fields(fmt.Sprint(p.Count, p.P50NS, p.P90NS, p.P99NS, p.P999NS, p.MaxNS))...)
 			row = append(row, strings.Join(p.TooFew, " "))
 			for _, n := range outcomes {
@@ -48,8 +48,8 @@ func WriteCSV(w io.Writer, runs []Run) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-// inert keeps a spreadsheet from taking text for a formula.
-func inert(text string) string {
+// csvText keeps a spreadsheet from taking text for a formula.
+func csvText(text string) string {
 	if text = printable(text); strings.IndexAny(text, "=+-@") == 0 {
 		return "'" + text
 	}

@@ -55,7 +55,7 @@ func (p Page) findings() (views []findingView, more int) {
 	return views, len(all) - len(views)
 }
 
-// bound returns the staleness check's: a length of time, or else since.
+// bound returns the staleness check's bound. since is true if it goes by each read's Since instead.
 func (r Run) bound() (d time.Duration, since, checked bool) {
 	i := slices.IndexFunc(r.Checks, func(c checker.CheckResult) bool { return c.Name == "staleness" })
 	if i < 0 {

@@ -165,15 +165,15 @@ type runView struct {
 
 type indexView struct {
 	Index
-	Headline, Standing, When string
-	Totals                   []total
-	Grids                    []grid
-	Failing                  []Run
-	Changes                  []changeList
-	Compared                 bool
-	Comparison               Comparison
-	Latencies                []latencyGrid
-	Trends                   []chart.Figure
+	Headline, Standing, When, MadeBy string
+	Totals                           []total
+	Grids                            []grid
+	Failing                          []Run
+	Changes                          []changeList
+	Compared                         bool
+	Comparison                       Comparison
+	Latencies                        []latencyGrid
+	Trends                           []chart.Figure
 }
 
 // Show is for the template.
@@ -193,7 +193,7 @@ func (r Run) summary() string {
 		f := r.worstFirst()[0]
 		return f.Kind + ": " + f.Message
 	}
-	return strings.TrimPrefix(why(r), ": ")
+	return strings.TrimPrefix(firstReason(r), ": ")
 }
 
 func (r Run) hasPage() bool {
@@ -215,7 +215,7 @@ func (x Index) link(r Run) string {
 func (x Index) WriteHTML(w io.Writer) error {
 	v := indexView{
 		Index: x, Headline: x.headline(), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
-		Compared: x.Baseline != nil, Comparison: x.Compare(), Trends: x.trends(), Changes: x.changes(),
+		Compared: x.Baseline != nil, Comparison: x.Compare(), Trends: x.trends(), Changes: x.changes(), MadeBy: madeBy(x.Runs...),
 	}
 	for _, list := range v.Changes {
 		if rows := list.Changed(); len(rows) > 0 && rows[0].Change == ChangeWorse {

@@ -28,7 +28,13 @@ type junitSuites struct {
 
 type junitSuite struct {
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	Property junitProperty `xml:"properties>property"`
+	Cases    []junitCase   `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -67,6 +73,7 @@ func (x Index) WriteJUnit(w io.Writer) error {
 	if changes := changeLine(x.changes()); changes != "" {
 		all.Name += ": " + changes
 	}
+	version := junitProperty{"made-by", printable(madeBy(x.Runs...))}
 	seen := map[string]int{}
 	for _, r := range x.Runs {
 		test := x.junitCase(r)
@@ -75,7 +82,7 @@ func (x Index) WriteJUnit(w io.Writer) error {
 		}
 		i := slices.IndexFunc(all.Suites, func(s junitSuite) bool { return s.Name == test.Class })
 		if i < 0 {
-			i, all.Suites = len(all.Suites), append(all.Suites, junitSuite{junitCounts: junitCounts{Name: test.Class}})
+			i, all.Suites = len(all.Suites), append(all.Suites, junitSuite{junitCounts: junitCounts{Name: test.Class}, Property: version})
 		}
 		all.Suites[i].Cases = append(all.Suites[i].Cases, test)
 		all.Suites[i].add(test, r.DurationNS)

@@ -13,18 +13,18 @@ const maxListed = 50
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!$@]")
 
-// plain keeps text from being read as Markdown or HTML.
-func plain(text string) string { return markup.ReplaceAllString(shown(text), `\$0`) }
+// escapeMarkdown keeps text from being read as Markdown or HTML.
+func escapeMarkdown(text string) string { return markup.ReplaceAllString(pageText(text), `\$0`) }
 
 // WriteMarkdown writes a summary for a CI job's page.
 func (x Index) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", plain(cmp.Or(x.Title, "stalemate")), plain(x.headline()), tally(x.Runs))
+	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline()), tally(x.Runs))
 	for _, list := range x.changes() {
 		if rows := list.Changed(); len(rows) > 0 {
-			fmt.Fprintf(&out, "### %s\n\n", plain(list.String()))
+			fmt.Fprintf(&out, "### %s\n\n", escapeMarkdown(list.String()))
 			for _, row := range rows[:min(len(rows), maxListed)] {
-				fmt.Fprintf(&out, "- **%s**: %s: %s\n", row.Standing(), plain(row.Run.name()), plain(row.Summary))
+				fmt.Fprintf(&out, "- **%s**: %s: %s\n", row.Standing(), escapeMarkdown(row.Run.name()), escapeMarkdown(row.Summary))
 			}
 			out.WriteString("\n")
 		}
@@ -34,7 +34,7 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 		out.WriteString("### Needs attention\n\n")
 	}
 	for _, r := range failing[:min(len(failing), maxListed)] {
-		fmt.Fprintf(&out, "- **%s**: %s on %s: %s\n", r.standing(), plain(r.name()), plain(x.column(r)), plain(r.summary()))
+		fmt.Fprintf(&out, "- **%s**: %s on %s: %s\n", r.standing(), escapeMarkdown(r.name()), escapeMarkdown(x.column(r)), escapeMarkdown(r.summary()))
 		if r.Command != "" {
 			fmt.Fprintf(&out, "\n      %s\n\n", printable(r.Command))
 		}
@@ -43,27 +43,28 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 		c := x.Compare()
 		fmt.Fprintf(&out, "\n### Latency\n\n%s\n\n", c)
 		for _, r := range c.Regressions[:min(len(c.Regressions), maxListed)] {
-			fmt.Fprintf(&out, "- %s\n", plain(r.String()))
+			fmt.Fprintf(&out, "- %s\n", escapeMarkdown(r.String()))
 		}
 	}
 	for _, g := range x.grids() {
 		g.markdown(&out)
 	}
+	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(madeBy(x.Runs...)))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
 func (g grid) markdown(out *strings.Builder) {
-	fmt.Fprintf(out, "\n| %s |", plain(cmp.Or(g.System, "scenario")))
+	fmt.Fprintf(out, "\n| %s |", escapeMarkdown(cmp.Or(g.System, "scenario")))
 	for _, column := range g.Columns {
-		fmt.Fprintf(out, " %s |", plain(column))
+		fmt.Fprintf(out, " %s |", escapeMarkdown(column))
 	}
 	fmt.Fprintf(out, "\n|%s\n", strings.Repeat("---|", len(g.Columns)+1))
 	for _, row := range g.Rows {
-		fmt.Fprintf(out, "| %s |", plain(row.Name))
+		fmt.Fprintf(out, "| %s |", escapeMarkdown(row.Name))
 		for _, runs := range row.Cells {
 			if len(runs) > 0 {
-				fmt.Fprintf(out, " %s %s%s", signs[runs[0].standing()], plain(runs[0].standing()), plain(kinds(runs[0], ": ")))
+				fmt.Fprintf(out, " %s %s%s", signs[runs[0].standing()], escapeMarkdown(runs[0].standing()), escapeMarkdown(kinds(runs[0], ": ")))
 			}
 			if len(runs) > 1 {
 				fmt.Fprintf(out, " (%d runs)", len(runs))

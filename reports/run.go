@@ -1,13 +1,20 @@
 // Package reports shows results to people and to other programs.
+//
+// A Run is one scenario's result, and an Index is several Runs. Exploration, Shrunk
+// and Bisection are the results of the commands of those names. A Terminal prints
+// any of them, a Page draws one Run with its history, and an Index writes HTML,
+// JUnit XML and Markdown.
 package reports
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 )
 
 // The exit statuses.
@@ -68,7 +75,22 @@ func Worse(a, b int) int {
 	return max(a, b)
 }
 
-// standing sums a run up in a word or two.
+// madeBy names this version of stalemate, and any other that made one of the runs.
+func madeBy(runs ...Run) string {
+	var others []string
+	for _, r := range runs {
+		if r.Stalemate != "" && r.Stalemate != buildinfo.Version() && !slices.Contains(others, r.Stalemate) {
+			others = append(others, r.Stalemate)
+		}
+	}
+	text := "stalemate " + buildinfo.Version()
+	if others != nil {
+		text += ", from results of " + strings.Join(others, ", ")
+	}
+	return text
+}
+
+// standing sums a run up in a word or two, such as "held", "known bug" or "worse".
 func (r Run) standing() string {
 	switch {
 	case r.Exit == ExitInconclusive:

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 )
 
 // Shrunk is what "stalemate shrink" made of a run.
@@ -32,15 +34,16 @@ type Shrunk struct {
 func (s Shrunk) WriteMarkdown(w io.Writer) error {
 	var out, witness strings.Builder
 	Terminal{Out: &witness}.finding(s.Finding)
-	fmt.Fprintf(&out, "## %s: %s\n\n", plain(s.System+" "+cmp.Or(s.Release, "(own build)")), plain(title(s.Finding)))
-	fmt.Fprintf(&out, "%s.\n\n", plain(strings.TrimSuffix(s.Finding.Message, ".")))
+	fmt.Fprintf(&out, "## %s: %s\n\n", escapeMarkdown(s.System+" "+cmp.Or(s.Release, "(own build)")), escapeMarkdown(title(s.Finding)))
+	fmt.Fprintf(&out, "%s.\n\n", escapeMarkdown(strings.TrimSuffix(s.Finding.Message, ".")))
 	fmt.Fprintf(&out, "### Steps\n\n%s\n", fenced("yaml", s.Scenario))
 	fmt.Fprintf(&out, "### What clients saw\n\n%s\n", fenced("", witness.String()))
-	fmt.Fprintf(&out, "Shrunk from %s to %s, and %s in the %s runtime. To run it, save the steps as `bug.yaml`: `stalemate run bug.yaml`.\n",
-		plural(s.FromOperations, "operation"), plural(s.Length, "step"), s.Odds(), s.Runtime)
+	fmt.Fprintf(&out, "Shrunk from %s to %s, and %s in the %s runtime. To run it, save the steps as `bug.yaml`: `%s run bug.yaml`.\n",
+		plural(s.FromOperations, "operation"), plural(s.Length, "step"), s.Odds(), s.Runtime, buildinfo.Program)
 	if s.Unfinished {
 		out.WriteString("\nShrinking was cut short, so fewer steps may do.\n")
 	}
+	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(madeBy(Run{Stalemate: s.Stalemate})))
 	_, err := io.WriteString(w, out.String())
 	return err
 }

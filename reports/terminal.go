@@ -12,7 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 )
 
-// These keep a random schedule, or a long script, from burying the findings.
+// These limits keep many faults or differences from burying the findings.
 const (
 	maxFaultsShown      = 8
 	maxDifferencesShown = 5
@@ -33,15 +33,15 @@ func (t Terminal) printf(format string, args ...any) {
 	fmt.Fprintf(t.Out, format, args...)
 }
 
-// painted is text of our own, which printf leaves as it is.
-type painted string
+// colored is text with our own escape codes, which printf leaves as it is.
+type colored string
 
-func (t Terminal) standing(r Run) painted {
+func (t Terminal) standing(r Run) colored {
 	word := r.standing()
 	if !t.Color {
-		return painted(word)
+		return colored(word)
 	}
-	return painted("\x1b[1;" + colors[word] + "m" + word + "\x1b[0m")
+	return colored("\x1b[1;" + colors[word] + "m" + word + "\x1b[0m")
 }
 
 var colors = map[string]string{
@@ -120,7 +120,7 @@ func (t Terminal) details(r Run) {
 			t.printf("  check\t%s: %s%s\n", strings.TrimSpace(c.Name+" "+c.Value), string(c.Verdict), coverage(c))
 		}
 	}
-	// For keys that a scan lacked, the figure would only be their age.
+	// If a scan missed keys, the staleness is only the age of those keys, so it is left out.
 	if len(r.Staleness) > 0 && !slices.ContainsFunc(r.Findings, func(f checker.Finding) bool { return f.MissingKeys > 0 }) {
 		t.printf("  staleness\t%s\n", staleness(r))
 	}
@@ -233,7 +233,7 @@ func (t Terminal) Summary(runs []Run) {
 	}
 	t.table(func(t Terminal) {
 		for _, r := range runs {
-			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), cmp.Or(detail(r), why(r)))
+			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), cmp.Or(detail(r), firstReason(r)))
 		}
 	})
 	t.printf("\n%s: %s\n", plural(len(runs), "run"), tally(runs))
@@ -268,7 +268,8 @@ func (r Run) software() string {
 	return cmp.Or(r.Release, "-")
 }
 
-func why(r Run) string {
+// firstReason returns the first line of the first reason, after a colon.
+func firstReason(r Run) string {
 	if len(r.Reasons) == 0 {
 		return ""
 	}

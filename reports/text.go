@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// printable keeps text from a history or a node from steering a terminal.
+// printable escapes control characters, which a history or a node could use to drive a terminal.
 func printable(text string) string {
 	var out strings.Builder
 	for text != "" {
@@ -50,8 +50,8 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// shown is printable, and cut to a length that a page can take.
-func shown(text string) string { return printable(cut(text, 600)) }
+// pageText is printable, and cut to a length that a page can take.
+func pageText(text string) string { return printable(cut(text, 600)) }
 
 // label is text that is short enough for a chart.
 func label(text string) string { return printable(cut(text, 32)) }

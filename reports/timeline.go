@@ -135,11 +135,11 @@ func (p *plotter) plotStaleness() {
 	p.add(c)
 }
 
-// allowances draw, for each node whose reads say what they owe, how stale they may be.
+// allowances draw how stale each node's reads may be, for nodes whose reads have a since.
 func (p *plotter) allowances() (lines []chart.Line) {
 	byNode := map[string][]float64{}
 	for i := range p.h.Len() {
-		// One that owes nothing yet has a since from before the run.
+		// A read that need not show any write yet has a since from before the run.
 		if r := p.h.Row(i); r.Since != history.NoTime && r.Since > 0 {
 			node, bucket := p.h.Text(r.Node), p.bucket(r.Call)
 			if byNode[node] == nil {

@@ -20,7 +20,7 @@ type incident struct {
 // incidents joins the findings that show one bad read, and keeps their order.
 func incidents(all []checker.Finding) (list []incident) {
 	for _, f := range all {
-		if i := slices.IndexFunc(list, func(in incident) bool { return in.takes(f) }); i >= 0 {
+		if i := slices.IndexFunc(list, func(in incident) bool { return in.showsSameRead(f) }); i >= 0 {
 			list[i].also = append(list[i].also, f)
 		} else {
 			list = append(list, incident{Finding: f})
@@ -29,8 +29,8 @@ func incidents(all []checker.Finding) (list []incident) {
 	return list
 }
 
-// takes reports whether f is another check's view of the incident's bad read.
-func (in incident) takes(f checker.Finding) bool {
+// showsSameRead reports whether f is another check's view of the incident's bad read.
+func (in incident) showsSameRead(f checker.Finding) bool {
 	sameKind := func(other checker.Finding) bool { return other.Kind == f.Kind }
 	if f.By == nil || in.By == nil || f.Node != in.Node || f.Known != in.Known || sameKind(in.Finding) || slices.ContainsFunc(in.also, sameKind) {
 		return false
@@ -96,8 +96,8 @@ func witnessTime(line checker.WitnessLine, witness []checker.WitnessLine) string
 	return fmt.Sprintf("%10.1f ms", float64(line.Call)/1e6)
 }
 
-// logTime is the time of day of a line's call, in this machine's zone, which
-// processes inherit. It is empty if the history has no start.
+// logTime is the time of day of a line's call, in UTC, as nodes log it.
+// It is empty if the history has no start.
 func logTime(line checker.WitnessLine) string {
 	if line.At.IsZero() {
 		return ""
