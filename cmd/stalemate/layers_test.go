@@ -18,6 +18,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 		"workloads": {"cluster", "history"},
 		"nemesis":   {"cluster", "history"},
 		"reports":   {"checker", "history"},
+		"cli":       {"checker", "cluster", "history", "reports", "workflows"},
 		"workflows": {"checker", "cluster", "history", "nemesis", "reports", "workloads"},
 	}
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -17,35 +17,35 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
-func suiteFlags() []cli.Flag {
+func (a *app) suiteFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "suite", Usage: "run the suite `NAME|FILE` (" + strings.Join(workflows.SuiteNames(), ", ") + "); operands narrow it"},
+		&cli.StringFlag{Name: "suite", Usage: "run the suite `NAME|FILE` (" + strings.Join(a.Catalog.SuiteNames(), ", ") + "); operands narrow it"},
 		&cli.StringFlag{Name: "shard", Usage: "run only part `I/N`, split by expected duration"},
 	}
 }
 
 // selected returns the scenarios that the operands and suiteFlags name.
-func selected(c *cli.Context) (sources []workflows.Source, shard workflows.Shard, err error) {
+func (a *app) selected(c *cli.Context) (sources []workflows.Source, shard workflows.Shard, err error) {
 	if c.IsSet("shard") {
 		if shard, err = workflows.ParseShard(c.String("shard")); err != nil {
 			return nil, shard, err
 		}
 	}
 	if c.IsSet("suite") {
-		sources, err = workflows.Suite(c.String("suite"), c.Args().Slice()...)
+		sources, err = a.Catalog.Suite(c.String("suite"), c.Args().Slice()...)
 		return sources, shard, err
 	}
-	names, err := operands(c, 1, math.MaxInt)
+	names, err := c.Args().Slice(), checkOperands(c, 1, math.MaxInt)
 	for i := 0; err == nil && i < len(names); i++ {
 		var found []workflows.Source
-		found, err = workflows.Find(names[i])
+		found, err = a.Catalog.Find(names[i])
 		sources = append(sources, found...)
 	}
 	return sources, shard, err
 }
 
-// runSuite is Runner.Run for a suite, a shard or a comparison, whose runs are
-// then summed up in their folder.
+// runSuite runs a suite, a shard or a comparison with a baseline, and then writes
+// an index of the runs in their folder.
 func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Source, out *results, each func(reports.Run)) (err error) {
 	index := reports.Index{Title: c.String("suite")}
 	if index.Baseline, err = loadBaseline(c); err != nil {
@@ -56,7 +56,7 @@ func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Sour
 		runner.Out = filepath.Join(runner.Out, time.Now().Format("20060102-150405-")+name)
 	}
 	manifest := workflows.Manifest{Suite: index.Title, Shard: runner.Shard}
-	// Until the suite ends, its files must say that it has not. Else a kill would leave an earlier suite's.
+	// Mark a reused folder as unfinished, so that a killed suite does not leave the last suite's green index.
 	if entries, _ := os.ReadDir(runner.Out); len(entries) > 0 {
 		_, err := workflows.WriteIndex(runner.Out, reports.Index{Title: index.Title, Runs: manifest.Gaps()})
 		if err = errors.Join(err, manifest.Save(runner.Out)); err != nil {
@@ -80,11 +80,10 @@ func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Sour
 		written, out.exit = nil, reports.Worse(out.exit, reports.ExitInconclusive)
 	}
 	t := terminal()
-	if out.json {
+	if c.Bool("json") {
 		t = reports.Terminal{Out: os.Stderr}
 	}
-	status, _ := errors.AsType[exitStatus](out.finish(c))
-	exit := reports.Worse(int(status), compare(c, t, index))
+	exit := reports.Worse(out.finish(c), compareWithBaseline(c, t, index))
 	t.Wrote(written)
 	return exitStatus(exit)
 }

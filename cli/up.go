@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -15,36 +15,27 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
-func upCommand() *cli.Command {
+func (a *app) upCommand() *cli.Command {
 	return &cli.Command{
 		Name: "up", Usage: "leave a cluster running, and take steps from standard input", ArgsUsage: "SYSTEM",
 		Description: `Type steps as in a scenario, one a line. Ctrl-C or "quit" removes the cluster, and
-leaves a run folder with the history and the steps.
-
-Examples:
-   stalemate up rocksdb
-   stalemate up hugegraph --set cluster.servers=2`,
-		Flags:  clusterFlags(),
-		Action: up,
+leaves a run folder with the history and the steps.`,
+		Flags:        a.clusterFlags(),
+		BashComplete: complete(a.systemNames),
+		Action:       withOperands(1, 1, a.up),
 	}
 }
 
-func up(c *cli.Context) error {
-	args, err := operands(c, 1, 1)
+func (a *app) up(c *cli.Context) error {
+	runner, err := a.newRunner(c)
 	if err != nil {
 		return err
 	}
-	progress := reports.NewProgress(os.Stderr)
-	defer progress.Close()
-	runner, err := newRunner(c, progress)
-	if err != nil {
-		return err
-	}
-	failure, err := runner.Up(c.Context, args[0], os.Stdin, console{progress})
+	failure, err := runner.Up(c.Context, c.Args().First(), os.Stdin, console{a.progress})
 	if failure == nil {
 		return err
 	}
-	console{progress}.Failed(failure)
+	console{a.progress}.Failed(failure)
 	return exitStatus(reports.ExitInconclusive)
 }
 
@@ -70,27 +61,27 @@ func (console) Done(op history.Op) {
 	words := append([]string{string(op.Kind), op.Node, op.Peer, op.Key, op.Prefix}, op.Args...)
 	var found []string
 	for _, item := range op.Items {
-		found = append(found, item.Key+"="+shown(item.Value))
+		found = append(found, item.Key+"="+valueOrAbsent(item.Value))
 	}
 	switch {
 	case op.Outcome != history.OK && (op.Kind == history.Get || op.Kind == history.Scan):
 	case op.Members != nil:
 		found = []string{fmt.Sprint(op.Members)}
 	case op.Value != nil || op.Kind == history.Get:
-		found = []string{shown(op.Value)}
+		found = []string{valueOrAbsent(op.Value)}
 	}
 	took := time.Duration(*op.Return - op.Call).Round(10 * time.Microsecond)
-	line := fmt.Sprintf("%s: %s %s %s %s (%s)", squeeze(strings.Join(words, " ")), op.Outcome, strings.Join(found, " "), op.Proof, op.Error, took)
-	// What a node said must not steer the terminal.
-	quoted := strconv.QuoteToGraphic(squeeze(line))
+	line := fmt.Sprintf("%s: %s %s %s %s (%s)", singleSpaced(strings.Join(words, " ")), op.Outcome, strings.Join(found, " "), op.Proof, op.Error, took)
+	// Escape control characters, since part of the line comes from a node.
+	quoted := strconv.QuoteToGraphic(singleSpaced(line))
 	fmt.Println(strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
 }
 
-func shown(value *string) string {
+func valueOrAbsent(value *string) string {
 	if value == nil {
 		return "absent"
 	}
 	return *value
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -19,11 +19,7 @@ import (
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "judge a run again, or anyone's history", ArgsUsage: "RUN|FOLDER|HISTORY|-",
-		Description: `A history is JSON Lines or a Jepsen register history, gzipped or not; "-" is standard input.
-Examples:
-   stalemate check runs/20261225-120000-rocksdb-chaos-11.8.1
-   stalemate check history.jsonl --check staleness=12s --check lost-reads
-   zcat jepsen.edn.gz | stalemate check - --check linearizable`,
+		Description: `A history is JSON Lines or a Jepsen register history, gzipped or not; "-" is standard input.`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "check", KeepSpace: true, Usage: "run `NAME[=VALUE]`, as under checks:, in place of the run's own checks"},
 			&cli.StringFlag{Name: "initial", Usage: "every key holds `VALUE` at the start", DefaultText: "keys start absent"},
@@ -35,8 +31,8 @@ Examples:
 // judgeFlags are those of every command that gives a verdict.
 func judgeFlags() []cli.Flag {
 	return []cli.Flag{
-		jsonFlag("print each result as one line of JSON, and nothing else"),
-		&cli.BoolFlag{Name: "strict", Usage: "fail on known bugs too", DisableDefaultText: true},
+		boolFlag("json", "print each result as one line of JSON, and nothing else"),
+		boolFlag("strict", "fail on known bugs too"),
 		&cli.StringFlag{Name: "known-as", Usage: "let your own build have the known bugs of release `V`"},
 		&cli.StringSliceFlag{Name: "fixes", Usage: "the scenarios that match `GLOB` must run and hold"},
 		&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`auto|porcupine`; porcupine leaves out the fast exact path"},
@@ -72,11 +68,10 @@ func newJudge(c *cli.Context) (j workflows.Judge, err error) {
 }
 
 func check(c *cli.Context) error {
-	names, err := operands(c, 1, math.MaxInt)
-	if c.NArg() == 0 && !reports.Interactive(os.Stdin) {
-		names, err = []string{"-"}, nil
-	}
-	if err != nil {
+	names := c.Args().Slice()
+	if len(names) == 0 && !reports.Interactive(os.Stdin) {
+		names = []string{"-"}
+	} else if err := checkOperands(c, 1, math.MaxInt); err != nil {
 		return err
 	}
 	judge, err := newJudge(c)
@@ -85,7 +80,7 @@ func check(c *cli.Context) error {
 	}
 	// Nothing here needs cleaning up, and reading standard input cannot be cancelled.
 	signal.Reset()
-	out := results{json: c.Bool("json")}
+	var out results
 	var runs []reports.Run
 	if files := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "-" }); len(files) > 0 {
 		archive, err := judge.Load(c.Context, files...)
@@ -102,12 +97,12 @@ func check(c *cli.Context) error {
 		runs = slices.Insert(runs, min(at, len(runs)), run)
 	}
 	for _, run := range runs {
-		if out.json {
+		if c.Bool("json") {
 			for _, warning := range run.Warnings {
 				fmt.Fprintln(os.Stderr, "warning:", warning)
 			}
 		}
-		out.add(run)
+		out.add(c, run)
 	}
-	return out.finish(c)
+	return exitStatus(out.finish(c))
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -7,12 +7,16 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
+// shell has a completion script, in which the binary's own name replaces "stalemate".
 // Each script asks the binary what can follow the command, so none goes out of date.
 type shell struct{ name, script string }
+
+func (s shell) String() string { return s.name }
 
 const bashCompletion = `_stalemate() {
   local word=${COMP_WORDS[COMP_CWORD]} asked=()
@@ -40,33 +44,29 @@ complete -c stalemate -a '(__stalemate)'
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name: "completion", Usage: "print a script that completes commands, flags and scenarios", ArgsUsage: "bash|zsh|fish",
-		Description: `Examples:
-   source <(stalemate completion bash)
-   stalemate completion fish | source`,
-		BashComplete: func(*cli.Context) {
-			for _, s := range shells {
-				fmt.Println(s.name)
-			}
-		},
-		Action: func(c *cli.Context) error {
-			names, err := operands(c, 1, 1)
-			if err != nil {
-				return err
-			}
-			s, err := spell.Find("shell", names[0], shells, func(s shell) string { return s.name })
-			fmt.Print(s.script)
+		BashComplete: complete(func() []string { return namesOf(shells, shell.String) }),
+		Action: withOperands(1, 1, func(c *cli.Context) error {
+			s, err := spell.Find("shell", c.Args().First(), shells, shell.String)
+			fmt.Print(strings.ReplaceAll(s.script, "stalemate", c.App.Name))
 			return err
-		},
+		}),
 	}
 }
 
-func completeScenarios(c *cli.Context) {
-	if strings.HasPrefix(os.Args[len(os.Args)-2], "-") {
-		cli.DefaultCompleteWithFlags(c.Command)(c)
-		return
+// complete offers the command's flags after a dash, and otherwise its operands.
+func complete(operands func() []string) cli.BashCompleteFunc {
+	return func(c *cli.Context) {
+		if strings.HasPrefix(os.Args[len(os.Args)-2], "-") {
+			cli.DefaultCompleteWithFlags(c.Command)(c)
+		} else {
+			fmt.Println(strings.Join(operands(), "\n"))
+		}
 	}
-	all, _ := workflows.List()
-	for _, s := range all {
-		fmt.Println(s.Name)
-	}
+}
+
+func (a *app) systemNames() []string { return namesOf(a.Systems, cluster.System.Name) }
+
+func (a *app) scenarioNames() []string {
+	all, _ := a.Catalog.List()
+	return namesOf(all, func(s workflows.Listing) string { return s.Name })
 }

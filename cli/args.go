@@ -1,7 +1,8 @@
-package main
+package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,14 +14,12 @@ import (
 
 const completionFlag = "--generate-bash-completion"
 
-// runApp lets flags come before or after the operands, which urfave/cli does
-// not, and names the nearest command or flag to one that is misspelt.
+// runApp accepts flags before or after the operands, which urfave/cli alone does
+// not. For a misspelt command or flag, it suggests the nearest one.
 func runApp(ctx context.Context, app *cli.App, args []string) error {
 	for _, c := range app.Commands {
 		c.HideHelpCommand = true
-		c.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
-			return fmt.Errorf("%w; see stalemate %s --help", err, c.Name)
-		}
+		c.OnUsageError = func(c *cli.Context, err error, _ bool) error { return usageError(c, err) }
 	}
 	if len(args) < 2 || args[len(args)-1] == completionFlag ||
 		slices.Contains([]string{"help", "h", "-h", "--help", "-help", "-v", "--version", "-version"}, args[1]) {
@@ -83,11 +82,24 @@ func sortArgs(command *cli.Command, args []string) (flags, operands []string, er
 	return flags, operands, nil
 }
 
-// operands returns a command's operands, if there are from least to most.
-func operands(c *cli.Context, least, most int) ([]string, error) {
+func checkOperands(c *cli.Context, least, most int) error {
 	if n := c.NArg(); n < least || n > most {
-		return nil, fmt.Errorf("usage: %s; see stalemate %s --help",
-			strings.TrimSpace("stalemate "+c.Command.Name+" "+c.Command.ArgsUsage), c.Command.Name)
+		return usageError(c, errors.New(strings.TrimSpace("usage: "+c.App.Name+" "+c.Command.Name+" "+c.Command.ArgsUsage)))
 	}
-	return c.Args().Slice(), nil
+	return nil
+}
+
+// withOperands runs an action only if the command has from least to most operands.
+func withOperands(least, most int, action cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if err := checkOperands(c, least, most); err != nil {
+			return err
+		}
+		return action(c)
+	}
+}
+
+// usageError points to the command's help.
+func usageError(c *cli.Context, err error) error {
+	return fmt.Errorf("%w; see %s %s --help", err, c.App.Name, c.Command.Name)
 }

@@ -1,9 +1,8 @@
-package main
+package cli
 
 import (
 	"fmt"
 	"os"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,58 +11,42 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
-func doctorCommand() *cli.Command {
+func (a *app) doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name: "doctor", Usage: "say what this machine can run, and how to get the rest",
-		Description: `Examples:
-   stalemate doctor
-   stalemate doctor --json`,
-		Flags:  []cli.Flag{jsonFlag("print each line as JSON")},
-		Action: doctor,
+		Flags:  []cli.Flag{boolFlag("json", "print each line as JSON")},
+		Action: withOperands(0, 0, a.doctor),
 	}
 }
 
-func doctor(c *cli.Context) error {
-	if _, err := operands(c, 0, 0); err != nil {
-		return err
-	}
+func (a *app) doctor(c *cli.Context) error {
 	var all []cluster.Diagnosis
-	for _, r := range runtimes("") {
+	for _, r := range a.Runtimes("") {
 		d := cluster.Diagnosis{Subject: r.Name() + " runtime", OK: true, Detail: "ready"}
 		if err := r.Available(c.Context); err != nil {
 			d.OK, d.Detail = false, err.Error()
 		}
 		all = append(all, d)
 	}
-	for _, s := range systems() {
+	for _, s := range a.Systems {
 		all = append(all, s.Diagnose(c.Context)...)
 	}
-	columns := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, d := range all {
+	return printRows(c, all, func(d cluster.Diagnosis) string {
 		state := "missing"
 		if d.OK {
 			state = "ok"
 		}
-		if !c.Bool("json") {
-			fmt.Fprintf(columns, "%s\t%s\t%s\n", state, d.Subject, d.Detail)
-		} else if err := printJSON(d); err != nil {
-			return err
-		}
-	}
-	return columns.Flush()
+		return state + "\t" + d.Subject + "\t" + d.Detail
+	})
 }
 
-func cleanCommand() *cli.Command {
+func (a *app) cleanCommand() *cli.Command {
 	return &cli.Command{
 		Name: "clean", Usage: "remove what dead runs left",
 		Description: `Removes the containers, networks and scratch folders of runs whose harness has
-died. Live runs, run folders and the cache are left alone. Example:
-   stalemate clean`,
-		Action: func(c *cli.Context) error {
-			if _, err := operands(c, 0, 0); err != nil {
-				return err
-			}
-			removed, err := workflows.Clean(c.Context, runtimes("")...)
+died. Live runs, run folders and the cache are left alone.`,
+		Action: withOperands(0, 0, func(c *cli.Context) error {
+			removed, err := workflows.Clean(c.Context, a.Runtimes("")...)
 			for _, thing := range removed {
 				fmt.Println("removed", thing)
 			}
@@ -75,6 +58,6 @@ died. Live runs, run folders and the cache are left alone. Example:
 				fmt.Println("nothing to remove")
 			}
 			return nil
-		},
+		}),
 	}
 }

@@ -1,8 +1,7 @@
-package main
+package cli
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,25 +16,18 @@ import (
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", Usage: "rebuild a run's report, or set several runs side by side", ArgsUsage: "RUN|FOLDER|HISTORY...",
-		Description: `A folder stands for all the runs below it. Without --out, the report goes in the one folder named.
-Examples:
-   stalemate report runs/20261225-120000-rocksdb-chaos-11.8.1
-   stalemate report runs/*bench* --out compared.html --out latency.csv
-   stalemate report shard-1 shard-2 --out night --baseline last-night --gate`,
+		Description: "A folder stands for all the runs below it. Without --out, the report goes in the one folder named.",
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "out", KeepSpace: true, Usage: "write `FILE` (.html, .xml, .md, .csv or .hlog), or an index in a folder; repeatable"},
 			&cli.StringFlag{Name: "keep", Usage: "add the results to `DIR`, as a baseline for the next 30 days"},
-			&cli.BoolFlag{Name: "gate", Usage: "exit as the runs did, and with 3 if a shard is missing", DisableDefaultText: true},
+			boolFlag("gate", "exit as the runs did, and with 3 if a shard is missing"),
 		}, baselineFlags()),
-		Action: report,
+		Action: withOperands(1, math.MaxInt, report),
 	}
 }
 
 func report(c *cli.Context) error {
-	names, err := operands(c, 1, math.MaxInt)
-	if err != nil {
-		return err
-	}
+	names := c.Args().Slice()
 	archive, err := workflows.Load(c.Context, names...)
 	if err != nil {
 		return err
@@ -74,7 +66,7 @@ func report(c *cli.Context) error {
 	if len(archive.Runs) > 1 {
 		terminal().Summary(archive.Runs)
 	}
-	exit := compare(c, terminal(), archive.Index)
+	exit := compareWithBaseline(c, terminal(), archive.Index)
 	terminal().Wrote(written)
 	if c.Bool("gate") {
 		exit = reports.Worse(exit, archive.Exit())
@@ -85,7 +77,7 @@ func report(c *cli.Context) error {
 func baselineFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "baseline", Usage: "flag p50 and p99 regressions against the runs in `DIR`"},
-		&cli.BoolFlag{Name: "fail-on-regression", Usage: "and exit with 1 if there is one", DisableDefaultText: true},
+		boolFlag("fail-on-regression", "and exit with 1 if there is one"),
 	}
 }
 
@@ -95,13 +87,13 @@ func loadBaseline(c *cli.Context) ([]reports.Run, error) {
 		return workflows.LoadBaseline(c.Context, c.String("baseline"))
 	}
 	if c.Bool("fail-on-regression") {
-		return nil, fmt.Errorf("--fail-on-regression needs --baseline; see stalemate %s --help", c.Command.Name)
+		return nil, usageError(c, errors.New("--fail-on-regression needs --baseline"))
 	}
 	return nil, nil
 }
 
-// compare shows how some runs stand against their baseline, and returns the exit status for that.
-func compare(c *cli.Context, t reports.Terminal, x reports.Index) int {
+// compareWithBaseline prints the latency regressions, and returns the exit status for them.
+func compareWithBaseline(c *cli.Context, t reports.Terminal, x reports.Index) int {
 	if x.Baseline == nil {
 		return reports.ExitOK
 	}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
+)
+
+const maxJobs = 64
+
+func (a *app) exploreCommand() *cli.Command {
+	return &cli.Command{
+		Name: "explore", Usage: "search for violations that nobody scripted, and shrink them", ArgsUsage: "SYSTEM",
+		Description: "Each group of failures becomes a scenario under findings/ in the run's folder. Ctrl-C keeps them.",
+		Flags: slices.Concat([]cli.Flag{
+			forFlag("stop after `DURATION`", "1m, unless --cases is given"),
+			&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit"},
+			countFlag("jobs", "run `N` clusters at once", "as suits the system", maxJobs),
+			againstFlag(),
+		}, a.clusterFlags(), judgeFlags()),
+		BashComplete: complete(a.systemNames),
+		Action:       withOperands(1, 1, a.explore),
+	}
+}
+
+func (a *app) explore(c *cli.Context) error {
+	search := workflows.Search{System: c.Args().First(), For: c.Duration("for"), Cases: c.Int64("cases"), Jobs: c.Int("jobs")}
+	if c.IsSet("cases") && search.Cases < 1 {
+		return fmt.Errorf("--cases is %d; it must be at least 1", search.Cases)
+	} else if search.For == 0 && search.Cases == 0 {
+		search.For = time.Minute
+	}
+	runner, err := a.newRunner(c)
+	if err != nil {
+		return err
+	}
+	exit := reports.ExitOK
+	err = runner.Explore(c.Context, search, func(x reports.Exploration) {
+		a.progress.Clear()
+		exit = reports.Worse(exit, printResult(c, x, x.Exit, reports.Terminal.Exploration))
+	})
+	if err != nil {
+		return err
+	}
+	if c.Err() != nil {
+		exit = reports.Worse(exit, reports.ExitInconclusive)
+	}
+	return exitStatus(exit)
+}
