@@ -1,5 +1,9 @@
 // Package process runs nodes as child processes on loopback. It needs no root
 // and no engine. Each node's agent lives inside the harness.
+//
+// The agent finds workers by their parent or their process group. It looks at each
+// signal and sample, and once a second. So it misses a daemon that leaves both its
+// group and its parent between two looks; a container's agent misses none.
 package process
 
 import (
