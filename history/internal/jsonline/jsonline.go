@@ -171,7 +171,10 @@ func (s *Scanner) word(word string) bool {
 }
 
 // Null takes a null, if one is next.
-func (s *Scanner) Null() bool { return s.peek() == 'n' && s.word("null") }
+func (s *Scanner) Null() bool {
+	// The usual values begin with a quote or a digit. This test is small enough to inline.
+	return (s.pos == len(s.buf) || s.buf[s.pos]-'"' > '9'-'"') && s.word("null")
+}
 
 // Bool reads true or false.
 func (s *Scanner) Bool() bool {
