@@ -85,18 +85,18 @@ func child(b *testing.B, program, job, path string, times int) (all cost) {
 	return all
 }
 
-// BenchmarkBesideLibraries reads and checks a million operations with the code as
-// it is, and with one hand-written package replaced by its rival in testdata/rivals.
+// BenchmarkBesideLibraries checks, or records, a million operations with the code as it is,
+// and with one hand-written piece replaced by its rival in testdata/rivals.
 func BenchmarkBesideLibraries(b *testing.B) {
 	path, own := loadFile(b, 1e6, 1000, false), buildMeasure(b)
-	for _, name := range []string{"jsonline", "intern"} {
+	for name, job := range map[string]string{"jsonline": "check", "intern": "check", "encode": "record"} {
 		b.Run(name, func(b *testing.B) {
 			rival := buildMeasure(b, "-overlay", "testdata/rivals/"+name+".json")
 			var ours, theirs cost
 			for range 5 {
-				ours, theirs = ours.best(child(b, own, "check", path, 1)), theirs.best(child(b, rival, "check", path, 1))
+				ours, theirs = ours.best(child(b, own, job, path, 1)), theirs.best(child(b, rival, job, path, 1))
 			}
-			if ours.Verdict != Held || theirs.Verdict != Held {
+			if ours.Verdict != theirs.Verdict {
 				b.Fatalf("got %s and %s", ours.Verdict, theirs.Verdict)
 			}
 			b.ReportMetric(0, "ns/op")

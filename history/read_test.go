@@ -34,7 +34,7 @@ func lines(h *History) string {
 	var text []byte
 	for i := range h.Len() {
 		op := h.Op(i)
-		text = append(text, op.encode()...)
+		text = append(op.appendJSON(text), '\n')
 	}
 	return string(text)
 }

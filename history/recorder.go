@@ -126,11 +126,14 @@ func (r *Recorder) Write(op *Op) {
 	if r.Tap != nil {
 		r.Tap(*op)
 	}
-	line := op.encode()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.writeSuspensions()
-	_, _ = r.out.Write(line)
+	r.writeLine(op)
+}
+
+func (r *Recorder) writeLine(op *Op) {
+	_, _ = r.out.Write(append(op.appendJSON(r.out.AvailableBuffer()), '\n'))
 }
 
 // writeSuspensions puts each suspension before the lines whose times it stretched.
@@ -142,8 +145,7 @@ func (r *Recorder) writeSuspensions() {
 	r.lostLogged = lost
 	for _, span := range r.clock.takeUnlogged() {
 		r.raiseFormat()
-		mark := Op{ID: r.ids.Add(1), Kind: Suspended, Call: span[0], Return: &span[1], Outcome: OK}
-		_, _ = r.out.Write(mark.encode())
+		r.writeLine(&Op{ID: r.ids.Add(1), Kind: Suspended, Call: span[0], Return: &span[1], Outcome: OK})
 	}
 }
 

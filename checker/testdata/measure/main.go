@@ -3,6 +3,7 @@
 //
 //	measure check FILE    read the file and check staleness=12s
 //	measure decode FILE   decode each line with encoding/json, and keep nothing
+//	measure record FILE   record a million operations in FILE.new
 package main
 
 import (
@@ -30,6 +31,8 @@ func main() {
 	start := time.Now()
 	if job, path := os.Args[1], os.Args[2]; job == "decode" {
 		decode(path)
+	} else if job == "record" {
+		record(path + ".new")
 	} else {
 		options := checker.Options{Checks: must(checker.ParseChecks([]string{"staleness=12s"}))}
 		cost.Verdict = checker.Check(context.Background(), must(history.ReadFile(path)), options).Verdict
@@ -38,6 +41,17 @@ func main() {
 	peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(must(os.ReadFile("/proc/self/status")))
 	cost.PeakRSS = must(strconv.ParseInt(string(peak[1]), 10, 64)) << 10
 	must(os.Stdout.Write(must(json.Marshal(cost))))
+}
+
+func record(path string) {
+	recorder := must(history.NewRecorder(must(os.Create(path)), history.Header{}))
+	for i := range 1_000_000 {
+		op := history.Op{Node: "primary", Kind: history.Get, Key: "key-" + strconv.Itoa(i%1000), Value: new(strconv.Itoa(i))}
+		recorder.Begin(&op)
+		op.Outcome = history.OK
+		recorder.End(&op)
+	}
+	must(0, recorder.Close())
 }
 
 func decode(path string) {
