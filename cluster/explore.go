@@ -25,9 +25,13 @@ type Space struct {
 	// Streak, unless 0, is how many cases in a row have one theme and the same
 	// options, for a system in which other settings mean another cluster.
 	Streak int64
-	// Thrift are settings that make a case cheaper and should change no outcome.
+	// SearchSettings make a case cheaper and should change no outcome.
 	// The search runs with them, and with its files in memory if there are any.
 	// What it finds is confirmed and saved without.
+	SearchSettings []string
+	// Thrift is added to SearchSettings.
+	//
+	// Deprecated: Use SearchSettings.
 	Thrift []string
 	// Rewrites are tried in order. They bring the many forms of one bug to one shape.
 	Rewrites []Rewrite
@@ -98,15 +102,20 @@ type Rewrite struct {
 	Beside bool
 }
 
-// Heir is a Plan that can take over the nodes of an earlier one, so that a case
+// Reuser is a Plan that can take over the nodes of an earlier one, so that a case
 // need not wait for a cluster to start.
-type Heir interface {
+type Reuser interface {
 	// Inherit stands for Prepare and Start. The old cluster has the same Want
 	// and the same Env but for its recorder, and every fault on it that can be
 	// undone has been. Nothing that was written to it may show in the new one,
 	// which replaces it. After *UnsupportedError the old one is as it was.
 	Inherit(ctx context.Context, old Cluster, env Env) (Cluster, Software, error)
 }
+
+// Heir is Reuser.
+//
+// Deprecated: Use Reuser.
+type Heir = Reuser
 
 // ErrNotInherited is Inherit's way to ask for a cluster of its own.
 var ErrNotInherited = errors.New("the cluster cannot be reused")

@@ -125,7 +125,7 @@ func (r *Runner) Warm(ctx context.Context, d scenario.Draft) error {
 	if err != nil {
 		return err
 	}
-	if _, reuses := j.Plan.(cluster.Heir); !reuses {
+	if _, reuses := j.Plan.(cluster.Reuser); !reuses {
 		return nil
 	}
 	recorder, err := history.NewRecorder(io.Discard, history.Header{})

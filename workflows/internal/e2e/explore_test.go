@@ -33,7 +33,7 @@ type narrowed struct {
 
 type reusablePlan interface {
 	cluster.Plan
-	cluster.Heir
+	cluster.Reuser
 	cluster.Explorable
 }
 

@@ -1,16 +1,16 @@
 package e2e
 
 import (
-	"errors"
+	"context"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
@@ -83,7 +83,7 @@ steps:
 
 func TestExpectations(t *testing.T) {
 	for steps, kinds := range map[string][]string{
-		"kill primary, put primary k":                        nil,
+		"put primary j, kill primary, put primary k":         nil,
 		"kill primary, put primary k expect=fail":            nil,
 		"kill primary, put primary k expect=ok":              {"wrong-outcome"},
 		"put primary k expect=fail":                          {"wrong-outcome"},
@@ -156,17 +156,33 @@ func TestFilesBelongToTheUserAndNodesEnd(t *testing.T) {
 	})
 }
 
+// failingPrograms is a runtime whose nodes exit at once, whatever they are told to run.
+type failingPrograms struct{ cluster.Runtime }
+
+type failingSandbox struct{ cluster.Sandbox }
+
+type failingNode struct{ cluster.Node }
+
+func (r failingPrograms) Open(ctx context.Context, space *cluster.Workspace) (cluster.Sandbox, error) {
+	sandbox, err := r.Runtime.Open(ctx, space)
+	return failingSandbox{sandbox}, err
+}
+
+func (s failingSandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
+	node, err := s.Sandbox.Add(ctx, spec)
+	return failingNode{node}, err
+}
+
+func (n failingNode) Start(ctx context.Context, _ cluster.Command) error {
+	return n.Node.Start(ctx, cluster.Command{Path: "sh", Args: []string{"-c", "echo no such library; exit 1"}})
+}
+
 func TestANodeThatCannotStartIsNoCrash(t *testing.T) {
 	r := rocksRunner(t)
-	cache := t.TempDir()
-	t.Setenv("STALEMATE_CACHE", cache)
-	damaged := filepath.Join(cache, "rocksdb", "11.8.1-"+runtime.GOARCH)
-	if err := errors.Join(os.MkdirAll(damaged, 0o777), os.WriteFile(filepath.Join(damaged, "librocksdb.so"), nil, 0o666)); err != nil {
-		t.Fatal(err)
-	}
+	r.Runtime = failingPrograms{r.Runtime}
 	run := runOperand(t, r, "rocksdb/missing-sst")
 	expectRun(t, run, reports.ExitInconclusive)
-	if !strings.Contains(run.Reasons[0], "librocksdb.so: file too short") {
+	if !strings.Contains(run.Reasons[0], "no such library") {
 		t.Errorf("the reasons are %q", run.Reasons)
 	}
 }

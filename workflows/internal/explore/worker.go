@@ -19,7 +19,8 @@ import (
 )
 
 func (e *exploration) newRunner(worker int) *cases.Runner {
-	settings := slices.DeleteFunc(slices.Clone(e.space.Thrift), func(setting string) bool {
+	settings := slices.Concat(e.space.SearchSettings, e.space.Thrift) //nolint:staticcheck // released systems set the old field
+	settings = slices.DeleteFunc(settings, func(setting string) bool {
 		path, _, _ := strings.Cut(setting, "=")
 		return e.grammar.Pins(path)
 	})

@@ -46,7 +46,7 @@ type Testbed struct {
 func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder) error {
 	t.job, t.recorder = j, recorder
 	err := cluster.ErrNotInherited
-	if reuser, ok := j.Plan.(cluster.Heir); ok && t.Cluster != nil {
+	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil {
 		var reused cluster.Cluster
 		if reused, j.Software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
 			t.Cluster = reused
@@ -122,7 +122,7 @@ func End(recorder *history.Recorder, failure error) {
 func (t *Testbed) Reset() {
 	ctx, cancel := context.WithTimeout(context.Background(), teardownTimeout)
 	defer cancel()
-	if _, reuses := t.job.Plan.(cluster.Heir); !reuses || t.stage.Heal(ctx) != nil {
+	if _, reuses := t.job.Plan.(cluster.Reuser); !reuses || t.stage.Heal(ctx) != nil {
 		_ = t.Close() // "stalemate clean" finds what is left
 	}
 }
