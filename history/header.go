@@ -4,12 +4,12 @@ import "time"
 
 // Header is a history's optional first line, which describes the run.
 type Header struct {
-	Format   int    `json:"format"`
+	Format int `json:"format"`
 	// Stalemate is the version that recorded the history.
 	Stalemate string `json:"stalemate,omitempty"`
-	Scenario string `json:"scenario,omitempty"`
-	About    string `json:"about,omitempty"`
-	System   string `json:"system,omitempty"`
+	Scenario  string `json:"scenario,omitempty"`
+	About     string `json:"about,omitempty"`
+	System    string `json:"system,omitempty"`
 	// Release is empty when the run tested the user's own Build.
 	Release string    `json:"release,omitempty"`
 	Build   string    `json:"build,omitempty"`
