@@ -30,6 +30,8 @@ jobs:
           path: ~/.cache/stalemate
           key: ci-releases-${{ hashFiles('workflows/suites/*.yaml') }}
           restore-keys: ci-releases-
+      # One test hides a node's files from the harness in a user namespace.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - run: go run ./cmd/stalemate run --suite smoke --out smoke
       - uses: actions/upload-artifact@v4

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
@@ -58,7 +59,7 @@ func (c Catalog) read(folder, name string) (source scenario.Source, err error) {
 func (c Catalog) Named(name string) (Source, error) {
 	name, err := spell.Find("scenario", name, c.Names(), strings.Clone)
 	if err != nil {
-		return Source{}, fmt.Errorf("%w (stalemate list names them all)", err)
+		return Source{}, fmt.Errorf("%w (%s list names them all)", err, buildinfo.Program)
 	}
 	source, err := c.read("scenarios", name)
 	return Source{Source: source}, err

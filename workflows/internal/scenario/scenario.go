@@ -19,6 +19,7 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
@@ -98,7 +99,7 @@ func (s *Scenario) Draft() Draft { return Draft{Root: s.root, Steps: s.Steps}.Wi
 
 func parseTree(source Source, root *tree.Node, overrides []string) (_ *Scenario, err error) {
 	if root.Kind != tree.Map {
-		return nil, root.Errorf(`expected a scenario, with "system:" and "steps:"; stalemate show NAME prints one`)
+		return nil, root.Errorf(`expected a scenario, with "system:" and "steps:"; %s show NAME prints one`, buildinfo.Program)
 	}
 	for _, override := range overrides {
 		if err := root.Set(override); err != nil {

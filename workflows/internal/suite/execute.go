@@ -17,6 +17,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -118,7 +119,7 @@ func (r *Runner) Testbed(dir string) *testbed.Testbed {
 func (r *Runner) Header(j *Job, seed int64, dir string) history.Header {
 	header := j.Header(seed)
 	if header.Command = r.Command(j, seed, "run", j.Source.Name); j.Source.Dir != "" {
-		header.Command = shellquote.Join(append([]string{"stalemate", "run", filepath.Join(dir, rundir.ScenarioFile)}, r.placeFlags(j)...)...)
+		header.Command = shellquote.Join(append([]string{buildinfo.Program, "run", filepath.Join(dir, rundir.ScenarioFile)}, r.placeFlags(j)...)...)
 	}
 	return header
 }
@@ -129,7 +130,7 @@ func (r *Runner) Command(j *Job, seed int64, words ...string) string {
 	if j.Software.Build != "" {
 		software = []string{"--build", j.Software.Build}
 	}
-	words = slices.Concat([]string{"stalemate"}, words, []string{"--seed", strconv.FormatInt(seed, 10)}, software)
+	words = slices.Concat([]string{buildinfo.Program}, words, []string{"--seed", strconv.FormatInt(seed, 10)}, software)
 	for _, override := range r.overrides(j.Source) {
 		words = append(words, "--set", override)
 	}
