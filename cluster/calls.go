@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"context"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// CallSet is a set of sorts of file call. Each sort covers every system call
+// that does that to a file; docs/file-calls.md lists them.
+type CallSet uint8
+
+// The sorts of file call.
+const (
+	OpenCalls CallSet = 1 << iota
+	ReadCalls
+	WriteCalls
+	SyncCalls
+	RenameCalls
+	UnlinkCalls
+	ListCalls
+	StatCalls
+
+	AnyCalls CallSet = 1<<iota - 1
+)
+
+var callNames = []string{"open", "read", "write", "sync", "rename", "unlink", "list", "stat"}
+
+// String is the word that a step uses for the set, or several joined by commas.
+func (s CallSet) String() string {
+	if s == AnyCalls {
+		return "any"
+	}
+	var names []string
+	for i, name := range callNames {
+		if s&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+// Interception says which of a node's file calls pass through its agent. It is
+// fixed when the node is added. With the zero value the node runs unfiltered.
+type Interception struct {
+	// Calls are the sorts that a CallRule may name.
+	Calls CallSet
+	// PowerCuts has the agent track what is durable in the node's data folder.
+	PowerCuts bool
+}
+
+// Union is what serves both i and other.
+func (i Interception) Union(other Interception) Interception {
+	return Interception{Calls: i.Calls | other.Calls, PowerCuts: i.PowerCuts || other.PowerCuts}
+}
+
+// Covers reports whether a node that was added with i can do all that need asks for.
+func (i Interception) Covers(need Interception) bool { return i.Union(need) == i }
+
+// CallAction is what a CallRule does to a call.
+type CallAction int
+
+// The actions.
+const (
+	// TraceCall only reports the call.
+	TraceCall CallAction = iota
+	// FailCall returns an error in place of the call.
+	FailCall
+	// HoldCall keeps the calling thread waiting until the rule is disarmed.
+	HoldCall
+	// SlowCall delays the call.
+	SlowCall
+	// FreezeDisk stops the call, and every later one, until DropUnsynced.
+	FreezeDisk
+)
+
+// CallRule picks calls on the files of a node's data folder, and acts on them.
+type CallRule struct {
+	Action CallAction
+	Calls  CallSet
+	// Pattern is matched as by path.Match against names relative to the data
+	// folder, which is itself ".". A leading "**/" stands for any folders.
+	Pattern string
+	// Skip is how many matches go by before the rule first fires.
+	Skip int
+	// Times is how often it fires; 0 is until it is disarmed.
+	Times int
+	// Error is for FailCall, and Delay for SlowCall.
+	Error syscall.Errno
+	Delay time.Duration
+}
+
+// FileCall is one intercepted call.
+type FileCall struct {
+	Sort CallSet
+	// Syscall is the system call's name, such as "pread64".
+	Syscall string
+	// File is relative to the data folder. Target is the new name in a rename or link.
+	File, Target string
+	// At is the moment, by the wall clock of the node's machine.
+	At time.Time
+	// Durable numbers the state that a power cut just before the call would leave.
+	// Calls with the same number leave the same state. It is 0 without Interception.PowerCuts.
+	Durable int64
+}
+
+// CallReport is what a rule has done so far.
+type CallReport struct {
+	// Matched counts the calls that matched, and Fired those that were acted on.
+	Matched, Fired int
+	// Calls has the first call that was acted on or, for TraceCall, the first MaxTraced.
+	Calls []FileCall
+	// Now is when the report was made, by the same clock as FileCall.At.
+	Now time.Time
+}
+
+// MaxTraced is the most calls that one rule reports.
+const MaxTraced = 200_000
+
+// PowerLoss is what a power cut took.
+type PowerLoss struct {
+	// Bytes counts the bytes that were cut off or put back, and Names the
+	// creations, renames and removals that were undone.
+	Bytes int64
+	Names int
+	// Unsynced are the remaining files that had changes which were not durable.
+	Unsynced []string
+	// Mapped are the files that the node could write through mmap. Those writes
+	// are not seen, and may all have been kept.
+	Mapped []string
+}
+
+// Interceptor is a Node whose file calls can be intercepted, as far as its
+// NodeSpec.Intercept asked. Rules and what is durable outlast the node's process.
+type Interceptor interface {
+	// Arm puts a rule in force, and returns its id.
+	Arm(ctx context.Context, rule CallRule) (id int, err error)
+	// AwaitFired waits until a rule has fired that many times, or is disarmed.
+	AwaitFired(ctx context.Context, id, times int) (CallReport, error)
+	// Disarm ends a rule, and lets the calls that it holds or delays go on.
+	Disarm(ctx context.Context, id int) (CallReport, error)
+	// DropUnsynced leaves the data folder as a power cut would. The node must not
+	// be running. A seed other than 0 keeps a random part of what was not durable.
+	DropUnsynced(ctx context.Context, seed uint64) (PowerLoss, error)
+	// ResetCalls disarms every rule, and takes all that is in the data folder as durable.
+	ResetCalls(ctx context.Context) error
+}
+
+// PowerObserver is a Cluster whose promises depend on power cuts.
+type PowerObserver interface {
+	// PowerCut is called once every process on the node's disk has ended and the
+	// disk has lost what it will, before any of them restarts.
+	PowerCut(node string, loss PowerLoss)
+}

@@ -1,0 +1,81 @@
+package intercept
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept/unseen"
+)
+
+// Offsets in the kernel's struct seccomp_data. Both architectures are little-endian.
+const (
+	numberOffset = 0
+	archOffset   = 4
+	argsOffset   = 16
+)
+
+// refused are the ways to do I/O with no system call for each operation. Programs
+// fall back to plain calls on a kernel that lacks them.
+var refused = []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_IO_SETUP}
+
+// filter is the program that stops a node at the calls that want needs. It reads the
+// arguments of no other call, so the kernel lets those by without running it.
+func filter(want cluster.Interception) []bpf.Instruction {
+	load := func(offset uint32) bpf.Instruction { return bpf.LoadAbsolute{Off: offset, Size: 4} }
+	allow, notify := bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
+	program := []bpf.Instruction{
+		load(archOffset), bpf.JumpIf{Cond: bpf.JumpEqual, Val: auditArch, SkipTrue: 1}, allow,
+		load(numberOffset),
+	}
+	on := func(number uint32, then ...bpf.Instruction) {
+		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: number, SkipFalse: uint8(len(then))})
+		program = append(program, then...)
+	}
+	for _, number := range refused {
+		on(number, bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)})
+	}
+	for _, number := range slices.Sorted(maps.Keys(sysCalls)) {
+		switch {
+		case !sysCalls[number].neededFor(want):
+		case number == unix.SYS_MMAP:
+			on(uint32(number),
+				load(argsOffset+2*8), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.PROT_WRITE, SkipFalse: 3},
+				load(argsOffset+3*8), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.MAP_SHARED, SkipFalse: 1},
+				notify, allow)
+		default:
+			on(uint32(number),
+				load(argsOffset+5*8), bpf.JumpIf{Cond: bpf.JumpEqual, Val: unseen.Mark & 0xffffffff, SkipFalse: 3},
+				load(argsOffset+5*8+4), bpf.JumpIf{Cond: bpf.JumpEqual, Val: unseen.Mark >> 32, SkipFalse: 1},
+				allow, notify)
+		}
+	}
+	return append(program, allow)
+}
+
+// filterFlags make a call wait through signals once the supervisor has seen it.
+// Otherwise the call would come again, and be counted twice or fail with EINTR.
+const filterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV |
+	unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
+
+// install filters the calling thread and all that it starts, and returns the listener.
+func install(want cluster.Interception) (listener int, err error) {
+	raw, err := bpf.Assemble(filter(want))
+	if err != nil {
+		return 0, err
+	}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return 0, fmt.Errorf("setting no_new_privs: %w", err)
+	}
+	program := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, filterFlags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return 0, fmt.Errorf("the kernel refused a seccomp filter with a listener, which takes Linux 5.19 or later: %w", errno)
+	}
+	return int(fd), nil
+}

@@ -1,0 +1,174 @@
+package intercept
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// notification is the kernel's struct seccomp_notif: a thread that waits at a call.
+type notification struct {
+	id     uint64
+	thread uint32
+	_      uint32
+	number int32
+	_      uint32
+	_      uint64
+	args   [6]uint64
+}
+
+// response is the kernel's struct seccomp_notif_resp.
+type response struct {
+	id    uint64
+	_     int64
+	errno int32
+	flags uint32
+}
+
+func ioctl[T any](fd int, request uintptr, arg *T) syscall.Errno {
+	for {
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(arg))); errno != unix.EINTR {
+			return errno
+		}
+	}
+}
+
+// cwd stands for the position of a folder argument in a call that has none.
+const cwd = -1
+
+func (n *notification) proc(rest string) string {
+	return "/proc/" + strconv.Itoa(int(n.thread)) + "/" + rest
+}
+
+// fd is the descriptor in an argument, as its name under /proc.
+func (n *notification) fd(arg int) string { return strconv.Itoa(int(int32(n.args[arg]))) }
+
+// memory reads the caller's memory. It returns less if the range is not all mapped.
+func (n *notification) memory(address uint64, length int) []byte {
+	if length == 0 {
+		return nil
+	}
+	buffer := make([]byte, length)
+	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(length)}}
+	got, _ := unix.ProcessVMReadv(int(n.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: length}}, 0)
+	return buffer[:max(got, 0)]
+}
+
+// word reads the 64-bit number that an argument points to.
+func (n *notification) word(arg int) int64 {
+	if b := n.memory(n.args[arg], 8); len(b) == 8 {
+		return int64(binary.NativeEndian.Uint64(b))
+	}
+	return 0
+}
+
+// text reads the string that an argument points to.
+func (n *notification) text(arg int) string {
+	for _, length := range []int{256, unix.PathMax} {
+		if text, _, ended := bytes.Cut(n.memory(n.args[arg], length), []byte{0}); ended {
+			return string(text)
+		}
+	}
+	return ""
+}
+
+// linkTarget reads a link under /proc. A file that was removed keeps its last name.
+func linkTarget(path string) string {
+	target, _ := os.Readlink(path)
+	return strings.TrimSuffix(target, " (deleted)")
+}
+
+// descriptor is an open file.
+func descriptor(arg int) operand {
+	return func(n *notification) string { return linkTarget(n.proc("fd/" + n.fd(arg))) }
+}
+
+// named is a name in a folder. If that name is a symbolic link, it is the link itself.
+func named(folder, path int) operand {
+	return func(n *notification) string { return n.resolve(folder, n.text(path), false) }
+}
+
+// followed is the file that a path leads to.
+func followed(folder, path int) operand {
+	return func(n *notification) string { return n.resolve(folder, n.text(path), true) }
+}
+
+// flagged is the file in the first two arguments of a call that takes AT_ flags.
+func flagged(flags int) operand {
+	return func(n *notification) string {
+		path := n.text(1)
+		if path == "" && n.args[flags]&unix.AT_EMPTY_PATH != 0 {
+			path = n.folder(0)
+			if !filepath.IsAbs(path) { // a pipe or a socket
+				return ""
+			}
+			return path
+		}
+		return n.resolve(0, path, n.args[flags]&unix.AT_SYMLINK_NOFOLLOW == 0)
+	}
+}
+
+// mapping is the file that is mapped at the address in the first argument.
+func mapping(n *notification) string {
+	maps, _ := os.ReadFile(n.proc("maps"))
+	for line := range strings.Lines(string(maps)) {
+		var from, to uint64
+		if _, err := fmt.Sscanf(line, "%x-%x", &from, &to); err == nil && from <= n.args[0] && n.args[0] < to {
+			if _, path, found := strings.Cut(line, " /"); found {
+				return "/" + strings.TrimSuffix(strings.TrimSuffix(path, "\n"), " (deleted)")
+			}
+		}
+	}
+	return ""
+}
+
+// folder is where a relative path starts.
+func (n *notification) folder(arg int) string {
+	if arg == cwd || int32(n.args[arg]) == unix.AT_FDCWD {
+		return linkTarget(n.proc("cwd"))
+	}
+	return descriptor(arg)(n)
+}
+
+// resolve makes a path absolute and free of symbolic links. Its last part need not exist.
+func (n *notification) resolve(folder int, path string, follow bool) string {
+	if path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = n.folder(folder) + "/" + path
+	}
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	if follow {
+		if whole := realPath(path); whole != "" {
+			return whole
+		}
+	}
+	parent, name := filepath.Split(strings.TrimRight(path, "/"))
+	if parent = realPath(parent); parent == "" {
+		return ""
+	}
+	return filepath.Join(parent, name)
+}
+
+// realPath has the kernel resolve a path. It refuses links such as /proc/self/fd/3,
+// which would lead to this process's files and not the caller's.
+func realPath(path string) string {
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	return linkTarget("/proc/self/fd/" + strconv.Itoa(fd))
+}

@@ -1,0 +1,249 @@
+// Package intercept stops a node at its file calls, by seccomp user notification.
+// That needs no root and no change to the node's program.
+//
+// A Supervisor starts the node behind a shim, which installs a filter for the sorts
+// of call that were asked for. The kernel then asks the supervisor before each such
+// call runs. Calls outside the node's data folder go on at once. The others meet the
+// rules in force, which may fail, hold, slow or report them, and then the disk model.
+package intercept
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/disk"
+)
+
+// Supervisor intercepts the calls of one node, through all of its restarts. It
+// implements cluster.Interceptor, and is safe for concurrent use.
+type Supervisor struct {
+	// data is the data folder, with no symbolic link in its path.
+	data string
+	want cluster.Interception
+
+	mu     sync.Mutex
+	rules  []*rule
+	lastID int
+	// disk is nil unless power cuts were asked for.
+	disk *disk.Model
+	// frozen says that the power has gone, so no call on the data gets an answer.
+	frozen bool
+	// waiting has the threads that are held, slowed or frozen.
+	waiting map[uint32]bool
+}
+
+// New returns a supervisor for the files under data. That folder need not exist yet.
+func New(data string, want cluster.Interception) *Supervisor {
+	s := &Supervisor{data: withoutLinks(data), want: want, waiting: map[uint32]bool{}}
+	if want.PowerCuts {
+		s.disk = disk.New(s.data + ".unsynced")
+	}
+	return s
+}
+
+func withoutLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(withoutLinks(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// call is a notification, with the files that it names.
+type call struct {
+	notification
+	kind                 *sysCall
+	file, target, source dataFile
+}
+
+// dataFile is a file in the data folder. It is zero for any other file.
+type dataFile struct{ path, name string }
+
+// isEntry reports whether the file has a name inside the data folder.
+func (f dataFile) isEntry() bool { return f.name != "" && f.name != "." }
+
+func (s *Supervisor) find(n *notification, locate operand) dataFile {
+	if locate == nil {
+		return dataFile{}
+	}
+	path := locate(n)
+	switch rest, inside := strings.CutPrefix(path, s.data); {
+	case inside && rest == "":
+		return dataFile{path, "."}
+	case inside && rest[0] == '/':
+		return dataFile{path, rest[1:]}
+	}
+	return dataFile{}
+}
+
+// serve answers a listener until every process behind it has ended.
+func (s *Supervisor) serve(listener int) {
+	var delayed sync.WaitGroup
+	ended := make(chan struct{})
+	defer unix.Close(listener)
+	defer delayed.Wait()
+	defer close(ended)
+	// From Linux 6.6 this hands the processor straight over, which makes a call cheaper.
+	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	for {
+		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
+		// The kernel reports POLLERR when a signal interrupts its wait for a lock.
+		if _, err := unix.Poll(ready, -1); ready[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0 {
+			return
+		} else if err != nil || ready[0].Revents&unix.POLLIN == 0 {
+			continue
+		}
+		c := &call{}
+		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.notification) != 0 {
+			continue // the caller was interrupted, and will call again
+		}
+		v := s.judge(listener, c)
+		if !v.waits() {
+			s.answer(listener, c, v.errno)
+			continue
+		}
+		delayed.Go(func() {
+			if v.wait(ended) {
+				s.answer(listener, c, v.errno)
+			}
+		})
+	}
+}
+
+// onData reports whether the call touches the data folder.
+func (c *call) onData() bool { return c.file.name != "" || c.target.name != "" || c.source.name != "" }
+
+// judge finds a call's files, and applies the rules to it.
+func (s *Supervisor) judge(listener int, c *call) (v verdict) {
+	c.kind = sysCalls[c.number]
+	n := &c.notification
+	c.file, c.target, c.source = s.find(n, c.kind.file), s.find(n, c.kind.target), s.find(n, c.kind.source)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.disk != nil {
+		s.disk.Returned(disk.Thread(c.thread))
+	}
+	// If the caller has died, its id may have been another process's when its files were read.
+	if !c.onData() || len(s.rules) > 0 && !stillWaiting(listener, c) {
+		return v
+	}
+	for _, r := range s.rules {
+		if !s.frozen && r.fires(c, s.disk) {
+			v.add(r)
+			s.frozen = r.Action == cluster.FreezeDisk
+		}
+	}
+	if v.waits() {
+		s.waiting[c.thread] = true
+	}
+	return v
+}
+
+func stillWaiting(listener int, c *call) bool {
+	return ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id) == 0
+}
+
+// answer fails a call, or lets it run. The disk model hears of it only now, since
+// a call that is held or failed has no effect.
+func (s *Supervisor) answer(listener int, c *call, errno unix.Errno) {
+	// These two make the data durable whichever file they name.
+	if c.onData() || c.number == unix.SYS_SYNC || c.number == unix.SYS_SYNCFS {
+		s.mu.Lock()
+		if s.waiting[c.thread] = true; s.frozen {
+			s.mu.Unlock()
+			return
+		}
+		delete(s.waiting, c.thread)
+		if errno == 0 && s.disk != nil && c.kind.track != nil && stillWaiting(listener, c) {
+			c.kind.track(tracked{c, s.disk})
+		}
+		s.mu.Unlock()
+	}
+	reply := response{id: c.id, errno: -int32(errno)}
+	if errno == 0 {
+		reply.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+	}
+	_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // fails only if the caller has died
+}
+
+// Holds reports whether a thread is kept waiting at a call. Such a thread does not
+// obey SIGSTOP until the call is over, but nor does it run any of the node's code.
+func (s *Supervisor) Holds(thread int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.waiting[uint32(thread)]
+}
+
+// DropUnsynced implements cluster.Interceptor.
+func (s *Supervisor) DropUnsynced(_ context.Context, seed uint64) (cluster.PowerLoss, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.disk == nil {
+		return cluster.PowerLoss{}, errors.New("the node was not started for power cuts")
+	}
+	s.frozen = false
+	clear(s.waiting)
+	if seed == 0 {
+		return s.disk.Cut(nil)
+	}
+	return s.disk.Cut(rand.New(rand.NewPCG(seed, 0)))
+}
+
+// ResetCalls implements cluster.Interceptor. It also frees all that the supervisor holds.
+func (s *Supervisor) ResetCalls(context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.rules {
+		close(r.disarmed)
+	}
+	s.rules, s.frozen = nil, false
+	if s.disk == nil {
+		return nil
+	}
+	return s.disk.Reset()
+}
+
+// verdict is what the rules have decided for one call.
+type verdict struct {
+	errno unix.Errno
+	// delays are the rules that hold or slow it.
+	delays []*rule
+}
+
+func (v *verdict) add(r *rule) {
+	switch r.Action {
+	case cluster.FailCall:
+		v.errno = r.Error
+	case cluster.HoldCall, cluster.SlowCall:
+		v.delays = append(v.delays, r)
+	}
+}
+
+func (v *verdict) waits() bool { return len(v.delays) > 0 }
+
+// wait returns false if the node ended first.
+func (v *verdict) wait(ended <-chan struct{}) bool {
+	for _, r := range v.delays {
+		var elapsed <-chan time.Time
+		if r.Action == cluster.SlowCall {
+			elapsed = time.After(r.Delay)
+		}
+		select {
+		case <-elapsed:
+		case <-r.disarmed:
+		case <-ended:
+			return false
+		}
+	}
+	return true
+}
