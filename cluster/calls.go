@@ -124,6 +124,8 @@ type PowerLoss struct {
 	// creations, renames and removals that were undone.
 	Bytes int64
 	Names int
+	// Partial says that a random part of what was not durable was kept.
+	Partial bool
 	// Unsynced are the remaining files that had changes which were not durable.
 	Unsynced []string
 	// Mapped are the files that the node could write through mmap. Those writes
@@ -152,4 +154,28 @@ type PowerObserver interface {
 	// PowerCut is called once every process on the node's disk has ended and the
 	// disk has lost what it will, before any of them restarts.
 	PowerCut(node string, loss PowerLoss)
+}
+
+// DiskSharer is a Cluster whose layout has DiskWriters.
+type DiskSharer interface {
+	// SameDisk lists the nodes on a node's disk, beginning with the one that writes to it.
+	SameDisk(node string) []string
+}
+
+// CallProber is a Runtime whose nodes are Interceptors.
+type CallProber interface {
+	// ProbeCalls returns nil if the nodes' kernel lets calls be intercepted, or else says why not.
+	ProbeCalls(ctx context.Context) error
+}
+
+// CanIntercept returns nil if a runtime can intercept file calls, or else an *UnsupportedError.
+func CanIntercept(ctx context.Context, runtime Runtime) error {
+	prober, ok := runtime.(CallProber)
+	if !ok {
+		return &UnsupportedError{Reason: "the " + runtime.Name() + " runtime cannot intercept file calls"}
+	}
+	if err := prober.ProbeCalls(ctx); err != nil {
+		return &UnsupportedError{Reason: "file calls cannot be intercepted here: " + err.Error()}
+	}
+	return nil
 }

@@ -32,6 +32,9 @@ type Reply struct {
 	// when a race to create a name is lost. It overrides the default
 	// expectation, never one that the step states.
 	Excused bool
+	// AfterError says that an error which was injected into the node's file calls
+	// excuses this failure. It holds for a workload's operations too.
+	AfterError bool
 	// Weakened says that a read succeeded, but that a fault in stored data made
 	// Since earlier than it would otherwise be, so the read proves less.
 	Weakened bool

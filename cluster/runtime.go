@@ -53,6 +53,8 @@ type NodeSpec struct {
 	// ClientPorts are the TCP ports that only the harness's clients connect
 	// to. They stay open through a partition.
 	ClientPorts []uint16
+	// Intercept says which file calls the faults of the run need to see. A system leaves it empty.
+	Intercept Interception
 	// OnCrash is called when the program ends other than by Signal(SIGKILL),
 	// Stopper.Shutdown or Close.
 	OnCrash func(status string)

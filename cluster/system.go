@@ -53,6 +53,9 @@ type Layout struct {
 	Timeout time.Duration
 	// FileParams narrow a file fault; the Cluster is then a FileFilter.
 	FileParams []Param
+	// DiskWriters names, for each node that lives on another node's disk, the node
+	// that writes there. The Cluster is then a DiskSharer.
+	DiskWriters map[string]string
 }
 
 // Selection is a name, such as "pd-leader", for a node of some role.
@@ -152,6 +155,8 @@ type Disturbance struct {
 	// InPlace says that the file's bytes change, and so do those of every hard
 	// link to it. Otherwise only its name goes.
 	InPlace bool
+	// FailsCalls says that the node's file calls may return errors.
+	FailsCalls bool
 }
 
 // Diagnosis is one line of "stalemate doctor".

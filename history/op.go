@@ -46,14 +46,23 @@ const (
 	// Suspended is a span, from Call to Return, in which the harness itself did not
 	// run, as after Ctrl-Z. That time is never the system's fault.
 	Suspended Kind = "suspended"
+	// FileTrace says that a node's file calls are recorded from then on.
+	FileTrace Kind = "file-trace"
+	// FileCall is one of those calls, and a part of that line. Its Args are a sort
+	// of call and a file, and then details as NAME=VALUE.
+	FileCall Kind = "file-call"
 	// End is the last line of a run that took all its steps.
 	End Kind = "end"
 )
 
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
-	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Suspended || k == End
+	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Suspended || k == FileTrace || k == FileCall || k == End
 }
+
+// UnseenWrites, in a power cut's proof, precedes the names of files that may have
+// kept more than a real disk would.
+const UnseenWrites = "writes through mmap are not seen, and may all have been kept: "
 
 // Outcome is what a client can know of an operation's effect.
 type Outcome string

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type Schedule struct {
 	kinds               []*kind
 	nodes               []string
 	pattern             string
+	// params are the step's, of which faults inside a call take some.
+	params cluster.Params
 }
 
 // ScheduleParams are what NewSchedule takes.
@@ -30,12 +33,15 @@ func ScheduleParams() []cluster.Param {
 		{Name: "faults"}, {Name: "nodes", Type: cluster.Nodes}, {Name: "file"},
 		{Name: "every", Type: cluster.Duration, Min: least, Max: most},
 		{Name: "for", Type: cluster.Duration, Min: least, Max: most},
+		{Name: "call", Help: "the sort of file call for fail, hold and slow; any by default"},
+		{Name: "delay", Help: "what slow adds to a call, 10ms by default", Type: cluster.Duration, Min: least, Max: most},
+		errorParam, keepParam,
 	}
 }
 
 // NewSchedule plans faults for the given length of time.
 func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Layout) (*Schedule, error) {
-	s := &Schedule{length: length, nodes: params.List("nodes"), pattern: params.Text("file", "")}
+	s := &Schedule{length: length, nodes: params.List("nodes"), pattern: params.Text("file", ""), params: params}
 	s.every = params.Duration("every", max(time.Millisecond, min(time.Second, length/10)))
 	s.hold = params.Duration("for", s.every)
 	if s.nodes == nil {
@@ -44,7 +50,8 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 		}
 	}
 	eligible := slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool {
-		return k.networked && layout.Links == nil || len(k.Args) > 0 && !k.damages && k.Args[0] != "[PEER]"
+		lacksArgs := len(k.Args) > 0 && !k.damages && k.scheduled == nil && k.Args[0] != "[PEER]"
+		return k.networked && layout.Links == nil || lacksArgs || k.observe != nil
 	})
 	for _, name := range params.List("faults") {
 		k, err := spell.Find("fault", name, eligible, func(k *kind) string { return k.Name })
@@ -79,8 +86,19 @@ func (s *Schedule) order(k *kind, node string) Order {
 	o := Order{Verb: k.Name, Node: node}
 	if k.damages {
 		o.Args = []string{s.pattern}
+	} else if k.scheduled != nil {
+		o.Args, o.Params = k.scheduled(s)
 	}
 	return o
+}
+
+func (s *Schedule) callArgs() []string {
+	return []string{s.params.Text("call", cluster.AnyCalls.String()), cmp.Or(s.pattern, everyFile)}
+}
+
+// passOn returns the step's value for a parameter, if it has one.
+func (s *Schedule) passOn(p cluster.Param) cluster.Params {
+	return slices.DeleteFunc(slices.Clone(s.params), func(v cluster.ParamValue) bool { return v.Name != p.Name })
 }
 
 type round struct {

@@ -10,7 +10,10 @@ import (
 )
 
 // kinds is every fault. A new one is a new file and a name here.
-var kinds = []*kind{kill, pause, remove, hide, truncate, corrupt, plant, stall, delay, cut, partition}
+var kinds = []*kind{
+	kill, pause, remove, hide, truncate, corrupt, plant, stall, delay, cut, partition,
+	fail, hold, awaitHold, slow, powerCut, trace,
+}
 
 // kind is one sort of fault. Its Verb gives the step's name, arguments and one line of help.
 type kind struct {
@@ -30,6 +33,14 @@ type kind struct {
 	networked bool
 	// proxied says that it acts on the proxy, so a link must join the two roles.
 	proxied bool
+	// failsCalls says that it makes file calls return errors.
+	failsCalls bool
+	// intercepts, if not nil, says which file calls an order needs to see.
+	intercepts func(Order) cluster.Interception
+	// scheduled, if not nil, gives the arguments and parameters that a chaos step injects it with.
+	scheduled func(*Schedule) ([]string, cluster.Params)
+	// observe replaces inject for a step that goes with faults but disturbs nothing.
+	observe func(*Nemesis, context.Context, Order) error
 	// check, if not nil, rejects an order before anything starts.
 	check  func(Order) error
 	inject func(context.Context, target) (effect, error)
@@ -44,11 +55,22 @@ type effect struct {
 	prove func() (proof string, err error)
 	// met, if not nil, is set once the fault has met traffic, so that prove would succeed.
 	met *atomic.Bool
+	// rule is the rule of a fault inside a call.
+	rule *armedRule
+	// disarm, if not nil, comes before undo. It fails if the fault never fired, and nothing is undone then.
+	disarm func(context.Context) error
+	// spent, if not nil, waits until the fault ends, and reports whether it did so by itself.
+	spent func() bool
+	// recover replaces undo for a fault that restarts several nodes, and writes their lines itself.
+	recover func(ctx context.Context, cause int64) error
 }
+
+func (e effect) undoable() bool { return e.undo != nil || e.recover != nil }
 
 // target is an order with what it acts on.
 type target struct {
 	Order
+	nemesis *Nemesis
 	cluster cluster.Cluster
 	node    cluster.Node
 	// damaging is called with a file's name just before the file is damaged.

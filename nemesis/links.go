@@ -149,5 +149,6 @@ func (n *Nemesis) conclude(f *fault) (err error) {
 // Settle undoes the faults that are proven only by their end. Call it when the
 // last step is over.
 func (n *Nemesis) Settle(ctx context.Context) error {
-	return n.undoAll(ctx, n.take(func(f *fault) bool { return f.prove != nil }))
+	err := n.undoAll(ctx, n.takeUnspent(func(f *fault) bool { return f.prove != nil }))
+	return errors.Join(err, n.endTraces(ctx))
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -25,11 +26,19 @@ var errSlow = errors.New("no proof within " + landingTimeout.String())
 
 // Nemesis holds the faults in force on one cluster. It is safe for concurrent use.
 type Nemesis struct {
+	// Seed, if set before the first order, decides what power cuts with keep=random keep.
+	Seed uint64
+
 	cluster  cluster.Cluster
 	recorder *history.Recorder
 	// scheduled has the nodes that a Schedule is busy with.
 	scheduled sync.Map
 	listeners sync.Map
+	// traces has each traced node's *runningTrace, and disks a lock for each disk that lost power.
+	traces, disks sync.Map
+	randomCuts    atomic.Uint64
+	// ending is held while a fault that is spent ends by itself.
+	ending sync.Mutex
 
 	mu      sync.Mutex
 	inForce []*fault
@@ -69,7 +78,9 @@ func (n *Nemesis) Watch() (disturbed func() bool) {
 // Apply carries out an order that Check accepted. An error means that the
 // fault, or its undoing, did not land.
 func (n *Nemesis) Apply(ctx context.Context, o Order) error {
-	if k := named(o.Verb); k != nil {
+	if k := named(o.Verb); k != nil && k.observe != nil {
+		return k.observe(n, ctx, o)
+	} else if k != nil {
 		_, err := n.inject(ctx, k, o)
 		return err
 	}
@@ -81,7 +92,7 @@ func (n *Nemesis) Apply(ctx context.Context, o Order) error {
 
 func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) {
 	f := &fault{kind: k, order: o}
-	t := target{Order: o, cluster: n.cluster, node: n.cluster.Node(o.Node)}
+	t := target{Order: o, nemesis: n, cluster: n.cluster, node: n.cluster.Node(o.Node)}
 	t.damaging, f.over = n.disturb(k, o)
 	op := o.op()
 	ended := n.take(func(old *fault) bool { return slices.Contains(k.ends, old.kind) && old.order.Node == o.Node })
@@ -107,6 +118,9 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.inForce = append(n.inForce, f)
+	if f.spent != nil {
+		go n.endWhenSpent(f)
+	}
 	return f, nil
 }
 
@@ -120,7 +134,9 @@ func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string), over fu
 	tell := func(file string) {
 		if observer, ok := n.cluster.(cluster.Observer); ok {
 			told() // the file that was picked before has vanished
-			told = observer.Disturb(cluster.Disturbance{Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace})
+			told = observer.Disturb(cluster.Disturbance{
+				Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.failsCalls,
+			})
 		}
 	}
 	if !k.damages {

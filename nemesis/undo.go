@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,12 +43,28 @@ func (n *Nemesis) restartWithoutFault(ctx context.Context, k *kind, o Order) err
 
 // end undoes one fault, unless another step has done so.
 func (n *Nemesis) end(ctx context.Context, f *fault) error {
-	return n.undoAll(ctx, n.take(func(other *fault) bool { return other == f && f.undo != nil }))
+	return n.undoAll(ctx, n.take(func(other *fault) bool { return other == f && f.undoable() }))
 }
 
 // Heal undoes every fault that can be undone.
 func (n *Nemesis) Heal(ctx context.Context) error {
-	return n.undoAll(ctx, n.take(func(f *fault) bool { return f.undo != nil }))
+	return n.undoAll(ctx, n.takeUnspent((*fault).undoable))
+}
+
+// endWhenSpent ends a fault after its last firing, unless a step ends it first.
+func (n *Nemesis) endWhenSpent(f *fault) {
+	if f.spent() {
+		n.ending.Lock()
+		defer n.ending.Unlock()
+		_ = n.end(context.Background(), f) // a failure is in the fault's line
+	}
+}
+
+// takeUnspent is take, once any fault that is ending by itself has ended.
+func (n *Nemesis) takeUnspent(match func(*fault) bool) []*fault {
+	n.ending.Lock()
+	defer n.ending.Unlock()
+	return n.take(match)
 }
 
 // undoAll restarts nodes last, so that they find their files and links whole,
@@ -68,8 +85,19 @@ func (n *Nemesis) undoAll(ctx context.Context, faults []*fault) (err error) {
 }
 
 func (n *Nemesis) undo(ctx context.Context, f *fault) error {
+	if f.disarm != nil {
+		if err := f.disarm(ctx); err != nil {
+			f.prove = func() (string, error) { return "", err }
+			f.over()
+			return n.conclude(f)
+		}
+	}
+	if f.recover != nil {
+		defer f.over()
+		return errors.Join(n.conclude(f), f.recover(ctx, f.line.ID))
+	}
 	op := f.order.op()
-	op.Kind, op.Undoes, op.Opens = history.Kind(f.kind.undoneBy.Name), f.line.ID, f.kind.undoneBy.Opens
+	op.Kind, op.Undoes, op.Opens = history.Kind(cmp.Or(f.kind.undoneBy.Name, "heal")), f.line.ID, f.kind.undoneBy.Opens
 	if err := n.record(ctx, &op, f.undo); err != nil {
 		return err
 	}

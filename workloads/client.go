@@ -83,7 +83,10 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 			call.from = &storedValue{read.Value, len(*cmp.Or(reply.Value, new("")))}
 		}
 	}
-	op, _ := c.issue(ctx, id, call, due)
+	op, reply := c.issue(ctx, id, call, due)
+	if reply.AfterError {
+		op.Expect = history.Any
+	}
 	c.Recorder.Write(&op)
 	return op
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
 )
 
 const (
@@ -49,6 +50,9 @@ type engine struct {
 }
 
 func (*runtime) Name() string { return "docker" }
+
+// ProbeCalls tries this machine's kernel, which is the engine's too.
+func (*runtime) ProbeCalls(context.Context) error { return intercept.Probe() }
 
 func (*runtime) Abilities() cluster.Abilities {
 	return cluster.Abilities{Partitions: true, Images: true, SharedFiles: true}

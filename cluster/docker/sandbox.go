@@ -164,6 +164,9 @@ func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPat
 			h.Mounts, h.AutoRemove, h.NetworkMode = mounts, true, container.NetworkMode(s.network)
 			// These serve the agent; the node runs as the user.
 			h.CapDrop, h.CapAdd = []string{"ALL"}, []string{"SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "NET_ADMIN"}
+			if spec.Intercept != (cluster.Interception{}) { // to read the node's calls, and to restore its files
+				h.CapAdd = append(h.CapAdd, "SYS_PTRACE", "FOWNER", "CHOWN")
+			}
 		},
 	}, nil
 }

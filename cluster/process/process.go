@@ -17,6 +17,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/agent"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
 )
 
 // New returns the runtime.
@@ -29,6 +30,8 @@ func (runtime) Name() string { return "process" }
 func (runtime) Abilities() cluster.Abilities { return cluster.Abilities{SharedFiles: true} }
 
 func (runtime) Available(context.Context) error { return nil }
+
+func (runtime) ProbeCalls(context.Context) error { return intercept.Probe() }
 
 // Clean has nothing to do: the kernel ends the nodes with their harness.
 func (runtime) Clean(context.Context) ([]string, error) { return nil, nil }

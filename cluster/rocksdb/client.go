@@ -14,6 +14,7 @@ import (
 
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	in, o := r.instance(req.Node), order(req)
+	r.nameTransaction(&o, req.ID)
 	switch o.Action {
 	case node.Get, node.Scan:
 		return r.read(ctx, in, o)
@@ -36,6 +37,7 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	switch o.Action {
 	case node.Flush:
 		r.writes.flushed(o.At, o.Families)
+		r.durability.flushed(o.At, o.Families)
 		r.promises.flushed(o.At, o.Families)
 	case node.FlushWAL:
 		r.writes.walFlushed(o.At)
@@ -45,6 +47,20 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 		}
 	}
 	return reply
+}
+
+// nameTransaction gives each prepare a name of its own if writes can be lost. Otherwise a
+// transaction whose end was lost would come back, and be committed in place of a later one.
+func (r *running) nameTransaction(o *node.Request, id int64) {
+	if r.durability == nil || !slices.Contains(setupActions, o.Action) {
+		return
+	}
+	if o.Action == node.Prepare {
+		r.latestPrepares.Store(o.Name, id)
+	}
+	if prepare, ok := r.latestPrepares.Load(o.Name); ok {
+		o.Name = fmt.Sprint(o.Name, "-", prepare)
+	}
 }
 
 // setupActions are the actions whose success later steps rely on.
@@ -72,7 +88,9 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 		return answer, reply
 	}
 	isSetup := slices.Contains(setupActions, o.Action)
-	reply.Excused = answer.Overlapped || r.promises.mayFail(in.Name, o) || r.setupFailed.Load() && (isSetup || answer.NotSent)
+	reply.AfterError = r.promises.afterError(in.Name, o)
+	reply.Excused = reply.AfterError || answer.Overlapped || r.promises.mayFail(in.Name, o) ||
+		r.setupFailed.Load() && (isSetup || answer.NotSent)
 	if isSetup {
 		r.setupFailed.Store(true)
 	}
@@ -82,7 +100,12 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 func (r *running) write(ctx context.Context, in *instance, o node.Request, id int64) cluster.Reply {
 	r.drops.wrote(o.Entries)
 	w := r.writes.begin(id, o)
-	_, reply := r.send(ctx, in, o, func() { r.writes.end(w) })
+	unsynced := r.durability.begin(id, o)
+	answer, reply := r.send(ctx, in, o, func() {
+		r.writes.end(w)
+		r.durability.end(unsynced)
+	})
+	r.durability.answered(unsynced, reply.Outcome, o.Durability.Sync, answer.Error != "")
 	if reply.Outcome == history.OK {
 		r.writes.acknowledged(w)
 	}
@@ -131,8 +154,23 @@ func (r *running) open(ctx context.Context, in *instance, o node.Request) cluste
 	if reply.Outcome == history.Fail {
 		failed()
 	}
-	reply.Revokes = slices.Concat(revoked, r.writes.restart())
+	revoked = slices.Concat(revoked, r.writes.restart(), r.durability.opened(o.At, in.getter(ctx)))
+	reply.Revokes = slices.Compact(slices.Sorted(slices.Values(revoked)))
 	return reply
+}
+
+// getter reads keys for the harness itself, each at most once. The history does not show that.
+func (in *instance) getter(ctx context.Context) func(key string) *capi.Entry {
+	found := map[string]*capi.Entry{}
+	return func(key string) *capi.Entry {
+		if _, asked := found[key]; !asked && ctx.Err() == nil {
+			found[key] = nil
+			if answer, _ := in.call(ctx, node.Request{Action: node.Get, Entries: []capi.Entry{entry(key, nil)}}, nil); len(answer.Entries) > 0 {
+				found[key] = &answer.Entries[0]
+			}
+		}
+		return found[key]
+	}
 }
 
 func (r *running) read(ctx context.Context, in *instance, o node.Request) cluster.Reply {
@@ -149,7 +187,7 @@ func (r *running) read(ctx context.Context, in *instance, o node.Request) cluste
 		return reply
 	}
 	since, reply.Weakened = r.promises.since(in.Name, answer.View, since)
-	since = r.writes.beforeVolatile(keys, since, in.Role == primary)
+	since = min(r.writes.beforeVolatile(keys, since, in.Role == primary), r.durability.beforeLost(keys, since))
 	if since != o.At {
 		reply.Since = &since
 	}

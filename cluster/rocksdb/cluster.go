@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -26,11 +27,14 @@ type running struct {
 	// idle holds the running nodes of an earlier case that this case does not use.
 	idle []*instance
 
-	writes   *writeTracker
-	promises *promises
-	drops    *drops
+	writes     *writeTracker
+	durability *durability
+	promises   *promises
+	drops      *drops
 	// prepared holds each transaction's []history.Item, by name.
 	prepared sync.Map
+	// latestPrepares holds the id of each transaction's latest prepare, by name.
+	latestPrepares sync.Map
 	// setupFailed says that a step on a family or transaction did not succeed.
 	// Later steps that rely on that step are then allowed to fail too.
 	setupFailed atomic.Bool
@@ -46,7 +50,7 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 	r := &running{
 		plan: p, env: env, instances: make([]*instance, len(p.members)),
 		writes:   newWriteTracker(now, p.members[0].enabled(p, "manual_wal_flush")),
-		promises: newPromises(now, p), drops: newDrops(now, p.families),
+		promises: newPromises(now, p), drops: newDrops(now, p.families), durability: newDurability(now, p),
 	}
 	var launches, opens errgroup.Group
 	r.idle = idle
@@ -115,6 +119,24 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 }
 
 func (r *running) Disturb(d cluster.Disturbance) func() { return r.promises.disturb(d) }
+
+// SameDisk lists every node: secondaries read the primary's folder, and followers link to its files.
+func (r *running) SameDisk(string) (names []string) {
+	for _, in := range r.instances {
+		names = append(names, in.Name)
+	}
+	return names
+}
+
+func (r *running) PowerCut(_ string, loss cluster.PowerLoss) {
+	r.durability.powerCut(loss)
+	if unsyncedWALs(loss) > 0 {
+		r.promises.tearWAL()
+	}
+	if r.plan.needs[capi.TwoPhase] { // any phase of a transaction may be lost
+		r.setupFailed.Store(true)
+	}
+}
 
 // FilterFiles asks the primary which tables are a family's.
 func (r *running) FilterFiles(ctx context.Context, _ string, names []string, params cluster.Params) ([]string, error) {

@@ -31,6 +31,9 @@ type promises struct {
 	// damagedOpens counts the times that the primary opened damaged files. What it
 	// lost then is unknown, so no later read is required to return any write.
 	damagedOpens int
+	// strictWAL says that the options refuse a WAL whose last record is cut short,
+	// and tornWAL that a fault may have left one.
+	strictWAL, tornWAL bool
 }
 
 type interval struct{ call, ret int64 }
@@ -43,12 +46,14 @@ type nodeProgress struct {
 	last, frozen node.View
 	// damage has the file faults that reach the node, by harm.
 	damage [losesData + 1]damage
+	// callErrors follows the faults that fail the node's own file calls.
+	callErrors damage
 	// A follower has seen a flush once it has run undisturbed for grace.
 	grace, undisturbedSince, horizonAtFault int64
 }
 
 func newPromises(now func() int64, p *plan) *promises {
-	ps := &promises{now: now, nodes: map[string]*nodeProgress{}}
+	ps := &promises{now: now, nodes: map[string]*nodeProgress{}, strictWAL: p.recoveryMode() == "kAbsoluteConsistency"}
 	for _, m := range p.members {
 		// Prepare has made sure that the library reads the same number.
 		period, _ := number(m.dbOptions(p).value(refreshPeriod))
@@ -81,7 +86,15 @@ func (ps *promises) disturb(d cluster.Disturbance) (over func()) {
 	now, target := ps.now(), ps.nodes[d.Node]
 	if !d.Damage {
 		target.horizonAtFault, target.undisturbedSince = target.horizon(now), never
-		return ps.locked(func() { target.undisturbedSince = ps.now() })
+		if d.FailsCalls {
+			target.callErrors.inForce++
+			ps.tornWAL = ps.tornWAL || target.role == primary
+		}
+		return ps.locked(func() {
+			if target.undisturbedSince = ps.now(); d.FailsCalls {
+				target.callErrors = damage{inForce: target.callErrors.inForce - 1, repaired: ps.now()}
+			}
+		})
 	}
 	// A follower's folder holds its own hard links, which no other node uses.
 	reached := []*nodeProgress{target}
@@ -131,6 +144,20 @@ func (ps *promises) dataDamaged(n *nodeProgress, v node.View) bool {
 	return ps.damagedOpens > 0 || n.damage[losesData].since(v.Opened)
 }
 
+func (ps *promises) tearWAL() { ps.locked(func() { ps.tornWAL = true })() }
+
+// afterError reports whether an injected error can explain why a request failed. A node may
+// go on failing until it opens again. That never excuses an answer that it does give.
+func (ps *promises) afterError(name string, o node.Request) bool {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	n := ps.nodes[name]
+	if o.Action == node.Open {
+		return n.callErrors.since(o.At)
+	}
+	return n.callErrors.since(min(o.At, n.last.Opened))
+}
+
 // mayFail reports whether a file fault can explain why a request failed.
 func (ps *promises) mayFail(name string, o node.Request) bool {
 	ps.mu.Lock()
@@ -140,7 +167,7 @@ func (ps *promises) mayFail(name string, o node.Request) bool {
 		return n.damage[blocksOpens].since(since) || n.damage[blocksCatchUps].since(since)
 	}
 	switch {
-	case ps.dataDamaged(n, n.last):
+	case ps.dataDamaged(n, n.last), ps.strictWAL && ps.tornWAL && (o.Action == node.Open || n.last.Closed || n.role != primary):
 		return true
 	case o.Action == node.Open:
 		return blocked(o.At)

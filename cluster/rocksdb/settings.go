@@ -48,6 +48,8 @@ type plan struct {
 	durabilities []capi.Durability
 	// corruptsTables says that a fault may zero an SST.
 	corruptsTables bool
+	// losesWrites says that a fault may cut the power, or fail a write to the WAL.
+	losesWrites bool
 	// shared is the library of the nodes that name none of their own.
 	shared library
 	probes *probes
@@ -139,7 +141,11 @@ func (p *plan) declareFamilies() error {
 }
 
 func (p *plan) Layout() cluster.Layout {
-	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout, FileParams: []cluster.Param{{Name: "family"}}}
+	writers := map[string]string{}
+	for _, m := range p.members[1:] {
+		writers[m.Name] = primary
+	}
+	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers}
 }
 
 func (p *plan) nodes() []history.Node {

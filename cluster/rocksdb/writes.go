@@ -29,6 +29,8 @@ func (s span) has(key string) bool {
 type writeTracker struct {
 	now       func() int64
 	manualWAL bool
+	// allVolatile makes every write volatile, as it is in the face of a power cut.
+	allVolatile bool
 
 	mu       sync.Mutex
 	inFlight map[*write]bool
@@ -41,6 +43,8 @@ type write struct {
 	volatile, noWAL bool
 	// lost says that the primary restarted while the write was volatile.
 	lost bool
+	// prints are durability's fingerprints of the values, one for each key.
+	prints []uint64
 }
 
 // volatileWrites is the volatile writes of one key. open has those that are still volatile.
@@ -61,7 +65,7 @@ func newWriteTracker(now func() int64, manualWAL bool) *writeTracker {
 
 func (l *writeTracker) begin(id int64, o node.Request) *write {
 	w := &write{id: id, call: o.At, ended: never, noWAL: o.Durability.NoWAL}
-	w.volatile = w.noWAL || l.manualWAL && !o.Durability.Sync
+	w.volatile = l.allVolatile || w.noWAL || l.manualWAL && !o.Durability.Sync
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.inFlight[w] = true
@@ -148,18 +152,61 @@ func (a *volatileWrites) close(now int64, done func(*write) bool) {
 
 // restart marks every volatile write as lost, and returns their ids.
 func (l *writeTracker) restart() (ids []int64) {
+	for _, w := range l.loseAll() {
+		ids = append(ids, w.id)
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// loseAll marks every volatile write as lost, and returns those that were not before.
+func (l *writeTracker) loseAll() (lost []*write) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, a := range l.keys {
 		a.firstLost = a.first
 		for _, w := range a.open {
 			if !w.lost {
-				w.lost, ids = true, append(ids, w.id)
+				w.lost, lost = true, append(lost, w)
 			}
 		}
 	}
-	slices.Sort(ids)
-	return ids
+	return lost
+}
+
+// lose marks one volatile write as lost.
+func (l *writeTracker) lose(w *write) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w.lost = true
+	for _, key := range w.keys {
+		l.keys[key].firstLost = min(l.keys[key].firstLost, w.call)
+	}
+}
+
+// forget drops a volatile write that certainly had no effect.
+func (l *writeTracker) forget(w *write) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, key := range w.keys {
+		l.keys[key].close(l.now(), func(other *write) bool { return other == w })
+	}
+}
+
+// keep says that some volatile writes are stored after all, so those that they replaced no longer matter.
+func (l *writeTracker) keep(writes []*write) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	kept, latest := map[*write]bool{}, map[string]int64{}
+	for _, w := range writes {
+		kept[w] = true
+		for _, key := range w.keys {
+			latest[key] = max(latest[key], w.call)
+		}
+	}
+	for key, call := range latest {
+		l.keys[key].close(l.now(), func(w *write) bool { return kept[w] || w.ended < call })
+	}
 }
 
 // beforeInFlight serves reads of the primary. A write reaches the WAL before

@@ -23,6 +23,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
 	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 )
@@ -41,7 +43,9 @@ type agent struct {
 	ownProcess bool
 	// settings are set once, by the first call.
 	settings settings
-	program  atomic.Pointer[program]
+	// supervisor is nil unless the settings ask for file calls to be intercepted.
+	supervisor *intercept.Supervisor
+	program    atomic.Pointer[program]
 	// packetRules counts the sets of packet rules made so far.
 	packetRules atomic.Int64
 }
@@ -52,13 +56,17 @@ type settings struct {
 	// User, if not nil, runs the program and owns the files that the agent makes.
 	User *syscall.Credential
 	// OwnFiles says that the harness does not see the agent's files.
-	OwnFiles bool
+	OwnFiles  bool
+	Intercept cluster.Interception
 }
 
 var configureCall = newCall("configure", (*agent).configure)
 
 func (a *agent) configure(s settings) (none, error) {
 	a.settings = s
+	if s.Intercept != (cluster.Interception{}) && s.Data != "" {
+		a.supervisor = intercept.New(s.Data, s.Intercept)
+	}
 	if !s.OwnFiles || s.Data == "" {
 		return none{}, nil
 	}
@@ -107,6 +115,9 @@ func serve(conn io.ReadWriteCloser, ownProcess bool) {
 	server.ServeConn(Pipes{notifyingReader{conn, disconnect}, conn})
 	disconnect()
 	_, _ = a.wait(none{}) // fails only if nothing was ever started
+	if a.supervisor != nil {
+		_ = a.supervisor.ResetCalls(connected) // what it cannot remove goes with the workspace
+	}
 }
 
 // notifyingReader reports the end of its stream at once. net/rpc would first

@@ -28,7 +28,7 @@ type Placement struct {
 }
 
 // Node is the harness's side of the connection to an agent. It implements
-// cluster.Node, Pauser, Sampler, Stopper and FolderHolder.
+// cluster.Node, Pauser, Sampler, Stopper, FolderHolder and Interceptor.
 type Node struct {
 	spec      cluster.NodeSpec
 	placement Placement
@@ -53,7 +53,8 @@ type Nodes struct {
 // Connect adds the node behind a connection to an agent. The node owns the connection.
 func (s *Nodes) Connect(ctx context.Context, conn io.ReadWriteCloser, spec cluster.NodeSpec, at Placement) (*Node, error) {
 	n := &Node{spec: spec, placement: at, client: rpc.NewClient(conn)}
-	if err := configureCall.do(ctx, n, settings{Data: spec.Data, Log: spec.Log, User: at.User, OwnFiles: at.OwnFiles}); err != nil {
+	own := settings{Data: spec.Data, Log: spec.Log, User: at.User, OwnFiles: at.OwnFiles, Intercept: spec.Intercept}
+	if err := configureCall.do(ctx, n, own); err != nil {
 		n.client.Close()
 		return nil, err
 	}

@@ -49,6 +49,9 @@ func (a *agent) start(c cluster.Command) (pid int, err error) {
 	if err != nil {
 		return 0, errors.Join(err, first.Kill())
 	}
+	if a.supervisor != nil {
+		tree.Held = a.supervisor.Holds
+	}
 	p := &program{first: first, tree: tree, done: make(chan struct{})}
 	a.program.Store(p)
 	go p.watch(a.connected, ended)

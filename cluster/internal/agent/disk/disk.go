@@ -116,7 +116,7 @@ func (m *Model) Cut(keep *rand.Rand) (cluster.PowerLoss, error) {
 	for t := range m.running {
 		m.Returned(t)
 	}
-	loss := cluster.PowerLoss{Mapped: slices.Sorted(maps.Keys(m.mapped))}
+	loss := cluster.PowerLoss{Partial: keep != nil, Mapped: slices.Sorted(maps.Keys(m.mapped))}
 	kept := 0
 	if keep != nil {
 		kept = keep.IntN(len(m.changes) + 1)
@@ -165,7 +165,8 @@ func (m *Model) fail(err error) {
 // stashPath returns an unused name in the stash.
 func (m *Model) stashPath() string {
 	if m.stashed++; m.stashed == 1 {
-		m.fail(os.MkdirAll(m.stash, 0o700))
+		// The agent may be root, and whoever owns the workspace must be able to remove this.
+		m.fail(errors.Join(os.MkdirAll(m.stash, 0o777), os.Chmod(m.stash, 0o777)))
 	}
 	return filepath.Join(m.stash, fmt.Sprintf("%012d", m.stashed))
 }

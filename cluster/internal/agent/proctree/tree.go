@@ -18,6 +18,9 @@ import (
 
 // Tree is the processes of one life of a node. It is safe for concurrent use.
 type Tree struct {
+	// Held, if set before the tree is used, reports whether a thread waits at an intercepted call.
+	Held func(thread int) bool
+
 	first  int
 	adopts bool
 
@@ -159,8 +162,9 @@ func (t *Tree) SetStopped(ctx context.Context, stop bool) error {
 	}
 	return Await(ctx, func() bool {
 		members := t.signal(syscall.SIGSTOP)
+		stopped := Obeyed(members, true) || t.Held != nil && stoppedOrHeld(members, t.Held)
 		// A member may have forked between the look and the signal.
-		return Obeyed(members, true) && !slices.ContainsFunc(t.Members(), func(pid int) bool { return !slices.Contains(members, pid) })
+		return stopped && !slices.ContainsFunc(t.Members(), func(pid int) bool { return !slices.Contains(members, pid) })
 	})
 }
 

@@ -2,10 +2,11 @@ package node
 
 import (
 	"fmt"
-	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept/unseen"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 )
 
@@ -102,20 +103,19 @@ func changes(data string, do func()) bool {
 }
 
 func fileState(data string) string {
-	entries, err := os.ReadDir(data)
+	names, err := unseen.Names(data)
 	if err != nil {
 		return err.Error()
 	}
 	var state strings.Builder
-	for _, e := range entries {
-		name := e.Name()
+	for _, name := range names {
 		if strings.HasPrefix(name, "LOG") {
 			continue
 		}
 		state.WriteString(name)
 		if strings.HasPrefix(name, "MANIFEST-") {
-			if info, err := e.Info(); err == nil {
-				fmt.Fprintf(&state, " %d ", info.Size())
+			if size, err := unseen.Size(filepath.Join(data, name)); err == nil {
+				fmt.Fprintf(&state, " %d ", size)
 			}
 		}
 	}

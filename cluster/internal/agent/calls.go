@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
+)
+
+var errNotIntercepted = errors.New("its file calls are not intercepted; it may have no data folder")
+
+func withInterception(a *agent, cmd *exec.Cmd, start func() error) error {
+	if a.supervisor == nil || cmd.Err != nil {
+		return start()
+	}
+	return a.supervisor.Start(cmd, start)
+}
+
+type awaitedRule struct{ ID, Times int }
+
+var (
+	armCall          = newSupervisorCall("arm", (*intercept.Supervisor).Arm)
+	disarmCall       = newSupervisorCall("disarm", (*intercept.Supervisor).Disarm)
+	dropUnsyncedCall = newSupervisorCall("drop-unsynced", (*intercept.Supervisor).DropUnsynced)
+	awaitFiredCall   = newSupervisorCall("await-fired",
+		func(s *intercept.Supervisor, ctx context.Context, r awaitedRule) (cluster.CallReport, error) {
+			return s.AwaitFired(ctx, r.ID, r.Times)
+		})
+	resetCallsCall = newSupervisorCall("reset-calls", func(s *intercept.Supervisor, ctx context.Context, _ none) (none, error) {
+		return none{}, s.ResetCalls(ctx)
+	})
+)
+
+func newSupervisorCall[Arg, Result any](
+	name string, do func(*intercept.Supervisor, context.Context, Arg) (Result, error),
+) call[Arg, Result] {
+	return newCall(name, func(a *agent, arg Arg) (nothing Result, err error) {
+		if a.supervisor == nil {
+			return nothing, errNotIntercepted
+		}
+		return do(a.supervisor, a.connected, arg)
+	})
+}
+
+// Arm implements cluster.Interceptor.
+func (n *Node) Arm(ctx context.Context, rule cluster.CallRule) (int, error) {
+	return armCall.on(ctx, n, rule)
+}
+
+// AwaitFired implements cluster.Interceptor. Unlike other calls this one is long,
+// and has no effect, so it is not awaited once ctx has ended.
+func (n *Node) AwaitFired(ctx context.Context, id, times int) (cluster.CallReport, error) {
+	var report cluster.CallReport
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		report, err = awaitFiredCall.on(ctx, n, awaitedRule{id, times})
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return report, err
+	case <-ctx.Done():
+		return cluster.CallReport{}, context.Cause(ctx)
+	}
+}
+
+// Disarm implements cluster.Interceptor.
+func (n *Node) Disarm(ctx context.Context, id int) (cluster.CallReport, error) {
+	return disarmCall.on(ctx, n, id)
+}
+
+// DropUnsynced implements cluster.Interceptor.
+func (n *Node) DropUnsynced(ctx context.Context, seed uint64) (cluster.PowerLoss, error) {
+	if n.Process().Running() {
+		return cluster.PowerLoss{}, errors.New(n.Name() + " is still running")
+	}
+	return dropUnsyncedCall.on(ctx, n, seed)
+}
+
+// ResetCalls implements cluster.Interceptor.
+func (n *Node) ResetCalls(ctx context.Context) error {
+	if n.spec.Intercept == (cluster.Interception{}) || n.spec.Data == "" {
+		return nil
+	}
+	return resetCallsCall.do(ctx, n, none{})
+}

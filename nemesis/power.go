@@ -1,0 +1,200 @@
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+var (
+	keepParam = cluster.Param{Name: "keep", Help: "random keeps a part of what was not synced", Choices: []string{"synced", "random"}}
+	seedParam = cluster.Param{Name: "seed", Help: "picks that part, in place of the run's seed", Type: cluster.Count, Min: 1, Max: 1e15}
+)
+
+var powerCut = &kind{
+	Verb: cluster.Verb{
+		Name: "power-cut", Args: []string{"[CALL]", "[PATTERN]"}, Params: []cluster.Param{keepParam, seedParam, nthParam},
+		Help: "ends every process on the node's disk, now or at a file call, and leaves only what was synced",
+	},
+	undoneBy: restart,
+	intercepts: func(o Order) (need cluster.Interception) {
+		if len(o.Args) > 0 {
+			need = namedCalls(o)
+		}
+		need.PowerCuts = true
+		return need
+	},
+	check: func(o Order) error {
+		switch {
+		case o.Params.Has(seedParam.Name) && o.Params.Text(keepParam.Name, "") != "random":
+			return errors.New("seed= needs keep=random")
+		case len(o.Args) == 2:
+			return checkCall(o)
+		case len(o.Args) == 1 || o.Params.Has(nthParam.Name):
+			return errors.New("write power-cut NODE, or power-cut NODE CALL PATTERN")
+		}
+		return nil
+	},
+	scheduled: func(s *Schedule) ([]string, cluster.Params) { return nil, s.passOn(keepParam) },
+	inject: func(ctx context.Context, t target) (effect, error) {
+		o := newOutage(t)
+		if len(t.Args) > 0 {
+			return o.atCall(ctx)
+		}
+		proof, err := o.cut(ctx)
+		return effect{proof: proof, recover: o.restart}, err
+	},
+}
+
+// outage is one power cut of one disk.
+type outage struct {
+	target
+	// onDisk are the disk's nodes. The first is the one that writes to it.
+	onDisk []string
+	// seed is 0 unless a random part is kept.
+	seed uint64
+	// down are the nodes that the end of the outage restarts.
+	down []string
+}
+
+func newOutage(t target) *outage {
+	o := &outage{target: t, onDisk: []string{t.Node}}
+	if sharer, ok := t.cluster.(cluster.DiskSharer); ok {
+		o.onDisk = sharer.SameDisk(t.Node)
+	}
+	if t.Params.Text(keepParam.Name, "") == "random" {
+		drawn := 1 + rand.New(rand.NewPCG(t.nemesis.Seed, t.nemesis.randomCuts.Add(1))).IntN(1e6)
+		o.seed = uint64(t.Params.Int(seedParam.Name, drawn))
+	}
+	return o
+}
+
+// atCall arms the cut. From that call on the disk answers nothing, so the moment at
+// which the processes are then killed does not change what is durable.
+func (o *outage) atCall(ctx context.Context) (effect, error) {
+	rule := ruleOf(o.Order, cluster.FreezeDisk)
+	rule.Times = 1
+	r, err := arm(ctx, o.target, rule)
+	if err != nil {
+		return effect{}, err
+	}
+	var proof string
+	cut := make(chan error, 1)
+	go func() {
+		defer close(cut)
+		if r.await(1) {
+			var err error
+			proof, err = o.cutInTime()
+			cut <- err
+		}
+	}()
+	disarm := func(ctx context.Context) error {
+		missed := r.disarm(ctx)
+		err, done := <-cut
+		if missed == nil && !done { // the rule fired just before it was disarmed
+			proof, err = o.cutInTime()
+		}
+		return errors.Join(missed, err)
+	}
+	prove := func() (string, error) { return r.describe(r.final, "never ran: "+proof) }
+	return effect{disarm: disarm, recover: o.restart, prove: prove}, nil
+}
+
+func (o *outage) cutInTime() (proof string, err error) {
+	ctx, cancel := o.nemesis.recorder.WithTimeout(context.Background(), landingTimeout, errSlow)
+	defer cancel()
+	return o.cut(ctx)
+}
+
+func (o *outage) cut(ctx context.Context) (proof string, err error) {
+	disk, err := interceptorOf(o.cluster.Node(o.onDisk[0]))
+	if err != nil {
+		return "", err
+	}
+	lock := o.nemesis.diskLock(o.onDisk[0])
+	lock.Lock()
+	defer lock.Unlock()
+	var ended []string
+	for _, name := range o.onDisk {
+		node := o.cluster.Node(name)
+		running := node.Process().Running()
+		if running {
+			if _, err := kill.inject(ctx, target{node: node}); err != nil {
+				return "", err
+			}
+			ended = append(ended, name)
+		}
+		// Another node that was killed stays down until its own restart.
+		if running || name == o.Node {
+			o.down = append(o.down, name)
+			o.supersede(name)
+		}
+	}
+	loss, err := disk.DropUnsynced(ctx, o.seed)
+	if err != nil {
+		return "", err
+	}
+	if observer, ok := o.cluster.(cluster.PowerObserver); ok {
+		observer.PowerCut(o.onDisk[0], loss)
+	}
+	return o.describe(ended, loss), nil
+}
+
+// supersede ends the faults on a node's processes, which the outage has taken over.
+func (o *outage) supersede(node string) {
+	n := o.nemesis
+	for _, old := range n.take(func(f *fault) bool { return f.order.Node == node && (f.kind == pause || f.kind == kill) }) {
+		n.recorder.Mark(history.Op{
+			Node: node, Kind: history.Kind(o.Verb), Fault: true, Undoes: old.line.ID, Outcome: history.OK, Proof: "its disk lost power",
+		})
+		old.over()
+	}
+}
+
+func (o *outage) describe(ended []string, loss cluster.PowerLoss) string {
+	proof := "no process was running"
+	if len(ended) > 0 {
+		proof = strings.Join(ended, ", ") + " ended"
+	}
+	proof += fmt.Sprintf("; the disk lost %d bytes and %d changes of names", loss.Bytes, loss.Names)
+	if o.seed != 0 {
+		proof += fmt.Sprintf(", with seed=%d", o.seed)
+	}
+	if len(loss.Mapped) > 0 {
+		proof += "; " + history.UnseenWrites + strings.Join(loss.Mapped[:min(3, len(loss.Mapped))], ", ")
+		if len(loss.Mapped) > 3 {
+			proof += fmt.Sprintf(" and %d more", len(loss.Mapped)-3)
+		}
+	}
+	return proof
+}
+
+// restart brings the disk's nodes back one by one, the writer first, since each may
+// read what an earlier one repairs. cause is the id of the cut's line.
+func (o *outage) restart(ctx context.Context, cause int64) error {
+	lock := o.nemesis.diskLock(o.onDisk[0])
+	lock.Lock()
+	defer lock.Unlock()
+	for _, name := range o.down {
+		if node := o.cluster.Node(name); !node.Process().Running() {
+			op := history.Op{Node: name, Kind: history.Kind(restart.Name), Fault: true, Undoes: cause, Opens: true}
+			if err := o.nemesis.record(ctx, &op, startAgain(node)); err != nil {
+				return err
+			}
+			o.nemesis.recoverNode(ctx, name)
+		}
+	}
+	return nil
+}
+
+// diskLock keeps the cuts and recoveries of one disk apart.
+func (n *Nemesis) diskLock(writer string) *sync.Mutex {
+	lock, _ := n.disks.LoadOrStore(writer, new(sync.Mutex))
+	return lock.(*sync.Mutex)
+}
