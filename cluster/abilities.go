@@ -19,6 +19,7 @@ type AbilityDeclarer interface {
 // On returns the Want for a runtime: with its name, and with what it declares.
 func (w Want) On(runtime Runtime) Want {
 	w.Runtime, w.abilities, w.declared = runtime.Name(), Abilities{}, false
+	w.prober, _ = runtime.(CallProber)
 	if declarer, ok := runtime.(AbilityDeclarer); ok {
 		w.abilities, w.declared = declarer.Abilities(), true
 	}

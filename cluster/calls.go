@@ -168,14 +168,13 @@ type CallProber interface {
 	ProbeCalls(ctx context.Context) error
 }
 
-// CanIntercept returns nil if a runtime can intercept file calls, or else an *UnsupportedError.
-func CanIntercept(ctx context.Context, runtime Runtime) error {
-	prober, ok := runtime.(CallProber)
-	if !ok {
-		return &UnsupportedError{Reason: "the " + runtime.Name() + " runtime cannot intercept file calls"}
+// CanIntercept returns nil if the runtime can intercept file calls, or else an *UnsupportedError.
+func (w Want) CanIntercept(ctx context.Context) error {
+	if w.prober == nil {
+		return Unsupported("the %s runtime cannot intercept file calls", w.Runtime)
 	}
-	if err := prober.ProbeCalls(ctx); err != nil {
-		return &UnsupportedError{Reason: "file calls cannot be intercepted here: " + err.Error()}
+	if err := w.prober.ProbeCalls(ctx); err != nil {
+		return Unsupported("file calls cannot be intercepted here: %v", err)
 	}
 	return nil
 }

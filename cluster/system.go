@@ -70,7 +70,8 @@ type Want struct {
 	Runtime, Image string
 	Progress       Progress
 
-	// These are set by On, and read by Abilities.
+	// These are set by On, and read by Abilities and CanIntercept.
+	prober CallProber
 	abilities Abilities
 	declared  bool
 }

@@ -30,6 +30,17 @@ func (needs Needs) Add(o Order, layout cluster.Layout) {
 	}
 }
 
+// Union is what serves both needs and other.
+func (needs Needs) Union(other Needs) Needs {
+	both := Needs{}
+	for _, each := range []Needs{needs, other} {
+		for node, need := range each {
+			both[node] = both[node].Union(need)
+		}
+	}
+	return both
+}
+
 // Covers reports whether nodes that were started for needs can also serve other.
 func (needs Needs) Covers(other Needs) bool {
 	for node, need := range other {

@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"context"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -23,8 +24,8 @@ const (
 	tinyBuffers = "cluster.options.write_buffer_size=65536"
 )
 
-func (*plan) Space(cluster.Want) cluster.Space {
-	return cluster.Space{
+func (*plan) Space(want cluster.Want) cluster.Space {
+	space := cluster.Space{
 		Themes: []cluster.Theme{
 			secondaryTheme(15, "secondary-0"),
 			damaged(secondaryTheme(15, "secondary-0")),
@@ -45,6 +46,50 @@ func (*plan) Space(cluster.Want) cluster.Space {
 		Counts:  map[string]string{secondary: "secondaries", follower: "followers"},
 		Unasked: []string{"flush primary"},
 	}
+	if want.CanIntercept(context.Background()) == nil {
+		space.Themes = append(space.Themes, powerCutTheme(), failedCallTheme())
+	}
+	return space
+}
+
+// powerCutTheme cuts the power between steps, and at a call inside one.
+func powerCutTheme() cluster.Theme {
+	t := secondaryTheme(1, "secondary-0")
+	t.Closing = append(t.Closing, "get primary {key}")
+	t.Pools = append(t.Pools, cluster.Pool{Name: "keep", Words: words("synced", "random")})
+	inside := func(step, call, needs string) cluster.Move {
+		return cluster.Move{
+			Step: "power-cut primary " + call + " keep={keep}", Then: []string{step, "restart primary"},
+			Weight: 4, Share: 0.5, Needs: needs, Unless: troubled, ReadBack: true, Alone: true,
+		}
+	}
+	t.Moves = append(t.Moves,
+		cluster.Move{Step: "put primary {key} sync=true", Weight: 12, Share: 0.6},
+		cluster.Move{Step: "power-cut primary keep={keep}", Then: []string{"restart primary"}, Weight: 12, Unless: troubled, ReadBack: true, Alone: true},
+		inside("put primary {key} sync=true", "sync *.log", ""),
+		inside("reopen primary", "sync MANIFEST-*", ""),
+		inside("reopen primary", "rename CURRENT", ""),
+		inside("reopen primary", "unlink MANIFEST-*", ""),
+	)
+	return t
+}
+
+// failedCallTheme fails one call of a step that is sure to make it.
+func failedCallTheme() cluster.Theme {
+	t := secondaryTheme(1, "secondary-0")
+	t.Closing = slices.Concat([]string{"reopen primary"}, t.Closing)
+	inside := func(call string, then ...string) cluster.Move {
+		return cluster.Move{Step: "fail " + call, Then: then, Weight: 5, Share: 0.4, Unless: troubled, ReadBack: true, Alone: true}
+	}
+	t.Moves = append(t.Moves,
+		inside("{reader} read MANIFEST-*", "catch-up {reader}", "catch-up {reader}"),
+		inside("{reader} list .", "catch-up {reader}", "catch-up {reader}"),
+		inside("{reader} read *.log", "catch-up {reader}", "catch-up {reader}"),
+		inside("primary sync *.log", "put primary {key} sync=true", "reopen primary"),
+		inside("primary write *.log", "put primary {key} sync=true", "reopen primary"),
+		inside("primary sync MANIFEST-*", "reopen primary", "reopen primary"),
+	)
+	return t
 }
 
 func secondaryTheme(weight int, readers ...string) cluster.Theme {

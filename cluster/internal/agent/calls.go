@@ -9,7 +9,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
 )
 
-var errNotIntercepted = errors.New("its file calls are not intercepted; it may have no data folder")
+var errNotIntercepted = errors.New("its file calls are not intercepted: it has no data folder, or the scenario that started it has no such step")
 
 func withInterception(a *agent, cmd *exec.Cmd, start func() error) error {
 	if a.supervisor == nil || cmd.Err != nil {
