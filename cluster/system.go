@@ -71,7 +71,7 @@ type Want struct {
 	Progress       Progress
 
 	// These are set by On, and read by Abilities and CanIntercept.
-	prober CallProber
+	prober    CallProber
 	abilities Abilities
 	declared  bool
 }

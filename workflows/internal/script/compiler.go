@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
@@ -25,13 +26,14 @@ type compiler struct {
 	streams int
 	steps   int
 	time    time.Duration
+	needs   nemesis.Needs
 }
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {
 	layout, own := plan.Layout(), system.Verbs()
 	return &compiler{
 		plan: plan, layout: layout, verbs: NewVerbs(own, layout), offers: workloads.Offers(own),
-		references: references(layout), batches: map[*scenario.Step]action{},
+		references: references(layout), batches: map[*scenario.Step]action{}, needs: nemesis.Needs{},
 	}
 }
 

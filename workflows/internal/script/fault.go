@@ -104,6 +104,7 @@ func (c *compiler) admit(orders []nemesis.Order) error {
 		if err := nemesis.Check(o); err != nil {
 			return err
 		}
+		c.needs.Add(o, c.layout)
 		if err := c.plan.Admit(o.Request()); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
@@ -31,6 +32,8 @@ type Script struct {
 	// Steps counts them, and Time adds up their sleeps and schedules.
 	Steps int
 	Time  time.Duration
+	// Needs says which file calls of each node its faults must see.
+	Needs nemesis.Needs
 }
 
 // Compile checks a list of steps, and has the plan admit each.
@@ -40,7 +43,7 @@ func Compile(ctx context.Context, steps []scenario.Step, system cluster.System, 
 	for i := 0; err == nil && i < len(c.loads); i++ {
 		err = c.loads[i].at.Wrap(c.checkLength(c.loads[i]))
 	}
-	return &Script{run: run, Steps: c.steps, Time: c.time}, err
+	return &Script{run: run, Steps: c.steps, Time: c.time, Needs: c.needs}, err
 }
 
 // Incremental returns what compiles steps one at a time, each knowing the

@@ -47,6 +47,7 @@ type runningLoad struct {
 // NewStage readies a cluster for scripts. Workloads run until ctx ends, or Close.
 func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder, timeout time.Duration, seed int64) *Stage {
 	faults := nemesis.New(c, recorder)
+	faults.Seed = uint64(seed)
 	return &Stage{
 		cluster: c, nemesis: faults, seed: seed, lasting: ctx,
 		client: &workloads.Client{Cluster: c, Recorder: recorder, Timeout: timeout, Watch: faults.Watch, OnFault: faults.OnFault},

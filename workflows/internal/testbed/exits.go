@@ -7,14 +7,16 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/nemesis"
 )
 
-// exitWatcher is a sandbox that gives each node its log, and writes an unasked
-// exit in the history. Exits are held back until the cluster has started: one
+// exitWatcher is a sandbox that gives each node its log and its filter, and writes an
+// unasked exit in the history. Exits are held back until the cluster has started: one
 // that keeps it from starting makes the run inconclusive, and is no finding.
 type exitWatcher struct {
 	cluster.Sandbox
-	logs string
+	logs  string
+	needs nemesis.Needs
 
 	mu       sync.Mutex
 	recorder *history.Recorder
@@ -23,6 +25,7 @@ type exitWatcher struct {
 
 func (w *exitWatcher) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
 	spec.Log = filepath.Join(w.logs, spec.Name+".log")
+	spec.Intercept = w.needs[spec.Name]
 	spec.OnCrash = func(status string) {
 		w.update(func() {
 			w.held = append(w.held, history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})

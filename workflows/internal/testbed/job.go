@@ -38,7 +38,12 @@ func (j *Job) Configure(ctx context.Context, systems []cluster.System) (err erro
 
 // Prepare fetches and inspects the software.
 func (j *Job) Prepare(ctx context.Context) (err error) {
-	j.Software, err = j.Plan.Prepare(ctx, j.Want)
+	if len(j.Script.Needs) > 0 {
+		err = j.Want.CanIntercept(ctx)
+	}
+	if err == nil {
+		j.Software, err = j.Plan.Prepare(ctx, j.Want)
+	}
 	j.prepared = err == nil
 	if input, ok := errors.AsType[*cluster.InputError](err); err != nil && (!ok || input.Setting == nil) {
 		return fmt.Errorf("%s: %w", j.Scenario.Source.Name, err)

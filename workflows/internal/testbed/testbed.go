@@ -13,6 +13,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
 
@@ -46,7 +47,12 @@ type Testbed struct {
 func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder) error {
 	t.job, t.recorder = j, recorder
 	err := cluster.ErrNotInherited
-	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil {
+	// A cluster that is replaced passes its filters on, so that a series of jobs settles on one cluster.
+	needs := j.Script.Needs
+	if t.Cluster != nil {
+		needs = needs.Union(t.sandbox.needs)
+	}
+	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil && t.sandbox.needs.Covers(needs) {
 		var reused cluster.Cluster
 		if reused, j.Software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
 			t.Cluster = reused
@@ -61,7 +67,10 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 		if err != nil {
 			return err
 		}
-		err = t.launch(ctx)
+		err = t.launch(ctx, needs)
+	}
+	if err == nil {
+		err = t.sandbox.needs.Reset(ctx, t.Cluster, j.Plan.Layout())
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("the cluster did not start: %w", cmp.Or(context.Cause(ctx), err)), t.Close())
@@ -70,7 +79,7 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	return nil
 }
 
-func (t *Testbed) launch(ctx context.Context) (err error) {
+func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 	began := time.Now()
 	if t.Logs, err = filepath.Abs(t.Logs); err != nil {
 		return err
@@ -89,7 +98,7 @@ func (t *Testbed) launch(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.sandbox = &exitWatcher{Sandbox: sandbox, logs: t.Logs}
+	t.sandbox = &exitWatcher{Sandbox: sandbox, logs: t.Logs, needs: needs}
 	c, err := t.job.Plan.Start(ctx, t.env())
 	if err == nil {
 		t.Cluster, t.Startup = c, time.Since(began)
