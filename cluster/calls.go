@@ -71,7 +71,7 @@ const (
 	HoldCall
 	// SlowCall delays the call.
 	SlowCall
-	// FreezeDisk stops the call, and every later one, until DropUnsynced.
+	// FreezeDisk stops the call, and every later one, until the node is restarted.
 	FreezeDisk
 )
 

@@ -34,6 +34,7 @@ var doctored = map[string]string{
 	"rocksdb/follower":               fromRun,
 	"rocksdb/missing-sst":            fromRun,
 	"rocksdb/partial-replay-failure": fromRun,
+	"rocksdb/power-cuts":             fromRun,
 	"rocksdb/primary-crash":          fromRun,
 	"rocksdb/reopen-secondary":       fromRun,
 	"rocksdb/shared-wal":             fromRun,

@@ -16,5 +16,6 @@ steps:
 checks:
   staleness: catch-up
 known:
-  - finds: [stale-read]
+  - releases: ">= 6.29.5"
+    finds: [stale-read]
     roles: [secondary]

@@ -9,6 +9,7 @@ steps:
   - drop-family primary late
   - put primary b sync=true
   - flush primary
+  - get primary b
   - power-cut primary
   - restart primary
   - get primary a
@@ -16,6 +17,6 @@ steps:
 checks:
   staleness: 0s
 known:
-  - releases: "< 7.4.5"
+  - releases: "= 7.4.4"
     finds: [wrong-outcome]
     roles: [primary]

@@ -4,9 +4,10 @@ cluster:
   options:
     write_buffer_size: 262144
 steps:
-  - start register keys=10 rate=400/s nodes=primary value-size=1KB
-  - start batch keys=6 rate=100/s nodes=primary
-  - start set keys=100 write-rate=20/s read-rate=10/s nodes=primary sync=true
+  - start catch-up rate=50/s
+  - start register keys=10 rate=400/s value-size=1KB
+  - start batch keys=6 rate=100/s
+  - start set keys=100 write-rate=20/s read-rate=10/s sync=true
   - chaos 1500ms faults=power-cut keep=random every=200ms for=20ms
   - stop
   - power-cut primary

@@ -30,7 +30,7 @@ var examples = map[string][]any{
 	"truncate": {"f", 2}, "ftruncate": {fd, 2},
 	"fallocate": {fd, unix.FALLOC_FL_PUNCH_HOLE | unix.FALLOC_FL_KEEP_SIZE, 1, 2},
 	"sendfile":  {fd, other, 0, 2}, "copy_file_range": {other, 0, fd, "buffer", 2}, "splice": {other, 0, fd, 0, 2},
-	"fsync": {fd}, "fdatasync": {fd}, "sync_file_range": {fd}, "syncfs": {fd},
+	"fsync": {fd}, "fdatasync": {fd}, "sync_file_range": {fd, 0, 0, unix.SYNC_FILE_RANGE_WRITE}, "syncfs": {fd},
 	"renameat": {here, "f", here, "f2"}, "renameat2": {here, "f", here, "f2"}, "rename": {"f", "f2"},
 	"linkat": {here, "f", here, "f2"}, "link": {"f", "f2"}, "symlinkat": {"f", here, "f2"}, "symlink": {"f", "f2"},
 	"unlinkat": {here, "f"}, "unlink": {"f"}, "rmdir": {"f"},
@@ -105,7 +105,7 @@ func TestWhatMakesAWriteDurable(t *testing.T) {
 		n.open("g", unix.O_CREAT)
 		f := n.open("f", c.flags)
 		n.call(unix.SYS_WRITE, f, "NEW", 3)
-		n.call(c.then, f)
+		n.call(c.then, f, 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 		if n.cutPower(); n.files() != c.want {
 			t.Errorf("%s: the cut left %q, want %q", c.name, n.files(), c.want)
 		}

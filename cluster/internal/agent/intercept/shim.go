@@ -55,6 +55,7 @@ func (s *Supervisor) Start(cmd *exec.Cmd, start func() error) error {
 		return err
 	}
 	defer unix.Close(pair[0])
+	s.thaw()
 	theirs := os.NewFile(uintptr(pair[1]), "shim")
 	cmd.Path, cmd.Args = launcher.Path, slices.Concat([]string{launcher.Path}, launcher.Args, cmd.Args)
 	cmd.ExtraFiles = []*os.File{theirs}

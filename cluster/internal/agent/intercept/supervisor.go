@@ -127,7 +127,9 @@ func (c *call) onData() bool { return c.file.name != "" || c.target.name != "" |
 func (s *Supervisor) judge(listener int, c *call) (v verdict) {
 	c.kind = sysCalls[c.number]
 	n := &c.notification
-	c.file, c.target, c.source = s.find(n, c.kind.file), s.find(n, c.kind.target), s.find(n, c.kind.source)
+	if !n.isHint() {
+		c.file, c.target, c.source = s.find(n, c.kind.file), s.find(n, c.kind.target), s.find(n, c.kind.source)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.disk != nil {
@@ -184,6 +186,14 @@ func (s *Supervisor) Holds(thread int) bool {
 	return s.waiting[uint32(thread)]
 }
 
+// thaw forgets the last process, which may have ended frozen or held.
+func (s *Supervisor) thaw() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.frozen = false
+	clear(s.waiting)
+}
+
 // DropUnsynced implements cluster.Interceptor.
 func (s *Supervisor) DropUnsynced(_ context.Context, seed uint64) (cluster.PowerLoss, error) {
 	s.mu.Lock()
@@ -191,8 +201,6 @@ func (s *Supervisor) DropUnsynced(_ context.Context, seed uint64) (cluster.Power
 	if s.disk == nil {
 		return cluster.PowerLoss{}, errors.New("the node was not started for power cuts")
 	}
-	s.frozen = false
-	clear(s.waiting)
 	if seed == 0 {
 		return s.disk.Cut(nil)
 	}

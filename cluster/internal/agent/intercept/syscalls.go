@@ -84,6 +84,13 @@ var sysCalls = withLegacyCalls(map[int32]*sysCall{
 	unix.SYS_FACCESSAT2: {name: "faccessat2", sort: stats, file: flagged(3)},
 })
 
+// isHint reports whether a call changes nothing that a program could see, and only reserves
+// space or probes for a feature. Programs ignore its errors, so a fault would be wasted on it.
+func (n *notification) isHint() bool {
+	return n.number == unix.SYS_FALLOCATE && uint32(n.args[1]) == unix.FALLOC_FL_KEEP_SIZE ||
+		n.number == unix.SYS_SYNC_FILE_RANGE && uint32(n.args[3]) == 0
+}
+
 // neededFor reports whether a node that asks for want must be stopped at this call.
 func (c *sysCall) neededFor(want cluster.Interception) bool {
 	return want.Calls&c.sort != 0 || c.source != nil && want.Calls&reads != 0 || want.PowerCuts && c.track != nil
