@@ -94,6 +94,12 @@ func (r *Result) addFault(op history.Op) {
 	if r.Faults = append(r.Faults, f); !f.Landed {
 		r.addReason(fmt.Sprintf("The fault %q (operation %d) did not land", strings.TrimSpace(f.Op+" "+f.Node), f.ID), f.Error)
 	}
+	if _, files, found := strings.Cut(f.Proof, history.UnseenWrites); found {
+		warning := "a power cut of " + clip(f.Node) + " proves less than a real one: " + history.UnseenWrites + clipTo(files, maxError)
+		if len(r.Warnings) < maxReasons && !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+	}
 }
 
 func (c *run) reportCrash(i int) {

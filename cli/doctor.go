@@ -27,6 +27,13 @@ func (a *app) doctor(c *cli.Context) error {
 			d.OK, d.Detail = false, err.Error()
 		}
 		all = append(all, d)
+		if _, intercepts := r.(cluster.CallProber); intercepts && d.OK {
+			d = cluster.Diagnosis{Subject: r.Name() + " file calls", OK: true, Detail: "can be failed, held and slowed, and power can be cut"}
+			if err := (cluster.Want{}).On(r).CanIntercept(c.Context); err != nil {
+				d.OK, d.Detail = false, err.Error()
+			}
+			all = append(all, d)
+		}
 	}
 	for _, s := range a.Systems {
 		all = append(all, s.Diagnose(c.Context)...)

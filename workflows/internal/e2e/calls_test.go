@@ -202,8 +202,9 @@ func TestNodesAreFilteredOnlyAsTheScenarioNeeds(t *testing.T) {
 	}
 
 	runtime.probe = errors.New("the kernel is too old")
-	if run := runText(t, r, steps); run.Verdict != "skipped" || !strings.Contains(run.Reason, "too old") {
-		t.Errorf("verdict %s, for the reason %q", run.Verdict, run.Reason)
+	_, err := tryOperand(t, r, scenarioIn(t, t.TempDir(), "system: rocksdb\n"+steps))
+	if unsupported, ok := errors.AsType[*cluster.UnsupportedError](err); !ok || !strings.Contains(unsupported.Reason, "too old") {
+		t.Errorf("got %v, want the reason why it is unsupported", err)
 	}
 	expectRun(t, runText(t, r, "steps: [put primary k]"), reports.ExitOK)
 }
@@ -310,6 +311,15 @@ steps: [trace primary durable=true, trace secondary-0, put primary a sync=true, 
 			t.Errorf("a trace is no fault, yet there are %+v, and a put expects %q", run.Faults, puts[0].Expect)
 		}
 	})
+}
+
+func TestAPowerCutWarnsOfWritesThroughMmap(t *testing.T) {
+	for mapped, options := range map[bool]string{true: "{allow_mmap_writes: true}", false: "{}"} {
+		run := runText(t, rocksRunner(t), "cluster: {options: "+options+"}\nsteps: [put primary k, flush primary, power-cut primary]")
+		if warned := strings.Contains(strings.Join(run.Warnings, " "), "mmap"); warned != mapped {
+			t.Errorf("options %s: warnings %q", options, run.Warnings)
+		}
+	}
 }
 
 func TestChaosTakesFaultsInsideACall(t *testing.T) {
