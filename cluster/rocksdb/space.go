@@ -34,12 +34,12 @@ func (*plan) Space(want cluster.Want) cluster.Space {
 			followerTheme(),
 		},
 		// With these an open starts fewer threads, and a WAL does not reserve 70 MB.
-		Thrift: []string{
+		SearchSettings: []string{
 			"cluster.options.max_file_opening_threads=1", "cluster.options.stats_dump_period_sec=0",
 			"cluster.options.stats_persist_period_sec=0", "cluster.options.allow_fallocate=false",
 		},
 		Rewrites: []cluster.Rewrite{
-			{From: "compact", To: "flush"}, {From: "kill"}, {From: "restart", To: "reopen"},
+			{From: "compact", To: "flush"}, {From: "power-cut"}, {From: "kill"}, {From: "restart", To: "reopen"},
 			{From: "reopen secondary", To: "catch-up"}, {From: "reopen primary", To: "flush", Beside: true},
 			{From: "hide", To: "remove"}, {From: "truncate", To: "remove"}, {From: "corrupt", To: "remove"},
 		},
