@@ -17,6 +17,6 @@ steps:
 checks:
   staleness: 0s
 known:
-  - releases: "= 7.4.4"
+  - releases: ">= 7.4.0, < 7.4.5"
     finds: [wrong-outcome]
     roles: [primary]

@@ -86,6 +86,25 @@ func linkTarget(path string) string {
 	return strings.TrimSuffix(target, " (deleted)")
 }
 
+// descriptorState reads the position and the O_ flags of the descriptor in an argument.
+// This is on the path of every tracked write, so it avoids the extra calls of os.ReadFile.
+func (n *notification) descriptorState(arg int) (position, flags int64, open bool) {
+	fd, err := unix.Open(n.proc("fdinfo/"+n.fd(arg)), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, 0, false
+	}
+	defer unix.Close(fd)
+	var text [64]byte
+	length, _ := unix.Read(fd, text[:])
+	words := strings.Fields(string(text[:max(0, length)])) // "pos:", a number, "flags:", a number
+	if len(words) < 4 {
+		return 0, 0, false
+	}
+	position, _ = strconv.ParseInt(words[1], 10, 64)
+	flags, _ = strconv.ParseInt(words[3], 8, 64)
+	return position, flags, true
+}
+
 // descriptor is an open file.
 func descriptor(arg int) operand {
 	return func(n *notification) string { return linkTarget(n.proc("fd/" + n.fd(arg))) }

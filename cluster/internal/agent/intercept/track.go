@@ -2,8 +2,6 @@ package intercept
 
 import (
 	"encoding/binary"
-	"fmt"
-	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -83,9 +81,8 @@ func (c tracked) write(fd int, offset, length, callFlags int64) {
 	if c.file.name == "" {
 		return // a copy out of the data folder
 	}
-	var position, openFlags int64
-	info, _ := os.ReadFile(c.proc("fdinfo/" + c.fd(fd)))
-	if _, err := fmt.Sscanf(string(info), "pos: %d\nflags: %o", &position, &openFlags); err != nil {
+	position, openFlags, open := c.descriptorState(fd)
+	if !open {
 		return // the descriptor was closed, so the call will fail
 	}
 	// A length is unsigned, and the kernel writes at most 2 GiB at once.
