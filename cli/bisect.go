@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
 )
 
 func (a *app) bisectCommand() *cli.Command {
@@ -23,19 +24,28 @@ func (a *app) bisectCommand() *cli.Command {
 	}
 }
 
-func (a *app) bisect(c *cli.Context) error {
+// findOne returns the one scenario that a command's operand stands for.
+func (a *app) findOne(c *cli.Context) (workflows.Source, error) {
 	sources, err := a.Catalog.Find(c.Args().First())
 	if err != nil {
-		return err
+		return workflows.Source{}, err
 	}
 	if len(sources) > 1 {
-		return fmt.Errorf("%s matches %d scenarios; bisect takes one", c.Args().First(), len(sources))
+		err = fmt.Errorf("%s matches %d scenarios; %s takes one", c.Args().First(), len(sources), c.Command.Name)
+	}
+	return sources[0], err
+}
+
+func (a *app) bisect(c *cli.Context) error {
+	source, err := a.findOne(c)
+	if err != nil {
+		return err
 	}
 	runner, err := a.newRunner(c)
 	if err != nil {
 		return err
 	}
-	answer, err := runner.Bisect(c.Context, sources[0], c.String("releases"), c.String("kind"))
+	answer, err := runner.Bisect(c.Context, source, c.String("releases"), c.String("kind"))
 	if err != nil {
 		return err
 	}

@@ -16,31 +16,44 @@ const maxJobs = 64
 func (a *app) exploreCommand() *cli.Command {
 	return &cli.Command{
 		Name: "explore", Usage: "search for violations that nobody scripted, and shrink them", ArgsUsage: "SYSTEM",
-		Description: "Each group of failures becomes a scenario under findings/ in the run's folder. Ctrl-C keeps them.",
-		Flags: slices.Concat([]cli.Flag{
-			forFlag("stop after `DURATION`", "1m, unless --cases is given"),
-			&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit"},
-			countFlag("jobs", "run `N` clusters at once", "as suits the system", maxJobs),
-			againstFlag(),
-		}, a.clusterFlags(), judgeFlags()),
+		Description:  "Each group of failures becomes a scenario under findings/ in the run's folder. Ctrl-C keeps them.",
+		Flags:        a.searchFlags("1m, unless --cases is given"),
 		BashComplete: complete(a.systemNames),
 		Action:       withOperands(1, 1, a.explore),
 	}
 }
 
+// searchFlags are those of explore and sweep.
+func (a *app) searchFlags(defaultTime string) []cli.Flag {
+	return slices.Concat([]cli.Flag{
+		forFlag("stop after `DURATION`", defaultTime),
+		&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit"},
+		countFlag("jobs", "run `N` clusters at once", "as suits the system", maxJobs),
+		againstFlag(),
+	}, a.clusterFlags(), judgeFlags())
+}
+
 func (a *app) explore(c *cli.Context) error {
 	search := workflows.Search{System: c.Args().First(), For: c.Duration("for"), Cases: c.Int64("cases"), Jobs: c.Int("jobs")}
-	if c.IsSet("cases") && search.Cases < 1 {
-		return fmt.Errorf("--cases is %d; it must be at least 1", search.Cases)
-	} else if search.For == 0 && search.Cases == 0 {
+	if search.For == 0 && search.Cases == 0 {
 		search.For = time.Minute
+	}
+	return a.search(c, func(r *workflows.Runner, each func(reports.Exploration)) error {
+		return r.Explore(c.Context, search, each)
+	})
+}
+
+// search prints what a search finds on each release.
+func (a *app) search(c *cli.Context, run func(*workflows.Runner, func(reports.Exploration)) error) error {
+	if n := c.Int64("cases"); c.IsSet("cases") && n < 1 {
+		return fmt.Errorf("--cases is %d; it must be at least 1", n)
 	}
 	runner, err := a.newRunner(c)
 	if err != nil {
 		return err
 	}
 	exit := reports.ExitOK
-	err = runner.Explore(c.Context, search, func(x reports.Exploration) {
+	err = run(runner, func(x reports.Exploration) {
 		a.progress.Clear()
 		exit = reports.Worse(exit, printResult(c, x, x.Exit, reports.Terminal.Exploration))
 	})

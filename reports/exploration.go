@@ -51,6 +51,9 @@ type Exploration struct {
 	Jobs           int     `json:"jobs"`
 	DurationNS     int64   `json:"duration_ns"`
 
+	// Sweep is nil unless the cases were a sweep's.
+	Sweep *Sweep `json:"sweep,omitempty"`
+
 	Groups []Group `json:"groups"`
 	// Unconfirmed are failures that did not come back when their case ran again.
 	Unconfirmed []Group  `json:"unconfirmed"`
@@ -151,8 +154,12 @@ func (x Exploration) Status() string {
 	if x.Against == "" {
 		groups = fmt.Sprintf("%d new", len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Known })))
 	}
+	done := plural(int(x.Cases), "case")
+	if s := x.Sweep; s != nil {
+		done = fmt.Sprintf("%d of %s covered, %d missed", s.Covered, plural(s.Points, "point"), s.Missed)
+	}
 	return fmt.Sprintf("%s, %.1f a second; %d failing; %s, %s",
-		plural(int(x.Cases), "case"), x.CasesPerSecond, x.Failing, plural(len(x.Groups), "group"), groups)
+		done, x.CasesPerSecond, x.Failing, plural(len(x.Groups), "group"), groups)
 }
 
 // changes is such as "1 worse, 7 same".
@@ -162,7 +169,11 @@ func (x Exploration) changes() string {
 }
 
 func (x Exploration) title() string {
-	what := fmt.Sprintf("explore %s on %s", x.System, cmp.Or(x.Release, x.Build, "no release"))
+	what := "explore " + x.System
+	if x.Sweep != nil {
+		what = "sweep " + x.Sweep.Scenario
+	}
+	what += " on " + cmp.Or(x.Release, x.Build, "no release")
 	if x.Against != "" {
 		what = fmt.Sprintf("%s: %s against %s", x.changes(), what, x.Against)
 	}
@@ -222,8 +233,9 @@ var explorationPage string
 func (x Exploration) HTML(w io.Writer) error {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"title": x.title, "effort": x.effort, "verdict": x.run().standing, "needs": Group.needs, "standing": Group.standing,
-		"madeBy": func() string { return madeBy(x.run()) },
-		"ms":     func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
+		"callMap": (*Sweep).callMap,
+		"madeBy":  func() string { return madeBy(x.run()) },
+		"ms":      func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
 		"local": func(file string) string {
 			inside, _ := filepath.Rel(x.Dir, file)
 			return inside

@@ -14,6 +14,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+	"github.com/stalemate-dev/stalemate/workflows/internal/sweep"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
@@ -49,7 +50,7 @@ func (r *Runner) inner() *suite.Runner {
 		Systems: r.Systems, Runtime: r.Runtime, Image: r.Image, Out: r.Out,
 		Releases: r.Releases, Build: r.Build, Against: r.Against, Seed: r.Seed, Repeat: r.Repeat, Overrides: r.Overrides,
 		Shard: rundir.Shard(r.Shard), Judge: rundir.Judge(r.Judge), Catalog: r.Catalog.inner(),
-		Progress: cmp.Or[cluster.Progress](r.Progress, silence{}),
+		Progress: cmp.Or[cluster.Progress](r.Progress, silence{}), Sweep: sweep.InSuite,
 	}
 }
 
@@ -72,6 +73,17 @@ type Search explore.Search
 // each. An error is a mistake in the input, and means that nothing was started.
 func (r *Runner) Explore(ctx context.Context, search Search, each func(reports.Exploration)) error {
 	return explore.Run(ctx, r.inner(), explore.Search(search), each)
+}
+
+// Sweeping says with which Faults to sweep, and from which First step to which
+// Last. For, Cases and Jobs are as in a Search. Its zero value sweeps everything.
+type Sweeping sweep.Request
+
+// Sweep lists a scenario's file calls, runs it once for each fault at each call,
+// and hands over what it found on each release. An error is a mistake in the
+// input, and means that nothing was started.
+func (r *Runner) Sweep(ctx context.Context, source Source, what Sweeping, each func(reports.Exploration)) error {
+	return sweep.Run(ctx, r.inner(), source.inner(), sweep.Request(what), each)
 }
 
 // Shrinking says which Run to shrink, which Kind of finding to keep, which File

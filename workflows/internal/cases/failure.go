@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
@@ -41,6 +42,8 @@ type Trial struct {
 	Dropped []error
 	// Taken counts the steps that began.
 	Taken int
+	// Began has the time at which each of the draft's lines first began, or 0.
+	Began []int64
 	// Worse says of each finding that the other side did not show it. It is nil
 	// if the case ran on one side.
 	Worse []bool
@@ -83,6 +86,24 @@ func (t Trial) Failures() (all []Failure) {
 	}
 	return all
 }
+
+// Aborted reports whether the run ended before its last step did.
+func (t Trial) Aborted() bool {
+	for i := t.History.Len() - 1; i >= 0; i-- {
+		if t.History.Kind(i) == history.End {
+			return false
+		}
+	}
+	return true
+}
+
+// Judged reports whether some check that was asked for had something to judge.
+func (t Trial) Judged() bool {
+	return slices.ContainsFunc(t.Result.Checks, func(c checker.CheckResult) bool { return !c.Always && c.Verdict != checker.Inconclusive })
+}
+
+// Has reports whether the trial shows another trial's finding, in each of its steps.
+func (t Trial) Has(f checker.Finding) bool { return len(notShown(reports.Signs(f), t)) == 0 }
 
 // Shows returns the trial's failure that has a symptom.
 func (t Trial) Shows(s Symptom) (Failure, bool) {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -167,6 +168,8 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	defer cancel()
 	began := time.Now()
 	testbed.End(recorder, r.bed.Run(limited, timeout, r.seed, func(stage *script.Stage) error {
+		t.Began = make([]int64, len(t.Draft.Lines()))
+		stage.OnStep = func(at tree.Pos) { atomic.CompareAndSwapInt64(&t.Began[at.Line-1], 0, recorder.Now()) }
 		defer func() { t.Taken, _ = stage.Position() }()
 		return stage.Run(limited, j.Script)
 	}))

@@ -40,9 +40,14 @@ type Entry struct {
 	Repeat  int      `yaml:"repeat"`
 	Expect  string   `yaml:"expect"`
 	Finds   []string `yaml:"finds"`
+	// Sweep, if set, has the faults with which each scenario is swept in place of being run.
+	Sweep []string `yaml:"sweep"`
 
 	suite *suite
 }
+
+// SweepFaults are what a sweep can do at a file call.
+func SweepFaults() []string { return []string{"fail", "hold", "power-cut"} }
 
 // SuiteNames lists the named suites.
 func (c Catalog) SuiteNames() []string { return c.list("suites", "*") }
@@ -130,10 +135,17 @@ func (e *Entry) validate(n *tree.Node) (err error) {
 	switch {
 	case len(e.Run) == 0:
 		return n.Errorf(`an entry needs "run:", with a scenario's name, a glob or a file`)
+	case e.Sweep != nil && (e.Planted() || e.Repeat > 1):
+		return n.Nearest("sweep").Errorf(`an entry with "sweep:" takes no repeat, expect or finds`)
 	case e.Repeat < 0 || e.Repeat > maxSuiteRepeat:
 		return n.Nearest("repeat").Errorf("repeat is %d; the limit is 1 to %d", e.Repeat, maxSuiteRepeat)
 	case e.Expect != "" && !strings.EqualFold(e.Expect, string(checker.Violated)):
 		return n.Nearest("expect").Errorf(`expect is %.40q; write "violated", or leave it out`, e.Expect)
+	}
+	for i, fault := range e.Sweep {
+		if e.Sweep[i], err = spell.Find("fault", fault, SweepFaults(), strings.Clone); err != nil {
+			return n.Nearest("sweep").Wrap(err)
+		}
 	}
 	for i, kind := range e.Finds {
 		if e.Finds[i], err = spell.Find("finding", kind, checker.FindingKinds(), strings.Clone); err != nil {

@@ -54,7 +54,7 @@ func (e *exploration) against() string {
 func (e *exploration) bothCanRun(ctx context.Context) bool {
 	r := e.newRunner(0)
 	for n := range int64(maxSkips) {
-		if d := e.generator.Case(e.seed, n+1, nil); r.Supports(ctx, d) == nil && r.Other.Supports(ctx, d) == nil {
+		if d, _ := e.source.Case(n + 1); r.Supports(ctx, d) == nil && r.Other.Supports(ctx, d) == nil {
 			return true
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -54,21 +55,27 @@ type Search struct {
 // exploration is one search of one release.
 type exploration struct {
 	Search
-	runner    *suite.Runner
-	job       *suite.Job
-	seed      int64
-	space     cluster.Space
-	grammar   grammar.Grammar
-	generator *generate.Generator
-	findings  *findings
-	began     time.Time
-	warnings  []string
+	runner   *suite.Runner
+	job      *suite.Job
+	seed     int64
+	space    cluster.Space
+	grammar  grammar.Grammar
+	source   Source
+	findings *findings
+	began    time.Time
+	warnings []string
 	// whole ends only if the user interrupts. A comparison that is under way is finished.
 	whole context.Context
 	// firstDropped says why the first step that was left out of a case was not valid.
 	firstDropped atomic.Pointer[error]
 
 	drawn, ran, failing, judged, skipped, uncompared, dropped, shrinkRuns atomic.Int64
+}
+
+func newExploration(r *suite.Runner, j *suite.Job, search Search, seed int64) *exploration {
+	e := &exploration{Search: search, runner: r, job: j, seed: seed}
+	e.findings = &findings{exploration: e}
+	return e
 }
 
 // Run runs generated cases on each release, and hands over what it found on
@@ -92,8 +99,7 @@ func Run(ctx context.Context, r *suite.Runner, search Search, each func(reports.
 	var all []*exploration
 	seed := r.SeedFor(empty.Scenario)
 	for _, j := range jobs {
-		e := &exploration{Search: search, runner: r, job: j, seed: seed}
-		e.findings = &findings{exploration: e}
+		e := newExploration(r, j, search, seed)
 		if err := cmp.Or(j.Obstacle, e.prepare(ctx)); err != nil {
 			return err
 		}
@@ -124,20 +130,25 @@ func (e *exploration) prepare(ctx context.Context) (err error) {
 	} else if ctx.Err() == nil && (testbed.Mistake(j.Obstacle) || testbed.Unsupported(j.Obstacle)) {
 		err = j.Obstacle
 	}
-	if err = cmp.Or(err, e.useSpace(j.Space())); err != nil || j.Other == nil || e.bothCanRun(ctx) {
+	if err = cmp.Or(err, e.generateFrom(j.Space())); err != nil || j.Other == nil || e.bothCanRun(ctx) {
 		return err
 	}
 	// What is promised may depend on the release, and only the other's cases may suit both.
-	if err = e.useSpace(j.Other.Space()); err == nil && !e.bothCanRun(ctx) && ctx.Err() == nil {
+	if err = e.generateFrom(j.Other.Space()); err == nil && !e.bothCanRun(ctx) && ctx.Err() == nil {
 		err = errors.New("no generated case can run on both sides")
 	}
 	return err
 }
 
-func (e *exploration) useSpace(space cluster.Space) (err error) {
+func (e *exploration) useSpace(space cluster.Space) {
 	e.space, e.grammar = space, grammar.New(e.job.Verbs(), space, e.runner.Overrides)
-	e.generator, err = generate.New(scenario.NewDraft(e.job.Scenario.System).Root, space, e.grammar, e.runner.Overrides)
 	e.Jobs = cmp.Or(e.Jobs, space.Jobs, min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs))
+}
+
+func (e *exploration) generateFrom(space cluster.Space) error {
+	e.useSpace(space)
+	generator, err := generate.New(scenario.NewDraft(e.job.Scenario.System).Root, space, e.grammar, e.runner.Overrides)
+	e.source = generated{e, generator}
 	return err
 }
 
@@ -162,6 +173,13 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	if e.For > 0 {
 		defer time.AfterFunc(e.For+max(leastGrace, e.For/10), stop).Stop()
 	}
+	runners := make([]*cases.Runner, e.Jobs)
+	for i := range runners {
+		runners[i] = e.newRunner(i)
+	}
+	if err := e.source.Start(ctx, runners[0]); err != nil {
+		return e.finish(err, runners[0].Close())
+	}
 	var workers, watcher sync.WaitGroup
 	watcher.Go(func() {
 		for pace.Sleep(working, suite.StatusInterval) == nil {
@@ -170,12 +188,15 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	})
 	obstacles := make([]error, e.Jobs)
 	for i := range e.Jobs {
-		workers.Go(func() { obstacles[i] = e.work(working, i) })
+		workers.Go(func() { obstacles[i] = e.work(working, runners[i]) })
 	}
 	workers.Wait()
 	stop()
 	watcher.Wait()
+	return e.finish(obstacles...)
+}
 
+func (e *exploration) finish(obstacles ...error) reports.Exploration {
 	report := e.report(obstacles...)
 	if err := e.findings.saveReport(report); err != nil {
 		report.Reasons, report.Exit = append(report.Reasons, err.Error()), reports.Worse(report.Exit, reports.ExitInconclusive)

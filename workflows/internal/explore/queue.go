@@ -16,6 +16,9 @@ var errWaiting = errors.New("another failure with this symptom is being shrunk")
 // shrinkQueue shrinks one failure for each symptom at a time. Other failures with
 // that symptom are probably the same bug, so they are queued and the search continues.
 type shrinkQueue struct {
+	// all says that no failure may be dropped, as when the cases are few and each is the only one of its sort.
+	all bool
+
 	mu sync.Mutex
 	// busy has each symptom that ever had a turn.
 	busy    map[cases.Symptom]bool
@@ -23,7 +26,7 @@ type shrinkQueue struct {
 }
 
 // take returns errWaiting if next will return f later, and errNotShrunk if too
-// many wait already. first says that the symptom has had no turn before.
+// many wait already. first says that the symptom has had no turn before, or is to be treated so.
 func (q *shrinkQueue) take(f cases.Failure) (first bool, done func(), err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -33,14 +36,14 @@ func (q *shrinkQueue) take(f cases.Failure) (first bool, done func(), err error)
 	busy, seen := q.busy[f.Symptom]
 	if busy {
 		alike := slices.DeleteFunc(slices.Clone(q.waiting), func(w cases.Failure) bool { return w.Symptom != f.Symptom })
-		if len(alike) == mostWaiting {
+		if len(alike) == mostWaiting && !q.all {
 			return false, nil, errNotShrunk
 		}
 		q.waiting = append(q.waiting, f)
 		return false, nil, errWaiting
 	}
 	q.busy[f.Symptom] = true
-	return !seen, func() {
+	return !seen || q.all, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.busy[f.Symptom] = false

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
@@ -20,7 +19,6 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 		Cases: e.ran.Load(), Judged: e.judged.Load(), Failing: e.failing.Load(), Skipped: e.skipped.Load(), ShrinkRuns: e.shrinkRuns.Load(),
 		Against: e.against(), Uncompared: e.uncompared.Load(), DroppedSteps: e.dropped.Load(), Reasons: []string{}, Warnings: e.warnings,
 	}
-	x.Command = r.Command(e.job, e.seed, "explore", x.System, "--cases", strconv.FormatInt(max(1, x.Cases+x.Skipped), 10))
 	if first := e.firstDropped.Load(); first != nil {
 		x.Warnings = append(slices.Clip(x.Warnings), fmt.Sprintf("%d generated steps were not valid, and were left out; the first was %v", x.DroppedSteps, *first))
 	}
@@ -41,9 +39,12 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 		x.Reasons = append(x.Reasons, "some cases failed only on the side under test, but not beyond chance")
 	case e.findings.provenWorse.Load() > 0 && !slices.ContainsFunc(x.Groups, changed):
 		x.Reasons = append(x.Reasons, "some cases failed only on the side under test, and there was no time to shrink them")
+	case e.findings.queue.all && x.Unshrunk > 0:
+		x.Reasons = append(x.Reasons, "some cases failed, and could not be shrunk into a group")
 	case 2*x.Uncompared > x.Failing:
 		x.Reasons = append(x.Reasons, "the other side did not get through most of the cases that failed")
 	}
+	x.Command = r.Command(e.job, e.seed, e.source.Describe(&x)...)
 	x.Conclude(r.Judge.Strict)
 	return x
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
@@ -37,18 +36,27 @@ func (e *exploration) newRunner(worker int) *cases.Runner {
 }
 
 // try runs a case that both sides support, on the side under test.
-func (e *exploration) try(ctx context.Context, r *cases.Runner, d scenario.Draft) (cases.Trial, error) {
+func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (cases.Trial, error) {
 	if r.Other != nil {
 		if err := r.Other.Supports(ctx, d); err != nil {
 			return cases.Trial{}, err
 		}
 	}
 	t, err := r.Try(ctx, d, cases.Limit)
+	if t.Hung && e.findings.queue.all { // the case will not come again, so it gets the scenario's full time-out
+		t, err = r.Try(ctx, d.With(e.job.Timeout().String(), "timeout"), cases.Limit)
+	}
 	if t.Result.MachineTrouble != "" {
 		return t, fmt.Errorf("%w: %s", errMachine, t.Result.MachineTrouble)
 	}
-	if err != nil || r.Other == nil || t.Result.Verdict != checker.Violated {
+	if err != nil {
 		return t, err
+	}
+	if t.Result.Findings = e.source.Sift(n, t); len(t.Result.Findings) == 0 {
+		return t, nil
+	}
+	if e.failing.Add(1); r.Other == nil {
+		return t, nil
 	}
 	if t, err = r.TryOtherSide(e.whole, t); err != nil || t.Result.Findings == nil {
 		e.uncompared.Add(1)
@@ -57,8 +65,7 @@ func (e *exploration) try(ctx context.Context, r *cases.Runner, d scenario.Draft
 }
 
 // work runs cases until the search is over, or it cannot go on.
-func (e *exploration) work(ctx context.Context, worker int) (err error) {
-	r := e.newRunner(worker)
+func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 	defer func() { err = errors.Join(err, r.Close()) }()
 	var n int64
 	streak := max(1, e.space.Streak)
@@ -67,10 +74,11 @@ func (e *exploration) work(ctx context.Context, worker int) (err error) {
 			n = e.drawn.Add(streak) - streak
 		}
 		n++
-		if e.Cases > 0 && n > e.Cases {
+		d, more := e.source.Case(n)
+		if !more || e.Cases > 0 && n > e.Cases {
 			break
 		}
-		t, err := e.try(ctx, r, e.generator.Case(e.seed, n, e.findings.triggers()))
+		t, err := e.try(ctx, r, n, d)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -99,13 +107,12 @@ func (e *exploration) count(ctx context.Context, r *cases.Runner, t cases.Trial)
 		e.dropped.Add(int64(len(t.Dropped)))
 		e.firstDropped.CompareAndSwap(nil, &t.Dropped[0])
 	}
-	if slices.ContainsFunc(t.Result.Checks, func(c checker.CheckResult) bool { return !c.Always && c.Verdict != checker.Inconclusive }) {
+	if t.Judged() {
 		e.judged.Add(1)
 	}
-	if t.Result.Verdict != checker.Violated {
+	if len(t.Result.Findings) == 0 {
 		return nil
 	}
-	e.failing.Add(1)
 	before := r.Runs
 	defer func() { e.shrinkRuns.Add(int64(r.Runs - before)) }()
 	return e.findings.triage(ctx, r, t.Failures())

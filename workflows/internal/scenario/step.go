@@ -43,6 +43,24 @@ func (s Step) Param(name string) string {
 	return ""
 }
 
+// With returns the line with a parameter set.
+func (s Step) With(name, value string) Step {
+	s.Params = slices.DeleteFunc(slices.Clone(s.Params), func(p Param) bool { return strings.EqualFold(p.Name, name) })
+	s.Params = append(s.Params, Param{Name: name, Value: value})
+	return s
+}
+
+// Unrolled returns the steps of a list or a repeat, with each round written out.
+func (s Step) Unrolled() (steps []Step) {
+	for round := range s.Times {
+		steps = append(steps, Draft{Steps: s.Block}.Edit(func(_ int, line Step) []Step { return []Step{line.InRound(round + 1)} }).Steps...)
+	}
+	if s.Times == 0 {
+		return s.Block
+	}
+	return steps
+}
+
 // Replace returns the line with each argument and parameter value changed.
 func (s Step) Replace(change func(word string) string) Step {
 	s.Args, s.Params = slices.Clone(s.Args), slices.Clone(s.Params)

@@ -72,7 +72,9 @@ func (c *compiler) step(ctx context.Context, s *scenario.Step, round int) (actio
 	act, err := c.repeatedLine(s, round)
 	return func(ctx context.Context, stage *Stage, client int) error {
 		stage.current.Store(&position{s, round})
-		stage.taken.Add(1)
+		if stage.taken.Add(1); stage.OnStep != nil {
+			stage.OnStep(s.At)
+		}
 		return s.At.Wrap(act(ctx, stage, client))
 	}, s.At.Wrap(err)
 }

@@ -13,11 +13,15 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
 
 // Stage is a running cluster that scripts act on.
 type Stage struct {
+	// OnStep, if set, is told of each line as it begins. It may be called concurrently.
+	OnStep func(tree.Pos)
+
 	cluster cluster.Cluster
 	client  *workloads.Client
 	nemesis *nemesis.Nemesis

@@ -22,7 +22,9 @@ const (
 	// Pairs of lines are tried in cases of these lengths: shorter ones read well
 	// enough, and longer ones have too many pairs.
 	leastForPairs, mostForPairs = 9, 20
-	shortestTime                = time.Millisecond
+	// furthestReaim is the most calls that one removed line is taken to have led to.
+	furthestReaim = 4
+	shortestTime  = time.Millisecond
 )
 
 // plainKeys are what keys are renamed to.
@@ -98,7 +100,7 @@ func (r *search) blocks() {
 	}
 }
 
-func opened(b scenario.Step) (steps []scenario.Step) {
+func opened(b scenario.Step) []scenario.Step {
 	inner := scenario.Draft{Steps: b.Block}
 	switch {
 	case b.Together:
@@ -106,12 +108,7 @@ func opened(b scenario.Step) (steps []scenario.Step) {
 	case b.Times*len(inner.Lines()) > maxUnrolled:
 		return []scenario.Step{b}
 	}
-	for round := range b.Times {
-		steps = append(steps, inner.Edit(func(_ int, s scenario.Step) []scenario.Step {
-			return []scenario.Step{s.InRound(round + 1)}
-		}).Steps...)
-	}
-	return steps
+	return b.Unrolled()
 }
 
 func reversedOrHalved(b scenario.Step) []scenario.Step {
@@ -154,6 +151,32 @@ func (r *search) pairs() {
 		for b := range a {
 			if r.accept(r.best.Draft.Without(func(i int, _ scenario.Step) bool { return i == a || i == b })) {
 				return
+			}
+		}
+	}
+}
+
+// reaim removes a line and lowers the nth= of a fault inside a call at once. The
+// line may have led to earlier calls of that sort, and without them the fault
+// would miss the call that matters.
+func (r *search) reaim() {
+	for at := len(r.best.Draft.Lines()) - 1; at >= 0 && r.ctx.Err() == nil; at-- {
+		lines := r.best.Draft.Lines()
+		aimed := slices.IndexFunc(lines, func(s scenario.Step) bool { return s.Param("nth") != "" })
+		if aimed < 0 || len(lines) > mostForPairs {
+			return
+		}
+		nth, _ := strconv.Atoi(lines[aimed].Param("nth"))
+		for lower := nth - 1; lower >= max(1, nth-furthestReaim) && at < aimed; lower-- {
+			if r.accept(r.best.Draft.Edit(func(i int, s scenario.Step) []scenario.Step {
+				if i == aimed {
+					s = s.With("nth", strconv.Itoa(lower))
+				} else if i == at {
+					return nil
+				}
+				return []scenario.Step{s}
+			})) {
+				break
 			}
 		}
 	}

@@ -69,6 +69,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 			pass()
 		}
 		if r.gains == before && !f.Symptom.ExpectsTrouble() {
+			r.reaim()
 			r.pairs()
 		}
 		if r.gains > before {

@@ -38,6 +38,9 @@ func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
 	if testbed.Unsupported(j.Obstacle) && !rules.Fixed {
 		return r.unrun(j, seed, j.Obstacle, rules)
 	}
+	if e.Sweep != nil && j.Obstacle == nil {
+		return r.sweep(ctx, j, seed, rules)
+	}
 	dir, err := rundir.New(r.Out, j.Scenario.Name, cmp.Or(j.Software.Release, j.Want.Release))
 	if err == nil {
 		err = rules.Save(dir)
@@ -46,6 +49,18 @@ func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
 		return r.unrun(j, seed, cmp.Or(j.Obstacle, err), rules)
 	}
 	return r.runIn(ctx, j, seed, dir, rules)
+}
+
+// sweep leaves a result in the sweep's folder, so that a report counts it among the runs.
+func (r *Runner) sweep(ctx context.Context, j *Job, seed int64, rules rundir.Rules) reports.Run {
+	run, err := r.Sweep(ctx, r, j)
+	if err == nil && run.Dir != "" {
+		err = rundir.SaveResult(run)
+	}
+	if err != nil {
+		return r.unrun(j, seed, err, rules)
+	}
+	return run
 }
 
 // runSide makes one of the further runs that a comparison takes.

@@ -41,6 +41,8 @@ type Runner struct {
 	Judge     rundir.Judge
 	Catalog   catalog.Catalog
 	Progress  cluster.Progress
+	// Sweep runs a job whose suite entry asks for a sweep. It is a field since sweeps use this package.
+	Sweep func(context.Context, *Runner, *Job) (reports.Run, error)
 }
 
 // Job is one scenario on one release.

@@ -33,5 +33,8 @@ func (j *Job) expected() time.Duration {
 	}
 	e := j.Source.Entry
 	startup := e.Startup(j.Scenario.System, j.Want.Release)
+	if e.Sweep != nil { // some hundreds of cases, on nodes that are reused
+		startup += time.Duration(j.Script.Steps*len(e.Sweep)) * 2 * time.Second
+	}
 	return (startup + j.Script.Time + time.Duration(j.Script.Steps)*5*time.Millisecond) * time.Duration(max(1, e.Repeat))
 }

@@ -1,0 +1,117 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
+
+// Sweep is what "stalemate sweep" adds to an exploration.
+type Sweep struct {
+	Scenario string   `json:"scenario"`
+	Faults   []string `json:"faults"`
+	// Steps are the scenario's, with repeats written out.
+	Steps []string `json:"steps"`
+	// Of all Points, Covered are those whose fault landed and whose case was judged. The rest are Missed.
+	Points  int     `json:"points"`
+	Covered int     `json:"covered"`
+	Missed  int     `json:"missed"`
+	Map     []Point `json:"map"`
+}
+
+// Point is one fault at one file call: the Nth Call on a File, from the start of
+// a Step, which counts from 1. A power cut with no Call comes after the step.
+type Point struct {
+	Step    int          `json:"step"`
+	Node    string       `json:"node"`
+	Call    string       `json:"call,omitempty"`
+	File    string       `json:"file,omitempty"`
+	Nth     int          `json:"nth,omitempty"`
+	Fault   string       `json:"fault"`
+	Outcome PointOutcome `json:"outcome"`
+}
+
+// PointOutcome is what came of a point's case.
+type PointOutcome string
+
+// The outcomes.
+const (
+	PointHeld     PointOutcome = "held"
+	PointViolated PointOutcome = "violated"
+	// PointMissed says that the call did not come again, as background threads vary.
+	PointMissed       PointOutcome = "missed"
+	PointInconclusive PointOutcome = "inconclusive"
+	PointUntried      PointOutcome = "untried"
+)
+
+// CountPoints sums up the sweep's map. A sweep in which most points were missed is inconclusive.
+func (x *Exploration) CountPoints() {
+	s, counts := x.Sweep, map[PointOutcome]int{}
+	for _, p := range s.Map {
+		counts[p.Outcome]++
+	}
+	s.Points, s.Covered = len(s.Map), counts[PointHeld]+counts[PointViolated]
+	s.Missed = s.Points - s.Covered
+	if tried := s.Points - counts[PointUntried]; len(x.Reasons) == 0 && 2*s.Covered <= tried {
+		x.Reasons = append(x.Reasons, fmt.Sprintf("only %d of the %s that were tried could be judged", s.Covered, plural(tried, "point")))
+	}
+	if counts[PointUntried] > 0 {
+		x.Warnings = append(slices.Clip(x.Warnings), fmt.Sprintf("the sweep ended with %s untried", plural(counts[PointUntried], "point")))
+	}
+}
+
+// maxPointsDrawn keeps a sweep's page small. exploration.json has them all.
+const maxPointsDrawn = 10_000
+
+// callMap is a sweep's points, with a row for each step and node, and a column for each file.
+type callMap struct {
+	Files []string
+	Rows  []callRow
+}
+
+type callRow struct {
+	Step       int
+	Text, Node string
+	Cells      [][]Point
+}
+
+func (s *Sweep) callMap() (m callMap) {
+	drawn := slices.Clone(s.Map[:min(len(s.Map), maxPointsDrawn)])
+	slices.SortStableFunc(drawn, func(a, b Point) int { return cmp.Or(a.Step-b.Step, cmp.Compare(a.Node, b.Node)) })
+	for _, p := range drawn {
+		m.Files = append(m.Files, p.File)
+	}
+	slices.Sort(m.Files)
+	m.Files = slices.Compact(m.Files)
+	for i, p := range drawn {
+		if i == 0 || p.Step != drawn[i-1].Step || p.Node != drawn[i-1].Node {
+			m.Rows = append(m.Rows, callRow{Step: p.Step, Text: s.Steps[p.Step-1], Node: p.Node, Cells: make([][]Point, len(m.Files))})
+		}
+		column, _ := slices.BinarySearch(m.Files, p.File)
+		cell := &m.Rows[len(m.Rows)-1].Cells[column]
+		*cell = append(*cell, p)
+	}
+	return m
+}
+
+// AsRun sums a sweep up as one run of a suite. Its folder is the sweep's.
+func (x Exploration) AsRun() Run {
+	r := x.run()
+	r.Format, r.Stalemate, r.Scenario, r.System, r.Release, r.Build = x.Format, x.Stalemate, x.Sweep.Scenario, x.System, x.Release, x.Build
+	r.Runtime, r.Seed, r.Dir, r.Command, r.DurationNS = x.Runtime, x.Seed, x.Dir, x.Command, x.DurationNS
+	r.Variant, r.Reasons, r.Warnings = "sweep of "+strings.Join(x.Sweep.Faults, ", "), x.Reasons, append([]string{x.effort()}, x.Warnings...)
+	r.Findings, r.Faults, r.Latency = []checker.Finding{}, []checker.Fault{}, []checker.Latency{}
+	if x.Against != "" {
+		r.Against = &Run{Result: checker.Result{Format: x.Format, Release: x.Against}}
+	}
+	for _, g := range x.Groups {
+		g.Finding.Known = g.Known
+		if r.Findings = append(r.Findings, g.Finding); g.Change == ChangeWorse {
+			r.Differences = append(r.Differences, Difference{Change: g.Change, What: g.Summary(), Here: g.Reproduced, RunsHere: g.Tries, Dir: x.Dir})
+		}
+	}
+	return r
+}

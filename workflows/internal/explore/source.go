@@ -1,0 +1,52 @@
+package explore
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+)
+
+// Source gives a search its cases in place of the generator. After Start it must
+// be safe for concurrent use.
+type Source interface {
+	// Start is called once before the first case, with a runner that it may use.
+	Start(ctx context.Context, runner *cases.Runner) error
+	// Case returns case n, counted from 1, or false after the last.
+	Case(n int64) (scenario.Draft, bool)
+	// Sift is shown each case's trial, and returns the findings that count.
+	Sift(n int64, t cases.Trial) []checker.Finding
+	// Describe adds to the report, and returns the first words of the command that repeats the search.
+	Describe(*reports.Exploration) (command []string)
+}
+
+// Cases runs a source's cases for a prepared job, and shrinks and groups every one that fails.
+func Cases(ctx context.Context, r *suite.Runner, j *suite.Job, search Search, source Source) reports.Exploration {
+	e := newExploration(r, j, search, r.SeedFor(j.Scenario))
+	e.source, e.findings.queue.all = source, true
+	e.useSpace(j.Space())
+	return e.run(ctx)
+}
+
+// generated is the Source of "stalemate explore".
+type generated struct {
+	*exploration
+	generator *generate.Generator
+}
+
+func (generated) Start(context.Context, *cases.Runner) error { return nil }
+
+func (g generated) Case(n int64) (scenario.Draft, bool) {
+	return g.generator.Case(g.seed, n, g.findings.triggers()), true
+}
+
+func (generated) Sift(_ int64, t cases.Trial) []checker.Finding { return t.Result.Findings }
+
+func (generated) Describe(x *reports.Exploration) []string {
+	return []string{"explore", x.System, "--cases", strconv.FormatInt(max(1, x.Cases+x.Skipped), 10)}
+}
