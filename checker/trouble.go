@@ -27,38 +27,51 @@ func tellsOf(errorText string, list []shortage) bool {
 	return slices.ContainsFunc(list, func(s shortage) bool { return strings.Contains(text, s.text) })
 }
 
-// troubleWatch looks for the machine's troubles in a history's errors.
-type troubleWatch struct {
-	// unexplained are the shortages that no fault has injected so far.
-	unexplained []shortage
-	first       history.Op
-	count       int
-}
-
 // findTrouble sets troubleFrom to the call of the first operation that met a
 // shortage which no fault injected.
 func (c *run) findTrouble() {
-	w := troubleWatch{unexplained: slices.Clone(shortages)}
-	for i := 0; c.hasFailures && i < c.h.Len(); i++ {
-		if r := c.h.Row(i); r.Fault() || r.Outcome() != history.OK {
-			w.see(c.h.Op(i))
+	if c.troubleFrom = math.MaxInt64; !c.hasFailures {
+		return
+	}
+	injected, count := c.injectedShortages(), 0
+	for i := range c.h.Len() {
+		if c.h.Row(i).Outcome() == history.OK {
+			continue
+		}
+		op := c.h.Op(i)
+		// An operation can meet a fault that was injected while it was in flight.
+		met := func(s shortage) bool {
+			from, ok := injected[s]
+			return tellsOf(op.Error, []shortage{s}) && (!ok || max(op.Call, c.h.Row(i).Return) < from)
+		}
+		if op.Error == "" || !slices.ContainsFunc(shortages, met) {
+			continue
+		}
+		if count++; count == 1 {
+			c.troubleFrom, c.result.MachineTrouble = op.Call, clipTo(op.Error, maxError)
 		}
 	}
-	if c.troubleFrom = math.MaxInt64; w.count > 0 {
-		c.troubleFrom, c.result.MachineTrouble = w.first.Call, clipTo(w.first.Error, maxError)
-		c.result.addReason(fmt.Sprintf("The machine, not the system, failed %s", counted(w.count, "operation")), c.result.MachineTrouble)
+	if count > 0 {
+		c.result.addReason(fmt.Sprintf("The machine, not the system, failed %s", counted(count, "operation")), c.result.MachineTrouble)
 	}
 }
 
-func (w *troubleWatch) see(op history.Op) {
-	if op.Fault && op.Outcome == history.OK {
-		args := strings.ToLower(strings.Join(op.Args, " "))
-		w.unexplained = slices.DeleteFunc(w.unexplained, func(s shortage) bool { return strings.Contains(args, "error="+s.errno) })
-	} else if op.Error != "" && tellsOf(op.Error, w.unexplained) {
-		if w.count++; w.count == 1 {
-			w.first = op
+// injectedShortages returns when a fault first injected each.
+func (c *run) injectedShortages() map[shortage]int64 {
+	from := map[shortage]int64{}
+	for i := range c.h.Len() {
+		r := c.h.Row(i)
+		if !r.Fault() || r.Outcome() != history.OK {
+			continue
+		}
+		args := strings.ToLower(strings.Join(c.h.Op(i).Args, " "))
+		for _, s := range shortages {
+			if _, earlier := from[s]; !earlier && strings.Contains(args, "error="+s.errno) {
+				from[s] = r.Call
+			}
 		}
 	}
+	return from
 }
 
 // afterShortage reports whether the machine was in trouble by the time that an

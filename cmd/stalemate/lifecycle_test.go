@@ -18,12 +18,15 @@ import (
 	"github.com/stalemate-dev/stalemate/reports"
 )
 
-// lingering pauses a node, and then goes on until it is stopped.
+// lingering holds a call of one node and pauses another, and then goes on until it is stopped.
 const lingering = `
 system: rocksdb
 cluster: {secondaries: 2}
 steps:
   - start register rate=200/s read=primary
+  - hold secondary-0 list .
+  - catch-up secondary-0 timeout=10ms
+  - await-hold secondary-0 timeout=1m
   - pause secondary-1
   - sleep 10m
 checks: {linearizable: true}
@@ -145,7 +148,10 @@ func TestNothingOutlivesARun(t *testing.T) {
 			if live.processes() != running || !slices.Equal(live.remains(r.Name()), things) {
 				t.Error("clean touched a live run")
 			}
-			if out := stalemate(t, "check", doomed.folder); !strings.Contains(out, "linearizable: held") || !strings.Contains(out, "cut short") {
+			check := exec.Command("stalemate", "check", doomed.folder)
+			out, _ := check.CombinedOutput()
+			judged := bytes.Contains(out, []byte("linearizable: held")) && bytes.Contains(out, []byte("was killed"))
+			if !judged || check.ProcessState.ExitCode() != reports.ExitInconclusive {
 				t.Errorf("check of a killed run said:\n%s", out)
 			}
 
