@@ -60,7 +60,7 @@ func (k Kind) IsMark() bool {
 	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Suspended || k == FileTrace || k == FileCall || k == End
 }
 
-// UnseenWrites, in a power cut's proof, precedes the names of files that may have
+// UnseenWrites comes in a power cut's proof before the names of files that may have
 // kept more than a real disk would.
 const UnseenWrites = "writes through mmap are not seen, and may all have been kept: "
 

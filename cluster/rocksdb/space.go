@@ -57,19 +57,19 @@ func powerCutTheme() cluster.Theme {
 	t := secondaryTheme(1, "secondary-0")
 	t.Closing = append(t.Closing, "get primary {key}")
 	t.Pools = append(t.Pools, cluster.Pool{Name: "keep", Words: words("synced", "random")})
-	inside := func(step, call, needs string) cluster.Move {
+	inside := func(step, call string) cluster.Move {
 		return cluster.Move{
 			Step: "power-cut primary " + call + " keep={keep}", Then: []string{step, "restart primary"},
-			Weight: 4, Share: 0.5, Needs: needs, Unless: troubled, ReadBack: true, Alone: true,
+			Weight: 4, Share: 0.5, Unless: troubled, ReadBack: true, Alone: true,
 		}
 	}
 	t.Moves = append(t.Moves,
 		cluster.Move{Step: "put primary {key} sync=true", Weight: 12, Share: 0.6},
 		cluster.Move{Step: "power-cut primary keep={keep}", Then: []string{"restart primary"}, Weight: 12, Unless: troubled, ReadBack: true, Alone: true},
-		inside("put primary {key} sync=true", "sync *.log", ""),
-		inside("reopen primary", "sync MANIFEST-*", ""),
-		inside("reopen primary", "rename CURRENT", ""),
-		inside("reopen primary", "unlink MANIFEST-*", ""),
+		inside("put primary {key} sync=true", "sync *.log"),
+		inside("reopen primary", "sync MANIFEST-*"),
+		inside("reopen primary", "rename CURRENT"),
+		inside("reopen primary", "unlink MANIFEST-*"),
 	)
 	return t
 }

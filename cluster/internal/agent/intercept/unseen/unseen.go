@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Mark, as the sixth argument of a call that takes fewer, lets it through the filter.
+// Mark lets a call through the filter. It goes in the sixth argument of a call that takes fewer.
 const Mark = 0x7374616c656d6174
 
 // Names lists a folder, in order.
