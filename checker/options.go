@@ -23,7 +23,7 @@ func ParseEngine(name string) (Engine, error) {
 	if name = strings.TrimSpace(name); name == "" {
 		return Auto, nil
 	}
-	return spell.Find("engine", name, []Engine{Auto, Porcupine}, func(e Engine) string { return string(e) })
+	return spell.Pick("engine", name, Auto, Porcupine)
 }
 
 // The budgets that zero stands for.

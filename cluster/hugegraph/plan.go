@@ -128,7 +128,7 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 		t.Close()
 		return nil, err
 	}
-	r := &running{plan: p, topology: t, client: c, recorder: env.Recorder, launcher: p.launcher}
+	r := &running{plan: p, topology: t, client: c, recorder: env.Recorder}
 	if err := p.launch(ctx, env, r); err != nil {
 		r.disconnect()
 		return nil, err

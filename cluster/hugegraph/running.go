@@ -25,7 +25,6 @@ type running struct {
 	topology    *topology.Topology
 	client      *client.Client
 	recorder    *history.Recorder
-	launcher    launch.Launcher
 	sentAtStart []int64
 }
 
@@ -85,7 +84,7 @@ func (r *running) sent() (bytes []int64) {
 func (r *running) Close(ctx context.Context) error {
 	for i, sent := range r.sent() {
 		counters := []history.Counter{{Name: "link-bytes-sent", Value: sent - r.sentAtStart[i]}}
-		if own, ok := r.launcher.(launch.Counting); ok {
+		if own, ok := r.plan.launcher.(launch.Counting); ok {
 			counters = append(counters, own.Counters(ctx, r.topology.Members[i])...)
 		}
 		r.recorder.Mark(history.Op{Kind: history.Counters, Node: r.topology.Members[i].Name(), Outcome: history.OK, Counters: counters})

@@ -71,7 +71,7 @@ func invalid(err error, setting ...string) error {
 }
 
 // check validates the settings, and gives names their proper spelling.
-func (s *settings) check() error {
+func (s *settings) check() (err error) {
 	for _, r := range s.roles() {
 		if r.count < 1 || r.count > maxPerRole {
 			return invalid(fmt.Errorf("%ss is %d; the limit is 1 to %d", r.name, r.count, maxPerRole), r.name+"s")
@@ -80,27 +80,19 @@ func (s *settings) check() error {
 			return err
 		}
 	}
-	tunings := []string{string(jvm.Quick), string(jvm.Benchmark), string(jvm.Stock)}
-	i, err := spell.Match("value for jvm", string(s.JVM), tunings)
-	if err != nil {
+	if s.JVM, err = spell.Pick("value for jvm", string(s.JVM), jvm.Quick, jvm.Benchmark, jvm.Stock); err != nil {
 		return invalid(err, "jvm")
 	}
-	s.JVM = jvm.Tuning(tunings[i])
-
-	nodes, own := s.nodes(), map[string]nodeSettings{}
-	var names []string
-	for _, n := range nodes {
-		names = append(names, n.Name)
-	}
+	own := map[string]nodeSettings{}
 	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {
-		i, err := spell.Match("node", name, names)
+		n, err := spell.Find("node", name, s.nodes(), func(n history.Node) string { return n.Name })
 		if err != nil {
 			return invalid(err, "nodes", name)
 		}
-		if err := s.Nodes[name].check(nodes[i].Role, "nodes", name); err != nil {
+		if err := s.Nodes[name].check(n.Role, "nodes", name); err != nil {
 			return err
 		}
-		own[names[i]] = s.Nodes[name]
+		own[n.Name] = s.Nodes[name]
 	}
 	s.Nodes = own
 	return nil

@@ -59,6 +59,11 @@ func Find[T any](what, word string, things []T, name func(T) string) (found T, e
 	return things[i], nil
 }
 
+// Pick is Find over names of a type of their own.
+func Pick[T ~string](what, word string, names ...T) (T, error) {
+	return Find(what, word, names, func(name T) string { return string(name) })
+}
+
 func nearest(word string, names []string) (best string, distance int) {
 	fewest := 0
 	for i, name := range names {

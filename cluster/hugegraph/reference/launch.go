@@ -38,6 +38,7 @@ type launcher struct {
 	versions map[string]node.Version
 
 	topology *topology.Topology
+	client   *client.Client
 }
 
 func (l *launcher) Needs(string) cluster.NodeSpec {
@@ -47,14 +48,14 @@ func (l *launcher) Needs(string) cluster.NodeSpec {
 // Launch follows the rollout's order: the PDs, then transactions if they all
 // support them, then the Servers.
 func (l *launcher) Launch(ctx context.Context, env cluster.Env, t *topology.Topology, c *client.Client) error {
-	l.topology = t
+	l.topology, l.client = t, c
 	env.Progress.Status("starting the lease protocol's reference, which is not HugeGraph")
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("not ready after "+startTimeout.String()))
 	defer cancel()
 	allNew := !slices.ContainsFunc(slices.Collect(maps.Values(l.versions)), func(v node.Version) bool { return v != node.New })
 	err := l.start(ctx, env, t.Role(topology.PD), func(m *topology.Member) error {
 		var status pd.Status
-		if err := call(ctx, m, http.MethodGet, "/", &status); err != nil {
+		if err := l.client.REST(ctx, m, http.MethodGet, "/", nil, &status); err != nil {
 			return err
 		}
 		if status.Leader == "" || allNew && !status.Transactions {
@@ -108,11 +109,7 @@ func (l *launcher) run(ctx context.Context, m *topology.Member) error {
 	if err != nil {
 		return err
 	}
-	file := filepath.Join(m.Dir, "config.json")
-	if err := os.WriteFile(file, text, 0o666); err != nil {
-		return err
-	}
-	command, err := programs[m.Role].Command(file)
+	command, err := programs[m.Role].Command(string(text))
 	if err != nil {
 		return err
 	}
@@ -126,7 +123,7 @@ func (l *launcher) Settle(ctx context.Context, progress cluster.Progress) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for _, m := range slices.Concat(l.topology.Role(topology.Server), l.topology.Role(topology.PD)) {
-		if err := call(ctx, m, http.MethodDelete, node.CountersPath, nil); err != nil {
+		if err := l.client.REST(ctx, m, http.MethodDelete, node.CountersPath, nil, nil); err != nil {
 			progress.Note(fmt.Sprintf("the counters of %s include its start: %v", m.Name(), err))
 		}
 	}
@@ -136,30 +133,11 @@ func (l *launcher) Counters(ctx context.Context, m *topology.Member) (counters [
 	ctx, cancel := context.WithTimeout(ctx, countersTimeout)
 	defer cancel()
 	var values map[string]int64
-	if call(ctx, m, http.MethodGet, node.CountersPath, &values) != nil {
+	if l.client.REST(ctx, m, http.MethodGet, node.CountersPath, nil, &values) != nil {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		counters = append(counters, history.Counter{Name: name, Value: values[name]})
 	}
 	return counters
-}
-
-// call takes no proxy from the environment, and keeps no connection.
-func call(ctx context.Context, m *topology.Member, method, path string, reply any) error {
-	req, err := http.NewRequestWithContext(ctx, method, "http://"+m.At(m.REST).String()+path, nil)
-	if err != nil {
-		return err
-	}
-	res, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
-	if err != nil {
-		return err
-	}
-	defer res.Body.Close()
-	if res.StatusCode != http.StatusOK {
-		return errors.New(res.Status)
-	} else if reply == nil {
-		return nil
-	}
-	return json.NewDecoder(res.Body).Decode(reply)
 }

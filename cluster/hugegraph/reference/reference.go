@@ -6,8 +6,11 @@ package reference
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
@@ -28,9 +31,9 @@ func init() {
 
 func asMain(run func(context.Context, node.Config) error) func([]string) error {
 	return func(args []string) error {
-		config, err := node.Load(args)
-		if err != nil {
-			return err
+		var config node.Config
+		if err := json.Unmarshal([]byte(strings.Join(args, " ")), &config); err != nil {
+			return fmt.Errorf("expected the configuration as JSON: %w", err)
 		}
 		log.SetFlags(log.LstdFlags | log.Lmicroseconds)
 		return run(context.Background(), config)

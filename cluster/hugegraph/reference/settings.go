@@ -44,14 +44,12 @@ func parseTiming(s launch.Protocol) (t node.Timing, err error) {
 	return t, err
 }
 
-func text[T ~string](value T) string { return string(value) }
-
 func parseFlaw(name *string) (flaw.Flaw, error) {
 	const none flaw.Flaw = "none"
 	if name == nil {
 		return "", nil
 	}
-	found, err := spell.Find("flaw", *name, append(slices.Clone(flaw.All), none), text)
+	found, err := spell.Pick("flaw", *name, append(slices.Clone(flaw.All), none)...)
 	if err != nil {
 		return "", invalid(err, "flaw")
 	} else if found == none {
@@ -63,7 +61,7 @@ func parseFlaw(name *string) (flaw.Flaw, error) {
 func parseVersions(written map[string]string) (versions map[string]node.Version, err error) {
 	versions = map[string]node.Version{}
 	for _, pd := range slices.Sorted(maps.Keys(written)) {
-		versions[pd], err = spell.Find("version", written[pd], []node.Version{node.New, node.Old, node.OldUntilRestart}, text)
+		versions[pd], err = spell.Pick("version", written[pd], node.New, node.Old, node.OldUntilRestart)
 		if err != nil {
 			return nil, invalid(err, "nodes", pd, "version")
 		}

@@ -17,8 +17,10 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
 // HugeGraph's own operations.
@@ -56,16 +58,12 @@ type Client struct {
 // that are known to be appended to, and so read as members from the start.
 func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
 	c := &Client{
-		topology: t, recorder: recorder, http: newTransport(),
+		topology: t, http: newTransport(),
 		pds: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
 	}
-	for _, text := range lists {
-		if k, err := parseKey(text); err == nil {
-			c.appends[k] = 0
-		}
-	}
+	c.Next(recorder, "", lists)
 	for _, m := range t.Role(topology.PD) {
-		conn, err := dialPD(m)
+		conn, err := pdrpc.Dial(m.At(m.Direct).String(), "proto", time.Minute)
 		if err != nil {
 			c.Close()
 			return nil, err
@@ -106,7 +104,7 @@ func (c *Client) do(ctx context.Context, m *topology.Member, req cluster.Request
 	case Reload:
 		return reply, c.reload(ctx, m, key{})
 	case Query:
-		return reply, c.rest(ctx, m, http.MethodGet, key{}.url("/graph/vertices?limit=1"), nil, nil)
+		return reply, c.REST(ctx, m, http.MethodGet, key{}.url("/graph/vertices?limit=1"), nil, nil)
 	case Transfer:
 		return reply, c.transfer(ctx, m)
 	case AwaitLeader:
@@ -159,7 +157,7 @@ func (c *Client) write(ctx context.Context, m *topology.Member, k key, req clust
 	c.mu.Unlock()
 	switch {
 	case k.kind == vertex && req.Kind == history.Delete:
-		return c.rest(ctx, m, http.MethodDelete, k.vertexURL(), nil, nil)
+		return c.REST(ctx, m, http.MethodDelete, k.vertexURL(), nil, nil)
 	case k.kind == vertex:
 		return c.putVertex(ctx, m, k, *req.Value)
 	case k.kind == indexes:
@@ -223,14 +221,13 @@ func poll(ctx context.Context, try func() error) error {
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			if errors.Is(err, ctx.Err()) {
-				return err
-			}
-			// The error is not wrapped, since one attempt's outcome is not that of the whole wait.
-			return fmt.Errorf("%w: %s", context.Cause(ctx), err.Error())
+		if pace.Sleep(ctx, pollInterval) == nil {
+			continue
 		}
+		if errors.Is(err, ctx.Err()) {
+			return err
+		}
+		// The error is not wrapped, since one attempt's outcome is not that of the whole wait.
+		return fmt.Errorf("%w: %s", context.Cause(ctx), err.Error())
 	}
 }

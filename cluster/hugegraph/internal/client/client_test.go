@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -167,8 +168,8 @@ func FuzzParseKey(f *testing.F) {
 func FuzzMessage(f *testing.F) {
 	f.Add([]byte("\x0a\x04\x12\x02\x08\x64"), "value")
 	f.Fuzz(func(t *testing.T, noise []byte, text string) {
-		_ = message(noise).problem()
-		if got := (message{}).with(1, string(noise)).with(2, text).get(2); string(got) != text {
+		_ = pdrpc.Message(noise).Problem()
+		if got := (pdrpc.Message{}).With(1, string(noise)).With(2, text).Get(2); string(got) != text {
 			t.Errorf("got %q, want %q", got, text)
 		}
 	})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
@@ -15,16 +14,12 @@ import (
 
 // GraphConfig is a graph's configuration. pds are in the order to try them.
 func GraphConfig(name string, pds []*topology.Member) map[string]string {
-	var peers []string
-	for _, pd := range pds {
-		peers = append(peers, pd.Advertised())
-	}
 	return map[string]string{
 		"gremlin.graph":       "org.apache.hugegraph.HugeFactory",
 		"backend":             "hstore",
 		"serializer":          "binary",
 		"store":               name,
-		"pd.peers":            strings.Join(peers, ","),
+		"pd.peers":            topology.Join(pds, (*topology.Member).Advertised),
 		"task.scheduler_type": "distributed",
 		// These caches promise nothing for their first ten minutes.
 		"vertex.cache_capacity": "0",
@@ -42,7 +37,7 @@ func (c *Client) createGraph(ctx context.Context, m *topology.Member, name strin
 		}
 	}()
 	config, path := GraphConfig(name, c.topology.Role(topology.PD)), key{graph: name}.url("")
-	err = c.rest(ctx, m, http.MethodPost, path, config, nil)
+	err = c.REST(ctx, m, http.MethodPost, path, config, nil)
 	if e, ok := errors.AsType[*restError](err); !ok || e.Status != http.StatusUnsupportedMediaType {
 		return err
 	}
@@ -50,7 +45,7 @@ func (c *Client) createGraph(ctx context.Context, m *topology.Member, name strin
 	for key, value := range config {
 		text = fmt.Appendf(text, "%s=%s\n", key, value)
 	}
-	return c.rest(ctx, m, http.MethodPost, path, plainText(text), nil)
+	return c.REST(ctx, m, http.MethodPost, path, plainText(text), nil)
 }
 
 // emptyGraph clears or drops a graph, and records a delete of each key that goes
@@ -81,7 +76,7 @@ func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster
 		}
 	}
 	begin()
-	err := c.rest(ctx, m, http.MethodDelete, path, nil, nil)
+	err := c.REST(ctx, m, http.MethodDelete, path, nil, nil)
 	begin() // for keys that were first written meanwhile
 	outcome := history.OK
 	if err != nil {

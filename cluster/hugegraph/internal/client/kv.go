@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -20,16 +21,16 @@ func (c *Client) doKV(ctx context.Context, m *topology.Member, k key, req cluste
 			return c.mirror.read(req)
 		}
 	}
-	request := message{}.with(2, req.Key)
+	request := pdrpc.Message{}.With(2, req.Key)
 	switch {
 	case req.Kind == history.Put:
-		_, err = c.call(ctx, m, kvService+"put", request.with(3, *req.Value))
+		_, err = c.call(ctx, m, kvService+"put", request.With(3, *req.Value))
 	case req.Kind == history.Delete:
 		_, err = c.call(ctx, m, kvService+"delete", request)
 	case req.Kind == history.Get:
-		var answer message
-		if answer, err = c.call(ctx, m, kvService+"get", request); len(answer.get(2)) > 0 {
-			reply.Value = new(string(answer.get(2)))
+		var answer pdrpc.Message
+		if answer, err = c.call(ctx, m, kvService+"get", request); len(answer.Get(2)) > 0 {
+			reply.Value = new(answer.Text(2))
 		}
 	case k.kind == record:
 		reply.Items, err = c.scanRecords(ctx, m)
@@ -41,9 +42,9 @@ func (c *Client) doKV(ctx context.Context, m *topology.Member, k key, req cluste
 }
 
 func (c *Client) scanKV(ctx context.Context, m *topology.Member, prefix string) (items []history.Item, err error) {
-	answer, err := c.call(ctx, m, kvService+"scanPrefix", message{}.with(2, prefix))
-	for _, pair := range answer.all(2) {
-		items = append(items, history.Item{Key: string(pair.get(1)), Value: new(string(pair.get(2)))})
+	answer, err := c.call(ctx, m, kvService+"scanPrefix", pdrpc.Message{}.With(2, prefix))
+	for _, pair := range answer.All(2) {
+		items = append(items, history.Item{Key: pair.Text(1), Value: new(pair.Text(2))})
 	}
 	return items, err
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 )
 
@@ -21,7 +21,7 @@ func (c *Client) leaderOf(ctx context.Context, m *topology.Member) (*topology.Me
 	ctx, cancel := context.WithTimeout(ctx, leaderProbe)
 	defer cancel()
 	var status struct{ Leader string }
-	if err := c.rest(ctx, m, http.MethodGet, "/", nil, &status); err != nil {
+	if err := c.REST(ctx, m, http.MethodGet, "/", nil, &status); err != nil {
 		return nil, err
 	}
 	for _, pd := range c.topology.Role(topology.PD) {
@@ -72,15 +72,13 @@ func (c *Client) transfer(ctx context.Context, to *topology.Member) error {
 	if err != nil || leader == to { // asked to keep its leader, PD would change its members
 		return err
 	}
-	var peers []string
-	for _, pd := range c.topology.Role(topology.PD) {
-		role := "follower"
+	peers := topology.Join(c.topology.Role(topology.PD), func(pd *topology.Member) string {
 		if pd == to {
-			role = "leader"
+			return pd.Raft.String() + "/leader"
 		}
-		peers = append(peers, pd.Raft.String()+"/"+role)
-	}
-	if _, err := c.call(ctx, leader, "/pdpb.PD/updatePdRaft", message{}.with(3, strings.Join(peers, ","))); err != nil {
+		return pd.Raft.String() + "/follower"
+	})
+	if _, err := c.call(ctx, leader, "/pdpb.PD/updatePdRaft", pdrpc.Message{}.With(3, peers)); err != nil {
 		return err
 	}
 	return poll(ctx, func() error {
@@ -97,6 +95,6 @@ func (c *Client) transfer(ctx context.Context, to *topology.Member) error {
 func (c *Client) Answers(ctx context.Context, pd *topology.Member) bool {
 	ctx, cancel := context.WithTimeout(ctx, readyProbe)
 	defer cancel()
-	_, answered := errors.AsType[*restError](c.rest(ctx, pd, http.MethodGet, "/stalemate", nil, nil))
+	_, answered := errors.AsType[*restError](c.REST(ctx, pd, http.MethodGet, "/stalemate", nil, nil))
 	return answered
 }

@@ -19,7 +19,7 @@ func (c *Client) Ready(ctx context.Context, m *topology.Member) error {
 	ctx, cancel := context.WithTimeout(ctx, readyProbe)
 	defer cancel()
 	if m.Role == topology.Server { // its other pages answer even if its graph did not load
-		return c.rest(ctx, m, http.MethodGet, key{}.collection(), nil, nil)
+		return c.REST(ctx, m, http.MethodGet, key{}.collection(), nil, nil)
 	}
 	if err := errors.Join(m.Listening(ctx, m.REST), m.Listening(ctx, m.Direct)); err != nil || m.Role == topology.PD {
 		return err
@@ -31,7 +31,7 @@ func (c *Client) storeReady(ctx context.Context, m *topology.Member) error {
 	// PD goes on calling a Store up for minutes after it has died, so one that
 	// is alone with its partitions must also say that it leads them.
 	var own struct{ LeaderCount, PartitionCount int }
-	if err := c.rest(ctx, m, http.MethodGet, "/", nil, &own); err != nil {
+	if err := c.REST(ctx, m, http.MethodGet, "/", nil, &own); err != nil {
 		return err
 	}
 	if len(c.topology.Role(topology.Store)) == 1 && own.LeaderCount < own.PartitionCount {
@@ -46,7 +46,7 @@ func (c *Client) storeReady(ctx context.Context, m *topology.Member) error {
 			Stores []struct{ Address, State string }
 		}
 	}
-	if err := c.rest(ctx, leader, http.MethodGet, "/v1/stores", nil, &list); err != nil {
+	if err := c.REST(ctx, leader, http.MethodGet, "/v1/stores", nil, &list); err != nil {
 		return err
 	}
 	for _, store := range list.Data.Stores {

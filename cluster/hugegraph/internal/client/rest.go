@@ -29,8 +29,8 @@ func newTransport() *http.Transport {
 // plainText is a request body that is not JSON.
 type plainText string
 
-// rest makes one call. The body and the reply are JSON, and either may be nil.
-func (c *Client) rest(ctx context.Context, m *topology.Member, method, path string, body, reply any) error {
+// REST makes one call. The body and the reply are JSON, and either may be nil.
+func (c *Client) REST(ctx context.Context, m *topology.Member, method, path string, body, reply any) error {
 	req, err := newRequest(ctx, method, "http://"+m.At(m.REST).String()+path, body)
 	if err != nil {
 		return noEffect(err)

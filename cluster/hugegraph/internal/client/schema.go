@@ -59,12 +59,12 @@ func (c *Client) createElement(ctx context.Context, m *topology.Member, k key, d
 	if k.kind != propertyKey {
 		e = element{Name: k.name, UserData: data, IDStrategy: "CUSTOMIZE_STRING", Properties: properties, NullableKeys: properties}
 	}
-	return c.rest(ctx, m, http.MethodPost, k.collection(), e, nil)
+	return c.REST(ctx, m, http.MethodPost, k.collection(), e, nil)
 }
 
 // ensureLabel makes a label and its properties, unless they are there.
 func (c *Client) ensureLabel(ctx context.Context, m *topology.Member, k key, properties ...string) error {
-	if err := c.rest(ctx, m, http.MethodGet, k.elementURL(), nil, nil); !missing(err) {
+	if err := c.REST(ctx, m, http.MethodGet, k.elementURL(), nil, nil); !missing(err) {
 		return err
 	}
 	for _, name := range properties {
@@ -82,7 +82,7 @@ func (c *Client) ensureLabel(ctx context.Context, m *topology.Member, k key, pro
 // asks for no other name, so it reloads no cache that already has this one.
 func (c *Client) upsert(ctx context.Context, m *topology.Member, k key, data userData) error {
 	update := func() error {
-		return c.rest(ctx, m, http.MethodPut, k.elementURL()+"?action=append", element{Name: k.name, UserData: data}, nil)
+		return c.REST(ctx, m, http.MethodPut, k.elementURL()+"?action=append", element{Name: k.name, UserData: data}, nil)
 	}
 	if err := update(); !missing(err) {
 		return err
@@ -94,12 +94,12 @@ func (c *Client) upsert(ctx context.Context, m *topology.Member, k key, data use
 }
 
 func (c *Client) deleteElement(ctx context.Context, m *topology.Member, k key) error {
-	if err := c.rest(ctx, m, http.MethodDelete, k.elementURL(), nil, nil); err != nil || k.kind == propertyKey {
+	if err := c.REST(ctx, m, http.MethodDelete, k.elementURL(), nil, nil); err != nil || k.kind == propertyKey {
 		return err
 	}
 	// The reply to a label's delete only says that a job will do it.
 	return poll(ctx, func() error {
-		if err := c.rest(ctx, m, http.MethodGet, k.elementURL(), nil, nil); !missing(err) {
+		if err := c.REST(ctx, m, http.MethodGet, k.elementURL(), nil, nil); !missing(err) {
 			return errors.Join(errors.New("the label is still there"), err)
 		}
 		return nil
@@ -112,7 +112,7 @@ func (c *Client) getElement(ctx context.Context, m *topology.Member, k key) (rep
 	if k.kind == indexes {
 		stored = indexedLabel(k)
 	}
-	if err := c.rest(ctx, m, http.MethodGet, stored.elementURL(), nil, &e); err != nil && !missing(err) {
+	if err := c.REST(ctx, m, http.MethodGet, stored.elementURL(), nil, &e); err != nil && !missing(err) {
 		return reply, err
 	}
 	c.mu.Lock()
@@ -139,7 +139,7 @@ func (c *Client) getElement(ctx context.Context, m *topology.Member, k key) (rep
 // scanElements lists a kind, which never reloads a cache.
 func (c *Client) scanElements(ctx context.Context, m *topology.Member, k key) (items []history.Item, err error) {
 	var lists struct{ PropertyKeys, VertexLabels []element }
-	if err := c.rest(ctx, m, http.MethodGet, k.collection(), nil, &lists); err != nil && !missing(err) {
+	if err := c.REST(ctx, m, http.MethodGet, k.collection(), nil, &lists); err != nil && !missing(err) {
 		return nil, err
 	}
 	for _, e := range append(lists.PropertyKeys, lists.VertexLabels...) {
@@ -180,7 +180,7 @@ func (c *Client) addIndex(ctx context.Context, m *topology.Member, k key, member
 		Fields    []string `json:"fields"`
 		Rebuild   bool     `json:"rebuild"`
 	}{base.name + "_" + member, "VERTEX_LABEL", base.name, "SECONDARY", fields[n : n+1], false}
-	return c.rest(ctx, m, http.MethodPost, k.url("/schema/indexlabels"), index, nil)
+	return c.REST(ctx, m, http.MethodPost, k.url("/schema/indexlabels"), index, nil)
 }
 
 // reload brings a Server's view of a graph up to date. Asked for a name that
@@ -213,7 +213,7 @@ func shareOf(ctx context.Context, n int) (context.Context, context.CancelFunc) {
 // awaitElement waits while the Server says that the element does not exist.
 func (c *Client) awaitElement(ctx context.Context, m *topology.Member, k key) (answer error) {
 	err := poll(ctx, func() error {
-		if answer = c.rest(ctx, m, http.MethodGet, k.elementURL(), nil, nil); missing(answer) {
+		if answer = c.REST(ctx, m, http.MethodGet, k.elementURL(), nil, nil); missing(answer) {
 			return answer
 		}
 		return nil

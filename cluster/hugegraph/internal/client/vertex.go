@@ -16,16 +16,9 @@ const (
 )
 
 type storedVertex struct {
-	ID         string            `json:"id"`
-	Label      string            `json:"label"`
-	Properties map[string]string `json:"properties"`
-}
-
-func (v storedVertex) value() *string {
-	if value, ok := v.Properties[vertexProperty]; ok {
-		return &value
-	}
-	return nil
+	ID         string             `json:"id"`
+	Label      string             `json:"label"`
+	Properties map[string]*string `json:"properties"`
 }
 
 func (k key) vertexURL() string { return k.url("/graph/vertices/%22" + k.name + "%22") }
@@ -35,8 +28,8 @@ func (c *Client) ensureVertexLabel(ctx context.Context, m *topology.Member, grap
 }
 
 func (c *Client) putVertex(ctx context.Context, m *topology.Member, k key, value string) error {
-	v := storedVertex{ID: k.name, Label: vertexLabel, Properties: map[string]string{vertexProperty: value}}
-	put := func() error { return c.rest(ctx, m, http.MethodPost, k.url("/graph/vertices"), v, nil) }
+	v := storedVertex{ID: k.name, Label: vertexLabel, Properties: map[string]*string{vertexProperty: &value}}
+	put := func() error { return c.REST(ctx, m, http.MethodPost, k.url("/graph/vertices"), v, nil) }
 	err := put()
 	if e, ok := errors.AsType[*restError](err); !ok || !strings.HasPrefix(e.Message, "Undefined vertex label") {
 		return err
@@ -49,19 +42,19 @@ func (c *Client) putVertex(ctx context.Context, m *topology.Member, k key, value
 
 func (c *Client) getVertex(ctx context.Context, m *topology.Member, k key) (*string, error) {
 	var v storedVertex
-	if err := c.rest(ctx, m, http.MethodGet, k.vertexURL(), nil, &v); err != nil && !missing(err) {
+	if err := c.REST(ctx, m, http.MethodGet, k.vertexURL(), nil, &v); err != nil && !missing(err) {
 		return nil, err
 	}
-	return v.value(), nil
+	return v.Properties[vertexProperty], nil
 }
 
 func (c *Client) scanVertices(ctx context.Context, m *topology.Member, k key) (items []history.Item, err error) {
 	var list struct{ Vertices []storedVertex }
-	if err := c.rest(ctx, m, http.MethodGet, k.url("/graph/vertices?limit=-1"), nil, &list); err != nil && !missing(err) {
+	if err := c.REST(ctx, m, http.MethodGet, k.url("/graph/vertices?limit=-1"), nil, &list); err != nil && !missing(err) {
 		return nil, err
 	}
 	for _, v := range list.Vertices {
-		if value := v.value(); value != nil {
+		if value := v.Properties[vertexProperty]; value != nil {
 			items = append(items, history.Item{Key: k.named(v.ID).String(), Value: value})
 		}
 	}

@@ -8,14 +8,12 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// Values of PD's WatchType and WatchState.
-const (
-	deleteEvent   = 1
-	leaderChanged = 2
-)
+// leaderChanged is a value of PD's WatchState.
+const leaderChanged = 2
 
 var errNotWatching = errors.New("the watch is not connected")
 
@@ -29,7 +27,7 @@ type mirror struct {
 
 	mu sync.Mutex
 	// values is nil between streams.
-	values map[string]string
+	values map[string]*string
 	opened bool
 }
 
@@ -69,22 +67,22 @@ func (w *mirror) follow(ctx context.Context, c *Client) error {
 	if err != nil {
 		return err
 	}
-	var frame message
-	if err := errors.Join(stream.SendMsg(message{}.with(3, prefix)), stream.CloseSend(), stream.RecvMsg(&frame)); err != nil {
+	var frame pdrpc.Message
+	if err := errors.Join(stream.SendMsg(new(pdrpc.Message{}.With(3, prefix))), stream.CloseSend(), stream.RecvMsg(&frame)); err != nil {
 		return err
 	}
 	items, err := c.scanKV(ctx, leader, prefix)
 	if err != nil {
 		return err
 	}
-	values := map[string]string{}
+	values := map[string]*string{}
 	for _, item := range items {
-		values[item.Key] = *item.Value
+		values[item.Key] = item.Value
 	}
 	w.replace(values)
 	defer w.replace(nil)
-	for frame.number(4) != leaderChanged {
-		w.apply(frame.all(2))
+	for frame.Number(4) != leaderChanged {
+		w.apply(frame.All(2))
 		if err := stream.RecvMsg(&frame); err != nil {
 			return err
 		}
@@ -92,20 +90,20 @@ func (w *mirror) follow(ctx context.Context, c *Client) error {
 	return errNotWatching
 }
 
-func (w *mirror) replace(values map[string]string) {
+func (w *mirror) replace(values map[string]*string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.values, w.opened = values, true
 }
 
-func (w *mirror) apply(events []message) {
+func (w *mirror) apply(events []pdrpc.Message) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, event := range events {
-		if pair := event.get(1); event.number(3) == deleteEvent {
-			delete(w.values, string(pair.get(1)))
+		if pair := event.Get(1); event.Number(3) == pdrpc.DeleteEvent {
+			delete(w.values, pair.Text(1))
 		} else {
-			w.values[string(pair.get(1))] = string(pair.get(2))
+			w.values[pair.Text(1)] = new(pair.Text(2))
 		}
 	}
 }
@@ -117,13 +115,10 @@ func (w *mirror) read(req cluster.Request) (reply cluster.Reply, err error) {
 		return reply, errNotWatching
 	}
 	if req.Kind == history.Get {
-		if value, ok := w.values[req.Key]; ok {
-			reply.Value = &value
-		}
-		return reply, nil
+		return cluster.Reply{Value: w.values[req.Key]}, nil
 	}
 	for key, value := range w.values {
-		reply.Items = append(reply.Items, history.Item{Key: key, Value: &value})
+		reply.Items = append(reply.Items, history.Item{Key: key, Value: value})
 	}
 	reply.Items = inside(reply.Items, req.Prefix, nil)
 	return reply, nil

@@ -92,14 +92,6 @@ func (n *node) hosts(t *topology.Topology) []byte {
 	return hosts
 }
 
-func join(members []*topology.Member, address func(*topology.Member) string) string {
-	var all []string
-	for _, m := range members {
-		all = append(all, address(m))
-	}
-	return strings.Join(all, ",")
-}
-
 func (n *node) springConfig() config {
 	return config{
 		"grpc.host": n.Host(),
@@ -118,10 +110,10 @@ func (n *node) springConfig() config {
 func (n *node) pdConfig(t *topology.Topology) config {
 	stores := t.Role(topology.Store)
 	return config{
-		"raft.peers-list":                 join(t.Role(topology.PD), func(m *topology.Member) string { return m.Raft.String() }),
+		"raft.peers-list":                 topology.Join(t.Role(topology.PD), func(m *topology.Member) string { return m.Raft.String() }),
 		"pd.data-path":                    n.Data(),
 		"pd.initial-store-count":          strconv.Itoa(len(stores)),
-		"pd.initial-store-list":           join(stores, (*topology.Member).Advertised),
+		"pd.initial-store-list":           topology.Join(stores, (*topology.Member).Advertised),
 		"partition.default-shard-count":   strconv.Itoa(replicas(len(stores))),
 		"partition.store-max-shard-count": "2",
 		// Required, but never opened.
@@ -139,7 +131,7 @@ func replicas(stores int) int {
 
 func (n *node) storeConfig(pds []*topology.Member) config {
 	return config{
-		"pdserver.address":                           join(pds, (*topology.Member).Advertised),
+		"pdserver.address":                           topology.Join(pds, (*topology.Member).Advertised),
 		"app.data-path":                              n.Data(),
 		"app.placeholder-size":                       "0",
 		"rocksdb.total_memory_size":                  "1000000000",
@@ -166,7 +158,7 @@ func (n *node) restConfig(t *topology.Topology, pds []*topology.Member) config {
 		c["server.role"] = "master"
 	}
 	if !n.program.release.LessThan(firstWithSpaces) {
-		maps.Copy(c, config{"usePD": "true", "pd.peers": join(pds, (*topology.Member).Advertised), "cluster": "hg", "auth.admin_pa": client.AdminPassword})
+		maps.Copy(c, config{"usePD": "true", "pd.peers": topology.Join(pds, (*topology.Member).Advertised), "cluster": "hg", "auth.admin_pa": client.AdminPassword})
 	}
 	return c
 }

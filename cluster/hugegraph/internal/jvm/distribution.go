@@ -59,12 +59,11 @@ func (s Source) folder(ctx context.Context, progress cluster.Progress) (string, 
 		if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(strings.ReplaceAll(fetchPOM, "@RELEASE@", s.Release)), 0o666); err != nil {
 			return err
 		}
-		maven := func(args ...string) error { return fetch.Maven(ctx, "HugeGraph "+s.Release, dir, progress, args...) }
 		goals := []string{"dependency:copy@services", "dependency:copy-dependencies@server"}
 		if !version.Must(version.NewVersion(s.Release)).LessThan(firstWithSpaces) {
 			goals = append(goals, "dependency:copy@struct")
 		}
-		return maven(goals...)
+		return fetch.Maven(ctx, "HugeGraph "+s.Release, dir, progress, goals...)
 	})
 	return dir, fetch.ExplainMissing(err, "HugeGraph", s.Release, func() ([]string, error) {
 		all, err := Releases(ctx, progress)

@@ -12,6 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
 const (
@@ -138,10 +139,8 @@ func (s *launch) await(ctx context.Context, m *topology.Member, ready func() err
 				return log.explain(fmt.Sprintf("not ready after %s: %v", stageTimeout, unready))
 			}
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := pace.Sleep(ctx, pollInterval); err != nil {
+			return err
 		}
 	}
 }

@@ -3,8 +3,6 @@ package jvm
 import (
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -30,7 +28,7 @@ type startLog struct {
 	node *topology.Member
 	path string
 	// size is how long the log was when it was last found clean.
-	size int64
+	size int
 }
 
 // failure returns why the node will not start, or nil while it still may.
@@ -38,25 +36,12 @@ func (l *startLog) failure() error {
 	if p := l.node.Process(); !p.Running() {
 		return l.explain(p.Status)
 	}
-	info, err := os.Stat(l.path)
-	if err != nil || info.Size() == l.size {
-		return err
-	}
-	text, err := readFrom(l.path, max(0, l.size-reasonWidth))
-	if gaveUp.Match(text) {
+	text, err := os.ReadFile(l.path)
+	if gaveUp.Match(text[max(0, min(l.size, len(text))-reasonWidth):]) {
 		return l.explain("it gave up")
 	}
-	l.size = info.Size()
+	l.size = len(text)
 	return err
-}
-
-func readFrom(path string, offset int64) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.NewSectionReader(f, offset, math.MaxInt64-offset))
 }
 
 func (l *startLog) explain(how string) error {

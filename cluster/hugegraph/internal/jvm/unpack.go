@@ -3,7 +3,6 @@ package jvm
 import (
 	"archive/zip"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -76,17 +75,11 @@ func extractJar(from fs.FS, name, dir string) error {
 }
 
 func extract(from fs.FS, name, dir string) error {
-	in, err := from.Open(name)
+	content, err := fs.ReadFile(from, name)
 	if err != nil {
 		return err
 	}
-	defer in.Close()
-	out, err := os.OpenFile(filepath.Join(dir, path.Base(name)), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o777)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return os.WriteFile(filepath.Join(dir, path.Base(name)), content, 0o777)
 }
 
 func writeJar(path string, fill func(*zip.Writer) error) error {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -61,6 +62,15 @@ func (m *Member) Host() string { return m.Name() + ".test" }
 
 // Advertised is the gRPC address that the member gives out.
 func (m *Member) Advertised() string { return fmt.Sprintf("%s:%d", m.Host(), m.GRPC) }
+
+// Join lists an address of each member, with commas between them.
+func Join(members []*Member, address func(*Member) string) string {
+	var all []string
+	for _, m := range members {
+		all = append(all, address(m))
+	}
+	return strings.Join(all, ",")
+}
 
 // Topology is a cluster's nodes, which may not be running yet, and their links.
 type Topology struct {

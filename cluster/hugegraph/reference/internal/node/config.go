@@ -3,10 +3,6 @@
 package node
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/flaw"
@@ -41,7 +37,7 @@ type Peer struct {
 	Raft             string
 }
 
-// Config is all that a node is told.
+// Config is all that a node is told. Its program takes it as JSON, in its one argument.
 type Config struct {
 	Name string
 	Timing
@@ -54,19 +50,4 @@ type Config struct {
 	GRPC    []string
 	Data    string
 	Version Version
-}
-
-// Load reads the file that is a program's one argument.
-func Load(args []string) (c Config, err error) {
-	if len(args) != 1 {
-		return c, errors.New("expected one argument, the configuration file")
-	}
-	text, err := os.ReadFile(args[0])
-	if err != nil {
-		return c, err
-	}
-	if err := json.Unmarshal(text, &c); err != nil {
-		return c, fmt.Errorf("%s: %w", args[0], err)
-	}
-	return c, nil
 }

@@ -12,28 +12,25 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/node"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/pdclient"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/wire"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
-// This file answers the calls of HugeGraph's own PD that clients make. Their few
-// fields are picked by number.
-
-// deleteEvent is a value of HugeGraph's WatchType.
-const deleteEvent = 1
+// This file answers the calls of HugeGraph's own PD that clients make.
 
 func (m *member) registerHugeGraph(server *grpc.Server) {
-	method := func(name string) wire.Method[wire.Proto, wire.Proto] {
-		return wire.Method[wire.Proto, wire.Proto]{Name: name}
+	method := func(name string) wire.Method[pdrpc.Message, pdrpc.Message] {
+		return wire.Method[pdrpc.Message, pdrpc.Message]{Name: name}
 	}
 	server.RegisterService(&grpc.ServiceDesc{ServiceName: "kv.KvService", Methods: []grpc.MethodDesc{
-		method("put").Serve(func(ctx context.Context, request wire.Proto) (wire.Proto, error) {
-			return nil, m.writeKV(ctx, wire.Pair{Key: field(request, 2), Value: new(field(request, 3))})
+		method("put").Serve(func(ctx context.Context, request pdrpc.Message) (pdrpc.Message, error) {
+			return nil, m.writeKV(ctx, wire.Pair{Key: request.Text(2), Value: new(request.Text(3))})
 		}),
-		method("delete").Serve(func(ctx context.Context, request wire.Proto) (wire.Proto, error) {
-			return nil, m.writeKV(ctx, wire.Pair{Key: field(request, 2)})
+		method("delete").Serve(func(ctx context.Context, request pdrpc.Message) (pdrpc.Message, error) {
+			return nil, m.writeKV(ctx, wire.Pair{Key: request.Text(2)})
 		}),
 		method("get").Serve(m.getKV),
 		method("scanPrefix").Serve(m.scanKV),
@@ -41,30 +38,12 @@ func (m *member) registerHugeGraph(server *grpc.Server) {
 	server.RegisterService(&grpc.ServiceDesc{ServiceName: "pdpb.PD", Methods: []grpc.MethodDesc{method("updatePdRaft").Serve(m.transfer)}}, nil)
 }
 
-// field returns a text field, or nothing.
-func field(message wire.Proto, want protowire.Number) (text string) {
-	for len(message) > 0 {
-		number, kind, size := protowire.ConsumeField(message)
-		if size < 0 {
-			break
-		}
-		if _, _, tag := protowire.ConsumeTag(message); number == want && kind == protowire.BytesType {
-			text, _ = protowire.ConsumeString(message[tag:])
-		}
-		message = message[size:]
+func encodePair(pair wire.Pair) string {
+	encoded := pdrpc.Message{}.With(1, pair.Key)
+	if pair.Value != nil {
+		encoded = encoded.With(2, *pair.Value)
 	}
-	return text
-}
-
-func with[T string | wire.Proto](message wire.Proto, number protowire.Number, content T) wire.Proto {
-	return protowire.AppendBytes(protowire.AppendTag(message, number, protowire.BytesType), []byte(content))
-}
-
-func encodePair(pair wire.Pair) wire.Proto {
-	if pair.Value == nil {
-		return with(nil, 1, pair.Key)
-	}
-	return with(with(nil, 1, pair.Key), 2, *pair.Value)
+	return string(encoded)
 }
 
 func (m *member) writeKV(ctx context.Context, pair wire.Pair) error {
@@ -75,25 +54,25 @@ func (m *member) writeKV(ctx context.Context, pair wire.Pair) error {
 	return err
 }
 
-func (m *member) getKV(ctx context.Context, request wire.Proto) (wire.Proto, error) {
-	found, err := pdclient.Call(ctx, m.leader, wire.ScanKeys, wire.Scan{Prefix: field(request, 2), Exact: true})
+func (m *member) getKV(ctx context.Context, request pdrpc.Message) (pdrpc.Message, error) {
+	found, err := pdclient.Call(ctx, m.leader, wire.ScanKeys, wire.Scan{Prefix: request.Text(2), Exact: true})
 	if err != nil || found.Pairs[0].Value == nil {
 		return nil, err
 	}
-	return with(nil, 2, *found.Pairs[0].Value), nil
+	return pdrpc.Message{}.With(2, *found.Pairs[0].Value), nil
 }
 
-func (m *member) scanKV(ctx context.Context, request wire.Proto) (reply wire.Proto, err error) {
-	found, err := pdclient.Call(ctx, m.leader, wire.ScanKeys, wire.Scan{Prefix: field(request, 2)})
+func (m *member) scanKV(ctx context.Context, request pdrpc.Message) (reply pdrpc.Message, err error) {
+	found, err := pdclient.Call(ctx, m.leader, wire.ScanKeys, wire.Scan{Prefix: request.Text(2)})
 	for _, pair := range found.Pairs {
-		reply = with(reply, 2, encodePair(pair))
+		reply = reply.With(2, encodePair(pair))
 	}
 	return reply, err
 }
 
 // watchKV sends the latest value of each key that changes. Rather than lose an
 // event, to a gap or a change of leader, it ends the stream.
-func (m *member) watchKV(conn grpc.BidiStreamingServer[wire.Proto, wire.Proto]) error {
+func (m *member) watchKV(conn grpc.BidiStreamingServer[pdrpc.Message, pdrpc.Message]) error {
 	request, err := conn.Recv()
 	if err != nil {
 		return err
@@ -104,8 +83,8 @@ func (m *member) watchKV(conn grpc.BidiStreamingServer[wire.Proto, wire.Proto]) 
 	}
 	ctx, cancel := node.Both(conn.Context(), r.ctx)
 	defer cancel()
-	prefix, cursor := field(*request, 3), m.state.cursor()
-	for frame := new(wire.Proto); ; {
+	prefix, cursor := request.Text(3), m.state.cursor()
+	for frame := new(pdrpc.Message); ; {
 		if err := conn.Send(frame); err != nil {
 			return err
 		}
@@ -113,13 +92,13 @@ func (m *member) watchKV(conn grpc.BidiStreamingServer[wire.Proto, wire.Proto]) 
 		if err != nil {
 			return err
 		}
-		frame = new(wire.Proto)
+		frame = new(pdrpc.Message)
 		for _, pair := range m.state.get(keys) {
-			event := with(nil, 1, encodePair(pair))
+			event := pdrpc.Message{}.With(1, encodePair(pair))
 			if pair.Value == nil {
-				event = protowire.AppendVarint(protowire.AppendTag(event, 3, protowire.VarintType), deleteEvent)
+				event = protowire.AppendVarint(protowire.AppendTag(event, 3, protowire.VarintType), pdrpc.DeleteEvent)
 			}
-			*frame = with(*frame, 2, event)
+			*frame = frame.With(2, string(event))
 		}
 	}
 }
@@ -141,8 +120,8 @@ func (m *member) awaitKeys(ctx context.Context, prefix string, cursor *uint64) (
 }
 
 // transfer takes a list such as A/leader,B/follower. It never changes the members.
-func (m *member) transfer(ctx context.Context, request wire.Proto) (wire.Proto, error) {
-	roles := strings.Split(field(request, 3), ",")
+func (m *member) transfer(ctx context.Context, request pdrpc.Message) (pdrpc.Message, error) {
+	roles := strings.Split(request.Text(3), ",")
 	for _, peer := range m.group.others {
 		if !slices.Contains(roles, string(peer.Address)+"/leader") {
 			continue

@@ -22,8 +22,9 @@ import (
 type stream struct {
 	*server
 	conn grpc.BidiStreamingClient[wire.Up, wire.Down]
-	// greeted is closed when the Hello has its snapshot.
-	greeted chan struct{}
+	// greeted is closed when the Hello has its snapshot. Only receive sets isGreeted.
+	greeted   chan struct{}
+	isGreeted bool
 	// brokeAt is when the last stream that got that far ended, if one has.
 	brokeAt time.Time
 }
@@ -41,7 +42,7 @@ func (s *server) keepStream(ctx context.Context) {
 		st := &stream{server: s, greeted: make(chan struct{}), brokeAt: brokeAt}
 		err = st.run(tenure, leader)
 		pause := wire.Redial
-		if st.isGreeted() {
+		if st.isGreeted {
 			log.Printf("the stream to %s ended: %v", leader.Name, err)
 			brokeAt = time.Now()
 			s.lease.disconnected()
@@ -70,15 +71,6 @@ func (s *stream) run(ctx context.Context, leader pdclient.Leader) (err error) {
 		return nil
 	})
 	return tasks.Wait()
-}
-
-func (s *stream) isGreeted() bool {
-	select {
-	case <-s.greeted:
-		return true
-	default:
-		return false
-	}
 }
 
 func (s *stream) send(ctx context.Context) error {
@@ -139,9 +131,10 @@ func (s *stream) receive() error {
 }
 
 func (s *stream) greet() {
-	if s.isGreeted() {
+	if s.isGreeted {
 		return
 	}
+	s.isGreeted = true
 	close(s.greeted)
 	s.counters.Add(node.Handshakes, 1)
 	if !s.brokeAt.IsZero() {

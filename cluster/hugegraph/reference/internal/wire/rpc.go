@@ -2,15 +2,16 @@ package wire
 
 import (
 	"context"
-	"encoding/json"
-	"slices"
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 )
+
+// Redial is the pause before a call is tried again.
+const Redial = pdrpc.Redial
 
 // Every PD has the base service. An old one lacks the lease service, and so
 // answers UNIMPLEMENTED, as a new one does until all the members are new.
@@ -69,52 +70,24 @@ func (m Method[Request, Reply]) ServeStream(handle func(grpc.BidiStreamingServer
 	}}
 }
 
-// Proto is an encoded protocol buffer, for the calls that are HugeGraph's own.
-type Proto []byte
-
-type codec struct{}
-
-func (codec) Name() string { return "json" }
-
-func (codec) Marshal(v any) ([]byte, error) {
-	if encoded, ok := v.(*Proto); ok {
-		return *encoded, nil
-	}
-	return json.Marshal(v)
-}
-
-func (codec) Unmarshal(data []byte, v any) error {
-	if encoded, ok := v.(*Proto); ok {
-		*encoded = slices.Clone(data)
-		return nil
-	}
-	return json.Unmarshal(data, v)
-}
-
-const (
-	maxMessage = 256 << 20
-	// Redial is the pause before a connection or a call is tried again.
-	Redial = 50 * time.Millisecond
-)
-
 // Pings find a connection that will never answer again. Safety does not depend on them.
 const (
 	pingEvery   = 10 * time.Second
 	pingTimeout = 20 * time.Second
 )
 
+const codec pdrpc.Codec = "json"
+
 // NewServer returns a gRPC server for these messages.
 func NewServer() *grpc.Server {
-	return grpc.NewServer(grpc.ForceServerCodec(codec{}), grpc.MaxRecvMsgSize(maxMessage),
+	return grpc.NewServer(grpc.ForceServerCodec(codec), grpc.MaxRecvMsgSize(pdrpc.MaxMessage),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Nanosecond, PermitWithoutStream: true}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: time.Minute}))
 }
 
 // Dial returns a connection that keeps itself up.
 func Dial(address string) (*grpc.ClientConn, error) {
-	return grpc.NewClient("passthrough:///"+address,
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(), grpc.WithDisableRetry(),
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: Redial, Multiplier: 1, MaxDelay: Redial}, MinConnectTimeout: pingTimeout}),
+	return pdrpc.Dial(address, codec, pingTimeout,
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingEvery, Timeout: pingTimeout}),
-		grpc.WithDefaultCallOptions(grpc.ForceCodec(codec{}), grpc.MaxCallRecvMsgSize(maxMessage), grpc.WaitForReady(true)))
+		grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
 }
