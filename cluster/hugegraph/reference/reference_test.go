@@ -20,14 +20,14 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
-func runner(t *testing.T, runtime cluster.Runtime, release string, overrides ...string) *workflows.Runner {
+func runner(t testing.TB, runtime cluster.Runtime, release string, overrides ...string) *workflows.Runner {
 	return &workflows.Runner{
 		Systems: []cluster.System{hugegraph.New(reference.New())}, Runtime: runtime, Releases: []string{release},
 		Overrides: overrides, Out: t.TempDir(), Progress: testenv.Quiet{},
 	}
 }
 
-func find(t *testing.T, name string) []workflows.Source {
+func find(t testing.TB, name string) []workflows.Source {
 	t.Helper()
 	sources, err := workflows.Find(name)
 	if err != nil {
