@@ -1,7 +1,6 @@
 package checker
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
@@ -53,8 +52,4 @@ func (ix *index) existenceWrites(k *key) register.History {
 		}
 	}
 	return h
-}
-
-func (s *staleness) createMessage(k *key, node string) string {
-	return fmt.Sprintf("%s created %s, which no order of the operations leaves absent", node, s.word(k.name))
 }

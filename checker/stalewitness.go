@@ -76,7 +76,7 @@ func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) st
 	var m strings.Builder
 	switch {
 	case r == nil && s.h.Kind(int(w.Blamed)) == history.Create:
-		m.WriteString(s.createMessage(k, node))
+		fmt.Fprintf(&m, "%s created %s, which no order of the operations leaves absent", node, s.word(k.name))
 	case r == nil:
 		fmt.Fprintf(&m, "a compare-and-set of %s succeeded on %s, which no order of the operations allows", s.word(k.name), node)
 		m.WriteString(s.suggestInitial(k, register.Value(s.h.From(int(w.Blamed))), s.ran(s.h.Row(int(w.Blamed)).Call)))

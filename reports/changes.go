@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,12 +22,7 @@ type changeRow struct {
 }
 
 // Standing is for the template.
-func (r changeRow) Standing() string {
-	if r.Change == "" {
-		return "inconclusive"
-	}
-	return string(r.Change)
-}
+func (r changeRow) Standing() string { return cmp.Or(string(r.Change), "inconclusive") }
 
 // String is such as "2 worse, 1 better, 29 same".
 func (l changeList) String() string {

@@ -126,9 +126,7 @@ func (x Index) trends() (figures []chart.Figure) {
 	include, charts, samples := x.seriesFilter(), map[string]*chart.Chart{}, map[string]int{}
 	columns := map[string][]string{} // by system, so that a release looks the same in every chart
 	for _, r := range slices.SortedStableFunc(slices.Values(runs), compareReleases) {
-		if column := x.column(r); !slices.Contains(columns[r.System], column) {
-			columns[r.System] = append(columns[r.System], column)
-		}
+		columns[r.System] = appendNew(columns[r.System], x.column(r))
 	}
 	for _, r := range runs {
 		for _, l := range r.Latency {

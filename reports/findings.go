@@ -28,15 +28,10 @@ type findingView struct {
 	// Breaks names the checks, if several found this one bad read.
 	Breaks  string
 	Lanes   *lanes
-	Diagram *diagramView
+	Diagram *diagram.Diagram
 	Logs    []logs.Excerpt
 	// Detailed says that its logs were searched.
 	Detailed bool
-}
-
-type diagramView struct {
-	diagram.Diagram
-	Height int
 }
 
 func (p Page) findings() (views []findingView, more int) {
@@ -46,7 +41,7 @@ func (p Page) findings() (views []findingView, more int) {
 		v := findingView{Finding: f, Title: title(f), Breaks: in.checks(), Lanes: p.lanes(f.Witness[:min(len(f.Witness), maxStepsShown)])}
 		if i < maxDetailed && len(f.Witness) > 0 {
 			if d, ok := diagram.Draw(p.History, f, &diagram.Rules{Initial: p.Run.Initial, Start: p.readStart(f)}); ok {
-				v.Diagram = &diagramView{d, 115 + 45*d.Rows}
+				v.Diagram = &d
 			}
 			v.Logs, v.Detailed = p.logs(f), p.Logs != nil
 		}
@@ -86,9 +81,8 @@ func (p Page) logs(f checker.Finding) (excerpts []logs.Excerpt) {
 	nodes := []string{f.Node}
 	span := logs.Span{Started: p.History.Header.Started, From: time.Duration(f.Witness[0].Call)}
 	for _, line := range f.Witness {
-		if span.To = max(span.To, time.Duration(*cmp.Or(line.Return, &line.Call))); !slices.Contains(nodes, line.Node) {
-			nodes = append(nodes, line.Node)
-		}
+		span.To = max(span.To, time.Duration(*cmp.Or(line.Return, &line.Call)))
+		nodes = appendNew(nodes, line.Node)
 	}
 	for _, node := range nodes[:min(len(nodes), maxLoggedNodes)] {
 		excerpts = append(excerpts, logs.Around(p.Logs, node, span)...)
@@ -129,9 +123,7 @@ func (p Page) lanes(lines []checker.WitnessLine) *lanes {
 	picture := &lanes{Slots: len(lines), Tall: len(lines) > maxAcross, Cards: make([]card, len(lines))}
 	nodes := p.nodes()
 	for _, line := range lines {
-		if !slices.Contains(nodes, line.Node) {
-			nodes = append(nodes, line.Node)
-		}
+		nodes = appendNew(nodes, line.Node)
 	}
 	for _, node := range nodes {
 		var busy []int // by track, the line at which it is free again

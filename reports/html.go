@@ -3,7 +3,6 @@ package reports
 import (
 	"embed"
 	"html/template"
-	"io"
 	"strings"
 	"sync"
 
@@ -33,10 +32,6 @@ var templates = sync.OnceValue(func() *template.Template {
 		"check":   func(v checker.Verdict) badge { return newBadge(string(v)) },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
-
-func render[View any](w io.Writer, name string, view View) error {
-	return templates().ExecuteTemplate(w, name, view)
-}
 
 // badge shows a standing by word and sign as well as by colour.
 type badge struct{ Word, Class, Sign string }

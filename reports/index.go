@@ -149,11 +149,8 @@ func (g *grid) add(column string, r Run) {
 		}
 	}
 	name := cmp.Or(r.name(), r.Dir, "a history")
-	i := slices.IndexFunc(g.Rows, func(row gridRow) bool { return row.Name == name })
-	if i < 0 {
-		i, g.Rows = len(g.Rows), append(g.Rows, gridRow{Name: name, Cells: make([][]Run, len(g.Columns))})
-	}
-	row, at := &g.Rows[i], slices.Index(g.Columns, column)
+	row := findOrAdd(&g.Rows, gridRow{Name: name, Cells: make([][]Run, len(g.Columns))}, func(row gridRow) bool { return row.Name == name })
+	at := slices.Index(g.Columns, column)
 	row.About, row.Cells[at] = cmp.Or(row.About, r.About), append(row.Cells[at], r)
 }
 
@@ -229,5 +226,5 @@ func (x Index) WriteHTML(w io.Writer) error {
 		v.When = max(v.When, moment(r.Started))
 	}
 	v.Latencies = x.latencyGrids(v.Grids)
-	return render(w, "index.html", v)
+	return templates().ExecuteTemplate(w, "index.html", v)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -80,12 +79,10 @@ func (x Index) WriteJUnit(w io.Writer) error {
 		if seen[test.Name]++; seen[test.Name] > 1 {
 			test.Name += fmt.Sprintf(" #%d", seen[test.Name])
 		}
-		i := slices.IndexFunc(all.Suites, func(s junitSuite) bool { return s.Name == test.Class })
-		if i < 0 {
-			i, all.Suites = len(all.Suites), append(all.Suites, junitSuite{junitCounts: junitCounts{Name: test.Class}, Property: version})
-		}
-		all.Suites[i].Cases = append(all.Suites[i].Cases, test)
-		all.Suites[i].add(test, r.DurationNS)
+		fresh := junitSuite{junitCounts: junitCounts{Name: test.Class}, Property: version}
+		suite := findOrAdd(&all.Suites, fresh, func(s junitSuite) bool { return s.Name == test.Class })
+		suite.Cases = append(suite.Cases, test)
+		suite.add(test, r.DurationNS)
 		all.add(test, r.DurationNS)
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")

@@ -56,7 +56,7 @@ func (p Page) WriteHTML(w io.Writer) error {
 	if t := newTimings(p.History); len(t.series) > 0 {
 		v.Timeline, v.Curve = p.timeline(t), t.curve()
 	}
-	return render(w, "run.html", v)
+	return templates().ExecuteTemplate(w, "run.html", v)
 }
 
 // deeds say what a node did, with %s for the key.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 
 // Shrunk is what "stalemate shrink" made of a run.
@@ -54,9 +55,5 @@ func fenced(language, text string) string {
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	for i := range lines {
-		lines[i] = printable(lines[i])
-	}
-	return fence + language + "\n" + strings.Join(lines, "\n") + "\n" + fence + "\n"
+	return fence + language + "\n" + textfile.Printable(strings.TrimRight(text, "\n")) + "\n" + fence + "\n"
 }

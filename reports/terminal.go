@@ -104,9 +104,7 @@ func kinds(r Run, lead string) string {
 		if f.Known && r.Exit == ExitViolated && r.Against == nil {
 			kind += " (known)"
 		}
-		if !slices.Contains(list, kind) {
-			list = append(list, kind)
-		}
+		list = appendNew(list, kind)
 	}
 	if list == nil {
 		return ""

@@ -4,28 +4,15 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 
 // printable escapes control characters, which a history or a node could use to drive a terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsGraphic(r) && r != utf8.RuneError {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		}
-		text = text[size:]
-	}
-	return out.String()
-}
+func printable(text string) string { return textfile.PrintableLine(text) }
 
 // span writes a length of time with three or four digits.
 func span(ns int64) string {

@@ -70,11 +70,8 @@ func (p *plotter) add(c chart.Chart) {
 }
 
 func (p *plotter) addBand(row string, b chart.Band) {
-	i := slices.IndexFunc(p.Strips, func(s strip) bool { return s.Name == row })
-	if i < 0 {
-		i, p.Strips = len(p.Strips), append(p.Strips, strip{Name: row})
-	}
-	p.bands, p.Strips[i].Boxes = append(p.bands, b), append(p.Strips[i].Boxes, p.axis.Box(b))
+	s := findOrAdd(&p.Strips, strip{Name: row}, func(s strip) bool { return s.Name == row })
+	p.bands, s.Boxes = append(p.bands, b), append(s.Boxes, p.axis.Box(b))
 }
 
 func (p *plotter) addBands() {
@@ -179,11 +176,8 @@ func (p *plotter) plotEachOperation() {
 			return
 		}
 		node := p.h.Text(s.Row.Node)
-		i := slices.IndexFunc(c.Lines, func(l chart.Line) bool { return l.Name == label(node) })
-		if i < 0 {
-			i, c.Lines = len(c.Lines), append(c.Lines, chart.Line{Name: label(node), Style: p.style(node), Dots: true})
-		}
-		c.Lines[i].Points = append(c.Lines[i].Points, chart.Point{X: float64(s.Start), Y: float64(s.NS()), Note: label(string(p.h.Kind(s.Index))) + " on"})
+		l := findOrAdd(&c.Lines, chart.Line{Name: label(node), Style: p.style(node), Dots: true}, func(l chart.Line) bool { return l.Name == label(node) })
+		l.Points = append(l.Points, chart.Point{X: float64(s.Start), Y: float64(s.NS()), Note: label(string(p.h.Kind(s.Index))) + " on"})
 	})
 	p.add(c)
 }

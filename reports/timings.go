@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -104,7 +103,7 @@ func (t *timings) curve() *chart.Figure {
 	if len(shown) > chart.Styles {
 		shown, c.Note = shown[:chart.Styles], fmt.Sprintf("the busiest %d", chart.Styles)
 	}
-	slices.SortFunc(shown, func(a, b *series) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
+	slices.SortFunc(shown, func(a, b *series) int { return compareSeries(a.Series, b.Series) })
 	percent := func(nines float64) float64 { return 100 - 100*math.Pow(10, -nines) }
 	c.X = chart.Axis{Min: 0.1, Ticks: []float64{math.Log10(2)}, Format: func(nines float64) string {
 		digits := math.Pow(10, math.Floor(nines))
@@ -128,12 +127,9 @@ func (t *timings) curve() *chart.Figure {
 
 func (t *timings) byNode() (nodes []*series) {
 	for _, s := range t.series {
-		i := slices.IndexFunc(nodes, func(n *series) bool { return n.Node == s.Node })
-		if i < 0 {
-			i, nodes = len(nodes), append(nodes, &series{Series: latency.Series{Node: s.Node}})
-		}
+		node := *findOrAdd(&nodes, &series{Series: latency.Series{Node: s.Node}}, func(n *series) bool { return n.Node == s.Node })
 		for _, sample := range slices.Concat(s.byBucket...) {
-			nodes[i].all.Add(sample.ns, sample.count)
+			node.all.Add(sample.ns, sample.count)
 		}
 	}
 	return nodes

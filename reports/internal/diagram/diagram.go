@@ -40,8 +40,8 @@ const (
 // Diagram is a page of porcupine's.
 type Diagram struct {
 	HTML string
-	// Rows counts its lanes, and Widened says that reads start early in it.
-	Rows    int
+	// Height is in pixels, and Widened says that reads start early in it.
+	Height  int
 	Widened bool
 }
 
@@ -74,7 +74,7 @@ func Draw(h *history.History, f checker.Finding, rules *Rules) (d Diagram, ok bo
 		operations = append(operations, porcupine.Operation{Input: s, Call: call, Return: ret})
 	}
 	slices.SortStableFunc(operations, func(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) })
-	d.Rows = assignRows(operations)
+	d.Height = 115 + 45*assignRows(operations)
 	model := porcupine.Model{
 		Init:  func() any { return m.start(rules.Initial) },
 		Step:  func(now, input, _ any) (bool, any) { return m.apply(now.(state), input.(step)) },
