@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -175,8 +177,5 @@ func listed(n int, word func(int) string) string {
 }
 
 func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%d %s", n, english.PluralWord(n, noun, noun+"s"))
 }

@@ -110,8 +110,11 @@ func (c *run) finding(group findingKey, g *violations) Finding {
 		f.Key = c.h.Text(e.keys[0])
 	}
 	for _, kind := range []history.Kind{history.Get, history.Scan} {
-		if g.ops.contains(func(op int) bool { return c.h.Kind(op) == kind }) {
-			f.By = append(f.By, string(kind))
+		for op := range g.ops.all() {
+			if c.h.Kind(op) == kind {
+				f.By = append(f.By, string(kind))
+				break
+			}
 		}
 	}
 	offender := e.offender()

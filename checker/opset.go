@@ -52,16 +52,6 @@ func (s *opSet) all() iter.Seq[int] {
 	}
 }
 
-// contains reports whether any member of a resolved set matches.
-func (s *opSet) contains(matches func(op int) bool) bool {
-	for op := range s.all() {
-		if matches(op) {
-			return true
-		}
-	}
-	return false
-}
-
 // resolve folds a set's spans into it, and returns its size.
 func (ix *index) resolve(s *opSet) (n int) {
 	slices.SortFunc(s.spans, func(a, b span) int { return cmp.Compare(a.lo, b.lo) })

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
@@ -31,10 +32,7 @@ func span(ns int64) string {
 }
 
 func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%d %s", n, english.PluralWord(n, noun, noun+"s"))
 }
 
 // pageText is printable, and cut to a length that a page can take.
