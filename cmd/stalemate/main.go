@@ -37,7 +37,7 @@ var examples = []string{
 	"verbs rocksdb put",
 	"explore rocksdb --runtime process",
 	"explore rocksdb --for 1h --build ./librocksdb.so --against 11.8.1",
-	"sweep rocksdb/reopen-secondary --faults fail,power-cut --runtime process",
+	"sweep rocksdb/two-phase-commit --faults power-cut --runtime process",
 	"sweep my.yaml --steps 4..6 --build ./librocksdb.so --against 11.8.1",
 	"explore hugegraph --release reference --for 10m --set cluster.flaw=no-lease",
 	"bisect rocksdb/missing-current --releases 8.11.4..11.8.1",

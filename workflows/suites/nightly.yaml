@@ -8,5 +8,9 @@ startup:
 entries:
   - run: "*"
     except: rocksdb/bench-*
+  - run: [rocksdb/shared-wal, rocksdb/two-phase-commit]
+    sweep: [power-cut]
+  - run: rocksdb/power-cut-lost-table
+    sweep: [fail, hold, power-cut]
   - run: rocksdb/bench-*
     repeat: 3                   # so that a baseline shows its noise

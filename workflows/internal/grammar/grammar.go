@@ -108,10 +108,11 @@ func (g Grammar) Keys(s scenario.Step) (keys []string) {
 	return keys
 }
 
-// routine verbs are in nearly every case, and so tell no bug from another.
+// routine operations are in nearly every case, and so tell no bug from another.
+// Nor does a step that names no node, unless it starts load or faults.
 var routine = []history.Kind{
 	history.Put, history.Create, history.Append, history.Delete, history.Batch, history.Get, history.Scan, history.CatchUp,
-	"await", "sleep", "stop", "heal",
+	"await",
 }
 
 // Ingredient names what a line does, without its keys, numbers and parameters,
@@ -122,8 +123,10 @@ func (g Grammar) Ingredient(s scenario.Step) string {
 		return ""
 	case s.Verb == "start":
 		return s.Verb + " " + s.Args[0]
-	case g.Node(s) == "":
+	case s.Verb == "chaos":
 		return s.Verb
+	case g.Node(s) == "":
+		return ""
 	}
 	words := []string{s.Verb, Role(s.Args[0])}
 	if g.Fault(s) {

@@ -52,7 +52,11 @@ func (c *compiler) arguments(v Verb, s scenario.Step) (cluster.Params, error) {
 	if err := v.checkArgs(s); err != nil {
 		return nil, err
 	}
-	return c.params(s, v.Params)
+	params, err := c.params(s, v.Params)
+	if err != nil && v.Params == nil {
+		err = fmt.Errorf(`%w (quote a word that has "=" in it)`, err)
+	}
+	return params, err
 }
 
 // nodeStep is the part that operations and faults share.

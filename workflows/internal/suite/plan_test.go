@@ -41,7 +41,9 @@ func TestNamedSuitesAreValid(t *testing.T) {
 	sources, _ := builtin.Suite("nightly")
 	var covered []string
 	for _, s := range sources {
-		covered = append(covered, s.Name)
+		if s.Entry.Sweep == nil {
+			covered = append(covered, s.Name)
+		}
 	}
 	if slices.Sort(covered); !slices.Equal(covered, slices.Sorted(slices.Values(builtin.Names()))) {
 		t.Errorf("nightly does not have each scenario once: %v", covered)
