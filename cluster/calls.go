@@ -55,9 +55,6 @@ func (i Interception) Union(other Interception) Interception {
 	return Interception{Calls: i.Calls | other.Calls, PowerCuts: i.PowerCuts || other.PowerCuts}
 }
 
-// Covers reports whether a node that was added with i can do all that need asks for.
-func (i Interception) Covers(need Interception) bool { return i.Union(need) == i }
-
 // CallAction is what a CallRule does to a call.
 type CallAction int
 

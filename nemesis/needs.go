@@ -41,16 +41,6 @@ func (needs Needs) Union(other Needs) Needs {
 	return both
 }
 
-// Covers reports whether nodes that were started for needs can also serve other.
-func (needs Needs) Covers(other Needs) bool {
-	for node, need := range other {
-		if !needs[node].Covers(need) {
-			return false
-		}
-	}
-	return true
-}
-
 // Reset readies a cluster that has just started, or been reused, for its steps.
 // No rule is left in force, and all that the nodes have stored counts as durable.
 func (needs Needs) Reset(ctx context.Context, c cluster.Cluster, layout cluster.Layout) error {

@@ -27,10 +27,10 @@ const (
 func (*plan) Space(want cluster.Want) cluster.Space {
 	space := cluster.Space{
 		Themes: []cluster.Theme{
-			secondaryTheme(15, "secondary-0"),
-			damaged(secondaryTheme(15, "secondary-0")),
-			secondaryTheme(1, "secondary-0", "secondary-1"),
-			damaged(secondaryTheme(1, "secondary-0", "secondary-1")),
+			secondaryTheme(30, "secondary-0"),
+			damaged(secondaryTheme(30, "secondary-0")),
+			secondaryTheme(2, "secondary-0", "secondary-1"),
+			damaged(secondaryTheme(2, "secondary-0", "secondary-1")),
 			followerTheme(),
 		},
 		// With these an open starts fewer threads, and a WAL does not reserve 70 MB.
@@ -46,6 +46,7 @@ func (*plan) Space(want cluster.Want) cluster.Space {
 		Counts:  map[string]string{secondary: "secondaries", follower: "followers"},
 		Unasked: []string{"flush primary"},
 	}
+	// These are rare, since such a case and the one after it each start new nodes.
 	if want.CanIntercept(context.Background()) == nil {
 		space.Themes = append(space.Themes, powerCutTheme(), failedCallTheme())
 	}
@@ -138,7 +139,7 @@ func damaged(t cluster.Theme) cluster.Theme {
 // loses nothing, never goes back, and shows batches whole.
 func followerTheme() cluster.Theme {
 	t := primaryTheme("follower-0")
-	t.Weight = 1
+	t.Weight = 2
 	t.Settings = append(t.Settings, "cluster.secondaries=0", "cluster.followers=1", "cluster.options."+refreshPeriod+"=2")
 	t.Pools = append(t.Pools, cluster.Pool{Name: "key", Words: words("x", "y", "z")})
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}

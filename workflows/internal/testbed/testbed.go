@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -48,11 +49,12 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	t.job, t.recorder = j, recorder
 	err := cluster.ErrNotInherited
 	// A cluster that is replaced passes its filters on, so that a series of jobs settles on one cluster.
+	// But a job that needs none gets none, since filters cost more than a restart.
 	needs := j.Script.Needs
-	if t.Cluster != nil {
+	if t.Cluster != nil && len(needs) > 0 {
 		needs = needs.Union(t.sandbox.needs)
 	}
-	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil && t.sandbox.needs.Covers(needs) {
+	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil && maps.Equal(t.sandbox.needs, needs) {
 		var reused cluster.Cluster
 		if reused, j.Software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
 			t.Cluster = reused
