@@ -3,6 +3,7 @@ package checker
 import (
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -69,10 +70,11 @@ func (c *run) faultCauses(from, offender int32) []line {
 	return others[:min(len(others), maxOtherCauses)]
 }
 
-// fileFaults are the faults that change a node's files.
-var fileFaults = []history.Kind{"remove", "hide", "truncate", "corrupt", "plant", "wipe"}
-
-func (c *run) onFile(fault int) bool { return slices.Contains(fileFaults, c.h.Kind(fault)) }
+// onFile reports whether a fault names a file: it has no peer, and an argument that is not a parameter.
+func (c *run) onFile(fault int) bool {
+	op := c.h.Op(fault)
+	return op.Fault && op.Peer == "" && slices.ContainsFunc(op.Args, func(arg string) bool { return !strings.Contains(arg, "=") })
+}
 
 // onUnrelatedNode reports whether an operation is on a node that cannot have affected the
 // offender's: another node of the same role, which takes no writes and is not the operation's

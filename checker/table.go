@@ -19,7 +19,7 @@ var table = []check{
 }
 
 // check declares all that the parser, the help, the run and the reports need to
-// know about one check. See atomic.go for a plain one, and counters.go for one with rules.
+// know about one check. See phantom.go for a short one, and counters.go for one with rules.
 type check struct {
 	name, help string
 	// always says that the check cannot be turned off, and holds if it has nothing to judge.
@@ -33,7 +33,7 @@ type check struct {
 	parse func(c *check, value string) error
 	// nodes are the nodes and roles that the value names.
 	nodes []string
-	// value is CheckResult.Value.
+	// value is the setting that results show after the check's name.
 	value string
 
 	// judge is called once, with the whole history.

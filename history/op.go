@@ -98,7 +98,7 @@ type Op struct {
 	Kind   Kind
 
 	Key string
-	// Value is what was written or read. A get that found nothing has nil.
+	// Value is what was written or read, without its padding (see Size). A get that found nothing has nil.
 	Value *string
 	// From is the value that a compare-and-set requires.
 	From *string

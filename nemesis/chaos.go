@@ -200,7 +200,7 @@ func (n *Nemesis) obstacle(ctx context.Context, k *kind, o Order) error {
 	if !k.damages {
 		return nil
 	}
-	if _, err := newest(ctx, t); errors.Is(err, errNoMatch) {
+	if _, err := highest(ctx, t); errors.Is(err, errNoMatch) {
 		return err
 	}
 	return nil

@@ -41,7 +41,7 @@ var corrupt = &kind{
 func damage(action string) func(context.Context, target) (effect, error) {
 	return func(ctx context.Context, t target) (effect, error) {
 		change := cluster.FileChange{Action: action, Offset: int64(t.Params.Int("offset", 0)), Size: int64(t.Params.Int("size", -1))}
-		return onNewest(ctx, t, func(name string) (e effect, err error) {
+		return onHighest(ctx, t, func(name string) (e effect, err error) {
 			change.Name = name
 			e.proof, err = t.data().Change(ctx, change)
 			return e, err
@@ -54,7 +54,7 @@ var hide = &kind{
 	undoneBy: cluster.Verb{Name: "unhide", Help: "puts back the node's hidden files, but never over a newer file"},
 	damages:  true, check: checkName,
 	inject: func(ctx context.Context, t target) (effect, error) {
-		return onNewest(ctx, t, func(name string) (e effect, err error) {
+		return onHighest(ctx, t, func(name string) (e effect, err error) {
 			hidden := name
 			// An earlier file of this name may be hidden too.
 			for err = fs.ErrExist; errors.Is(err, fs.ErrExist); {

@@ -36,11 +36,11 @@ func checkName(o Order) error {
 // data is the only folder that a file fault may touch.
 func (t target) data() cluster.Folder { return cluster.FolderOf(t.node, t.node.Data()) }
 
-// onNewest runs do on the highest-numbered regular file that matches. Under
-// load the node may delete that file first, and onNewest then picks again.
-func onNewest(ctx context.Context, t target, do func(name string) (effect, error)) (effect, error) {
+// onHighest runs do on the highest-numbered regular file that matches. Under
+// load the node may delete that file first, and onHighest then picks again.
+func onHighest(ctx context.Context, t target, do func(name string) (effect, error)) (effect, error) {
 	for {
-		name, err := newest(ctx, t)
+		name, err := highest(ctx, t)
 		if err != nil {
 			return effect{}, err
 		}
@@ -51,7 +51,7 @@ func onNewest(ctx context.Context, t target, do func(name string) (effect, error
 	}
 }
 
-func newest(ctx context.Context, t target) (string, error) {
+func highest(ctx context.Context, t target) (string, error) {
 	names, err := t.data().List(ctx, t.Args[0])
 	if err != nil {
 		return "", err

@@ -25,7 +25,8 @@ type kind struct {
 	ends []*kind
 	// usual says that a chaos step which names no faults injects it.
 	usual bool
-	// damages says that stored data goes missing or changes.
+	// damages says that stored data goes missing or changes. The step then takes the
+	// system's file parameters, and the system is told, so that it can excuse reads.
 	damages bool
 	// inPlace says that it does so by changing a file's bytes.
 	inPlace bool

@@ -72,7 +72,7 @@ func TestASweepOfHeldCallsInASuite(t *testing.T) {
 	}
 	expectRun(t, run, reports.ExitOK)
 	archive, err := workflows.Load(t.Context(), r.Out)
-	if err != nil || len(archive.Runs) != 1 || archive.Runs[0].Variant != "sweep of hold" || !strings.Contains(run.Warnings[0], ", 0 missed") {
+	if err != nil || len(archive.Runs) != 1 || archive.Runs[0].Variant != "sweep of hold" || !strings.Contains(run.Warnings[0], "points covered") {
 		t.Errorf("%+v, %v", archive, err)
 	}
 }
