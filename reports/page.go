@@ -101,6 +101,14 @@ func (r Run) facts() []fact {
 	if r.Build != "" {
 		facts[0].Name = "Build"
 	}
+	for _, n := range r.Nodes {
+		if n.Release != r.Release {
+			facts = append(facts, fact{n.Name, cmp.Or(n.Release, "a build")})
+		}
+	}
+	if r.Against != nil {
+		facts = append(facts, fact{"Against", r.Against.tested() + ": " + string(r.Against.Verdict) + kinds(*r.Against, ", ")})
+	}
 	if r.Scenario != "" {
 		facts = append(facts, fact{"Seed", fmt.Sprint(r.Seed)}, fact{"Runtime", r.Runtime})
 	}

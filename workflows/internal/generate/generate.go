@@ -92,7 +92,7 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
 	random := rand.New(rand.NewPCG(uint64(seed), uint64(n)))
 	shared := rand.New(rand.NewPCG(^uint64(seed), uint64((n+g.streak-1)/g.streak)))
 	t := weighted(shared, g.themes, func(t theme) int { return t.Weight })
-	c := &walk{theme: t.Theme, grammar: g.grammar, random: random, facts: map[string]bool{"": true}}
+	c := &caseBuilder{theme: t.Theme, grammar: g.grammar, random: random, facts: map[string]bool{"": true}}
 	for _, fact := range t.Facts {
 		c.facts[fact] = true
 	}
@@ -107,7 +107,7 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
 	}
 	c.pickWords()
 	c.pickMoves()
-	d.Steps = c.take()
+	d.Steps = c.build()
 	return d
 }
 
@@ -123,8 +123,8 @@ func weighted[T any](random *rand.Rand, all []T, weight func(T) int) T {
 	return all[i]
 }
 
-// walk is one case in the making.
-type walk struct {
+// caseBuilder is one case that is being drawn.
+type caseBuilder struct {
 	theme   cluster.Theme
 	grammar grammar.Grammar
 	random  *rand.Rand
@@ -145,7 +145,7 @@ type undo struct {
 	fact  string
 }
 
-func (c *walk) pickOptions(d scenario.Draft, random *rand.Rand, overridden []string) scenario.Draft {
+func (c *caseBuilder) pickOptions(d scenario.Draft, random *rand.Rand, overridden []string) scenario.Draft {
 	for _, choices := range c.theme.Options {
 		if random.Float64() >= min(0.75, optionsPerCase/float64(len(c.theme.Options))) {
 			continue
@@ -159,7 +159,7 @@ func (c *walk) pickOptions(d scenario.Draft, random *rand.Rand, overridden []str
 	return d
 }
 
-func (c *walk) pickWords() {
+func (c *caseBuilder) pickWords() {
 	c.pools = map[string][]cluster.Word{}
 	for _, p := range c.theme.Pools {
 		words := slices.Clone(p.Words)
@@ -175,7 +175,7 @@ func (c *walk) pickWords() {
 
 // pickMoves also varies the weights, so that some cases are mostly quiet and
 // others mostly one thing.
-func (c *walk) pickMoves() {
+func (c *caseBuilder) pickMoves() {
 	for _, m := range c.theme.Moves {
 		if m.Share == 0 || c.random.Float64() < m.Share {
 			m.Weight *= 1 + c.random.IntN(3)
@@ -184,8 +184,8 @@ func (c *walk) pickMoves() {
 	}
 }
 
-func (c *walk) take() []scenario.Step {
-	c.steps = c.every(c.theme.Opening, nil)
+func (c *caseBuilder) build() []scenario.Step {
+	c.steps = c.expand(c.theme.Opening, nil)
 	races := c.random.Float64() < c.theme.Races
 	for range (c.theme.Length+2)/3 + c.random.IntN(c.theme.Length*2/3+1) {
 		if races && c.random.Float64() < raceShare {
@@ -196,11 +196,11 @@ func (c *walk) take() []scenario.Step {
 		c.undoDue(1)
 	}
 	c.undoDue(longestHold + 1)
-	return append(c.steps, c.every(c.theme.Closing, nil)...)
+	return append(c.steps, c.expand(c.theme.Closing, nil)...)
 }
 
 // draw picks a move that fits, and its words. It gives up after a few tries.
-func (c *walk) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []scenario.Step, b binding) {
+func (c *caseBuilder) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []scenario.Step, b binding) {
 	open := slices.DeleteFunc(slices.Clone(c.moves), func(m cluster.Move) bool {
 		return !c.facts[m.Needs] || m.Unless != "" && c.facts[m.Unless] || !fits(m)
 	})
@@ -211,18 +211,18 @@ func (c *walk) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []scena
 			continue
 		}
 		steps = b.steps(templates)
-		if slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.steps.pulled(c.grammar, c.steps, steps[0]) }) {
+		if slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.steps.completedByStep(c.grammar, c.steps, steps[0]) }) {
 			continue
 		}
 		if m.ReadBack {
-			steps = append(steps, c.every(c.theme.ReadBack, b)...)
+			steps = append(steps, c.expand(c.theme.ReadBack, b)...)
 		}
 		return m, steps, b
 	}
 	return cluster.Move{}, nil, nil
 }
 
-func (c *walk) move() {
+func (c *caseBuilder) move() {
 	m, steps, b := c.draw(func(cluster.Move) bool { return true })
 	c.steps = append(c.steps, steps...)
 	if c.facts[m.Gives] = true; m.Takes != "" {
@@ -234,7 +234,7 @@ func (c *walk) move() {
 }
 
 // race runs a few short lists of moves at once, and reads while they run.
-func (c *walk) race() {
+func (c *caseBuilder) race() {
 	block := scenario.Step{Together: true}
 	for range 2 + c.random.IntN(2) {
 		var branch []scenario.Step
@@ -246,7 +246,7 @@ func (c *walk) race() {
 			block.Block = append(block.Block, scenario.Step{Block: branch})
 		}
 	}
-	if reads := c.every(c.theme.ReadBack, nil); reads != nil {
+	if reads := c.expand(c.theme.ReadBack, nil); reads != nil {
 		block.Block = append(block.Block, scenario.Step{Block: reads})
 	}
 	if len(block.Block) > 1 {
@@ -254,7 +254,7 @@ func (c *walk) race() {
 	}
 }
 
-func (c *walk) undoDue(moves int) {
+func (c *caseBuilder) undoDue(moves int) {
 	var later []undo
 	for _, u := range c.undos {
 		if u.in -= moves; u.in > 0 {

@@ -80,7 +80,7 @@ func TestTriggers(t *testing.T) {
 		"put n x; catch-up n; put n x; catch-up n":                            false,
 		"put n x; flush n; catch-up n; put n x":                               false,
 	} {
-		if got := trigger.steps.pulled(rules, steps(before), steps("flush n")[0]); got != want {
+		if got := trigger.steps.completedByStep(rules, steps(before), steps("flush n")[0]); got != want {
 			t.Errorf("a flush after %s: %t; want %t", before, got, want)
 		}
 	}
@@ -91,7 +91,7 @@ func TestTriggers(t *testing.T) {
 			d := g.Case(1, n, avoid)
 			odd += len(d.Settings())
 			for i, s := range d.Steps {
-				if trigger.steps.pulled(rules, slices.Clip(d.Steps[:i]), s) {
+				if trigger.steps.completedByStep(rules, slices.Clip(d.Steps[:i]), s) {
 					pulled++
 				}
 			}

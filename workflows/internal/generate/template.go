@@ -23,7 +23,7 @@ func names(template string) (all []string) {
 }
 
 // choices returns the words that a name can stand for now.
-func (c *walk) choices(name string, b binding) (words []string) {
+func (c *caseBuilder) choices(name string, b binding) (words []string) {
 	pool, isOther := strings.CutPrefix(name, other)
 	taken := b[other+pool]
 	if isOther {
@@ -38,7 +38,7 @@ func (c *walk) choices(name string, b binding) (words []string) {
 }
 
 // bind picks a word for each name, or returns nil if one has none.
-func (c *walk) bind(templates []string) binding {
+func (c *caseBuilder) bind(templates []string) binding {
 	b := binding{}
 	for _, name := range names(strings.Join(templates, " ")) {
 		if b[name] == "" {
@@ -52,8 +52,8 @@ func (c *walk) bind(templates []string) binding {
 	return b
 }
 
-// every writes each template out for all the words of its names that are not bound.
-func (c *walk) every(templates []string, bound binding) (steps []scenario.Step) {
+// expand writes each template out for all the words of its names that are not bound.
+func (c *caseBuilder) expand(templates []string, bound binding) (steps []scenario.Step) {
 	for _, template := range templates {
 		free := names(template)
 		i := slices.IndexFunc(free, func(name string) bool { return bound[name] == "" })
@@ -64,7 +64,7 @@ func (c *walk) every(templates []string, bound binding) (steps []scenario.Step) 
 		for _, word := range c.choices(free[i], bound) {
 			b := binding{free[i]: word}
 			maps.Copy(b, bound)
-			steps = append(steps, c.every([]string{template}, b)...)
+			steps = append(steps, c.expand([]string{template}, b)...)
 		}
 	}
 	return steps

@@ -70,8 +70,8 @@ func symbols(g grammar.Grammar, s scenario.Step, key string) []string {
 	return []string{writesOther}
 }
 
-// pulled reports whether next completes the trigger, for any key.
-func (t sequence) pulled(g grammar.Grammar, before []scenario.Step, next scenario.Step) bool {
+// completedByStep reports whether next completes the trigger, for any key.
+func (t sequence) completedByStep(g grammar.Grammar, before []scenario.Step, next scenario.Step) bool {
 	if t == nil || t.symbol(g, next, "") != t[len(t)-1] {
 		return false
 	}

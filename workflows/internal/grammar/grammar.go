@@ -176,7 +176,7 @@ func (g Grammar) Shape(d scenario.Draft) (shape Shape) {
 		if shape = append(shape, g.Ingredient(s)); s.Together {
 			shape = append(shape, together)
 		}
-		if g.undeleted(s).String() != s.String() {
+		if g.deletesAsWrites(s).String() != s.String() {
 			shape = append(shape, deletes)
 		}
 		for _, p := range s.Params {
@@ -190,8 +190,8 @@ func (g Grammar) Shape(d scenario.Draft) (shape Shape) {
 	return slices.DeleteFunc(slices.Compact(shape), func(ingredient string) bool { return ingredient == "" })
 }
 
-// undeleted makes a line write the keys that it deletes.
-func (g Grammar) undeleted(s scenario.Step) scenario.Step {
+// deletesAsWrites makes a line write the keys that it deletes.
+func (g Grammar) deletesAsWrites(s scenario.Step) scenario.Step {
 	if s.Verb == string(history.Delete) {
 		s.Verb = string(history.Put)
 	} else if v, _ := g.Verb(s.Verb); v.Operands == cluster.Items {
@@ -221,14 +221,14 @@ func (g Grammar) Plainest(d scenario.Draft) scenario.Draft {
 					return nil
 				}
 			}
-			return g.asked(s)
+			return g.withSmallValues(s)
 		})
 	}
 	return d
 }
 
-// asked gives a line small values, and follows it with what large ones may have set off.
-func (g Grammar) asked(s scenario.Step) []scenario.Step {
+// withSmallValues gives a line small values, and follows it with what large ones may have set off.
+func (g Grammar) withSmallValues(s scenario.Step) []scenario.Step {
 	small := slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return g.paramIngredient(s, p) == largeValues })
 	if len(small) == len(s.Params) {
 		return []scenario.Step{s}
@@ -260,11 +260,11 @@ func (g Grammar) Only(d scenario.Draft, shape Shape, rewrite bool) scenario.Draf
 			}
 		}
 		if !wanted(deletes) {
-			s = g.undeleted(s)
+			s = g.deletesAsWrites(s)
 		}
 		steps := []scenario.Step{s}
 		if rewrite && !wanted(largeValues) {
-			steps = slices.DeleteFunc(g.asked(s), func(s scenario.Step) bool { return !wanted(g.Ingredient(s)) })
+			steps = slices.DeleteFunc(g.withSmallValues(s), func(s scenario.Step) bool { return !wanted(g.Ingredient(s)) })
 		}
 		steps[0].Params = slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return !wanted(g.paramIngredient(s, p)) })
 		return steps

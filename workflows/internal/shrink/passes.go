@@ -30,8 +30,8 @@ const (
 // plainKeys are what keys are renamed to.
 var plainKeys = []string{"k", "j", "i"}
 
-// ingredients removes all of one sort of step, parameter or setting at once.
-func (r *search) ingredients() {
+// dropIngredients removes all of one sort of step, parameter or setting at once.
+func (r *search) dropIngredients() {
 	bare := r.best.Draft
 	for _, s := range r.Grammar.Free(bare) {
 		bare = bare.WithSetting(s, "")
@@ -43,14 +43,14 @@ func (r *search) ingredients() {
 	}
 }
 
-func (r *search) rewrites() {
+func (r *search) usePlainerVerbs() {
 	r.accept(r.Grammar.Plainest(r.best.Draft))
 	if !r.best.Draft.Concurrent() {
-		r.secondEffects()
+		r.replaceWithEffects()
 	}
 }
 
-func (r *search) reads() {
+func (r *search) dropReads() {
 	r.eachLine(func(line scenario.Step) [][]scenario.Step {
 		if grammar.Reads(line) {
 			return [][]scenario.Step{nil}
@@ -76,8 +76,8 @@ func (r *search) eachLine(forms func(scenario.Step) [][]scenario.Step) {
 	}
 }
 
-// blocks turns races into sequences, and writes out or halves repeats.
-func (r *search) blocks() {
+// openBlocks turns races into sequences, and writes out or halves repeats.
+func (r *search) openBlocks() {
 	for at := 0; r.ctx.Err() == nil; {
 		found := false
 		edit := func(change func(scenario.Step) []scenario.Step) bool {
@@ -121,8 +121,8 @@ func reversedOrHalved(b scenario.Step) []scenario.Step {
 	return branches
 }
 
-// keys removes in one go what seldom matters: other nodes' reads, other keys.
-func (r *search) keys() {
+// dropOtherKeys removes in one go what seldom matters: other nodes' reads, other keys.
+func (r *search) dropOtherKeys() {
 	aside := func(s scenario.Step) bool {
 		keys := r.Grammar.Keys(s)
 		return keys != nil && !slices.Contains(keys, r.best.Finding.Key)
@@ -132,8 +132,8 @@ func (r *search) keys() {
 	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return aside(s) }))
 }
 
-// lines removes runs of lines, from half of them down to one.
-func (r *search) lines() {
+// dropLines removes runs of lines, from half of them down to one.
+func (r *search) dropLines() {
 	for size := len(r.best.Draft.Lines()); size > 1 && r.ctx.Err() == nil; {
 		size = (min(size, len(r.best.Draft.Lines())) + 1) / 2
 		for end := len(r.best.Draft.Lines()); end > 0 && r.ctx.Err() == nil; end -= size {
@@ -142,7 +142,7 @@ func (r *search) lines() {
 	}
 }
 
-func (r *search) pairs() {
+func (r *search) dropPairs() {
 	n := len(r.best.Draft.Lines())
 	if n < leastForPairs || n > mostForPairs || r.attempts > 1 || r.best.Took > time.Second {
 		return
@@ -156,10 +156,10 @@ func (r *search) pairs() {
 	}
 }
 
-// reaim removes a line and lowers the nth= of a fault inside a call at once. The
+// dropAndReaim removes a line and lowers the nth= of a fault inside a call at once. The
 // line may have led to earlier calls of that sort, and without them the fault
 // would miss the call that matters.
-func (r *search) reaim() {
+func (r *search) dropAndReaim() {
 	for at := len(r.best.Draft.Lines()) - 1; at >= 0 && r.ctx.Err() == nil; at-- {
 		lines := r.best.Draft.Lines()
 		aimed := slices.IndexFunc(lines, func(s scenario.Step) bool { return s.Param("nth") != "" })
@@ -182,8 +182,8 @@ func (r *search) reaim() {
 	}
 }
 
-// operands makes single lines plainer: in verb, keys, arguments and parameters.
-func (r *search) operands() {
+// simplifyLines makes single lines plainer: in verb, keys, arguments and parameters.
+func (r *search) simplifyLines() {
 	beside := len(r.Grammar.Shape(r.best.Draft)) > 1
 	r.eachLine(func(s scenario.Step) (forms [][]scenario.Step) {
 		offer := func(verb string, args []string, params []scenario.Param) {
@@ -219,9 +219,9 @@ func (r *search) operands() {
 	})
 }
 
-// numbers halves times, rates and key counts. The rate of reads stays: fewer
+// halveNumbers halves times, rates and key counts. The rate of reads stays: fewer
 // would make the case no shorter, and its failure easier to miss.
-func (r *search) numbers() {
+func (r *search) halveNumbers() {
 	r.eachLine(func(s scenario.Step) (forms [][]scenario.Step) {
 		if v, _ := r.Grammar.Verbs.Find(s.Verb); slices.Equal(v.Arguments(), []string{"DURATION"}) {
 			if d, err := time.ParseDuration(s.Args[0]); err == nil && d >= 2*shortestTime {
@@ -241,8 +241,8 @@ func (r *search) numbers() {
 	})
 }
 
-// counts removes the nodes that no step names.
-func (r *search) counts() {
+// dropNodes removes the nodes that no step names.
+func (r *search) dropNodes() {
 	for _, role := range slices.Sorted(maps.Keys(r.Counts)) {
 		have, named := 0, 0
 		for _, node := range r.best.History.Header.Nodes {
@@ -261,8 +261,8 @@ func (r *search) counts() {
 	}
 }
 
-// nodes moves the case to the lowest-numbered nodes, so that the others can go.
-func (r *search) nodes() {
+// renumberNodes moves the case to the lowest-numbered nodes, so that the others can go.
+func (r *search) renumberNodes() {
 	r.accept(onFirstNode(r.best))
 	named := func() []string { return r.words(func(s scenario.Step) []string { return []string{r.Grammar.Node(s)} }) }
 	for _, node := range named() {
@@ -284,8 +284,8 @@ func onFirstNode(f cases.Failure) scenario.Draft {
 	return swapped(f.Draft, f.Finding.Node, f.Symptom.Role+"-0")
 }
 
-// names moves to plain keys, so that column families can go.
-func (r *search) names() {
+// renameKeys moves to plain keys, so that column families can go.
+func (r *search) renameKeys() {
 	for _, key := range slices.Concat([]string{r.best.Finding.Key}, r.words(r.Grammar.Keys)) {
 		used := r.words(r.Grammar.Keys)
 		free := slices.IndexFunc(plainKeys, func(plain string) bool { return !slices.Contains(used, plain) })

@@ -54,11 +54,11 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &search{Shrinker: s, ctx: ctx, stop: stop, best: f, attempts: 1, rejected: map[string]int{}}
-	passes := []func(){r.nodes, r.ingredients, r.rewrites, r.blocks, r.keys, r.lines, r.operands, r.numbers, r.names, r.counts, r.sequence}
+	passes := []func(){r.renumberNodes, r.dropIngredients, r.usePlainerVerbs, r.openBlocks, r.dropOtherKeys, r.dropLines, r.simplifyLines, r.halveNumbers, r.renameKeys, r.dropNodes, r.replayAsScript}
 	if f.Symptom.ExpectsTrouble() {
-		passes = []func(){r.reads}
+		passes = []func(){r.dropReads}
 	} else {
-		r.sequence()
+		r.replayAsScript()
 	}
 	if !r.calibrate() && r.gains == 0 {
 		return f, NeverAgain
@@ -69,8 +69,8 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 			pass()
 		}
 		if r.gains == before && !f.Symptom.ExpectsTrouble() {
-			r.reaim()
-			r.pairs()
+			r.dropAndReaim()
+			r.dropPairs()
 		}
 		if r.gains > before {
 			r.calibrate()
@@ -96,7 +96,7 @@ func (s *Shrinker) Reduce(ctx context.Context, f cases.Failure, shape grammar.Sh
 }
 
 // Rearrange reports whether a shrunk case needs no more than a shape's
-// ingredients once two neighbouring steps trade places. The others then only held
+// dropIngredients once two neighbouring steps trade places. The others then only held
 // a step back, as an unflushed WAL does a write.
 func (s *Shrinker) Rearrange(ctx context.Context, f cases.Failure, shape grammar.Shape) bool {
 	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
@@ -169,7 +169,7 @@ func (r *search) calibrate() bool {
 // to show it twice, or the search would drift to cases that hardly ever fail.
 func (r *search) accept(d scenario.Draft) bool {
 	d, lasting := r.Grammar.Tidy(d)
-	if r.ctx.Err() != nil || len(d.Steps) == 0 || !r.fair(d, lasting) {
+	if r.ctx.Err() != nil || len(d.Steps) == 0 || !r.stillABug(d, lasting) {
 		return false
 	}
 	text := d.Tree().YAML()
@@ -199,8 +199,8 @@ func (r *search) accept(d scenario.Draft) bool {
 	return false
 }
 
-// fair rejects a case in which a correct system could have the symptom too.
-func (r *search) fair(d scenario.Draft, lasting int) bool {
+// stillABug rejects a case in which a correct system could have the symptom too.
+func (r *search) stillABug(d scenario.Draft, lasting int) bool {
 	if !r.best.Symptom.NeedsRecovery() {
 		return true
 	}

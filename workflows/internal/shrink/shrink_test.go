@@ -2,6 +2,7 @@ package shrink
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -121,6 +122,19 @@ func TestSlowsTheWritersAndNotTheReaders(t *testing.T) {
 	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "start register keys=8 write-rate=40/s read-rate=100/s")))
 	if want := []string{"start register keys=1 write-rate=1/s read-rate=100/s"}; !slices.Equal(textOf(got.Draft), want) {
 		t.Errorf("got %q, want %q", textOf(got.Draft), want)
+	}
+}
+
+// Each flush makes one call before the one that matters, so none can go unless nth= falls with it.
+func TestKeepsAFaultOnItsCall(t *testing.T) {
+	s, failure := model(t, "stale-read", aRead, func(d scenario.Draft) bool {
+		text := strings.Join(textOf(d), ";")
+		nth := strings.Count(text, "flush") + 1
+		return strings.HasSuffix(strings.Replace(text, " nth=1", "", 1), strings.Replace(fmt.Sprintf("fail n read *.sst nth=%d;get n k", nth), " nth=1", "", 1))
+	})
+	got, _ := s.Shrink(t.Context(), failure(draftOf(t, "flush n", "flush n", "flush n", "fail n read *.sst nth=4", "get n k")))
+	if want := []string{"fail n read *.sst", "get n k"}; !slices.Equal(textOf(got.Draft), want) {
+		t.Errorf("got %q; want %q", textOf(got.Draft), want)
 	}
 }
 

@@ -45,8 +45,8 @@ var (
 	timedStyles = []style{{whole: true, others: true, faults: true, timed: true}}
 )
 
-// sequence replaces workloads, schedules and races with what they did.
-func (r *search) sequence() {
+// replayAsScript replaces workloads, schedules and races with what they did.
+func (r *search) replayAsScript() {
 	generates := slices.ContainsFunc(r.best.Draft.Lines(), func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "chaos" })
 	if r.best.Symptom.NeedsRecovery() || !generates && !r.best.Draft.Concurrent() {
 		return
@@ -61,16 +61,16 @@ func (r *search) sequence() {
 	case slices.ContainsFunc(r.best.History.Header.Nodes, func(n history.Node) bool { return n.Name == r.best.Finding.Node && n.SelfRefreshing }):
 		_ = written(briefStyles[0]) || written(timedStyles...)
 	case generates:
-		_ = written(briefStyles...) || slices.ContainsFunc(failures, r.improvise) || written(wholeStyles...) || written(timedStyles...)
+		_ = written(briefStyles...) || slices.ContainsFunc(failures, r.fillWitness) || written(wholeStyles...) || written(timedStyles...)
 	default:
 		written(wholeStyles...)
 	}
 }
 
-// improvise keeps the witness, and fills its gaps at random with the run's steps
+// fillWitness keeps the witness, and fills its gaps at random with the run's steps
 // that have no key. A history does not say in which order overlapping calls took
 // effect, nor what the system did unasked, so its own order may not fail again.
-func (r *search) improvise(f cases.Failure) bool {
+func (r *search) fillWitness(f cases.Failure) bool {
 	var witness []scenario.Step
 	fillers := slices.Clone(r.Grammar.Unasked)
 	for _, op := range r.relevant(f, style{whole: true}) {
@@ -98,8 +98,8 @@ func (r *search) improvise(f cases.Failure) bool {
 	return false
 }
 
-// secondEffects writes each call that has one, such as a commit, as that effect.
-func (r *search) secondEffects() {
+// replaceWithEffects writes each call that has one, such as a commit, as that effect.
+func (r *search) replaceWithEffects() {
 	h, effects := r.best.History, map[string][]scenario.Step{}
 	for i := range h.Len() {
 		op := h.Op(i)
