@@ -169,9 +169,10 @@ func (r *search) dropAndReaim() {
 		nth, _ := strconv.Atoi(lines[aimed].Param("nth"))
 		for lower := nth - 1; lower >= max(1, nth-furthestReaim) && at < aimed; lower-- {
 			if r.accept(r.best.Draft.Edit(func(i int, s scenario.Step) []scenario.Step {
-				if i == aimed {
+				switch i {
+				case aimed:
 					s = s.With("nth", strconv.Itoa(lower))
-				} else if i == at {
+				case at:
 					return nil
 				}
 				return []scenario.Step{s}
