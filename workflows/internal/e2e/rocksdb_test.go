@@ -100,6 +100,7 @@ steps:
 func TestAStepThatReliesOnAFailedOneMayFail(t *testing.T) {
 	expectRun(t, runText(t, rocksRunner(t), `
 steps:
+  - put primary first
   - kill primary
   - create-family primary late
   - restart primary

@@ -4,8 +4,9 @@ cluster:
   servers: 2
   lease: 5s
 steps:
+  - put server-0 first
   - transfer pd-0
-  - await server-0 absent
+  - await server-0 first
   - put server-0 k0
   - put pd-0 kv:k
   - await server-1 k0
