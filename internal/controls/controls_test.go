@@ -47,6 +47,9 @@ var doctored = map[string]string{
 	"hugegraph/idle-lease":        "idle-lease.jsonl.gz",
 	"hugegraph/mixed-pd-versions": "mixed-pd-versions.jsonl.gz",
 	"hugegraph/pd-linearizable":   "pd-linearizable.jsonl.gz",
+	"hugegraph/power-cut-all":     "store-crash.jsonl",
+	"hugegraph/slow-leader-sync":  "pd-linearizable.jsonl.gz",
+	"hugegraph/store-disk-full":   "store-crash.jsonl",
 	"hugegraph/store-crash":       "store-crash.jsonl",
 	"hugegraph/truncate-id-reset": fromRun,
 }
