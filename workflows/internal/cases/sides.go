@@ -18,6 +18,8 @@ const (
 	likelyChance = 1e-3
 	leastWeighed = 3
 	mostWeighed  = 400
+	// A failure that does come again, but seldom, gets longer to show on the other side.
+	weighRareFor = 40 * time.Second
 	weighFor     = 10 * time.Second
 )
 
@@ -115,7 +117,7 @@ func (r *Runner) Weigh(ctx context.Context, f Failure) (change reports.Change, d
 		switch {
 		case d.Chance() <= sureChance, late && d.Chance() <= likelyChance, late && d.Here == d.RunsHere && !f.Draft.Concurrent():
 			return reports.ChangeWorse, d
-		case late && 2*d.Here < d.RunsHere, f.Hangs() && d.Here == 0:
+		case d.Here == 0 && (late || f.Hangs()), spentHere+spentThere > weighRareFor && 2*d.Here < d.RunsHere:
 			return "", d
 		}
 	}
