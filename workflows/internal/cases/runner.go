@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -57,13 +58,16 @@ type Runner struct {
 	judge   rundir.Judge
 	want    cluster.Want
 	seed    int64
-	bed     testbed.Testbed
+	// Cases with faults inside a call have a cluster of their own, since its filter would slow the others.
+	plain, filtered testbed.Testbed
 }
 
 // NewRunner returns a runner that keeps its nodes' output in the folder logs.
 func NewRunner(r *suite.Runner, want cluster.Want, seed int64, logs string) *Runner {
 	bed := testbed.Testbed{Runtime: r.Runtime, Progress: notesOnly{r.Progress}, Logs: logs}
-	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, bed: bed}
+	filtered := bed
+	filtered.Logs = filepath.Join(logs, "filtered")
+	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, plain: bed, filtered: filtered}
 }
 
 // notesOnly drops the statuses of a cluster, which would hide those of the search.
@@ -74,13 +78,24 @@ func (notesOnly) Status(string) {}
 // Close removes the clusters of both sides.
 func (r *Runner) Close() error {
 	if r.Other != nil {
-		return errors.Join(r.bed.Close(), r.Other.Close())
+		return errors.Join(r.closeOwn(), r.Other.Close())
 	}
-	return r.bed.Close()
+	return r.closeOwn()
+}
+
+func (r *Runner) closeOwn() error { return errors.Join(r.plain.Close(), r.filtered.Close()) }
+
+func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
+	bed := &r.plain
+	if len(j.Script.Needs) > 0 {
+		bed = &r.filtered
+	}
+	bed.InMemory = r.Searching && len(r.SearchSettings) > 0
+	return bed
 }
 
 // StartsQuickly reports whether a new cluster costs little.
-func (r *Runner) StartsQuickly() bool { return r.bed.Startup < quickStartup }
+func (r *Runner) StartsQuickly() bool { return max(r.plain.Startup, r.filtered.Startup) < quickStartup }
 
 // ShortTimeout is how long an operation may take during a search.
 func (r *Runner) ShortTimeout() time.Duration { return max(leastTimeout, timeoutCases*r.Usual) }
@@ -92,7 +107,6 @@ func (r *Runner) configure(ctx context.Context, d scenario.Draft) (j *testbed.Jo
 	if r.Searching {
 		settings = r.SearchSettings
 	}
-	r.bed.InMemory = len(settings) > 0
 	for {
 		t.Draft = d.Edit(func(i int, s scenario.Step) []scenario.Step {
 			s.At, s.Folded = tree.Pos{File: generated, Line: i + 1}, nil
@@ -133,7 +147,7 @@ func (r *Runner) Warm(ctx context.Context, d scenario.Draft) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(r.bed.Start(ctx, j, recorder), recorder.Close())
+	return errors.Join(r.bedFor(j).Start(ctx, j, recorder), recorder.Close())
 }
 
 // Try runs a draft for at most limit, and judges what it recorded until then.
@@ -160,14 +174,15 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 			}
 		}
 	}
-	if err := r.bed.Start(ctx, j, recorder); err != nil {
+	bed := r.bedFor(j)
+	if err := bed.Start(ctx, j, recorder); err != nil {
 		return t, errors.Join(err, recorder.Close())
 	}
 	r.Runs++
 	limited, cancel := recorder.WithTimeout(running, limit, errors.New("the case took too long"))
 	defer cancel()
 	began := time.Now()
-	testbed.End(recorder, r.bed.Run(limited, timeout, r.seed, func(stage *script.Stage) error {
+	testbed.End(recorder, bed.Run(limited, timeout, r.seed, func(stage *script.Stage) error {
 		t.Began = make([]int64, len(t.Draft.Lines()))
 		stage.OnStep = func(at tree.Pos) { atomic.CompareAndSwapInt64(&t.Began[at.Line-1], 0, recorder.Now()) }
 		defer func() { t.Taken, _ = stage.Position() }()
@@ -181,7 +196,7 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	first, err := json.Marshal(header)
 	err = errors.Join(err, recorder.Close())
 	t.Recorded = slices.Concat(first, []byte("\n"), lines.Bytes()) // before the healing, which is no part of the case
-	if r.bed.Reset(); err != nil || ctx.Err() != nil {
+	if bed.Reset(); err != nil || ctx.Err() != nil {
 		return t, cmp.Or(err, context.Cause(ctx))
 	}
 	if t.History, err = history.Read(bytes.NewReader(t.Recorded), "a case's history"); err != nil {
@@ -210,11 +225,11 @@ func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (
 	r.Searching, f.Symptom.Worse = false, false
 	renew := r.StartsQuickly()
 	if renew {
-		defer r.bed.Close()
+		defer func() { _ = r.closeOwn() }()
 	}
 	for began := time.Now(); runs < most && (failed == 0 || time.Since(began) < within); runs++ {
 		if renew && failed == 0 {
-			_ = r.bed.Close()
+			_ = r.closeOwn()
 		}
 		t, err := r.Try(ctx, f.Draft, Limit+2*f.Took)
 		if _, fails := t.Shows(f.Symptom); fails {
