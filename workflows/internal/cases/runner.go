@@ -18,12 +18,12 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
 const (

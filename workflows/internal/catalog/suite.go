@@ -12,8 +12,8 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
 const maxSuiteRepeat = 100

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
 var rules = grammar.Grammar{Verbs: script.NewVerbs([]cluster.Verb{

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
 // The limits on a scenario's steps. Steps and text count each repeat.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
 // Draft is a scenario that programs edit and compare. An edit returns a new

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/internal/spell"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
 // Known is one entry under a scenario's "known:".

@@ -22,7 +22,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
 const (

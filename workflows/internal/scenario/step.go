@@ -7,7 +7,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
 // Step is a line, VERB [ARG...] [name=value...], or else a block of other steps.

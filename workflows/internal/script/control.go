@@ -11,8 +11,8 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 )
 
 // checkFolded refuses a step that runs on into a line that is itself a step.

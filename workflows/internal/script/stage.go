@@ -11,9 +11,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
-	"github.com/stalemate-dev/stalemate/workflows/internal/tree"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
 

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/ports"
 	"github.com/stalemate-dev/stalemate/cluster/network"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -77,7 +78,7 @@ type Topology struct {
 	*network.Proxy
 	Members []*Member
 	sandbox cluster.Sandbox
-	ports   ports
+	ports   ports.Claims
 }
 
 // New adds the nodes to the sandbox. needs gives each one's Mounts and Binaries.
@@ -85,13 +86,13 @@ func New(ctx context.Context, env cluster.Env, nodes []history.Node, needs func(
 	t := &Topology{sandbox: env.Sandbox}
 	defer func() {
 		if err != nil {
-			t.ports.release()
+			t.ports.Release()
 		}
 	}()
 	for _, n := range nodes {
 		m := &Member{Role: n.Role, Dir: filepath.Join(env.Dir, n.Name)}
 		var raft uint16
-		if err := t.ports.claim(&m.REST, &m.Direct, &m.GRPC, &m.Gremlin, &raft); err != nil {
+		if err := t.ports.Claim(&m.REST, &m.Direct, &m.GRPC, &m.Gremlin, &raft); err != nil {
 			return nil, err
 		}
 		// Loopback connections all come from this address, and since 1.7.0 PD
@@ -169,5 +170,5 @@ func (t *Topology) Role(role string) []*Member {
 // Close ends the links and gives up the ports.
 func (t *Topology) Close() {
 	t.Proxy.Close()
-	t.ports.release()
+	t.ports.Release()
 }

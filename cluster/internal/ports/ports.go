@@ -1,4 +1,5 @@
-package topology
+// Package ports hands out TCP ports that no other run on this machine has.
+package ports
 
 import (
 	"fmt"
@@ -13,11 +14,12 @@ const (
 	portCount = 12000
 )
 
-// ports are claimed across runs by holding an abstract socket named after each.
-// An address of the run's own is not enough: raft binds every interface.
-type ports struct{ claims []net.Listener }
+// Claims holds ports across runs, by an abstract socket named after each. An address
+// of the run's own is not enough, since some servers bind every interface.
+type Claims struct{ claims []net.Listener }
 
-func (p *ports) claim(into ...*uint16) error {
+// Claim fills in each port.
+func (p *Claims) Claim(into ...*uint16) error {
 	for _, port := range into {
 		var err error
 		for range 200 {
@@ -33,7 +35,7 @@ func (p *ports) claim(into ...*uint16) error {
 	return nil
 }
 
-func (p *ports) try(port uint16) error {
+func (p *Claims) try(port uint16) error {
 	claim, err := net.Listen("unix", fmt.Sprintf("@stalemate/port/%d", port))
 	if err != nil {
 		return err
@@ -47,7 +49,8 @@ func (p *ports) try(port uint16) error {
 	return probe.Close()
 }
 
-func (p *ports) release() {
+// Release gives all the ports up.
+func (p *Claims) Release() {
 	for _, claim := range p.claims {
 		claim.Close()
 	}
