@@ -2,8 +2,8 @@ package checker
 
 import (
 	"fmt"
+	"slices"
 	"sort"
-	"strings"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
@@ -39,7 +39,7 @@ type origin struct {
 }
 
 func (c *run) judgeAtomic(t *checkState) {
-	if len(c.byPrefix) == 0 {
+	if len(c.byPrefix)+len(c.moments) == 0 {
 		return
 	}
 	a := batchIndex{
@@ -57,7 +57,10 @@ func (c *run) judgeAtomic(t *checkState) {
 			t.markInconclusive("checking was interrupted")
 			return
 		}
-		a.judge(i)
+		a.judge(a.scanView(i))
+	}
+	for _, v := range a.momentViews() {
+		a.judge(v)
 	}
 }
 
@@ -91,51 +94,100 @@ func (a *batchIndex) possible(e history.Entry, t int64) []origin {
 	return list[:sort.Search(len(list), func(i int) bool { return list[i].call > t })]
 }
 
-func (a *batchIndex) judge(scan int) {
-	items := a.h.Entries(scan)
-	_, except := a.h.Range(scan)
-	for _, e := range items {
-		a.shown[e.Key] = e.Value
+// view is what one scan showed, or the gets of one moment together.
+type view struct {
+	items []history.Entry
+	// first is its first read, and end the latest time at which it can have been taken.
+	first int32
+	end   int64
+	// readOf returns the read that covers a key, or -1.
+	readOf func(name history.Symbol) int32
+}
+
+func (a *batchIndex) scanView(scan int) view {
+	v, covers := view{items: a.h.Entries(scan), first: int32(scan)}, a.h.Coverage(scan)
+	if covers.Except != nil || a.h.Own(scan) != nil {
+		v.items = slices.DeleteFunc(slices.Clone(v.items), func(e history.Entry) bool { return !a.readsStore(scan, e.Key) })
 	}
-	for _, e := range items {
-		from := a.possible(e, a.ran(a.h.Row(scan).Return))
-		if e.Value == history.Null || len(from) != 1 || excepted(a.h.Text(e.Key), except) {
+	v.end = a.read(ref{op: v.first}).Return
+	v.readOf = func(name history.Symbol) int32 {
+		if a.shown[name] != history.Null && a.h.Bounds(scan).Has(a.h.Text(name)) || covers.Has(a.h.Text(name)) && !a.owns(scan, name) {
+			return v.first
+		}
+		return -1
+	}
+	return v
+}
+
+// momentViews returns a view for each moment at which gets read, with the first get of each key.
+func (a *batchIndex) momentViews() (views []view) {
+	place, reads := map[int32]int{}, map[[2]int32]int32{}
+	for _, op := range sortedKeys(a.moments) {
+		row, m := a.h.Row(int(op)), a.moments[op]
+		if a.verbs[op] != gets || row.HasMembers() {
 			continue
 		}
-		if batch := from[0].op; batch >= 0 && a.verbs[batch] == batches && a.compared[batch] != int32(scan)+1 {
-			a.compared[batch] = int32(scan) + 1
-			a.compare(scan, from[0], e)
+		if _, found := place[m.op]; !found {
+			place[m.op] = len(views)
+			views = append(views, view{first: op, end: m.to, readOf: func(name history.Symbol) int32 {
+				return reads[[2]int32{m.op, int32(name)}] - 1
+			}})
+		}
+		if v, at := &views[place[m.op]], [2]int32{m.op, int32(row.Key)}; reads[at] == 0 {
+			v.items, reads[at] = append(v.items, history.Entry{Key: row.Key, Value: row.Value}), op+1
 		}
 	}
-	for _, e := range items {
+	return views
+}
+
+func (a *batchIndex) judge(v view) {
+	for _, e := range v.items {
+		a.shown[e.Key] = e.Value
+	}
+	for _, e := range v.items {
+		from := a.possible(e, v.end)
+		if e.Value == history.Null || len(from) != 1 {
+			continue
+		}
+		if batch := from[0].op; batch >= 0 && a.verbs[batch] == batches && a.compared[batch] != v.first+1 {
+			a.compared[batch] = v.first + 1
+			a.compare(v, from[0], e)
+		}
+	}
+	for _, e := range v.items {
 		a.shown[e.Key] = history.Null
 	}
 }
 
-// compare goes over the other keys of a batch, one of whose values a scan shows.
-func (a *batchIndex) compare(scan int, batch origin, shown history.Entry) {
-	row := a.h.Row(scan)
-	prefix, except := a.h.Range(scan)
+// compare goes over the other keys of a batch, one of whose values a view shows.
+func (a *batchIndex) compare(v view, batch origin, shown history.Entry) {
 	for _, e := range a.h.Entries(int(batch.op)) {
-		if name := a.h.Text(e.Key); e.Key == shown.Key || !strings.HasPrefix(name, prefix) || excepted(name, except) {
+		read := v.readOf(e.Key)
+		if e.Key == shown.Key || read < 0 {
 			continue
 		}
-		a.judged.add(int32(scan))
+		a.judged.add(read)
 		old := history.Entry{Key: e.Key, Value: a.shown[e.Key]}
 		if old == e {
 			continue
 		}
-		from := a.possible(old, a.ran(row.Return))
+		from := a.possible(old, v.end)
 		if len(from) == 0 || from[len(from)-1].latestReturn >= batch.call {
 			continue
 		}
-		g := a.violation(a.checkState, tornBatch, a.nodeOf(row))
-		if g.ops.add(int32(scan)); g.newWorst(0) {
+		node, what := a.nodeOf(a.h.Row(int(read))), "a scan"
+		if a.verbs[read] == gets {
+			what = "one view"
+		}
+		g := a.violation(a.checkState, tornBatch, node)
+		if g.ops.add(read); g.newWorst(0) {
 			g.example = example{
-				keys:  []history.Symbol{e.Key, shown.Key},
-				lines: []line{{op: from[len(from)-1].latest}, {op: batch.op}, {int32(scan), "expected " + a.item(e, "absent")}},
-				message: fmt.Sprintf("a scan on %s shows %s from a batch, beside %s from before that batch",
-					a.nodes[a.nodeOf(row)].label(), a.item(shown, "absent"), a.item(old, "absent")),
+				keys: []history.Symbol{e.Key, shown.Key},
+				lines: []line{
+					{op: from[len(from)-1].latest}, {op: batch.op}, {op: v.readOf(shown.Key)}, {read, "expected " + a.item(e, "absent")},
+				},
+				message: fmt.Sprintf("%s on %s shows %s from a batch, beside %s from before that batch",
+					what, a.nodes[node].label(), a.item(shown, "absent"), a.item(old, "absent")),
 			}
 		}
 		return

@@ -38,9 +38,12 @@ func (c *run) causes(from, offender int32) (lines []line) {
 }
 
 // parentCalls returns the operations that the lines are part of, such as the commit that wrote
-// a batch.
+// a batch, and those whose moment the lines read.
 func (c *run) parentCalls(lines []line) (calls []line) {
 	for _, l := range lines {
+		if m, found := c.moments[l.op]; found {
+			calls = append(calls, line{op: m.op})
+		}
 		if l.op >= 0 && c.h.Row(int(l.op)).Part() {
 			if at, found := c.h.Index(c.h.Op(int(l.op)).PartOf); found {
 				calls = append(calls, line{op: int32(at)})
@@ -98,11 +101,20 @@ func (c *run) systemSteps() []int32 {
 		r, kind := c.h.Row(i), c.h.Kind(i)
 		effective := r.Outcome() == history.OK || r.Outcome() == history.Unknown
 		own := verbOf(kind) == other && kind != history.CatchUp && !kind.IsMark() && r.Key == history.Null && c.h.Counters(i) == nil
-		if effective && (r.Fault() || own) {
+		if effective && (r.Fault() || own && !c.madeOfReads(i)) {
 			c.steps = append(c.steps, int32(i))
 		}
 	}
 	return c.steps
+}
+
+// madeOfReads reports whether an operation's parts, which follow it, are reads.
+func (ix *index) madeOfReads(i int) bool {
+	if i+1 == ix.h.Len() || !ix.h.Row(i+1).Part() {
+		return false
+	}
+	v := verbOf(ix.h.Kind(i + 1))
+	return (v == gets || v == scans) && ix.h.Op(i+1).PartOf == ix.h.Row(i).ID
 }
 
 // inScript reports whether a read is a step on a node with no load. Under load,

@@ -186,7 +186,9 @@ func (c *run) setVerdict() {
 		if check.Verdict == Inconclusive && c.h.Len() > 0 && !t.checkerBug {
 			c.result.Reasons = append(c.result.Reasons, fmt.Sprintf("The %s check is inconclusive: %s.", check.Name, check.Reason))
 		}
-		c.result.Checks = append(c.result.Checks, check)
+		if check.Judged > 0 || !t.check.unlistedIfIdle {
+			c.result.Checks = append(c.result.Checks, check)
+		}
 	}
 	switch {
 	case c.bug != "":

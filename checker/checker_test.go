@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,8 +47,13 @@ func script(text string) string {
 		}
 		lines = append(lines, string(line))
 	}
+	if format2Field.MatchString(text) {
+		lines = slices.Insert(lines, 0, `{"format":2}`)
+	}
 	return strings.Join(lines, "\n")
 }
+
+var format2Field = regexp.MustCompile(` (lower|upper|limit|order|own|extends|as_of):`)
 
 func addOperands(f map[string]any, operands []string) {
 	value := func(s string) any {
@@ -58,6 +64,9 @@ func addOperands(f map[string]any, operands []string) {
 	}
 	switch f["op"] {
 	case "scan", "batch":
+		if f["items"] != nil {
+			return
+		}
 		items := map[string]any{}
 		for _, item := range operands {
 			k, v, _ := strings.Cut(item, "=")
@@ -159,6 +168,30 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"deleted members", "lost-updates", "a append k x; a delete k !«ok|fail»; b get k -", "lost-update@b"},
 	{"duplicate", "lost-updates staleness=0s", "a create k 1 @1-9; b create k 2 @1-9 !«fail|ok»; a get k 1; b get k «1|2»", "duplicate-create@b"},
 	{"one delete, three creates", "lost-updates", "a delete k @1-; a create k 1; a create k 2; b create k 3 !«fail|ok»", "duplicate-create@b"},
+	{"lower bound", "staleness=0s", `p batch a=1 b=2; s scan b=2 lower:"«b|a»"`, "stale-read@s"},
+	{"upper bound", "staleness=0s", `p batch a=1 b=2; s scan a=1 upper:"«b|c»"`, "stale-read@s"},
+	{"limit", "staleness=0s", `p batch a=1 b=2; s scan a=1 order:"ascending" limit:«1|2»`, "stale-read@s"},
+	{"limit in reverse", "staleness=0s", `p batch a=1 b=2; s scan «b=2|a=1» order:"descending" limit:1`, "stale-read@s"},
+	{"limit with no order", "staleness=0s", `p batch a=1 b=2; s scan b=2 order:"«any|ascending»" limit:1`, "stale-read@s"},
+	{"out of bounds", "staleness=0s", `p put z 1; s scan z=1 upper:"«zz|z»"`, "malformed-read@s"},
+	{"out of order", "staleness=0s", `p batch a=1 b=2; s scan a=1 b=2 order:"«ascending|descending»"`, "malformed-read@s"},
+	{"over the limit", "staleness=0s", `p batch a=1 b=2; s scan a=1 b=2 limit:«2|1»`, "malformed-read@s"},
+	{"a key twice", "staleness=0s", `p put a 1; s scan items:{"a":"1","a":"1"} «|order:"any"»`, "malformed-read@s"},
+	{"range delete", "staleness=0s", `p batch a=1 b=2; p delete-range lower:"a" upper:"«b|c»"; s scan b=2`, "stale-read@s"},
+	{"range delete explains", "lost-reads", `p put b 1; s get b 1; p delete-range lower:"«b|c»" upper:"d"; s get b -`, "lost-read@s"},
+	{"snapshot", "staleness=0s monotonic=false", "p put k 1; p snapshot; p put k 2; p get k 2; p get k «1|-» as_of:2", "stale-read@p"},
+	{"snapshot is not behind", "monotonic", "p put k 1; p snapshot; p put k 2; p get k 2; p get k 2; p get k 1 «as_of:2|»", "backward-read@p"},
+	{"snapshot shows no later write", "staleness=0s", "p put k 1; p snapshot; p put k 2; p get k 2; p get k «1|2» as_of:2", "phantom-read@p"},
+	{"snapshot changes", "staleness=0s", "p put k 1; p snapshot; p put k 2 @20-99; p scan k=1 as_of:2; p get k «1|2» as_of:2", "unrepeatable-read@p"},
+	{"torn between gets", "atomic", "p batch a=1 b=2 @1-99; p snapshot; p get a 1 as_of:2; p get b «2|-» as_of:2", "torn-batch@p"},
+	{"own write", "staleness=0s", `p put k 1; p get k 1; p get k «2|1» own:{"k":"2"}`, "malformed-read@p"},
+	{"own delete", "staleness=0s", `p batch a=1 k=2; p scan a=1 «|k=2» own:{"k":null}`, "malformed-read@p"},
+	{"own write unlisted", "staleness=0s", `p put a 1; p scan a=1 own:{"k":"2"} upper:"«k|l»"`, "malformed-read@p"},
+	{"a put starts the members", "staleness=0s", "p put k 1; p append k 2 extends:true; s members k «1|» 2", "stale-read@s"},
+	{"a put ends the members", "staleness=0s", "p append k 1 extends:true; p put k 2; s members k «|1» 2", "stale-read@s"},
+	{"a value is one member", "linearizable", "p put k 1; p put k 2; s get k «2|1»; p append k 3 extends:true", "not-linearizable@s"},
+	{"a member twice", "staleness=0s", "p append k 1 extends:true; s members k 1 «|1»", "malformed-read@s"},
+	{"members out of order", "staleness=0s", "p append k 1 extends:true @1-«20|19»; p append k 2 extends:true; s members k 2 1", "malformed-read@s"},
 	{"refusal", "availability=[{nodes:[s],max:0s}]", "s get k -; «p|s» get k !refused; s get k -", "unavailable@s"},
 	{"long outage", "availability=15ns", "s get k !refused; s get k !fail @20-«25|26»; s get k -; s get k !refused", "unavailable@s"},
 	{"hang", "availability=2s", "s get k - @0-«2000000000|2000000001»", "unavailable@s"},

@@ -100,7 +100,11 @@ func (ix *index) describe(l line, keys []history.Symbol) WitnessLine {
 		w.Return = new(*op.Return)
 	}
 	row, entries := ix.h.Row(int(l.op)), ix.h.Entries(int(l.op))
-	switch v := ix.verbs[l.op]; {
+	v := ix.verbs[l.op]
+	if op.Kind == history.Get && op.Outcome == history.OK && op.Own != nil {
+		v = gets
+	}
+	switch {
 	case v == gets && row.HasMembers():
 		w.Result = "{" + listed(len(entries), func(i int) string { return ix.word(entries[i].Value) }) + "}"
 	case v == gets:
@@ -137,8 +141,8 @@ func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
 		words = append(words, ix.word(row.Value))
 	case v == swaps:
 		words = append(words, ix.word(ix.h.From(i)), "->", ix.word(row.Value))
-	case v == scans && op.Prefix != "":
-		words = append(words, clip(op.Prefix))
+	case v == scans, v == rangeDeletes:
+		words = append(words, rangeWords(op)...)
 	case v == batches:
 		entries := slices.Clone(ix.h.Entries(i))
 		if len(entries) > maxListed {
@@ -155,7 +159,34 @@ func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
 	if op.Fresh {
 		words = append(words, "(fresh)")
 	}
+	if m := ix.moments[int32(i)]; m.past {
+		words = append(words, "(as of the "+clip(string(ix.h.Kind(int(m.op))))+")")
+	}
 	return strings.Join(words, " ")
+}
+
+// rangeWords says which keys a scan or a range delete asked for.
+func rangeWords(op *history.Op) (words []string) {
+	// A key with a zero byte added is the next after that key.
+	bound := func(key, plain, next string) {
+		if before, isNext := strings.CutSuffix(key, "\x00"); isNext {
+			words = append(words, next, clip(before))
+		} else if key != "" {
+			words = append(words, plain, clip(key))
+		}
+	}
+	if op.Prefix != "" {
+		words = append(words, clip(op.Prefix))
+	}
+	bound(op.Lower, ">=", ">")
+	bound(op.Upper, "<", "<=")
+	if op.Order == history.Descending {
+		words = append(words, "reverse")
+	}
+	if op.Limit > 0 {
+		words = append(words, "limit", strconv.Itoa(op.Limit))
+	}
+	return words
 }
 
 func (ix *index) item(e history.Entry, null string) string {

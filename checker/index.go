@@ -1,6 +1,10 @@
 package checker
 
 import (
+	"slices"
+	"sort"
+	"strings"
+
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/latency"
@@ -18,6 +22,7 @@ const (
 	swaps
 	batches
 	appends
+	rangeDeletes
 )
 
 func verbOf(kind history.Kind) verb {
@@ -36,6 +41,8 @@ func verbOf(kind history.Kind) verb {
 		return batches
 	case history.Append:
 		return appends
+	case history.DeleteRange:
+		return rangeDeletes
 	}
 	return other
 }
@@ -65,6 +72,14 @@ type index struct {
 	// windows are when each fault was in force.
 	windows     []latency.Window
 	suspensions latency.Suspensions
+	// extended has the keys whose appends extend their values.
+	extended map[history.Symbol]bool
+	// sortedNames has every key in order, if some operation deletes a range.
+	sortedNames []history.Symbol
+	// moments has the time of each read that shows the state as of another operation.
+	moments map[int32]moment
+	// undated has the ids of the reads that name no such operation.
+	undated []int64
 	listingIndex
 }
 
@@ -85,11 +100,16 @@ type ref struct {
 
 func newIndex(h *history.History) *index {
 	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols())}
-	ix.suspensions = latency.SuspensionsOf(h)
+	ix.suspensions, ix.extended = latency.SuspensionsOf(h), map[history.Symbol]bool{}
+	hasRanges := false
 	for i := range h.Len() {
 		r, kind := h.Row(i), h.Kind(i)
-		if v := verbOf(kind); !r.Fault() && (v.writes() || r.Outcome() == history.OK) {
+		if v := verbOf(kind); !r.Fault() && (v.writes() || r.Outcome() == history.OK) && ix.reachesStore(i, v) {
 			ix.verbs[i] = v
+			hasRanges = hasRanges || v == rangeDeletes
+		}
+		if kind == history.Append && r.Extends() {
+			ix.extended[r.Key] = true
 		}
 		ix.hasFailures = ix.hasFailures || r.Fault() || r.Outcome() != history.OK
 		ix.hasSets = ix.hasSets || kind == history.Append || r.HasMembers()
@@ -106,6 +126,11 @@ func newIndex(h *history.History) *index {
 	ix.finishNodes()
 	if ix.hasFailures {
 		ix.windows = latency.Windows(h)
+	}
+
+	ix.findMoments()
+	if hasRanges {
+		ix.sortNames()
 	}
 
 	total := 0
@@ -127,18 +152,65 @@ func newIndex(h *history.History) *index {
 	return ix
 }
 
+// reachesStore is false for a get of its transaction's own write, and for a system's
+// verb that is called delete-range but gives no bounds.
+func (ix *index) reachesStore(i int, v verb) bool {
+	return (v != gets || !ix.owns(i, ix.h.Row(i).Key)) && (v != rangeDeletes || ix.h.Bounds(i).Upper != "")
+}
+
+// owns reports whether a read's transaction has written the key.
+func (ix *index) owns(read int, name history.Symbol) bool {
+	return slices.ContainsFunc(ix.h.Own(read), func(e history.Entry) bool { return e.Key == name })
+}
+
+// readsStore reports whether a key that a scan lists counts as a read of that key.
+func (ix *index) readsStore(scan int, name history.Symbol) bool {
+	_, except := ix.h.Range(scan)
+	return (except == nil || history.Coverage{Except: except}.Has(ix.h.Text(name))) && !ix.owns(scan, name)
+}
+
+func (ix *index) sortNames() {
+	ix.eachRef(func(*key, ref) {})
+	for _, k := range ix.keys {
+		if k.member == history.Null {
+			ix.sortedNames = append(ix.sortedNames, k.name)
+		}
+	}
+	slices.SortFunc(ix.sortedNames, func(a, b history.Symbol) int { return strings.Compare(ix.h.Text(a), ix.h.Text(b)) })
+}
+
+// eachInRange visits the keys that a range delete removes.
+func (ix *index) eachInRange(op int32, visit func(*key, ref)) {
+	bounds := ix.h.Bounds(int(op))
+	first := sort.Search(len(ix.sortedNames), func(i int) bool { return ix.h.Text(ix.sortedNames[i]) >= bounds.Lower })
+	for _, name := range ix.sortedNames[first:] {
+		if text := ix.h.Text(name); text >= bounds.Upper {
+			return
+		} else if bounds.Has(text) {
+			visit(ix.key(name), ref{op, history.Null})
+		}
+	}
+}
+
 func (ix *index) eachRef(visit func(*key, ref)) {
 	for i, v := range ix.verbs {
 		r, op := ix.h.Row(i), int32(i)
 		switch v {
 		case other:
-		case scans, batches:
-			_, except := ix.h.Range(i)
+		case scans:
 			for _, e := range ix.h.Entries(i) {
-				if v == batches || !excepted(ix.h.Text(e.Key), except) {
+				if ix.readsStore(i, e.Key) {
 					visit(ix.key(e.Key), ref{op, e.Value})
 				}
 			}
+		case batches:
+			for _, e := range ix.h.Entries(i) {
+				if visit(ix.key(e.Key), ref{op, e.Value}); e.Value != history.Null && ix.extended[e.Key] {
+					visit(ix.member(e.Key, e.Value), ref{op, e.Value})
+				}
+			}
+		case rangeDeletes:
+			ix.eachInRange(op, visit)
 		case deletes:
 			visit(ix.key(r.Key), ref{op, history.Null})
 		default:
@@ -152,7 +224,7 @@ func (ix *index) eachRef(visit func(*key, ref)) {
 
 func (ix *index) eachMember(op int32, visit func(*key, ref)) {
 	r := ix.h.Row(int(op))
-	if ix.verbs[op] == appends && r.Value != history.Null {
+	if r.Value != history.Null && !r.HasMembers() && (ix.verbs[op] == appends || ix.extended[r.Key]) {
 		visit(ix.member(r.Key, r.Value), ref{op, r.Value})
 	} else if ix.verbs[op] == gets && r.HasMembers() {
 		for _, e := range ix.h.Entries(int(op)) {
@@ -204,6 +276,9 @@ func (ix *index) read(at ref) register.Read {
 	}
 	if r.Since == history.NoTime || read.Fresh {
 		read.Since = read.Call
+	}
+	if m, found := ix.moments[at.op]; found {
+		m.date(&read, r.Since != history.NoTime)
 	}
 	if !ix.nodes[read.Node].written {
 		read.Suspicion = register.Ordinary

@@ -28,10 +28,10 @@ type listingIndex struct {
 	kept   []span
 }
 
-// sequence is a range of listingIndex.listings, and the prefixes that its scans left out.
+// sequence is a range of listingIndex.listings, and the keys that its scans cover.
 type sequence struct {
 	span
-	except []string
+	covers history.Coverage
 }
 
 // listingKind is what the listings of one sequence have in common.
@@ -40,10 +40,10 @@ type listingKind struct {
 	fresh, scan    bool
 	key            history.Symbol
 	prefix, except string
-}
-
-func excepted(key string, except []string) bool {
-	return slices.ContainsFunc(except, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	lower, upper   string
+	// alone is the place, plus one, of a listing that is never folded: one from the past, or in
+	// a transaction that has written.
+	alone int
 }
 
 func (ix *index) arrangeListings() {
@@ -56,8 +56,12 @@ func (ix *index) arrangeListings() {
 		row := ix.h.Row(i)
 		r := ix.read(ref{op: int32(i)})
 		s := listingKind{node: r.Node, fresh: r.Fresh, scan: v == scans, key: row.Key}
-		if prefix, except := ix.h.Range(i); s.scan {
-			s.key, s.prefix, s.except = history.Null, prefix, strings.Join(append(slices.Clip(except), ""), "\x00")
+		if c := ix.h.Coverage(i); s.scan {
+			s.key, s.prefix, s.lower, s.upper = history.Null, c.Prefix, c.Lower, c.Upper
+			s.except = strings.Join(append(slices.Clip(c.Except), ""), "\x00")
+		}
+		if _, dated := ix.moments[r.Op]; dated || ix.h.Own(i) != nil {
+			s.alone = i + 1
 		}
 		if sequences[s] == nil {
 			kinds = append(kinds, s)
@@ -79,7 +83,7 @@ func (ix *index) arrangeListings() {
 
 // listsMembers reports whether a get lists members, or finds absent a key that is appended to.
 func (ix *index) listsMembers(get *history.Row) bool {
-	return get.HasMembers() || get.Value == history.Null && ix.key(get.Key).appended
+	return get.HasMembers() || ix.extended[get.Key] || get.Value == history.Null && ix.key(get.Key).appended
 }
 
 // appendToSequence adds r to the first sequence whose last read returned before r was called.
@@ -104,7 +108,7 @@ func (ix *index) addSequence(s listingKind, reads []register.Read) {
 		ix.byKey[s.key] = append(ix.byKey[s.key], l)
 		return
 	}
-	_, l.except = ix.h.Range(int(reads[0].Op))
+	l.covers = ix.h.Coverage(int(reads[0].Op))
 	ix.byPrefix[s.prefix] = append(ix.byPrefix[s.prefix], l)
 	ix.lengths = append(ix.lengths, len(s.prefix))
 }
@@ -134,7 +138,7 @@ func (ix *index) addAbsences(k *key, into *register.Key) {
 			break
 		}
 		for _, l := range ix.byPrefix[name[:n]] {
-			if !excepted(name, l.except) {
+			if l.covers.Has(name) && !ix.owns(int(ix.listings[l.lo].Op), k.name) {
 				ix.addSequenceAbsences(l.span, into, named)
 			}
 		}

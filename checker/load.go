@@ -39,8 +39,8 @@ func (ix *index) load(k *key, into *register.Key) {
 	}
 	named := len(into.Reads)
 	ix.addAbsences(k, into)
-	if len(into.Reads) > named {
-		slices.SortFunc(into.Reads, func(a, b register.Read) int { return cmp.Compare(a.Op, b.Op) })
+	if len(into.Reads) > named || len(ix.moments) > 0 {
+		slices.SortFunc(into.Reads, func(a, b register.Read) int { return cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Op, b.Op)) })
 	}
 }
 
@@ -93,8 +93,12 @@ func (ix *index) addRemovals(k *key, into *register.Key) {
 	if len(into.Writes) == 1 {
 		return
 	}
+	adds := into.Writes[1:]
+	for i := range adds {
+		adds[i].CAS = false
+	}
 	for _, w := range ix.removals(k.name) {
-		if w.Return >= into.Writes[1].Call {
+		if w.Return >= adds[0].Call && !slices.ContainsFunc(adds, func(add register.Write) bool { return add.Op == w.Op }) {
 			into.Writes = append(into.Writes, w)
 		}
 	}
@@ -102,20 +106,22 @@ func (ix *index) addRemovals(k *key, into *register.Key) {
 }
 
 // removals lists the writes that empty a key that is appended to. A delete
-// does. A put may or may not, since systems differ, so it counts as unknown.
+// does. A put may or may not, since systems differ, so it counts as unknown
+// unless the appends say that they extend the value.
 func (ix *index) removals(name history.Symbol) []register.Write {
 	list, found := ix.wholeWrites[name]
 	if found {
 		return list
 	}
 	refs := ix.key(name).refs
-	first := slices.IndexFunc(refs, func(at ref) bool { return ix.verbs[at.op] == appends })
+	extended := ix.extended[name]
+	first := slices.IndexFunc(refs, func(at ref) bool { return extended || ix.verbs[at.op] == appends })
 	for _, at := range refs {
 		if v := ix.verbs[at.op]; !v.writes() || v == appends || ix.h.Kind(int(at.op)) == history.Create {
 			continue
 		}
 		if w, possible := ix.write(at); possible && w.Return >= ix.ran(ix.h.Row(int(refs[first].op)).Call) {
-			if w.Value != register.Absent {
+			if w.Value != register.Absent && !extended {
 				w.Return = register.Never
 			}
 			list = append(list, register.Write{Call: w.Call, Return: w.Return, Op: w.Op})

@@ -112,7 +112,7 @@ func (c *retention) recheckLost(k *key) {
 	var order []session
 	for i := range reads {
 		r := &reads[i]
-		if l := (session{int(r.Node), c.nodes[r.Node].opens.gap(r)}); l.gap >= 0 {
+		if l := (session{int(r.Node), c.nodes[r.Node].opens.gap(r)}); l.gap >= 0 && !c.fromThePast(r) {
 			if sessions[l] == nil {
 				order = append(order, l)
 			}

@@ -62,7 +62,7 @@ func (c *retention) sweep(visit func(i int, r *register.Read, before served) *re
 	for i := range c.key.Reads {
 		r := &c.key.Reads[i]
 		gap := c.nodes[r.Node].opens.gap(r)
-		if gap < 0 || r.Ignored {
+		if gap < 0 || r.Ignored || c.fromThePast(r) {
 			continue
 		}
 		m := &c.servedBy[r.Node]

@@ -36,13 +36,12 @@ func (ix *index) setOps(k *key) (ops []register.SetOp) {
 	for _, at := range k.refs {
 		row := ix.h.Row(int(at.op))
 		switch v := ix.verbs[at.op]; {
-		case v == gets && (row.HasMembers() || at.value == history.Null):
-			op := register.SetOp{Call: ix.ran(row.Call), Return: ix.ran(row.Return), Op: at.op, Action: register.Lists}
-			for _, e := range ix.h.Entries(int(at.op)) {
-				op.Members = append(op.Members, register.Value(e.Value))
-			}
+		case v == gets && ix.listsMembers(row):
+			read := ix.read(at)
+			op := register.SetOp{Call: read.Call, Return: read.Return, Op: at.op, Action: register.Lists}
+			ix.eachMember(at.op, func(_ *key, member ref) { op.Members = append(op.Members, register.Value(member.value)) })
 			ops = append(ops, op)
-		case v == appends:
+		case v == appends, v.writes() && at.value != history.Null && ix.extended[k.name]:
 			if w, possible := ix.write(at); possible {
 				ops = append(ops, register.SetOp{Call: w.Call, Return: w.Return, Op: w.Op, Members: []register.Value{w.Value}})
 			}

@@ -40,8 +40,11 @@ func (ix *index) stepWords(i int) string {
 	row, kind := ix.h.Row(i), ix.h.Kind(i)
 	words := []string{string(kind), ix.h.Text(row.Node), ix.h.Text(row.Key)}
 	if kind == history.Scan {
-		prefix, _ := ix.h.Range(i)
-		words = append(words, prefix)
+		op := history.Op{}
+		bounds := ix.h.Bounds(i)
+		op.Lower, op.Upper = bounds.Lower, bounds.Upper
+		op.Order, op.Limit = ix.h.Listing(i)
+		words = append(append(words, bounds.Prefix), rangeWords(&op)...)
 	} else if kind != history.Get {
 		op := ix.h.Op(i)
 		for _, item := range op.Items[:min(len(op.Items), maxListed)] {

@@ -14,6 +14,8 @@ var table = []check{
 	latencyCheck,
 	countersCheck,
 	phantomCheck,
+	malformedCheck,
+	unrepeatableCheck,
 	crashCheck,
 	outcomeCheck,
 }
@@ -24,7 +26,9 @@ type check struct {
 	name, help string
 	// always says that the check cannot be turned off, and holds if it has nothing to judge.
 	always bool
-	finds  []findingKind
+	// unlistedIfIdle leaves the check out of a result in which it judged nothing.
+	unlistedIfIdle bool
+	finds          []findingKind
 	// nothingToJudge is why the check is inconclusive if no operation could have broken it.
 	nothingToJudge string
 

@@ -46,7 +46,7 @@ func (c *viewCheck) judge(k *key) {
 	for i := range c.key.Reads {
 		r := &c.key.Reads[i]
 		writeGap, refreshGap := c.writes.gap(r), c.nodes[r.Node].refreshes.gap(r)
-		if writeGap < 0 || refreshGap < 0 {
+		if writeGap < 0 || refreshGap < 0 || c.fromThePast(r) {
 			continue
 		}
 		now := &c.quiet[r.Node]

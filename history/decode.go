@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ type decoder struct {
 	// recorded says that a Recorder wrote the history, so an op is the name of a
 	// system's own verb and never a synonym.
 	recorded bool
+	// ignored is the first field of format 2 that a history of format 1 has had.
+	ignored string
 
 	row    Row
 	detail detail
@@ -61,7 +64,7 @@ func (d *decoder) line(text []byte, number int) error {
 		case first:
 			return d.headerLine(text)
 		case string(text) == raisedFormatLine:
-			d.h.Header.Format = formatSuspended
+			d.h.Header.Format = format2
 			return nil
 		}
 		return errors.New("a header, which only the first line may be")
@@ -77,6 +80,9 @@ func fieldError(name []byte, err error) error { return fmt.Errorf("%.40q: %w", n
 // validate is Row.validate, after it has replaced a synonym with its kind.
 func (d *decoder) validate(name Kind) error {
 	r := &d.row
+	if name == DeleteRange && !d.recorded && d.knowsFormat2() && d.detail.more().upper == "" {
+		return errors.New(`delete-range has no "upper"`)
+	}
 	if d.recorded || name.keyed() || r.Fault() || r.flags&(hasKey|hasValue|hasItems) == 0 {
 		return r.validate(name)
 	}
@@ -106,8 +112,8 @@ func (h *Header) decode(text []byte) error {
 	if err := json.Unmarshal(text, &version); err != nil || version.Format < 1 {
 		return errors.New(`"format" must be a whole number from 1`)
 	}
-	if version.Format > formatSuspended {
-		return fmt.Errorf("format %d is newer than this stalemate, which reads up to format %d; upgrade it", version.Format, formatSuspended)
+	if version.Format > format2 {
+		return fmt.Errorf("format %d is newer than this stalemate, which reads up to format %d; upgrade it", version.Format, format2)
 	}
 	if err := json.Unmarshal(text, h); err != nil {
 		return fmt.Errorf("header: %w", err)
@@ -121,6 +127,11 @@ func (d *decoder) field(name []byte, guessed bool) {
 	if !guessed {
 		name = lower(name)
 		if i = slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) }); i < 0 {
+			d.Skip()
+			return
+		}
+		if i >= len(format1Fields) && !d.knowsFormat2() {
+			d.ignored = cmp.Or(d.ignored, fields[i].name)
 			d.Skip()
 			return
 		}
@@ -209,6 +220,14 @@ func (d *decoder) texts() (list []string) {
 }
 
 func (d *decoder) items() {
+	var repeated Symbol
+	if d.detail.entries, repeated = d.object(); repeated != Null {
+		d.rare().repeated = repeated
+	}
+}
+
+// object reads keys and their values. It also returns the first key that comes twice.
+func (d *decoder) object() (entries []Entry, repeated Symbol) {
 	d.entries = d.entries[:0]
 	for more := d.Object(); more; more = d.More('}') {
 		e := Entry{d.h.symbol(d.Name()), d.value()}
@@ -217,12 +236,13 @@ func (d *decoder) items() {
 		}
 		if at := int(d.places[e.Key]); at < len(d.entries) && d.entries[at].Key == e.Key {
 			d.entries[at] = e // as in a batch, the last write of a key wins
+			repeated = cmp.Or(repeated, e.Key)
 			continue
 		}
 		d.places[e.Key] = int32(len(d.entries))
 		d.entries = append(d.entries, e)
 	}
-	d.keepEntries()
+	return d.keptEntries(), repeated
 }
 
 func (d *decoder) members() {
@@ -230,11 +250,12 @@ func (d *decoder) members() {
 	for more := d.Array(); more; more = d.More(']') {
 		d.entries = append(d.entries, Entry{Value: d.h.symbol(d.Text())})
 	}
-	d.keepEntries()
+	d.detail.entries = d.keptEntries()
 }
 
-func (d *decoder) keepEntries() {
-	if len(d.entries) > 0 {
-		d.detail.entries = slices.Clone(d.entries)
+func (d *decoder) keptEntries() []Entry {
+	if len(d.entries) == 0 {
+		return nil
 	}
+	return slices.Clone(d.entries)
 }

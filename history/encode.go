@@ -27,6 +27,7 @@ func (op *Op) appendJSON(buf []byte) []byte {
 	l.nonZero("undoes", op.Undoes)
 	l.text("proof", op.Proof)
 	l.time("since", op.Since)
+	l.nonZero("as_of", op.AsOf)
 	l.flag("fresh", op.Fresh)
 	l.flag("excused", op.Excused)
 	l.time("due", op.Due)
@@ -75,13 +76,17 @@ func (l *line) operands(op *Op) {
 	if len(op.Except) > 0 {
 		l.texts("except", op.Except)
 	}
+	l.text("lower", op.Lower)
+	l.text("upper", op.Upper)
+	l.nonZero("limit", int64(op.Limit))
+	l.text("order", string(op.Order))
 	if len(op.Items) > 0 || op.Kind == Batch || op.Kind == Scan && answered {
-		l.group("items", "{}", len(op.Items), func(i int) {
-			l.quote(op.Items[i].Key)
-			*l = append(*l, ':')
-			l.value(op.Items[i].Value)
-		})
+		l.items("items", op.Items)
 	}
+	if len(op.Own) > 0 {
+		l.items("own", op.Own)
+	}
+	l.flag("extends", op.Extends)
 	if len(op.Args) > 0 {
 		l.texts("args", op.Args)
 	}
@@ -125,6 +130,14 @@ func (l *line) text(name, s string) {
 
 func (l *line) texts(name string, list []string) {
 	l.group(name, "[]", len(list), func(i int) { l.quote(list[i]) })
+}
+
+func (l *line) items(name string, items []Item) {
+	l.group(name, "{}", len(items), func(i int) {
+		l.quote(items[i].Key)
+		*l = append(*l, ':')
+		l.value(items[i].Value)
+	})
 }
 
 func (l *line) group(name, brackets string, n int, element func(int)) {

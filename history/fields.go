@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/stalemate-dev/stalemate/history/internal/jsonline"
 )
@@ -16,7 +17,29 @@ type field struct {
 }
 
 // fields has room for 63, since decoder.given has a bit for each.
-var fields = []field{
+var fields = slices.Concat(format1Fields, format2Fields)
+
+var format2Fields = []field{
+	{"lower", 0, func(d *decoder) { d.rare().lower = string(d.Text()) }},
+	{"upper", 0, func(d *decoder) { d.rare().upper = string(d.Text()) }},
+	{"limit", 0, func(d *decoder) {
+		if d.rare().limit = int(d.small()); d.rare().limit < 1 {
+			d.Fail(errors.New("a limit is 1 or more"))
+		}
+	}},
+	{"order", 0, func(d *decoder) {
+		if at := slices.Index(orders[:], Order(lower(d.Text()))); at >= 0 {
+			d.detail.order = uint8(at)
+		} else {
+			d.Fail(errors.New("write ascending, descending or any"))
+		}
+	}},
+	{"own", 0, func(d *decoder) { d.rare().own, _ = d.object() }},
+	{"extends", 0, func(d *decoder) { d.flag(extends) }},
+	{"as_of", 0, func(d *decoder) { d.rare().asOf = d.Int() }},
+}
+
+var format1Fields = []field{
 	{"id", hasID, func(d *decoder) { d.row.ID = d.Int() }},
 	{"client", 0, func(d *decoder) { d.row.client = d.small() }},
 	{"node", 0, func(d *decoder) { d.row.Node = d.label() }},

@@ -49,6 +49,7 @@ const (
 	hasItems
 	hasMembers
 	hasFrom
+	extends
 )
 
 var outcomes = [...]Outcome{"", OK, Fail, Refused, Unknown, Any}
@@ -77,6 +78,9 @@ func (r *Row) Warmup() bool { return r.flags&isWarmup != 0 }
 // Opens returns Op.Opens.
 func (r *Row) Opens() bool { return r.flags&opens != 0 }
 
+// Extends returns Op.Extends.
+func (r *Row) Extends() bool { return r.flags&extends != 0 }
+
 // Part reports whether Op.PartOf is set.
 func (r *Row) Part() bool { return r.flags&isPart != 0 }
 
@@ -88,6 +92,7 @@ type detail struct {
 	entries      []Entry
 	prefix, from Symbol
 	err          Symbol
+	order        uint8 // of orders
 	rare         *rare
 }
 
@@ -97,6 +102,11 @@ type rare struct {
 	undoes, partOf int64
 	revokes        []int64
 	counters       []Counter
+	lower, upper   string
+	limit          int
+	asOf           int64
+	own            []Entry
+	repeated       Symbol
 }
 
 // History is a history that has been read: one operation for each id, in order
@@ -211,19 +221,29 @@ func (h *History) Op(i int) Op {
 		Warmup: r.Warmup(), Opens: r.Opens(), Revokes: more.revokes, PartOf: more.partOf,
 		Fault: r.Fault(), Proof: more.proof, Peer: more.peer, Undoes: more.undoes,
 		Counters: more.counters,
+		Lower:    more.lower, Upper: more.upper, Limit: more.limit, Order: orders[d.order],
+		Own: h.items(more.own), Extends: r.Extends(), AsOf: more.asOf,
 	}
 	if r.HasMembers() {
 		op.Members = make([]string, len(d.entries))
 		for i, e := range d.entries {
 			op.Members[i] = h.Text(e.Value)
 		}
-	} else if len(d.entries) > 0 {
-		op.Items = make([]Item, len(d.entries))
-		for i, e := range d.entries {
-			op.Items[i] = Item{h.Text(e.Key), h.value(e.Value)}
-		}
+	} else {
+		op.Items = h.items(d.entries)
 	}
 	return op
+}
+
+func (h *History) items(entries []Entry) []Item {
+	if len(entries) == 0 {
+		return nil
+	}
+	items := make([]Item, len(entries))
+	for i, e := range entries {
+		items[i] = Item{h.Text(e.Key), h.value(e.Value)}
+	}
+	return items
 }
 
 func (h *History) value(s Symbol) *string {

@@ -10,10 +10,6 @@ package history
 // build writes.
 const Format = 1
 
-// formatSuspended is the format of a history that has a Suspended line. A reader
-// of format 1 would count that span against the system.
-const formatSuspended = 2
-
 // Kind names what an operation did. Systems add kinds of their own, which
 // count for latency only.
 type Kind string
@@ -28,6 +24,8 @@ const (
 	Batch  Kind = "batch"
 	Get    Kind = "get"
 	Scan   Kind = "scan"
+	// DeleteRange deletes every key from Lower up to Upper, which it must have.
+	DeleteRange Kind = "delete-range"
 	// CatchUp asks a node to bring itself up to date.
 	CatchUp Kind = "catch-up"
 )
@@ -108,7 +106,19 @@ type Op struct {
 	Prefix  string
 	// Except lists prefixes inside Prefix that a scan did not cover.
 	Except []string
-	Items  []Item
+	// Lower and Upper bound the keys of a scan or a range delete. Lower is inside the range and
+	// Upper is not; empty is no bound.
+	Lower, Upper string
+	// Limit, unless 0, is the most keys that a scan may list.
+	Limit int
+	Order Order
+	Items []Item
+	// Own are the uncommitted writes of a read's transaction, which the read must show
+	// in place of what is stored.
+	Own []Item
+	// Extends says that an append adds to the end of the key's value. A value that
+	// was put is then the key's only member, until others are appended.
+	Extends bool
 	// Args are the operands of a fault or of a system's own operation.
 	Args []string
 	// Size is the length to which each written value was padded.
@@ -117,6 +127,9 @@ type Op struct {
 	// Since says that a read must reflect only the writes acknowledged before that time. Nil
 	// stands for Call.
 	Since *int64
+	// AsOf is the operation, such as a snapshot, during which the state that a read shows was
+	// fixed. Its call then stands for the read's own.
+	AsOf int64
 	// Fresh says that a read bypassed the node's cache, and so must reflect every write
 	// acknowledged before its call, whatever the bound.
 	Fresh bool

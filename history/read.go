@@ -49,7 +49,10 @@ func Read(r io.Reader, name string) (*History, error) {
 	case jepsen.Log:
 		err = h.readLog(src)
 	default:
-		err = src.eachLine((&decoder{h: h}).line)
+		d := &decoder{h: h}
+		if err = src.eachLine(d.line); d.ignored != "" {
+			src.warnings = append(src.warnings, fmt.Sprintf(`%s: %q was ignored, since it needs the first line {"format":2}`, name, d.ignored))
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", name, src.line, err)

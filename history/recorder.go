@@ -33,7 +33,7 @@ type Recorder struct {
 
 	mu  sync.Mutex
 	out *bufio.Writer // remembers its first error, for Close
-	// raiseFormat is called before each Suspended line, and acts once.
+	// raiseFormat is called before each line that needs format 2, and acts once.
 	raiseFormat func()
 	// lostLogged is the length of the suspensions that have been written.
 	lostLogged int64
@@ -69,7 +69,7 @@ func formatRewriter(w io.Writer) func() bool {
 	start, err := file.Seek(0, io.SeekCurrent)
 	return func() bool {
 		if err == nil {
-			_, err = file.WriteAt([]byte(strconv.Itoa(formatSuspended)), start+int64(len(headerStart)))
+			_, err = file.WriteAt([]byte(strconv.Itoa(format2)), start+int64(len(headerStart)))
 		}
 		return err == nil
 	}
@@ -133,6 +133,9 @@ func (r *Recorder) Write(op *Op) {
 }
 
 func (r *Recorder) writeLine(op *Op) {
+	if op.needsFormat2() {
+		r.raiseFormat()
+	}
 	_, _ = r.out.Write(append(op.appendJSON(r.out.AvailableBuffer()), '\n'))
 }
 
@@ -144,7 +147,6 @@ func (r *Recorder) writeSuspensions() {
 	}
 	r.lostLogged = lost
 	for _, span := range r.clock.takeUnlogged() {
-		r.raiseFormat()
 		r.writeLine(&Op{ID: r.ids.Add(1), Kind: Suspended, Call: span[0], Return: &span[1], Outcome: OK})
 	}
 }
