@@ -41,6 +41,12 @@ func (l library) String() string {
 	return "RocksDB " + l.release
 }
 
+// olderThan is false of the user's own build, whose release is not known.
+func (l library) olderThan(release string) bool {
+	own, err := version.NewVersion(l.release)
+	return err == nil && own.LessThan(version.Must(version.NewVersion(release)))
+}
+
 // parseRelease returns the number of a release that can be run.
 func parseRelease(release string) (string, error) {
 	release, err := fetch.ParseRelease(release, defaultRelease)

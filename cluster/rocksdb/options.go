@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 )
+
+// blockTable is the option that holds those of the table format.
+const blockTable = "block_based_table_factory"
 
 // optionSet is options as a scenario writes them: by name, or as one string in
 // RocksDB's own form.
@@ -103,9 +105,20 @@ func (list options) effective() (kept options) {
 	return kept
 }
 
+// texts joins each run of table options, since every call for one builds a new table factory.
 func (list options) texts() (texts capi.Options) {
+	inRun := false
 	for _, o := range list.effective() {
-		texts = append(texts, o.String())
+		var ofTable bool
+		switch o.name, ofTable = strings.CutPrefix(o.name, blockTable+"."); {
+		case ofTable && inRun:
+			texts[len(texts)-1] = strings.TrimSuffix(texts[len(texts)-1], "}") + ";" + o.String() + "}"
+		case ofTable:
+			texts = append(texts, blockTable+"={"+o.String()+"}")
+		default:
+			texts = append(texts, o.String())
+		}
+		inRun = ofTable
 	}
 	return texts
 }
@@ -116,7 +129,7 @@ func (m *member) dbOptions(p *plan) options {
 		// The library's own period is 10 s, which would make every scenario slow.
 		defaults = options{{name: refreshPeriod, value: "100"}}
 	}
-	return slices.Concat(defaults, p.file.db, p.Options.list("options"), m.nodeSettings.Options.list("nodes", m.setting, "options"))
+	return m.kept(slices.Concat(defaults, p.file.db, p.Options.list("options"), m.nodeSettings.Options.list("nodes", m.setting, "options")))
 }
 
 func (m *member) familyOptions(p *plan, family string) options {
@@ -124,10 +137,10 @@ func (m *member) familyOptions(p *plan, family string) options {
 	if !ok {
 		fromFile = p.file.families[capi.DefaultFamily]
 	}
-	return slices.Concat(fromFile,
+	return m.kept(slices.Concat(fromFile,
 		p.Options.list("options"), p.Families[family].list("families", family),
 		m.nodeSettings.Options.list("nodes", m.setting, "options"),
-		m.nodeSettings.Families[family].list("nodes", m.setting, "families", family))
+		m.nodeSettings.Families[family].list("nodes", m.setting, "families", family)))
 }
 
 // allOptions are those that reach the node's library, some more than once.
@@ -142,81 +155,6 @@ func (m *member) allOptions(p *plan) options {
 func (m *member) enabled(p *plan, name string) bool { return isTrue(m.dbOptions(p).value(name)) }
 
 func isTrue(value string) bool { return value == "true" || value == "1" }
-
-var (
-	optionName = regexp.MustCompile(`^[\w.]+$`)
-	pathOption = regexp.MustCompile(`(?i)_(dir|paths?)$`)
-	// commaJoined finds a second NAME=VALUE after a comma.
-	commaJoined = regexp.MustCompile(`^[^{=]*,\s*[\w.]+\s*=`)
-	otherTable  = regexp.MustCompile(`^(plain_table_factory|table_factory(\.id)?=.*(Plain|Cuckoo|Adaptive)Table)`)
-)
-
-// objection says why an option would make the checks unsound, or is unsafe.
-func (o option) objection() string {
-	unset := o.value == "" || o.value == "nullptr"
-	switch {
-	case !optionName.MatchString(o.name):
-		return "that is not an option's name"
-	case pathOption.MatchString(o.name), strings.ContainsAny(o.value, "/\x00"):
-		return "it holds a path, and nodes keep to the run's own folder"
-	case commaJoined.MatchString(o.value):
-		return `RocksDB would ignore all after the comma; separate options with ";"`
-	case otherTable.MatchString(o.String()):
-		return "scans need BlockBasedTable"
-	case o.name == "max_open_files" && o.value != "-1":
-		return "secondaries need max_open_files=-1"
-	case o.name == "enable_blob_files" && isTrue(o.value):
-		return "secondaries do not support BlobDB"
-	case o.name == "comparator" && o.value != "leveldb.BytewiseComparator":
-		return "scans need the bytewise comparator"
-	case strings.HasPrefix(o.name, "compaction_filter") && !unset,
-		o.name == "compaction_style" && o.value == "kCompactionStyleFIFO",
-		o.name == "best_efforts_recovery" && isTrue(o.value):
-		return "it may drop acknowledged writes"
-	case (o.name == "unordered_write" || o.name == "inplace_update_support") && isTrue(o.value):
-		return "it gives up consistent scans"
-	}
-	return ""
-}
-
-func (p *plan) checkOptions() error {
-	var rejected rejections
-	for _, m := range p.members {
-		for _, o := range m.allOptions(p) {
-			rejected.add(p, o, o.objection())
-		}
-	}
-	return rejected.err()
-}
-
-// rejections names every unsupported option at once, each once.
-type rejections struct {
-	setting []string
-	texts   []string
-}
-
-func (r *rejections) add(p *plan, o option, why string) {
-	if why == "" {
-		return
-	}
-	text := printable(fmt.Sprintf("unsupported option %s: %s", o, why))
-	if o.line > 0 {
-		text = fmt.Sprintf("%s:%d: %s; remove it or override it under cluster.options", p.OptionsFile, o.line, text)
-	}
-	if r.texts == nil {
-		r.setting = o.place()
-	}
-	if !slices.Contains(r.texts, text) {
-		r.texts = append(r.texts, text)
-	}
-}
-
-func (r *rejections) err() error {
-	if r.texts == nil {
-		return nil
-	}
-	return mistake(errors.New(strings.Join(r.texts, "\n")), r.setting...)
-}
 
 // printable spells out control characters, which a terminal would obey.
 func printable(text string) string {

@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -27,7 +28,8 @@ var (
 
 // tableFactories maps a TableOptions section to the option that takes its fields.
 var tableFactories = map[string]string{
-	"TableOptions/BlockBasedTable": "block_based_table_factory",
+	"TableOptions/BlockBasedTable": blockTable,
+	"TableOptions/PlainTable":      "plain_table_factory",
 }
 
 func readOptionsFile(path string) (optionsFile, error) {
@@ -47,9 +49,6 @@ func parseOptionsFile(path, text string) (optionsFile, error) {
 		}
 		if m := sectionLine.FindStringSubmatch(line); m != nil {
 			section, family = m[1], escape.ReplaceAllString(m[2], "$1")
-			if strings.HasPrefix(section, "Table") && tableFactories[section] == "" {
-				return file, fmt.Errorf("%s:%d: unsupported table format %s: scans need BlockBasedTable", path, i+1, section)
-			}
 			if section == "CFOptions" && family != capi.StatsFamily {
 				file.families[family] = options{}
 			}
@@ -79,8 +78,8 @@ func (f *optionsFile) add(section, family string, o option) {
 	case section == "DBOptions":
 		f.db = append(f.db, o)
 	default:
-		if factory := tableFactories[section]; factory != "" {
-			o.name = factory + "." + o.name
+		if section != "CFOptions" {
+			o.name = cmp.Or(tableFactories[section], "table_factory") + "." + o.name
 		}
 		f.families[family] = append(f.families[family], o)
 	}

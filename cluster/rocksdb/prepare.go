@@ -34,6 +34,9 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software
 		m.Release = m.library.release
 		byLibrary[m.library.path] = append(byLibrary[m.library.path], m)
 	}
+	if err := p.checkBlobs(); err != nil {
+		return cluster.Software{}, err
+	}
 	for _, path := range slices.Sorted(maps.Keys(byLibrary)) {
 		if err := p.inspect(ctx, byLibrary[path]); err != nil {
 			return cluster.Software{}, err
@@ -43,7 +46,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software
 	if err != nil {
 		return cluster.Software{}, err
 	}
-	software := cluster.Software{Release: shared.release, Nodes: p.nodes(), Caveat: strings.Join(caveats, "; ")}
+	software := cluster.Software{Release: shared.release, Nodes: p.nodes(), Caveat: strings.Join(append(unique(p.caveats), caveats...), "; ")}
 	if shared.release == "" {
 		software.Build = shared.path
 	}
@@ -68,11 +71,7 @@ func (p *plan) inspect(ctx context.Context, members []*member) error {
 	if len(needs)+len(asked) == 0 && l.release != "" {
 		return nil
 	}
-	var texts []string
-	for _, o := range asked {
-		texts = append(texts, o.String())
-	}
-	found, err := p.probes.ask(ctx, l, texts)
+	found, err := p.probes.ask(ctx, l, asked)
 	if err != nil {
 		return errors.Join(ctx.Err(), mistake(err))
 	}
@@ -82,14 +81,16 @@ func (p *plan) inspect(ctx context.Context, members []*member) error {
 		}
 	}
 	var rejected rejections
+	var unknown options
 	for i, objection := range found.Objections {
 		if objection != "" {
+			unknown = append(unknown, asked[i])
 			rejected.add(p, asked[i], l.String()+" says: "+objection)
 		}
 	}
-	if rejected.texts != nil {
-		// Another release may take the option, so in a suite this is a skip.
-		return mistake(cluster.Unsupported("%v", rejected.err()), rejected.setting...)
+	if p.OmitUnsupported && unknown != nil {
+		return p.omitUnknown(ctx, members, unknown)
 	}
-	return nil
+	// Another release may take the option, so in a suite this is a skip.
+	return rejected.skip(omitAdvice)
 }

@@ -44,7 +44,11 @@ type answers struct {
 	objections map[string]string
 }
 
-func (ps *probes) ask(ctx context.Context, l library, options []string) (node.Findings, error) {
+func (ps *probes) ask(ctx context.Context, l library, asked options) (node.Findings, error) {
+	var options []string
+	for _, o := range asked {
+		options = append(options, o.String())
+	}
 	file, err := identify(l)
 	if err != nil {
 		return node.Findings{}, err

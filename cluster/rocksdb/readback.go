@@ -65,6 +65,9 @@ func (p *plan) tryOptions(ctx context.Context, m *member) (optionsFile, error) {
 	if err != nil {
 		return optionsFile{}, fmt.Errorf("trying the options on %s: %w", m.library, err)
 	}
+	if result.Refusal != "" && p.omitRefused(m, result.Refusal) {
+		return p.tryOptions(ctx, m)
+	}
 	if result.Refusal != "" {
 		// Another release may take these options, so in a suite this is a skip.
 		refused := cluster.Unsupported("with the options of %s, %s %s", m.Name, m.library, printable(result.Refusal))
@@ -122,7 +125,7 @@ func fields(list options) map[string]field {
 		var parts optionSet
 		if !strings.Contains(value, "=") || parts.UnmarshalText([]byte(value)) != nil {
 			if rest, ok := strings.CutPrefix(name, "table_factory."); ok {
-				name = "block_based_table_factory." + rest
+				name = blockTable + "." + rest
 			}
 			all[name] = field{strings.TrimSpace(value), source}
 			return

@@ -30,6 +30,9 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	if software.Release == "" {
 		software.Build = p.shared.path
 	}
+	if err := p.checkBlobs(); err != nil {
+		return nil, software, err
+	}
 	if err := p.inspect(ctx, p.members); err != nil {
 		return nil, software, err
 	}

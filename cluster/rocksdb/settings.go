@@ -26,6 +26,9 @@ type settings struct {
 	Options     optionSet               `yaml:"options"`
 	Families    map[string]optionSet    `yaml:"families"`
 	Nodes       map[string]nodeSettings `yaml:"nodes"`
+	// An option that would be refused is left out, or kept if the library takes it.
+	OmitUnsupported  bool `yaml:"omit-unsupported"`
+	AllowUnsupported bool `yaml:"allow-unsupported"`
 }
 
 type nodeSettings struct {
@@ -53,6 +56,8 @@ type plan struct {
 	// shared is the library of the nodes that name none of their own.
 	shared library
 	probes *probes
+	// caveats say which options were left out, or kept though unsupported.
+	caveats []string
 }
 
 // member is one node of a plan.
@@ -62,6 +67,8 @@ type member struct {
 	// setting is the node's name as the scenario spelt it under "nodes:".
 	setting string
 	library library
+	// omitted maps the text of each option that was left out to the parts of it that stay.
+	omitted map[string]options
 }
 
 func mistake(err error, setting ...string) error {

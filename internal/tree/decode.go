@@ -89,12 +89,28 @@ func (d Decoder) entries(n *Node, v reflect.Value) error {
 			if key = child.Text; child.Kind != Scalar || element.Kind() == reflect.String {
 				return n.Expect(Map)
 			}
+		} else if child.Kind == Map && element.Kind() == reflect.String {
+			if err := d.dotted(child, v); err != nil {
+				return err
+			}
+			continue
 		} else if err := d.value(child, element); err != nil {
 			return err
 		}
 		v.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), element)
 	}
 	return nil
+}
+
+// dotted adds a nested map to a map of strings, with a: {b: 1} as the key "a.b".
+// That is how --set reads a name that has a dot in it.
+func (d Decoder) dotted(n *Node, v reflect.Value) error {
+	inner := reflect.New(v.Type()).Elem()
+	err := d.entries(n, inner)
+	for key, value := range inner.Seq2() {
+		v.SetMapIndex(reflect.ValueOf(n.Key+"."+key.String()).Convert(key.Type()), value)
+	}
+	return err
 }
 
 // items also takes one item without a list around it.

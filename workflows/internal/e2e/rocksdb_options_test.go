@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
@@ -72,4 +75,60 @@ func TestANumberWithASuffixMeansWhatItDoesToRocksDB(t *testing.T) {
 cluster: {secondaries: 0, followers: 1, options: {follower_refresh_catchup_period_ms: 8k}}
 steps: [put primary k, flush primary, sleep 1100ms, get follower-0 k]
 checks: {staleness: catch-up}`), reports.ExitInconclusive)
+}
+
+func TestAnOptionIsRefusedOnlyWhereItCannotWork(t *testing.T) {
+	for _, c := range []struct{ cluster, release, refusal, warning string }{
+		{"secondaries: 0, options: {max_open_files: 20, enable_blob_files: true}", "8.11.4", "", ""},
+		{"nodes: {primary: {options: {max_open_files: 20}}}", "11.8.1", "", ""},
+		{"options: {enable_blob_files: true, block_based_table_factory: {block_size: 128}}", "11.8.1", "", ""},
+		{"options: {max_open_files: 20}", "11.8.1", "a secondary needs max_open_files=-1", ""},
+		{"options: {enable_blob_files: true}", "8.11.4", "does not read blob files", ""},
+		{"options: {enable_blob_files: true}, omit-unsupported: true", "8.11.4", "", "left out enable_blob_files=true"},
+		{"options: {max_open_files: 20}, allow-unsupported: true", "11.8.1", "", "max_open_files=20 is unsupported"},
+		{"options: {wal_dir: elsewhere}, allow-unsupported: true", "11.8.1", "holds a path", ""},
+	} {
+		r := rocksRunner(t)
+		r.Releases = []string{c.release}
+		runs, err := tryOperand(t, r, scenarioIn(t, t.TempDir(), "system: rocksdb\ncluster: {"+c.cluster+"}\nsteps: [put primary k, flush primary, get primary k]"))
+		switch {
+		case c.refusal != "":
+			if err == nil || !strings.Contains(err.Error(), c.refusal) {
+				t.Errorf("%s gave %v; want %q", c.cluster, err, c.refusal)
+			}
+		case err != nil:
+			t.Errorf("%s gave %v", c.cluster, err)
+		case runs[0].Exit != reports.ExitOK || warns(runs[0], "support") && c.warning == "" || !warns(runs[0], c.warning):
+			t.Errorf("%s exits %d, and warns %q; want %q", c.cluster, runs[0].Exit, runs[0].Warnings, c.warning)
+		}
+	}
+}
+
+func TestAnOptionsFileRunsWithoutWhatOnlyItsOwnerHas(t *testing.T) {
+	text := strings.NewReplacer(
+		"comparator=leveldb.BytewiseComparator", "comparator=OurComparator", "merge_operator=nullptr", "merge_operator=Tally",
+		"compaction_filter_factory=nullptr", "compaction_filter_factory={id=Expiry;days=3}", "level=32767", "level=5",
+	).Replace(realOptionsFile(t, "11.8.1"))
+	dir, r := t.TempDir(), rocksRunner(t)
+	if err := os.WriteFile(filepath.Join(dir, "OPTIONS"), []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	r.Releases = []string{"6.29.5"}
+	run := runOperand(t, r, scenarioIn(t, dir, `
+system: rocksdb
+cluster: {options-file: OPTIONS, omit-unsupported: true}
+steps: [put primary users:k, flush primary users, catch-up secondary-0, get secondary-0 users:k]
+checks: {staleness: catch-up}`))
+	expectRun(t, run, reports.ExitOK)
+	for _, omitted := range []string{"OurComparator", "merge_operator", "Expiry", "wal_compression", "compression_opts.checksum", "format_version=7"} {
+		if !warns(run, omitted) {
+			t.Errorf("the warnings %q do not name %s", run.Warnings, omitted)
+		}
+	}
+	log, _ := os.ReadFile(filepath.Join(run.Dir, rundir.LogsFolder, "primary.rocksdb.log"))
+	for _, kept := range []string{"write_buffer_size: 1234567", "compression_opts.level: 5", "block_size: 8192"} {
+		if !strings.Contains(string(log), kept) {
+			t.Errorf("RocksDB's log does not show %s", kept)
+		}
+	}
 }

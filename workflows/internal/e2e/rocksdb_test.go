@@ -269,8 +269,8 @@ checks: {staleness: catch-up}`))
 
 func TestUnsupportedOptionsAreAllNamed(t *testing.T) {
 	for options, want := range map[string][]string{
-		"[DBOptions]\nmax_open_files=500\n[CFOptions \"default\"]\nenable_blob_files=true\n": {"OPTIONS:2: unsupported option max_open_files=500", "OPTIONS:4: unsupported option enable_blob_files"},
-		"[DBOptions]\nno_such_option=1\nmax_background_jobs=many\n":                          {"OPTIONS:2: unsupported option no_such_option", "OPTIONS:3: unsupported option max_background_jobs"},
+		"[DBOptions]\nmax_open_files=500\n[CFOptions \"default\"]\ncomparator=OurComparator\n": {"OPTIONS:2: unsupported option max_open_files=500", "OPTIONS:4: unsupported option comparator"},
+		"[DBOptions]\nno_such_option=1\nmax_background_jobs=many\n":                            {"OPTIONS:2: unsupported option no_such_option", "OPTIONS:3: unsupported option max_background_jobs"},
 		"[DBOptions]\nnonsense\n": {"OPTIONS:2: expected"},
 	} {
 		dir, r := t.TempDir(), rocksRunner(t)
