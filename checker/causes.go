@@ -73,10 +73,12 @@ func (c *run) faultCauses(from, offender int32) []line {
 	return others[:min(len(others), maxOtherCauses)]
 }
 
-// onFile reports whether a fault names a file: it has no peer, and an argument that is not a parameter.
+// onFile reports whether a fault names a file: it has no peer, and an argument that is not
+// a parameter. A wipe with no argument takes every file.
 func (c *run) onFile(fault int) bool {
 	op := c.h.Op(fault)
-	return op.Fault && op.Peer == "" && slices.ContainsFunc(op.Args, func(arg string) bool { return !strings.Contains(arg, "=") })
+	named := slices.ContainsFunc(op.Args, func(arg string) bool { return !strings.Contains(arg, "=") })
+	return op.Fault && op.Peer == "" && (named || op.Kind == "wipe")
 }
 
 // onUnrelatedNode reports whether an operation is on a node that cannot have affected the

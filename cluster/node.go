@@ -49,6 +49,8 @@ type FileChange struct {
 	Action       string
 	Name, To     string
 	Offset, Size int64
+	// Stamp is a time of last change, in seconds since 1970.
+	Stamp int64
 }
 
 // The actions of a FileChange.
@@ -58,7 +60,8 @@ const (
 	RestoreFile      = "restore"           // renames Name to To, or drops Name if To exists
 	TruncateFile     = "truncate"          // keeps Size bytes of Name, or half if Size is negative
 	ZeroFile         = "zero"              // zeroes Size bytes from Offset, or the rest if Size is negative
-	CreateFile       = "create"            // makes Name, empty
+	CreateFile       = "create"            // makes Name, empty and with Stamp
 	CreateUnreadable = "create-unreadable" // makes Name a link to itself, which not even root can open
-	EmptyFolder      = "empty"             // removes all that is in the folder
+	RemoveCreated    = "remove-created"    // unlinks Name if it is still as one of those two made it
+	EmptyFolder      = "empty"             // removes all that is in the folder Name, or in the whole Folder; no proof if that was nothing
 )

@@ -56,6 +56,8 @@ type Layout struct {
 	// DiskWriters names, for each node that lives on another node's disk, the node
 	// that writes there. The Cluster is then a DiskSharer.
 	DiskWriters map[string]string
+	// Upgrades says that "restart" takes release= and build=. The Cluster is then an Upgrader.
+	Upgrades bool
 }
 
 // Selection is a name, such as "pd-leader", for a node of some role.
@@ -115,7 +117,8 @@ type Cluster interface {
 	// Do performs one operation, and returns soon after ctx ends.
 	Do(ctx context.Context, req Request) Reply
 	// Recover waits until a restarted node serves again. The attempt is
-	// recorded as an "open" operation, whose id and call time req carries.
+	// recorded as an "open" operation, whose id and call time req carries. If
+	// req has the parameter "timeout", that replaces the system's own limit.
 	Recover(ctx context.Context, req Request) Reply
 	// Close stops the clients, and saves logs and final counters. The nodes
 	// are still there, though some may be paused or dead.
@@ -125,6 +128,14 @@ type Cluster interface {
 // Selector is a Cluster whose layout has selectors.
 type Selector interface {
 	Select(ctx context.Context, selector string) (node string, err error)
+}
+
+// Upgrader is a Cluster whose nodes can come back on other software. Plan.Admit is
+// shown each "restart" with its release= or build=, so that Prepare can fetch that.
+type Upgrader interface {
+	// StartOn starts a node that has ended, with its data, on the release or the build
+	// (an absolute path). Later restarts stay on it. Recover is called next.
+	StartOn(ctx context.Context, node, release, build string) error
 }
 
 // Addresser is a Cluster whose nodes other tools can connect to.

@@ -50,7 +50,7 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 		}
 	}
 	eligible := slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool {
-		lacksArgs := len(k.Args) > 0 && !k.damages && k.scheduled == nil && k.Args[0] != "[PEER]"
+		lacksArgs := len(k.Args) > 0 && !k.picksFiles() && k.scheduled == nil && !k.networked || k == delay
 		return k.networked && layout.Links == nil || lacksArgs || k.observe != nil
 	})
 	for _, name := range params.List("faults") {
@@ -200,7 +200,7 @@ func (n *Nemesis) obstacle(ctx context.Context, k *kind, o Order) error {
 	if !k.damages {
 		return nil
 	}
-	if _, err := highest(ctx, t); errors.Is(err, errNoMatch) {
+	if _, err := pick(ctx, t); errors.Is(err, errNoMatch) {
 		return err
 	}
 	return nil

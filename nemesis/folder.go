@@ -22,6 +22,19 @@ var (
 	lastNumber = regexp.MustCompile(`0*(\d+)\D*$`)
 )
 
+// pickParams choose among the files that match.
+var pickParams = []cluster.Param{
+	{Name: "nth", Help: "2 takes the second highest match, and so on", Type: cluster.Count, Min: 1, Max: 1e6},
+	{Name: "all", Help: "takes every match", Type: cluster.Bool},
+}
+
+func checkPick(o Order) error {
+	if o.Params.Has("nth") && o.Params.Bool("all", false) {
+		return errors.New("give nth= or all=true, not both")
+	}
+	return checkName(o)
+}
+
 func checkName(o Order) error {
 	name := o.Args[0]
 	if !filepath.IsLocal(name) || !fs.ValidPath(name) || name == "." {
@@ -36,39 +49,82 @@ func checkName(o Order) error {
 // data is the only folder that a file fault may touch.
 func (t target) data() cluster.Folder { return cluster.FolderOf(t.node, t.node.Data()) }
 
-// onHighest runs do on the highest-numbered regular file that matches. Under
-// load the node may delete that file first, and onHighest then picks again.
-func onHighest(ctx context.Context, t target, do func(name string) (effect, error)) (effect, error) {
-	for {
-		name, err := highest(ctx, t)
-		if err != nil {
+// onPicked runs do on each file that the step picks. Under load the node may delete
+// them all first, and onPicked then picks again.
+func onPicked(ctx context.Context, t target, do func(name string) (effect, error)) (effect, error) {
+	var done []effect
+	for len(done) == 0 {
+		names, err := pick(ctx, t)
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return effect{}, err
 		}
-		t.damaging(name)
-		if e, err := do(name); !errors.Is(err, fs.ErrNotExist) || ctx.Err() != nil {
-			return e, err
+		for _, name := range names {
+			retract := t.damaging(name)
+			switch e, err := do(name); {
+			case errors.Is(err, fs.ErrNotExist):
+				retract()
+			case err != nil:
+				return effect{}, err
+			default:
+				done = append(done, e)
+			}
 		}
 	}
+	return joinEffects(done), nil
 }
 
-func highest(ctx context.Context, t target) (string, error) {
+// joinEffects makes one effect of the same change to several files.
+func joinEffects(effects []effect) (all effect) {
+	var proofs []string
+	for _, e := range effects {
+		proofs = append(proofs, e.proof)
+	}
+	if all.proof = joinProofs(proofs); effects[0].undo == nil {
+		return all
+	}
+	all.undo = func(ctx context.Context) (_ string, err error) {
+		var proofs []string
+		for _, e := range effects {
+			proof, failed := e.undo(ctx)
+			proofs, err = append(proofs, proof), errors.Join(err, failed)
+		}
+		return joinProofs(proofs), err
+	}
+	return all
+}
+
+func joinProofs(proofs []string) string {
+	const shown = 3
+	if len(proofs) > shown {
+		proofs = append(proofs[:shown], fmt.Sprintf("and likewise %d more", len(proofs)-shown))
+	}
+	return strings.Join(proofs, "; ")
+}
+
+// pick returns the highest-numbered regular file that matches, or those that nth= or all= ask for.
+func pick(ctx context.Context, t target) ([]string, error) {
 	names, err := t.data().List(ctx, t.Args[0])
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, hiddenSuffix) })
 	if filter, ok := t.cluster.(cluster.FileFilter); ok {
 		if names, err = filter.FilterFiles(ctx, t.Node, names, t.Params); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
-	if len(names) == 0 {
-		return "", fmt.Errorf("%w %s", errNoMatch, strings.Join(t.op().Args, " "))
+	nth := t.Params.Int("nth", 1)
+	if len(names) < nth {
+		return nil, fmt.Errorf("%w %s", errNoMatch, strings.Join(t.op().Args, " "))
 	}
-	return slices.MaxFunc(names, func(a, b string) int {
+	slices.SortFunc(names, func(b, a string) int {
 		x, y := fileNumber(a), fileNumber(b)
 		return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y), cmp.Compare(a, b))
-	}), nil
+	})
+	if t.Params.Bool("all", false) {
+		return names, nil
+	}
+	return names[nth-1 : nth], nil
 }
 
 // fileNumber is a name's last number, without leading zeros.

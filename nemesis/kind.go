@@ -2,6 +2,7 @@ package nemesis
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -11,7 +12,7 @@ import (
 
 // kinds is every fault. A new one is a new file and a name here.
 var kinds = []*kind{
-	kill, pause, remove, hide, truncate, corrupt, plant, stall, delay, cut, partition,
+	kill, shutdown, pause, remove, hide, truncate, corrupt, plant, wipe, stall, delay, cut, partition,
 	fail, hold, awaitHold, slow, powerCut, trace,
 }
 
@@ -25,8 +26,7 @@ type kind struct {
 	ends []*kind
 	// usual says that a chaos step which names no faults injects it.
 	usual bool
-	// damages says that stored data goes missing or changes. The step then takes the
-	// system's file parameters, and the system is told, so that it can excuse reads.
+	// damages says that stored data goes missing or changes. The system is told, so that it can excuse reads.
 	damages bool
 	// inPlace says that it does so by changing a file's bytes.
 	inPlace bool
@@ -47,6 +47,9 @@ type kind struct {
 	inject func(context.Context, target) (effect, error)
 }
 
+// picksFiles reports whether the fault damages files that match a pattern.
+func (k *kind) picksFiles() bool { return k.damages && slices.Equal(k.Args, patternArg) }
+
 // effect says how a fault was proven, and how it is undone.
 type effect struct {
 	proof string
@@ -62,8 +65,9 @@ type effect struct {
 	disarm func(context.Context) error
 	// spent, if not nil, waits until the fault ends, and reports whether it did so by itself.
 	spent func() bool
-	// recover replaces undo for a fault that restarts several nodes, and writes their lines itself.
-	recover func(ctx context.Context, cause int64) error
+	// recover replaces undo for a fault that ends processes, and writes the restarts' lines
+	// itself. cause is the id of the fault's line, and how has the restart step's parameters.
+	recover func(ctx context.Context, cause int64, how cluster.Params) error
 }
 
 func (e effect) undoable() bool { return e.undo != nil || e.recover != nil }
@@ -74,14 +78,16 @@ type target struct {
 	nemesis *Nemesis
 	cluster cluster.Cluster
 	node    cluster.Node
-	// damaging is called with a file's name just before the file is damaged.
-	damaging func(file string)
+	// damaging is called with a file's name just before the file is damaged. Its
+	// result takes that back, if the file turns out to have gone.
+	damaging func(file string) (retract func())
 }
 
 // Order is one fault, or one undoing, for one node.
 type Order struct {
 	Verb, Node string
-	// Peer is the node or the role that an argument named PEER picked. It is not in Args.
+	// Peer is the node or the role that an argument named PEER picked, or the nodes
+	// that PEERS did, with commas between them. It is not in Args.
 	Peer   string
 	Args   []string
 	Params cluster.Params
@@ -105,12 +111,16 @@ func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
 			continue
 		}
 		v := k.Verb
-		if k.damages {
-			v.Params = slices.Concat(v.Params, layout.FileParams)
+		if k.picksFiles() {
+			v.Params = slices.Concat(v.Params, pickParams, layout.FileParams)
 		}
 		verbs = append(verbs, v)
 		if firstUndoneBy(k.undoneBy.Name) == k {
-			verbs = append(verbs, cluster.Verb{Name: k.undoneBy.Name, Help: k.undoneBy.Help})
+			undo := cluster.Verb{Name: k.undoneBy.Name, Help: k.undoneBy.Help, Params: k.undoneBy.Params}
+			if k.undoneBy.Opens && layout.Upgrades {
+				undo.Params = slices.Concat(undo.Params, softwareParams)
+			}
+			verbs = append(verbs, undo)
 		}
 	}
 	return verbs
@@ -143,6 +153,9 @@ func Undoes(verb string) string {
 func Check(o Order) error {
 	if k := named(o.Verb); k != nil && k.check != nil {
 		return k.check(o)
+	}
+	if o.Params.Has("release") && o.Params.Has("build") {
+		return errors.New("give release= or build=, not both")
 	}
 	return nil
 }

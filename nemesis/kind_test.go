@@ -23,17 +23,24 @@ func TestEveryVerbIsListedOnceWithHelp(t *testing.T) {
 // recovering is a cluster whose nodes always come back.
 type recovering struct{ cluster.Cluster }
 
-func (recovering) Node(string) cluster.Node { return nil }
+func (recovering) Node(string) cluster.Node { return restartable{} }
+
+type restartable struct{ cluster.Node }
+
+func (restartable) Restart(context.Context) error { return nil }
+
+func (restartable) Process() *cluster.Process { return &cluster.Process{} }
 
 func (recovering) Recover(context.Context, cluster.Request) cluster.Reply {
 	return cluster.Reply{Outcome: history.OK}
 }
 
 func TestRestartUndoesAnyFaultThatNamesIt(t *testing.T) {
-	lands := func(context.Context) (string, error) { return "seen", nil }
 	unplug := &kind{
 		Verb: cluster.Verb{Name: "unplug"}, undoneBy: restart,
-		inject: func(context.Context, target) (effect, error) { return effect{proof: "seen", undo: lands}, nil },
+		inject: func(_ context.Context, t target) (effect, error) {
+			return effect{proof: "seen", recover: t.comeBack}, nil
+		},
 	}
 	defer func(table []*kind) { kinds = table }(kinds)
 	kinds = append(slices.Clip(kinds), unplug)

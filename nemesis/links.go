@@ -25,9 +25,11 @@ var stall = &kind{
 	},
 	undoneBy:  cluster.Verb{Name: "unstall", Help: "forwards again on the node's stalled links"},
 	networked: true, proxied: true,
-	inject: impair(func(Order) cluster.Impairment { return cluster.Impairment{Stall: true} }, func(h cluster.Held) string {
-		return fmt.Sprintf("held %d bytes and %d new connections", h.Bytes, h.Connections)
-	}),
+	inject: impair(func(Order) cluster.Impairment { return cluster.Impairment{Stall: true} }, describeStall),
+}
+
+func describeStall(h cluster.Held) string {
+	return fmt.Sprintf("held %d bytes and %d new connections", h.Bytes, h.Connections)
 }
 
 var delay = &kind{
@@ -82,31 +84,6 @@ func impair(how func(Order) cluster.Impairment, describe func(cluster.Held) stri
 	}
 }
 
-var partition = &kind{
-	Verb:      cluster.Verb{Name: "partition", Help: "drops every packet between the node and the others; clients still reach it"},
-	undoneBy:  cluster.Verb{Name: "rejoin", Help: "ends the node's partition"},
-	networked: true,
-	inject: func(ctx context.Context, t target) (effect, error) {
-		node, ok := t.node.(cluster.Isolator)
-		if !ok {
-			return effect{}, errors.New("only a node in a container can be partitioned")
-		}
-		var dropped uint64
-		return effect{
-			undo: func(ctx context.Context) (_ string, err error) {
-				dropped, err = node.Rejoin(ctx)
-				return "its nftables rules are gone", err
-			},
-			prove: func() (string, error) {
-				if dropped == 0 {
-					return "", errors.New("no packet was dropped while it lasted")
-				}
-				return fmt.Sprintf("dropped %d packets", dropped), nil
-			},
-		}, node.Isolate(ctx)
-	},
-}
-
 // CheckLink rejects a link fault between nodes that have no link. It takes
 // their roles; the peer's is empty for all of a node's links.
 func CheckLink(verb, role, peerRole string, layout cluster.Layout) error {
@@ -149,6 +126,6 @@ func (n *Nemesis) conclude(f *fault) (err error) {
 // Settle undoes the faults that are proven only by their end. Call it when the
 // last step is over.
 func (n *Nemesis) Settle(ctx context.Context) error {
-	err := n.undoAll(ctx, n.takeUnspent(func(f *fault) bool { return f.prove != nil }))
+	err := n.undoAll(ctx, n.takeUnspent(func(f *fault) bool { return f.prove != nil }), nil)
 	return errors.Join(err, n.endTraces(ctx))
 }

@@ -22,7 +22,9 @@ import (
 // landingTimeout is how long a fault has to show that it landed.
 const landingTimeout = 30 * time.Second
 
-var errSlow = errors.New("no proof within " + landingTimeout.String())
+var errSlow = noProofWithin(landingTimeout)
+
+func noProofWithin(limit time.Duration) error { return errors.New("no proof within " + limit.String()) }
 
 // Nemesis holds the faults in force on one cluster. It is safe for concurrent use.
 type Nemesis struct {
@@ -99,7 +101,7 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 	if len(ended) > 0 {
 		op.Undoes = ended[0].line.ID
 	}
-	err := n.attempt(ctx, &op, func(ctx context.Context) (string, error) {
+	err := n.attempt(ctx, &op, o.Params.Duration(timeoutParam.Name, landingTimeout), func(ctx context.Context) (string, error) {
 		var err error
 		f.effect, err = k.inject(ctx, t)
 		return f.proof, err
@@ -126,24 +128,28 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 
 // disturb counts a fault as in force until over is called. The cluster hears of
 // it at once or, if it damages a file, when damaging is told which file.
-func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string), over func()) {
+func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string) (retract func()), over func()) {
 	n.mu.Lock()
 	n.begun++
 	n.mu.Unlock()
-	told := func() {}
-	tell := func(file string) {
-		if observer, ok := n.cluster.(cluster.Observer); ok {
-			told() // the file that was picked before has vanished
-			told = observer.Disturb(cluster.Disturbance{
-				Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.failsCalls,
-			})
+	var told []func()
+	tell := func(file string) func() {
+		observer, ok := n.cluster.(cluster.Observer)
+		if !ok {
+			return func() {}
 		}
+		told = append(told, sync.OnceFunc(observer.Disturb(cluster.Disturbance{
+			Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.failsCalls,
+		})))
+		return told[len(told)-1]
 	}
-	if !k.damages {
+	if !k.picksFiles() {
 		tell("")
 	}
 	return tell, func() {
-		told()
+		for _, end := range told {
+			end()
+		}
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		n.ended++
@@ -152,12 +158,12 @@ func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string), over fu
 
 func (n *Nemesis) record(ctx context.Context, op *history.Op, do func(context.Context) (proof string, err error)) error {
 	defer n.recorder.Write(op)
-	return n.attempt(ctx, op, do)
+	return n.attempt(ctx, op, landingTimeout, do)
 }
 
 // attempt leaves the finished line for its caller to write.
-func (n *Nemesis) attempt(ctx context.Context, op *history.Op, do func(context.Context) (proof string, err error)) (err error) {
-	ctx, cancel := n.recorder.WithTimeout(ctx, landingTimeout, errSlow)
+func (n *Nemesis) attempt(ctx context.Context, op *history.Op, limit time.Duration, do func(context.Context) (proof string, err error)) (err error) {
+	ctx, cancel := n.recorder.WithTimeout(ctx, limit, noProofWithin(limit))
 	defer cancel()
 	n.recorder.Begin(op)
 	op.Proof, err = do(ctx)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 
@@ -149,7 +150,9 @@ func (o *outage) cut(ctx context.Context) (proof string, err error) {
 // supersede ends the faults on a node's processes, which the outage has taken over.
 func (o *outage) supersede(node string) {
 	n := o.nemesis
-	for _, old := range n.take(func(f *fault) bool { return f.order.Node == node && (f.kind == pause || f.kind == kill) }) {
+	for _, old := range n.take(func(f *fault) bool {
+		return f.order.Node == node && (f.kind == pause || f.kind == kill || f.kind == shutdown)
+	}) {
 		n.recorder.Mark(history.Op{
 			Node: node, Kind: history.Kind(o.Verb), Fault: true, Undoes: old.line.ID, Outcome: history.OK, Proof: "its disk lost power",
 		})
@@ -177,17 +180,20 @@ func (o *outage) describe(ended []string, loss cluster.PowerLoss) string {
 
 // restart brings the disk's nodes back one by one, the writer first, since each may
 // read what an earlier one repairs. cause is the id of the cut's line.
-func (o *outage) restart(ctx context.Context, cause int64) error {
+func (o *outage) restart(ctx context.Context, cause int64, how cluster.Params) error {
 	lock := o.nemesis.diskLock(o.onDisk[0])
 	lock.Lock()
 	defer lock.Unlock()
 	for _, name := range o.down {
-		if node := o.cluster.Node(name); !node.Process().Running() {
-			op := history.Op{Node: name, Kind: history.Kind(restart.Name), Fault: true, Undoes: cause, Opens: true}
-			if err := o.nemesis.record(ctx, &op, startAgain(node)); err != nil {
-				return err
-			}
-			o.nemesis.recoverNode(ctx, name)
+		if o.cluster.Node(name).Process().Running() {
+			continue
+		}
+		own := how
+		if name != o.Node { // the step names the software of its own node only
+			own = slices.DeleteFunc(slices.Clone(how), func(p cluster.ParamValue) bool { return p.Name != timeoutParam.Name })
+		}
+		if err := o.nemesis.startAgain(ctx, name, cause, own); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -2,15 +2,12 @@ package nemesis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 )
-
-// restart undoes every fault that ends a node's processes. Opens is what makes
-// the nemesis wait for the node to recover, and record whether it did.
-var restart = cluster.Verb{Name: "restart", Opens: true, Help: "starts the node again with its data, killing it first if it is running"}
 
 var kill = &kind{
 	Verb:     cluster.Verb{Name: "kill", Help: "sends SIGKILL to all the node's processes, so it flushes and closes nothing"},
@@ -22,21 +19,34 @@ var kill = &kind{
 		}
 		select {
 		case <-p.Done:
-			return effect{proof: fmt.Sprintf("process %d ended, %s", p.PID, p.Status), undo: startAgain(t.node)}, nil
+			return effect{proof: fmt.Sprintf("process %d ended, %s", p.PID, p.Status), recover: t.comeBack}, nil
 		case <-ctx.Done():
 			return effect{}, context.Cause(ctx)
 		}
 	},
 }
 
-// startAgain is the undo of a fault that restart undoes.
-func startAgain(node cluster.Node) func(context.Context) (string, error) {
-	return func(ctx context.Context) (string, error) {
-		if err := node.Restart(ctx); err != nil {
-			return "", err
+var shutdown = &kind{
+	Verb: cluster.Verb{
+		Name: "shutdown", Params: []cluster.Param{timeoutParam},
+		Help: "sends SIGTERM, and waits until the node has ended",
+	},
+	undoneBy: restart, ends: []*kind{pause},
+	inject: func(ctx context.Context, t target) (effect, error) {
+		node, ok := t.node.(cluster.Stopper)
+		if !ok {
+			return effect{}, errors.New("this runtime cannot ask a node to end")
 		}
-		return fmt.Sprintf("new process %d", node.Process().PID), nil
-	}
+		p := t.node.Process()
+		// A paused node would never see the signal.
+		if err := t.node.Signal(ctx, syscall.SIGCONT); err != nil {
+			return effect{}, err
+		}
+		if err := node.Shutdown(ctx); err != nil {
+			return effect{}, err
+		}
+		return effect{proof: fmt.Sprintf("process %d ended, %s", p.PID, p.Status), recover: t.comeBack}, nil
+	},
 }
 
 var pause = &kind{

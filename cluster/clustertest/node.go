@@ -70,6 +70,9 @@ func (n *memoryNode) Signal(_ context.Context, sig syscall.Signal) error {
 	return nil
 }
 
+// Shutdown implements cluster.Stopper. The store has nothing to save first.
+func (n *memoryNode) Shutdown(ctx context.Context) error { return n.Signal(ctx, syscall.SIGKILL) }
+
 // Pause implements cluster.Pauser. The signal takes effect at once, so it is its own proof.
 func (n *memoryNode) Pause(ctx context.Context) error { return n.Signal(ctx, syscall.SIGSTOP) }
 

@@ -217,10 +217,7 @@ func testNodePartition(t *testing.T, sandbox probeSandbox) {
 		return
 	}
 
-	proxy, err := network.Start(nil)
-	requireNoError(t, err)
-	defer proxy.Close()
-	heal, err := proxy.Partition(t.Context(), []cluster.Node{a.node}, []cluster.Node{b.node})
+	heal, err := network.Partition(t.Context(), nil, a.node, []cluster.Node{b.node})
 	requireNoError(t, err)
 	hears(a, c)
 	hears(b, c)

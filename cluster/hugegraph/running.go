@@ -35,7 +35,8 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
-	ctx, cancel := r.recorder.WithTimeout(ctx, restartTimeout, errors.New("not serving after "+restartTimeout.String()))
+	limit := req.Params.Duration("timeout", restartTimeout)
+	ctx, cancel := r.recorder.WithTimeout(ctx, limit, errors.New("not serving after "+limit.String()))
 	defer cancel()
 	if err := r.client.AwaitReady(ctx, r.topology.Member(req.Node)); err != nil {
 		return client.Failure(err, false)

@@ -3,9 +3,7 @@ package network
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
-	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 )
@@ -18,66 +16,49 @@ type Blocked struct {
 	Packets uint64
 }
 
-// Partition parts each node in a from each node in b, and no others, until heal
-// is called. It stalls the routes between them, and has the nodes in a drop the
-// packets of those in b if they are cluster.PacketFilters.
+// Partition parts a node from its peers, and from no others, until heal is called. It
+// stalls the links between them, and has the node drop the peers' packets if it is a
+// cluster.PacketFilter. links is nil for a cluster that has no proxy.
 //
-// Nodes that share a network are parted only on their routes. If two such nodes
+// Nodes that share a network are parted only on their links. If two such nodes
 // have none, Partition fails with *cluster.UnsupportedError and changes nothing.
-func (p *Proxy) Partition(ctx context.Context, a, b []cluster.Node) (heal func(context.Context) (Blocked, error), err error) {
-	if err := p.checkPartition(a, b); err != nil {
-		return nil, err
-	}
-	var names []string
-	var addrs []netip.Addr
-	for _, peer := range b {
-		names, addrs = append(names, peer.Name()), append(addrs, peer.Addr())
-	}
+func Partition(ctx context.Context, links cluster.Linker, node cluster.Node, peers []cluster.Node) (heal func(context.Context) (Blocked, error), err error) {
 	var stalls []func() cluster.Held
-	var drops []func(context.Context) (uint64, error)
+	liftDrop := func(context.Context) (uint64, error) { return 0, nil }
 	heal = func(ctx context.Context) (total Blocked, err error) {
 		for _, lift := range stalls {
 			held := lift()
 			total.Bytes, total.Connections = total.Bytes+held.Bytes, total.Connections+held.Connections
 		}
-		for _, lift := range drops {
-			packets, failed := lift(ctx)
-			total.Packets, err = total.Packets+packets, errors.Join(err, failed)
-		}
+		total.Packets, err = liftDrop(ctx)
 		return total, err
 	}
-	for _, node := range a {
-		// Impair fails only if the node has no route to any of the peers.
-		if lift, err := p.Impair(node.Name(), names, cluster.Impairment{Stall: true}); err == nil {
-			stalls = append(stalls, lift)
-		}
-		if filter, ok := node.(cluster.PacketFilter); ok {
-			lift, err := filter.DropPackets(ctx, addrs)
-			if err != nil {
-				_, failed := heal(ctx)
-				return nil, errors.Join(fmt.Errorf("%s: %w", node.Name(), err), failed)
+	giveUp := func(why error) error {
+		_, failed := heal(ctx)
+		return errors.Join(why, failed)
+	}
+	filter, filters := node.(cluster.PacketFilter)
+	var addrs []netip.Addr
+	for _, peer := range peers {
+		addrs = append(addrs, peer.Addr())
+		if links != nil {
+			// Impair fails only if the two have no link.
+			if lift, err := links.Impair(node.Name(), peer.Name(), cluster.Impairment{Stall: true}); err == nil {
+				stalls = append(stalls, lift)
+				continue
 			}
-			drops = append(drops, lift)
 		}
+		if !filters {
+			return nil, giveUp(cluster.Unsupported(
+				"parting %s from %s needs containers: they share one network, and no proxy stands between them", node.Name(), peer.Name()))
+		}
+	}
+	if filters {
+		lift, err := filter.DropPackets(ctx, addrs)
+		if err != nil {
+			return nil, giveUp(err)
+		}
+		liftDrop = lift
 	}
 	return heal, nil
-}
-
-func (p *Proxy) checkPartition(a, b []cluster.Node) error {
-	if len(a) == 0 || len(b) == 0 {
-		return errors.New("a partition needs a node on each side")
-	}
-	for _, node := range a {
-		_, filters := node.(cluster.PacketFilter)
-		for _, peer := range b {
-			x, y := node.Name(), peer.Name()
-			joins := func(r Route) bool { return r.From == x && r.To == y || r.From == y && r.To == x }
-			if x == y {
-				return fmt.Errorf("%s is on both sides of the partition", x)
-			} else if !filters && !slices.ContainsFunc(p.routes, joins) {
-				return cluster.Unsupported("parting %s from %s needs containers: they share one network, and no proxy stands between them", x, y)
-			}
-		}
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package network_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -190,11 +191,22 @@ func side(names ...string) (nodes []cluster.Node) {
 	return nodes
 }
 
-func TestPartitionPartsTwoSetsAndNoOthers(t *testing.T) {
+// links is the rig as a cluster shows it.
+type links struct{ *network.Proxy }
+
+func (l links) Impair(node, peer string, how cluster.Impairment) (func() cluster.Held, error) {
+	return l.Proxy.Impair(node, []string{peer}, how)
+}
+
+func (r *rig) partition(name string, peers ...string) (func(context.Context) (network.Blocked, error), error) {
+	return network.Partition(r.t.Context(), links{r.Proxy}, node{name: name}, side(peers...))
+}
+
+func TestPartitionPartsANodeFromItsPeersAndNoOthers(t *testing.T) {
 	r := newRig(t)
 	a, fromA := r.connect("a")
 	c, fromC := r.connect("c")
-	healA, err := r.Partition(t.Context(), side("b"), side("a"))
+	healA, err := r.partition("b", "a")
 	check(t, err)
 	r.send(a, "up")
 	r.send(fromA, "down")
@@ -203,7 +215,7 @@ func TestPartitionPartsTwoSetsAndNoOthers(t *testing.T) {
 	r.awaitSent("a", 2)
 	r.awaitSent("b", 4)
 
-	healBoth, err := r.Partition(t.Context(), side("a", "c"), side("b"))
+	healBoth, err := r.partition("b", "a", "c")
 	check(t, err)
 	r.send(c, "held")
 	r.expectSilence(fromC)
@@ -221,14 +233,9 @@ func TestPartitionPartsTwoSetsAndNoOthers(t *testing.T) {
 
 func TestAPartitionThatCannotBeMadeChangesNothing(t *testing.T) {
 	r := newRig(t)
-	_, err := r.Partition(t.Context(), side("a"), side("b", "c"))
+	_, err := r.partition("a", "b", "c")
 	if _, ok := errors.AsType[*cluster.UnsupportedError](err); !ok {
 		t.Errorf("a and c have no route, and the error is %v", err)
-	}
-	for _, peers := range [][]cluster.Node{side("b", "a"), nil} {
-		if _, err := r.Partition(t.Context(), side("a"), peers); err == nil {
-			t.Errorf("a was parted from %v", peers)
-		}
 	}
 	client, server := r.connect("a")
 	r.send(client, "free")

@@ -109,7 +109,7 @@ func (r *running) instance(name string) *instance {
 func (r *running) Node(name string) cluster.Node { return r.instance(name).node }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
-	ctx, cancel := r.env.Recorder.WithTimeout(ctx, openTimeout, context.DeadlineExceeded)
+	ctx, cancel := r.env.Recorder.WithTimeout(ctx, req.Params.Duration("timeout", openTimeout), context.DeadlineExceeded)
 	defer cancel()
 	in := r.instance(req.Node)
 	if err := in.connect(ctx); err != nil {

@@ -16,7 +16,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 		"checker":   {"history"},
 		"cluster":   {"history"},
 		"workloads": {"cluster", "history"},
-		"nemesis":   {"cluster", "history"},
+		"nemesis":   {"cluster", "cluster/network", "history"},
 		"reports":   {"checker", "history"},
 		"cli":       {"checker", "cluster", "history", "reports", "workflows"},
 		"workflows": {"checker", "cluster", "history", "nemesis", "reports", "workloads"},

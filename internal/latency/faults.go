@@ -34,8 +34,8 @@ func Windows(h *history.History) (windows []Window) {
 				opening[r.Node] = w
 			}
 		}
-		// A kill ends a pause, and is a fault itself.
-		if op.Undoes == 0 && !r.Opens() || op.Kind == "kill" {
+		// A kill or a shutdown ends a pause, and is a fault itself.
+		if op.Undoes == 0 && !r.Opens() || op.Kind == "kill" || op.Kind == "shutdown" {
 			byID[op.ID], windows = len(windows), append(windows, Window{Index: i, From: r.Call, To: history.NoTime})
 		}
 	}

@@ -7,10 +7,8 @@ package scenario
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,6 +131,7 @@ func parseTree(source Source, root *tree.Node, overrides []string) (_ *Scenario,
 	}
 	if err = s.StepsNode.Expect(tree.List); err == nil && !s.StepsNode.Empty() {
 		var list Step
+		s.anchorBuilds(s.StepsNode)
 		list, _, err = parseSteps(s.StepsNode, 0)
 		s.Steps = list.Block
 	}
@@ -143,27 +142,6 @@ func parseTree(source Source, root *tree.Node, overrides []string) (_ *Scenario,
 		s.Checks = append(s.Checks, entry)
 		return nil
 	})
-}
-
-// decode makes paths absolute in the tree too, so the saved scenario has them.
-func (s *Scenario) decode(n *tree.Node, target any) error {
-	return tree.Decoder{ExactKeys: true, OnString: func(n *tree.Node, t reflect.Type) (err error) {
-		if t != reflect.TypeFor[cluster.Path]() && t != reflect.TypeFor[cluster.File]() || n.Text == "" {
-			return nil
-		}
-		if rest, ok := strings.CutPrefix(n.Text, "~/"); ok {
-			home, _ := os.UserHomeDir()
-			n.Text = filepath.Join(home, rest)
-		}
-		if n.Line > 0 && !filepath.IsAbs(n.Text) { // one from --set starts at the working folder
-			n.Text = filepath.Join(s.Source.Dir, n.Text)
-		}
-		if t == reflect.TypeFor[cluster.File]() && !slices.Contains(s.files, n) {
-			s.files = append(s.files, n)
-		}
-		n.Text, err = filepath.Abs(n.Text)
-		return err
-	}}.Decode(n, target)
 }
 
 func (s *Scenario) eachCheck(use func(entry string, alone checker.Checks) error) error {

@@ -78,7 +78,11 @@ func (c *compiler) nodeStep(v Verb, s scenario.Step) (step nodeStep, err error) 
 			return step, err
 		}
 	}
-	if step.target, err = c.node(s.Args[0]); err != nil {
+	find := c.nodes
+	if v.Sort == Operation {
+		find = c.node
+	}
+	if step.target, err = find(s.Args[0]); err != nil {
 		return step, err
 	}
 	if !v.Takes(step.target.role) {

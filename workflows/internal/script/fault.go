@@ -3,6 +3,7 @@ package script
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -61,18 +62,27 @@ func (c *compiler) fault(v Verb, s scenario.Step) (action, error) {
 		return nil, err
 	}
 	var peer reference
-	if len(v.Args) > 0 && strings.Trim(v.Args[0], "[]") == "PEER" && len(step.args) > 0 {
-		if peer, err = c.node(step.args[0]); err != nil {
+	takes := ""
+	if len(v.Args) > 0 && len(step.args) > 0 {
+		takes = strings.Trim(v.Args[0], "[]")
+	}
+	if takes == "PEER" || takes == "PEERS" {
+		if peer, err = c.nodes(step.args[0]); err != nil {
 			return nil, err
 		}
 		step.args = step.args[1:]
 	}
-	if err := nemesis.CheckLink(v.Name, step.target.role, peer.role, c.layout); err != nil {
-		return nil, err
+	for _, target := range step.target.each() {
+		for _, peer := range peer.each() {
+			if err := nemesis.CheckLink(v.Name, target.role, peer.role, c.layout); err != nil {
+				return nil, err
+			}
+		}
 	}
-	// A role is one peer, or the idle links among its nodes' would have no proof.
-	if len(peer.nodes) > 1 {
-		peer.nodes = []string{peer.role}
+	if takes == "PEER" {
+		peer = peer.asRoles()
+	} else if takes == "PEERS" && peer.within(step.target) {
+		return nil, fmt.Errorf("%s is on both sides", peer.name)
 	}
 	orders := func(nodes, peers []string) (all []nemesis.Order) {
 		for _, node := range nodes {
@@ -90,6 +100,12 @@ func (c *compiler) fault(v Verb, s scenario.Step) (action, error) {
 		peers, peerErr := s.resolve(ctx, peer)
 		if err := errors.Join(err, peerErr); err != nil {
 			return err
+		}
+		if takes == "PEERS" { // "partition pd-leader pd" parts the leader from the other PDs
+			if peers = slices.DeleteFunc(slices.Clone(peers), func(p string) bool { return slices.Contains(nodes, p) }); len(peers) == 0 {
+				return fmt.Errorf("%s is on both sides", peer.name)
+			}
+			peers = []string{strings.Join(peers, ",")}
 		}
 		var strikes errgroup.Group
 		for _, o := range orders(nodes, reference{nodes: peers}.known()) {

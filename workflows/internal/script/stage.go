@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -116,6 +117,13 @@ func (s *Stage) seedFor(place int) uint64 {
 // resolve returns the nodes that a reference stands for now.
 func (s *Stage) resolve(ctx context.Context, r reference) ([]string, error) {
 	nodes := r.nodes
+	for _, part := range r.parts {
+		picked, err := s.resolve(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		nodes = slices.Compact(slices.Sorted(slices.Values(append(nodes, picked...))))
+	}
 	if r.alias != "" {
 		picked, ok := s.aliases.Load(r.alias)
 		if !ok {

@@ -131,7 +131,9 @@ func (r *search) transcript(f cases.Failure, how style) scenario.Draft {
 			if !op.Opens {
 				continue
 			}
-		case op.Kind == "kill" || op.Kind == "pause":
+		case op.Kind == "kill" || op.Kind == "shutdown":
+			down[op.Node] = "kill"
+		case op.Kind == "pause":
 			down[op.Node] = s.Verb
 		case op.Fault && down[op.Node] == nemesis.Undoes(s.Verb):
 			delete(down, op.Node)
@@ -188,7 +190,7 @@ func (r *search) step(op history.Op) (scenario.Step, bool) {
 			s.Args = append(s.Args, op.Peer)
 		}
 		for _, arg := range op.Args {
-			if name, value, isParam := strings.Cut(arg, "="); op.Undoes != 0 || name == "as" {
+			if name, value, isParam := strings.Cut(arg, "="); op.Undoes != 0 && !op.Opens || name == "as" {
 				continue
 			} else if isParam {
 				s.Params = append(s.Params, scenario.Param{Name: name, Value: value})

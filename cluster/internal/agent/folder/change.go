@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"time"
 )
 
 // Change is cluster.FileChange, which documents the fields and the actions.
@@ -15,6 +16,7 @@ type Change struct {
 	Action       string
 	Name, To     string
 	Offset, Size int64
+	Stamp        int64
 }
 
 var actions = map[string]func(*os.Root, Change) (proof string, err error){
@@ -25,6 +27,7 @@ var actions = map[string]func(*os.Root, Change) (proof string, err error){
 	"zero":              inPlace(zero),
 	"create":            create,
 	"create-unreadable": createUnreadable,
+	"remove-created":    removeCreated,
 	"empty":             empty,
 }
 
@@ -78,6 +81,8 @@ func restore(root *os.Root, c Change) (string, error) {
 	proof := c.To + " is back"
 	if err := root.Link(c.Name, c.To); errors.Is(err, fs.ErrExist) {
 		proof = c.To + " had been written anew, and was kept"
+	} else if errors.Is(err, fs.ErrNotExist) {
+		return "the node had already removed " + c.Name, nil
 	} else if err != nil {
 		return "", err
 	}
@@ -143,17 +148,36 @@ func create(root *os.Root, c Change) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.Name + " exists, with 0 bytes", f.Close()
+	return c.Name + " exists, with 0 bytes", errors.Join(f.Close(), root.Chtimes(c.Name, time.Time{}, time.Unix(c.Stamp, 0)))
 }
 
 func createUnreadable(root *os.Root, c Change) (string, error) {
 	return c.Name + " exists, as a link to itself", root.Symlink(path.Base(c.Name), c.Name)
 }
 
-func empty(root *os.Root, _ Change) (string, error) {
-	entries, err := fs.ReadDir(root.FS(), ".")
+// removeCreated spares a file that the node has made its own. Writing to it, or
+// opening it to start afresh, changes its stamp.
+func removeCreated(root *os.Root, c Change) (string, error) {
+	info, err := root.Lstat(c.Name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "the node had already removed " + c.Name, nil
+	case err != nil:
+		return "", err
+	case info.Mode().Type() != fs.ModeSymlink && !info.ModTime().Equal(time.Unix(c.Stamp, 0)):
+		return c.Name + " had been written anew, and was kept", nil
+	}
+	return remove(root, c)
+}
+
+func empty(root *os.Root, c Change) (string, error) {
+	dir := path.Clean(c.Name)
+	entries, err := fs.ReadDir(root.FS(), dir)
+	if len(entries) == 0 {
+		return "", err
+	}
 	for _, e := range entries {
-		err = errors.Join(err, root.RemoveAll(e.Name()))
+		err = errors.Join(err, root.RemoveAll(path.Join(dir, e.Name())))
 	}
 	return fmt.Sprintf("%d files and folders are gone", len(entries)), err
 }

@@ -46,8 +46,9 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
-	calls := rpc.NewServer()
-	if err := calls.RegisterName("Node", &server{library: library}); err != nil {
+	s, calls := &server{library: library}, rpc.NewServer()
+	s.closeOnSIGTERM()
+	if err := calls.RegisterName("Node", s); err != nil {
 		return err
 	}
 	calls.Accept(listener)
