@@ -112,6 +112,7 @@ func (c *run) summarizeLatency() {
 	}
 	phases.report(timings, c.result)
 	pacing.report(c.result)
+	c.summarizeBenchmark()
 }
 
 func (t *timing) add(s *latency.Sample) {

@@ -57,6 +57,8 @@ type Result struct {
 	Initial *string `json:"initial,omitempty"`
 	// Generator is nil if no load was paced.
 	Generator *Generator `json:"generator,omitempty"`
+	// Benchmark is nil unless the run's load was large or deliberate.
+	Benchmark *Benchmark `json:"benchmark,omitempty"`
 }
 
 // CheckResult is one check's part of a result.

@@ -31,19 +31,23 @@ type ParamType int
 
 // The parameter types.
 const (
-	Text     ParamType = iota
-	Bool               // true or false
-	Count              // 10
-	Duration           // 190ms; nanoseconds
-	Size               // 1KB or 1KiB; bytes
-	Rate               // 50/s, 10/m or 1/5s; per second
-	Nodes              // names and roles, with commas between them
+	Text      ParamType = iota
+	Bool                // true or false
+	Count               // 10
+	Duration            // 190ms; nanoseconds
+	Size                // 1KB or 1KiB; bytes
+	Rate                // 50/s, 10/m or 1/5s; per second
+	Nodes               // names and roles, with commas between them
+	SizeRange           // a Size, or two as in 100..4KB
+	RateOrMax           // a Rate, or max, which is +Inf
+	Fraction            // 0.5
 )
 
 // String returns the placeholder that help shows for the type, such as DURATION.
 func (t ParamType) String() string {
 	names := [...]string{
 		Text: "TEXT", Bool: "true|false", Count: "N", Duration: "DURATION", Size: "SIZE", Rate: "RATE", Nodes: "NODES",
+		SizeRange: "SIZE[..SIZE]", RateOrMax: "RATE|max", Fraction: "FRACTION",
 	}
 	if t < 0 || int(t) >= len(names) {
 		return strconv.Itoa(int(t))
@@ -66,7 +70,8 @@ type Params []ParamValue
 // ParamValue is one parsed parameter.
 type ParamValue struct {
 	Name, Text string
-	number     float64
+	// upTo is the end of a range, and otherwise number again.
+	number, upTo float64
 }
 
 // Parse checks a value as the user wrote it.
@@ -79,11 +84,25 @@ func (p Param) Parse(text string) (ParamValue, error) {
 		}
 		v.Text = p.Choices[i]
 	}
-	var err error
-	if v.number, err = p.Type.number(strings.ToLower(text)); err != nil {
-		return v, fmt.Errorf("%s is %q; %w", p.Name, text, err)
+	lower := strings.ToLower(text)
+	if p.Type == RateOrMax && lower == "max" {
+		v.number = math.Inf(1)
+		return v, nil
 	}
-	if p.Max != 0 && (v.number < p.Min || v.number > p.Max) {
+	from, to := lower, lower
+	if first, second, found := strings.Cut(lower, ".."); found && p.Type == SizeRange {
+		from, to = first, second
+	}
+	var err error
+	if v.number, err = p.Type.number(from); err == nil {
+		v.upTo, err = p.Type.number(to)
+	}
+	switch {
+	case err != nil:
+		return v, fmt.Errorf("%s is %q; %w", p.Name, text, err)
+	case v.upTo < v.number:
+		return v, fmt.Errorf("%s is %s; put the smaller size first", p.Name, text)
+	case p.Max != 0 && (v.number < p.Min || v.upTo > p.Max):
 		return v, fmt.Errorf("%s is %s; the limit is %s to %s", p.Name, text, p.Type.format(p.Min), p.Type.format(p.Max))
 	}
 	return v, nil
@@ -109,6 +128,15 @@ func (t ParamType) number(text string) (float64, error) {
 	case Rate:
 		n, err := parseRate(text)
 		return valid(n, err, "a rate such as 50/s, 10/m or 1/5s")
+	case SizeRange:
+		n, err := humanize.ParseBytes(text)
+		return valid(float64(n), err, "a size such as 100, 1KB or 4MiB, or a range such as 100..4KB")
+	case RateOrMax:
+		n, err := parseRate(text)
+		return valid(n, err, "a rate such as 50/s, 10/m or 1/5s, or max")
+	case Fraction:
+		n, err := strconv.ParseFloat(text, 64)
+		return valid(n, err, "a fraction such as 0.5")
 	case Text, Nodes:
 	}
 	return 0, nil
@@ -138,9 +166,9 @@ func (t ParamType) format(n float64) string {
 	switch t {
 	case Duration:
 		return time.Duration(n).String()
-	case Size:
+	case Size, SizeRange:
 		return humanize.IBytes(uint64(n))
-	case Rate:
+	case Rate, RateOrMax:
 		return humanize.Ftoa(n) + "/s"
 	default:
 		return humanize.Ftoa(n)
@@ -180,6 +208,12 @@ func (ps Params) Float(name string, fallback float64) float64 {
 
 // Int returns a Count or a Size.
 func (ps Params) Int(name string, fallback int) int { return int(ps.Float(name, float64(fallback))) }
+
+// Range returns the ends of a SizeRange, which are 0 if it was left out.
+func (ps Params) Range(name string) (from, to int) {
+	p, _ := ps.find(name)
+	return int(p.number), int(p.upTo)
+}
 
 // Duration returns a Duration.
 func (ps Params) Duration(name string, fallback time.Duration) time.Duration {

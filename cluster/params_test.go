@@ -34,3 +34,24 @@ func FuzzParam(f *testing.F) {
 		}
 	})
 }
+
+func TestRangesAndMax(t *testing.T) {
+	size, rate := Param{Name: "size", Type: SizeRange, Max: 1e6}, Param{Name: "rate", Type: RateOrMax, Max: 100}
+	for text, want := range map[string][2]int{"100..4KB": {100, 4000}, "1.5kb..2KiB": {1500, 2048}, "7": {7, 7}} {
+		v, err := size.Parse(text)
+		if from, to := (Params{v}).Range("size"); err != nil || [2]int{from, to} != want {
+			t.Errorf("%s is %d to %d, %v", text, from, to, err)
+		}
+	}
+	for _, text := range []string{"4KB..100", "..5", "5..", "1..2MB", "1..2..3"} {
+		if _, err := size.Parse(text); err == nil {
+			t.Errorf("%s is accepted", text)
+		}
+	}
+	if v, err := rate.Parse("MAX"); err != nil || (Params{v}).Float("rate", 0) < 1e300 {
+		t.Errorf("max is %v, %v", v, err)
+	}
+	if _, err := rate.Parse("inf/s"); err == nil {
+		t.Error("inf/s is accepted")
+	}
+}

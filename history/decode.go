@@ -83,6 +83,11 @@ func (d *decoder) validate(name Kind) error {
 	if name == DeleteRange && !d.recorded && d.knowsFormat2() && d.detail.more().upper == "" {
 		return errors.New(`delete-range has no "upper"`)
 	}
+	if name == LoadKeys && d.h.Header.Format == format2 {
+		if _, err := parseLoad(d.detail.more().args); err != nil {
+			return err
+		}
+	}
 	if d.recorded || name.keyed() || r.Fault() || r.flags&(hasKey|hasValue|hasItems) == 0 {
 		return r.validate(name)
 	}

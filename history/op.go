@@ -55,7 +55,7 @@ const (
 
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
-	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Suspended || k == FileTrace || k == FileCall || k == End
+	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall || k == End
 }
 
 // UnseenWrites comes in a power cut's proof before the names of files that may have

@@ -154,7 +154,6 @@ func sameOperation(a, b *Row) bool {
 
 // finish gives ids to the rows that have none, and sorts.
 func (h *History) finish() {
-	h.strings.Freeze()
 	// A row with no id holds its line number, which serves unless it is taken.
 	free := int64(-1)
 	for i := 0; h.unnumbered && i < h.Len(); i++ {
@@ -165,6 +164,8 @@ func (h *History) finish() {
 			}
 		}
 	}
+	h.expandLoads()
+	h.strings.Freeze()
 	if !h.sortNearby() {
 		h.sortAll()
 	}

@@ -31,6 +31,7 @@ type fact struct{ Name, Value string }
 type pageView struct {
 	Run
 	Name, Standing, Headline string
+	Caveats                  string
 	Facts                    []fact
 	Findings                 []findingView
 	MoreFindings             int
@@ -46,7 +47,7 @@ type pageView struct {
 func (p Page) WriteHTML(w io.Writer) error {
 	r := p.Run
 	v := pageView{
-		Run: r, Name: cmp.Or(r.name(), "A history"), Standing: r.standing(), Headline: r.headline(), Facts: r.facts(),
+		Run: r, Name: cmp.Or(r.name(), "A history"), Standing: r.standing(), Headline: r.headline(), Caveats: r.caveats(), Facts: append(r.facts(), r.statistics()...),
 		Latency: newLatencyTable(r.Latency), Faults: p.faultTable(), Resources: resourceRows(p.Samples),
 	}
 	v.Findings, v.MoreFindings = p.findings()

@@ -87,6 +87,13 @@ func (t Terminal) Run(r Run) {
 
 // detail is what follows a run's standing.
 func detail(r Run) string {
+	if caveats := r.caveats(); caveats != "" {
+		return outcome(r) + " (" + caveats + ")"
+	}
+	return outcome(r)
+}
+
+func outcome(r Run) string {
 	switch r.standing() {
 	case measured:
 		return ", nothing checked"
@@ -128,6 +135,7 @@ func (t Terminal) details(r Run) {
 			t.printf("  latency\t%s on %s: p50 %s, p99 %s, of %d%s\n", l.Op, l.Node, span(l.P50NS), span(l.P99NS), l.Count, latencyNotes(l))
 		}
 	}
+	t.benchmark(r)
 	t.printf("  counted\t%s\n", plural(r.Operations, "operation"))
 	var counts []string
 	for i, c := range r.Counters {
@@ -173,6 +181,9 @@ func (t Terminal) otherSide(r Run) {
 func latencyNotes(l checker.Latency) (notes string) {
 	if slices.Contains(l.TooFew, "p99") {
 		notes = " (few for a p99)"
+	}
+	if l.Count >= 1000 && l.PerSecond > 0 {
+		notes += " at " + rate(l.PerSecond)
 	}
 	if l.Inside != nil {
 		notes += "; p50 inside " + span(l.Inside.P50NS)
@@ -231,7 +242,7 @@ func (t Terminal) Summary(runs []Run) {
 	}
 	t.table(func(t Terminal) {
 		for _, r := range runs {
-			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), cmp.Or(detail(r), firstReason(r)))
+			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), summaryDetail(r))
 		}
 	})
 	t.printf("\n%s: %s\n", plural(len(runs), "run"), tally(runs))
@@ -264,6 +275,13 @@ func (r Run) software() string {
 		return "build"
 	}
 	return cmp.Or(r.Release, "-")
+}
+
+func summaryDetail(r Run) string {
+	if outcome(r) == "" && len(r.Reasons) > 0 {
+		return firstReason(r)
+	}
+	return detail(r)
 }
 
 // firstReason returns the first line of the first reason, after a colon.

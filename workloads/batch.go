@@ -9,6 +9,6 @@ import (
 var batch = readWrite{
 	name: "batch", writes: []history.Kind{history.Batch}, read: history.Scan,
 	help:   "overwrite several keys in each batch, and scan them all",
-	params: []cluster.Param{{Name: "width", Help: "keys in each batch", Type: cluster.Count, Min: 1, Max: 1000}},
+	params: []cluster.Param{{Name: "width", Help: "keys in each batch", Type: cluster.Count, Min: 1, Max: 1000}, distributionParam},
 	letter: "b", keys: 10, pickWrite: keyspace.neighbours,
 }

@@ -11,15 +11,11 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-const (
-	maxKeyLength = 1024
-	maxValueSize = 16 << 20
-)
+const maxKeyLength = 1024
 
 var (
 	timeoutParam = timeLimitParam("timeout", "how long to wait for the reply")
 	withinParam  = timeLimitParam("within", "how long a write may take to become visible")
-	sizeParam    = cluster.Param{Name: "value-size", Help: "pad each value to this size", Type: cluster.Size, Max: maxValueSize}
 	expectParam  = cluster.Param{
 		Name: "expect", Help: "the outcome that the step must have", Choices: []string{"ok", "fail", "refused", "unknown", "any"},
 	}
@@ -49,7 +45,7 @@ func StepParams(v cluster.Verb) []cluster.Param { return append(callParams(v), e
 func callParams(v cluster.Verb) []cluster.Param {
 	params := append(slices.Clip(v.Params), timeoutParam)
 	if v.Operands == cluster.KeyValue || v.Name == string(history.Batch) {
-		params = append(params, sizeParam)
+		params = append(params, shapeParams...)
 	}
 	return params
 }
@@ -61,7 +57,9 @@ func (c Call) Check() (cluster.Request, error) {
 		return cluster.Request{}, err
 	}
 	value := new("0")
-	return cluster.Request{Op: c.op(func() *string { return value }), Params: c.Params}, nil
+	op := c.op(func() *string { return value })
+	op.Size = shapeOf(c.Params).MaxSize
+	return cluster.Request{Op: op, Params: c.Params}, nil
 }
 
 func (c Call) checkOperands() error {
@@ -97,7 +95,7 @@ func (c Call) checkOperands() error {
 }
 
 func (c Call) op(fresh func() *string) history.Op {
-	op := history.Op{Node: c.Node, Kind: history.Kind(c.Verb.Name), Opens: c.Verb.Opens, Size: c.Params.Int(sizeParam.Name, 0)}
+	op := history.Op{Node: c.Node, Kind: history.Kind(c.Verb.Name), Opens: c.Verb.Opens}
 	op.Fresh, op.Warmup = c.Params.Bool("fresh", false), c.warmup
 	switch c.Verb.Operands {
 	case cluster.Words:

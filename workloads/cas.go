@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -8,5 +9,6 @@ import (
 var cas = readWrite{
 	name: "cas", writes: []history.Kind{history.CAS}, read: history.Get, readFirst: true,
 	help:   "get a key, then compare-and-set it from the value that was read",
-	letter: "x", keys: 3, pickWrite: keyspace.one,
+	params: []cluster.Param{distributionParam},
+	letter: "x", keys: 3,
 }

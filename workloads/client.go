@@ -17,6 +17,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/values"
 )
 
 var errTimedOut = errors.New("timed out")
@@ -38,6 +39,8 @@ type Client struct {
 	mu sync.Mutex
 	// latest is the value of each key's last acknowledged write.
 	latest map[string]storedValue
+	// loads are those that were acknowledged. They stand in for latest where it has no entry.
+	loads []loaded
 }
 
 // NewID returns an unused client id, for one sequence of operations. The script's own id is 0.
@@ -80,7 +83,7 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 		read, reply := c.issue(ctx, id, get, due)
 		c.Recorder.Write(&read)
 		if due = nil; read.Outcome == history.OK {
-			call.from = &storedValue{read.Value, len(*cmp.Or(reply.Value, new("")))}
+			call.from = &storedValue{read.Value, formOf(reply.Value)}
 		}
 	}
 	op, reply := c.issue(ctx, id, call, due)
@@ -93,9 +96,14 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 
 // issue sends an operation and waits for its reply. The caller writes it to the history.
 func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (history.Op, cluster.Reply) {
-	op := call.op(func() *string { return new(strconv.FormatInt(c.values.Add(1), 10)) })
-	op.Client, op.Due = id, due
-	req := cluster.Request{Op: padded(op), Params: call.Params}
+	var last int64
+	op := call.op(func() *string {
+		last = c.values.Add(1)
+		return new(strconv.FormatInt(last, 10))
+	})
+	form := shapeOf(call.Params).Form(last)
+	op.Client, op.Due, op.Size = id, due, form.Size
+	req := cluster.Request{Op: padded(op, form), Params: call.Params}
 	if op.Kind == history.CAS {
 		from := cmp.Or(call.from, new(c.lastWritten(op.Key)))
 		op.From, req.From = from.value, from.padded()
@@ -112,12 +120,12 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	op.Inside, op.Revokes, op.Counters = reply.Inside, reply.Revokes, reply.Counters
 	if op.Outcome == history.OK {
 		op.Excused = reply.Weakened
-		c.storeAnswer(&op, reply)
+		c.storeAnswer(&op, reply, form)
 	}
 	return op, reply
 }
 
-func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply) {
+func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply, form values.Form) {
 	switch op.Kind {
 	case history.Get:
 		op.Value, op.Members = unpadded(reply.Value), reply.Members
@@ -130,11 +138,11 @@ func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply) {
 			op.Items[i].Value = unpadded(item.Value)
 		}
 	case history.Put, history.Create, history.Append, history.Delete, history.CAS:
-		c.remember(op.Size, history.Item{Key: op.Key, Value: op.Value})
+		c.remember(form, history.Item{Key: op.Key, Value: op.Value})
 	case history.Batch:
-		c.remember(op.Size, op.Items...)
+		c.remember(form, op.Items...)
 	default:
-		c.remember(op.Size, reply.Items...)
+		c.remember(form, reply.Items...)
 	}
 }
 
@@ -142,16 +150,19 @@ func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply) {
 func (c *Client) lastWritten(key string) storedValue {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.latest[key]
+	if v, found := c.latest[key]; found {
+		return v
+	}
+	return c.loadedValue(key)
 }
 
-func (c *Client) remember(size int, items ...history.Item) {
+func (c *Client) remember(form values.Form, items ...history.Item) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.latest == nil {
 		c.latest = map[string]storedValue{}
 	}
 	for _, item := range items {
-		c.latest[item.Key] = storedValue{item.Value, size}
+		c.latest[item.Key] = storedValue{item.Value, form}
 	}
 }

@@ -1,74 +1,73 @@
 package workloads
 
 import (
-	"hash/crc32"
-	"math/rand/v2"
+	"math"
 	"slices"
-	"strings"
+	"strconv"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/values"
 )
 
-// A value is a number in the history, and on the wire that number, a dot, and
-// filler that the number and size determine. So large values keep the history
-// small, and yet one damaged byte makes a read return what nobody wrote.
+const maxValueSize = 16 << 20
 
-const (
-	filler = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-	// maxShown is how much of a damaged value the history keeps.
-	maxShown = 64
+var (
+	sizeParam = cluster.Param{
+		Name: "value-size", Help: "pad each value to this size, or to one in this range", Type: cluster.SizeRange, Max: maxValueSize,
+	}
+	compressibilityParam = cluster.Param{
+		Name: "compressibility", Help: "the share of the padding that repeats", Type: cluster.Fraction, Max: 0.95,
+	}
+	shapeParams = []cluster.Param{sizeParam, compressibilityParam}
 )
 
-// storedValue is a value as the history has it, with the size to which it was padded.
+// shapeOf reads the shape of a step's values. A system that stores any byte may offer random=.
+func shapeOf(params cluster.Params) (s values.Shape) {
+	s.MinSize, s.MaxSize = params.Range(sizeParam.Name)
+	s.Repeated, s.Binary = int(math.Round(100*params.Float(compressibilityParam.Name, 0))), params.Bool("random", false)
+	return s
+}
+
+// storedValue is a value as the history has it, with the form to which it was padded.
 type storedValue struct {
 	value *string
-	size  int
+	form  values.Form
 }
 
 func (v storedValue) padded() *string {
 	if v.value == nil {
 		return nil
 	}
-	return new(pad(*v.value, v.size))
+	number, err := strconv.ParseInt(*v.value, 10, 64)
+	if err != nil { // a cas has read a damaged value
+		return v.value
+	}
+	return new(string(v.form.Append(nil, number)))
 }
 
-func pad(value string, size int) string {
-	if size <= len(value) {
-		return value
-	}
-	var out strings.Builder
-	out.Grow(size)
-	out.WriteString(value + ".")
-	// Random filler, because a store would compress anything regular to nothing.
-	random := rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(value))), uint64(size))
-	for out.Len() < size {
-		for bits, n := random.Uint64(), min(10, size-out.Len()); n > 0; bits, n = bits>>6, n-1 {
-			out.WriteByte(filler[bits&63])
-		}
-	}
-	return out.String()
-}
-
-func padded(op history.Op) history.Op {
-	if op.Size == 0 {
+func padded(op history.Op, form values.Form) history.Op {
+	if form.Size == 0 {
 		return op
 	}
-	op.Value, op.Items = storedValue{op.Value, op.Size}.padded(), slices.Clone(op.Items)
+	op.Value, op.Items = storedValue{op.Value, form}.padded(), slices.Clone(op.Items)
 	for i, item := range op.Items {
-		op.Items[i].Value = storedValue{item.Value, op.Size}.padded()
+		op.Items[i].Value = storedValue{item.Value, form}.padded()
 	}
 	return op
 }
 
-func unpadded(value *string) *string {
-	if value == nil {
+func unpadded(wire *string) *string {
+	if wire == nil {
 		return nil
 	}
-	if number, _, found := strings.Cut(*value, "."); found && pad(number, len(*value)) == *value {
-		return new(strings.Clone(number))
+	return new(values.Strip(*wire))
+}
+
+// formOf returns the form of a value that was read.
+func formOf(wire *string) (form values.Form) {
+	if wire != nil {
+		_, form, _ = new(values.Reader).Read([]byte(*wire))
 	}
-	if len(*value) > maxShown {
-		return new((*value)[:maxShown] + "...")
-	}
-	return value
+	return form
 }

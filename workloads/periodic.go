@@ -1,7 +1,6 @@
 package workloads
 
 import (
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -44,8 +43,10 @@ func periodic(v cluster.Verb) Offer {
 			}
 			rate := params.Float("rate", 1/params.Duration("every", 100*time.Millisecond).Seconds())
 			w := &Workload{periodic: true, workers: params.Int(workersParam.Name, 1), warmup: params.Duration(warmupParam.Name, 0)}
-			w.addStreams(Call{Verb: v, Params: selectParams(params, callParams(v))}, on, rate*float64(len(on)),
-				func(int, *rand.Rand) ([]string, bool) { return nil, true })
+			w.addStreams(stream{
+				call: Call{Verb: v, Params: selectParams(params, callParams(v))}, rate: rate * float64(len(on)),
+				pick: func(draw) ([]string, bool) { return nil, true },
+			}, on)
 			return w, nil
 		},
 	}

@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -8,5 +9,14 @@ import (
 var register = readWrite{
 	name: "register", writes: []history.Kind{history.Put}, read: history.Get,
 	help:   "overwrite a few keys, and get them",
-	letter: "k", keys: 10, pickWrite: keyspace.one,
+	params: []cluster.Param{distributionParam, insertParam},
+	letter: "k", keys: 10,
+}
+
+// readModifyWrite is register, but each writer gets its key before it puts it.
+var readModifyWrite = readWrite{
+	name: "read-modify-write", writes: []history.Kind{history.Put}, read: history.Get, readFirst: true,
+	help:   "get one of register's keys, then overwrite it",
+	params: []cluster.Param{distributionParam},
+	letter: register.letter, keys: register.keys,
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/latency"
 )
 
 const (
@@ -69,7 +69,7 @@ func runHarness(ctx context.Context, path string) error {
 		return Call{Verb: cluster.Verb{Name: "get", Operands: cluster.Key}, Node: node, Args: []string{"k"}}
 	}
 	load := &Workload{workers: 4}
-	load.addStreams(get(""), []string{"fast"}, 100, func(int, *rand.Rand) ([]string, bool) { return []string{"k"}, true })
+	load.addStreams(stream{call: get(""), rate: 100, pick: func(draw) ([]string, bool) { return []string{"k"}, true }}, []string{"fast"})
 	stop := load.Start(ctx, c, 1)
 	steps.Go(func() { c.Step(ctx, 0, get("slow")) })
 	steps.Go(func() { c.Await(ctx, 0, get("slow")) })
@@ -94,13 +94,14 @@ func TestMain(m *testing.M) {
 func TestAStoppedHarnessBlamesNobody(t *testing.T) {
 	h := stopAndResume(t)
 	var lost int64
+	suspensions := latency.SuspensionsOf(h)
 	count := map[string]int{}
 	for i := range h.Len() {
 		op := h.Op(i)
 		if op.Kind == history.Suspended {
 			lost += *op.Return - op.Call
 		}
-		if op.Due != nil && op.Call-*op.Due > int64(shortTimeout) {
+		if op.Due != nil && suspensions.Ran(*op.Due, op.Call) > int64(shortTimeout) {
 			t.Fatalf("paced load was left a backlog: %+v", op)
 		}
 		if op.Node == "hung" && (op.Expect != history.OK || *op.Return-op.Call < int64(shortTimeout+stoppedFor*9/10)) {

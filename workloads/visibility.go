@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -52,10 +51,12 @@ func visibility(put, get cluster.Verb) Offer {
 			if readers = slices.DeleteFunc(readers, func(node string) bool { return node == writers[0] }); len(readers) == 0 {
 				return nil, errors.New("visibility needs a reader other than its writer")
 			}
-			key := []string{newKeyspace(params, "v", 1).key(0)}
+			key := []string{newKeyspace(params, "v", 1).Name(0)}
 			w := &Workload{workers: 1, within: params.Duration(withinParam.Name, 0)}
-			w.addStreams(Call{Verb: put, Params: selectParams(params, callParams(put))}, writers[:1], params.Float("rate", 4),
-				func(int, *rand.Rand) ([]string, bool) { return key, true })
+			w.addStreams(stream{
+				call: Call{Verb: put, Params: selectParams(params, callParams(put))}, rate: params.Float("rate", 4),
+				pick: func(draw) ([]string, bool) { return key, true },
+			}, writers[:1])
 			for _, node := range readers {
 				w.polls = append(w.polls, Call{Verb: get, Node: node, Args: key, Params: selectParams(params, []cluster.Param{timeoutParam})})
 			}

@@ -2,18 +2,18 @@ package workloads
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/keys"
 )
 
 // The limits on one workload.
 const (
 	maxRate    = 1_000_000
-	maxKeys    = 1_000_000
+	maxKeys    = 10_000_000
 	maxWorkers = 4096
 )
 
@@ -21,6 +21,7 @@ const (
 // a file and a line here. Each entry returns what it can offer a system with these verbs.
 var table = []func([]cluster.Verb) []Offer{
 	register.offers,
+	readModifyWrite.offers,
 	set.offers,
 	batch.offers,
 	appends.offers,
@@ -46,16 +47,13 @@ type readWrite struct {
 	// letter starts each key's name, and keys is the default for keys=.
 	letter string
 	keys   int
-	// pickWrite picks the arguments of a write. A get picks one key, and a scan covers all.
-	pickWrite func(keys keyspace, n int, random *rand.Rand) (args []string, more bool)
+	// pickWrite picks the arguments of a write. If it is nil, a write picks one key, as a get
+	// does. A scan covers all.
+	pickWrite func(keyspace, draw) (args []string, more bool)
 }
 
-// picker returns an operation's arguments, or false when there are no more.
-// n counts the operations of all writers, or all readers, and is unique among them.
-type picker func(n int, random *rand.Rand) (args []string, more bool)
-
 func rateParam(name, help string) cluster.Param {
-	return cluster.Param{Name: name, Help: help, Type: cluster.Rate, Max: maxRate}
+	return cluster.Param{Name: name, Help: help, Type: cluster.RateOrMax, Max: maxRate}
 }
 
 func nodesParam(name, help string) cluster.Param {
@@ -65,18 +63,19 @@ func nodesParam(name, help string) cluster.Param {
 var (
 	writeParam   = nodesParam("write", "the nodes that receive writes")
 	readParam    = nodesParam("read", "the nodes that receive reads")
-	prefixParam  = cluster.Param{Name: "prefix", Help: "what the keys start with; commas separate several prefixes"}
 	workersParam = cluster.Param{
 		Name: "workers", Help: "the most operations in flight for each verb on each node", Type: cluster.Count, Min: 1, Max: maxWorkers,
 	}
 	warmupParam = cluster.Param{
 		Name: "warmup", Help: "leave this much of the start out of the latencies", Type: cluster.Duration, Max: float64(time.Hour),
 	}
+	operationsParam = cluster.Param{
+		Name: "operations", Help: "how many operations of each verb end a rate of max", Type: cluster.Count, Min: 1, Max: maxOperations,
+	}
 	commonParams = []cluster.Param{
 		writeParam, readParam, prefixParam,
-		{Name: "rate", Help: "all operations: half writes, half reads", Type: cluster.Rate, Min: 0.001, Max: maxRate},
-		workersParam, warmupParam,
-		{Name: "keys", Help: "how many keys to use", Type: cluster.Count, Min: 1, Max: maxKeys},
+		{Name: "rate", Help: "all operations: half writes, half reads", Type: cluster.RateOrMax, Min: 0.001, Max: maxRate},
+		workersParam, warmupParam, operationsParam, keysParam,
 	}
 )
 
@@ -132,47 +131,77 @@ func (k readWrite) offer(writes []cluster.Verb, read cluster.Verb) Offer {
 		Params: slices.Concat(commonParams, own, k.params, callParams(writes[0]), read.Params),
 		plan: func(params cluster.Params, nodes []history.Node) (*Workload, error) {
 			write := writes[max(0, slices.Index(op.Choices, params.Text(op.Name, "")))]
-			keys := newKeyspace(params, k.letter, k.keys)
-			if keys.width > keys.size {
-				return nil, fmt.Errorf("width is %d, but there are only %d keys", keys.width, keys.size)
-			}
-			pickWrite := func(n int, random *rand.Rand) ([]string, bool) { return k.pickWrite(keys, n, random) }
-			pickRead := keys.one
-			if k.read == history.Scan {
-				pickRead = keys.all
-			}
-			writers, err := nodesAccepting(write, params.List("write"), nodes)
-			if err != nil {
-				return nil, err
-			}
-			if !params.Has("write") && !k.contended {
-				writers = writers[:1]
-			}
-			readers, err := nodesAccepting(read, params.List("read"), nodes)
-			if err != nil {
-				return nil, err
-			}
-			w := &Workload{workers: params.Int(workersParam.Name, 16), warmup: params.Duration(warmupParam.Name, 0)}
-			half := params.Float("rate", 100) / 2
-			writes, writeRate := Call{Verb: write, Params: selectParams(params, callParams(write))}, params.Float("write-rate", half)
-			reads := Call{Verb: read, Params: selectParams(params, callParams(read))}
-			if k.readFirst {
-				if _, err := nodesAccepting(read, writers, nodes); err != nil {
-					return nil, err
-				}
-				writes.readFirst = &reads
-			}
-			if k.contended {
-				for _, node := range slices.Repeat(writers, params.Int(clientsParam.Name, 1)) {
-					w.addStreams(writes, []string{node}, writeRate, pickWrite)
-				}
-			} else {
-				w.addStreams(writes, writers, writeRate, pickWrite)
-			}
-			w.addStreams(reads, readers, params.Float("read-rate", half), pickRead)
-			return w, nil
+			return k.plan(write, read, params, nodes)
 		},
 	}
+}
+
+func (k readWrite) plan(write, read cluster.Verb, params cluster.Params, nodes []history.Node) (*Workload, error) {
+	space := newKeyspace(params, k.letter, k.keys)
+	if space.width > space.Size {
+		return nil, fmt.Errorf("width is %d, but there are only %d keys", space.width, space.Size)
+	}
+	writers, err := nodesAccepting(write, params.List("write"), nodes)
+	if err != nil {
+		return nil, err
+	}
+	if !params.Has("write") && !k.contended {
+		writers = writers[:1]
+	}
+	readers, err := nodesAccepting(read, params.List("read"), nodes)
+	if err != nil {
+		return nil, err
+	}
+	writes, reads := k.writeStream(write, space, params), k.readStream(read, space, params)
+	if k.readFirst {
+		if _, err := nodesAccepting(read, writers, nodes); err != nil {
+			return nil, err
+		}
+		writes.call.readFirst, writes.width = &reads.call, 2
+	}
+	w := &Workload{
+		workers: params.Int(workersParam.Name, 16), warmup: params.Duration(warmupParam.Name, 0), operations: params.Int(operationsParam.Name, 0),
+	}
+	if k.contended {
+		for _, node := range slices.Repeat(writers, params.Int(clientsParam.Name, 1)) {
+			w.addStreams(writes, []string{node})
+		}
+	} else {
+		w.addStreams(writes, writers)
+	}
+	w.addStreams(reads, readers)
+	return w, nil
+}
+
+// oneKeyStream returns a stream that picks one key for each call, at the named rate or half of rate=.
+func oneKeyStream(v cluster.Verb, space keyspace, params cluster.Params, rate string) stream {
+	return stream{
+		call: Call{Verb: v, Params: selectParams(params, callParams(v))}, rate: params.Float(rate, params.Float("rate", 100)/2),
+		pick: space.one, keys: &space,
+	}
+}
+
+func (k readWrite) writeStream(v cluster.Verb, space keyspace, params cluster.Params) stream {
+	canInsert := slices.ContainsFunc(k.params, func(p cluster.Param) bool { return p.Name == insertParam.Name })
+	if params.Bool(insertParam.Name, canInsert && space.picker.Distribution == keys.Latest) {
+		space.picker = keys.NewPicker(keys.New, space.Size)
+	}
+	s := oneKeyStream(v, space, params, "write-rate")
+	if k.pickWrite != nil {
+		s.pick, s.keys = func(d draw) ([]string, bool) { return k.pickWrite(space, d) }, nil
+	}
+	if v.Operands == cluster.Items {
+		s.width = space.width
+	}
+	return s
+}
+
+func (k readWrite) readStream(v cluster.Verb, space keyspace, params cluster.Params) stream {
+	s := oneKeyStream(v, space, params, "read-rate")
+	if k.read == history.Scan {
+		s.pick, s.keys, s.width = space.all, nil, space.Size
+	}
+	return s
 }
 
 // nodesAccepting returns the named nodes if they all take the verb; with no names, all

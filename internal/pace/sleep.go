@@ -1,4 +1,5 @@
-// Package pace waits for time to pass, without outlasting a context.
+// Package pace waits for time to pass, without outlasting a context, and gives out
+// operations to workers on a Schedule.
 package pace
 
 import (

@@ -105,6 +105,9 @@ func joinDuration(args []string, from int) []string {
 	return args
 }
 
+// timedTypes are those whose values may end in a unit of time.
+var timedTypes = []cluster.ParamType{cluster.Duration, cluster.Rate, cluster.RateOrMax}
+
 // Resolve settles what only the verb can. A quoted name=value that names one of
 // its parameters is that parameter. The "s" in "value-size=10 s" is a key, not a
 // unit. And a DURATION, which comes last among its arguments, may be several words.
@@ -114,7 +117,7 @@ func (s Step) Resolve(args []string, allowed []cluster.Param) Step {
 	}
 	s.Args, s.Params = slices.Clone(s.Args), slices.Clone(s.Params)
 	for at, p := range s.Params {
-		if i := find(p.Name); p.spaced && i >= 0 && allowed[i].Type != cluster.Duration && allowed[i].Type != cluster.Rate {
+		if i := find(p.Name); p.spaced && i >= 0 && !slices.Contains(timedTypes, allowed[i].Type) {
 			number, key, _ := strings.Cut(p.Value, " ")
 			s.Params[at], s.Args = param(p.Name, number), append(s.Args, key)
 		}

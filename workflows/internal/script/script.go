@@ -71,7 +71,7 @@ func (c *compiler) step(ctx context.Context, s *scenario.Step, round int) (actio
 	}
 	act, err := c.repeatedLine(s, round)
 	return func(ctx context.Context, stage *Stage, client int) error {
-		stage.current.Store(&position{s, round})
+		stage.current.Store(&position{step: s, round: round})
 		if stage.taken.Add(1); stage.OnStep != nil {
 			stage.OnStep(s.At)
 		}

@@ -41,6 +41,8 @@ type Stage struct {
 type position struct {
 	step  *scenario.Step
 	round int
+	// progress is how far a long step has got.
+	progress string
 }
 
 // runningLoad is a workload that has been started.
@@ -73,6 +75,9 @@ func (s *Stage) Run(ctx context.Context, script *Script) error {
 func (s *Stage) Position() (taken int, text string) {
 	if current := s.current.Load(); current != nil {
 		text = current.step.InRound(current.round).String()
+		if current.progress != "" {
+			text = "(" + current.progress + ") " + text
+		}
 	}
 	return int(s.taken.Load()), text
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workloads"
 )
 
 // Sort says what a verb is for.
@@ -56,6 +57,9 @@ func NewVerbs(own []cluster.Verb, layout cluster.Layout) (verbs Verbs) {
 		if v.Name == string(history.Get) {
 			builtIn(awaitVerb(v))
 		}
+	}
+	if load, write, offered := workloads.LoadVerb(own); offered {
+		builtIn(loadVerb(load, write))
 	}
 	for _, v := range nemesis.Verbs(layout) {
 		builtIn(faultVerb(v))

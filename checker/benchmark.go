@@ -1,0 +1,135 @@
+package checker
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// leastForBenchmark is how many operations of workloads make a run without faults a benchmark.
+const leastForBenchmark = 1000
+
+// Benchmark is what a reader needs, beside the latencies, to judge a run under load. A figure
+// is nil if the run does not give it. All but HitRate come from the nodes' own counters.
+type Benchmark struct {
+	// HitRate is the share of the workloads' gets, after the warm-up, that found their key.
+	HitRate *float64 `json:"hit_rate,omitempty"`
+	// DiskBytes is the size of the stored data at the end.
+	DiskBytes *int64 `json:"disk_bytes,omitempty"`
+	// WriteAmplification is the bytes that flushes and compactions wrote, for each that clients did.
+	WriteAmplification *float64 `json:"write_amplification,omitempty"`
+	CacheHitRate       *float64 `json:"cache_hit_rate,omitempty"`
+	// StallNS is how long the system held writes back.
+	StallNS *int64   `json:"stall_ns,omitempty"`
+	Caveats []Caveat `json:"caveats"`
+}
+
+// Caveat is a reason why a benchmark's numbers may not mean what they seem to.
+type Caveat struct {
+	// Kind is mostly-missed, never-flushed, fell-behind, closed-loop, stopped-at-limit or not-inside.
+	Kind string `json:"kind"`
+	// Text is a sentence that gives the figures, and says what to do.
+	Text string `json:"text"`
+}
+
+// loadTally is what a history's lines say of its load.
+type loadTally struct {
+	paced, gets, hits int
+	// deliberate says that the scenario loaded keys, warmed up, or ran a closed loop.
+	deliberate bool
+	workloads  []history.Op
+}
+
+func (c *run) tallyLoad() (t loadTally) {
+	for i := range c.h.Len() {
+		switch r, kind := c.h.Row(i), c.h.Kind(i); {
+		case kind == history.Workload:
+			t.deliberate, t.workloads = true, append(t.workloads, c.h.Op(i))
+		case kind == history.LoadKeys || r.Warmup():
+			t.deliberate = true
+		case r.Client() > 0 && !r.Part():
+			if r.Due != history.NoTime {
+				t.paced++
+			}
+			if c.verbs[i] == gets {
+				if t.gets++; r.Value != history.Null || r.HasMembers() {
+					t.hits++
+				}
+			}
+		}
+	}
+	return t
+}
+
+// summarizeBenchmark needs the result's counters, faults and generator.
+func (c *run) summarizeBenchmark() {
+	t := c.tallyLoad()
+	if !t.deliberate && (t.paced < leastForBenchmark || len(c.result.Faults) > 0) {
+		return
+	}
+	b := &Benchmark{
+		HitRate: ratio(int64(t.hits), int64(t.gets)), DiskBytes: c.total("disk_bytes"), StallNS: c.total("stall_ns"), Caveats: []Caveat{},
+	}
+	if stored, received := c.total("bytes_stored"), c.total("bytes_received"); stored != nil && received != nil && *stored > 0 {
+		b.WriteAmplification = ratio(*stored, *received)
+	}
+	if hits, misses := c.total("cache_hits"), c.total("cache_misses"); hits != nil && misses != nil {
+		b.CacheHitRate = ratio(*hits, *hits+*misses)
+	}
+	if 2*t.hits < t.gets {
+		b.add("mostly-missed", "Only %d of %d gets found their key; fill the keys first, with a load step.", t.hits, t.gets)
+	}
+	if flushes := c.total("flushes"); flushes != nil && *flushes == 0 {
+		b.add("never-flushed", "Nothing was flushed, so no file format, compression or cache was measured; load more, or add a flush step.")
+	}
+	if g := c.result.Generator; g != nil && g.Behind {
+		b.add("fell-behind", "The load fell behind its schedule, so the latencies include time spent waiting to be sent.")
+	}
+	for _, w := range t.workloads {
+		b.addCaveatsOf(w)
+	}
+	c.result.Benchmark = b
+}
+
+func (b *Benchmark) addCaveatsOf(workload history.Op) {
+	for _, word := range workload.Args[min(1, len(workload.Args)):] {
+		what := clip(workload.Args[0]) + " on " + clip(workload.Node)
+		if word == history.ClosedLoop {
+			b.add("closed-loop", "A rate of max is a closed loop: while the system stalls nothing more is sent, so the percentiles understate stalls.")
+		} else if limit, found := strings.CutPrefix(word, history.StoppedAt); found {
+			b.add("stopped-at-limit", "The load of %s stopped early, at its limit of %s operations; operations= raises that.", what, clip(limit))
+		} else if why, found := strings.CutPrefix(word, history.Outside); found {
+			b.add("not-inside", "Each %s took a round trip, and was not issued inside the node: %s.", what, clipTo(why, maxError))
+		}
+	}
+}
+
+// add keeps the first caveat of each kind.
+func (b *Benchmark) add(kind, format string, args ...any) {
+	if !slices.ContainsFunc(b.Caveats, func(c Caveat) bool { return c.Kind == kind }) {
+		b.Caveats = append(b.Caveats, Caveat{kind, fmt.Sprintf(format, args...)})
+	}
+}
+
+// total adds a counter up over the nodes, and returns nil if none has it.
+func (c *run) total(name string) (sum *int64) {
+	for _, counter := range c.result.Counters {
+		if counter.Name != name {
+			continue
+		}
+		if sum == nil {
+			sum = new(int64)
+		}
+		*sum += counter.Value
+	}
+	return sum
+}
+
+func ratio(part, whole int64) *float64 {
+	if whole <= 0 {
+		return nil
+	}
+	return new(float64(part) / float64(whole))
+}
