@@ -51,9 +51,11 @@ type Theme struct {
 	Settings []string
 	// Options are in some: each is a list of settings of which a case has at most one.
 	Options [][]string
+	// Tunings are further options, each with a share of its own. They are drawn in order.
+	Tunings []Tuning
 	Pools   []Pool
 	Moves   []Move
-	// Facts are true at the start, as is the text of each option in the case.
+	// Facts are true at the start. So are the text and the path of each option in the case.
 	Facts []string
 	// Opening and Closing begin and end each case, and ReadBack follows the
 	// moves that ask for it. Each is written out for all of the case's words.
@@ -62,6 +64,18 @@ type Theme struct {
 	Length int
 	// Races is the share of cases in which some moves run at once.
 	Races float64
+}
+
+// Tuning is an option that some of a theme's cases have.
+type Tuning struct {
+	// Choices are settings, of which a case has at most one. A path that is set already stays as it is.
+	Choices []string
+	// Share is the share of cases that have one.
+	Share float64
+	// With are the settings that it needs. They are added unless their paths are set.
+	With []string
+	// Unless are the facts that rule it out, such as an option that the system refuses beside it.
+	Unless []string
 }
 
 // Pool is the words that one name in a template may stand for.

@@ -23,6 +23,8 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	case node.Open:
 		o.Config = &in.config
 		return r.open(ctx, in, o)
+	case node.CatchUp:
+		return r.catchUp(ctx, in, o)
 	case node.Commit:
 		return r.commit(ctx, in, o, req)
 	case node.DropFamily:

@@ -46,6 +46,8 @@ type nodeProgress struct {
 	last, frozen node.View
 	// damage has the file faults that reach the node, by harm.
 	damage [losesData + 1]damage
+	// missed is for the tables among the damaged files.
+	missed missedTables
 	// callErrors follows the faults that fail the node's own file calls.
 	callErrors damage
 	// A follower has seen a flush once it has run undisturbed for grace.
@@ -106,6 +108,9 @@ func (ps *promises) disturb(d cluster.Disturbance) (over func()) {
 		if !ps.mayBeBehind(n, n.last) {
 			n.frozen = node.View{Opened: n.last.Opened, CaughtUp: ps.undamaged(n, n.last, now)}
 		}
+		if h == losesData {
+			n.missed.add(d.File, ps.dataDamaged(n, n.last))
+		}
 		n.damage[h].inForce++
 	}
 	return ps.locked(func() {
@@ -141,7 +146,7 @@ func (ps *promises) mayBeBehind(n *nodeProgress, v node.View) bool {
 
 // dataDamaged reports whether data was damaged at any time since a node opened.
 func (ps *promises) dataDamaged(n *nodeProgress, v node.View) bool {
-	return ps.damagedOpens > 0 || n.damage[losesData].since(v.Opened)
+	return ps.damagedOpens > 0 || n.damage[losesData].since(v.Opened) && !n.missed.outlivedBy(v)
 }
 
 func (ps *promises) tearWAL() { ps.locked(func() { ps.tornWAL = true })() }

@@ -88,3 +88,17 @@ func TestAFileExcusesOnlyWhatItCanExplain(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnSSTThatWasPutBackCanBeOutlived(t *testing.T) {
+	for file, want := range map[string]int{"000009.sst": 1, "000004.log": 0, "MANIFEST-000005": 0} {
+		clock := int64(10)
+		ps := promisesAt(t, &clock)
+		ps.saw("secondary-0", node.View{Opened: 1, CaughtUp: 5})
+		over := ps.disturb(cluster.Disturbance{Node: primary, Damage: true, File: file})
+		during := ps.repairedTables("secondary-0")
+		over()
+		if after := ps.repairedTables("secondary-0"); during != nil || len(after) != want {
+			t.Errorf("%s: %v while it is hidden, and %v after", file, during, after)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package rocksdb
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"time"
 
@@ -51,7 +52,20 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 		}
 	}
 	c, err := p.start(ctx, env, slices.Concat(old.instances, old.idle))
+	if err != nil && refusedOptions.MatchString(err.Error()) && old.reconnect(ctx) == nil {
+		return nil, software, cluster.Unsupported("%v", err)
+	}
 	return c, software, err
+}
+
+var refusedOptions = regexp.MustCompile(`^primary did not open: (Invalid argument|Not implemented)`)
+
+// reconnect keeps the nodes of a cluster whose successor did not start.
+func (r *running) reconnect(ctx context.Context) (err error) {
+	for _, in := range slices.Concat(r.instances, r.idle) {
+		err = errors.Join(err, in.connect(ctx))
+	}
+	return err
 }
 
 func (in *instance) forget(ctx context.Context) error {

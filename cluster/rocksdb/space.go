@@ -18,13 +18,9 @@ const (
 	troubled = "the primary is down, or a file is hidden"
 
 	atomicCheck = "checks.atomic=true"
-	manualWAL   = "cluster.options.manual_wal_flush=true"
-	putOperator = "cluster.options.merge_operator=PutOperator"
-	recycleLogs = "cluster.options.recycle_log_file_num=2"
-	tinyBuffers = "cluster.options.write_buffer_size=65536"
 )
 
-func (*plan) Space(want cluster.Want) cluster.Space {
+func (p *plan) Space(want cluster.Want) cluster.Space {
 	space := cluster.Space{
 		Themes: []cluster.Theme{
 			secondaryTheme(30, "secondary-0"),
@@ -50,6 +46,7 @@ func (*plan) Space(want cluster.Want) cluster.Space {
 	if want.CanIntercept(context.Background()) == nil {
 		space.Themes = append(space.Themes, powerCutTheme(), failedCallTheme())
 	}
+	p.dropUnknownTunings(space)
 	return space
 }
 
@@ -129,6 +126,7 @@ func damaged(t cluster.Theme) cluster.Theme {
 		{Step: "corrupt primary *.sst", Weight: 30, Share: 0.12, Needs: haveTable, Takes: haveTable, Alone: true},
 		{Step: "truncate primary *.sst", Weight: 30, Share: 0.12, Needs: haveTable, Takes: haveTable, Alone: true},
 		{Step: "hide primary *.sst", Weight: 30, Share: 0.25, Needs: haveTable, Takes: haveTable, Undo: []string{"unhide primary"}, Unless: troubled, Gives: troubled},
+		{Step: "plant primary {stray}", Weight: 6, Share: 0.15, Undo: []string{"unplant primary"}, Unless: troubled, Gives: troubled},
 		{Step: "hide primary {file}", Weight: 6, Share: 0.25, Undo: []string{"unhide primary"}, Unless: troubled, Gives: troubled},
 	}...)
 	return t
@@ -150,34 +148,15 @@ func followerTheme() cluster.Theme {
 
 // primaryTheme has what does not depend on the sort of reader.
 func primaryTheme(readers ...string) cluster.Theme {
-	option := func(name string, values ...string) (settings []string) {
-		for _, value := range values {
-			settings = append(settings, "cluster.options."+name+"="+value)
-		}
-		return settings
-	}
 	return cluster.Theme{
 		Length: 13, Races: 0.15,
 		Settings: []string{
 			"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", atomicCheck,
 		},
-		Options: [][]string{
-			{manualWAL}, {putOperator}, {tinyBuffers}, {recycleLogs},
-			option("atomic_flush", "true"),
-			option("avoid_flush_during_recovery", "true"),
-			option("max_manifest_file_size", "1"),
-			option("level0_file_num_compaction_trigger", "2"),
-			option("compaction_style", "kCompactionStyleUniversal"),
-			option("max_write_buffer_size_to_maintain", "1000000"),
-			option("wal_recovery_mode", "kTolerateCorruptedTailRecords", "kAbsoluteConsistency"),
-			option("wal_compression", "kZSTD"),
-			option("WAL_ttl_seconds", "60"),
-			option("track_and_verify_wals_in_manifest", "true"),
-			option("enable_pipelined_write", "true"),
-			option("paranoid_checks", "false"),
-		},
+		Tunings: tunings(shares{logs: 0.08, memtables: 0.05, tables: 0.01, files: 0.01}, false),
 		Pools: []cluster.Pool{
 			{Name: "reader", Words: words(readers...)},
+			{Name: "stray", Words: words("000900.log", "000900.sst", "000900.dbtmp", "MANIFEST-000900")},
 			{Name: "file", Words: words("CURRENT", "MANIFEST-*", "*.log")},
 		},
 		Moves: []cluster.Move{

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
@@ -48,6 +50,24 @@ func (e *exploration) against() string {
 		return ""
 	}
 	return e.job.Other.Tested()
+}
+
+// keepSharedTunings takes from a space the choices that the other side does not declare.
+// A case has many options, so few would otherwise suit both.
+func keepSharedTunings(space, other cluster.Space) {
+	declared := map[string]bool{}
+	for _, theme := range other.Themes {
+		for _, tuning := range theme.Tunings {
+			for _, choice := range tuning.Choices {
+				declared[choice] = true
+			}
+		}
+	}
+	for _, theme := range space.Themes {
+		for i, tuning := range theme.Tunings {
+			theme.Tunings[i].Choices = slices.DeleteFunc(slices.Clone(tuning.Choices), func(choice string) bool { return !declared[choice] })
+		}
+	}
 }
 
 // bothCanRun tries a sample of the cases.

@@ -130,7 +130,11 @@ func (e *exploration) prepare(ctx context.Context) (err error) {
 	} else if ctx.Err() == nil && (testbed.Mistake(j.Obstacle) || testbed.Unsupported(j.Obstacle)) {
 		err = j.Obstacle
 	}
-	if err = cmp.Or(err, e.generateFrom(j.Space())); err != nil || j.Other == nil || e.bothCanRun(ctx) {
+	space := j.Space()
+	if j.Other != nil {
+		keepSharedTunings(space, j.Other.Space())
+	}
+	if err = cmp.Or(err, e.generateFrom(space)); err != nil || j.Other == nil || e.bothCanRun(ctx) {
 		return err
 	}
 	// What is promised may depend on the release, and only the other's cases may suit both.

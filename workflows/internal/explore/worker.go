@@ -35,13 +35,8 @@ func (e *exploration) newRunner(worker int) *cases.Runner {
 	return r
 }
 
-// try runs a case that both sides support, on the side under test.
+// try runs a case on the side under test, and on the other if it fails.
 func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (cases.Trial, error) {
-	if r.Other != nil {
-		if err := r.Other.Supports(ctx, d); err != nil {
-			return cases.Trial{}, err
-		}
-	}
 	t, err := r.Try(ctx, d, cases.Limit)
 	if t.Hung && e.findings.queue.all { // the case will not come again, so it gets the scenario's full time-out
 		t, err = r.Try(ctx, d.With(e.job.Timeout().String(), "timeout"), cases.Limit)
@@ -55,12 +50,14 @@ func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scena
 	if t.Result.Findings = e.source.Sift(n, t); len(t.Result.Findings) == 0 {
 		return t, nil
 	}
-	if e.failing.Add(1); r.Other == nil {
-		return t, nil
+	if r.Other != nil {
+		if t, err = r.TryOtherSide(e.whole, t); testbed.Unsupported(err) {
+			return t, err
+		} else if err != nil || t.Result.Findings == nil {
+			e.uncompared.Add(1)
+		}
 	}
-	if t, err = r.TryOtherSide(e.whole, t); err != nil || t.Result.Findings == nil {
-		e.uncompared.Add(1)
-	}
+	e.failing.Add(1)
 	return t, err
 }
 

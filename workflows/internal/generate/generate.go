@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// optionsPerCase is the mean, in the half of the cases that have any.
-	optionsPerCase = 2.5
 	// longestHold is the most moves between a fault and its undoing.
 	longestHold = 4
 	// raceShare is the share of moves that race, in a case that has races.
@@ -33,8 +31,8 @@ type Generator struct {
 	grammar grammar.Grammar
 	themes  []theme
 	streak  int64
-	// overridden are the paths that the user has set, and no option may.
-	overridden []string
+	// overrides are the user's settings, which no option may change.
+	overrides []string
 }
 
 type theme struct {
@@ -45,11 +43,7 @@ type theme struct {
 // New readies a space. Each case starts as base, and gets the overrides after
 // its theme's settings.
 func New(base *tree.Node, space cluster.Space, rules grammar.Grammar, overrides []string) (*Generator, error) {
-	g := &Generator{grammar: rules, streak: max(1, space.Streak)}
-	for _, override := range overrides {
-		path, _, _ := strings.Cut(override, "=")
-		g.overridden = append(g.overridden, path)
-	}
+	g := &Generator{grammar: rules, streak: max(1, space.Streak), overrides: overrides}
 	for _, t := range space.Themes {
 		root := base.Clone()
 		for _, setting := range slices.Concat(t.Settings, overrides) {
@@ -101,10 +95,7 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
 	} else if share < costlySteeredShare {
 		c.avoid = slices.DeleteFunc(slices.Clone(avoid), func(t Trigger) bool { return !t.Costly })
 	}
-	d := scenario.Draft{Root: t.root}
-	if shared.IntN(2) == 0 {
-		d = c.pickOptions(d, shared, g.overridden)
-	}
+	d := c.pickOptions(scenario.Draft{Root: t.root}, shared, g.overrides)
 	c.pickWords()
 	c.pickMoves()
 	d.Steps = c.build()
@@ -143,20 +134,6 @@ type undo struct {
 	in    int
 	steps []scenario.Step
 	fact  string
-}
-
-func (c *caseBuilder) pickOptions(d scenario.Draft, random *rand.Rand, overridden []string) scenario.Draft {
-	for _, choices := range c.theme.Options {
-		if random.Float64() >= min(0.75, optionsPerCase/float64(len(c.theme.Options))) {
-			continue
-		}
-		option := choices[random.IntN(len(choices))]
-		path, value, _ := strings.Cut(option, "=")
-		if !slices.Contains(overridden, path) && !slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.completedBy(option, c.facts) }) {
-			d, c.facts[option] = d.With(value, strings.Split(path, ".")...), true
-		}
-	}
-	return d
 }
 
 func (c *caseBuilder) pickWords() {
