@@ -54,7 +54,7 @@ type run struct {
 	missing [2]missingKeys
 	// ordinals caches ordinal, by operation.
 	ordinals map[int]int
-	// passesAt is a bound under which porcupine has passed the loaded key, or Never.
+	// passesAt is a bound under which a search has passed the loaded key, or Never.
 	passesAt int64
 	// timings are the latencies of each series, in the order of latency.Each.
 	timings []*timing
@@ -156,6 +156,13 @@ func (c *run) solver(share int64) *register.Solver {
 	}
 }
 
+// searcher is a solver that sweeps where it can, unless the engine is porcupine alone.
+func (c *run) searcher(share int64) *register.Solver {
+	s := c.solver(share)
+	s.Sweep = c.Engine != Porcupine
+	return s
+}
+
 // confirmer returns a solver for confirming witnesses. It has a separate budget, so that
 // findings are confirmed even after the main budget has run out.
 func (c *run) confirmer() *register.Solver {
@@ -166,7 +173,7 @@ func (c *run) confirmer() *register.Solver {
 }
 
 func (c *run) outOfBudget(t *checkState, s *register.Solver, k *key) {
-	t.markInconclusive(fmt.Sprintf("porcupine ran out of its %s budget on key %s", s.Exhausted, c.word(k.name)))
+	t.markInconclusive(fmt.Sprintf("the search ran out of its %s budget on key %s", s.Exhausted, c.word(k.name)))
 }
 
 func (c *run) reportDisagreement(check, key string) {

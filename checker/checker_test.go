@@ -331,8 +331,8 @@ func TestPastTheBudgetIsInconclusive(t *testing.T) {
 	cancel()
 	checks := mustParse(t, "linearizable")
 	for want, r := range map[string]Result{
-		"time budget":   Check(t.Context(), h, Options{Checks: checks, TimeBudget: time.Millisecond}),
-		"memory budget": Check(t.Context(), h, Options{Checks: checks, MemoryBudget: 1 << 20}),
+		"time budget":   Check(t.Context(), h, Options{Checks: checks, TimeBudget: 10 * time.Microsecond}),
+		"memory budget": Check(t.Context(), h, Options{Checks: checks, Engine: Porcupine, MemoryBudget: 1 << 20}),
 		"interrupted":   Check(ended, h, Options{Checks: checks}),
 	} {
 		if r.Verdict != Inconclusive || !strings.Contains(r.Reasons[0], want) || !r.StalenessAtLeast {

@@ -15,9 +15,9 @@ type measurer struct {
 
 func (c *run) newMeasurer() measurer {
 	if c.stateOf(checkStaleness) != nil {
-		return measurer{c, c.solver(measureShare)}
+		return measurer{c, c.searcher(measureShare)}
 	}
-	return measurer{c, c.solver(sideShare)}
+	return measurer{c, c.searcher(sideShare)}
 }
 
 // measure returns a bound under which a search passed the key, or Never.
@@ -81,6 +81,9 @@ func (m measurer) bisect(least int64) (bound int64, exact bool) {
 	}
 	// A bound that reaches back to the first write is as good as any longer one.
 	fails, passes := least, m.key.Reads[len(m.key.Reads)-1].Call-m.key.Writes[1].Call
+	if !m.direct() {
+		fails, passes = m.solver.TightenBounds(m.key.History, fails, passes)
+	}
 	for passes-fails > 1 {
 		middle := fails + (passes-fails)/2
 		switch m.decide(middle) {

@@ -72,7 +72,7 @@ func (c *run) newStaleness(t *checkState, kind string, p register.Allowance) *st
 	t.porcupine = new(Coverage)
 	return &staleness{
 		run: c, checkState: t, kind: kind, allowance: p,
-		decider: c.solver(1), rechecker: c.solver(recheckShare),
+		decider: c.searcher(1), rechecker: c.solver(recheckShare),
 		tested: make([]bool, len(c.nodes)), suspects: make([]bool, len(c.nodes)),
 	}
 }
@@ -97,14 +97,11 @@ func (s *staleness) judge(k *key) {
 		s.recheck(k)
 	case direct:
 	case !s.allowance.CatchUp && s.passesAt <= s.allowance.Bound && s.passesAt != register.Never:
-		s.countCovered() // porcupine has passed it under a bound no longer
+		s.countSearched(k, register.Legal) // it has passed under a bound no longer
 	default:
 		answer := s.decider.Decide(s.key.History, s.allowance)
-		if rejected = answer == register.Illegal; answer == register.Unknown {
-			s.outOfBudget(s.checkState, s.decider, k)
-		} else {
-			s.countCovered()
-		}
+		rejected = answer == register.Illegal
+		s.countSearched(k, answer)
 	}
 	if open || rejected {
 		s.contradictions = append(s.contradictions, contradiction{k, slices.Clone(s.hidden), rejected})
@@ -113,9 +110,17 @@ func (s *staleness) judge(k *key) {
 	}
 }
 
-func (s *staleness) countCovered() {
-	s.porcupine.Keys++
-	s.porcupine.Operations += s.key.Size()
+// countSearched notes how much of a search's answer porcupine stands behind.
+func (s *staleness) countSearched(k *key, answer register.Answer) {
+	switch {
+	case answer == register.Unknown:
+		s.outOfBudget(s.checkState, s.decider, k)
+	case s.Engine == Porcupine:
+		s.porcupine.Keys++
+		s.porcupine.Operations += s.key.Size()
+	case answer == register.Legal:
+		s.recheck(k)
+	}
 }
 
 // contradiction is a key that still fails once the plainly stale reads are hidden. The
@@ -123,7 +128,7 @@ func (s *staleness) countCovered() {
 type contradiction struct {
 	key    *key
 	hidden []int32
-	// rejected says that porcupine has found it to fail.
+	// rejected says that a search has found it to fail.
 	rejected bool
 }
 
@@ -273,13 +278,16 @@ func (s *staleness) signature(r *register.Read, missed *register.Write) string {
 	return what + " " + s.firstCause(missed.Op, r.Op)
 }
 
-// decide has porcupine judge the reads that are not hidden. It hides each read that porcupine
+// decide searches the reads that are not hidden. It hides each read that the search
 // blames and asks again, so that every wrong read is found.
 func (s *staleness) decide(k *key, rejected bool) {
+	var w register.Witness
 	for blames := 0; ; blames++ {
 		answer := register.Illegal
-		if blames > 0 || !rejected {
-			answer = s.decider.Decide(s.key.History, s.allowance)
+		if blames == 0 && rejected {
+			w = s.decider.Explain(s.key.History, s.allowance)
+		} else {
+			w, answer = s.decider.NextWitness(s.key.History, s.allowance, w)
 		}
 		if answer == register.Unknown {
 			s.outOfBudget(s.checkState, s.decider, k)
@@ -287,7 +295,6 @@ func (s *staleness) decide(k *key, rejected bool) {
 		if answer != register.Illegal {
 			return
 		}
-		w := s.decider.Explain(s.key.History, s.allowance)
 		node := s.nodeOf(s.h.Row(int(w.Blamed)))
 		g := s.violationWithSignature(s.checkState, s.kind, node, s.signature(blamedRead(w), w.Newer))
 		if g.ops.add(w.Blamed); g.newWorst(s.severity(w)) {

@@ -12,17 +12,15 @@ import (
 const noOrder = "no order of these operations allows it"
 
 // example words a witness, once porcupine has confirmed it. The conflict is nil
-// if porcupine found it.
+// if a search found it.
 func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) example {
 	return example{keys: []history.Symbol{k.name}, confirm: func(e *example) bool {
-		if !w.Partial {
-			switch s.confirmer().Confirm(&w, s.allowance) {
-			case register.Legal:
-				s.reportDisagreement(s.name, s.h.Text(k.name))
-				return false
-			case register.Illegal:
-				s.porcupine.Witnesses++
-			}
+		switch s.confirmer().Confirm(&w, s.allowance) {
+		case register.Legal:
+			s.reportDisagreement(s.name, s.h.Text(k.name))
+			return false
+		case register.Illegal:
+			s.porcupine.Witnesses++
 		}
 		e.lines = witnessLines(w.History)
 		note := noOrder

@@ -228,6 +228,8 @@ type Witness struct {
 	Newer *Write
 	// Partial says that there were too many operations to list.
 	Partial bool
+	// proof has all the operations that a partial witness needs.
+	proof History
 }
 
 // Newer returns the write that a conflict's read should have seen.

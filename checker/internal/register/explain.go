@@ -24,17 +24,41 @@ type claim struct {
 	suspicion   Suspicion
 }
 
-// Explain cuts a history that Decide found illegal down to a witness, with
-// porcupine alone. It blames the first claim, by suspicion and then by
-// return, that cannot join those before it.
+// Explain cuts a history that Decide found illegal down to a witness.
 func (s *Solver) Explain(h History, p Allowance) Witness {
-	claims := claimsOf(h, p)
-	all := func(int) bool { return true }
-	fails := func(kept []claim) bool { return s.fails(subset(h, kept, all), p) }
+	if h.Size() > s.windowSize() {
+		_, near := s.decide(h, p)
+		h = s.narrow(h, p, near)
+	}
+	return s.explain(h, p)
+}
+
+// NextWitness is Decide and then Explain, for a history from which the read that an earlier
+// witness blamed has been hidden. Violations come in bursts, so it looks near that one first.
+func (s *Solver) NextWitness(h History, p Allowance, earlier Witness) (Witness, Answer) {
+	if n := len(earlier.Reads); n > 0 && h.Size() > 16*s.windowSize() {
+		if part := h.around(earlier.Reads[n-1].Call, 16*s.windowSize(), p); s.fails(part, p) {
+			return s.Explain(part, p), Illegal
+		}
+	}
+	answer, near := s.decide(h, p)
+	if answer != Illegal {
+		return Witness{}, answer
+	}
+	return s.explain(s.narrow(h, p, near), p), Illegal
+}
+
+// explain blames the first claim, by suspicion and then by return, that cannot
+// join those before it.
+func (s *Solver) explain(h History, p Allowance) Witness {
+	claims := claimsOf(h, p, BeforeAll, Never)
+	fails := func(kept []claim) bool { return s.fails(h.only(kept), p) }
 	n := sort.Search(len(claims)-1, func(i int) bool { return fails(claims[:i+1]) })
 	blamed := claims[n]
+	proof := h.only(claims[:n+1])
 	slices.Reverse(claims[:n]) // the nearest make the clearest witness
-	claims, whole := core([]claim{blamed}, claims[:n], fails)
+	var whole bool
+	s.within(2*stepsPerProbe+8*stepsPerOp*int64(proof.Size()), func() { claims, whole = core([]claim{blamed}, claims[:n], fails) })
 
 	needed, optional := splitWrites(h, claims)
 	with := func(writes []int) History {
@@ -47,7 +71,7 @@ func (s *Solver) Explain(h History, p Allowance) Witness {
 	if whole {
 		needed, whole = core(needed, optional, func(writes []int) bool { return s.fails(with(writes), p) })
 	}
-	w := Witness{History: with(needed), Blamed: blamed.op, Partial: !whole}
+	w := Witness{History: with(needed), Blamed: blamed.op, Partial: !whole, proof: proof}
 	if extra := len(w.Writes) - 1 - 3*maxCore; extra > 0 {
 		w.Writes, w.Partial = slices.Delete(w.Writes, 1, 1+extra), true
 	}
@@ -62,23 +86,26 @@ func (s *Solver) Explain(h History, p Allowance) Witness {
 	return w
 }
 
+// fails reports whether a small share of the budget shows that h is illegal.
 func (s *Solver) fails(h History, p Allowance) bool {
-	probe := *s
-	probe.Steps = min(s.Steps, stepsPerProbe+8*stepsPerOp*int64(h.Size()))
-	allowed := probe.Steps
-	answer := probe.Decide(h, p)
-	s.spend(allowed - probe.Steps)
+	answer, size := Unknown, int64(h.Size())
+	if !s.Sweep || size <= maxInFlight {
+		s.within(stepsPerProbe+8*stepsPerOp*size, func() { answer, _ = s.decideWhole(h, p) })
+	} else if s.spend(size) { // porcupine seldom finishes what the sweep could not
+		s.within(stepsPerWindow+stepsPerOp*size, func() { answer, _ = s.sweep(prepare(h, p)) })
+	}
 	return answer == Illegal
 }
 
-func claimsOf(h History, p Allowance) []claim {
+// claimsOf lists the claims of the operations called from one time to another.
+func claimsOf(h History, p Allowance, from, to int64) []claim {
 	var claims []claim
-	for i, w := range h.Writes {
-		if w.CAS {
+	for i := h.firstWrite(from); i < len(h.Writes) && h.Writes[i].Call <= to; i++ {
+		if w := &h.Writes[i]; w.CAS {
 			claims = append(claims, claim{-1, i, w.Op, w.Call, w.Return, w.From, Trusted})
 		}
 	}
-	for i := range h.Reads {
+	for i := h.firstRead(from); i < len(h.Reads) && h.Reads[i].Call <= to; i++ {
 		if r := &h.Reads[i]; !r.Ignored {
 			claims = append(claims, claim{i, -1, r.Op, p.Start(r), r.Return, r.Value, r.Suspicion})
 		}
@@ -133,8 +160,12 @@ func splitWrites(h History, claims []claim) (needed, optional []int) {
 			}
 		}
 	}
+	matters := h.mattersTo(claims)
 	for i := len(h.Writes) - 1; i > 0; i-- {
 		w, useful := &h.Writes[i], false
+		if w.Return == Never && !matters[i] {
+			continue
+		}
 		for j, c := range claims {
 			useful = useful || w.Value == c.value && w.Call <= c.ret && w.Return >= superseded[j]
 		}
@@ -161,8 +192,11 @@ func core[T any](kept, candidates []T, fails func([]T) bool) ([]T, bool) {
 }
 
 // Confirm has porcupine judge a witness, and drops from it the reads that it
-// does not need.
+// does not need. For a partial witness it judges the operations that it was cut from.
 func (s *Solver) Confirm(w *Witness, p Allowance) Answer {
+	if w.Partial {
+		return s.Decide(w.proof, p)
+	}
 	answer := s.Decide(w.History, p)
 	for i := len(w.Reads) - 1; i >= 0 && answer == Illegal; i-- {
 		fewer := History{w.Writes, slices.Delete(slices.Clone(w.Reads), i, i+1)}

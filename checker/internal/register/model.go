@@ -66,14 +66,10 @@ func (s state) step(e *event) (state, bool) {
 	return s, true
 }
 
-// Decide has porcupine say whether h keeps within the allowance. It splits h where
-// nothing is in flight, and carries over every state that the key can be in.
-func (s *Solver) Decide(h History, p Allowance) Answer {
-	if !s.spend(int64(h.Size()) + stepsPerOp) {
-		return Unknown
-	}
-	events := prepare(h, p)
-	states := []state{{value: h.Writes[0].Value}}
+// askPorcupine splits a timeline where nothing is in flight, and carries over
+// every state that the key can be in.
+func (s *Solver) askPorcupine(t timeline) Answer {
+	events, states := t.events, []state{{value: t.initial}}
 	for len(events) > 0 {
 		n, settled := s.cut(events)
 		segment := events[:n]

@@ -6,52 +6,130 @@ import (
 	"sort"
 )
 
+// timeline is a key's history as a search gets it. Its values are numbered from
+// Absent up, without gaps, so that they can index slices.
+type timeline struct {
+	events  []event // in order of call
+	initial Value
+	values  int
+}
+
 // prepare turns h into fewer and shorter events that get the same answer. It
 // works from h alone, and shares nothing with Key, whose work it checks.
-func prepare(h History, p Allowance) []event {
-	byValue := map[Value][]candidate{}
-	for i, w := range h.Writes {
-		list := byValue[w.Value]
-		c := candidate{write: i, done: w.Return}
-		if len(list) > 0 {
-			c.done = max(c.done, list[len(list)-1].done)
-		}
-		byValue[w.Value] = append(list, c)
-	}
-	returns := make([]int64, len(h.Writes))
-	for i, w := range h.Writes {
-		returns[i] = w.Return
-	}
-	var events []event
-	read := map[Value]bool{}
-	kept := make([]extremes, len(h.Writes))
+func prepare(h History, p Allowance) timeline {
+	u := newUsage(h.Writes)
+	events := make([]event, 0, min(len(h.Reads), 2*len(h.Writes)))
+	kept := make([]extremes, len(u.writes))
 	for i := range h.Reads {
 		r := &h.Reads[i]
 		if r.Ignored {
 			continue
 		}
-		e := event{call: p.Start(r), ret: r.Return, value: r.Value, from: r.Value}
-		list := byValue[r.Value]
-		n := sort.Search(len(list), func(i int) bool { return h.Writes[list[i].write].Call > r.Return })
-		if n == 0 || n > 1 && list[n-1].done > r.Return {
-			events, read[r.Value] = append(events, e), true
+		value := u.number(r.Value)
+		e := event{call: p.Start(r), ret: r.Return, value: value, from: value}
+		list := u.observe(value, r.Return)
+		if n := len(list); n == 0 || n > 1 && list[n-1].done > r.Return {
+			events = append(events, e)
 			continue
 		}
-		c := list[n-1]
-		if n > 1 {
-			read[r.Value] = true
-		} else if !h.Writes[c.write].CAS {
-			returns[c.write] = min(returns[c.write], r.Return) // it had taken effect by then
-		}
-		e.call = max(e.call, h.Writes[list[0].write].Call)
-		kept[c.write].add(e)
+		e.call = max(e.call, u.writes[list[0].write].Call)
+		kept[list[len(list)-1].write].add(e)
 	}
+	u.followConditions()
 	for i := range kept {
-		events = kept[i].appendTo(events, &h.Writes[i])
+		events = kept[i].appendTo(events, &u.writes[i])
 	}
-	events = appendWrites(innermost(events), h, returns, read)
-	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.call, b.call) })
-	return events
+	events = innermost(events)
+	slices.SortFunc(events, func(a, b event) int { return cmp.Compare(a.call, b.call) })
+	return timeline{u.mergeWrites(events), u.writes[0].Value, len(u.byValue)}
+}
+
+// usage works out which writes were seen, and by when.
+type usage struct {
+	// writes are renumbered copies. One that was certainly seen returns no later than that.
+	writes  []Write
+	numbers map[Value]Value
+	byValue [][]candidate
+	// wanted says, by value, that a write of it whose outcome is unknown may have been seen.
+	wanted []bool
+	// certain lists the compare-and-sets that took effect, until their conditions are followed.
+	certain []int
+}
+
+func newUsage(writes []Write) *usage {
+	n := len(writes) + 1
+	u := &usage{
+		writes: slices.Clone(writes), numbers: make(map[Value]Value, n),
+		byValue: make([][]candidate, 0, n), wanted: make([]bool, 0, n),
+	}
+	firsts := make([]candidate, n) // most values have one write, and so need no list of their own
+	u.number(Absent)
+	for i := range u.writes {
+		w := &u.writes[i]
+		if w.Value = u.number(w.Value); w.CAS {
+			w.From = u.number(w.From)
+		}
+		if w.CAS && w.Return != Never {
+			u.certain = append(u.certain, i)
+		}
+		list := u.byValue[w.Value]
+		c := candidate{write: i, done: w.Return}
+		if len(list) > 0 {
+			c.done = max(c.done, list[len(list)-1].done)
+		} else {
+			list = firsts[i : i : i+1]
+		}
+		u.byValue[w.Value] = append(list, c)
+	}
+	return u
+}
+
+func (u *usage) number(v Value) Value {
+	n, found := u.numbers[v]
+	if !found {
+		n = Value(len(u.byValue))
+		u.numbers[v], u.byValue, u.wanted = n, append(u.byValue, nil), append(u.wanted, false)
+	}
+	return n
+}
+
+// observe notes that the key held a value at some time up to t, and returns the
+// writes that can explain that.
+func (u *usage) observe(v Value, t int64) []candidate {
+	list := u.byValue[v]
+	list = list[:sort.Search(len(list), func(i int) bool { return u.writes[list[i].write].Call > t })]
+	if len(list) != 1 {
+		u.wanted[v] = true
+		return list
+	}
+	w := &u.writes[list[0].write]
+	if w.CAS && w.Return == Never {
+		u.certain = append(u.certain, list[0].write)
+	}
+	w.Return = min(w.Return, t)
+	return list
+}
+
+// followConditions counts each compare-and-set as a reader of the value that it required.
+func (u *usage) followConditions() {
+	for n := len(u.certain); n > 0; n = len(u.certain) {
+		w := &u.writes[u.certain[n-1]]
+		u.certain = u.certain[:n-1]
+		u.observe(w.From, w.Return)
+	}
+	var queue []Value
+	for v, wanted := range u.wanted {
+		if wanted {
+			queue = append(queue, Value(v))
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, c := range u.byValue[queue[0]] {
+			if w := &u.writes[c.write]; w.CAS && w.Return == Never && !u.wanted[w.From] {
+				u.wanted[w.From], queue = true, append(queue, w.From)
+			}
+		}
+	}
 }
 
 // candidate is a write of some value, with the time by which it and all the
@@ -96,7 +174,10 @@ func (x *extremes) appendTo(events []event, source *Write) []event {
 // go right beside that one. The rest start and return in the same order.
 func innermost(reads []event) []event {
 	slices.SortFunc(reads, func(a, b event) int {
-		return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.ret, b.ret), cmp.Compare(b.call, a.call))
+		if a.value != b.value {
+			return int(a.value - b.value)
+		}
+		return cmp.Or(cmp.Compare(a.ret, b.ret), cmp.Compare(b.call, a.call))
 	})
 	kept := reads[:0]
 	for _, e := range reads {
@@ -107,21 +188,23 @@ func innermost(reads []event) []event {
 	return kept
 }
 
-func appendWrites(events []event, h History, returns []int64, read map[Value]bool) []event {
-	cas := h.HasCAS()
-	for i := 1; i < len(h.Writes); i++ {
-		w := &h.Writes[i]
-		e := event{call: w.Call, ret: returns[i], action: writes, value: w.Value, from: w.From}
+// mergeWrites puts the writes that matter among some reads, in order of call.
+func (u *usage) mergeWrites(reads []event) []event {
+	events := make([]event, 0, len(reads)+len(u.writes))
+	for _, w := range u.writes[1:] {
+		for ; len(reads) > 0 && reads[0].call <= w.Call; reads = reads[1:] {
+			events = append(events, reads[0])
+		}
+		e := event{call: w.Call, ret: w.Return, action: writes, value: w.Value}
 		switch {
-		case w.CAS:
-			e.action = swaps
-		case e.ret != Never:
-		case !cas && !read[w.Value]:
+		case w.Return == Never && !u.wanted[w.Value]:
 			continue // nobody saw it, so it may as well never have happened
-		case w.Value == Absent:
+		case w.CAS:
+			e.action, e.from = swaps, w.From
+		case w.Return == Never && w.Value == Absent:
 			e.action, e.ret = offers, w.Call
 		}
 		events = append(events, e)
 	}
-	return events
+	return append(events, reads...)
 }

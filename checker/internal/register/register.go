@@ -1,10 +1,10 @@
-// Package register judges the reads and writes of one key: directly where it can, and with
-// porcupine where it cannot. It knows nothing of files or nodes' names. Intervals are closed,
-// so equal times overlap.
+// Package register judges the reads and writes of one key. It knows nothing of files or
+// nodes' names. Intervals are closed, so equal times overlap.
 //
 // A History is the key's Writes and Reads, and an Allowance says how stale a read may be. Key
-// finds Conflicts by the direct computation, and Solver asks porcupine. Either gives a Witness
-// for a violation.
+// finds Conflicts by the direct computation, which is complete if each read has one possible
+// source. Solver decides the rest: by a sweep through time, then by porcupine, and then in
+// short windows. Either gives a Witness for a violation, which porcupine confirms.
 package register
 
 import (
@@ -105,7 +105,7 @@ func (h History) HasCAS() bool {
 }
 
 // Prefix returns about the first n operations, chosen so that they pass
-// whenever all of h does. h must have no compare-and-set.
+// whenever all of h does.
 func (h History) Prefix(n int) History {
 	if n >= h.Size() {
 		return h
@@ -124,7 +124,13 @@ func (h History) Prefix(n int) History {
 		w++
 	}
 	late := func(r Read) bool { return r.Return > end }
-	return History{h.Writes[:w], slices.DeleteFunc(slices.Clone(h.Reads[:r]), late)}
+	writes := slices.Clone(h.Writes[:w])
+	for i := range writes {
+		if writes[i].CAS && writes[i].Return > end {
+			writes[i].Return = Never // a later write may be what it required
+		}
+	}
+	return History{writes, slices.DeleteFunc(slices.Clone(h.Reads[:r]), late)}
 }
 
 // Key is a History whose reads are linked to the writes that can explain them.

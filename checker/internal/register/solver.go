@@ -7,7 +7,7 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// Answer is what porcupine made of a history.
+// Answer is what a search made of a history.
 type Answer int
 
 // The answers. Unknown means that a budget ran out.
@@ -27,8 +27,10 @@ const (
 	stepsPerGlance = 1 << 12
 )
 
-// Solver runs porcupine within a budget.
+// Solver searches for an order of a key's operations, within a budget.
 type Solver struct {
+	// Sweep lets the sweep answer where it can. Without it, every answer is porcupine's.
+	Sweep bool
 	// Steps is the work that is left, for all searches together.
 	Steps int64
 	// Memory is the most that one search may hold, in bytes.
@@ -41,6 +43,50 @@ type Solver struct {
 
 	// segment is the least length worth a search of its own; 0 for the default.
 	segment int
+	// window is the number of operations in a short window; 0 for the default.
+	window int
+}
+
+// Decide says whether h keeps within the allowance.
+func (s *Solver) Decide(h History, p Allowance) Answer {
+	answer, _ := s.decide(h, p)
+	return answer
+}
+
+// decide also returns a time near which h fails, or Never if it knows of none.
+func (s *Solver) decide(h History, p Allowance) (answer Answer, near int64) {
+	if h.Size() <= s.windowSize() {
+		return s.decideWhole(h, p)
+	}
+	// A search of the whole can run out of budget before it reaches a plain violation.
+	s.within(s.Steps-s.Steps/4, func() { answer, near = s.decideWhole(h, p) })
+	if answer == Unknown {
+		exhausted := s.Exhausted
+		s.within(s.Steps/2, func() { answer, near = s.slideWindows(h, p) })
+		s.Exhausted = exhausted
+	}
+	return answer, near
+}
+
+func (s *Solver) decideWhole(h History, p Allowance) (answer Answer, near int64) {
+	if !s.spend(int64(h.Size()) + stepsPerOp) {
+		return Unknown, Never
+	}
+	t := prepare(h, p)
+	if s.Sweep {
+		if s.within(s.Steps/2, func() { answer, near = s.sweep(t) }); answer != Unknown {
+			return answer, near
+		}
+	}
+	return s.askPorcupine(t), Never
+}
+
+// within lets work spend no more than some of the steps that are left.
+func (s *Solver) within(steps int64, work func()) {
+	rest := max(0, s.Steps-steps)
+	s.Steps -= rest
+	work()
+	s.Steps += rest
 }
 
 // spend takes steps from the budget, and reports whether there were enough.
