@@ -20,6 +20,9 @@ func escapeMarkdown(text string) string { return markup.ReplaceAllString(pageTex
 func (x Index) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline()), tally(x.Runs))
+	for _, line := range answers(x.Runs) {
+		fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(line))
+	}
 	for _, list := range x.changes() {
 		if rows := list.Changed(); len(rows) > 0 {
 			fmt.Fprintf(&out, "### %s\n\n", escapeMarkdown(list.String()))

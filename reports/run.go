@@ -44,6 +44,8 @@ type Run struct {
 	Started time.Time `json:"started,omitzero"`
 	// Variant tells apart the entries of a suite that run one scenario.
 	Variant string `json:"variant,omitempty"`
+	// Question is what the suite asks with this run. The answer is yes if it held.
+	Question string `json:"question,omitempty"`
 	// Planted says that the suite expects a violation, and fails without one.
 	Planted bool `json:"planted,omitempty"`
 	// Reason says why the scenario was skipped.

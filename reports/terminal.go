@@ -246,6 +246,9 @@ func (t Terminal) Summary(runs []Run) {
 		}
 	})
 	t.printf("\n%s: %s\n", plural(len(runs), "run"), tally(runs))
+	for _, line := range answers(runs) {
+		t.printf("%s\n", line)
+	}
 }
 
 // Comparison writes how some runs stand against their baseline.

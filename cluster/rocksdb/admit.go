@@ -53,6 +53,9 @@ func (fs families) find(name string) (*family, error) {
 }
 
 func (p *plan) Admit(req cluster.Request) error {
+	if req.Fault && req.Kind == "restart" {
+		return p.admitRestart(req)
+	}
 	if req.Fault {
 		p.corruptsTables = p.corruptsTables || req.Kind == "corrupt" && len(req.Args) > 0 && strings.HasSuffix(req.Args[0], "sst")
 		p.losesWrites = p.losesWrites || req.Kind == "power-cut" || req.Kind == "fail"

@@ -43,12 +43,14 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instanc
 	if err := os.Mkdir(in.config.Own, 0o777); err != nil {
 		return nil, err
 	}
-	cmd, err := node.Program.Command(m.library.path, in.socket)
+	cmd, err := in.command(m.library)
 	if err != nil {
 		return nil, err
 	}
-	cmd.Dir, cmd.Env = in.config.Own, append(cmd.Env, m.library.env...)
-	files := []string{cmd.Path, m.library.path}
+	files := []string{cmd.Path}
+	for _, life := range m.lives() {
+		files = append(files, life.library.path)
+	}
 	spec := cluster.NodeSpec{Name: m.Name, Data: in.config.Data, Mounts: files, Binaries: files}
 	if m.Role == follower {
 		spec.Data = in.config.Own // it reads through its own links to the primary's files
@@ -60,6 +62,13 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instanc
 		return nil, fmt.Errorf("starting %s: %w", m.Name, err)
 	}
 	return in, nil
+}
+
+// command is the node's program on a library.
+func (in *instance) command(l library) (cluster.Command, error) {
+	cmd, err := node.Program.Command(l.path, in.socket)
+	cmd.Dir, cmd.Env = in.config.Own, append(cmd.Env, l.env...)
+	return cmd, err
 }
 
 func (p *plan) nodeConfig(m *member, dir string) (c node.Config) {

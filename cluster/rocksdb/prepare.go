@@ -22,17 +22,12 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software
 	p.shared = shared
 	byLibrary := map[string][]*member{}
 	for _, m := range p.members {
-		m.library = shared
-		if own := m.nodeSettings; own.Release != "" || own.Build != "" {
-			if m.library, err = findLibrary(ctx, own.Release, string(own.Build), want.Progress); err != nil {
-				if input, ok := errors.AsType[*cluster.InputError](err); ok {
-					input.Setting = []string{"nodes", m.setting}
-				}
-				return cluster.Software{}, err
-			}
+		if err := p.findLibraries(ctx, m, want.Progress); err != nil {
+			return cluster.Software{}, err
 		}
-		m.Release = m.library.release
-		byLibrary[m.library.path] = append(byLibrary[m.library.path], m)
+		for _, life := range m.lives() {
+			byLibrary[life.library.path] = append(byLibrary[life.library.path], life)
+		}
 	}
 	if err := p.checkBlobs(); err != nil {
 		return cluster.Software{}, err

@@ -20,7 +20,7 @@ const verifyTableIDs = "verify_sst_unique_id_in_manifest"
 // option that was misread. It returns a caveat for each one that was adjusted.
 func (p *plan) readBack(ctx context.Context) (caveats []string, err error) {
 	var misread rejections
-	for _, m := range p.members {
+	for _, m := range p.lives() {
 		meetsCorruption := p.corruptsTables && m.Role == secondary
 		if len(m.allOptions(p)) == 0 && !meetsCorruption {
 			continue

@@ -19,8 +19,10 @@ const closeTimeout = 10 * time.Second
 // its folder is emptied.
 func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.Env) (cluster.Cluster, cluster.Software, error) {
 	old := from.(*running)
-	ownLibrary := func(m *member) bool { return m.nodeSettings.Release != "" || m.nodeSettings.Build != "" }
-	if slices.ContainsFunc(slices.Concat(p.members, old.plan.members), ownLibrary) {
+	ownLibrary := func(m *member) bool {
+		return m.nodeSettings.Release != "" || m.nodeSettings.Build != "" || m.upgrades != nil
+	}
+	if p.UpgradeFrom+old.plan.UpgradeFrom != "" || slices.ContainsFunc(slices.Concat(p.members, old.plan.members), ownLibrary) {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
 	p.shared = old.plan.shared

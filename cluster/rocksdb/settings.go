@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,6 +27,8 @@ type settings struct {
 	Options     optionSet               `yaml:"options"`
 	Families    map[string]optionSet    `yaml:"families"`
 	Nodes       map[string]nodeSettings `yaml:"nodes"`
+	// UpgradeFrom is a release, or the path of a build, on which the nodes start.
+	UpgradeFrom string `yaml:"upgrade-from"`
 	// An option that would be refused is left out, or kept if the library takes it.
 	OmitUnsupported  bool `yaml:"omit-unsupported"`
 	AllowUnsupported bool `yaml:"allow-unsupported"`
@@ -69,6 +72,8 @@ type member struct {
 	library library
 	// omitted maps the text of each option that was left out to the parts of it that stay.
 	omitted map[string]options
+	// upgrades are the other software that steps restart it on.
+	upgrades []*upgrade
 }
 
 func mistake(err error, setting ...string) error {
@@ -80,7 +85,7 @@ func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 	if err := decode(&p.settings); err != nil {
 		return nil, err
 	}
-	if err := p.addMembers(); err != nil {
+	if err := cmp.Or(p.addMembers(), p.checkUpgradeFrom()); err != nil {
 		return nil, err
 	}
 	if p.OptionsFile != "" {
@@ -152,7 +157,7 @@ func (p *plan) Layout() cluster.Layout {
 	for _, m := range p.members[1:] {
 		writers[m.Name] = primary
 	}
-	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers}
+	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true}
 }
 
 func (p *plan) nodes() []history.Node {

@@ -93,7 +93,7 @@ func (p *plan) checkOptions() error {
 // checkBlobs refuses blob files if a node could not read those of the primary.
 func (p *plan) checkBlobs() error {
 	var rejected rejections
-	for _, m := range p.members[1:] {
+	for _, m := range p.lives() {
 		why := "a follower does not link to blob files"
 		if m.Role == secondary && m.library.olderThan(blobSecondaries) {
 			why = fmt.Sprintf("a secondary of %s does not read blob files", m.library)
@@ -101,7 +101,7 @@ func (p *plan) checkBlobs() error {
 			continue
 		}
 		for _, o := range p.members[0].allOptions(p) {
-			if o.name == "enable_blob_files" && isTrue(o.value) && !p.tolerate(o, why, p.members...) {
+			if o.name == "enable_blob_files" && isTrue(o.value) && !p.tolerate(o, why, p.lives()...) {
 				rejected.add(p, o, why)
 			}
 		}

@@ -40,6 +40,7 @@ var doctored = map[string]string{
 	"rocksdb/shared-wal":             fromRun,
 	"rocksdb/two-phase-commit":       fromRun,
 	"rocksdb/unflushed-survives":     fromRun,
+	"rocksdb/upgrade-rolling":        fromRun,
 
 	"hugegraph/bench-rest":        "bench-rest.jsonl",
 	"hugegraph/burst-frames":      "burst-frames.jsonl.gz",

@@ -40,6 +40,8 @@ type Entry struct {
 	Repeat  int      `yaml:"repeat"`
 	Expect  string   `yaml:"expect"`
 	Finds   []string `yaml:"finds"`
+	// Question, if set, is answered by the run's verdict. No known bug or other side excuses it.
+	Question string `yaml:"question"`
 	// Sweep, if set, has the faults with which each scenario is swept in place of being run.
 	Sweep []string `yaml:"sweep"`
 
@@ -153,6 +155,28 @@ func (e *Entry) validate(n *tree.Node) (err error) {
 		}
 	}
 	return nil
+}
+
+// Against returns the entry with the other side, a release or a build, in place of {against}.
+func (e Entry) Against(side string) (Entry, error) {
+	const name = "{against}"
+	if !slices.ContainsFunc(e.Set, func(setting string) bool { return strings.Contains(setting, name) }) {
+		return e, nil
+	}
+	if side == "" {
+		return e, fmt.Errorf("suite %s needs --against, with the release or build that runs today", e.suite.source.Name)
+	}
+	var err error
+	if _, missing := os.Stat(side); missing == nil {
+		side, err = filepath.Abs(side)
+	} else {
+		side = side[strings.Index(side, "=")+1:]
+	}
+	e.Set = slices.Clone(e.Set)
+	for i := range e.Set {
+		e.Set[i] = strings.ReplaceAll(e.Set[i], name, side)
+	}
+	return e, err
 }
 
 // CheckSystems catches a misspelt system, whose releases would never be run.

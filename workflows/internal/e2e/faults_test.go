@@ -51,6 +51,27 @@ steps:
 	})
 }
 
+func TestAFileFaultTakesTheNthMatchOrAll(t *testing.T) {
+	// A plant lands only where there is no such file.
+	run := runText(t, rocksRunner(t), `
+steps:
+  - put primary k
+  - repeat: 3
+    steps:
+      - plant primary note-a{i}
+      - plant primary note-b{i}
+  - remove primary note-a* nth=2
+  - remove primary note-b* all=true
+  - plant primary note-a2
+  - repeat: 3
+    steps: ["plant primary note-b{i}"]
+  - remove primary note-a1
+  - remove primary note-a3
+`)
+	expectRun(t, run, reports.ExitOK)
+	expectRun(t, runText(t, rocksRunner(t), "steps: [put primary k, flush primary, remove primary *.sst nth=2]"), reports.ExitInconclusive)
+}
+
 func TestAFaultThatDoesNotLandIsInconclusive(t *testing.T) {
 	for _, step := range []string{"remove primary *.sst", "resume primary", "plant primary CURRENT", "truncate primary LOCK", "corrupt primary LOCK"} {
 		// The catch-up would be a wrong outcome, were it reached.

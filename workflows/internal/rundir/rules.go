@@ -24,6 +24,8 @@ type Rules struct {
 	// Fixed says that --fixes names the scenario, so it must hold.
 	Fixed   bool   `json:"fixed,omitempty"`
 	Variant string `json:"variant,omitempty"`
+	// Question is the suite entry's.
+	Question string `json:"question,omitempty"`
 	// Planted says that the suite expects a violation, with each kind in Finds.
 	Planted bool     `json:"planted,omitempty"`
 	Finds   []string `json:"finds,omitempty"`
@@ -66,7 +68,7 @@ func readRules(dir string, stored reports.Run) (r Rules, err error) {
 
 // Apply gives a run its exit status, as far as one side decides that.
 func (r Rules) Apply(run *reports.Run) {
-	run.Variant = r.Variant
+	run.Variant, run.Question = r.Variant, r.Question
 	if r.OneSided != "" {
 		run.Warnings = append(run.Warnings, "not compared, so known bugs decide: "+r.OneSided)
 	}

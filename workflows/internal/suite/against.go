@@ -64,7 +64,7 @@ func (r *Runner) addOtherSides(ctx context.Context, jobs []*Job, sides map[strin
 	for _, j := range jobs {
 		want, named := sides[strings.ToLower(j.Scenario.System)]
 		switch e := j.Source.Entry; {
-		case j.Obstacle != nil:
+		case j.Obstacle != nil, e.Question != "":
 		case e.Release != nil || e.Planted():
 			j.OneSided = "the suite fixes its release, or plants a bug in it"
 		case !named:

@@ -79,6 +79,9 @@ func (r *Runner) list(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 
 // Parse reads a scenario with its overrides, into a job that has no release yet.
 func (r *Runner) Parse(source catalog.Source) (j *Job, err error) {
+	if source.Entry, err = source.Entry.Against(r.Against); err != nil {
+		return nil, err
+	}
 	j = &Job{Source: source}
 	j.Scenario, err = scenario.Parse(source.Source, r.overrides(source))
 	return j, err

@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+)
+
+func TestANodeRestartsOnAnotherRelease(t *testing.T) {
+	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
+		run := runText(t, r, `
+steps: [put primary k, restart primary release=8.11.4, get primary k, restart primary, get primary k]
+checks: {linearizable: true}`)
+		expectRun(t, run, reports.ExitOK)
+		log, _ := os.ReadFile(filepath.Join(run.Dir, rundir.LogsFolder, "primary.rocksdb.log"))
+		if first, later := strings.Count(string(log), "RocksDB version: 11.8.1"), strings.Count(string(log), "RocksDB version: 8.11.4"); first != 1 || later != 2 {
+			t.Errorf("%d opens on 11.8.1 and %d on 8.11.4; want 1 and 2", first, later)
+		}
+	})
+}
+
+func TestANodeRestartsOnABuild(t *testing.T) {
+	r, dir := rocksRunner(t), t.TempDir()
+	r.Releases = []string{"8.11.4"}
+	if err := os.Symlink(cachedLibrary(t, "11.8.1"), filepath.Join(dir, "librocksdb.so")); err != nil {
+		t.Fatal(err)
+	}
+	run := runOperand(t, r, scenarioIn(t, dir, `
+system: rocksdb
+steps: [put primary k, restart primary build=librocksdb.so, get primary k]
+checks: {linearizable: true}`))
+	expectRun(t, run, reports.ExitOK)
+	log, _ := os.ReadFile(filepath.Join(run.Dir, rundir.LogsFolder, "primary.rocksdb.log"))
+	if _, later, _ := strings.Cut(string(log), "RocksDB version: 8.11.4"); !strings.Contains(later, "RocksDB version: 11.8.1") {
+		t.Error("the log does not show 8.11.4, and then the build")
+	}
+}
+
+// cachedLibrary fetches a release by running on it.
+func cachedLibrary(t *testing.T, release string) string {
+	t.Helper()
+	runText(t, rocksRunner(t), "release: "+release+"\nsteps: [put primary k]")
+	cache, _ := os.UserCacheDir()
+	return filepath.Join(cmp.Or(os.Getenv("STALEMATE_CACHE"), filepath.Join(cache, "stalemate")), "rocksdb", release+"-"+runtime.GOARCH, "librocksdb.so")
+}
+
+func TestSoftwareThatCannotBeHadIsRefusedBeforeTheStart(t *testing.T) {
+	for text, want := range map[string]string{
+		"steps: [restart primary release=old]":                    "my.yaml:2: release=old needs cluster.upgrade-from",
+		"steps: [restart primary release=5.0.1]":                  "my.yaml:2: release 5.0.1 is too old",
+		"steps: [restart primary build=nothing.so]":               "no RocksDB build",
+		"steps: [put primary k]\ncluster: {upgrade-from: eleven}": "my.yaml:3:",
+	} {
+		if _, err := tryOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), "system: rocksdb\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v; want %q", text, err, want)
+		}
+	}
+}
+
+func TestTheUpgradeSuiteSaysWhetherThereIsAWayBack(t *testing.T) {
+	for _, c := range []struct {
+		set  []string
+		want []string
+	}{
+		{nil, []string{"every write? yes", "new primary? no: stale-read", "go back? no: wrong-outcome"}},
+		{[]string{"cluster.options.block_based_table_factory.format_version=5"}, []string{"every write? yes", "new primary? yes", "go back? yes"}},
+	} {
+		sources, err := workflows.Suite("upgrade", "rocksdb/upgrade-*")
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := rocksRunner(t)
+		if err := r.Run(t.Context(), sources, nil); err == nil || !strings.Contains(err.Error(), "needs --against") {
+			t.Errorf("with no other side: %v", err)
+		}
+		var runs []reports.Run
+		r.Against, r.Overrides = "8.11.4", c.set
+		if err := r.Run(t.Context(), sources, func(run reports.Run) { runs = append(runs, run) }); err != nil {
+			t.Fatal(err)
+		}
+		var summary strings.Builder
+		reports.Terminal{Out: &summary}.Summary(runs)
+		for _, answer := range c.want {
+			if !strings.Contains(summary.String(), answer) {
+				t.Errorf("with %q, the summary lacks %q:\n%s", c.set, answer, &summary)
+			}
+		}
+		if failed := slices.ContainsFunc(runs, func(run reports.Run) bool { return run.Exit == reports.ExitViolated }); failed != (c.set == nil) {
+			t.Errorf("with %q, some run exits 1: %t", c.set, failed)
+		}
+	}
+}
