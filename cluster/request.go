@@ -12,7 +12,7 @@ type Request struct {
 	Role string
 }
 
-// Reply is what came of a request. Its fields mean what history.Op's do.
+// Reply is what came of a request. Its fields mean what history.Op's do, but values have their padding.
 type Reply struct {
 	Outcome history.Outcome
 	Error   string
@@ -23,6 +23,13 @@ type Reply struct {
 	Items  []history.Item
 	Except []string
 	Since  *int64
+	// Prefix, if not empty, replaces that of a scan.
+	Prefix string
+	AsOf   int64
+	Own    []history.Item
+	// Parts are what the call amounted to, such as a get for each key of a multi-get.
+	// Each is logged with the call's node and times, whatever the call's outcome.
+	Parts []history.Op
 
 	Inside   int64
 	Revokes  []int64

@@ -36,4 +36,5 @@ const (
 	KeyValue                 // one key, in Key, with a fresh value in Value
 	Prefix                   // at most one prefix, in Prefix
 	Items                    // keys with fresh values, in Items; -KEY deletes
+	Keys                     // one key or more, in Args
 )

@@ -44,7 +44,7 @@ func StepParams(v cluster.Verb) []cluster.Param { return append(callParams(v), e
 
 func callParams(v cluster.Verb) []cluster.Param {
 	params := append(slices.Clip(v.Params), timeoutParam)
-	if v.Operands == cluster.KeyValue || v.Name == string(history.Batch) {
+	if v.Operands == cluster.KeyValue || v.Operands == cluster.Items {
 		params = append(params, shapeParams...)
 	}
 	return params
@@ -75,6 +75,8 @@ func (c Call) checkOperands() error {
 		return fmt.Errorf("write %s NODE [PREFIX]", name)
 	case operands == cluster.Items && n == 0:
 		return fmt.Errorf("write %s NODE KEY...; -KEY deletes", name)
+	case operands == cluster.Keys && n == 0:
+		return fmt.Errorf("write %s NODE KEY...", name)
 	}
 	seen := make(map[string]bool, n)
 	for _, key := range c.Args {
@@ -98,7 +100,7 @@ func (c Call) op(fresh func() *string) history.Op {
 	op := history.Op{Node: c.Node, Kind: history.Kind(c.Verb.Name), Opens: c.Verb.Opens}
 	op.Fresh, op.Warmup = c.Params.Bool("fresh", false), c.warmup
 	switch c.Verb.Operands {
-	case cluster.Words:
+	case cluster.Words, cluster.Keys:
 		op.Args = c.Args
 	case cluster.Key:
 		op.Key = c.Args[0]

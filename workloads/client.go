@@ -108,6 +108,9 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 		from := cmp.Or(call.from, new(c.lastWritten(op.Key)))
 		op.From, req.From = from.value, from.padded()
 	}
+	if annotator, ok := c.Cluster.(cluster.Annotator); ok {
+		annotator.Annotate(&op, call.Params)
+	}
 	ctx, cancel := c.Recorder.WithTimeout(ctx, c.timeout(call), errTimedOut)
 	defer cancel()
 
@@ -122,27 +125,33 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 		op.Excused = reply.Weakened
 		c.storeAnswer(&op, reply, form)
 	}
+	for _, part := range reply.Parts {
+		part.Client, part.Node, part.PartOf, part.Warmup = op.Client, op.Node, op.ID, op.Warmup
+		unpad(&part)
+		c.Recorder.Span(part, op.Call, *op.Return)
+	}
 	return op, reply
 }
 
 func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply, form values.Form) {
 	switch op.Kind {
 	case history.Get:
-		op.Value, op.Members = unpadded(reply.Value), reply.Members
-		for i := range op.Members {
-			op.Members[i] = *unpadded(&op.Members[i])
-		}
+		op.Value, op.Members, op.AsOf, op.Own = reply.Value, reply.Members, reply.AsOf, reply.Own
+		unpad(op)
 	case history.Scan:
-		op.Items, op.Except = reply.Items, reply.Except
-		for i, item := range op.Items {
-			op.Items[i].Value = unpadded(item.Value)
-		}
+		op.Items, op.Except, op.AsOf, op.Own = reply.Items, reply.Except, reply.AsOf, reply.Own
+		op.Prefix = cmp.Or(reply.Prefix, op.Prefix)
+		unpad(op)
+	case history.DeleteRange:
+		c.rememberDeleted(history.Coverage{Lower: op.Lower, Upper: op.Upper, Except: op.Except})
 	case history.Put, history.Create, history.Append, history.Delete, history.CAS:
 		c.remember(form, history.Item{Key: op.Key, Value: op.Value})
 	case history.Batch:
 		c.remember(form, op.Items...)
 	default:
-		c.remember(form, reply.Items...)
+		for _, item := range reply.Items {
+			c.remember(formOf(item.Value), history.Item{Key: item.Key, Value: unpadded(item.Value)})
+		}
 	}
 }
 
@@ -164,5 +173,21 @@ func (c *Client) remember(form values.Form, items ...history.Item) {
 	}
 	for _, item := range items {
 		c.latest[item.Key] = storedValue{item.Value, form}
+	}
+}
+
+func (c *Client) rememberDeleted(keys history.Coverage) {
+	if keys.Upper == "" { // a system's own verb of that name
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key := range c.latest {
+		if keys.Has(key) {
+			c.latest[key] = storedValue{}
+		}
+	}
+	for i := range c.loads {
+		c.loads[i].deleted = append(c.loads[i].deleted, keys)
 	}
 }

@@ -74,6 +74,8 @@ func (l Load) Samples() (requests []cluster.Request, err error) {
 type loaded struct {
 	Load
 	first int64
+	// deleted are the ranges that have been deleted since.
+	deleted []history.Coverage
 }
 
 func (l loaded) value(n int) storedValue {
@@ -85,7 +87,7 @@ func (l loaded) value(n int) storedValue {
 // that is not ok, and the outcome is then unknown unless nothing can have been written.
 func (c *Client) Load(ctx context.Context, id int, load Load, progress func(done, of int)) history.Op {
 	disturbed, size := c.Watch(), load.keys.Size
-	l := loaded{load, c.values.Add(int64(size)) - int64(size) + 1}
+	l := loaded{Load: load, first: c.values.Add(int64(size)) - int64(size) + 1}
 	op := history.Op{
 		Client: id, Node: l.call.Node, Kind: history.LoadKeys, Size: l.shape.MaxSize,
 		Args: slices.Concat([]string{strconv.Itoa(size), strconv.FormatInt(l.first, 10)}, l.keys.Stems),
@@ -176,7 +178,7 @@ func (c *Client) rememberLoad(l loaded) {
 // loadedValue returns what the latest load of a key wrote. The caller holds c.mu.
 func (c *Client) loadedValue(key string) storedValue {
 	for _, l := range slices.Backward(c.loads) {
-		if n, found := l.keys.Number(key); found {
+		if n, found := l.keys.Number(key); found && !slices.ContainsFunc(l.deleted, func(keys history.Coverage) bool { return keys.Has(key) }) {
 			return l.value(n)
 		}
 	}

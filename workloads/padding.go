@@ -64,6 +64,19 @@ func unpadded(wire *string) *string {
 	return new(values.Strip(*wire))
 }
 
+// unpad takes the padding from all that a read found.
+func unpad(op *history.Op) {
+	op.Value = unpadded(op.Value)
+	for i, member := range op.Members {
+		op.Members[i] = values.Strip(member)
+	}
+	for _, items := range [][]history.Item{op.Items, op.Own} {
+		for i, item := range items {
+			items[i].Value = unpadded(item.Value)
+		}
+	}
+}
+
 // formOf returns the form of a value that was read.
 func formOf(wire *string) (form values.Form) {
 	if wire != nil {

@@ -1,8 +1,10 @@
 package rocksdb
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,7 +32,7 @@ func (fs *families) mention(name string) (*family, error) {
 	if i := slices.IndexFunc(*fs, func(f *family) bool { return f.name == name }); i >= 0 {
 		return (*fs)[i], nil
 	}
-	if name == "" || name == capi.StatsFamily || strings.ContainsAny(name, ":\x00") {
+	if name == capi.StatsFamily || strings.ContainsAny(name, ":\x00") {
 		return nil, fmt.Errorf("%q cannot name a column family; a key is KEY or FAMILY:KEY", name)
 	}
 	if len(*fs) == maxFamilies {
@@ -61,39 +63,89 @@ func (p *plan) Admit(req cluster.Request) error {
 		p.losesWrites = p.losesWrites || req.Kind == "power-cut" || req.Kind == "fail"
 		if req.Params.Has("family") {
 			_, err := p.families.find(req.Params.Text("family", ""))
-			return err
+			if err != nil {
+				return err
+			}
 		}
-		return nil
+		return p.noteUses(cluster.Request{}, node.Request{})
 	}
 	o := order(req)
+	req.Role = p.targets(req)[0].Role // a workload names only the node
+	if err := cmp.Or(checkDefined(req, o), p.noteUses(req, o), p.admitNames(req, o)); err != nil {
+		return err
+	}
+	p.noteNeeds(req, o)
 	if o.Durability.NoWAL && o.Durability.Sync {
 		return errors.New("sync=true needs the WAL; drop it or wal=false")
 	}
-	if writes := o.Action == node.Write || o.Action == node.Prepare; writes && !slices.Contains(p.durabilities, o.Durability) {
+	writes := slices.Contains([]node.Action{node.Write, node.Prepare, node.Swap, node.Begin}, o.Action)
+	if writes && !slices.Contains(p.durabilities, o.Durability) {
 		p.durabilities = append(p.durabilities, o.Durability)
 	}
-	if strings.Contains(o.Prefix, ":") {
-		o.Entries = append(o.Entries, entry(o.Prefix, nil))
+	if o.Action == node.Write || o.Action == node.Ingest {
+		if err := p.steps.singles.note(o); err != nil {
+			return err
+		}
+	}
+	for _, key := range namedKeys(o) {
+		o.Entries = append(o.Entries, entry(key, nil))
 	}
 	for _, e := range o.Entries {
-		if err := p.admitKey(e, o.Merge); err != nil {
+		if err := p.admitKey(e, o); err != nil {
 			return err
 		}
 	}
 	switch o.Action {
 	case node.CreateFamily:
 		return p.admitCreate(o.Families[0])
-	case node.Prepare, node.Commit, node.Rollback:
-		return p.admitPhase(o)
-	case node.Flush:
-		if len(o.Families) != 1 && p.members[0].enabled(p, "atomic_flush") {
-			p.needs[capi.GroupFlush] = true
+	case node.Open, node.SetOptions:
+		if err := p.admitOptions(req, o); err != nil {
+			return err
 		}
 	}
 	return p.admitFamilies(o)
 }
 
-func (p *plan) admitKey(e capi.Entry, merge bool) error {
+// targets returns the nodes that a step may reach.
+func (p *plan) targets(req cluster.Request) []*member {
+	return slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool {
+		return m.Name != req.Node && (req.Node != "" || m.Role != req.Role)
+	})
+}
+
+// noteNeeds remembers the features that a step needs, which some releases lack.
+func (p *plan) noteNeeds(req cluster.Request, o node.Request) {
+	if o.Action == node.Prepare {
+		p.needs[capi.TwoPhase] = true
+	}
+	if o.Action == node.Flush && len(o.Families) != 1 && p.members[0].enabled(p, "atomic_flush") {
+		p.needs[capi.GroupFlush] = true
+	}
+	need := func(feature capi.Feature, needed bool) {
+		if !needed {
+			return
+		}
+		for _, m := range p.targets(req) {
+			if !slices.Contains(p.nodeNeeds[m.Name], feature) {
+				p.nodeNeeds[m.Name] = append(p.nodeNeeds[m.Name], feature)
+			}
+		}
+	}
+	need(capi.Transactions, o.Action == node.Begin || o.Action == node.Swap)
+	need(capi.TxnMultiGet, o.Action == node.MultiGet && req.Params.Has("txn"))
+	need(capi.BatchedGet, o.Reading.Batched)
+	need(capi.AsyncIO, o.Reading.AsyncIO)
+	need(capi.Ingestion, o.Action == node.Ingest)
+	need(capi.Copies, o.Action == node.MakeCopy)
+	need(capi.DBOptions, o.WholeDB)
+}
+
+// appendDelimiter is what StringAppendOperator puts between operands.
+const appendDelimiter = ","
+
+var appendOperator = regexp.MustCompile(`^\{?(id=)?(StringAppend(TEST)?Operator|stringappend(test)?)(;delimiter=,)?;?\}?$`)
+
+func (p *plan) admitKey(e capi.Entry, o node.Request) error {
 	if strings.HasPrefix(e.Key, capi.DefaultFamily+":") {
 		return fmt.Errorf("write %q without %q: a key with no prefix is in the default family", e.Key, "default:")
 	}
@@ -101,8 +153,13 @@ func (p *plan) admitKey(e capi.Entry, merge bool) error {
 	if err != nil {
 		return err
 	}
-	f.used = true
-	if merge && p.members[0].familyOptions(p, f.name).value("merge_operator") != "PutOperator" {
+	if f.used = true; !o.Merge {
+		return nil
+	}
+	switch operator := p.members[0].familyOptions(p, f.name).value("merge_operator"); {
+	case o.Appends && !appendOperator.MatchString(operator):
+		return fmt.Errorf("append needs merge_operator: StringAppendOperator in family %s, with its usual comma", f.name)
+	case !o.Appends && operator != "PutOperator":
 		return fmt.Errorf("merge=true is judged as a put, so family %s needs merge_operator: PutOperator on the primary", f.name)
 	}
 	return nil
@@ -135,18 +192,5 @@ func (p *plan) admitFamilies(o node.Request) error {
 			f.exists, f.dropped = false, true
 		}
 	}
-	return nil
-}
-
-func (p *plan) admitPhase(o node.Request) error {
-	p.needs[capi.TwoPhase] = true
-	preparing := o.Action == node.Prepare
-	switch {
-	case preparing && p.prepared[o.Name]:
-		return fmt.Errorf("transaction %q is prepared already; give this one another name=", o.Name)
-	case !preparing && !p.prepared[o.Name]:
-		return fmt.Errorf("no earlier step prepares transaction %q", o.Name)
-	}
-	p.prepared[o.Name] = preparing
 	return nil
 }

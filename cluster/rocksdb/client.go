@@ -5,32 +5,49 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/values"
 )
 
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	in, o := r.instance(req.Node), order(req)
-	r.nameTransaction(&o, req.ID)
 	switch o.Action {
-	case node.Get, node.Scan:
-		return r.read(ctx, in, o)
-	case node.Write:
-		return r.write(ctx, in, o, req.ID)
-	case node.Open:
-		o.Config = &in.config
-		return r.open(ctx, in, o)
+	case node.Get, node.MultiGet, node.Scan, node.Walk:
+		return r.read(ctx, in, o, req.Params)
+	case node.Write, node.Swap:
+		return r.write(ctx, in, o, []int64{req.ID})
+	case node.Ingest:
+		return r.writeParts(ctx, in, o, req, []history.Op{{Kind: history.Batch, Items: logged(req.Items), Size: req.Size}})
+	case node.Open, node.SetOptions:
+		return r.changeOptions(ctx, in, o, req)
 	case node.CatchUp:
 		return r.catchUp(ctx, in, o)
-	case node.Commit:
-		return r.commit(ctx, in, o, req)
+	case node.Snapshot, node.DropSnapshot:
+		return r.snapshot(ctx, in, o)
+	case node.MakeCopy:
+		return r.makeCopy(ctx, in, o)
+	case node.Begin:
+		return r.begin(ctx, in, o)
+	case node.Stage, node.SavePoint, node.RollbackToSavePoint:
+		return r.transact(ctx, in, o, req)
+	case node.Commit, node.Rollback:
+		if _, begun := r.transactions.load(o.Name); begun {
+			return r.transact(ctx, in, o, req)
+		}
+		if r.nameTransaction(&o); o.Action == node.Commit {
+			return r.commit(ctx, in, o, req)
+		}
 	case node.DropFamily:
 		return r.dropFamily(ctx, in, o, req)
 	case node.Prepare:
-		r.prepared.Store(o.Name, req.Items)
+		r.transactions.remove(o.Name)
+		r.nameTransaction(&o)
+		r.prepared.store(o.Name, req.Items)
 	}
 	_, reply := r.send(ctx, in, o, nil)
 	if reply.Outcome != history.OK {
@@ -53,12 +70,12 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 
 // nameTransaction gives each prepare a name of its own if writes can be lost. Otherwise a
 // transaction whose end was lost would come back, and be committed in place of a later one.
-func (r *running) nameTransaction(o *node.Request, id int64) {
-	if r.durability == nil || !slices.Contains(setupActions, o.Action) {
+func (r *running) nameTransaction(o *node.Request) {
+	if r.durability == nil {
 		return
 	}
 	if o.Action == node.Prepare {
-		r.latestPrepares.Store(o.Name, id)
+		r.latestPrepares.Store(o.Name, o.ID)
 	}
 	if prepare, ok := r.latestPrepares.Load(o.Name); ok {
 		o.Name = fmt.Sprint(o.Name, "-", prepare)
@@ -68,17 +85,19 @@ func (r *running) nameTransaction(o *node.Request, id int64) {
 // setupActions are the actions whose success later steps rely on.
 var setupActions = []node.Action{node.CreateFamily, node.DropFamily, node.Prepare, node.Commit, node.Rollback}
 
+// writingActions are those that may change keys.
+var writingActions = []node.Action{node.Write, node.Ingest, node.Swap, node.Commit, node.CommitBegun, node.DropFamily}
+
 // send makes the call and classifies its outcome.
 func (r *running) send(ctx context.Context, in *instance, o node.Request, over func()) (node.Reply, cluster.Reply) {
 	answer, err := in.call(ctx, o, over)
 	reply := cluster.Reply{Outcome: history.OK, Error: answer.Error, Inside: answer.Inside, Counters: answer.Counters}
-	changesKeys := o.Action == node.Write || o.Action == node.Commit || o.Action == node.DropFamily
 	switch {
 	case errors.Is(err, errDown):
 		reply.Outcome, reply.Error = history.Fail, err.Error()
 	case err != nil:
 		reply.Outcome, reply.Error = history.Unknown, err.Error()
-	case answer.Error != "" && changesKeys && !answer.NotSent:
+	case answer.Error != "" && slices.Contains(writingActions, o.Action) && !answer.NotSent:
 		reply.Outcome = history.Unknown // it may have reached the WAL
 	case answer.Error != "":
 		reply.Outcome = history.Fail
@@ -86,23 +105,51 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 	if err == nil {
 		r.promises.saw(in.Name, answer.View)
 	}
-	if reply.Outcome == history.OK {
-		return answer, reply
-	}
-	isSetup := slices.Contains(setupActions, o.Action)
-	reply.AfterError = r.promises.afterError(in.Name, o)
-	reply.Excused = reply.AfterError || answer.Overlapped || r.promises.mayFail(in.Name, o) ||
-		r.setupFailed.Load() && (isSetup || answer.NotSent)
-	if isSetup {
-		r.setupFailed.Store(true)
+	if reply.Outcome != history.OK {
+		r.excuse(in, o, answer, &reply)
 	}
 	return answer, reply
 }
 
-func (r *running) write(ctx context.Context, in *instance, o node.Request, id int64) cluster.Reply {
-	r.drops.wrote(o.Entries)
-	w := r.writes.begin(id, o)
-	unsynced := r.durability.begin(id, o)
+// excuse decides whether RocksDB promises better than a failure.
+func (r *running) excuse(in *instance, o node.Request, answer node.Reply, reply *cluster.Reply) {
+	declined := answer.Ended || o.Reading.CacheOnly && strings.HasPrefix(reply.Error, "Result incomplete")
+	if declined {
+		reply.Outcome = history.Refused
+	}
+	isSetup := slices.Contains(setupActions, o.Action)
+	reply.AfterError = r.promises.afterError(in.Name, o)
+	reply.Excused = declined || answer.Conflict || reply.AfterError || answer.Overlapped || r.promises.mayFail(in.Name, o) ||
+		r.setupFailed.Load() && (isSetup || answer.NotSent) ||
+		o.Action != node.Open && strings.Contains(reply.Error, "No such file") && in.opensFilesLate(r.plan)
+	if isSetup {
+		r.setupFailed.Store(true)
+	}
+}
+
+// opensFilesLate reports whether a node may first open a file after the primary has deleted it.
+func (m *member) opensFilesLate(p *plan) bool {
+	hasBlobs := slices.ContainsFunc(p.members[0].allOptions(p), func(o option) bool { return o.name == "enable_blob_files" && isTrue(o.value) })
+	limited := slices.ContainsFunc(m.allOptions(p), func(o option) bool { return o.name == "max_open_files" && o.value != "-1" })
+	return m.Role == reader && (hasBlobs || limited)
+}
+
+// write sends a call that the history has as the operations ids.
+func (r *running) write(ctx context.Context, in *instance, o node.Request, ids []int64) cluster.Reply {
+	uses := r.plan.steps.uses
+	if uses[usesSingles] {
+		defer r.singles.order(o)()
+		if err := r.singles.note(o); err != nil {
+			return cluster.Reply{Outcome: history.Refused, Excused: true, Error: err.Error()}
+		}
+	}
+	if r.drops.wrote(o.Entries); uses[usesRestore] {
+		for _, e := range o.Entries {
+			r.written.store(e.Key, true)
+		}
+	}
+	w := r.writes.begin(ids, o)
+	unsynced := r.durability.begin(ids, o)
 	answer, reply := r.send(ctx, in, o, func() {
 		r.writes.end(w)
 		r.durability.end(unsynced)
@@ -110,55 +157,102 @@ func (r *running) write(ctx context.Context, in *instance, o node.Request, id in
 	r.durability.answered(unsynced, reply.Outcome, o.Durability.Sync, answer.Error != "")
 	if reply.Outcome == history.OK {
 		r.writes.acknowledged(w)
+	} else {
+		r.singles.doubt(o.Entries)
 	}
 	return reply
 }
 
-// secondEffect logs the batch that a call amounts to.
-func (r *running) secondEffect(req cluster.Request, items func() []history.Item, call func(id int64) cluster.Reply) cluster.Reply {
-	part := history.Op{Client: req.Client, Node: req.Node, Kind: history.Batch, PartOf: req.ID, Items: items()}
-	r.env.Recorder.Begin(&part)
-	reply := call(part.ID)
-	part.Outcome, part.Error, part.Items = reply.Outcome, reply.Error, items()
-	r.env.Recorder.End(&part)
+// writeParts sends a write, and logs the operations that it amounts to.
+func (r *running) writeParts(ctx context.Context, in *instance, o node.Request, req cluster.Request, parts []history.Op) cluster.Reply {
+	ids := make([]int64, len(parts))
+	for i := range parts {
+		ids[i] = r.beginPart(req, &parts[i])
+	}
+	reply := r.write(ctx, in, o, ids)
+	for i := range parts {
+		r.endPart(&parts[i], reply)
+	}
+	for _, e := range o.Entries {
+		item := history.Item{Key: e.Key}
+		if !e.Delete {
+			item.Value = &e.Value
+		}
+		reply.Items = append(reply.Items, item)
+	}
+	return reply
+}
+
+func (r *running) beginPart(req cluster.Request, part *history.Op) (id int64) {
+	part.Client, part.Node, part.PartOf = req.Client, req.Node, req.ID
+	r.env.Recorder.Begin(part)
+	return part.ID
+}
+
+func (r *running) endPart(part *history.Op, reply cluster.Reply) {
+	part.Outcome, part.Error = reply.Outcome, reply.Error
+	r.env.Recorder.End(part)
+}
+
+// logged returns items as the history has them, without padding.
+func logged(items []history.Item) []history.Item {
+	items = slices.Clone(items)
+	for i := range items {
+		items[i].Value = loggedValue(items[i].Value)
+	}
+	return items
+}
+
+func loggedValue(wire *string) *string {
+	if wire == nil {
+		return nil
+	}
+	return new(values.Strip(*wire))
+}
+
+func (r *running) commit(ctx context.Context, in *instance, o node.Request, req cluster.Request) cluster.Reply {
+	items, _ := r.prepared.load(o.Name)
+	for _, item := range items {
+		o.Entries = append(o.Entries, entry(item.Key, item.Value))
+	}
+	return r.writeParts(ctx, in, o, req, []history.Op{{Kind: history.Batch, Items: logged(items)}})
+}
+
+// dropFamily logs a batch that deletes the family's keys.
+func (r *running) dropFamily(ctx context.Context, in *instance, o node.Request, req cluster.Request) cluster.Reply {
+	family := o.Families[0]
+	part := history.Op{Kind: history.Batch, Items: r.drops.deletes(family)}
+	r.beginPart(req, &part)
+	_, reply := r.send(ctx, in, o, r.drops.begin(family))
+	part.Items = r.drops.deletes(family)
+	r.endPart(&part, reply)
 	reply.Items = part.Items
 	return reply
 }
 
-func (r *running) commit(ctx context.Context, in *instance, o node.Request, req cluster.Request) cluster.Reply {
-	stored, _ := r.prepared.Load(o.Name)
-	items, _ := stored.([]history.Item)
-	for _, item := range items {
-		o.Entries = append(o.Entries, entry(item.Key, item.Value))
+func (r *running) open(ctx context.Context, in *instance, o node.Request) (reply cluster.Reply) {
+	if in.Role == primary {
+		_, reply = r.openPrimary(ctx, in, o)
+	} else {
+		_, reply = r.send(ctx, in, o, nil)
 	}
-	return r.secondEffect(req, func() []history.Item { return items }, func(id int64) cluster.Reply {
-		return r.write(ctx, in, o, id)
-	})
+	return reply
 }
 
-func (r *running) dropFamily(ctx context.Context, in *instance, o node.Request, req cluster.Request) cluster.Reply {
-	family := o.Families[0]
-	return r.secondEffect(req, func() []history.Item { return r.drops.deletes(family) }, func(int64) cluster.Reply {
-		_, reply := r.send(ctx, in, o, r.drops.begin(family))
-		return reply
-	})
-}
-
-func (r *running) open(ctx context.Context, in *instance, o node.Request) cluster.Reply {
-	if in.Role != primary {
-		_, reply := r.send(ctx, in, o, nil)
-		return reply
-	}
+func (r *running) openPrimary(ctx context.Context, in *instance, o node.Request) (node.Reply, cluster.Reply) {
 	// Reads may be answered before this returns, and writes may slip in before it begins.
 	revoked := r.writes.restart()
 	failed := r.promises.primaryOpens()
-	_, reply := r.send(ctx, in, o, nil)
+	answer, reply := r.send(ctx, in, o, nil)
 	if reply.Outcome == history.Fail {
 		failed()
 	}
 	revoked = slices.Concat(revoked, r.writes.restart(), r.durability.opened(o.At, in.getter(ctx)))
 	reply.Revokes = slices.Compact(slices.Sorted(slices.Values(revoked)))
-	return reply
+	if _, damaged := r.promises.since(primary, answer.View, o.At); damaged || revoked != nil {
+		r.singles.doubtAll()
+	}
+	return answer, reply
 }
 
 // getter reads keys for the harness itself, each at most once. The history does not show that.
@@ -173,51 +267,4 @@ func (in *instance) getter(ctx context.Context) func(key string) *capi.Entry {
 		}
 		return found[key]
 	}
-}
-
-func (r *running) read(ctx context.Context, in *instance, o node.Request) cluster.Reply {
-	keys := span{prefix: o.Prefix}
-	if o.Action == node.Get {
-		keys = span{prefix: o.Entries[0].Key, exact: true}
-	}
-	since := o.At
-	if in.Role == primary && len(r.instances) > 1 {
-		since = r.writes.beforeInFlight(keys, since)
-	}
-	answer, reply := r.send(ctx, in, o, nil)
-	if reply.Outcome != history.OK {
-		return reply
-	}
-	since, reply.Weakened = r.promises.since(in.Name, answer.View, since)
-	since = min(r.writes.beforeVolatile(keys, since, in.Role == primary), r.durability.beforeLost(keys, since))
-	if since != o.At {
-		reply.Since = &since
-	}
-	var unseen []string
-	if in.Role != primary {
-		unseen = r.drops.unseen(keys, answer)
-	}
-	if keys.exact && len(unseen) > 0 {
-		return cluster.Reply{Outcome: history.Refused, Excused: true, Error: fmt.Sprintf("%s does not follow column family %s", in.Name, unseen[0])}
-	}
-	for _, family := range unseen {
-		reply.Except = append(reply.Except, family+":")
-	}
-	for _, e := range answer.Entries {
-		if keys.exact {
-			reply.Value = &e.Value
-		} else if !slices.Contains(unseen, e.Family) {
-			reply.Items = append(reply.Items, history.Item{Key: scannedKey(e), Value: &e.Value})
-		}
-	}
-	return reply
-}
-
-// scannedKey names an entry in the history. A key in a family that it was not
-// written to is not the key that was written, and so gets a name of its own.
-func scannedKey(e capi.Entry) string {
-	if e.Family == node.FamilyOf(e.Key) {
-		return e.Key
-	}
-	return fmt.Sprintf("%s (in family %s)", e.Key, e.Family)
 }

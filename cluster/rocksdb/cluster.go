@@ -31,8 +31,18 @@ type running struct {
 	durability *durability
 	promises   *promises
 	drops      *drops
-	// prepared holds each transaction's []history.Item, by name.
-	prepared sync.Map
+	singles    singles
+
+	snapshots    named[node.Moment]
+	copies       named[savedCopy]
+	transactions named[*transaction]
+	// prepared holds what each two-phase transaction writes.
+	prepared named[[]history.Item]
+	// changes holds the options that steps have changed, by node.
+	changes named[[]optionChange]
+	// written has every key, if a step restores the primary. appended has those that are appended to.
+	written  named[bool]
+	appended sync.Map
 	// latestPrepares holds the id of each transaction's latest prepare, by name.
 	latestPrepares sync.Map
 	// setupFailed says that a step on a family or transaction did not succeed.
@@ -93,7 +103,7 @@ func (r *running) openFirst(ctx context.Context, in *instance) error {
 	}
 	op := history.Op{Node: in.Name, Kind: "open", Opens: true}
 	r.env.Recorder.Begin(&op)
-	reply := r.open(ctx, in, node.Request{At: op.Call, Config: &config})
+	reply := r.open(ctx, in, node.Request{ID: op.ID, At: op.Call, Config: &config})
 	op.Outcome, op.Error, op.Inside = reply.Outcome, reply.Error, reply.Inside
 	r.env.Recorder.End(&op)
 	if reply.Outcome != history.OK {
@@ -115,7 +125,7 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 	if err := in.connect(ctx); err != nil {
 		return cluster.Reply{Outcome: history.Fail, Error: err.Error()}
 	}
-	return r.open(ctx, in, node.Request{At: req.Call, Config: &in.config})
+	return r.open(ctx, in, node.Request{ID: req.ID, At: req.Call, Config: r.configOf(in)})
 }
 
 func (r *running) Disturb(d cluster.Disturbance) func() { return r.promises.disturb(d) }

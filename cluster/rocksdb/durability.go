@@ -63,13 +63,13 @@ func (d *durability) print(e capi.Entry) uint64 {
 }
 
 // begin notes a write. The result is for end and answered.
-func (d *durability) begin(id int64, o node.Request) *write {
+func (d *durability) begin(ids []int64, o node.Request) *write {
 	if d == nil {
 		return nil
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w := d.unsynced.begin(id, o)
+	w := d.unsynced.begin(ids, o)
 	for _, e := range o.Entries {
 		if w.prints = append(w.prints, d.print(e)); !e.Delete {
 			d.prints[d.print(e)]++
@@ -97,6 +97,8 @@ func (d *durability) answered(w *write, outcome history.Outcome, synced, failed 
 		d.unsynced.forget(w)
 	case failed: // it may be in the WAL, for secondaries to serve, but not in the primary's memtable
 		d.unsynced.lose(w)
+	case outcome == history.OK && w.ingests: // it is durable, but syncs no WAL
+		d.unsynced.keep([]*write{w})
 	case outcome == history.OK && synced:
 		d.synced(w)
 	case outcome == history.OK:
@@ -156,7 +158,7 @@ func (d *durability) opened(call int64, get func(key string) *capi.Entry) (revok
 		if inOrder && newest != nil && (w == newest || w.ended < newest.call) {
 			kept = append(kept, w)
 		} else {
-			revoked = append(revoked, w.id)
+			revoked = append(revoked, w.ids...)
 		}
 	}
 	d.unsynced.keep(kept)

@@ -74,14 +74,17 @@ func (in *instance) command(l library) (cluster.Command, error) {
 func (p *plan) nodeConfig(m *member, dir string) (c node.Config) {
 	c.Data, c.Own = filepath.Join(dir, primary), filepath.Join(dir, m.Name)
 	c.Options = append(m.dbOptions(p).texts(), harnessOptions)
+	c.Mode, c.Scratch = p.primaryMode(), filepath.Join(dir, "scratch")
 	if p.needs[capi.TwoPhase] {
-		c.Mode, c.Options = capi.AsTransactionalPrimary, append(c.Options, "allow_2pc=true")
+		c.Options = append(c.Options, "allow_2pc=true")
 	}
 	switch m.Role {
 	case secondary:
 		c.Mode = capi.AsSecondary
 	case follower:
 		c.Mode = capi.AsFollower
+	case reader:
+		c.Mode = capi.AsReader
 	}
 	for _, f := range p.families {
 		c.Families = append(c.Families, capi.Family{Name: f.name, Options: m.familyOptions(p, f.name).texts()})

@@ -149,6 +149,9 @@ func (m *member) allOptions(p *plan) options {
 	for _, f := range p.families {
 		all = append(all, m.familyOptions(p, f.name).effective()...)
 	}
+	for _, o := range m.stepOptions {
+		all = append(all, m.kept(options{o})...)
+	}
 	return all
 }
 

@@ -61,6 +61,7 @@ func (p *plan) inspect(ctx context.Context, members []*member) error {
 		case follower:
 			needs = append(needs, capi.Follower)
 		}
+		needs = append(needs, p.nodeNeeds[m.Name]...)
 		asked = append(asked, m.allOptions(p)...)
 	}
 	if len(needs)+len(asked) == 0 && l.release != "" {

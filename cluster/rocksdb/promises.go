@@ -149,6 +149,9 @@ func (ps *promises) dataDamaged(n *nodeProgress, v node.View) bool {
 	return ps.damagedOpens > 0 || n.damage[losesData].since(v.Opened) && !n.missed.outlivedBy(v)
 }
 
+// loseTrack says that what the primary has is unknown from now on.
+func (ps *promises) loseTrack() { ps.locked(func() { ps.damagedOpens++ })() }
+
 func (ps *promises) tearWAL() { ps.locked(func() { ps.tornWAL = true })() }
 
 // afterError reports whether an injected error can explain why a request failed. A node may
@@ -204,7 +207,7 @@ func (ps *promises) undamaged(n *nodeProgress, v node.View, call int64) int64 {
 	switch n.role {
 	case primary:
 		return call
-	case secondary:
+	case secondary, reader:
 		return min(call, v.CaughtUp)
 	}
 	horizon := min(call, max(v.CaughtUp, n.horizon(call)))

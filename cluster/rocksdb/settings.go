@@ -23,6 +23,7 @@ const (
 type settings struct {
 	Secondaries int                     `yaml:"secondaries"`
 	Followers   int                     `yaml:"followers"`
+	Readers     int                     `yaml:"readers"`
 	OptionsFile cluster.File            `yaml:"options-file"`
 	Options     optionSet               `yaml:"options"`
 	Families    map[string]optionSet    `yaml:"families"`
@@ -50,6 +51,9 @@ type plan struct {
 	// needs are the features that the steps ask of the primary.
 	needs    map[capi.Feature]bool
 	prepared map[string]bool
+	// nodeNeeds are those that they ask of any node, by its name.
+	nodeNeeds map[string][]capi.Feature
+	steps     *stepRecord
 	// durabilities are the ways in which the steps write.
 	durabilities []capi.Durability
 	// corruptsTables says that a fault may zero an SST.
@@ -70,6 +74,8 @@ type member struct {
 	// setting is the node's name as the scenario spelt it under "nodes:".
 	setting string
 	library library
+	// stepOptions are those that steps give it later.
+	stepOptions options
 	// omitted maps the text of each option that was left out to the parts of it that stay.
 	omitted map[string]options
 	// upgrades are the other software that steps restart it on.
@@ -82,6 +88,7 @@ func mistake(err error, setting ...string) error {
 
 func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}, probes: s.probes}
+	p.steps, p.nodeNeeds = newStepRecord(), map[string][]capi.Feature{}
 	if err := decode(&p.settings); err != nil {
 		return nil, err
 	}
@@ -105,7 +112,7 @@ func (p *plan) addMembers() error {
 	for _, group := range []struct {
 		setting, role string
 		count         int
-	}{{"secondaries", secondary, p.Secondaries}, {"followers", follower, p.Followers}} {
+	}{{"secondaries", secondary, p.Secondaries}, {"followers", follower, p.Followers}, {"readers", reader, p.Readers}} {
 		if group.count < 0 || group.count > maxNodes-len(p.members) {
 			return mistake(fmt.Errorf("%s is %d; the limit is 1 to %d nodes in all", group.setting, group.count, maxNodes), group.setting)
 		}

@@ -11,15 +11,25 @@ import (
 
 const never = math.MaxInt64
 
-// span is the keys that a read covers: one, or all with a prefix.
+// span is the keys that a read covers: one, or all with a prefix and within bounds.
 type span struct {
 	prefix string
 	exact  bool
+	// upper is outside the span, or empty for no bound.
+	lower, upper string
 }
 
 func (s span) has(key string) bool {
-	return key == s.prefix || !s.exact && strings.HasPrefix(key, s.prefix)
+	if from, to, isRange := strings.Cut(key, rangeMark); isRange {
+		reachesPrefix := from <= s.prefix || !s.exact && strings.HasPrefix(from, s.prefix)
+		return reachesPrefix && to > max(s.prefix, s.lower) && (s.upper == "" || from < s.upper)
+	}
+	return (key == s.prefix || !s.exact && strings.HasPrefix(key, s.prefix)) && key >= s.lower && (s.upper == "" || key < s.upper)
 }
+
+// rangeMark joins the ends of a range delete, which is tracked as one key. A span has
+// that key if the two overlap. No key of a scenario has the mark, which is not UTF-8.
+const rangeMark = "\xff"
 
 // writeTracker knows which earlier writes a read need not return. It gives such
 // a read an earlier "since": the call time of the first of those writes.
@@ -35,16 +45,31 @@ type writeTracker struct {
 	mu       sync.Mutex
 	inFlight map[*write]bool
 	keys     map[string]*volatileWrites
+	// ranges are those of keys that stand for range deletes.
+	ranges []string
 }
 
 type write struct {
-	id, call, ended int64
+	// ids are the operations of the history that it makes.
+	ids             []int64
+	call, ended     int64
 	keys            []string
 	volatile, noWAL bool
+	// appends says that it leaves earlier writes of its key in force.
+	appends bool
+	ingests bool
 	// lost says that the primary restarted while the write was volatile.
 	lost bool
 	// prints are durability's fingerprints of the values, one for each key.
 	prints []uint64
+}
+
+// replacesBefore returns the time before which writes of its keys no longer matter, once it is stored.
+func (w *write) replacesBefore() int64 {
+	if w.appends {
+		return 0
+	}
+	return w.call
 }
 
 // volatileWrites is the volatile writes of one key. open has those that are still volatile.
@@ -63,13 +88,17 @@ func newWriteTracker(now func() int64, manualWAL bool) *writeTracker {
 	return &writeTracker{now: now, manualWAL: manualWAL, inFlight: map[*write]bool{}, keys: map[string]*volatileWrites{}}
 }
 
-func (l *writeTracker) begin(id int64, o node.Request) *write {
-	w := &write{id: id, call: o.At, ended: never, noWAL: o.Durability.NoWAL}
-	w.volatile = l.allVolatile || w.noWAL || l.manualWAL && !o.Durability.Sync
+func (l *writeTracker) begin(ids []int64, o node.Request) *write {
+	w := &write{ids: ids, call: o.At, ended: never, appends: o.Appends, ingests: o.Action == node.Ingest}
+	w.noWAL = o.Durability.NoWAL || w.ingests
+	w.volatile = l.allVolatile || !w.ingests && (w.noWAL || l.manualWAL && !o.Durability.Sync)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.inFlight[w] = true
 	for _, e := range o.Entries {
+		if e.End != "" {
+			e.Key += rangeMark + e.End
+		}
 		w.keys = append(w.keys, e.Key)
 		if !w.volatile {
 			continue
@@ -77,7 +106,9 @@ func (l *writeTracker) begin(id int64, o node.Request) *write {
 		a := l.keys[e.Key]
 		if a == nil {
 			a = &volatileWrites{first: never, firstLost: never}
-			l.keys[e.Key] = a
+			if l.keys[e.Key] = a; e.End != "" {
+				l.ranges = append(l.ranges, e.Key)
+			}
 		}
 		a.open, a.first = append(a.open, w), min(a.first, w.call)
 	}
@@ -93,7 +124,7 @@ func (l *writeTracker) end(w *write) {
 }
 
 func (l *writeTracker) acknowledged(w *write) {
-	if w.volatile {
+	if w.volatile || w.appends {
 		return
 	}
 	l.mu.Lock()
@@ -103,6 +134,15 @@ func (l *writeTracker) acknowledged(w *write) {
 			a.close(l.now(), func(old *write) bool { return old.ended < w.call })
 		}
 	}
+}
+
+// replaced says that a restore has given the keys of o new values, which are in files.
+func (l *writeTracker) replaced(o node.Request) {
+	w := &write{call: o.At}
+	for _, e := range o.Entries {
+		w.keys = append(w.keys, e.Key)
+	}
+	l.acknowledged(w)
 }
 
 // flushed says that a flush of the families, or of all, was called and has worked.
@@ -124,7 +164,7 @@ func (l *writeTracker) stored(call int64, covers func(key string, w *write) bool
 		var latest int64
 		for _, w := range a.open {
 			if safe(w) {
-				latest = max(latest, w.call)
+				latest = max(latest, w.replacesBefore())
 			}
 		}
 		a.close(l.now(), func(w *write) bool { return safe(w) || w.ended < latest })
@@ -153,7 +193,7 @@ func (a *volatileWrites) close(now int64, done func(*write) bool) {
 // restart marks every volatile write as lost, and returns their ids.
 func (l *writeTracker) restart() (ids []int64) {
 	for _, w := range l.loseAll() {
-		ids = append(ids, w.id)
+		ids = append(ids, w.ids...)
 	}
 	slices.Sort(ids)
 	return ids
@@ -201,7 +241,7 @@ func (l *writeTracker) keep(writes []*write) {
 	for _, w := range writes {
 		kept[w] = true
 		for _, key := range w.keys {
-			latest[key] = max(latest[key], w.call)
+			latest[key] = max(latest[key], w.replacesBefore())
 		}
 	}
 	for key, call := range latest {
@@ -227,10 +267,15 @@ func (l *writeTracker) beforeInFlight(keys span, since int64) int64 {
 func (l *writeTracker) beforeVolatile(keys span, since int64, onPrimary bool) int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if keys.exact {
-		return l.keys[keys.prefix].beforeVolatile(since, onPrimary)
-	}
 	earliest := since
+	if keys.exact {
+		for _, key := range l.ranges {
+			if keys.has(key) {
+				earliest = min(earliest, l.keys[key].beforeVolatile(since, onPrimary))
+			}
+		}
+		return min(earliest, l.keys[keys.prefix].beforeVolatile(since, onPrimary))
+	}
 	for key, a := range l.keys {
 		if keys.has(key) {
 			earliest = min(earliest, a.beforeVolatile(since, onPrimary))

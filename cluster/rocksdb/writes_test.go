@@ -25,7 +25,7 @@ func TestLedgerAgainstAModelStore(t *testing.T) {
 			"put": func(t *rapid.T) {
 				key, noWAL := rapid.SampledFrom(keys).Draw(t, "key"), rapid.Bool().Draw(t, "noWAL")
 				o := node.Request{At: tick(), Entries: []capi.Entry{{Key: key}}, Durability: capi.Durability{NoWAL: noWAL}}
-				w := l.begin(o.At, o)
+				w := l.begin([]int64{o.At}, o)
 				l.end(w)
 				l.acknowledged(w)
 				writes[key], memory[key] = append(writes[key], o.At), o.At
@@ -83,8 +83,8 @@ func checkSince(t *rapid.T, l *writeTracker, key string, onPrimary bool, has int
 
 func TestThePrimaryDoesNotOweAWriteInFlight(t *testing.T) {
 	l := newWriteTracker(func() int64 { return 9 }, false)
-	w := l.begin(1, node.Request{At: 5, Entries: []capi.Entry{{Key: "ab"}}})
-	for keys, want := range map[span]int64{{"ab", true}: 5, {"a", false}: 5, {"a", true}: 7, {"b", false}: 7} {
+	w := l.begin(nil, node.Request{At: 5, Entries: []capi.Entry{{Key: "ab"}}})
+	for keys, want := range map[span]int64{{prefix: "ab", exact: true}: 5, {prefix: "a", exact: false}: 5, {prefix: "a", exact: true}: 7, {prefix: "b", exact: false}: 7} {
 		if got := l.beforeInFlight(keys, 7); got != want {
 			t.Errorf("%v must see writes until %d; want %d", keys, got, want)
 		}

@@ -98,7 +98,7 @@ func Reads(s scenario.Step) bool {
 func (g Grammar) Keys(s scenario.Step) (keys []string) {
 	v, _ := g.Verb(s.Verb)
 	switch v.Operands {
-	case cluster.Key, cluster.KeyValue:
+	case cluster.Key, cluster.KeyValue, cluster.Keys:
 		return s.Args[1:]
 	case cluster.Items:
 		for _, item := range s.Args[1:] {

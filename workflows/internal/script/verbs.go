@@ -95,7 +95,7 @@ func (v Verb) Arguments() []string {
 		return append([]string{"NODE"}, v.Args...)
 	case v.Operands == cluster.Prefix:
 		return []string{"NODE", "[PREFIX]"}
-	case v.Operands == cluster.Items:
+	case v.Operands == cluster.Items, v.Operands == cluster.Keys:
 		return []string{"NODE", "KEY..."}
 	}
 	return []string{"NODE", "KEY"}

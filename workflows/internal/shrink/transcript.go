@@ -202,7 +202,7 @@ func (r *search) step(op history.Op) (scenario.Step, bool) {
 	}
 	v, ok := r.Grammar.Verb(s.Verb)
 	switch v.Operands {
-	case cluster.Words:
+	case cluster.Words, cluster.Keys:
 		s.Args = append(s.Args, op.Args...)
 	case cluster.Key, cluster.KeyValue:
 		s.Args = append(s.Args, op.Key)

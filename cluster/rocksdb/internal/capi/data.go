@@ -1,15 +1,17 @@
 package capi
 
 import (
-	"errors"
+	"slices"
 	"strings"
-	"unsafe"
 )
 
 // Entry is one key, in a column family.
 type Entry struct {
 	Family, Key, Value string
 	Delete             bool
+	// Single makes a delete a SingleDelete, and End makes it a DeleteRange from Key.
+	Single bool
+	End    string
 }
 
 // Write applies the entries as one batch; with merge, as merge operands.
@@ -25,56 +27,66 @@ func (db *DB) Write(entries []Entry, d Durability, merge bool) error {
 		switch {
 		case err != nil:
 			return err
+		case e.End != "":
+			db.c.BatchDeleteRange(batch, family[0], e.Key, len(e.Key), e.End, len(e.End))
+		case e.Single:
+			db.c.BatchSingleDelete(batch, family[0], e.Key, len(e.Key))
 		case e.Delete:
 			db.c.BatchDelete(batch, family[0], e.Key, len(e.Key))
 		default:
 			put(batch, family[0], e.Key, len(e.Key), e.Value, len(e.Value))
 		}
 	}
-	return db.try(func(e cerr) { db.c.Write(db.db, db.write[d], batch, e) })
+	return db.tryLocking(func(e cerr) { db.c.Write(db.db, db.write[d], batch, e) })
 }
 
-// Get returns a key's entry, or none if it is absent.
-func (db *DB) Get(family, key string) (found []Entry, err error) {
-	handles, err := db.handles(family)
+type ingestCalls struct {
+	NewEnvOptions     func() ptr                                `c:"envoptions_create"`
+	DestroyEnvOptions func(ptr)                                 `c:"envoptions_destroy"`
+	NewWriter         func(ptr, ptr) ptr                        `c:"sstfilewriter_create"`
+	Open              func(ptr, string, cerr)                   `c:"sstfilewriter_open"`
+	Put               func(ptr, string, int, string, int, cerr) `c:"sstfilewriter_put"`
+	Delete            func(ptr, string, int, cerr)              `c:"sstfilewriter_delete"`
+	Finish            func(ptr, cerr)                           `c:"sstfilewriter_finish"`
+	DestroyWriter     func(ptr)                                 `c:"sstfilewriter_destroy"`
+	NewOptions        func() ptr                                `c:"ingestexternalfileoptions_create"`
+	DestroyOptions    func(ptr)                                 `c:"ingestexternalfileoptions_destroy"`
+	Ingest            func(ptr, ptr, []*byte, int, ptr, cerr)   `c:"ingest_external_file_cf"`
+}
+
+// Ingest writes the entries to an SST file with the family's options, and adds a copy of it to the family.
+func (db *DB) Ingest(f Family, entries []Entry, file string) error {
+	family, err := db.handles(f.Name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	err = db.try(func(e cerr) {
-		var size int
-		if value := db.c.Get(db.db, db.read, handles[0], key, len(key), &size, e); value != nil {
-			found = []Entry{{Family: family, Key: key, Value: copied(value, size)}}
-			db.c.Free(unsafe.Pointer(value))
-		}
-	})
-	return found, err
+	if err := db.withOptions([]Options{f.Options}, func(made []ptr) error { return db.writeTable(made[0], entries, file) }); err != nil {
+		return notSent(err)
+	}
+	options := db.ingest.NewOptions()
+	defer db.ingest.DestroyOptions(options)
+	return db.try(func(e cerr) { db.ingest.Ingest(db.db, family[0], cStrings(file), 1, options, e) })
 }
 
-// Scan returns the keys that start with prefix, from one view of the families.
-func (db *DB) Scan(families []string, prefix string) (found []Entry, err error) {
-	handles, err := db.handles(families...)
-	if err != nil || len(handles) == 0 {
-		return nil, err
+func (l *Library) writeTable(options ptr, entries []Entry, file string) error {
+	env := l.ingest.NewEnvOptions()
+	defer l.ingest.DestroyEnvOptions(env)
+	writer := l.ingest.NewWriter(env, options)
+	defer l.ingest.DestroyWriter(writer)
+	if err := l.try(func(e cerr) { l.ingest.Open(writer, file, e) }); err != nil {
+		return err
 	}
-	iterators := make([]ptr, len(handles))
-	if len(handles) == 1 {
-		iterators[0] = db.c.NewIter(db.db, db.read, handles[0])
-	} else if err := db.try(func(e cerr) { db.c.NewIters(db.db, db.read, handles, iterators, len(handles), e) }); err != nil {
-		return nil, err
-	}
-	size := new(int)
-	for i, it := range iterators {
-		for db.c.Seek(it, prefix, len(prefix)); db.c.Valid(it) != 0; db.c.Next(it) {
-			data := db.c.IterKey(it, size)
-			key := copied(data, *size)
-			if !strings.HasPrefix(key, prefix) {
-				break
+	for _, entry := range slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Key, b.Key) }) {
+		err := l.try(func(e cerr) {
+			if entry.Delete {
+				l.ingest.Delete(writer, entry.Key, len(entry.Key), e)
+			} else {
+				l.ingest.Put(writer, entry.Key, len(entry.Key), entry.Value, len(entry.Value), e)
 			}
-			data = db.c.IterValue(it, size)
-			found = append(found, Entry{Family: families[i], Key: key, Value: copied(data, *size)})
+		})
+		if err != nil {
+			return err
 		}
-		err = errors.Join(err, db.try(func(e cerr) { db.c.IterError(it, e) }))
-		db.c.DestroyIter(it)
 	}
-	return found, err
+	return l.try(func(e cerr) { l.ingest.Finish(writer, e) })
 }

@@ -20,16 +20,31 @@ const StatsFamily = "___rocksdb_stats_history___"
 // ErrNotSent marks an error from before the library was asked to do anything.
 var ErrNotSent = errors.New("not attempted")
 
+func notSent(err error) error {
+	if errors.Is(err, ErrNotSent) || errors.Is(err, ErrConflict) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrNotSent, err)
+}
+
 // Mode is a way to open a database.
 type Mode int
 
 // The modes.
 const (
 	AsPrimary Mode = iota
+	// AsTransactionalPrimary is for two-phase commit alone. Plain writes go to the database
+	// inside the TransactionDB, so they never wait for a prepared transaction's locks.
 	AsTransactionalPrimary
+	AsPessimisticPrimary
+	AsOptimisticPrimary
 	AsSecondary
 	AsFollower
+	AsReader
 )
+
+// Primary reports whether the mode is one that writes.
+func (m Mode) Primary() bool { return m < AsSecondary }
 
 // Family is a column family to open or create.
 type Family struct {
@@ -49,9 +64,11 @@ type Opening struct {
 // two-phase commit must not run beside any other; the rest may.
 type DB struct {
 	*Library
-	db       ptr
-	families map[string]ptr
-	twoPhase *twoPhase
+	mode Mode
+	// outer is the TransactionDB or OptimisticTransactionDB around db, if any.
+	db, outer               ptr
+	families, prepared      map[string]ptr
+	snapshots, transactions held
 }
 
 // ListFamilies names the column families of the database in a folder.
@@ -71,7 +88,7 @@ func (l *Library) ListFamilies(data string) (names []string, err error) {
 
 // Open opens a database. A follower opens its first family alone.
 func (l *Library) Open(o Opening) (*DB, error) {
-	db := &DB{Library: l, families: map[string]ptr{}}
+	db := &DB{Library: l, mode: o.Mode, families: map[string]ptr{}, prepared: map[string]ptr{}}
 	if o.Mode == AsFollower {
 		return db, l.withOptions([]Options{slices.Concat(o.Families[0].Options, o.Options)}, func(made []ptr) error {
 			return db.openFollower(made[0], o)
@@ -88,10 +105,14 @@ func (l *Library) Open(o Opening) (*DB, error) {
 			switch o.Mode {
 			case AsSecondary:
 				db.db = l.c.OpenSecondary(made[0], o.Data, o.Own, count, names, made[1:], handles, e)
-			case AsTransactionalPrimary:
-				db.openTwoPhase(func(options ptr) ptr {
+			case AsReader:
+				db.db = l.c.OpenReadOnly(made[0], o.Data, count, names, made[1:], handles, false, e)
+			case AsTransactionalPrimary, AsPessimisticPrimary:
+				db.openPessimistic(func(options ptr) ptr {
 					return l.txn.Open(made[0], options, o.Data, count, names, made[1:], handles, e)
 				})
+			case AsOptimisticPrimary:
+				db.outer = l.txn.OpenOptimistic(made[0], o.Data, count, names, made[1:], handles, e)
 			default:
 				db.db = l.c.Open(made[0], o.Data, count, names, made[1:], handles, e)
 			}
@@ -100,19 +121,52 @@ func (l *Library) Open(o Opening) (*DB, error) {
 	for i, f := range o.Families {
 		db.families[f.Name] = handles[i]
 	}
+	if db.outer != 0 {
+		db.enterOuter()
+	}
 	return db, err
 }
 
-// Close closes a database that opened.
+func (db *DB) enterOuter() {
+	switch db.mode {
+	case AsOptimisticPrimary:
+		db.db = db.txn.OptimisticBase(db.outer)
+		return
+	case AsTransactionalPrimary:
+		db.db = db.twoPhase.Base(db.outer)
+	default:
+	}
+	if db.Missing[TwoPhase] == "" {
+		db.recoverPrepared()
+	}
+}
+
+// Close closes a database that opened. Prepared transactions stay in the WAL, for the next open.
 func (db *DB) Close() {
+	for _, id := range db.transactions.ids() {
+		_ = db.End(id, false)
+	}
+	for _, id := range db.snapshots.ids() {
+		_ = db.DropSnapshot(id)
+	}
 	for _, handle := range db.families {
 		db.c.DestroyFamily(handle)
 	}
-	if db.twoPhase != nil {
-		db.closeTwoPhase()
-		return
+	for _, txn := range db.prepared {
+		db.txn.Destroy(txn)
 	}
-	db.c.Close(db.db)
+	switch db.mode {
+	case AsOptimisticPrimary:
+		db.txn.CloseOptimisticBase(db.db)
+		db.txn.CloseOptimistic(db.outer)
+	case AsTransactionalPrimary:
+		db.twoPhase.CloseBase(db.db)
+		db.txn.Close(db.outer)
+	case AsPessimisticPrimary:
+		db.txn.Close(db.outer)
+	default:
+		db.c.Close(db.db)
+	}
 }
 
 // Families names the open column families that hold the user's keys, in order.
@@ -136,8 +190,8 @@ func (db *DB) handles(families ...string) ([]ptr, error) {
 // CreateFamily adds a column family.
 func (db *DB) CreateFamily(f Family) error {
 	create, owner := db.c.CreateFamily, db.db
-	if db.twoPhase != nil {
-		create, owner = db.txn.CreateFamily, db.twoPhase.db
+	if db.mode == AsTransactionalPrimary || db.mode == AsPessimisticPrimary {
+		create, owner = db.txn.CreateFamily, db.outer
 	}
 	if db.Has(f.Name) {
 		return fmt.Errorf("%w: column family %s exists", ErrNotSent, f.Name)
@@ -189,12 +243,31 @@ func (db *DB) Flush(families []string) error {
 // FlushWAL writes out what manual_wal_flush has held back.
 func (db *DB) FlushWAL() error { return db.try(func(e cerr) { db.c.FlushWAL(db.db, false, e) }) }
 
-// Compact compacts whole column families, the bottommost level included. The C
-// API does not say whether that worked.
-func (db *DB) Compact(families []string) error {
+// Bottommost is a rocksdb::BottommostLevelCompaction.
+type Bottommost uint8
+
+// What a compaction does with the bottommost level.
+const (
+	IfHaveFilter Bottommost = iota + 1
+	Force
+	ForceOptimized
+)
+
+// Compact compacts column families from one key to another, both included. An empty key is
+// no bound. The C API does not say whether that worked.
+func (db *DB) Compact(families []string, from, to string, bottommost Bottommost) error {
 	handles, err := db.handles(families...)
+	options := db.c.NewCompactOptions()
+	defer db.c.DestroyCompactOptions(options)
+	db.c.SetBottommost(options, uint8(bottommost))
+	orNull := func(key string) *byte {
+		if key == "" {
+			return nil
+		}
+		return unsafe.StringData(key)
+	}
 	for _, handle := range handles {
-		db.c.Compact(db.db, handle, db.compact, 0, 0, 0, 0)
+		db.c.Compact(db.db, handle, options, orNull(from), len(from), orNull(to), len(to))
 	}
 	return err
 }

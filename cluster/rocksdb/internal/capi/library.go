@@ -16,9 +16,16 @@ type Feature string
 
 // The features.
 const (
-	TwoPhase   Feature = "two-phase commit"
-	GroupFlush Feature = "flushing several column families as one"
-	Follower   Feature = "followers"
+	TwoPhase     Feature = "two-phase commit"
+	GroupFlush   Feature = "flushing several column families as one"
+	Follower     Feature = "followers"
+	Transactions Feature = "transactions"
+	TxnMultiGet  Feature = "multi-get in a transaction"
+	BatchedGet   Feature = "batched multi-get"
+	AsyncIO      Feature = "asynchronous reads"
+	Ingestion    Feature = "ingestion"
+	Copies       Feature = "checkpoints and backups"
+	DBOptions    Feature = "changing a database's options in flight"
 )
 
 // ptr is an object that the library owns, and cerr is a char** for an error.
@@ -32,22 +39,35 @@ type (
 type coreCalls struct {
 	Free func(unsafe.Pointer) `c:"free"`
 
-	NewOptions        func() ptr                   `c:"options_create"`
-	DestroyOptions    func(ptr)                    `c:"options_destroy"`
-	OptionsFromString func(ptr, string, ptr, cerr) `c:"get_options_from_string"`
-	SetWALDir         func(ptr, string)            `c:"options_set_wal_dir"`
-	SetLogDir         func(ptr, string)            `c:"options_set_db_log_dir"`
-	NewReadOptions    func() ptr                   `c:"readoptions_create"`
-	SetTotalOrderSeek func(ptr, bool)              `c:"readoptions_set_total_order_seek"`
-	NewWriteOptions   func() ptr                   `c:"writeoptions_create"`
-	SetSync           func(ptr, bool)              `c:"writeoptions_set_sync"`
-	DisableWAL        func(ptr, int32)             `c:"writeoptions_disable_WAL"`
-	NewFlushOptions   func() ptr                   `c:"flushoptions_create"`
-	NewCompactOptions func() ptr                   `c:"compactoptions_create"`
-	SetBottommost     func(ptr, uint8)             `c:"compactoptions_set_bottommost_level_compaction"`
+	NewOptions            func() ptr                                    `c:"options_create"`
+	DestroyOptions        func(ptr)                                     `c:"options_destroy"`
+	OptionsFromString     func(ptr, string, ptr, cerr)                  `c:"get_options_from_string"`
+	SetWALDir             func(ptr, string)                             `c:"options_set_wal_dir"`
+	SetLogDir             func(ptr, string)                             `c:"options_set_db_log_dir"`
+	NewWriteOptions       func() ptr                                    `c:"writeoptions_create"`
+	SetSync               func(ptr, bool)                               `c:"writeoptions_set_sync"`
+	DisableWAL            func(ptr, int32)                              `c:"writeoptions_disable_WAL"`
+	NewFlushOptions       func() ptr                                    `c:"flushoptions_create"`
+	NewCompactOptions     func() ptr                                    `c:"compactoptions_create"`
+	SetBottommost         func(ptr, uint8)                              `c:"compactoptions_set_bottommost_level_compaction"`
+	DestroyCompactOptions func(ptr)                                     `c:"compactoptions_destroy"`
+	SetOptions            func(ptr, ptr, int32, []*byte, []*byte, cerr) `c:"set_options_cf"`
+
+	NewReadOptions     func() ptr            `c:"readoptions_create"`
+	DestroyReadOptions func(ptr)             `c:"readoptions_destroy"`
+	SetTotalOrderSeek  func(ptr, bool)       `c:"readoptions_set_total_order_seek"`
+	SetSamePrefix      func(ptr, bool)       `c:"readoptions_set_prefix_same_as_start"`
+	SetLowerBound      func(ptr, *byte, int) `c:"readoptions_set_iterate_lower_bound"`
+	SetUpperBound      func(ptr, *byte, int) `c:"readoptions_set_iterate_upper_bound"`
+	SetReadTier        func(ptr, int32)      `c:"readoptions_set_read_tier"`
+	SetReadAhead       func(ptr, int)        `c:"readoptions_set_readahead_size"`
+	SetSnapshot        func(ptr, ptr)        `c:"readoptions_set_snapshot"`
+	NewSnapshot        func(ptr) ptr         `c:"create_snapshot"`
+	ReleaseSnapshot    func(ptr, ptr)        `c:"release_snapshot"`
 
 	Open          func(ptr, string, int32, []*byte, []ptr, []ptr, cerr) ptr         `c:"open_column_families"`
 	OpenSecondary func(ptr, string, string, int32, []*byte, []ptr, []ptr, cerr) ptr `c:"open_as_secondary_column_families"`
+	OpenReadOnly  func(ptr, string, int32, []*byte, []ptr, []ptr, bool, cerr) ptr   `c:"open_for_read_only_column_families"`
 	CatchUp       func(ptr, cerr)                                                   `c:"try_catch_up_with_primary"`
 	Close         func(ptr)                                                         `c:"close"`
 
@@ -57,17 +77,24 @@ type coreCalls struct {
 	DropFamily    func(ptr, ptr, cerr)                     `c:"drop_column_family"`
 	DestroyFamily func(ptr)                                `c:"column_family_handle_destroy"`
 
-	NewBatch     func() ptr                               `c:"writebatch_create"`
-	DestroyBatch func(ptr)                                `c:"writebatch_destroy"`
-	BatchPut     func(ptr, ptr, string, int, string, int) `c:"writebatch_put_cf"`
-	BatchMerge   func(ptr, ptr, string, int, string, int) `c:"writebatch_merge_cf"`
-	BatchDelete  func(ptr, ptr, string, int)              `c:"writebatch_delete_cf"`
-	Write        func(ptr, ptr, ptr, cerr)                `c:"write"`
+	NewBatch          func() ptr                               `c:"writebatch_create"`
+	DestroyBatch      func(ptr)                                `c:"writebatch_destroy"`
+	BatchPut          func(ptr, ptr, string, int, string, int) `c:"writebatch_put_cf"`
+	BatchMerge        func(ptr, ptr, string, int, string, int) `c:"writebatch_merge_cf"`
+	BatchDelete       func(ptr, ptr, string, int)              `c:"writebatch_delete_cf"`
+	BatchSingleDelete func(ptr, ptr, string, int)              `c:"writebatch_singledelete_cf"`
+	BatchDeleteRange  func(ptr, ptr, string, int, string, int) `c:"writebatch_delete_range_cf"`
+	Write             func(ptr, ptr, ptr, cerr)                `c:"write"`
 
 	Get         func(ptr, ptr, ptr, string, int, *int, cerr) *byte `c:"get_cf"`
+	MultiGet    multiGetCall                                       `c:"multi_get_cf"`
 	NewIters    func(ptr, ptr, []ptr, []ptr, int, cerr)            `c:"create_iterators"`
 	NewIter     func(ptr, ptr, ptr) ptr                            `c:"create_iterator_cf"`
 	Seek        func(ptr, string, int)                             `c:"iter_seek"`
+	SeekForPrev func(ptr, string, int)                             `c:"iter_seek_for_prev"`
+	SeekToFirst func(ptr)                                          `c:"iter_seek_to_first"`
+	SeekToLast  func(ptr)                                          `c:"iter_seek_to_last"`
+	Prev        func(ptr)                                          `c:"iter_prev"`
 	Valid       func(ptr) uint8                                    `c:"iter_valid"`
 	Next        func(ptr)                                          `c:"iter_next"`
 	IterKey     func(ptr, *int) *byte                              `c:"iter_key"`
@@ -75,10 +102,10 @@ type coreCalls struct {
 	IterError   func(ptr, cerr)                                    `c:"iter_get_error"`
 	DestroyIter func(ptr)                                          `c:"iter_destroy"`
 
-	Flush    func(ptr, ptr, ptr, cerr)               `c:"flush_cf"`
-	FlushWAL func(ptr, bool, cerr)                   `c:"flush_wal"`
-	Compact  func(ptr, ptr, ptr, ptr, int, ptr, int) `c:"compact_range_cf_opt"`
-	Property func(ptr, ptr, string, *uint64) int32   `c:"property_int_cf"`
+	Flush    func(ptr, ptr, ptr, cerr)                   `c:"flush_cf"`
+	FlushWAL func(ptr, bool, cerr)                       `c:"flush_wal"`
+	Compact  func(ptr, ptr, ptr, *byte, int, *byte, int) `c:"compact_range_cf_opt"`
+	Property func(ptr, ptr, string, *uint64) int32       `c:"property_int_cf"`
 
 	LiveFiles    func(ptr) ptr           `c:"livefiles"`
 	FileCount    func(ptr) int32         `c:"livefiles_count"`
@@ -97,15 +124,22 @@ type Library struct {
 	// does not export.
 	Missing map[Feature]string
 
-	c        coreCalls
-	group    groupFlushCalls
-	txn      twoPhaseCalls
-	follower followerCalls
-	strict   strictCalls
+	c           coreCalls
+	group       groupFlushCalls
+	txn         transactionCalls
+	twoPhase    twoPhaseCalls
+	txnMultiGet txnMultiGetCalls
+	batched     batchedGetCalls
+	async       asyncCalls
+	ingest      ingestCalls
+	copies      copyCalls
+	dbOptions   dbOptionCalls
+	follower    followerCalls
+	strict      strictCalls
 
 	// These options are made once, and never changed.
-	read, flush, compact ptr
-	write                map[Durability]ptr
+	read, flush ptr
+	write       map[Durability]ptr
 }
 
 // Durability is how far a write goes before it is acknowledged.
@@ -122,17 +156,17 @@ func Load(path string) (*Library, error) {
 		return nil, fmt.Errorf("%s does not export %s, so it is not RocksDB 6.29.5 or later", path, call)
 	}
 	for feature, call := range map[Feature]string{
-		GroupFlush: bind(handle, &l.group), TwoPhase: bind(handle, &l.txn), Follower: l.follower.bind(handle),
+		GroupFlush: bind(handle, &l.group), TwoPhase: bind(handle, &l.twoPhase), Follower: l.follower.bind(handle),
+		Transactions: bind(handle, &l.txn), TxnMultiGet: bind(handle, &l.txnMultiGet), BatchedGet: bind(handle, &l.batched),
+		AsyncIO: bind(handle, &l.async), Ingestion: bind(handle, &l.ingest), Copies: bind(handle, &l.copies),
+		DBOptions: bind(handle, &l.dbOptions),
 	} {
 		if call != "" {
 			l.Missing[feature] = call
 		}
 	}
 	l.strict.bind(handle)
-	l.read, l.flush, l.compact = l.c.NewReadOptions(), l.c.NewFlushOptions(), l.c.NewCompactOptions()
-	l.c.SetTotalOrderSeek(l.read, true) // or a prefix extractor would hide keys from scans
-	const forceOptimized = 3
-	l.c.SetBottommost(l.compact, forceOptimized)
+	l.read, l.flush = l.c.NewReadOptions(), l.c.NewFlushOptions()
 	for _, d := range []Durability{{}, {NoWAL: true}, {Sync: true}, {NoWAL: true, Sync: true}} {
 		l.write[d] = l.c.NewWriteOptions()
 		l.c.SetSync(l.write[d], d.Sync)
@@ -171,6 +205,15 @@ func (l *Library) try(call func(cerr)) error {
 	}
 	defer l.c.Free(unsafe.Pointer(message))
 	return errors.New(unix.BytePtrToString(message))
+}
+
+// cStrings makes a char*[].
+func cStrings(texts ...string) []*byte {
+	list := make([]*byte, len(texts))
+	for i, text := range texts {
+		list[i] = unsafe.StringData(text + "\x00")
+	}
+	return list
 }
 
 // copied turns bytes that the library owns into a string.

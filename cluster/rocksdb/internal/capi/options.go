@@ -37,3 +37,35 @@ func (l *Library) withOptions(sets []Options, use func([]ptr) error) error {
 	}
 	return use(made)
 }
+
+type dbOptionCalls struct {
+	Set func(ptr, int32, []*byte, []*byte, cerr) `c:"set_db_options"`
+}
+
+// split parts options that each have one name.
+func (o Options) split() (count int32, names, values []*byte) {
+	for _, text := range o {
+		name, value, _ := strings.Cut(text, "=")
+		if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
+			value = value[1 : len(value)-1]
+		}
+		names, values = append(names, cStrings(name)...), append(values, cStrings(value)...)
+	}
+	return int32(len(o)), names, values
+}
+
+// SetOptions changes options of a column family while it is open.
+func (db *DB) SetOptions(family string, o Options) error {
+	handles, err := db.handles(family)
+	if err != nil {
+		return err
+	}
+	count, names, values := o.split()
+	return db.try(func(e cerr) { db.c.SetOptions(db.db, handles[0], count, names, values, e) })
+}
+
+// SetDBOptions changes options of the whole database while it is open.
+func (db *DB) SetDBOptions(o Options) error {
+	count, names, values := o.split()
+	return db.try(func(e cerr) { db.dbOptions.Set(db.db, count, names, values, e) })
+}

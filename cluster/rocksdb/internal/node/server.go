@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/rpc"
-	"slices"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -29,6 +29,9 @@ type server struct {
 	mu     sync.RWMutex
 	db     *capi.DB // nil after an open that failed
 	config Config
+	// A reader has the state of moment, and opened when its folder was as files says.
+	moment Moment
+	files  string
 
 	viewMu sync.Mutex
 	view   View
@@ -58,39 +61,40 @@ func serve(args []string) error {
 // Do puts the library's errors in the reply, so that an error from the call
 // itself always means that the outcome is unknown.
 func (s *server) Do(req *Request, reply *Reply) error {
-	if req.Action <= Rollback {
+	if req.Action <= Rollback || req.changesExtractor() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 	} else {
 		s.mu.RLock()
 		defer s.mu.RUnlock()
 	}
-	reply.View = s.currentView()
+	reply.View, reply.Moment = s.currentView(), s.moment
 	began := time.Now()
 	err := s.do(req, reply)
 	reply.Inside = int64(time.Since(began))
 	if err != nil {
-		reply.Error, reply.NotSent = err.Error(), errors.Is(err, capi.ErrNotSent)
+		reply.Error, reply.Conflict, reply.Ended = err.Error(), errors.Is(err, capi.ErrConflict), errors.Is(err, capi.ErrEnded)
+		reply.NotSent = reply.Conflict || errors.Is(err, capi.ErrNotSent)
 	} else if req.Action == Flush || req.Action == Compact {
 		s.settle()
 	}
 	return nil
 }
 
-func (s *server) do(req *Request, reply *Reply) (err error) {
+func (s *server) do(req *Request, reply *Reply) error {
 	if req.Action == Open {
 		return s.open(req, reply)
 	}
 	if req.Action == Forget {
 		s.close()
 		s.view = View{}
-		return nil
+		return os.RemoveAll(s.config.Scratch)
 	}
 	if s.db == nil {
 		return fmt.Errorf("%w: the database did not open", capi.ErrNotSent)
 	}
 	families := req.Families
-	if len(families) == 0 && req.Action >= Scan {
+	if len(families) == 0 && req.Action >= SetOptions {
 		families = s.db.Families()
 	}
 	switch req.Action {
@@ -106,14 +110,19 @@ func (s *server) do(req *Request, reply *Reply) (err error) {
 		return s.db.Rollback(req.Name)
 	case Write:
 		return s.db.Write(req.Entries, req.Durability, req.Merge)
-	case Get:
-		if e := req.Entries[0]; s.db.Has(e.Family) {
-			reply.Names = []string{e.Family}
-			reply.Entries, err = s.db.Get(e.Family, e.Key)
-		}
-	case Scan:
-		reply.Names = slices.DeleteFunc(families, func(f string) bool { return !CanHold(f, req.Prefix) })
-		reply.Entries, err = s.db.Scan(reply.Names, req.Prefix)
+	case Ingest:
+		return s.ingest(req)
+	case Get, MultiGet, Scan, Walk:
+		return s.read(req, reply)
+	case Snapshot:
+		_ = s.db.DropSnapshot(req.Ends) // there may be none
+		s.db.Snapshot(req.ID)
+	case DropSnapshot:
+		return s.db.DropSnapshot(req.Ends)
+	case MakeCopy:
+		return s.makeCopy(req, reply)
+	case SetOptions:
+		return s.setOptions(req, families)
 	case CatchUp:
 		return s.catchUp(req.At, reply)
 	case Flush:
@@ -121,7 +130,7 @@ func (s *server) do(req *Request, reply *Reply) (err error) {
 	case FlushWAL:
 		return s.db.FlushWAL()
 	case Compact:
-		return s.db.Compact(families)
+		return s.db.Compact(families, req.Range.Lower, req.Range.Upper, req.Bottommost)
 	case Stats:
 		reply.Counters = []history.Counter{
 			{Name: "memtables", Value: int64(len(families)) + s.db.Property("rocksdb.num-immutable-mem-table")},
@@ -130,9 +139,31 @@ func (s *server) do(req *Request, reply *Reply) (err error) {
 	case Tables:
 		reply.Names = s.db.Tables(families[0])
 	default:
+		return s.transact(req)
+	}
+	return nil
+}
+
+// transact takes the steps of a transaction, other than its reads.
+func (s *server) transact(req *Request) error {
+	switch txn := req.Reading.Txn; req.Action {
+	case Swap:
+		return s.db.Swap(req.From, req.Entries[0], req.Durability)
+	case Begin:
+		_ = s.db.End(req.Ends, false) // there may be none
+		s.db.Begin(req.ID, req.Durability, req.WithSnapshot)
+		return nil
+	case Stage:
+		return s.db.Stage(txn, req.Entries)
+	case SavePoint:
+		return s.db.SavePoint(txn)
+	case RollbackToSavePoint:
+		return s.db.RollbackToSavePoint(txn)
+	case CommitBegun, RollbackBegun:
+		return s.db.End(txn, req.Action == CommitBegun)
+	default:
 		return fmt.Errorf("%w: unknown action %d", capi.ErrNotSent, req.Action)
 	}
-	return err
 }
 
 // settle waits for the files that a flush or compaction made obsolete to be

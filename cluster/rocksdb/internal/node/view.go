@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -38,8 +39,11 @@ func (s *server) open(req *Request, reply *Reply) (err error) {
 		return nil
 	}
 	s.config = *req.Config
-	primary := s.config.Mode == capi.AsPrimary || s.config.Mode == capi.AsTransactionalPrimary
-	for range openAttempts {
+	primary, restores := s.config.Mode.Primary(), req.Copy.Folder != ""
+	if restores {
+		err = s.restore(req.Copy)
+	}
+	for attempt, restored := 0, err == nil; restored && attempt < openAttempts; attempt++ {
 		if reply.Overlapped = changes(s.config.Data, func() { err = s.reopen() }) && !primary; !reply.Overlapped {
 			break
 		}
@@ -48,7 +52,13 @@ func (s *server) open(req *Request, reply *Reply) (err error) {
 	if err == nil && !reply.Overlapped {
 		s.view.CaughtUp = req.At
 	}
+	if s.config.Mode == capi.AsReader {
+		s.moment, s.files = cmp.Or(req.Moment, Moment{ID: req.ID, At: req.At}), fileState(s.config.Data)
+	}
 	reply.View = s.view
+	if err == nil && primary && restores {
+		return s.read(&Request{Action: Scan}, reply)
+	}
 	return err
 }
 
