@@ -42,6 +42,10 @@ func (fs *families) mention(name string) (*family, error) {
 	return (*fs)[len(*fs)-1], nil
 }
 
+func (fs families) has(name string) bool {
+	return slices.ContainsFunc(fs, func(f *family) bool { return f.name == name })
+}
+
 // find is exact, since a key's letter case matters.
 func (fs families) find(name string) (*family, error) {
 	if i := slices.IndexFunc(fs, func(f *family) bool { return f.name == name }); i >= 0 {

@@ -22,7 +22,7 @@ func (p *plan) readBack(ctx context.Context) (caveats []string, err error) {
 	var misread rejections
 	for _, m := range p.lives() {
 		meetsCorruption := p.corruptsTables && m.Role == secondary
-		if len(m.allOptions(p)) == 0 && !meetsCorruption {
+		if len(m.allOptions(p)) == 0 && !meetsCorruption && !p.families.has("") { // later releases refuse that name
 			continue
 		}
 		inForce, err := p.tryOptions(ctx, m)

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,8 +81,41 @@ func (s Step) InRound(round int) Step {
 	if round == 0 {
 		return s
 	}
-	number := strconv.Itoa(round)
-	return s.Replace(func(word string) string { return strings.ReplaceAll(word, "{i}", number) })
+	return s.Replace(func(word string) string {
+		if !strings.Contains(word, "{i") {
+			return word
+		}
+		return roundForm.ReplaceAllStringFunc(word, func(form string) string { return evaluate(form, round) })
+	})
+}
+
+var (
+	// roundForm is {i} with any arithmetic and a width, as in {i*7%90+1:4}.
+	roundForm = regexp.MustCompile(`\{i(?:[-+*]\d{1,9}|[/%][1-9]\d{0,8})*(?::[1-9]\d?)?\}`)
+	roundTerm = regexp.MustCompile(`[-+*/%:]\d+`)
+)
+
+// evaluate works out a roundForm from left to right.
+func evaluate(form string, round int) string {
+	n, width := round, 0
+	for _, term := range roundTerm.FindAllString(form, -1) {
+		operand, _ := strconv.Atoi(term[1:])
+		switch term[0] {
+		case '+':
+			n += operand
+		case '-':
+			n -= operand
+		case '*':
+			n *= operand
+		case '/':
+			n /= operand
+		case '%':
+			n %= operand
+		default:
+			width = operand
+		}
+	}
+	return fmt.Sprintf("%0*d", width, n)
 }
 
 // String writes a line. It quotes only what ParseStep would misread, so that

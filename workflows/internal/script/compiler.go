@@ -25,8 +25,10 @@ type compiler struct {
 	// streams counts the workloads and schedules, to seed each differently.
 	streams int
 	steps   int
-	time    time.Duration
-	needs   nemesis.Needs
+	// rangeKeys counts the keys that ranges have stood for.
+	rangeKeys int
+	time      time.Duration
+	needs     nemesis.Needs
 }
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {

@@ -35,23 +35,35 @@ func (c *compiler) calls(v Verb, s scenario.Step, do func(context.Context, *Stag
 	if err != nil {
 		return nil, err
 	}
-	on := func(node string) workloads.Call {
-		return workloads.Call{Verb: v.issues, Node: node, Args: step.args, Params: step.params}
+	operands, err := c.expandCalls(v, step.args)
+	if err == nil && v.Operands == cluster.Words {
+		s.Args = append(s.Args[:1:1], operands[0]...)
+		err = v.checkArgs(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	on := func(node string, args []string) workloads.Call {
+		return workloads.Call{Verb: v.issues, Node: node, Args: args, Params: step.params}
 	}
 	for _, node := range step.target.known() {
-		req, err := on(node).Check()
-		if err == nil {
-			req.Role = step.target.role
-			err = c.plan.Admit(req)
-		}
-		if err != nil {
-			return nil, err
+		for _, args := range operands {
+			req, err := on(node, args).Check()
+			if err == nil {
+				req.Role = step.target.role
+				err = c.plan.Admit(req)
+			}
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
 	return func(ctx context.Context, s *Stage, client int) error {
 		nodes, err := s.resolve(ctx, step.target)
 		for _, node := range nodes {
-			do(ctx, s, client, on(node))
+			for i := 0; i < len(operands) && (i == 0 || ctx.Err() == nil); i++ {
+				do(ctx, s, client, on(node, operands[i]))
+			}
 		}
 		return err
 	}, nil

@@ -52,7 +52,7 @@ func Incremental(system cluster.System, plan cluster.Plan) func(scenario.Step) (
 	c := newCompiler(system, plan)
 	return func(line scenario.Step) (*Script, error) {
 		loads, references := slices.Clone(c.loads), c.references
-		c.time = 0
+		c.time, c.rangeKeys = 0, 0
 		run, err := c.line(line)
 		if err != nil { // a step that is rejected leaves no name behind
 			c.loads, c.references = loads, references
