@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
@@ -33,7 +34,12 @@ func (a *app) list(c *cli.Context) error {
 			return fmt.Errorf("no scenario matches %q", only)
 		}
 	}
-	return printRows(c, all, func(s workflows.Listing) string { return s.Name + "\t" + s.About })
+	return printRows(c, all, func(s workflows.Listing) string {
+		if slices.ContainsFunc(s.Known, func(k workflows.Known) bool { return k.Link == "" }) {
+			s.About += " (" + reports.NoUpstreamReport + ")"
+		}
+		return s.Name + "\t" + s.About
+	})
 }
 
 func (a *app) showCommand() *cli.Command {

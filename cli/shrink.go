@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -45,7 +46,8 @@ func (a *app) shrink(c *cli.Context) error {
 	if c.Bool("json") {
 		err = printJSON(result)
 	} else if result.File != "" {
-		a.progress.Note("wrote " + result.File)
+		a.progress.Note("wrote " + strings.Join(slices.DeleteFunc(
+			[]string{result.File, result.Upstream.Program, result.Upstream.Markdown}, func(file string) bool { return file == "" }), ", "))
 		err = result.WriteMarkdown(os.Stdout)
 	}
 	if err != nil {

@@ -74,7 +74,8 @@ type Case struct {
 	Reproduced int `json:"reproduced"`
 	Tries      int `json:"tries"`
 	// Unfinished says that shrinking was cut short.
-	Unfinished bool `json:"unfinished,omitempty"`
+	Unfinished bool     `json:"unfinished,omitempty"`
+	Upstream   Upstream `json:"upstream,omitzero"`
 }
 
 // Odds says how often the case fails.
@@ -120,6 +121,9 @@ func (g Group) standing() string {
 	}
 	return "new"
 }
+
+// upstream says whether the system's maintainers have been told.
+func (g Group) upstream() string { return cmp.Or(g.Link, NoUpstreamReport) }
 
 // fails reports whether the group makes the exit status 1.
 func (g Group) fails() bool {
@@ -199,7 +203,7 @@ func (t Terminal) Exploration(x Exploration) {
 	}
 	t.table(func(t Terminal) {
 		for _, g := range slices.Concat(x.Groups, x.Unconfirmed) {
-			t.printf("  %s\t%s\t%s\t%s\t%s\n", g.Name, plural(g.Length, "step"), plural(g.Count, "case"), g.Odds(), g.standing())
+			t.printf("  %s\t%s\t%s\t%s\t%s\t%s\n", g.Name, plural(g.Length, "step"), plural(g.Count, "case"), g.Odds(), g.standing(), g.upstream())
 		}
 	})
 	t.printf("\n  %s\n", x.effort())

@@ -2,12 +2,7 @@ package reports
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"strings"
-
-	"github.com/stalemate-dev/stalemate/internal/buildinfo"
-	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 
 // Shrunk is what "stalemate shrink" made of a run.
@@ -31,29 +26,17 @@ type Shrunk struct {
 	Exit           int      `json:"exit"`
 }
 
-// WriteMarkdown writes the case as the body of a bug report.
-func (s Shrunk) WriteMarkdown(w io.Writer) error {
-	var out, witness strings.Builder
-	Terminal{Out: &witness}.finding(s.Finding)
-	fmt.Fprintf(&out, "## %s: %s\n\n", escapeMarkdown(s.System+" "+cmp.Or(s.Release, "(own build)")), escapeMarkdown(title(s.Finding)))
-	fmt.Fprintf(&out, "%s.\n\n", escapeMarkdown(strings.TrimSuffix(s.Finding.Message, ".")))
-	fmt.Fprintf(&out, "### Steps\n\n%s\n", fenced("yaml", s.Scenario))
-	fmt.Fprintf(&out, "### What clients saw\n\n%s\n", fenced("", witness.String()))
-	fmt.Fprintf(&out, "Shrunk from %s to %s, and %s in the %s runtime. To run it, save the steps as `bug.yaml`: `%s run bug.yaml`.\n",
-		plural(s.FromOperations, "operation"), plural(s.Length, "step"), s.Odds(), s.Runtime, buildinfo.Program)
-	if s.Unfinished {
-		out.WriteString("\nShrinking was cut short, so fewer steps may do.\n")
+// BugReport returns the case as one.
+func (s Shrunk) BugReport() BugReport {
+	r := BugReport{
+		Format: s.Format, System: s.System, Runtime: s.Runtime, Stalemate: s.Stalemate,
+		Case: s.Case, Scenario: s.Scenario, FromOperations: s.FromOperations,
 	}
-	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(madeBy(Run{Stalemate: s.Stalemate})))
-	_, err := io.WriteString(w, out.String())
-	return err
+	if r.Upstream.Affected == nil {
+		r.Upstream.Affected = []string{cmp.Or(s.Release, OwnBuild)}
+	}
+	return r
 }
 
-// fenced puts text in a code block that nothing in the text can end.
-func fenced(language, text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + language + "\n" + textfile.Printable(strings.TrimRight(text, "\n")) + "\n" + fence + "\n"
-}
+// WriteMarkdown writes the case as the body of a bug report.
+func (s Shrunk) WriteMarkdown(w io.Writer) error { return s.BugReport().WriteMarkdown(w) }

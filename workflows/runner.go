@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/bisect"
 	"github.com/stalemate-dev/stalemate/workflows/internal/explore"
+	"github.com/stalemate-dev/stalemate/workflows/internal/export"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
@@ -94,6 +95,15 @@ type Shrinking shrink.Request
 // the input, and means that nothing was started.
 func (r *Runner) Shrink(ctx context.Context, what Shrinking) (reports.Shrunk, error) {
 	return shrink.Run(ctx, r.inner(), shrink.Request(what))
+}
+
+// Exporting says which Run to export, which Kind of finding, and to which File.
+type Exporting export.Request
+
+// Export writes a run as a program that needs only the system under test. An error is
+// a mistake in the input, and means that nothing was started.
+func (r *Runner) Export(ctx context.Context, what Exporting) (reports.BugReport, error) {
+	return export.Run(ctx, r.inner(), export.Request(what))
 }
 
 // Bisect finds two neighbouring releases on which a scenario's verdict differs.

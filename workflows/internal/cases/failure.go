@@ -12,13 +12,15 @@ import (
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/script"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
 // The kinds of finding that need more than their name to be told apart, or kept true.
 const (
-	wrongOutcome = "wrong-outcome"
+	WrongOutcome = "wrong-outcome"
 	unavailable  = "unavailable"
-	crash        = "crash"
+	Crash        = "crash"
 )
 
 // TimedOut is the error of an operation that got no answer.
@@ -29,7 +31,10 @@ type Try func(ctx context.Context, d scenario.Draft, limit time.Duration) (Trial
 
 // Trial is one run of a draft.
 type Trial struct {
-	Draft   scenario.Draft
+	Draft scenario.Draft
+	// Job is the draft as it ran, and Calls has its scripted operations. A stored run has neither.
+	Job     *testbed.Job
+	Calls   *script.Calls
 	History *history.History
 	// Recorded is the history as a file would have it.
 	Recorded []byte
@@ -73,18 +78,27 @@ var particulars = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
 // steps of a node which crashed went wrong is no failure of its own.
 func (t Trial) Failures() (all []Failure) {
 	for i, finding := range t.Result.Findings {
-		crashed := func(f checker.Finding) bool { return f.Kind == crash && f.Node == finding.Node }
-		if finding.Kind == wrongOutcome && slices.ContainsFunc(t.Result.Findings, crashed) {
+		crashed := func(f checker.Finding) bool { return f.Kind == Crash && f.Node == finding.Node }
+		if finding.Kind == WrongOutcome && slices.ContainsFunc(t.Result.Findings, crashed) {
 			continue
 		}
 		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: grammar.Role(finding.Node), Worse: t.Worse != nil && t.Worse[i]}}
-		if op, ok := f.Last(); ok && finding.Kind == wrongOutcome {
+		if op, ok := f.Last(); ok && finding.Kind == WrongOutcome {
 			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
 			f.Symptom.Error = strings.Join(strings.Fields(particulars.ReplaceAllString(op.Error, "")), " ")
 		}
 		all = append(all, f)
 	}
 	return all
+}
+
+// Pick takes the first finding of the kind that is not known, or else the first. An empty kind is any.
+func (t Trial) Pick(kind string) (Failure, bool) {
+	failures := slices.DeleteFunc(t.Failures(), func(f Failure) bool { return kind != "" && f.Symptom.Kind != kind })
+	if len(failures) == 0 {
+		return Failure{}, false
+	}
+	return failures[max(0, slices.IndexFunc(failures, func(f Failure) bool { return !f.Finding.Known }))], true
 }
 
 // Aborted reports whether the run ended before its last step did.
@@ -136,7 +150,7 @@ func (s Symptom) HasMessage() bool { return s.Error != "" && s.Error != TimedOut
 // ExpectsTrouble reports whether the finding is that a step went better than the
 // script said it must. Only its author knows which steps make that wrong:
 // without the fault, "catch-up expect=fail" succeeds on any system.
-func (s Symptom) ExpectsTrouble() bool { return s.Kind == wrongOutcome && s.Expect != history.OK }
+func (s Symptom) ExpectsTrouble() bool { return s.Kind == WrongOutcome && s.Expect != history.OK }
 
 // NeedsRecovery reports whether the finding would be no bug if a fault lasted
 // longer, or came sooner after another.

@@ -184,6 +184,8 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	began := time.Now()
 	testbed.End(recorder, bed.Run(limited, timeout, r.seed, func(stage *script.Stage) error {
 		t.Began = make([]int64, len(t.Draft.Lines()))
+		t.Job, t.Calls = j, new(script.Calls)
+		stage.Calls = t.Calls
 		stage.OnStep = func(at tree.Pos) { atomic.CompareAndSwapInt64(&t.Began[at.Line-1], 0, recorder.Now()) }
 		defer func() { t.Taken, _ = stage.Position() }()
 		return stage.Run(limited, j.Script)
@@ -219,8 +221,10 @@ func (r *Runner) Retry(ctx context.Context, d scenario.Draft, limit time.Duratio
 // long as within. It runs the case as "stalemate run" would: without the search's
 // settings and time-out, and on new nodes if those start quickly. Until the case
 // has failed once it also goes past within, or one miss would dismiss a slow and flaky case.
-func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (failed, runs int) {
+// again is the last run that failed, or else f.
+func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (again Failure, failed, runs int) {
 	const most = 10
+	again = f
 	defer func(searching bool, usual time.Duration) { r.Searching, r.Usual = searching, usual }(r.Searching, r.Usual)
 	r.Searching, f.Symptom.Worse = false, false
 	renew := r.StartsQuickly()
@@ -232,11 +236,11 @@ func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (
 			_ = r.closeOwn()
 		}
 		t, err := r.Try(ctx, f.Draft, Limit+2*f.Took)
-		if _, fails := t.Shows(f.Symptom); fails {
-			failed++
+		if shown, fails := t.Shows(f.Symptom); fails {
+			again, failed = shown, failed+1
 		} else if err != nil {
 			break
 		}
 	}
-	return failed, runs
+	return again, failed, runs
 }

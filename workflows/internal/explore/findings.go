@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/export"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
@@ -99,7 +101,40 @@ func (fs *findings) save(g *reports.Group, f cases.Failure, folder string, numbe
 		summary += " It has the shape of " + g.Scenario + "."
 	}
 	text := f.Standalone(summary, fs.job.Software, fs.seed)
-	return errors.Join(rundir.WriteIn(g.File, []byte(text)), rundir.WriteIn(g.History, f.Recorded))
+	err := errors.Join(rundir.WriteIn(g.File, []byte(text)), rundir.WriteIn(g.History, f.Recorded))
+	if err != nil || folder != findingsFolder {
+		return err
+	}
+	return fs.saveBugReport(g, text)
+}
+
+// saveBugReport writes a group's program and Markdown beside its scenario.
+func (fs *findings) saveBugReport(g *reports.Group, text string) error {
+	report := reports.BugReport{
+		System: fs.job.Scenario.System, Runtime: fs.runner.Runtime.Name(), Stalemate: buildinfo.Version(), Case: g.Case, Scenario: text,
+	}
+	u := &report.Upstream
+	if other := fs.job.Other; other != nil {
+		release := cmp.Or(other.Software.Release, reports.OwnBuild)
+		if g.Change == reports.ChangeWorse {
+			u.Unaffected = []string{release}
+		} else if g.Change == reports.ChangeSame {
+			u.Affected = append(u.Affected, release)
+		}
+	}
+	err := export.Beside(&report)
+	g.Upstream = report.Upstream
+	return err
+}
+
+// removeFiles removes what save wrote.
+func removeFiles(g reports.Group) (err error) {
+	for _, file := range []string{g.File, g.History, g.Upstream.Program, g.Upstream.Markdown} {
+		if file != "" {
+			err = errors.Join(err, os.Remove(file))
+		}
+	}
+	return err
 }
 
 func (fs *findings) saveReport(x reports.Exploration) error {

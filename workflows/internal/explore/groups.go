@@ -2,7 +2,6 @@ package explore
 
 import (
 	"errors"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -132,7 +131,7 @@ func (fs *findings) add(g *group, f cases.Failure, confirmed bool) (*group, erro
 		*list, err = append(*list, g), fs.save(&g.Group, f, folder, len(*list)+1)
 	case confirmed && g.Known && !(*list)[at].Known: // another way to a known bug came first
 		old := (*list)[at]
-		err = errors.Join(os.Remove(old.File), os.Remove(old.History), fs.save(&g.Group, f, folder, at+1))
+		err = errors.Join(removeFiles(old.Group), fs.save(&g.Group, f, folder, at+1))
 		g.Count = old.Count
 		old.Group, g = g.Group, old
 	default:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/export"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
@@ -169,9 +170,9 @@ func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failu
 	if f.Hangs() {
 		f.Draft = f.Draft.With((hangFactor * r.ShortTimeout()).Round(time.Second).String(), "timeout")
 	}
-	var reproduced, tries int
+	again, reproduced, tries := f, 0, 0
 	if how != shrink.NeverAgain {
-		reproduced, tries = r.Confirm(ctx, f, confirmFor)
+		again, reproduced, tries = r.Confirm(ctx, f, confirmFor)
 	}
 	if f.Hangs() && reproduced == 0 && !f.Symptom.Worse {
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
@@ -192,5 +193,8 @@ func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failu
 	}
 	g := &group{symptom: f.Symptom, Group: fs.describe(f, change)}
 	g.Reproduced, g.Tries, g.Unfinished = reproduced, tries, how == shrink.Unfinished
+	if confirmed {
+		g.Upstream = export.Describe(context.WithoutCancel(ctx), fs.runner.Judge, again)
+	}
 	return fs.add(g, f, confirmed)
 }

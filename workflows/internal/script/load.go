@@ -42,9 +42,10 @@ func (c *compiler) load(v Verb, s scenario.Step) (action, error) {
 			return err
 		}
 		load, err := plan(nodes[0])
-		s.client.Load(ctx, client, load, func(done, of int) {
+		op := s.client.Load(ctx, client, load, func(done, of int) {
 			s.report(fmt.Sprintf("%s of %s keys", humanize.Comma(int64(done)), humanize.Comma(int64(of))))
 		})
+		s.Calls.keep(op.ID, workloads.Call{Params: step.params})
 		return err
 	}, err
 }

@@ -12,7 +12,9 @@ func operationVerb(own cluster.Verb) Verb {
 	v := Verb{Verb: own, Sort: Operation, issues: own}
 	v.Params = append(workloads.StepParams(own), asParam)
 	v.compile = func(c *compiler, v Verb, s scenario.Step) (action, error) {
-		return c.calls(v, s, func(ctx context.Context, s *Stage, client int, call workloads.Call) { s.client.Step(ctx, client, call) })
+		return c.calls(v, s, func(ctx context.Context, s *Stage, client int, call workloads.Call) {
+			s.Calls.keep(s.client.Step(ctx, client, call).ID, call)
+		})
 	}
 	return v
 }

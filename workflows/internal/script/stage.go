@@ -22,6 +22,8 @@ import (
 type Stage struct {
 	// OnStep, if set, is told of each line as it begins. It may be called concurrently.
 	OnStep func(tree.Pos)
+	// Calls, if set, keeps the scripted operations.
+	Calls *Calls
 
 	cluster cluster.Cluster
 	client  *workloads.Client

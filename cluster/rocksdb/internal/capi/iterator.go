@@ -118,7 +118,7 @@ func (r *Reader) iterate(families []string, keys Range, use func(family string, 
 
 // Scan returns the keys of a range, family by family. A transaction scans only one.
 func (r *Reader) Scan(families []string, keys Range) (found []Entry, err error) {
-	start, step := keys.start(), Move{Direction: Next}
+	start, step := keys.Start(), Move{Direction: Next}
 	if keys.Reverse {
 		step.Direction = Prev
 	}
@@ -140,8 +140,8 @@ func (r *Reader) Scan(families []string, keys Range) (found []Entry, err error) 
 	return found, err
 }
 
-// start returns a scan's first move. In reverse, a prefix is approached from the first key past it.
-func (keys Range) start() Move {
+// Start returns a scan's first move. In reverse, a prefix is approached from the first key past it.
+func (keys Range) Start() Move {
 	switch past := []byte(strings.TrimRight(keys.Prefix, "\xff")); {
 	case keys.Seek != "" && keys.Reverse:
 		return Move{SeekForPrev, keys.Seek}

@@ -42,13 +42,19 @@ type dbOptionCalls struct {
 	Set func(ptr, int32, []*byte, []*byte, cerr) `c:"set_db_options"`
 }
 
+// SplitOption parts an option that has one name, as SetOptions takes it.
+func SplitOption(text string) (name, value string) {
+	name, value, _ = strings.Cut(text, "=")
+	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
+		value = value[1 : len(value)-1]
+	}
+	return name, value
+}
+
 // split parts options that each have one name.
 func (o Options) split() (count int32, names, values []*byte) {
 	for _, text := range o {
-		name, value, _ := strings.Cut(text, "=")
-		if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
-			value = value[1 : len(value)-1]
-		}
+		name, value := SplitOption(text)
 		names, values = append(names, cStrings(name)...), append(values, cStrings(value)...)
 	}
 	return int32(len(o)), names, values

@@ -54,5 +54,5 @@ func (s *server) ingest(req *Request) error {
 	}
 	file := s.config.ScratchName(req.ID)
 	defer os.Remove(file)
-	return s.db.Ingest(s.config.family(req.Entries[0].Family), req.Entries, file)
+	return s.db.Ingest(s.config.Family(req.Entries[0].Family), req.Entries, file)
 }

@@ -35,7 +35,7 @@ func (s *server) read(req *Request, reply *Reply) error {
 		default:
 			keys := req.Range
 			if keys.SamePrefix {
-				reply.Prefix = extractPrefix(s.config.family(reply.Names[0]).Options, max(keys.Seek, keys.Prefix))
+				reply.Prefix = extractPrefix(s.config.Family(reply.Names[0]).Options, max(keys.Seek, keys.Prefix))
 				keys.SamePrefix = reply.Prefix != ""
 			}
 			reply.Entries, err = r.Scan(reply.Names, keys)

@@ -99,7 +99,7 @@ func (s *server) do(req *Request, reply *Reply) error {
 	}
 	switch req.Action {
 	case CreateFamily:
-		return s.db.CreateFamily(s.config.family(families[0]))
+		return s.db.CreateFamily(s.config.Family(families[0]))
 	case DropFamily:
 		return s.db.DropFamily(families[0])
 	case Prepare:

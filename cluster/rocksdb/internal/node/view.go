@@ -79,7 +79,7 @@ func (s *server) reopen() error {
 		}
 		opening.Families = nil
 		for _, name := range names {
-			opening.Families = append(opening.Families, s.config.family(name))
+			opening.Families = append(opening.Families, s.config.Family(name))
 		}
 	}
 	if s.config.Create {
@@ -94,7 +94,8 @@ func (s *server) reopen() error {
 	return err
 }
 
-func (c Config) family(name string) capi.Family {
+// Family returns the options of a column family.
+func (c Config) Family(name string) capi.Family {
 	for _, f := range c.Families {
 		if f.Name == name {
 			return f
