@@ -42,8 +42,9 @@ func (fs *families) mention(name string) (*family, error) {
 	return (*fs)[len(*fs)-1], nil
 }
 
-func (fs families) has(name string) bool {
-	return slices.ContainsFunc(fs, func(f *family) bool { return f.name == name })
+// startWithEmptyName reports whether the first open makes a family with no name, which later releases refuse.
+func (fs families) startWithEmptyName() bool {
+	return slices.ContainsFunc(fs, func(f *family) bool { return f.name == "" && !f.later })
 }
 
 // find is exact, since a key's letter case matters.

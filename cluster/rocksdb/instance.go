@@ -84,7 +84,7 @@ func (p *plan) nodeConfig(m *member, dir string) (c node.Config) {
 	case follower:
 		c.Mode = capi.AsFollower
 	case reader:
-		c.Mode = capi.AsReader
+		c.Mode = p.readerMode(m)
 	}
 	for _, f := range p.families {
 		c.Families = append(c.Families, capi.Family{Name: f.name, Options: m.familyOptions(p, f.name).texts()})

@@ -22,7 +22,7 @@ func (p *plan) readBack(ctx context.Context) (caveats []string, err error) {
 	var misread rejections
 	for _, m := range p.lives() {
 		meetsCorruption := p.corruptsTables && m.Role == secondary
-		if len(m.allOptions(p)) == 0 && !meetsCorruption && !p.families.has("") { // later releases refuse that name
+		if len(m.allOptions(p)) == 0 && !meetsCorruption && !p.families.startWithEmptyName() {
 			continue
 		}
 		inForce, err := p.tryOptions(ctx, m)
@@ -57,6 +57,9 @@ func unique(texts []string) []string { return slices.Compact(slices.Sorted(slice
 func (p *plan) tryOptions(ctx context.Context, m *member) (optionsFile, error) {
 	config := p.nodeConfig(m, "")
 	trial := node.Trial{Opening: capi.Opening{Options: append(config.Options, createOptions), Families: config.Families}}
+	if !p.families.startWithEmptyName() { // the step that makes it has an outcome of its own
+		trial.Families = slices.DeleteFunc(trial.Families, func(f capi.Family) bool { return f.Name == "" })
+	}
 	// Only the primary writes, but nodes that have its options can share its trial.
 	if reflect.DeepEqual(m.allOptions(p), p.members[0].allOptions(p)) {
 		trial.Writes = p.durabilities
@@ -103,7 +106,9 @@ func (m *member) compareOptions(p *plan, file optionsFile) (all []comparison) {
 	ofDatabase := func(name string) bool { _, ok := db[name]; return ok }
 	add(m.dbOptions(p), db, func(name string) bool { return !ofDatabase(name) })
 	for _, f := range p.families {
-		add(m.familyOptions(p, f.name), fields(file.families[f.name]), ofDatabase)
+		if inForce, tried := file.families[f.name]; tried {
+			add(m.familyOptions(p, f.name), fields(inForce), ofDatabase)
+		}
 	}
 	return all
 }

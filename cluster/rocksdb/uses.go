@@ -93,6 +93,14 @@ func (p *plan) primaryMode() capi.Mode {
 	return capi.AsPrimary
 }
 
+// readerMode names column families only if the steps need that.
+func (p *plan) readerMode(m *member) capi.Mode {
+	if len(p.families) > 1 || slices.Contains(p.nodeNeeds[m.Name], capi.BatchedGet) {
+		return capi.AsReader
+	}
+	return capi.AsPlainReader
+}
+
 // admitNames requires an earlier step to have made each snapshot, copy and transaction that a step names.
 func (p *plan) admitNames(req cluster.Request, o node.Request) error {
 	steps, params := p.steps, req.Params

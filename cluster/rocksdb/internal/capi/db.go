@@ -41,10 +41,19 @@ const (
 	AsSecondary
 	AsFollower
 	AsReader
+	// AsPlainReader names no column families, as most programs with only the default one do.
+	// RocksDB then reads a fully compacted database through code of its own.
+	AsPlainReader
 )
 
 // Primary reports whether the mode is one that writes.
 func (m Mode) Primary() bool { return m < AsSecondary }
+
+// Reader reports whether the mode is a read-only one.
+func (m Mode) Reader() bool { return m >= AsReader }
+
+// noHandle stands for the default family of a plain reader, which is read by the calls that take none.
+const noHandle = ^ptr(0)
 
 // Family is a column family to open or create.
 type Family struct {
@@ -86,12 +95,18 @@ func (l *Library) ListFamilies(data string) (names []string, err error) {
 	return names, err
 }
 
-// Open opens a database. A follower opens its first family alone.
+// Open opens a database. A follower or a plain reader opens its first family alone.
 func (l *Library) Open(o Opening) (*DB, error) {
 	db := &DB{Library: l, mode: o.Mode, families: map[string]ptr{}, prepared: map[string]ptr{}}
 	if o.Mode == AsFollower {
 		return db, l.withOptions([]Options{slices.Concat(o.Families[0].Options, o.Options)}, func(made []ptr) error {
 			return db.openFollower(made[0], o)
+		})
+	}
+	if o.Mode == AsPlainReader {
+		db.families[DefaultFamily] = noHandle
+		return db, l.withOptions([]Options{slices.Concat(o.Families[0].Options, o.Options)}, func(made []ptr) error {
+			return l.try(func(e cerr) { db.db = l.c.OpenPlain(made[0], o.Data, false, e) })
 		})
 	}
 	sets := []Options{o.Options}
@@ -150,7 +165,9 @@ func (db *DB) Close() {
 		_ = db.DropSnapshot(id)
 	}
 	for _, handle := range db.families {
-		db.c.DestroyFamily(handle)
+		if handle != noHandle {
+			db.c.DestroyFamily(handle)
+		}
 	}
 	for _, txn := range db.prepared {
 		db.txn.Destroy(txn)
@@ -276,7 +293,8 @@ func (db *DB) Compact(families []string, from, to string, bottommost Bottommost)
 func (db *DB) Property(name string) (sum int64) {
 	for _, handle := range db.families {
 		var value uint64
-		if db.c.Property(db.db, handle, name, &value) == 0 {
+		if handle == noHandle && db.c.PlainProperty(db.db, name, &value) == 0 ||
+			handle != noHandle && db.c.Property(db.db, handle, name, &value) == 0 {
 			sum += int64(value)
 		}
 	}

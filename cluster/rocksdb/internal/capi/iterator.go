@@ -101,6 +101,8 @@ func (r *Reader) iterate(families []string, keys Range, use func(family string, 
 	switch {
 	case r.txn != 0:
 		iterators = []ptr{db.txn.NewIter(r.txn, r.options, handles[0])}
+	case handles[0] == noHandle:
+		iterators[0] = db.c.PlainIter(db.db, r.options)
 	case len(handles) == 1:
 		iterators[0] = db.c.NewIter(db.db, r.options, handles[0])
 	default:

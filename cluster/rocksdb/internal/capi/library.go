@@ -68,6 +68,7 @@ type coreCalls struct {
 	Open          func(ptr, string, int32, []*byte, []ptr, []ptr, cerr) ptr         `c:"open_column_families"`
 	OpenSecondary func(ptr, string, string, int32, []*byte, []ptr, []ptr, cerr) ptr `c:"open_as_secondary_column_families"`
 	OpenReadOnly  func(ptr, string, int32, []*byte, []ptr, []ptr, bool, cerr) ptr   `c:"open_for_read_only_column_families"`
+	OpenPlain     func(ptr, string, bool, cerr) ptr                                 `c:"open_for_read_only"`
 	CatchUp       func(ptr, cerr)                                                   `c:"try_catch_up_with_primary"`
 	Close         func(ptr)                                                         `c:"close"`
 
@@ -86,26 +87,30 @@ type coreCalls struct {
 	BatchDeleteRange  func(ptr, ptr, string, int, string, int) `c:"writebatch_delete_range_cf"`
 	Write             func(ptr, ptr, ptr, cerr)                `c:"write"`
 
-	Get         func(ptr, ptr, ptr, string, int, *int, cerr) *byte `c:"get_cf"`
-	MultiGet    multiGetCall                                       `c:"multi_get_cf"`
-	NewIters    func(ptr, ptr, []ptr, []ptr, int, cerr)            `c:"create_iterators"`
-	NewIter     func(ptr, ptr, ptr) ptr                            `c:"create_iterator_cf"`
-	Seek        func(ptr, string, int)                             `c:"iter_seek"`
-	SeekForPrev func(ptr, string, int)                             `c:"iter_seek_for_prev"`
-	SeekToFirst func(ptr)                                          `c:"iter_seek_to_first"`
-	SeekToLast  func(ptr)                                          `c:"iter_seek_to_last"`
-	Prev        func(ptr)                                          `c:"iter_prev"`
-	Valid       func(ptr) uint8                                    `c:"iter_valid"`
-	Next        func(ptr)                                          `c:"iter_next"`
-	IterKey     func(ptr, *int) *byte                              `c:"iter_key"`
-	IterValue   func(ptr, *int) *byte                              `c:"iter_value"`
-	IterError   func(ptr, cerr)                                    `c:"iter_get_error"`
-	DestroyIter func(ptr)                                          `c:"iter_destroy"`
+	Get           func(ptr, ptr, ptr, string, int, *int, cerr) *byte           `c:"get_cf"`
+	MultiGet      multiGetCall                                                 `c:"multi_get_cf"`
+	PlainGet      func(ptr, ptr, string, int, *int, cerr) *byte                `c:"get"`
+	PlainMultiGet func(ptr, ptr, int, []*byte, []int, []*byte, []int, []*byte) `c:"multi_get"`
+	PlainIter     func(ptr, ptr) ptr                                           `c:"create_iterator"`
+	NewIters      func(ptr, ptr, []ptr, []ptr, int, cerr)                      `c:"create_iterators"`
+	NewIter       func(ptr, ptr, ptr) ptr                                      `c:"create_iterator_cf"`
+	Seek          func(ptr, string, int)                                       `c:"iter_seek"`
+	SeekForPrev   func(ptr, string, int)                                       `c:"iter_seek_for_prev"`
+	SeekToFirst   func(ptr)                                                    `c:"iter_seek_to_first"`
+	SeekToLast    func(ptr)                                                    `c:"iter_seek_to_last"`
+	Prev          func(ptr)                                                    `c:"iter_prev"`
+	Valid         func(ptr) uint8                                              `c:"iter_valid"`
+	Next          func(ptr)                                                    `c:"iter_next"`
+	IterKey       func(ptr, *int) *byte                                        `c:"iter_key"`
+	IterValue     func(ptr, *int) *byte                                        `c:"iter_value"`
+	IterError     func(ptr, cerr)                                              `c:"iter_get_error"`
+	DestroyIter   func(ptr)                                                    `c:"iter_destroy"`
 
-	Flush    func(ptr, ptr, ptr, cerr)                   `c:"flush_cf"`
-	FlushWAL func(ptr, bool, cerr)                       `c:"flush_wal"`
-	Compact  func(ptr, ptr, ptr, *byte, int, *byte, int) `c:"compact_range_cf_opt"`
-	Property func(ptr, ptr, string, *uint64) int32       `c:"property_int_cf"`
+	Flush         func(ptr, ptr, ptr, cerr)                   `c:"flush_cf"`
+	FlushWAL      func(ptr, bool, cerr)                       `c:"flush_wal"`
+	Compact       func(ptr, ptr, ptr, *byte, int, *byte, int) `c:"compact_range_cf_opt"`
+	PlainProperty func(ptr, string, *uint64) int32            `c:"property_int"`
+	Property      func(ptr, ptr, string, *uint64) int32       `c:"property_int_cf"`
 
 	LiveFiles    func(ptr) ptr           `c:"livefiles"`
 	FileCount    func(ptr) int32         `c:"livefiles_count"`

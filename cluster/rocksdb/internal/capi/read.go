@@ -82,6 +82,8 @@ func (r *Reader) Get(family, key string) (found []Entry, err error) {
 			value = db.txn.GetForUpdate(r.txn, r.options, handles[0], key, len(key), &size, true, e)
 		case r.txn != 0:
 			value = db.txn.Get(r.txn, r.options, handles[0], key, len(key), &size, e)
+		case handles[0] == noHandle:
+			value = db.c.PlainGet(db.db, r.options, key, len(key), &size, e)
 		default:
 			value = db.c.Get(db.db, r.options, handles[0], key, len(key), &size, e)
 		}
@@ -121,6 +123,8 @@ func (r *Reader) MultiGet(entries []Entry) ([]Lookup, error) {
 	}
 	keys, values, sizes, errs, pinned := cStrings(texts...), make([]*byte, n), make([]int, n), make([]*byte, n), make([]ptr, n)
 	switch {
+	case families[0] == noHandle:
+		db.c.PlainMultiGet(db.db, r.options, n, keys, keySizes, values, sizes, errs)
 	case r.Batched:
 		db.batched.MultiGet(db.db, r.options, families[0], n, keys, keySizes, pinned, errs, false)
 	case r.txn != 0:

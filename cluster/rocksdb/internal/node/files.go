@@ -4,8 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 )
 
 // Copy is a checkpoint or a backup.
@@ -15,7 +13,7 @@ type Copy struct {
 }
 
 func (s *server) makeCopy(req *Request, reply *Reply) error {
-	if s.config.Mode == capi.AsReader { // it cannot keep the primary from deleting files
+	if s.config.Mode.Reader() { // it cannot keep the primary from deleting files
 		defer func() { reply.Overlapped = s.files != fileState(s.config.Data) }()
 	}
 	if err := os.MkdirAll(s.config.Scratch, 0o777); err != nil {

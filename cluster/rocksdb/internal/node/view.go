@@ -52,7 +52,7 @@ func (s *server) open(req *Request, reply *Reply) (err error) {
 	if err == nil && !reply.Overlapped {
 		s.view.CaughtUp = req.At
 	}
-	if s.config.Mode == capi.AsReader {
+	if s.config.Mode.Reader() {
 		s.moment, s.files = cmp.Or(req.Moment, Moment{ID: req.ID, At: req.At}), fileState(s.config.Data)
 	}
 	reply.View = s.view

@@ -1,0 +1,11 @@
+about: A transaction's iterator shows the transaction's own writes past its upper bound.
+system: rocksdb
+cluster: {secondaries: 0}
+steps:
+  - begin primary txn=t
+  - batch primary a b z txn=t
+  - scan primary to=m txn=t
+known:
+  - releases: "< 8.7.0"
+    finds: [malformed-read]
+    link: https://github.com/facebook/rocksdb/pull/11680
