@@ -44,7 +44,8 @@ type Space struct {
 // correct system.
 //
 // Its steps are templates. {NAME} stands for a word of that name, the same one
-// throughout a move, and {other-NAME} for a different one.
+// throughout a move, and {other-NAME} for a different one. {later-NAME} comes
+// after it in the pool, and is as often near as far.
 type Theme struct {
 	Weight int
 	// Settings, checks among them, are in each of its cases.
@@ -98,6 +99,8 @@ type Move struct {
 	// Needs must be true, and Unless false, for the move to be taken. It makes
 	// Gives true and Takes false.
 	Needs, Unless, Gives, Takes string
+	// Burst, unless 0, is the most times in a row that it is taken, with new words each time.
+	Burst int
 	// Then follows at once.
 	Then []string
 	// Undo follows a few moves later, and makes Gives false again.

@@ -2,8 +2,9 @@ package rocksdb
 
 import (
 	"fmt"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"sync"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 )

@@ -7,6 +7,8 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 )
 
+// This file has the themes with a secondary or a follower, and space_primary.go the others.
+
 // The facts that moves and words depend on.
 const (
 	haveTable = "a table was written"
@@ -23,11 +25,13 @@ const (
 func (p *plan) Space(want cluster.Want) cluster.Space {
 	space := cluster.Space{
 		Themes: []cluster.Theme{
-			secondaryTheme(30, "secondary-0"),
-			damaged(secondaryTheme(30, "secondary-0")),
+			secondaryTheme(22, "secondary-0"),
+			damaged(secondaryTheme(22, "secondary-0")),
 			secondaryTheme(2, "secondary-0", "secondary-1"),
 			damaged(secondaryTheme(2, "secondary-0", "secondary-1")),
 			followerTheme(),
+			tableTheme(), levelTheme(), mergeTheme(), logTheme(), readerTheme(), restoreTheme(),
+			transactionTheme("optimistic=false"), transactionTheme("optimistic=true"),
 		},
 		// With these an open starts fewer threads, and a WAL does not reserve 70 MB.
 		SearchSettings: []string{
@@ -38,15 +42,16 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 			{From: "compact", To: "flush"}, {From: "power-cut"}, {From: "kill"}, {From: "restart", To: "reopen"},
 			{From: "reopen secondary", To: "catch-up"}, {From: "reopen primary", To: "flush", Beside: true},
 			{From: "hide", To: "remove"}, {From: "truncate", To: "remove"}, {From: "corrupt", To: "remove"},
+			{From: "ingest", To: "batch"}, {From: "cas", To: "put"}, {From: "backup", To: "checkpoint"},
 		},
-		Counts:  map[string]string{secondary: "secondaries", follower: "followers"},
+		Counts:  map[string]string{secondary: "secondaries", follower: "followers", reader: "readers"},
 		Unasked: []string{"flush primary"},
 	}
-	// These are rare, since such a case and the one after it each start new nodes.
+	// These are rare, since a node whose calls are intercepted is slower.
 	if want.CanIntercept(context.Background()) == nil {
-		space.Themes = append(space.Themes, powerCutTheme(), failedCallTheme())
+		space.Themes = append(space.Themes, powerCutTheme(), failedCallTheme(), recoveryTheme(), readErrorTheme())
 	}
-	p.dropUnknownTunings(space)
+	p.fitToLibrary(space)
 	return space
 }
 
@@ -106,6 +111,10 @@ func secondaryTheme(weight int, readers ...string) cluster.Theme {
 	t.Moves = append(t.Moves, []cluster.Move{
 		{Step: "catch-up {reader}", Weight: 25, ReadBack: true},
 		{Step: "flush primary {family}", Weight: 10, Share: 0.3},
+		{Step: "delete-range primary x z", Weight: 6, Share: 0.15},
+		{Step: "ingest primary {key}", Weight: 8, Share: 0.1, Unless: inDoubt, Gives: haveTable},
+		{Step: "multi-get {reader} {key} {other-key}", Weight: 8, Share: 0.2},
+		{Step: "scan {reader} reverse=true", Weight: 8, Share: 0.1},
 		{Step: "create-family primary late", Weight: 15, Share: 0.3, Unless: haveLate, Gives: haveLate},
 		// A transaction cannot commit to a family that is gone.
 		{Step: "drop-family primary late", Weight: 3, Share: 0.3, Needs: haveLate, Takes: haveLate, Unless: inDoubt},
@@ -146,14 +155,16 @@ func followerTheme() cluster.Theme {
 	return t
 }
 
+func usualChecks() []string {
+	return []string{"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", atomicCheck}
+}
+
 // primaryTheme has what does not depend on the sort of reader.
 func primaryTheme(readers ...string) cluster.Theme {
 	return cluster.Theme{
 		Length: 13, Races: 0.15,
-		Settings: []string{
-			"checks.staleness=catch-up", "checks.lost-reads=true", "checks.monotonic=true", "checks.views-agree=true", atomicCheck,
-		},
-		Tunings: tunings(shares{logs: 0.08, memtables: 0.05, tables: 0.01, files: 0.01}, false),
+		Settings: usualChecks(),
+		Tunings:  tunings(shares{logs: 0.08, memtables: 0.05, tables: 0.01, files: 0.01}, false),
 		Pools: []cluster.Pool{
 			{Name: "reader", Words: words(readers...)},
 			{Name: "stray", Words: words("000900.log", "000900.sst", "000900.dbtmp", "MANIFEST-000900")},

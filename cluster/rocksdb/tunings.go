@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 )
 
 // area is a part of the library. A theme draws the options of its own areas often, and the rest seldom.
@@ -60,7 +61,7 @@ const (
 // libraryOptions has the values that make a small database behave like a large one.
 // None of them changes what RocksDB promises, but for those that promises.go knows.
 var libraryOptions = []libraryOption{
-	{area: tables, name: "prefix_extractor", values: "fixed:1 fixed:2 fixed:3 fixed:4 capped:3 capped:4"},
+	{area: tables, name: "prefix_extractor", values: "fixed:1 fixed:2 fixed:3 fixed:4 capped:3"},
 	{area: tables, name: table + "filter_policy", values: "bloomfilter:10:false bloomfilter:4:false ribbonfilter:10"},
 	{area: tables, name: table + "whole_key_filtering", values: "false", with: aPrefix + " " + aFilter},
 	{area: tables, name: table + "partition_filters", values: "true",
@@ -72,7 +73,7 @@ var libraryOptions = []libraryOption{
 	{area: tables, name: table + "metadata_block_size", values: "32 256"},
 	{area: tables, name: table + "data_block_index_type", values: "kDataBlockBinaryAndHash"},
 	{area: tables, name: table + "block_restart_interval", values: "1 3"},
-	{area: tables, name: table + "index_block_restart_interval", values: "4"},
+	{area: tables, name: table + "index_block_restart_interval", values: "4", unless: table + "index_type=kHashSearch"},
 	{area: tables, name: table + "format_version", values: "2 3 4 5"},
 	{area: tables, name: table + "cache_index_and_filter_blocks", values: "true"},
 	{area: files, name: table + "no_block_cache", values: "true", unless: table + "cache_index_and_filter_blocks"},
@@ -169,8 +170,9 @@ func tunings(often shares, alone bool) (all []cluster.Tuning) {
 	return all
 }
 
-// dropUnknownTunings leaves a space only the options that the plan's library knows.
-func (p *plan) dropUnknownTunings(space cluster.Space) {
+// fitToLibrary leaves a space only the options that the plan's library knows, and
+// makes a fact of each feature that the library has.
+func (p *plan) fitToLibrary(space cluster.Space) {
 	var asked options
 	for _, o := range libraryOptions {
 		for value := range strings.FieldsSeq(o.values) {
@@ -185,7 +187,12 @@ func (p *plan) dropUnknownTunings(space cluster.Space) {
 	for i, o := range asked {
 		unknown[optionPath+o.String()] = found.Objections[i] != ""
 	}
-	for _, theme := range space.Themes {
+	for t, theme := range space.Themes {
+		for _, feature := range []capi.Feature{capi.BatchedGet, capi.AsyncIO} {
+			if found.Missing[feature] == "" {
+				space.Themes[t].Facts = append(space.Themes[t].Facts, string(feature))
+			}
+		}
 		for i := range theme.Tunings {
 			theme.Tunings[i].Choices = slices.DeleteFunc(theme.Tunings[i].Choices, func(choice string) bool { return unknown[choice] })
 		}

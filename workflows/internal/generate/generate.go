@@ -66,7 +66,7 @@ func check(t cluster.Theme, rules grammar.Grammar) error {
 	}
 	for _, template := range templates {
 		for _, name := range names(template) {
-			if !slices.ContainsFunc(t.Pools, func(p cluster.Pool) bool { return p.Name == strings.TrimPrefix(name, other) }) {
+			if !slices.ContainsFunc(t.Pools, func(p cluster.Pool) bool { return p.Name == poolOf(name) }) {
 				return fmt.Errorf("the system declares %q, but no words for {%s}", template, name)
 			}
 		}
@@ -202,6 +202,12 @@ func (c *caseBuilder) draw(fits func(cluster.Move) bool) (m cluster.Move, steps 
 func (c *caseBuilder) move() {
 	m, steps, b := c.draw(func(cluster.Move) bool { return true })
 	c.steps = append(c.steps, steps...)
+	if m.Burst > 0 {
+		for range c.random.IntN(m.Burst) {
+			_, steps, _ := c.draw(func(again cluster.Move) bool { return again.Step == m.Step && again.Burst == m.Burst })
+			c.steps = append(c.steps, steps...)
+		}
+	}
 	if c.facts[m.Gives] = true; m.Takes != "" {
 		c.facts[m.Takes] = false
 	}
@@ -232,15 +238,15 @@ func (c *caseBuilder) race() {
 }
 
 func (c *caseBuilder) undoDue(moves int) {
-	var later []undo
+	var pending []undo
 	for _, u := range c.undos {
 		if u.in -= moves; u.in > 0 {
-			later = append(later, u)
+			pending = append(pending, u)
 			continue
 		}
 		if c.steps = append(c.steps, u.steps...); u.fact != "" {
 			c.facts[u.fact] = false
 		}
 	}
-	c.undos = later
+	c.undos = pending
 }

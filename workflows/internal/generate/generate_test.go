@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +54,28 @@ func TestCasesFollowTheDeclaration(t *testing.T) {
 	}
 	if withFlush < 50 || withFlush > 120 {
 		t.Errorf("%d of 200 cases flush; want nearly half", withFlush)
+	}
+}
+
+func TestABurstRepeatsAMoveWithWordsInOrder(t *testing.T) {
+	g, err := New(&tree.Node{Kind: tree.Map}, cluster.Space{Themes: []cluster.Theme{{
+		Weight: 1, Length: 1,
+		Pools: []cluster.Pool{{Name: "key", Words: []cluster.Word{{Text: "a"}, {Text: "b"}, {Text: "c"}}}},
+		Moves: []cluster.Move{{Step: "flush n {later-key} {key}", Weight: 1, Burst: 4}},
+	}}}, rules, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pairs, longest := map[string]bool{}, 0
+	for n := range int64(200) {
+		steps := g.Case(1, n, nil).Steps
+		for _, s := range steps {
+			pairs[s.Args[2]+s.Args[1]] = true
+		}
+		longest = max(longest, len(steps))
+	}
+	if got := slices.Sorted(maps.Keys(pairs)); !slices.Equal(got, []string{"ab", "ac", "bc"}) || longest != 4 {
+		t.Errorf("the pairs are %v, and the longest burst is %d", got, longest)
 	}
 }
 

@@ -2,14 +2,21 @@ package generate
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
-// other, before a name, asks for a different word of the same pool.
-const other = "other-"
+// Before a name, other asks for a different word of the same pool, and later for one after it.
+const (
+	other = "other-"
+	later = "later-"
+)
+
+func poolOf(name string) string { return strings.TrimPrefix(strings.TrimPrefix(name, other), later) }
 
 // binding is the word that each name stands for.
 type binding map[string]string
@@ -24,12 +31,14 @@ func names(template string) (all []string) {
 
 // choices returns the words that a name can stand for now.
 func (c *caseBuilder) choices(name string, b binding) (words []string) {
-	pool, isOther := strings.CutPrefix(name, other)
-	taken := b[other+pool]
-	if isOther {
-		taken = b[pool]
+	pool := poolOf(name)
+	all, taken := c.pools[pool], b[pool]
+	if name == pool {
+		taken = b[other+pool]
+	} else if name == later+pool {
+		all = all[1+slices.IndexFunc(all, func(w cluster.Word) bool { return w.Text == taken }):]
 	}
-	for _, w := range c.pools[pool] {
+	for _, w := range all {
 		if c.facts[w.Needs] && w.Text != taken {
 			words = append(words, w.Text)
 		}
@@ -40,11 +49,18 @@ func (c *caseBuilder) choices(name string, b binding) (words []string) {
 // bind picks a word for each name, or returns nil if one has none.
 func (c *caseBuilder) bind(templates []string) binding {
 	b := binding{}
-	for _, name := range names(strings.Join(templates, " ")) {
-		if b[name] == "" {
+	all := names(strings.Join(templates, " "))
+	for _, isLater := range []bool{false, true} {
+		for _, name := range all {
+			if b[name] != "" || strings.HasPrefix(name, later) != isLater {
+				continue
+			}
 			words := c.choices(name, b)
 			if words == nil {
 				return nil
+			}
+			if isLater {
+				words = words[:min(len(words), 1<<c.random.IntN(bits.Len(uint(len(words)))+1))]
 			}
 			b[name] = words[c.random.IntN(len(words))]
 		}

@@ -91,7 +91,7 @@ func (g Grammar) Resolved(d scenario.Draft) scenario.Draft {
 
 // Reads reports whether a line only reads.
 func Reads(s scenario.Step) bool {
-	return s.Verb == string(history.Get) || s.Verb == string(history.Scan) || s.Verb == "await"
+	return slices.Contains([]history.Kind{history.Get, history.Scan, "multi-get", "iterate", "await"}, history.Kind(s.Verb))
 }
 
 // Keys returns the keys that a line names.

@@ -125,7 +125,7 @@ func reversedOrHalved(b scenario.Step) []scenario.Step {
 func (r *search) dropOtherKeys() {
 	aside := func(s scenario.Step) bool {
 		keys := r.Grammar.Keys(s)
-		return keys != nil && !slices.Contains(keys, r.best.Finding.Key)
+		return keys != nil && !slices.Contains(keys, r.best.Finding.Key) && !slices.ContainsFunc(keys, keyRange.MatchString)
 	}
 	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return grammar.Reads(s) && aside(s) }))
 	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return s.Verb == string(history.Scan) }))
@@ -194,13 +194,17 @@ func (r *search) simplifyLines() {
 			offer(plainer.Verb, plainer.Args, nil)
 		}
 		v, operation := r.Grammar.Verb(s.Verb)
-		if r.Grammar.Ingredient(s) != "" && r.Grammar.Keys(s) != nil {
+		if r.Grammar.Ingredient(s) != "" && r.Grammar.Keys(s) != nil && !grammar.Reads(s) {
 			offer(string(history.Put), []string{s.Args[0], "other"}, nil) // it may matter only as a write
 		}
+		if get, _ := r.Grammar.Verb(string(history.Get)); grammar.Reads(s) && v.Operands != cluster.Key && r.best.Finding.Key != "" {
+			offer(get.Name, []string{s.Args[0], r.best.Finding.Key}, slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool {
+				named := func(q cluster.Param) bool { return q.Name == p.Name }
+				return slices.ContainsFunc(v.Params, named) && !slices.ContainsFunc(get.Params, named)
+			}))
+		}
 		switch keys := r.Grammar.Keys(s); {
-		case v.Operands == cluster.Prefix && r.best.Finding.Key != "":
-			offer(string(history.Get), []string{s.Args[0], r.best.Finding.Key}, s.Params)
-		case s.Verb == string(history.Delete), s.Verb == string(history.Batch) && len(keys) == 1:
+		case s.Verb == string(history.Delete), s.Verb == string(history.Batch) && len(keys) == 1 && !keyRange.MatchString(keys[0]):
 			offer(string(history.Put), []string{s.Args[0], keys[0]}, s.Params)
 			if s.Args[1] != keys[0] {
 				offer(string(history.Delete), []string{s.Args[0], keys[0]}, s.Params)
@@ -290,7 +294,7 @@ func (r *search) renameKeys() {
 	for _, key := range slices.Concat([]string{r.best.Finding.Key}, r.words(r.Grammar.Keys)) {
 		used := r.words(r.Grammar.Keys)
 		free := slices.IndexFunc(plainKeys, func(plain string) bool { return !slices.Contains(used, plain) })
-		if free >= 0 && slices.Contains(used, key) && !slices.Contains(plainKeys, key) {
+		if free >= 0 && !keyRange.MatchString(key) && slices.Contains(used, key) && !slices.Contains(plainKeys, key) {
 			r.accept(swapped(r.best.Draft, key, plainKeys[free]))
 		}
 	}

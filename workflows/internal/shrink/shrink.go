@@ -54,7 +54,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &search{Shrinker: s, ctx: ctx, stop: stop, best: f, attempts: 1, rejected: map[string]int{}}
-	passes := []func(){r.renumberNodes, r.dropIngredients, r.usePlainerVerbs, r.openBlocks, r.dropOtherKeys, r.dropLines, r.simplifyLines, r.halveNumbers, r.renameKeys, r.dropNodes, r.replayAsScript}
+	passes := []func(){r.renumberNodes, r.dropIngredients, r.usePlainerVerbs, r.openBlocks, r.dropOtherKeys, r.dropLines, r.narrowRanges, r.simplifyLines, r.halveNumbers, r.renameKeys, r.dropNodes, r.replayAsScript}
 	if f.Symptom.ExpectsTrouble() {
 		passes = []func(){r.dropReads}
 	} else {
