@@ -76,7 +76,7 @@ func (p *plan) Admit(req cluster.Request) error {
 	}
 	o := order(req)
 	req.Role = p.targets(req)[0].Role // a workload names only the node
-	if err := cmp.Or(checkDefined(req, o), p.noteUses(req, o), p.admitNames(req, o)); err != nil {
+	if err := cmp.Or(checkDefined(req, o), p.admitBesideData(req, o), p.noteUses(req, o), p.admitNames(req, o)); err != nil {
 		return err
 	}
 	p.noteNeeds(req, o)

@@ -26,7 +26,11 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	case node.Open, node.SetOptions:
 		return r.changeOptions(ctx, in, o, req)
 	case node.CatchUp:
-		return r.catchUp(ctx, in, o)
+		reply := r.catchUp(ctx, in, o)
+		if req.Due == nil {
+			r.checkExisting(ctx, in, &reply)
+		}
+		return reply
 	case node.Snapshot, node.DropSnapshot:
 		return r.snapshot(ctx, in, o)
 	case node.MakeCopy:
@@ -58,6 +62,10 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 		r.writes.flushed(o.At, o.Families)
 		r.durability.flushed(o.At, o.Families)
 		r.promises.flushed(o.At, o.Families)
+	case node.Compact:
+		if req.Due == nil {
+			r.checkExisting(ctx, in, &reply)
+		}
 	case node.FlushWAL:
 		r.writes.walFlushed(o.At)
 	case node.Stats:
@@ -90,7 +98,7 @@ var writingActions = []node.Action{node.Write, node.Ingest, node.Swap, node.Comm
 
 // send makes the call and classifies its outcome.
 func (r *running) send(ctx context.Context, in *instance, o node.Request, over func()) (node.Reply, cluster.Reply) {
-	answer, err := in.call(ctx, o, over)
+	answer, err := r.existing.call(ctx, in, o, over)
 	reply := cluster.Reply{Outcome: history.OK, Error: answer.Error, Inside: answer.Inside, Counters: answer.Counters}
 	switch {
 	case errors.Is(err, errDown):
@@ -236,6 +244,7 @@ func (r *running) open(ctx context.Context, in *instance, o node.Request) (reply
 	} else {
 		_, reply = r.send(ctx, in, o, nil)
 	}
+	r.checkExisting(ctx, in, &reply)
 	return reply
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-const openTimeout = time.Minute
+func (p *plan) openTimeout() time.Duration { return time.Minute + p.data.extraTime }
 
 // running is a started cluster.
 type running struct {
@@ -32,6 +32,7 @@ type running struct {
 	promises   *promises
 	drops      *drops
 	singles    singles
+	existing   *existingKeys
 
 	snapshots    named[node.Moment]
 	copies       named[savedCopy]
@@ -78,6 +79,9 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 	}
 	err := r.openFirst(ctx, r.instances[0])
 	if err == nil {
+		err = r.learnExisting(ctx)
+	}
+	if err == nil {
 		for _, in := range r.instances[1:] {
 			opens.Go(func() error { return r.openFirst(ctx, in) })
 		}
@@ -90,7 +94,7 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 }
 
 func (r *running) openFirst(ctx context.Context, in *instance) error {
-	ctx, cancel := r.env.Recorder.WithTimeout(ctx, openTimeout, context.DeadlineExceeded)
+	ctx, cancel := r.env.Recorder.WithTimeout(ctx, r.plan.openTimeout(), context.DeadlineExceeded)
 	defer cancel()
 	if in.link.Load() == nil {
 		if err := in.connect(ctx); err != nil {
@@ -119,7 +123,7 @@ func (r *running) instance(name string) *instance {
 func (r *running) Node(name string) cluster.Node { return r.instance(name).node }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
-	ctx, cancel := r.env.Recorder.WithTimeout(ctx, req.Params.Duration("timeout", openTimeout), context.DeadlineExceeded)
+	ctx, cancel := r.env.Recorder.WithTimeout(ctx, req.Params.Duration("timeout", r.plan.openTimeout()), context.DeadlineExceeded)
 	defer cancel()
 	in := r.instance(req.Node)
 	if err := in.connect(ctx); err != nil {

@@ -43,6 +43,11 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instanc
 	if err := os.Mkdir(in.config.Own, 0o777); err != nil {
 		return nil, err
 	}
+	if m.Role == primary {
+		if err := p.copyData(in.config.Data); err != nil {
+			return nil, err
+		}
+	}
 	cmd, err := in.command(m.library)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,8 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	ownLibrary := func(m *member) bool {
 		return m.nodeSettings.Release != "" || m.nodeSettings.Build != "" || m.upgrades != nil
 	}
-	if p.UpgradeFrom+old.plan.UpgradeFrom != "" || slices.ContainsFunc(slices.Concat(p.members, old.plan.members), ownLibrary) {
+	ownStart := func(p *plan) bool { return p.UpgradeFrom != "" || p.Data != "" }
+	if ownStart(p) || ownStart(old.plan) || slices.ContainsFunc(slices.Concat(p.members, old.plan.members), ownLibrary) {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
 	p.shared = old.plan.shared

@@ -28,6 +28,8 @@ type settings struct {
 	Options     optionSet               `yaml:"options"`
 	Families    map[string]optionSet    `yaml:"families"`
 	Nodes       map[string]nodeSettings `yaml:"nodes"`
+	// Data is a folder of the user's, from a copy of which the primary starts.
+	Data cluster.Path `yaml:"data"`
 	// UpgradeFrom is a release, or the path of a build, on which the nodes start.
 	UpgradeFrom string `yaml:"upgrade-from"`
 	// An option that would be refused is left out, or kept if the library takes it.
@@ -46,6 +48,7 @@ type nodeSettings struct {
 type plan struct {
 	settings
 	file     optionsFile
+	data     dataFolder
 	members  []*member
 	families families
 	// needs are the features that the steps ask of the primary.
@@ -94,6 +97,11 @@ func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 	}
 	if err := cmp.Or(p.addMembers(), p.checkUpgradeFrom()); err != nil {
 		return nil, err
+	}
+	if p.Data != "" {
+		if err := p.readDataFolder(); err != nil {
+			return nil, mistake(err, "data")
+		}
 	}
 	if p.OptionsFile != "" {
 		var err error
@@ -151,6 +159,7 @@ func (p *plan) declareFamilies() error {
 		return nil
 	}
 	err := errors.Join(
+		declare(p.data.families, "data"),
 		declare(slices.Sorted(maps.Keys(p.file.families)), "options-file"),
 		declare(slices.Sorted(maps.Keys(p.Families)), "families"))
 	for _, m := range p.members {
@@ -164,7 +173,7 @@ func (p *plan) Layout() cluster.Layout {
 	for _, m := range p.members[1:] {
 		writers[m.Name] = primary
 	}
-	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true}
+	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true}
 }
 
 func (p *plan) nodes() []history.Node {

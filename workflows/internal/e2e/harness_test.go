@@ -105,6 +105,8 @@ func opsOf(t *testing.T, run reports.Run, kind history.Kind) (ops []history.Op) 
 type spy struct {
 	cluster.Runtime
 	nodes sync.Map
+	// dir is the workspace of the latest run.
+	dir string
 	// closing is called while the nodes and their files are still there.
 	closing func()
 }
@@ -115,6 +117,7 @@ type spySandbox struct {
 }
 
 func (s *spy) Open(ctx context.Context, space *cluster.Workspace) (cluster.Sandbox, error) {
+	s.dir = space.Dir
 	sandbox, err := s.Runtime.Open(ctx, space)
 	return spySandbox{sandbox, s}, err
 }

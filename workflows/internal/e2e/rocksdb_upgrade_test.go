@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -62,6 +65,69 @@ func TestSoftwareThatCannotBeHadIsRefusedBeforeTheStart(t *testing.T) {
 		if _, err := tryOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), "system: rocksdb\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v; want %q", text, err, want)
 		}
+	}
+}
+
+// usersData leaves the folder of a database with keys in two families, in an SST and in the WAL.
+func usersData(t *testing.T) (dir string) {
+	t.Helper()
+	r := rocksRunner(t)
+	watcher, dir := &spy{Runtime: r.Runtime}, t.TempDir()
+	watcher.closing = func() {
+		if err := os.CopyFS(dir, os.DirFS(filepath.Join(watcher.dir, "primary"))); err != nil {
+			t.Error(err)
+		}
+	}
+	r.Runtime, r.Releases = watcher, []string{"8.11.4"}
+	expectRun(t, runText(t, r, `
+cluster: {secondaries: 0}
+steps: [load primary keys=5000 prefix=users:, flush primary, put primary last]`), reports.ExitOK)
+	return dir
+}
+
+func contents(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(dir, "*"))
+	all := map[string]string{}
+	for _, file := range files {
+		data, _ := os.ReadFile(file)
+		all[file] = string(data)
+	}
+	return all
+}
+
+func TestAClusterStartsFromACopyOfTheUsersData(t *testing.T) {
+	dir := usersData(t)
+	before := contents(t, dir)
+	runOn := func(steps string) reports.Run {
+		return runText(t, rocksRunner(t), "cluster: {data: "+dir+", upgrade-from: 8.11.4, omit-unsupported: true}\nchecks: {staleness: catch-up}\nsteps: ["+steps+"]")
+	}
+	run := runOn(`put primary k, put primary last, restart primary release=new, compact primary, catch-up secondary-0,
+		scan secondary-0, get primary users:k7, corrupt primary *.sst family=users, reopen primary`)
+	expectRun(t, run, reports.ExitOK)
+	var outcomes []history.Outcome
+	for _, op := range slices.Concat(opsOf(t, run, history.Put), opsOf(t, run, "check-data")) {
+		outcomes = append(outcomes, op.Outcome)
+	}
+	if want := []history.Outcome{history.OK, history.Refused, history.OK, history.OK, history.OK, history.OK}; !slices.Equal(outcomes, want) {
+		t.Errorf("the puts and the checks ended as %v; want %v", outcomes, want)
+	}
+	if !slices.Contains(run.Counters, checker.Counter{Node: "primary", Name: "existing_keys", Value: 5001}) {
+		t.Errorf("the counters are %v", run.Counters)
+	}
+
+	// The old secondary cannot read the SST into which the new primary rewrites the keys.
+	run = runOn(`put primary k, restart primary release=new, reopen primary options=block_based_table_factory={format_version=7},
+		compact primary force=true, reopen primary, catch-up secondary-0`)
+	if expectRun(t, run, reports.ExitViolated, "wrong-outcome"); !strings.Contains(run.Findings[0].Message, "keys of cluster.data") {
+		t.Errorf("the finding is %q", run.Findings[0].Message)
+	}
+	if !maps.Equal(contents(t, dir), before) {
+		t.Error("the user's folder has changed")
+	}
+	_, err := tryOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), "system: rocksdb\ncluster: {data: .}\nsteps: [put primary k]"))
+	if err == nil || !strings.Contains(err.Error(), "my.yaml:2:") || !strings.Contains(err.Error(), "lacks CURRENT") {
+		t.Errorf("a folder with no database gave %v", err)
 	}
 }
 

@@ -1,0 +1,103 @@
+package rocksdb
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// This file copies the user's own data folder, and existing.go watches over the keys in it.
+
+// leastReadRate, in bytes a second, sets how much longer a step may take for the size of the data.
+const leastReadRate = 1 << 20
+
+var optionsFileName = regexp.MustCompile(`^OPTIONS-\d+$`)
+
+// dataFolder is the folder that cluster.data names.
+type dataFolder struct {
+	files    []string
+	families []string
+	// extraTime is added to time-outs, since some steps read or rewrite all of the data.
+	extraTime time.Duration
+}
+
+// readDataFolder also makes the folder's newest OPTIONS file the default for options-file.
+func (p *plan) readDataFolder() error {
+	dir := string(p.Data)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	var newestOptions string
+	var size int64
+	for _, entry := range entries {
+		name := entry.Name()
+		info, err := os.Stat(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		if !info.Mode().IsRegular() || name == "LOCK" || strings.HasPrefix(name, "LOG") {
+			continue
+		}
+		p.data.files, size = append(p.data.files, name), size+info.Size()
+		if optionsFileName.MatchString(name) && cmp.Or(len(name)-len(newestOptions), strings.Compare(name, newestOptions)) > 0 {
+			newestOptions = name
+		}
+	}
+	if !slices.Contains(p.data.files, "CURRENT") || newestOptions == "" {
+		return fmt.Errorf("%s lacks CURRENT or an OPTIONS file; name the folder of a database, or of a checkpoint", dir)
+	}
+	path := filepath.Join(dir, newestOptions)
+	own, err := readOptionsFile(path)
+	p.data.families, p.data.extraTime = slices.Sorted(maps.Keys(own.families)), time.Duration(size/leastReadRate)*time.Second
+	p.OptionsFile = cmp.Or(p.OptionsFile, cluster.File(path))
+	return err
+}
+
+// admitBesideData refuses the steps that would remove existing keys, or stop at one.
+func (p *plan) admitBesideData(req cluster.Request, o node.Request) error {
+	switch {
+	case p.Data == "":
+	case req.Kind == history.DeleteRange, o.Action == node.DropFamily:
+		return cluster.Unsupported("%s could remove keys of cluster.data, which must all survive", req.Kind)
+	case o.Action == node.Walk, o.Range.Limit > 0:
+		return cluster.Unsupported("this %s could stop at a key of cluster.data, which the history does not have", req.Kind)
+	}
+	return nil
+}
+
+// copyData copies, and never links, since faults write to files in place.
+func (p *plan) copyData(to string) error {
+	for _, name := range p.data.files {
+		if err := copyFile(filepath.Join(string(p.Data), name), filepath.Join(to, name)); err != nil {
+			return fmt.Errorf("copying cluster.data, which must not be in use: %w", err)
+		}
+	}
+	return nil
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
