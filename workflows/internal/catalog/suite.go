@@ -40,12 +40,16 @@ type Entry struct {
 	Repeat  int      `yaml:"repeat"`
 	Expect  string   `yaml:"expect"`
 	Finds   []string `yaml:"finds"`
+	// FixedIn, if set, is a release on which each scenario is also run, and must hold.
+	FixedIn string `yaml:"fixed-in"`
 	// Question, if set, is answered by the run's verdict. No known bug or other side excuses it.
 	Question string `yaml:"question"`
 	// Sweep, if set, has the faults with which each scenario is swept in place of being run.
 	Sweep []string `yaml:"sweep"`
 
 	suite *suite
+	// fixed says that this is the run on another entry's FixedIn.
+	fixed bool
 }
 
 // SweepFaults are what a sweep can do at a file call.
@@ -125,7 +129,12 @@ func (s *suite) expand(c Catalog, n *tree.Node) (sources []Source, err error) {
 			return nil, n.Nearest("run").Wrap(err)
 		}
 		for _, source := range found {
-			if source.Optional, source.Entry = true, e; !scenario.NameMatches(source.Name, e.Except...) {
+			if scenario.NameMatches(source.Name, e.Except...) {
+				continue
+			}
+			source.Optional, source.Entry = true, e
+			if sources = append(sources, source); e.FixedIn != "" {
+				source.Entry = Entry{Name: e.Name, Release: []string{e.FixedIn}, Set: e.Set, Repeat: e.Repeat, suite: s, fixed: true}
 				sources = append(sources, source)
 			}
 		}
@@ -139,6 +148,8 @@ func (e *Entry) validate(n *tree.Node) (err error) {
 		return n.Errorf(`an entry needs "run:", with a scenario's name, a glob or a file`)
 	case e.Sweep != nil && (e.Planted() || e.Repeat > 1):
 		return n.Nearest("sweep").Errorf(`an entry with "sweep:" takes no repeat, expect or finds`)
+	case e.FixedIn != "" && (e.Release == nil || !e.Planted()):
+		return n.Nearest("fixed-in").Errorf(`an entry with "fixed-in:" needs the "release:" that has the bug, and what it "finds:" there`)
 	case e.Repeat < 0 || e.Repeat > maxSuiteRepeat:
 		return n.Nearest("repeat").Errorf("repeat is %d; the limit is 1 to %d", e.Repeat, maxSuiteRepeat)
 	case e.Expect != "" && !strings.EqualFold(e.Expect, string(checker.Violated)):
@@ -222,3 +233,6 @@ func (e Entry) Startup(system, release string) time.Duration {
 
 // Planted reports whether the entry expects a violation.
 func (e Entry) Planted() bool { return e.Expect != "" || len(e.Finds) > 0 }
+
+// MustHold reports whether no known bug excuses the entry's runs.
+func (e Entry) MustHold() bool { return e.fixed || e.Question != "" }

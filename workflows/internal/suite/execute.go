@@ -33,7 +33,7 @@ func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
 	e := j.Source.Entry
 	rules := r.Judge.Extend(rundir.Rules{
 		Variant: cmp.Or(e.Name, strings.Join(e.Set, " ")), Planted: e.Planted(), Finds: e.Finds,
-		Against: j.Other != nil, OneSided: j.OneSided, Question: e.Question, Strict: e.Question != "",
+		Against: j.Other != nil, OneSided: j.OneSided, Question: e.Question, Strict: e.MustHold(),
 	}, j.Scenario.Name)
 	if testbed.Unsupported(j.Obstacle) && !rules.Fixed {
 		return r.unrun(j, seed, j.Obstacle, rules)

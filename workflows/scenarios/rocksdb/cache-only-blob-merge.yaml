@@ -1,4 +1,4 @@
-about: A cache-only get of a merged key must decline if the base value is in a blob file, not answer without it.
+about: A cache-only get of a merged key must decline if the base value is in a blob file, not report corruption.
 system: rocksdb
 cluster:
   secondaries: 0
@@ -14,5 +14,5 @@ checks:
   staleness: 0s
 known:
   - releases: "< 9.1.0"
-    finds: [phantom-read]
+    finds: [wrong-outcome]
     link: https://github.com/facebook/rocksdb/pull/12462

@@ -18,6 +18,6 @@ checks:
   staleness: catch-up
   lost-reads: true
 known:
-  - releases: ">= 8.11.4"
+  - releases: ">= 8.11.4, < 11.12.0"
     finds: [lost-read, stale-read]
     roles: [secondary]

@@ -12,6 +12,6 @@ steps:
 checks:
   lost-reads: true
 known:
-  - releases: ">= 6.29.5"
+  - releases: ">= 6.29.5, < 11.14.0"
     finds: [lost-read]
     roles: [secondary]

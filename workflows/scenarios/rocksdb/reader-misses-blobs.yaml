@@ -12,7 +12,7 @@ steps:
 checks:
   staleness: catch-up
 known:
-  - releases: "<= 11.8.1"
+  - releases: ">= 6.29.5"
     finds: [stale-read]
     roles: [reader]
     link: https://github.com/facebook/rocksdb/issues/12503

@@ -11,7 +11,7 @@ steps:
   - catch-up secondary-0
   - get secondary-0 k
 known:
-  - releases: ">= 8.11.4"
+  - releases: ">= 8.11.4, < 11.12.0"
     finds: [phantom-read]
     roles: [secondary]
     link: https://github.com/facebook/rocksdb/pull/15121

@@ -14,7 +14,7 @@ checks:
   staleness: catch-up
   lost-reads: true
 known:
-  - releases: "< 11.10.0"
+  - releases: ">= 6.29.5"             # the fix for stale-after-flush does not cover it
     finds: [stale-read]
     roles: [secondary]
     link: https://github.com/facebook/rocksdb/issues/14444

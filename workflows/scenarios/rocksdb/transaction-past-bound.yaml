@@ -5,6 +5,10 @@ steps:
   - begin primary txn=t
   - batch primary a b z txn=t
   - scan primary to=m txn=t
+  - commit primary txn=t
+  - scan primary to=m
+checks:
+  staleness: 0s
 known:
   - releases: "< 8.7.0"
     finds: [malformed-read]

@@ -1,0 +1,25 @@
+about: Bugs that RocksDB has fixed. Each must show on a release that has it, and be gone on the next.
+entries:
+  - {run: rocksdb/hash-index-prefix-change, release: 7.3.1, finds: stale-read, fixed-in: 7.4.3}
+  - {run: rocksdb/power-cut-lost-table, release: 7.4.4, finds: wrong-outcome, fixed-in: 7.4.5}
+  - {run: rocksdb/optimistic-misses-merge, release: 7.6.0, finds: not-linearizable, fixed-in: 7.7.3}
+  - {run: rocksdb/reader-backup-hangs, release: 7.6.0, finds: wrong-outcome, fixed-in: 7.7.3}
+  - {run: rocksdb/compressed-wal, release: 7.9.2, finds: wrong-outcome, fixed-in: 7.10.2}
+  - {run: rocksdb/read-error-skips-file, release: 8.3.2, finds: stale-read, fixed-in: 8.3.3}
+  - {run: rocksdb/transaction-past-bound, release: 8.6.7, finds: malformed-read, fixed-in: 8.7.3}
+  - {run: rocksdb/cache-only-blob-merge, release: 9.0.1, finds: wrong-outcome, fixed-in: 9.1.0}
+  - {run: rocksdb/cache-only-empty-value, release: 9.0.1, finds: phantom-read, fixed-in: 9.1.0}
+  - {run: rocksdb/hinted-range-delete, release: 9.1.1, finds: stale-read, fixed-in: 9.2.1}
+  - {run: rocksdb/recycling-turned-on, release: 9.1.1, finds: stale-read, fixed-in: 9.2.1}
+  - {run: rocksdb/partitioned-filter-seek, release: 9.4.0, finds: stale-read, fixed-in: 9.5.2}
+  - {run: rocksdb/stuck-secondary, release: 9.5.2, finds: stale-read, fixed-in: 9.6.1}
+  - {run: rocksdb/prefix-change-in-memtable, release: 9.6.1, finds: stale-read, fixed-in: 9.7.3}
+  - {run: rocksdb/snapshot-at-zero, release: 9.9.3, finds: stale-read, fixed-in: 9.10.0}
+  - {run: rocksdb/missing-current, release: 10.2.1, finds: wrong-outcome, fixed-in: 10.4.2}
+  - {run: rocksdb/reader-deletes-sst, release: 11.1.1, finds: wrong-outcome, fixed-in: 11.1.2}
+  - {run: rocksdb/future-wal, release: 11.1.2, finds: stale-read, fixed-in: 11.8.1}
+  - {run: rocksdb/stale-after-flush, release: 11.8.1, finds: stale-read, fixed-in: 11.12.0}
+  - {run: rocksdb/missing-sst-after-wal-switch, release: 11.8.1, finds: lost-read, fixed-in: 11.12.0}
+  - {run: rocksdb/lost-commit, release: 11.8.1, finds: lost-read, fixed-in: 11.12.0}
+  - {run: rocksdb/rolled-back-write, release: 11.8.1, finds: phantom-read, fixed-in: 11.12.0}
+  - {run: rocksdb/missing-sst-after-primary-restart, release: 11.13.2, finds: lost-read, fixed-in: 11.14.0}
