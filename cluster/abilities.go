@@ -9,6 +9,8 @@ type Abilities struct {
 	Images bool
 	// SharedFiles says that the harness and all nodes see the same workspace.
 	SharedFiles bool
+	// LocalProcesses says that a Process.PID is of this machine, so a debugger here can reach it.
+	LocalProcesses bool
 }
 
 // AbilityDeclarer is a Runtime that says what it can do.

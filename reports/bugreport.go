@@ -33,6 +33,8 @@ type Upstream struct {
 	Markdown string `json:"markdown,omitempty"`
 	// NotExported says why there is no program.
 	NotExported string `json:"not_exported,omitempty"`
+	// Stacks says what the node's threads were doing, for a hang or a crash.
+	Stacks string `json:"stacks,omitempty"`
 	// Source is the program's text, in Language. Extension is that of its file.
 	Source, Language, Extension string `json:"-"`
 }
@@ -64,7 +66,11 @@ func (r BugReport) Title() string {
 	if f.Kind == "wrong-outcome" && len(f.Witness) > 0 {
 		last := f.Witness[len(f.Witness)-1]
 		verb, _, _ := strings.Cut(last.Action, " ")
-		what = fmt.Sprintf("%s gives %.80q", verb, last.Result)
+		outcomes := map[string]string{"ok": "wrongly succeeds", "fail": "fails", "refused": "is refused"}
+		what = verb + " " + cmp.Or(outcomes[last.Result], "gives no sure answer")
+		if strings.HasSuffix(f.Message, ": timed out") {
+			what = verb + " hangs"
+		}
 	}
 	if where := cmp.Or(f.Role, f.Node); where != "" {
 		what += " on the " + where
@@ -111,6 +117,9 @@ func (r BugReport) WriteMarkdown(w io.Writer) error {
 	if r.Finding.Kind != "" {
 		Terminal{Out: &witness}.finding(r.Finding)
 		fmt.Fprintf(&out, "\n### What clients saw\n\n%s", fenced("", witness.String()))
+	}
+	if u.Stacks != "" {
+		fmt.Fprintf(&out, "\n### Threads\n\n%s", fenced("", u.Stacks))
 	}
 	fmt.Fprintf(&out, "\n### Steps\n\n%s\n", fenced("yaml", r.Scenario))
 	if r.FromOperations > 0 {

@@ -55,7 +55,7 @@ func (*runtime) Name() string { return "docker" }
 func (*runtime) ProbeCalls(context.Context) error { return intercept.Probe() }
 
 func (*runtime) Abilities() cluster.Abilities {
-	return cluster.Abilities{Partitions: true, Images: true, SharedFiles: true}
+	return cluster.Abilities{Partitions: true, Images: true, SharedFiles: true, LocalProcesses: true}
 }
 
 func (r *runtime) Available(context.Context) error {

@@ -27,7 +27,9 @@ type runtime struct{}
 
 func (runtime) Name() string { return "process" }
 
-func (runtime) Abilities() cluster.Abilities { return cluster.Abilities{SharedFiles: true} }
+func (runtime) Abilities() cluster.Abilities {
+	return cluster.Abilities{SharedFiles: true, LocalProcesses: true}
+}
 
 func (runtime) Available(context.Context) error { return nil }
 

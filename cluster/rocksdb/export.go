@@ -12,6 +12,9 @@ import (
 
 // Export writes a C++ program.
 func (p *plan) Export(t cluster.Transcript) (cluster.Program, error) {
+	if p.Data != "" {
+		return cluster.Program{}, errors.New("it starts from cluster.data, and a program starts from an empty folder")
+	}
 	configs := map[string]node.Config{}
 	for _, m := range p.members {
 		if m.library.path != p.members[0].library.path || m.upgrades != nil {

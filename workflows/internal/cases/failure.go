@@ -24,7 +24,7 @@ const (
 )
 
 // TimedOut is the error of an operation that got no answer.
-const TimedOut = "timed out"
+const TimedOut = testbed.TimedOut
 
 // Try runs a draft for at most limit. It first drops the steps that are not valid.
 type Try func(ctx context.Context, d scenario.Draft, limit time.Duration) (Trial, error)
@@ -52,6 +52,8 @@ type Trial struct {
 	// Worse says of each finding that the other side did not show it. It is nil
 	// if the case ran on one side.
 	Worse []bool
+
+	stacks string
 }
 
 // Failure is one finding of a trial.

@@ -60,6 +60,8 @@ type Runner struct {
 	seed    int64
 	// Cases with faults inside a call have a cluster of their own, since its filter would slow the others.
 	plain, filtered testbed.Testbed
+	// inspecting, unless nil, is the failure whose stacks the next trial takes.
+	inspecting *Failure
 }
 
 // NewRunner returns a runner that keeps its nodes' output in the folder logs.
@@ -179,6 +181,7 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 		return t, errors.Join(err, recorder.Close())
 	}
 	r.Runs++
+	inspected := r.inspect(ctx, bed, recorder)
 	limited, cancel := recorder.WithTimeout(running, limit, errors.New("the case took too long"))
 	defer cancel()
 	began := time.Now()
@@ -198,6 +201,7 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	first, err := json.Marshal(header)
 	err = errors.Join(err, recorder.Close())
 	t.Recorded = slices.Concat(first, []byte("\n"), lines.Bytes()) // before the healing, which is no part of the case
+	t.stacks = inspected()
 	if bed.Reset(); err != nil || ctx.Err() != nil {
 		return t, cmp.Or(err, context.Cause(ctx))
 	}

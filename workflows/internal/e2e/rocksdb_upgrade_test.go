@@ -103,7 +103,7 @@ func TestAClusterStartsFromACopyOfTheUsersData(t *testing.T) {
 		return runText(t, rocksRunner(t), "cluster: {data: "+dir+", upgrade-from: 8.11.4, omit-unsupported: true}\nchecks: {staleness: catch-up}\nsteps: ["+steps+"]")
 	}
 	run := runOn(`put primary k, put primary last, restart primary release=new, compact primary, catch-up secondary-0,
-		scan secondary-0, get primary users:k7, corrupt primary *.sst family=users, reopen primary`)
+		scan secondary-0, get primary k, get primary users:k7, corrupt primary *.sst family=users, reopen primary`)
 	expectRun(t, run, reports.ExitOK)
 	var outcomes []history.Outcome
 	for _, op := range slices.Concat(opsOf(t, run, history.Put), opsOf(t, run, "check-data")) {

@@ -194,7 +194,7 @@ func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failu
 	g := &group{symptom: f.Symptom, Group: fs.describe(f, change)}
 	g.Reproduced, g.Tries, g.Unfinished = reproduced, tries, how == shrink.Unfinished
 	if confirmed {
-		g.Upstream = export.Describe(context.WithoutCancel(ctx), fs.runner.Judge, again)
+		g.Upstream = export.Describe(context.WithoutCancel(ctx), fs.runner.Judge, r, again)
 	}
 	return fs.add(g, f, confirmed)
 }

@@ -54,11 +54,19 @@ func Run(ctx context.Context, r *suite.Runner, what Request) (report reports.Bug
 }
 
 func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, report *reports.BugReport) error {
+	logs, err := os.MkdirTemp("", "stalemate-logs-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(logs)
 	var chosen cases.Failure
+	var chosenRunner *cases.Runner
 	var affected, unaffected []string
 	for _, j := range in.Jobs {
-		f, err := runOn(ctx, r, j, in.Kind)
-		if err != nil {
+		runner := cases.NewRunner(r, j.Want, r.SeedFor(j.Scenario), logs)
+		r.Progress.Status("running on " + j.Tested())
+		f, err := runOn(ctx, runner, j, in.Kind)
+		if err = errors.Join(err, runner.Close()); err != nil {
 			return err
 		}
 		release := cmp.Or(j.Software.Release, reports.OwnBuild)
@@ -68,7 +76,7 @@ func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, re
 			affected, in.Kind = append(affected, release), f.Symptom.Kind
 		}
 		if chosen.Job == nil || chosen.Finding.Kind == "" && f.Finding.Kind != "" {
-			chosen = f
+			chosen, chosenRunner = f, runner
 		}
 	}
 	if affected == nil && in.Kind != "" {
@@ -77,7 +85,10 @@ func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, re
 	report.Case = chosen.Case()
 	report.Scenario = chosen.Standalone(cmp.Or(chosen.Finding.Message, in.Jobs[0].Scenario.About), chosen.Job.Software, r.SeedFor(in.Jobs[0].Scenario))
 	u := &report.Upstream
-	*u = Describe(ctx, r.Judge, chosen)
+	*u = Describe(ctx, r.Judge, chosenRunner, chosen)
+	if err := chosenRunner.Close(); err != nil {
+		return err
+	}
 	if u.Affected, u.Unaffected = affected, unaffected; u.NotExported != "" {
 		return errors.New("no program was written: " + u.NotExported)
 	}
@@ -90,18 +101,10 @@ func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, re
 
 // runOn returns the failure of a job's scenario, or with no finding a trial that held. A
 // stored history cannot stand in for the run, since it lacks the steps' parameters.
-func runOn(ctx context.Context, r *suite.Runner, j *suite.Job, kind string) (f cases.Failure, err error) {
+func runOn(ctx context.Context, runner *cases.Runner, j *suite.Job, kind string) (f cases.Failure, err error) {
 	if j.Obstacle != nil {
 		return f, j.Obstacle
 	}
-	logs, err := os.MkdirTemp("", "stalemate-logs-")
-	if err != nil {
-		return f, err
-	}
-	defer os.RemoveAll(logs)
-	runner := cases.NewRunner(r, j.Want, r.SeedFor(j.Scenario), logs)
-	defer func() { err = errors.Join(err, runner.Close()) }()
-	r.Progress.Status("running on " + j.Tested())
 	for try := 1; ; try++ {
 		t, err := runner.Try(ctx, cases.DraftOf(&j.Job), cases.Limit+2*j.Script.Time)
 		if err != nil {

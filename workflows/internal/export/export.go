@@ -27,12 +27,13 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
-// Describe exports a failure, or with no finding a trial that held. If it cannot, the result says why.
-func Describe(ctx context.Context, judge rundir.Judge, f cases.Failure) reports.Upstream {
+// Describe exports a failure of the runner's, or with no finding a trial that held. If it cannot, the result says why.
+func Describe(ctx context.Context, judge rundir.Judge, runner *cases.Runner, f cases.Failure) reports.Upstream {
 	j := f.Job
 	u := reports.Upstream{Platform: platform(), Needs: grammar.New(j.Verbs(), j.Space(), nil).Shape(f.Draft)}
 	if f.Finding.Kind != "" {
 		u.Affected = []string{cmp.Or(j.Software.Release, reports.OwnBuild)}
+		u.Stacks = runner.Stacks(ctx, f)
 	}
 	program, err := programOf(ctx, judge, f, u)
 	if err != nil {

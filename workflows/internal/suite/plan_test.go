@@ -34,7 +34,7 @@ func suiteJobs(t *testing.T, name string, releases ...string) []*Job {
 
 func TestNamedSuitesAreValid(t *testing.T) {
 	for _, name := range builtin.SuiteNames() {
-		if len(suiteJobs(t, name)) == 0 {
+		if name != "upgrade" && len(suiteJobs(t, name)) == 0 { // that needs two sides, and has a test of its own
 			t.Errorf("%s is empty", name)
 		}
 	}

@@ -133,7 +133,7 @@ func End(recorder *history.Recorder, failure error) {
 func (t *Testbed) Reset() {
 	ctx, cancel := context.WithTimeout(context.Background(), teardownTimeout)
 	defer cancel()
-	if _, reuses := t.job.Plan.(cluster.Reuser); !reuses || t.stage.Heal(ctx) != nil {
+	if _, reuses := t.job.Plan.(cluster.Reuser); !reuses || t.Cluster == nil || t.stage.Heal(ctx) != nil {
 		_ = t.Close() // "stalemate clean" finds what is left
 	}
 }
@@ -171,10 +171,16 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 	if err != nil {
 		return o, err
 	}
-	recorder.Tap = t.Tap
+	var inspector Inspector
+	recorder.Tap = func(op history.Op) {
+		if inspector.Tap(op); t.Tap != nil {
+			t.Tap(op)
+		}
+	}
 	t.Progress.Status(j.Scenario.Name + ": starting the cluster")
 	if o.Failure = t.Start(ctx, j, recorder); o.Failure == nil {
 		o.Failure = t.Run(ctx, j.Timeout(), header.Seed, func(stage *script.Stage) error { return steps(stage, recorder) })
+		t.saveHangs(ctx, &inspector)
 	}
 	o.Leftovers = t.Close()
 	End(recorder, o.Failure)

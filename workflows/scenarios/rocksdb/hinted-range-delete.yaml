@@ -2,14 +2,14 @@ about: With insert hints, a range delete goes into the wrong table of the memtab
 system: rocksdb
 cluster:
   secondaries: 0
-  options: {memtable_insert_with_hint_prefix_extractor: "fixed:1", allow_concurrent_memtable_write: false}
+  options: {memtable_insert_with_hint_prefix_extractor: "fixed:1", allow_concurrent_memtable_write: false, disable_auto_compactions: true}
 steps:
-  - repeat: 20
+  - repeat: 20                 # it depends on the random heights in the skip list
     steps:
-      - put primary k{i*37%90:2}
-      - put primary k{i*11%90:2}
-      - delete-range primary k{i*53%90:2} k{i*53%90+5:2}
-  - get primary k{00..89}
+      - put primary k{i}b
+      - delete-range primary k{i}a k{i}c
+      - get primary k{i}b
+      - flush primary
 checks:
   staleness: catch-up
 known:

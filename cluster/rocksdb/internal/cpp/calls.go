@@ -97,7 +97,7 @@ func (w *writer) write() {
 func (w *writer) ingest() {
 	entries := slices.SortedFunc(slices.Values(w.step.Order.Entries), func(a, b capi.Entry) int { return strings.Compare(a.Key, b.Key) })
 	w.block(func() {
-		w.add("SstFileWriter sst(EnvOptions(), %s);", w.familyOptions(entries[0].Family))
+		w.add("SstFileWriter sst{EnvOptions(), %s};", w.familyOptions(entries[0].Family))
 		w.add(`Check(sst.Open("ingested.sst"));`)
 		for _, e := range entries {
 			w.add("Check(sst.%s);", w.change(e, ""))

@@ -179,6 +179,7 @@ func (w *writer) open() {
 		capi.AsSecondary:            "DB::OpenAsSecondary(%s, %s, %s, %s&%s)",
 		capi.AsFollower:             "DB::OpenAsFollower(%s, %[3]s, %[2]s, %[4]s&%s)",
 		capi.AsReader:               "DB::OpenForReadOnly(%s, %s, %.0s%s&%s)",
+		capi.AsPlainReader:          "DB::OpenForReadOnly(%s, %s, %.0s%s&%s)",
 	}[config.Mode]
 	if w.status(call, options, w.restore(), quote(d.name), families, d.name); w.step.Line.Outcome != history.OK {
 		return

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
@@ -41,6 +43,8 @@ func serve(args []string) error {
 	if len(args) != 2 {
 		return errors.New("a node takes a library and a socket")
 	}
+	// Where Yama is on, a debugger could otherwise not take the stacks of a hang. It must still be this user's.
+	_ = unix.Prctl(unix.PR_SET_PTRACER, unix.PR_SET_PTRACER_ANY, 0, 0, 0)
 	library, err := capi.Load(args[0])
 	if err != nil {
 		return err

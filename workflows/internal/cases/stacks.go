@@ -1,0 +1,42 @@
+package cases
+
+import (
+	"context"
+	"errors"
+
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+)
+
+// Stacks runs a hang or a crash again on new nodes, and says what the node's threads were doing.
+// For any other failure it returns nothing.
+func (r *Runner) Stacks(ctx context.Context, f Failure) string {
+	if f.Symptom.Kind != Crash && f.Symptom.Error != TimedOut || !r.StartsQuickly() {
+		return ""
+	}
+	defer func(searching bool) { r.Searching, r.inspecting = searching, nil }(r.Searching)
+	r.Searching, r.inspecting = false, &f
+	closed := r.closeOwn()
+	t, err := r.Try(ctx, f.Draft, Limit+2*f.Took)
+	if errors.Join(closed, err) != nil {
+		return ""
+	}
+	return t.stacks
+}
+
+// inspect begins to watch a trial, if Stacks asked for that. Call the result after its steps.
+func (r *Runner) inspect(ctx context.Context, bed *testbed.Testbed, recorder *history.Recorder) (stacks func() string) {
+	if r.inspecting == nil {
+		return func() string { return "" }
+	}
+	node, in := r.inspecting.Finding.Node, new(testbed.Inspector)
+	if recorder.Tap = in.Tap; r.inspecting.Symptom.Kind != Crash {
+		return func() string { return bed.Hangs(ctx, in)[node] }
+	}
+	in.Crashing = node
+	bed.Watch(ctx, in)
+	return func() string {
+		_ = bed.Close() // "stalemate clean" finds what is left
+		return in.Crash()
+	}
+}
