@@ -225,7 +225,8 @@ func restoreTheme() cluster.Theme {
 
 // transactionTheme interleaves two transactions of one sort, and plain writes, on very few keys.
 func transactionTheme(sort string) cluster.Theme {
-	moves := []cluster.Move{{Step: "cas primary {key} " + sort, Weight: 5, Share: 0.3}}
+	// An optimistic commit does not see a plain write that races it, as the scenario optimistic-races-put shows.
+	moves := []cluster.Move{{Step: "cas primary {key} " + sort, Weight: 5, Share: 0.3, Alone: sort == "optimistic=true"}}
 	for i, name := range []string{"t", "u"} {
 		open := "transaction " + name + " is open"
 		moves = append(moves, cluster.Move{

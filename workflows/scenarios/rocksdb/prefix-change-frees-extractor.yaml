@@ -1,0 +1,21 @@
+about: A memtable goes on using its prefix extractor after SetOptions has replaced and freed it.
+system: rocksdb
+cluster:
+  secondaries: 0
+  options: {memtable_prefix_bloom_size_ratio: 0.1}
+steps:
+  - repeat: 20
+    steps:
+      - set-options primary options=prefix_extractor=capped:3
+      - put primary key{i}
+      - flush primary          # the new memtable takes the extractor
+      - set-options primary options=prefix_extractor=fixed:2
+      - compact primary force=true    # the old SST was its last owner
+      - put primary key{i}
+      - get primary key{i}
+checks:
+  staleness: 0s
+known:
+  - releases: ">= 6.29.5"
+    finds: [crash]
+    sometimes: true
