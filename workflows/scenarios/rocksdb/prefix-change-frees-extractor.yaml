@@ -17,5 +17,7 @@ checks:
   staleness: 0s
 known:
   - releases: ">= 6.29.5"
-    finds: [crash]
+    finds: [crash, wrong-outcome]
+    roles: [primary]
+    messages: [exit status 2, ended as unknown]
     sometimes: true

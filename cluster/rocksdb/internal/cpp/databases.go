@@ -171,6 +171,9 @@ func (w *writer) open() {
 	if d.faulty {
 		options = d.name + "_disk.Under(" + options + ")"
 	}
+	if config.Mode == capi.AsFollower {
+		w.add("fs::create_directory(%s);", quote(d.name))
+	}
 	call := map[capi.Mode]string{
 		capi.AsPrimary:              "DB::Open(%s, %s, %.0s%s&%s)",
 		capi.AsTransactionalPrimary: "TransactionDB::Open(%s, ShortLocks(), %s, %.0s%s&%s)",
