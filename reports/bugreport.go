@@ -122,11 +122,12 @@ func (r BugReport) WriteMarkdown(w io.Writer) error {
 		fmt.Fprintf(&out, "\n### Threads\n\n%s", fenced("", u.Stacks))
 	}
 	fmt.Fprintf(&out, "\n### Steps\n\n%s\n", fenced("yaml", r.Scenario))
-	if r.FromOperations > 0 {
+	switch {
+	case r.FromOperations > 0:
 		fmt.Fprintf(&out, "Shrunk from %s to %s, and %s", plural(r.FromOperations, "operation"), plural(r.Length, "step"), r.Odds())
-	} else if r.Tries > 0 {
+	case r.Tries > 0:
 		fmt.Fprintf(&out, "It %s", r.Odds())
-	} else {
+	default:
 		out.WriteString("It ran")
 	}
 	fmt.Fprintf(&out, " in the %s runtime. To run it, save the steps as `bug.yaml`: `%s run bug.yaml`.\n", r.Runtime, buildinfo.Program)

@@ -76,7 +76,7 @@ func (c Call) checkOperands() error {
 	case operands == cluster.Items && n == 0:
 		return fmt.Errorf("write %s NODE KEY...; -KEY deletes", name)
 	case operands == cluster.Keys && n == 0:
-		return fmt.Errorf("write %s NODE KEY...", name)
+		return fmt.Errorf("write %s NODE KEY..., with at least one key", name)
 	}
 	seen := make(map[string]bool, n)
 	for _, key := range c.Args {

@@ -14,11 +14,12 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
+// checkData is the history's line for one reading of all the existing keys.
+const checkData history.Kind = "check-data"
+
 const (
-	// checkData is the history's line for one reading of all the existing keys.
-	checkData       history.Kind = "check-data"
-	maxExistingKeys              = 50_000_000
-	keysPerCall                  = 2000
+	maxExistingKeys = 50_000_000
+	keysPerCall     = 2000
 )
 
 // existingKeys are those that cluster.data had when the primary first opened. Only their

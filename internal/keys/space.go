@@ -65,7 +65,10 @@ func (s Space) From(stem, least string) iter.Seq2[int, string] {
 			}
 			return true
 		}
-		for n := 0; n < min(10, s.Size) && visit(n); n++ {
+		for n := range min(10, s.Size) {
+			if !visit(n) {
+				return
+			}
 		}
 	}
 }

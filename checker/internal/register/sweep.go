@@ -27,7 +27,8 @@ func (set flightSet) first() int { return bits.TrailingZeros64(uint64(set)) }
 
 func (set flightSet) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; set != 0 && yield(set.first()); set &= set - 1 {
+		for set != 0 && yield(set.first()) {
+			set &= set - 1
 		}
 	}
 }

@@ -116,9 +116,10 @@ func (fs *findings) saveBugReport(g *reports.Group, text string) error {
 	u := &report.Upstream
 	if other := fs.job.Other; other != nil {
 		release := cmp.Or(other.Software.Release, reports.OwnBuild)
-		if g.Change == reports.ChangeWorse {
+		switch g.Change {
+		case reports.ChangeWorse:
 			u.Unaffected = []string{release}
-		} else if g.Change == reports.ChangeSame {
+		case reports.ChangeSame:
 			u.Affected = append(u.Affected, release)
 		}
 	}

@@ -86,9 +86,10 @@ func shortestSleep(t cases.Trial) (shortest time.Duration) {
 func callRequest(op history.Op, call workloads.Call) (cluster.Request, error) {
 	req, err := call.Check()
 	req.ID, req.Size, req.From = op.ID, op.Size, op.From
-	if call.Verb.Operands == cluster.KeyValue {
+	switch call.Verb.Operands {
+	case cluster.KeyValue:
 		req.Value = op.Value
-	} else if call.Verb.Operands == cluster.Items {
+	case cluster.Items:
 		req.Items = op.Items
 	}
 	return req, err

@@ -33,9 +33,10 @@ func names(template string) (all []string) {
 func (c *caseBuilder) choices(name string, b binding) (words []string) {
 	pool := poolOf(name)
 	all, taken := c.pools[pool], b[pool]
-	if name == pool {
+	switch name {
+	case pool:
 		taken = b[other+pool]
-	} else if name == later+pool {
+	case later + pool:
 		all = all[1+slices.IndexFunc(all, func(w cluster.Word) bool { return w.Text == taken }):]
 	}
 	for _, w := range all {

@@ -72,12 +72,8 @@ func (c *compiler) fault(v Verb, s scenario.Step) (action, error) {
 		}
 		step.args = step.args[1:]
 	}
-	for _, target := range step.target.each() {
-		for _, peer := range peer.each() {
-			if err := nemesis.CheckLink(v.Name, target.role, peer.role, c.layout); err != nil {
-				return nil, err
-			}
-		}
+	if err := c.checkLinks(v.Name, step.target, peer); err != nil {
+		return nil, err
 	}
 	if takes == "PEER" {
 		peer = peer.asRoles()
@@ -113,6 +109,17 @@ func (c *compiler) fault(v Verb, s scenario.Step) (action, error) {
 		}
 		return strikes.Wait()
 	}, nil
+}
+
+func (c *compiler) checkLinks(verb string, targets, peers reference) error {
+	for _, target := range targets.each() {
+		for _, peer := range peers.each() {
+			if err := nemesis.CheckLink(verb, target.role, peer.role, c.layout); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (c *compiler) admit(orders []nemesis.Order) error {

@@ -1,6 +1,7 @@
 package capi
 
 import (
+	"bytes"
 	"errors"
 	"runtime"
 	"strings"
@@ -144,7 +145,11 @@ func (r *Reader) Scan(families []string, keys Range) (found []Entry, err error) 
 
 // Start returns a scan's first move. In reverse, a prefix is approached from the first key past it.
 func (keys Range) Start() Move {
-	switch past := []byte(strings.TrimRight(keys.Prefix, "\xff")); {
+	past := []byte(keys.Prefix)
+	for bytes.HasSuffix(past, []byte{0xff}) {
+		past = past[:len(past)-1]
+	}
+	switch {
 	case keys.Seek != "" && keys.Reverse:
 		return Move{SeekForPrev, keys.Seek}
 	case keys.Seek != "":
