@@ -10,6 +10,7 @@ steps:
   - commit primary
   - catch-up secondary-0
   - get secondary-0 k
+checks: {staleness: catch-up}
 known:
   - releases: ">= 8.11.4, < 11.12.0"
     finds: [phantom-read]
