@@ -118,7 +118,8 @@ func secondaryTheme(weight int, readers ...string) cluster.Theme {
 		{Step: "create-family primary late", Weight: 15, Share: 0.3, Unless: haveLate, Gives: haveLate},
 		// A transaction cannot commit to a family that is gone.
 		{Step: "drop-family primary late", Weight: 3, Share: 0.3, Needs: haveLate, Takes: haveLate, Unless: inDoubt},
-		{Step: "drop-family primary a", Weight: 3, Share: 0.1, Needs: haveA, Takes: haveA, Unless: inDoubt},
+		// Only a step that names one of its keys makes family a.
+		{Step: "put primary a:x", Then: []string{"drop-family primary a"}, Weight: 3, Share: 0.1, Needs: haveA, Takes: haveA, Unless: inDoubt},
 		{Step: "prepare primary {key} {other-key}", Weight: 10, Share: 0.2, Unless: inDoubt, Gives: inDoubt},
 		{Step: "commit primary", Weight: 10, Needs: inDoubt, Takes: inDoubt},
 		{Step: "rollback primary", Weight: 4, Share: 0.5, Needs: inDoubt, Takes: inDoubt},
