@@ -104,13 +104,15 @@ func secondaryTheme(weight int, readers ...string) cluster.Theme {
 		cluster.Pool{Name: "key", Least: 2, Most: 4, Words: []cluster.Word{
 			{Text: "x"}, {Text: "y"}, {Text: "z"}, {Text: "a:x", Needs: haveA}, {Text: "a:y", Needs: haveA}, {Text: "late:x", Needs: haveLate},
 		}},
-		cluster.Pool{Name: "family", Words: []cluster.Word{{Text: "default"}, {Text: "a", Needs: haveA}, {Text: "late", Needs: haveLate}}})
+		cluster.Pool{Name: "family", Words: []cluster.Word{{Text: "default"}, {Text: "late", Needs: haveLate}}})
 	t.Facts = []string{haveA}
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
 	t.Closing = slices.Concat([]string{"catch-up {reader}"}, t.ReadBack, []string{"scan primary"})
 	t.Moves = append(t.Moves, []cluster.Move{
 		{Step: "catch-up {reader}", Weight: 25, ReadBack: true},
 		{Step: "flush primary {family}", Weight: 10, Share: 0.3},
+		// Only a step that names one of its keys makes family a.
+		{Step: "put primary a:x", Then: []string{"flush primary a"}, Weight: 5, Share: 0.2, Needs: haveA},
 		{Step: "delete-range primary x z", Weight: 6, Share: 0.15},
 		{Step: "ingest primary {key}", Weight: 8, Share: 0.1, Unless: inDoubt, Gives: haveTable},
 		{Step: "multi-get {reader} {key} {other-key}", Weight: 8, Share: 0.2},
@@ -118,7 +120,6 @@ func secondaryTheme(weight int, readers ...string) cluster.Theme {
 		{Step: "create-family primary late", Weight: 15, Share: 0.3, Unless: haveLate, Gives: haveLate},
 		// A transaction cannot commit to a family that is gone.
 		{Step: "drop-family primary late", Weight: 3, Share: 0.3, Needs: haveLate, Takes: haveLate, Unless: inDoubt},
-		// Only a step that names one of its keys makes family a.
 		{Step: "put primary a:x", Then: []string{"drop-family primary a"}, Weight: 3, Share: 0.1, Needs: haveA, Takes: haveA, Unless: inDoubt},
 		{Step: "prepare primary {key} {other-key}", Weight: 10, Share: 0.2, Unless: inDoubt, Gives: inDoubt},
 		{Step: "commit primary", Weight: 10, Needs: inDoubt, Takes: inDoubt},

@@ -1,0 +1,14 @@
+about: With partitioned filters and the default index in an option string, the first flush crashes.
+system: rocksdb
+cluster:
+  secondaries: 0
+  options:
+    block_based_table_factory: filter_policy=bloomfilter:10:false;partition_filters=true
+steps:
+  - put primary k
+  - flush primary
+known:
+  - releases: ">= 6.29.5"
+    finds: [crash, wrong-outcome]
+    roles: [primary]
+    messages: [segmentation fault, ended as unknown]
