@@ -4,6 +4,8 @@ cluster:
   secondaries: 0
   options: {memtable_prefix_bloom_size_ratio: 0.1}
 steps:
+  - put primary key0
+  - get primary key0
   - repeat: 20
     steps:
       - set-options primary options=prefix_extractor=capped:3
