@@ -52,7 +52,9 @@ func (p narrowedPlan) Space(want cluster.Want) cluster.Space {
 	theme := space.Themes[0]
 	theme.Options, theme.Races = nil, 0
 	theme.Moves = slices.DeleteFunc(theme.Moves, func(m cluster.Move) bool {
-		return !slices.Contains(p.verbs, strings.Fields(m.Step)[0]) || strings.Contains(m.Step, "=")
+		return slices.ContainsFunc(append([]string{m.Step}, m.Then...), func(step string) bool {
+			return !slices.Contains(p.verbs, strings.Fields(step)[0]) || strings.Contains(step, "=")
+		})
 	})
 	space.Themes = []cluster.Theme{theme}
 	return space
