@@ -24,7 +24,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
-// narrowed is a system that declares only the moves with some verbs, so that a
+// narrowed is a system that declares no options and only some verbs, so that a
 // test finds a bug in few cases.
 type narrowed struct {
 	cluster.System
@@ -50,7 +50,7 @@ func (n narrowed) Configure(decode func(any) error) (cluster.Plan, error) {
 func (p narrowedPlan) Space(want cluster.Want) cluster.Space {
 	space := p.reusablePlan.Space(want)
 	theme := space.Themes[0]
-	theme.Options, theme.Races = nil, 0
+	theme.Options, theme.Tunings, theme.Races = nil, nil, 0
 	theme.Moves = slices.DeleteFunc(theme.Moves, func(m cluster.Move) bool {
 		return slices.ContainsFunc(append([]string{m.Step}, m.Then...), func(step string) bool {
 			return !slices.Contains(p.verbs, strings.Fields(step)[0]) || strings.Contains(step, "=")
