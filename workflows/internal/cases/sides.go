@@ -79,6 +79,7 @@ func (r *Runner) OnBothSides(try Try) Try {
 func (r *Runner) Weigh(ctx context.Context, f Failure) (change reports.Change, d reports.Difference) {
 	only, hits := signs(f.Draft, f.Finding), map[string]int{}
 	var spentHere, spentThere time.Duration
+	defer func(usual time.Duration) { r.Usual = usual }(r.Usual)
 	for runs := 0; runs < mostWeighed && ctx.Err() == nil; runs++ {
 		// Each side gets the same time, so a quick side makes up for a slow one.
 		began, here := time.Now(), spentHere < spentThere
@@ -89,6 +90,7 @@ func (r *Runner) Weigh(ctx context.Context, f Failure) (change reports.Change, d
 		if here {
 			side = r
 		}
+		r.matchOtherTimeout(f)
 		t, err := side.Try(ctx, f.Draft, Limit)
 		switch {
 		case err != nil:
@@ -125,4 +127,12 @@ func (r *Runner) Weigh(ctx context.Context, f Failure) (change reports.Change, d
 		change = reports.ChangeWorse
 	}
 	return change, d
+}
+
+// matchOtherTimeout gives a hang at least the other side's time-out. With a
+// shorter one, a step that is slow on both sides would look worse here.
+func (r *Runner) matchOtherTimeout(f Failure) {
+	if f.Hangs() {
+		r.Usual = max(r.Usual, r.Other.Usual)
+	}
 }
