@@ -11,6 +11,7 @@ var table = []check{
 	atomicCheck,
 	lostUpdatesCheck,
 	availabilityCheck,
+	leaderlessCheck,
 	latencyCheck,
 	countersCheck,
 	phantomCheck,

@@ -49,13 +49,16 @@ const (
 	// FileCall is one of those calls, and a part of that line. Its Args are a sort
 	// of call and a file, and then details as NAME=VALUE.
 	FileCall Kind = "file-call"
+	// LeaderChange says that from Call on, Node leads the group that Args names. Without a Node, none does.
+	LeaderChange Kind = "leader-change"
 	// End is the last line of a run that took all its steps.
 	End Kind = "end"
 )
 
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
-	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall || k == End
+	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall ||
+		k == LeaderChange || k == End
 }
 
 // UnseenWrites comes in a power cut's proof before the names of files that may have

@@ -45,6 +45,7 @@ func (p Page) timeline(t *timings) timeline {
 		pl.axis.Min, pl.axis.Max = pl.axis.Min-t.width()/2, pl.axis.Max+t.width()/2
 	}
 	pl.addBands()
+	pl.addLeaders()
 	pl.plotStaleness()
 	if t.scripted() {
 		pl.plotEachOperation()

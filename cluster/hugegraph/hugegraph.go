@@ -30,6 +30,7 @@ func (system) Name() string { return "hugegraph" }
 func (system) Verbs() []cluster.Verb {
 	servers, pds, both := []string{topology.Server}, []string{topology.PD}, []string{topology.Server, topology.PD}
 	fresh := []cluster.Param{{Name: "fresh", Type: cluster.Bool}}
+	stores, partition := []string{topology.Store}, []cluster.Param{client.PartitionParam}
 	return []cluster.Verb{
 		{Name: string(history.Put), Roles: both, Usual: topology.Server, Operands: cluster.KeyValue,
 			Help: "writes a fresh value to a key"},
@@ -50,7 +51,11 @@ func (system) Verbs() []cluster.Verb {
 		{Name: string(client.ClearGraph), Roles: servers, Args: []string{"[GRAPH]"},
 			Help: "deletes a graph's vertices, and keeps its schema"},
 		{Name: string(client.DropGraph), Roles: servers, Args: []string{"GRAPH"}, Help: "drops a graph with all its keys"},
-		{Name: string(client.Transfer), Roles: pds, Help: "makes the PD the leader"},
+		{Name: string(client.Transfer), Roles: []string{topology.PD, topology.Store}, Params: partition,
+			Help: "makes the PD the leader, or the Store the leader of its partitions"},
+		{Name: string(client.Snapshot), Roles: stores, Params: partition, Help: "has the Store save a raft snapshot of its partitions"},
+		{Name: string(client.AwaitReplicas), Roles: stores, Params: partition,
+			Help: "waits until the Store has applied all that its partitions' leaders have"},
 		{Name: string(client.AwaitLeader), Roles: pds, Help: "waits until any PD says that it leads"},
 	}
 }

@@ -18,9 +18,6 @@ import (
 )
 
 const (
-	leaderSelector   = "pd-leader"
-	followerSelector = "pd-follower"
-
 	operationTimeout = 20 * time.Second
 	warmTimeout      = 2 * time.Minute
 )
@@ -34,6 +31,8 @@ type plan struct {
 	needsStore bool
 	// partitions says that a step needs nodes to have networks of their own.
 	partitions bool
+	// upgrades are the releases and builds that steps restart nodes on.
+	upgrades []upgrade
 	// needsOwnCluster says that a step would affect another plan even if their keys differ.
 	needsOwnCluster bool
 	// runtime and software are what Prepare was given, and what it found.
@@ -44,11 +43,11 @@ type plan struct {
 }
 
 func (p *plan) Layout() cluster.Layout {
-	selectors := []cluster.Selection{{Name: leaderSelector, Role: topology.PD}}
-	if p.settings.PDs > 1 {
-		selectors = append(selectors, cluster.Selection{Name: followerSelector, Role: topology.PD})
+	layout := cluster.Layout{Nodes: p.nodes, Links: topology.Links, Timeout: operationTimeout, Upgrades: true}
+	for _, s := range p.settings.selectors() {
+		layout.Selectors = append(layout.Selectors, s.Selection)
 	}
-	return cluster.Layout{Nodes: p.nodes, Selectors: selectors, Links: topology.Links, Timeout: operationTimeout}
+	return layout
 }
 
 // role returns the role of a node, or nothing for any other name.
@@ -68,12 +67,21 @@ func (p *plan) Admit(req cluster.Request) error {
 		return errors.New("it takes a second Server to make one reload its cache; set cluster.servers to 2")
 	}
 	p.needsStore = p.needsStore || needs.Store || slices.Contains([]string{p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
-	p.partitions = p.partitions || req.Kind == "partition"
+	p.partitions = p.partitions || req.Kind == "partition" && !p.proxied(req)
 	p.needsOwnCluster = p.needsOwnCluster || !client.Renamable(req)
 	if req.Kind == history.Append {
 		p.lists = append(p.lists, req.Key)
 	}
-	return nil
+	return p.admitUpgrade(req)
+}
+
+// proxied reports whether a partition parts only nodes that the proxy stands between.
+func (p *plan) proxied(req cluster.Request) bool {
+	own := cmp.Or(req.Role, p.role(req.Node))
+	return !slices.ContainsFunc(strings.Split(req.Peer, ","), func(peer string) bool {
+		role := p.role(peer)
+		return !slices.Contains(topology.Links, cluster.Link{From: own, To: role}) && !slices.Contains(topology.Links, cluster.Link{From: role, To: own})
+	})
 }
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster.Software, err error) {
@@ -81,7 +89,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	if p.runtime = want.Abilities(); !p.runtime.SharedFiles {
 		return software, cluster.Unsupported("HugeGraph needs a runtime whose nodes see this machine's files")
 	} else if p.partitions && !p.runtime.Partitions {
-		return software, cluster.Unsupported("partition needs containers: processes share one network")
+		return software, cluster.Unsupported("partition needs containers, unless it names nodes that a proxy stands between: processes share one network")
 	}
 	for _, standIn := range p.standIns {
 		if strings.EqualFold(want.Release, standIn.Release()) {
@@ -114,8 +122,12 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 		n.Release = options.Source.Release
 		nodes, software.Nodes = append(nodes, options), append(software.Nodes, n)
 	}
-	p.launcher, err = jvm.Prepare(ctx, java, p.settings.JVM, nodes, want.Progress)
-	return software, err
+	launcher, err := jvm.Prepare(ctx, java, p.settings.JVM, nodes, want.Progress)
+	if err != nil {
+		return software, err
+	}
+	p.launcher = launcher
+	return software, p.prepareUpgrades(ctx, launcher, want.Progress)
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {

@@ -39,6 +39,12 @@ func TestMistakesAreFoundBeforeAnythingStarts(t *testing.T) {
 		{"", "stall pd-0 pd-1", "no proxy stands between a pd and a pd"},
 		{"", "delay server-0 pd soon", "write a duration"},
 		{"", `get server-1 k as=x", "put x k", "put x kv:k`, "put kv:k goes to a pd, not a server"},
+		{"", "kill store-leader", `unknown node "store-leader"`},
+		{"stores: 3", "kill store-follower-2", `unknown node "store-follower-2"`},
+		{"", "transfer pd-0 partition=1", "only a Store has partitions"},
+		{"", "snapshot pd-0", "store"},
+		{"", "restart store-0 release=../x", "is not a release number"},
+		{"", "partition pd-0 server-0,pd-1", "partition needs containers"},
 		{"", "partition pd-leader", "partition needs containers"},
 	} {
 		runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: process.New(), Out: t.TempDir(), Progress: testenv.Quiet{}}

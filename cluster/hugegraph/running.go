@@ -12,10 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-const (
-	restartTimeout  = 5 * time.Minute
-	electionTimeout = time.Minute
-)
+const restartTimeout = 5 * time.Minute
 
 // running is a cluster that has started, whatever launched it.
 type running struct {
@@ -42,25 +39,6 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 		return client.Failure(err, false)
 	}
 	return cluster.Reply{Outcome: history.OK}
-}
-
-// Select takes for a follower the first other PD that answers.
-func (r *running) Select(ctx context.Context, selector string) (string, error) {
-	ctx, cancel := r.recorder.WithTimeout(ctx, electionTimeout, errors.New("gave up after "+electionTimeout.String()))
-	defer cancel()
-	leader, err := r.client.AwaitLeader(ctx)
-	if err != nil {
-		return "", err
-	}
-	if selector == leaderSelector {
-		return leader.Name(), nil
-	}
-	for _, pd := range r.topology.Role(topology.PD) {
-		if pd != leader && r.client.Answers(ctx, pd) {
-			return pd.Name(), nil
-		}
-	}
-	return "", errors.New("no follower answers")
 }
 
 func (r *running) Impair(node, peer string, how cluster.Impairment) (func() cluster.Held, error) {

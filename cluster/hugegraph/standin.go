@@ -20,6 +20,9 @@ func (p *plan) prepareStandIn(standIn StandIn) (software cluster.Software, err e
 	if p.needsStore {
 		return software, cluster.Unsupported("the %s has no Store", software.Release)
 	}
+	if len(p.upgrades) > 0 {
+		return software, cluster.Unsupported("a node of the %s cannot restart on other software", software.Release)
+	}
 	var nodes []history.Node
 	for _, n := range p.nodes {
 		if p.settings.options(n, jvm.Source{}).Source != (jvm.Source{}) {

@@ -115,6 +115,7 @@ func (t *Testbed) env() cluster.Env {
 // Run has steps act on the cluster, and then stops their workloads and settles their faults.
 func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, steps func(*script.Stage) error) error {
 	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, seed)
+	defer t.watchLeaders(ctx)()
 	err := steps(t.stage)
 	return cmp.Or(err, t.stage.Finish(ctx))
 }

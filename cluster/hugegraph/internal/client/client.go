@@ -41,6 +41,8 @@ type Client struct {
 	http     *http.Transport
 	pds      map[*topology.Member]*grpc.ClientConn
 	mirror   mirror
+	// placement is nil until Warm.
+	placement atomic.Pointer[placement]
 	// throwaways counts the names made to force a reload.
 	throwaways atomic.Int64
 
@@ -95,6 +97,9 @@ func (c *Client) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 func (c *Client) do(ctx context.Context, m *topology.Member, req cluster.Request) (reply cluster.Reply, err error) {
 	if _, err := Admit(req, m.Role); err != nil {
 		return reply, noEffect(err)
+	}
+	if m.Role == topology.Store && (req.Kind == Transfer || req.Kind == Snapshot || req.Kind == AwaitReplicas) {
+		return reply, c.doOnStore(ctx, m, req)
 	}
 	switch req.Kind {
 	case CreateGraph:

@@ -158,8 +158,13 @@ func Admit(req cluster.Request, role string) (Needs, error) {
 			return Needs{}, nil
 		}
 		return Needs{}, checkGraph(req.Args[0])
-	case Query:
+	case Query, Snapshot, AwaitReplicas:
 		return Needs{Store: true}, nil
+	case Transfer:
+		if role == topology.PD && req.Params.Has(PartitionParam.Name) {
+			return Needs{}, errors.New("only a Store has partitions")
+		}
+		return Needs{Store: role == topology.Store}, nil
 	case Reload:
 		return Needs{SecondServer: true}, nil
 	}

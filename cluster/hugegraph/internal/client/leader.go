@@ -18,8 +18,6 @@ const leaderProbe = 500 * time.Millisecond
 
 // leaderOf returns the PD that m takes for the leader.
 func (c *Client) leaderOf(ctx context.Context, m *topology.Member) (*topology.Member, error) {
-	ctx, cancel := context.WithTimeout(ctx, leaderProbe)
-	defer cancel()
 	var status struct{ Leader string }
 	if err := c.REST(ctx, m, http.MethodGet, "/", nil, &status); err != nil {
 		return nil, err
@@ -36,7 +34,7 @@ func (c *Client) leaderOf(ctx context.Context, m *topology.Member) (*topology.Me
 func (c *Client) Leader(ctx context.Context) (*topology.Member, error) {
 	var probes sync.WaitGroup
 	defer probes.Wait()
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithTimeout(ctx, leaderProbe)
 	defer cancel()
 	pds := c.topology.Role(topology.PD)
 	claims := make(chan *topology.Member, len(pds))
@@ -55,6 +53,18 @@ func (c *Client) Leader(ctx context.Context) (*topology.Member, error) {
 		}
 	}
 	return nil, errors.New("no PD leads")
+}
+
+// Leads names the raft groups that a PD or Store says it leads.
+func (c *Client) Leads(ctx context.Context, m *topology.Member) ([]string, error) {
+	if m.Role == topology.Store {
+		return c.partitionsLed(ctx, m)
+	}
+	leader, err := c.leaderOf(ctx, m)
+	if leader != m {
+		return nil, err
+	}
+	return []string{topology.PD}, nil
 }
 
 // AwaitLeader is Leader, once there is one.

@@ -77,6 +77,7 @@ func (c *Client) Warm(ctx context.Context) error {
 		return fmt.Errorf("%s cannot make a label: %w", servers[0].Name(), err)
 	}
 	var group errgroup.Group
+	group.Go(func() error { return c.learnPartitions(ctx) })
 	for _, m := range servers {
 		group.Go(func() error {
 			if err := c.upsert(ctx, m, key{name: reserved + m.Name()}, userData{"warm": true}); err != nil {

@@ -114,15 +114,21 @@ func (n *node) pdConfig(t *topology.Topology) config {
 		"pd.data-path":                    n.Data(),
 		"pd.initial-store-count":          strconv.Itoa(len(stores)),
 		"pd.initial-store-list":           topology.Join(stores, (*topology.Member).Advertised),
-		"partition.default-shard-count":   strconv.Itoa(replicas(len(stores))),
-		"partition.store-max-shard-count": "2",
+		"partition.default-shard-count":   strconv.Itoa(Replicas(len(stores))),
+		"partition.store-max-shard-count": strconv.Itoa(replicasPerStore),
 		// Required, but never opened.
 		"license.verify-path":  "conf/verify-license.json",
 		"license.license-path": "conf/hugegraph.license",
 	}
 }
 
-func replicas(stores int) int {
+const replicasPerStore = 2
+
+// Partitions is how many PD makes for that many Stores, unless its config says otherwise.
+func Partitions(stores int) int { return stores * replicasPerStore / Replicas(stores) }
+
+// Replicas is how many copies each partition then has.
+func Replicas(stores int) int {
 	if stores >= 3 {
 		return 3
 	}

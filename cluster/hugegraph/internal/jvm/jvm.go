@@ -41,6 +41,12 @@ type Launcher struct {
 	java   Java
 	tuning Tuning
 	nodes  []*node
+	// upgrades have the programs that nodes may restart on, and no Member.
+	upgrades []*node
+	// topology and pds are set by Launch.
+	topology *topology.Topology
+	// pds has the leader first once there is one: 1.7.0's followers cannot forward.
+	pds []*topology.Member
 }
 
 type node struct {
@@ -94,10 +100,14 @@ func (l *Launcher) Needs(name string) cluster.NodeSpec {
 	if n.archive != nil && n.archive.made {
 		mounts = append(mounts, n.archive.dir)
 	}
-	for _, other := range l.nodes { // so that one image serves every role
+	for _, u := range l.upgrades {
+		mounts = append(mounts, u.program.mounts...)
+	}
+	for _, other := range slices.Concat(l.nodes, l.upgrades) { // so that one image serves every role
 		binaries = append(binaries, other.program.natives...)
 	}
-	return cluster.NodeSpec{Mounts: append(mounts, n.program.mounts...), Binaries: binaries}
+	mounts = slices.Compact(slices.Sorted(slices.Values(append(mounts, n.program.mounts...))))
+	return cluster.NodeSpec{Mounts: mounts, Binaries: binaries}
 }
 
 var (

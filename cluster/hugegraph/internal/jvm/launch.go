@@ -24,12 +24,9 @@ const (
 // launch is one start of a cluster.
 type launch struct {
 	*Launcher
-	env      cluster.Env
-	topology *topology.Topology
-	client   *client.Client
-	// pds has the leader first once there is one: 1.7.0's followers cannot forward.
-	pds  []*topology.Member
-	logs []*startLog
+	env    cluster.Env
+	client *client.Client
+	logs   []*startLog
 }
 
 // Launch starts the nodes and waits until they serve.
@@ -41,7 +38,8 @@ func (l *Launcher) Launch(ctx context.Context, env cluster.Env, t *topology.Topo
 	for _, n := range l.nodes {
 		n.Member = t.Member(n.Options.Node.Name)
 	}
-	s := &launch{Launcher: l, env: env, topology: t, client: c, pds: t.Role(topology.PD)}
+	l.topology, l.pds = t, t.Role(topology.PD)
+	s := &launch{Launcher: l, env: env, client: c}
 	if err := s.startPDs(ctx); err != nil {
 		return err
 	}

@@ -1,0 +1,94 @@
+package checker
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/duration"
+	"github.com/stalemate-dev/stalemate/internal/leaders"
+)
+
+const noLeader = "no-leader"
+
+var leaderlessCheck = check{
+	name:           "leaderless",
+	help:           "no group is without a leader for longer than this; takes a duration, or a list of {nodes, max}",
+	finds:          []findingKind{{noLeader, "was not replaced as leader in time"}},
+	nothingToJudge: "no leader was recorded",
+	parse:          parseLeaderless,
+}
+
+// leaderRule is one entry under leaderless.
+type leaderRule struct {
+	// nodes picks the groups that one of them has led. None means every group.
+	nodes []string
+	max   time.Duration
+}
+
+func parseLeaderless(c *check, value string) error {
+	if limit, err := duration.Parse(strings.TrimSpace(value)); err == nil {
+		value = fmt.Sprintf("{max: %dns}", limit)
+	}
+	var rules []leaderRule
+	c.judge = func(r *run, t *checkState) { r.judgeLeaderless(t, rules) }
+	return eachRule(value, errors.New("expected a duration such as 5s, or a list such as [{nodes: [pd], max: 5s}]"), func(text ruleText) error {
+		r := leaderRule{max: -1}
+		if err := text.decode(nodesField("nodes", &r.nodes), durationField("max", &r.max)); err != nil {
+			return err
+		} else if r.max < 0 {
+			return errors.New(`an entry needs "max:"`)
+		}
+		rules, c.nodes = append(rules, r), append(c.nodes, r.nodes...)
+		return nil
+	})
+}
+
+func (c *run) judgeLeaderless(t *checkState, rules []leaderRule) {
+	periods := leaders.Periods(c.h)
+	for _, rule := range rules {
+		covered := map[string]bool{}
+		for _, p := range periods {
+			n := c.nodes[c.nodeOf(c.h.Row(p.First))]
+			covered[p.Group] = covered[p.Group] || allows(rule.nodes, n.name, n.role)
+		}
+		if rule.nodes != nil && !slices.ContainsFunc(periods, func(p leaders.Period) bool { return covered[p.Group] }) {
+			t.markInconclusive(clip(strings.Join(rule.nodes, ", ")) + " never led a group")
+		}
+		for _, p := range periods {
+			if !covered[p.Group] {
+				continue
+			}
+			if t.judged.add(int32(p.First)); p.Leader == "" {
+				c.judgeVacancy(t, rule, p)
+			}
+		}
+	}
+}
+
+// judgeVacancy blames a time without a leader on the node that led before it.
+func (c *run) judgeVacancy(t *checkState, rule leaderRule, p leaders.Period) {
+	length := c.suspensions.Ran(c.h.Row(p.First).Call, c.h.Row(p.Last).Call)
+	if length <= int64(rule.max) {
+		if p.Open {
+			t.markInconclusive("the history ends while " + clip(p.Group) + " has no leader")
+		}
+		return
+	}
+	blamed, span := p.Previous, formatDuration(length)
+	if blamed < 0 {
+		blamed = p.Last
+	}
+	if p.Open {
+		span = "at least " + span
+	}
+	g := c.violation(t, noLeader, c.nodeOf(c.h.Row(blamed)))
+	if g.ops.add(int32(p.First)); g.newWorst(length) {
+		g.example = example{
+			lines:   []line{{op: int32(p.First)}, {int32(p.Last), "after " + span + " without a leader"}},
+			message: fmt.Sprintf("%s had no leader for %s; the limit is %s", clip(p.Group), span, rule.max),
+		}
+	}
+}
