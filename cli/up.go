@@ -18,8 +18,9 @@ import (
 func (a *app) upCommand() *cli.Command {
 	return &cli.Command{
 		Name: "up", Usage: "leave a cluster running, and take steps from standard input", ArgsUsage: "SYSTEM",
-		Description: `Type steps as in a scenario, one a line. Ctrl-C or "quit" removes the cluster, and
-leaves a run folder with the history and the steps.`,
+		Description: `Type steps as in a scenario, one a line. Ctrl-C or "quit" removes the cluster, prints
+the verdict, and leaves a run folder with the history and the steps. Ask for
+checks as in --set checks.staleness=12s. The verdict does not change the exit status.`,
 		Flags:        a.clusterFlags(),
 		BashComplete: complete(a.systemNames),
 		Action:       withOperands(1, 1, a.up),
@@ -55,6 +56,11 @@ func (c console) Ready(nodes []workflows.Endpoint, dir string) {
 func (c console) Failed(err error) {
 	c.progress.Clear()
 	reports.Terminal{Out: os.Stderr}.Error(err)
+}
+
+func (c console) Result(run reports.Run) {
+	c.progress.Clear()
+	terminal().Run(run)
 }
 
 func (console) Done(op history.Op) {

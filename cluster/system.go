@@ -108,6 +108,9 @@ type Env struct {
 	// Recorder is the clock, and records an operation's further effects (Op.PartOf).
 	Recorder *history.Recorder
 	Progress Progress
+	// Interactive says that a user waits to type steps, so work that only
+	// speeds up later runs should go on in the background.
+	Interactive bool
 }
 
 // Cluster is a running system. It is safe for concurrent use.

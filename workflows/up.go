@@ -6,6 +6,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/up"
 )
 
@@ -20,6 +21,11 @@ type Console interface {
 	Failed(err error)
 }
 
+// ResultConsole is a Console that is also told the verdict, once the cluster has ended.
+type ResultConsole interface {
+	Result(run reports.Run)
+}
+
 // Endpoint says where a running node is.
 type Endpoint struct {
 	Name, Data string
@@ -28,14 +34,18 @@ type Endpoint struct {
 }
 
 // Up starts a system's cluster and takes steps, one a line, until ctx ends or a
-// line says "quit". The run's folder gets the history, and the steps as a
+// line says "quit". The run's folder gets the history, its result, and the steps as a
 // scenario. err is a mistake in the input, and means that nothing was started;
 // failure is what went wrong after that.
 func (r *Runner) Up(ctx context.Context, name string, steps io.Reader, console Console) (failure, err error) {
 	ready := func(c cluster.Cluster, nodes []history.Node, dir string) {
 		console.Ready(convert(nodes, func(n history.Node) Endpoint { return endpoint(c, n.Name) }), dir)
 	}
-	return up.Run(ctx, r.inner(), name, steps, up.Console{Ready: ready, Done: console.Done, Failed: console.Failed})
+	inner := up.Console{Ready: ready, Done: console.Done, Failed: console.Failed, Result: func(reports.Run) {}}
+	if c, ok := console.(ResultConsole); ok {
+		inner.Result = c.Result
+	}
+	return up.Run(ctx, r.inner(), name, steps, inner)
 }
 
 func endpoint(c cluster.Cluster, name string) Endpoint {

@@ -157,7 +157,7 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, r *running) error {
 	if err := r.client.Warm(warming); err != nil {
 		return err
 	}
-	p.launcher.Settle(ctx, env.Progress)
+	r.settle(ctx, env)
 	r.sentAtStart = r.sent()
 	return context.Cause(ctx)
 }

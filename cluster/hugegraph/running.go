@@ -23,6 +23,8 @@ type running struct {
 	client      *client.Client
 	recorder    *history.Recorder
 	sentAtStart []int64
+	// stopSettling ends what settle left running, if anything.
+	stopSettling func()
 }
 
 func (r *running) Node(name string) cluster.Node { return r.topology.Member(name).Node }
@@ -73,6 +75,9 @@ func (r *running) Close(ctx context.Context) error {
 }
 
 func (r *running) disconnect() {
+	if r.stopSettling != nil {
+		r.stopSettling()
+	}
 	r.client.Close()
 	r.topology.Close()
 }

@@ -113,6 +113,16 @@ func (r *Runner) runIn(ctx context.Context, j *Job, seed int64, dir string, rule
 	return run
 }
 
+// Conclude judges a folder whose history was recorded elsewhere, and saves its result and reports.
+func (r *Runner) Conclude(ctx context.Context, j *Job, dir string, began time.Time) (reports.Run, error) {
+	run, h, err := r.Judge.Side(ctx, dir, r.Judge.Extend(rundir.Rules{}, j.Scenario.Name))
+	if err != nil {
+		return run, err
+	}
+	run.DurationNS = int64(time.Since(began))
+	return run, errors.Join(rundir.SaveResult(run), rundir.SaveReports(run, h))
+}
+
 // unrun is the result of a job that has no history.
 func (r *Runner) unrun(j *Job, seed int64, why error, rules rundir.Rules) reports.Run {
 	run := rundir.Inconclusive(j.Scenario.Name, why.Error())
@@ -156,6 +166,15 @@ func (r *Runner) Command(j *Job, seed int64, words ...string) string {
 func (r *Runner) placeFlags(j *Job) (flags []string) {
 	if j.Other != nil {
 		flags = append(flags, "--against", j.Other.Tested())
+	}
+	if r.Judge.KnownAs != "" && j.Software.Build != "" {
+		flags = append(flags, "--known-as", r.Judge.KnownAs)
+	}
+	if r.Judge.Strict {
+		flags = append(flags, "--strict")
+	}
+	if r.Judge.ClaimsFix(j.Scenario.Name) {
+		flags = append(flags, "--fixes", j.Scenario.Name)
 	}
 	if flags = append(flags, "--runtime", r.Runtime.Name()); r.Image != "" {
 		flags = append(flags, "--image", r.Image)

@@ -29,6 +29,8 @@ type Testbed struct {
 	Logs string
 	// InMemory keeps the nodes' files in memory, if there is room.
 	InMemory bool
+	// Interactive is cluster.Env's.
+	Interactive bool
 	// Tap, if set, is shown each line of the history that Record writes.
 	Tap func(history.Op)
 
@@ -109,7 +111,7 @@ func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 }
 
 func (t *Testbed) env() cluster.Env {
-	return cluster.Env{Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress}
+	return cluster.Env{Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress, Interactive: t.Interactive}
 }
 
 // Run has steps act on the cluster, and then stops their workloads and settles their faults.

@@ -9,10 +9,12 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
@@ -28,6 +30,7 @@ type Console struct {
 	Ready  func(c cluster.Cluster, nodes []history.Node, dir string)
 	Done   func(history.Op)
 	Failed func(error)
+	Result func(reports.Run)
 }
 
 // Run starts a system's cluster and takes steps, one a line, until ctx ends or a
@@ -63,7 +66,7 @@ type session struct {
 	taken []scenario.Step
 }
 
-// run leaves a folder with the history, and the steps as a scenario.
+// run leaves a folder with the history, its result, and the steps as a scenario.
 func (s *session) run(ctx context.Context, r *suite.Runner, steps io.Reader) error {
 	j, seed := s.job, r.SeedFor(s.job.Scenario)
 	dir, err := rundir.New(r.Out, j.Scenario.Name, j.Software.Release)
@@ -73,7 +76,8 @@ func (s *session) run(ctx context.Context, r *suite.Runner, steps io.Reader) err
 	if err != nil {
 		return err
 	}
-	bed := r.Testbed(dir)
+	bed, began := r.Testbed(dir), time.Now()
+	bed.Interactive = true
 	bed.Tap = func(op history.Op) {
 		// Of all operations, only scripted ones have an expectation.
 		if op.Return != nil && (op.Expect != "" || op.Fault || op.Kind == history.Exit) {
@@ -93,7 +97,14 @@ func (s *session) run(ctx context.Context, r *suite.Runner, steps io.Reader) err
 	if s.taken != nil {
 		j.Scenario.Steps = s.taken
 	}
-	return errors.Join(outcome.Failure, outcome.Leftovers, err, rundir.SaveScenario(dir, j.Scenario, j.Software, seed))
+	err = errors.Join(outcome.Failure, err, rundir.SaveScenario(dir, j.Scenario, j.Software, seed))
+	if err == nil && s.taken != nil {
+		var run reports.Run
+		if run, err = r.Conclude(context.WithoutCancel(ctx), j, dir, began); err == nil {
+			s.console.Result(run)
+		}
+	}
+	return errors.Join(err, outcome.Leftovers)
 }
 
 // serve outlasts the end of the input, since the cluster is there for other
