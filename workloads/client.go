@@ -149,6 +149,7 @@ func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply, form values.Fo
 	case history.Batch:
 		c.remember(form, op.Items...)
 	default:
+		op.Value = cmp.Or(op.Value, reply.Value)
 		for _, item := range reply.Items {
 			c.remember(formOf(item.Value), history.Item{Key: item.Key, Value: unpadded(item.Value)})
 		}
