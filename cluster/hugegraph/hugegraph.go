@@ -29,27 +29,29 @@ func (system) Name() string { return "hugegraph" }
 
 func (system) Verbs() []cluster.Verb {
 	servers, pds, both := []string{topology.Server}, []string{topology.PD}, []string{topology.Server, topology.PD}
-	fresh := []cluster.Param{{Name: "fresh", Type: cluster.Bool}}
 	stores, partition := []string{topology.Store}, []cluster.Param{client.PartitionParam}
 	return []cluster.Verb{
 		{Name: string(history.Put), Roles: both, Usual: topology.Server, Operands: cluster.KeyValue,
 			Help: "writes a fresh value to a key"},
-		{Name: string(history.Get), Roles: both, Usual: topology.Server, Operands: cluster.Key, Params: fresh,
+		{Name: string(history.Get), Roles: both, Usual: topology.Server, Operands: cluster.Key, Params: client.GetParams,
 			Help: "reads a key; fresh=true first makes a Server reload its cache"},
-		{Name: string(history.Scan), Roles: both, Usual: topology.Server, Operands: cluster.Prefix, Params: fresh, Periodic: true,
+		{Name: string(history.Scan), Roles: both, Usual: topology.Server, Operands: cluster.Prefix, Params: client.ScanParams, Periodic: true,
 			Help: "reads the keys that have a prefix"},
 		{Name: string(history.Delete), Roles: both, Usual: topology.Server, Operands: cluster.Key, Help: "deletes a key"},
-		{Name: string(history.Create), Roles: servers, Operands: cluster.KeyValue,
-			Help: "makes a schema element, and fails if the name is taken"},
+		{Name: string(history.Create), Roles: servers, Operands: cluster.KeyValue, Params: client.CreateParams,
+			Help: "makes a schema element or a unique value, and fails if the name is taken"},
 		{Name: string(history.Append), Roles: servers, Operands: cluster.KeyValue,
 			Help: "adds a fresh member to a schema element"},
 		{Name: string(history.Batch), Roles: servers, Operands: cluster.Items,
-			Help: "writes both of PD's records of a property key, in one DDL"},
+			Help: "writes vertices or edges in bulk; or both of PD's records of a property key, in one DDL"},
+		{Name: string(client.CreateIndex), Roles: servers, Args: []string{"SET", "TYPE"}, Params: client.CreateIndexParams,
+			Help: "makes a secondary, range or unique index on a set of vertices"},
+		cluster.HTTPVerb(),
 		{Name: string(client.Reload), Roles: servers, Periodic: true, Help: "makes a Server reload its schema cache"},
 		{Name: string(client.Query), Roles: servers, Periodic: true, Help: "asks Store for a vertex, through a Server"},
 		{Name: string(client.CreateGraph), Roles: servers, Args: []string{"GRAPH"}, Help: "creates a graph"},
 		{Name: string(client.ClearGraph), Roles: servers, Args: []string{"[GRAPH]"},
-			Help: "deletes a graph's vertices, and keeps its schema"},
+			Help: "deletes a graph's vertices and edges, and keeps its schema"},
 		{Name: string(client.DropGraph), Roles: servers, Args: []string{"GRAPH"}, Help: "drops a graph with all its keys"},
 		{Name: string(client.Transfer), Roles: []string{topology.PD, topology.Store}, Params: partition,
 			Help: "makes the PD the leader, or the Store the leader of its partitions"},
@@ -68,12 +70,12 @@ func (sys system) Configure(decode func(settings any) error) (cluster.Plan, erro
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	return &plan{settings: s, nodes: s.nodes(), standIns: sys.standIns}, nil
+	return &plan{settings: s, nodes: s.nodes(), standIns: sys.standIns, needsGremlin: s.Gremlin, needsOwnCluster: s.mapsCounters()}, nil
 }
 
 func (system) Diagnose(context.Context) []cluster.Diagnosis {
 	java := cluster.Diagnosis{Subject: "Java, for HugeGraph"}
-	if found, err := jvm.FindJava(""); err != nil {
+	if found, err := jvm.FindJava("", false); err != nil {
 		java.Detail = err.Error()
 	} else {
 		java.OK, java.Detail = true, fmt.Sprintf("Java %d in %s", found.Version, found.Home)

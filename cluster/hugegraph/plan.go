@@ -29,6 +29,8 @@ type plan struct {
 	lists []string
 	// needsStore says that a step uses vertices, or names a Store.
 	needsStore bool
+	// needsGremlin says that a step runs a script, and listsGraphs that one scans graph: keys.
+	needsGremlin, listsGraphs bool
 	// partitions says that a step needs nodes to have networks of their own.
 	partitions bool
 	// upgrades are the releases and builds that steps restart nodes on.
@@ -36,10 +38,11 @@ type plan struct {
 	// needsOwnCluster says that a step would affect another plan even if their keys differ.
 	needsOwnCluster bool
 	// runtime and software are what Prepare was given, and what it found.
-	runtime  cluster.Abilities
-	software cluster.Software
-	standIns []StandIn
-	launcher launch.Launcher
+	runtime   cluster.Abilities
+	software  cluster.Software
+	standIns  []StandIn
+	launcher  launch.Launcher
+	onStandIn bool
 }
 
 func (p *plan) Layout() cluster.Layout {
@@ -66,7 +69,11 @@ func (p *plan) Admit(req cluster.Request) error {
 	if needs.SecondServer && p.settings.Servers < 2 {
 		return errors.New("it takes a second Server to make one reload its cache; set cluster.servers to 2")
 	}
+	if needs.Gremlin && !p.needsGremlin && p.launcher != nil { // a step typed into "up"
+		return errors.New("these Servers have no script engine; start them with --set cluster.gremlin=true")
+	}
 	p.needsStore = p.needsStore || needs.Store || slices.Contains([]string{p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
+	p.needsGremlin, p.listsGraphs = p.needsGremlin || needs.Gremlin, p.listsGraphs || needs.GraphList
 	p.partitions = p.partitions || req.Kind == "partition" && !p.proxied(req)
 	p.needsOwnCluster = p.needsOwnCluster || !client.Renamable(req)
 	if req.Kind == history.Append {
@@ -96,7 +103,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 			return p.prepareStandIn(standIn)
 		}
 	}
-	if err := p.settings.checkStock(); err != nil {
+	if err := p.settings.checkLease(jvm.Source{Release: want.Release, Build: want.Build}); err != nil {
 		return software, err
 	}
 	if want.Release == "" && want.Build == "" {
@@ -109,7 +116,9 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	}
 	var java jvm.Java
 	if want.Image == "" || !p.runtime.Images || p.settings.Java != "" {
-		if java, err = jvm.FindJava(string(p.settings.Java)); err != nil && p.settings.Java != "" {
+		if java, err = jvm.FindJava(string(p.settings.Java), p.needsGremlin); errors.Is(err, jvm.ErrNoGremlin) {
+			return software, cluster.Unsupported("%v", err)
+		} else if err != nil && p.settings.Java != "" {
 			return software, invalid(err, "java")
 		} else if err != nil {
 			return software, invalid(err)
@@ -119,7 +128,8 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	var nodes []jvm.Options
 	for _, n := range p.nodes {
 		options := p.settings.options(n, jvm.Source{Release: want.Release, Build: want.Build})
-		n.Release = options.Source.Release
+		p.settings.fillLease(options)
+		n.Release, options.Scripts = options.Source.Release, p.needsGremlin
 		nodes, software.Nodes = append(nodes, options), append(software.Nodes, n)
 	}
 	launcher, err := jvm.Prepare(ctx, java, p.settings.JVM, nodes, want.Progress)
@@ -157,7 +167,17 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, r *running) error {
 	if err := r.client.Warm(warming); err != nil {
 		return err
 	}
+	if p.needsGremlin {
+		if err := r.client.WarmGremlin(warming); err != nil {
+			return err
+		}
+	}
 	r.settle(ctx, env)
 	r.sentAtStart = r.sent()
+	metering, cancel := context.WithTimeout(ctx, warmTimeout)
+	defer cancel()
+	if err := r.startMeters(metering); err != nil {
+		return err
+	}
 	return context.Cause(ctx)
 }

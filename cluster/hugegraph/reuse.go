@@ -33,7 +33,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	first := r.plan
 	if p.needsOwnCluster || first.needsOwnCluster || r.reuses == maxReuses ||
 		!reflect.DeepEqual(p.settings, first.settings) ||
-		p.partitions && !first.runtime.Partitions || p.needsStore && len(r.topology.Role(topology.Store)) == 0 {
+		p.needsGremlin && !first.needsGremlin || p.partitions && !first.runtime.Partitions || p.needsStore && len(r.topology.Role(topology.Store)) == 0 {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
 	r.reuses, r.recorder = r.reuses+1, env.Recorder

@@ -23,6 +23,8 @@ type running struct {
 	client      *client.Client
 	recorder    *history.Recorder
 	sentAtStart []int64
+	// meters has the nodes whose metrics the user maps.
+	meters map[string]*meter
 	// stopSettling ends what settle left running, if anything.
 	stopSettling func()
 }
@@ -31,6 +33,11 @@ func (r *running) Node(name string) cluster.Node { return r.topology.Member(name
 
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	return r.client.DoTagged(ctx, r.tag(), req)
+}
+
+// Annotate records what a scan in pages promises.
+func (r *running) Annotate(op *history.Op, params cluster.Params) {
+	op.Order = client.OrderOf(op, params)
 }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
@@ -64,9 +71,12 @@ func (r *running) sent() (bytes []int64) {
 
 func (r *running) Close(ctx context.Context) error {
 	for i, sent := range r.sent() {
-		counters := []history.Counter{{Name: "link-bytes-sent", Value: sent - r.sentAtStart[i]}}
+		counters := []history.Counter{{Name: linkBytesCounter, Value: sent - r.sentAtStart[i]}}
 		if own, ok := r.plan.launcher.(launch.Counting); ok {
 			counters = append(counters, own.Counters(ctx, r.topology.Members[i])...)
+		}
+		if m := r.meters[r.topology.Members[i].Name()]; m != nil {
+			counters = append(counters, m.read(ctx)...)
 		}
 		r.recorder.Mark(history.Op{Kind: history.Counters, Node: r.topology.Members[i].Name(), Outcome: history.OK, Counters: counters})
 	}

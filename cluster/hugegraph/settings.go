@@ -25,6 +25,8 @@ type settings struct {
 	Servers int          `yaml:"servers"`
 	JVM     jvm.Tuning   `yaml:"jvm"`
 	Java    cluster.Path `yaml:"java"`
+	// Gremlin gives the Servers a script engine even if no step is known to need one.
+	Gremlin bool `yaml:"gremlin"`
 
 	launch.Protocol `yaml:",inline"`
 
@@ -43,6 +45,9 @@ type nodeSettings struct {
 	Graph   tree         `yaml:"graph"`
 	// Gremlin's values are YAML, as text.
 	Gremlin map[string]string `yaml:"gremlin"`
+	// Counters and Gauges name Prometheus metrics, each by a metrics.Selector.
+	Counters map[string]string `yaml:"counters"`
+	Gauges   map[string]string `yaml:"gauges"`
 	// Version is for a stand-in's PD.
 	Version string `yaml:"version"`
 }
@@ -116,6 +121,9 @@ func (n nodeSettings) check(role string, path ...string) error {
 	if err := n.Graph.flatten(map[string]string{}, ""); err != nil {
 		return at("graph", err)
 	}
+	if _, err := n.mappedCounters(path...); err != nil {
+		return err
+	}
 	for _, flag := range n.Flags {
 		if !strings.HasPrefix(flag, "-") {
 			return at("flags", fmt.Errorf("%q is not a JVM flag; write each as one word, such as -Xmx1g", flag))
@@ -129,12 +137,17 @@ func (n nodeSettings) check(role string, path ...string) error {
 	return nil
 }
 
+// layers returns the settings of a node's role, and then its own.
+func (s *settings) layers(n history.Node) []nodeSettings {
+	roles := s.roles()
+	return []nodeSettings{roles[slices.IndexFunc(roles, func(r role) bool { return r.name == n.Role })].settings, s.Nodes[n.Name]}
+}
+
 // options returns a node's settings on top of its role's, and those on top of source.
 func (s *settings) options(n history.Node, source jvm.Source) jvm.Options {
 	o := jvm.Options{Node: n, Source: source, Config: map[string]string{}, Graph: map[string]string{}, Gremlin: map[string]string{}}
-	roles := s.roles()
-	shared := roles[slices.IndexFunc(roles, func(r role) bool { return r.name == n.Role })].settings
-	for _, layer := range []nodeSettings{shared, s.Nodes[n.Name]} {
+	o.Metrics = len(s.mappedCounters(n)) > 0
+	for _, layer := range s.layers(n) {
 		if layer.Release != "" || layer.Build != "" {
 			o.Source = jvm.Source{Build: string(layer.Build)}
 			o.Source.Release, _ = fetch.ParseRelease(layer.Release, defaultRelease) // check has tried it

@@ -19,6 +19,8 @@ func (p *plan) prepareStandIn(standIn StandIn) (software cluster.Software, err e
 	software.Release, software.Caveat = standIn.Release(), standIn.Caveat()
 	if p.needsStore {
 		return software, cluster.Unsupported("the %s has no Store", software.Release)
+	} else if p.needsGremlin || p.listsGraphs {
+		return software, cluster.Unsupported("the %s has no Gremlin, and no list of graphs", software.Release)
 	}
 	if len(p.upgrades) > 0 {
 		return software, cluster.Unsupported("a node of the %s cannot restart on other software", software.Release)
@@ -35,7 +37,7 @@ func (p *plan) prepareStandIn(standIn StandIn) (software cluster.Software, err e
 	if p.launcher, err = standIn.Prepare(p.settings.Protocol, p.settings.versions()); err != nil {
 		return software, err
 	}
-	p.nodes, software.Nodes = nodes, nodes
+	p.nodes, software.Nodes, p.onStandIn = nodes, nodes, true
 	return software, nil
 }
 
@@ -48,14 +50,6 @@ func (s *settings) versions() map[string]string {
 		}
 	}
 	return versions
-}
-
-// checkStock turns down the settings that HugeGraph itself does not have.
-func (s *settings) checkStock() error {
-	if s.Protocol != (launch.Protocol{}) || len(s.versions()) > 0 {
-		return cluster.Unsupported("lease, echo, window, flaw and a PD's version are settings of --release reference alone")
-	}
-	return nil
 }
 
 func (s system) NamedReleases() (names []string) {

@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,10 +14,9 @@ import (
 )
 
 const (
-	defaultLease = 12 * time.Second
-	minLease     = 100 * time.Millisecond
-	maxLease     = time.Hour
-	minEcho      = time.Millisecond
+	minLease = 100 * time.Millisecond
+	maxLease = time.Hour
+	minEcho  = time.Millisecond
 	// With a shorter time-out, a busy machine would cause elections that no fault explains.
 	minElection = 150 * time.Millisecond
 	maxElection = 500 * time.Millisecond
@@ -28,10 +26,8 @@ func invalid(err error, setting ...string) error {
 	return &cluster.InputError{Setting: setting, Err: err}
 }
 
-// parseTiming keeps the proposal's proportions in whatever is left out: 12 s, 1 s, 200 ms.
 func parseTiming(s launch.Protocol) (t node.Timing, err error) {
-	t.Lease = *cmp.Or(s.Lease, new(defaultLease))
-	t.Echo, t.Window = *cmp.Or(s.Echo, new(t.Lease/12)), *cmp.Or(s.Window, new(t.Lease/60))
+	t.Lease, t.Echo, t.Window = s.Times()
 	t.Election = min(max(t.Lease/24, minElection), maxElection)
 	switch {
 	case t.Lease < minLease || t.Lease > maxLease:

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -28,6 +29,8 @@ const (
 	CreateGraph history.Kind = "create-graph"
 	ClearGraph  history.Kind = "clear-graph"
 	DropGraph   history.Kind = "drop-graph"
+	CreateIndex history.Kind = "create-index"
+	HTTP        history.Kind = "http"
 	Reload      history.Kind = "reload"
 	Query       history.Kind = "query"
 	Transfer    history.Kind = "transfer"
@@ -44,11 +47,14 @@ type Client struct {
 	// placement is nil until Warm.
 	placement atomic.Pointer[placement]
 	// throwaways counts the names made to force a reload.
-	throwaways atomic.Int64
+	throwaways  atomic.Int64
+	makingLabel *semaphore.Weighted
 
 	mu sync.Mutex
 	// lives counts how often each graph has been created.
 	lives map[string]int
+	// dropped has the graphs that a drop was sent for, and that have not been created since.
+	dropped map[string]bool
 	// written has each key that a Server was asked to write, with the life of
 	// its graph in which that last began.
 	written map[key]int
@@ -60,7 +66,7 @@ type Client struct {
 // that are known to be appended to, and so read as members from the start.
 func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
 	c := &Client{
-		topology: t, http: newTransport(),
+		topology: t, http: newTransport(), makingLabel: semaphore.NewWeighted(1), dropped: map[string]bool{},
 		pds: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
 	}
 	c.Next(recorder, "", lists)
@@ -86,6 +92,9 @@ func (c *Client) Close() {
 
 // Do performs a request that Admit has passed.
 func (c *Client) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+	if req.Kind == HTTP {
+		return c.doHTTP(ctx, req)
+	}
 	reply, err := c.do(ctx, c.topology.Member(req.Node), req)
 	if err != nil {
 		return Failure(err, ctx.Err() == nil && (req.Kind == history.Get || req.Kind == history.Scan))
@@ -103,9 +112,11 @@ func (c *Client) do(ctx context.Context, m *topology.Member, req cluster.Request
 	}
 	switch req.Kind {
 	case CreateGraph:
-		return reply, c.createGraph(ctx, m, req.Args[0])
+		return c.createGraph(ctx, m, req)
 	case ClearGraph, DropGraph:
-		return reply, c.emptyGraph(ctx, m, req)
+		return c.emptyGraph(ctx, m, req)
+	case CreateIndex:
+		return reply, c.createIndex(ctx, m, req)
 	case Reload:
 		return reply, c.reload(ctx, m, key{})
 	case Query:
@@ -136,10 +147,10 @@ func (c *Client) read(ctx context.Context, m *topology.Member, k key, req cluste
 		}
 	}
 	switch {
-	case k.kind == vertex && req.Kind == history.Get:
-		reply.Value, err = c.getVertex(ctx, m, k)
-	case k.kind == vertex:
-		reply.Items, err = c.scanVertices(ctx, m, k)
+	case k.inStore():
+		reply, err = c.readData(ctx, m, k, req)
+	case k.kind == graphName:
+		reply, err = c.readGraphs(ctx, m, k, req)
 	case req.Kind == history.Get:
 		return c.getElement(ctx, m, k)
 	default:
@@ -147,7 +158,9 @@ func (c *Client) read(ctx context.Context, m *topology.Member, k key, req cluste
 	}
 	if req.Kind == history.Scan {
 		reply.Except = c.uncovered(req.Prefix)
-		reply.Items = inside(reply.Items, req.Prefix, reply.Except)
+		if reply.Items = covered(reply.Items, req.Prefix, reply.Except); !req.Params.Has(pageParam.Name) {
+			sortItems(reply.Items) // only pages promise an order
+		}
 	}
 	return reply, err
 }
@@ -155,20 +168,29 @@ func (c *Client) read(ctx context.Context, m *topology.Member, k key, req cluste
 func (c *Client) write(ctx context.Context, m *topology.Member, k key, req cluster.Request) error {
 	c.mu.Lock()
 	c.written[k] = c.lives[k.graph]
+	for _, item := range req.Items {
+		if each, _ := parseKey(item.Key); k.inStore() {
+			c.written[each] = c.lives[k.graph]
+		}
+	}
 	earlier := c.appends[k]
 	if req.Kind == history.Append {
 		c.appends[k]++
 	}
 	c.mu.Unlock()
 	switch {
-	case k.kind == vertex && req.Kind == history.Delete:
-		return c.REST(ctx, m, http.MethodDelete, k.vertexURL(), nil, nil)
-	case k.kind == vertex:
-		return c.putVertex(ctx, m, k, *req.Value)
+	case k.inStore() && req.Kind == history.Delete:
+		return c.deleteData(ctx, m, k)
+	case k.inStore() && req.Kind == history.Batch:
+		return c.putBatch(ctx, m, k, req.Items)
+	case k.inStore():
+		return c.putData(ctx, m, k, datumOf(k, *req.Value))
 	case k.kind == indexes:
 		return c.addIndex(ctx, m, k, unpadded(*req.Value), earlier)
 	case k.kind == record:
 		return c.putRecord(ctx, m, k, req.Items)
+	case req.Kind == history.Create && req.Params.Bool(idParam.Name, false):
+		return c.createWithID(ctx, m, k, req)
 	case req.Kind == history.Create:
 		return c.createElement(ctx, m, k, userData{valueField: *req.Value})
 	case req.Kind == history.Append:
@@ -209,12 +231,19 @@ func (c *Client) uncovered(prefix string) (except []string) {
 }
 
 // inside keeps the items that a scan covers, in the order of their keys.
-func inside(items []history.Item, prefix string, except []string) []history.Item {
-	items = slices.DeleteFunc(items, func(item history.Item) bool {
-		return !strings.HasPrefix(item.Key, prefix) || slices.ContainsFunc(except, func(p string) bool { return strings.HasPrefix(item.Key, p) })
-	})
-	slices.SortFunc(items, func(a, b history.Item) int { return strings.Compare(a.Key, b.Key) })
+func inside(items []history.Item, prefix string) []history.Item {
+	items = covered(items, prefix, nil)
+	sortItems(items)
 	return items
+}
+
+func covered(items []history.Item, prefix string, except []string) []history.Item {
+	coverage := history.Coverage{Prefix: prefix, Except: except}
+	return slices.DeleteFunc(items, func(item history.Item) bool { return !coverage.Has(item.Key) })
+}
+
+func sortItems(items []history.Item) {
+	slices.SortStableFunc(items, func(a, b history.Item) int { return strings.Compare(a.Key, b.Key) })
 }
 
 const pollInterval = 50 * time.Millisecond

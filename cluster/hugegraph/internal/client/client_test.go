@@ -148,7 +148,7 @@ func TestDropDeletesOnlyTheLifeThatItEnds(t *testing.T) {
 	for _, req := range []cluster.Request{graph(CreateGraph), request(history.Put, "g/old"), request(history.Put, "other"), graph(DropGraph)} {
 		c.Do(t.Context(), req)
 	}
-	if slices.Sort(deleted); !slices.Equal(deleted, []string{"g/old", "g/racing"}) {
+	if slices.Sort(deleted); !slices.Equal(deleted, []string{"g/old", "g/racing", "graph:g"}) {
 		t.Errorf("deleted %q", deleted)
 	}
 }

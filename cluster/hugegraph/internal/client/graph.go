@@ -3,9 +3,11 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
@@ -27,64 +29,127 @@ func GraphConfig(name string, pds []*topology.Member) map[string]string {
 	}
 }
 
-// createGraph sends JSON, as 1.7.0 wants, and then text if that is turned down.
-func (c *Client) createGraph(ctx context.Context, m *topology.Member, name string) (err error) {
-	defer func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if err == nil {
-			c.lives[name]++
+// exists is the value of a graph: key.
+const exists = "exists"
+
+var graphMissing = regexp.MustCompile(`^Graph '(?:DEFAULT-)?(\w+)' does not exist`)
+
+// noGraph qualifies a Server's word that it has no such graph. That shows the
+// graph's keys to be absent only if it was dropped.
+func (c *Client) noGraph(name string, e *restError) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e.unloaded = !c.dropped[name]
+	return e
+}
+
+// readGraphs performs a get or a scan of graph: keys.
+func (c *Client) readGraphs(ctx context.Context, m *topology.Member, k key, req cluster.Request) (reply cluster.Reply, err error) {
+	if req.Kind == history.Get {
+		err := c.REST(ctx, m, http.MethodGet, key{graph: k.name}.url(""), nil, nil)
+		if e, ok := errors.AsType[*restError](err); ok && graphMissing.MatchString(e.Message) {
+			return reply, nil
 		}
-	}()
+		return cluster.Reply{Value: new(exists)}, err
+	}
+	var list struct{ Graphs []string }
+	err = c.REST(ctx, m, http.MethodGet, "/graphs", nil, &list)
+	for _, name := range list.Graphs {
+		if name != DefaultGraph {
+			reply.Items = append(reply.Items, history.Item{Key: k.named(name).String(), Value: new(exists)})
+		}
+	}
+	return reply, err
+}
+
+// beginPart logs a write that is a further effect of req.
+func (c *Client) beginPart(req cluster.Request, kind history.Kind, k key, value *string) *history.Op {
+	op := &history.Op{Client: req.Client, Node: req.Node, Kind: kind, Key: k.String(), Value: value, PartOf: req.ID}
+	c.recorder.Begin(op)
+	return op
+}
+
+// endPart gives a part the times and the outcome of its request.
+func (c *Client) endPart(op *history.Op, req cluster.Request, err error) {
+	if op.Call, op.Outcome = req.Call, history.OK; err != nil {
+		op.Outcome = Failure(err, false).Outcome
+	}
+	c.recorder.End(op)
+}
+
+// createGraph also records a put of the graph: key.
+func (c *Client) createGraph(ctx context.Context, m *topology.Member, req cluster.Request) (cluster.Reply, error) {
+	name := req.Args[0]
+	put := c.beginPart(req, history.Put, key{kind: graphName, name: name}, new(exists))
+	err := c.postGraph(ctx, m, name)
+	c.endPart(put, req, err)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err == nil {
+		c.lives[name]++
+		delete(c.dropped, name)
+	}
+	return cluster.Reply{Items: []history.Item{{Key: put.Key, Value: put.Value}}}, err
+}
+
+// postGraph sends JSON, as 1.7.0 wants, and then text if that is turned down.
+func (c *Client) postGraph(ctx context.Context, m *topology.Member, name string) error {
 	config, path := GraphConfig(name, c.topology.Role(topology.PD)), key{graph: name}.url("")
-	err = c.REST(ctx, m, http.MethodPost, path, config, nil)
+	err := c.REST(ctx, m, http.MethodPost, path, config, nil)
 	if e, ok := errors.AsType[*restError](err); !ok || e.Status != http.StatusUnsupportedMediaType {
 		return err
 	}
-	var text []byte
-	for key, value := range config {
-		text = fmt.Appendf(text, "%s=%s\n", key, value)
+	return c.REST(ctx, m, http.MethodPost, path, propertiesText(config), nil)
+}
+
+func propertiesText(config map[string]string) (text plainText) {
+	for _, name := range slices.Sorted(maps.Keys(config)) {
+		text += plainText(name + "=" + config[name] + "\n")
 	}
-	return c.REST(ctx, m, http.MethodPost, path, plainText(text), nil)
+	return text
+}
+
+// emptyingURL is what a clear or a drop deletes.
+func emptyingURL(graph key, how history.Kind) string {
+	if how == DropGraph {
+		return graph.url("?confirm_message=" + url.QueryEscape("I'm sure to drop the graph"))
+	}
+	return graph.url("/clear?confirm_message=" + url.QueryEscape("I'm sure to delete all data"))
 }
 
 // emptyGraph clears or drops a graph, and records a delete of each key that goes
-// with it: its vertices and, in a drop, its schema too. If the graph is created
-// again meanwhile, the drop has taken effect, and may not touch what comes after.
-func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster.Request) error {
+// with it: its data and, in a drop, its schema and its graph: key. If the graph is
+// created again meanwhile, the drop has taken effect, and may not touch what comes after.
+func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster.Request) (reply cluster.Reply, err error) {
 	var graph key
 	if len(req.Args) > 0 {
 		graph.graph = req.Args[0]
 	}
-	path := graph.url("/clear?confirm_message=" + url.QueryEscape("I'm sure to delete all data"))
-	if req.Kind == DropGraph {
-		path = graph.url("?confirm_message=" + url.QueryEscape("I'm sure to drop the graph"))
-	}
 	deletes := map[key]*history.Op{}
 	c.mu.Lock()
 	life := c.lives[graph.graph]
+	if itself := (key{kind: graphName, name: graph.graph}); req.Kind == DropGraph {
+		c.dropped[graph.graph] = true
+		deletes[itself], reply.Items = c.beginPart(req, history.Delete, itself, nil), []history.Item{{Key: itself.String()}}
+	}
 	c.mu.Unlock()
 	begin := func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		for k, in := range c.written {
-			goes := req.Kind == DropGraph && in <= life || req.Kind == ClearGraph && k.kind == vertex
+			goes := req.Kind == DropGraph && in <= life || req.Kind == ClearGraph && k.inStore()
 			if goes && k.graph == graph.graph && deletes[k] == nil {
-				deletes[k] = &history.Op{Client: req.Client, Node: req.Node, Kind: history.Delete, Key: k.String(), PartOf: req.ID}
-				c.recorder.Begin(deletes[k])
+				deletes[k] = c.beginPart(req, history.Delete, k, nil)
 			}
 		}
 	}
 	begin()
-	err := c.REST(ctx, m, http.MethodDelete, path, nil, nil)
+	if err = c.REST(ctx, m, http.MethodDelete, emptyingURL(graph, req.Kind), nil, nil); rejected(err, "The graph '"+graph.graph+"' doesn't exist") {
+		err = noEffect(err)
+	}
 	begin() // for keys that were first written meanwhile
-	outcome := history.OK
-	if err != nil {
-		outcome = Failure(err, false).Outcome
-	}
 	for _, op := range deletes {
-		op.Call, op.Outcome = req.Call, outcome
-		c.recorder.End(op)
+		c.endPart(op, req, err)
 	}
-	return err
+	return reply, err
 }

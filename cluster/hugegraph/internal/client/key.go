@@ -28,9 +28,15 @@ const (
 	label       kind = "label"
 	indexes     kind = "indexes"
 	vertex      kind = "vertex"
-	record      kind = "record"
-	kv          kind = "kv"
-	watched     kind = "watched"
+	typed       kind = "typed"
+	unique      kind = "unique"
+	edge        kind = "edge"
+	graphName   kind = "graph"
+	// schemaID is the id of a schema element. Only a create with id=true writes one.
+	schemaID kind = "id"
+	record   kind = "record"
+	kv       kind = "kv"
+	watched  kind = "watched"
 )
 
 // ability is the operations that one role takes on one kind.
@@ -43,11 +49,17 @@ type ability struct {
 var (
 	schemaOps = []history.Kind{history.Put, history.Create, history.Append, history.Delete, history.Get, history.Scan}
 	storeOps  = []history.Kind{history.Put, history.Delete, history.Get, history.Scan}
+	dataOps   = append([]history.Kind{history.Batch}, storeOps...)
 	abilities = []ability{
 		{propertyKey, topology.Server, schemaOps},
 		{label, topology.Server, schemaOps},
 		{indexes, topology.Server, []history.Kind{history.Append, history.Get}},
-		{vertex, topology.Server, storeOps},
+		{vertex, topology.Server, dataOps},
+		{typed, topology.Server, dataOps},
+		{unique, topology.Server, []history.Kind{history.Create, history.Scan}},
+		{edge, topology.Server, dataOps},
+		{graphName, topology.Server, []history.Kind{history.Get, history.Scan}},
+		{schemaID, topology.Server, nil},
 		{record, topology.Server, []history.Kind{history.Batch}},
 		{record, topology.PD, []history.Kind{history.Scan}},
 		{kv, topology.PD, storeOps},
@@ -92,7 +104,7 @@ func parseKey(text string) (k key, err error) {
 		return k, fmt.Errorf("%q cannot be a name: use at most 200 letters, digits and _ . -", k.name)
 	case strings.HasPrefix(k.name, reserved):
 		return k, fmt.Errorf("names that begin with %s are reserved", reserved)
-	case k.graph != "" && (k.kind == kv || k.kind == watched || k.kind == record):
+	case k.graph != "" && (k.kind == kv || k.kind == watched || k.kind == record || k.kind == graphName):
 		return k, fmt.Errorf("%s: keys take no graph", k.kind)
 	}
 	return k, nil
@@ -126,19 +138,59 @@ func (k key) named(name string) key {
 // url is the path of something in the key's graph.
 func (k key) url(path string) string { return "/graphs/" + cmp.Or(k.graph, DefaultGraph) + path }
 
-// keyOf returns a request's key. A batch's key is the record that it writes.
+// keyOf returns a request's key. A batch's key is the record that it writes, or its first.
 func keyOf(req cluster.Request) (key, error) {
 	switch req.Kind {
 	case history.Scan:
-		return parseKey(req.Prefix)
+		k, err := parseKey(req.Prefix)
+		if set, _, whole := k.parts(); err == nil && (k.kind == typed || k.kind == unique) && (set == "" || !whole) {
+			err = fmt.Errorf("a scan of %s: keys covers one set; write its name and a dot, as in %[1]s:person.NAME without the NAME", k.kind)
+		}
+		return k, err
 	case history.Batch:
-		return recordOf(req.Items)
+		return batchKey(req.Items)
+	case CreateIndex:
+		set, _, err := indexOf(req)
+		return set, err
 	}
-	k, err := parseKey(req.Key)
-	if err == nil && k.name == "" {
-		err = fmt.Errorf("key %q has no name", req.Key)
+	return parseWholeKey(req.Key)
+}
+
+func parseWholeKey(text string) (key, error) {
+	k, err := parseKey(text)
+	switch first, second, _ := k.parts(); {
+	case err != nil:
+		return k, err
+	case k.name == "":
+		return k, fmt.Errorf("key %q has no name", text)
+	case k.kind == graphName:
+		return k, checkGraph(k.name)
+	case k.kind == edge && (first == "" || second == ""):
+		return k, fmt.Errorf("%q needs both its ends: write edge:SOURCE.TARGET", text)
+	case k.twoPart() && (first == "" || second == ""):
+		return k, fmt.Errorf("%q needs a set and a name: write %s:SET.NAME", text, k.kind)
 	}
-	return k, err
+	return k, nil
+}
+
+func batchKey(items []history.Item) (first key, err error) {
+	for i, item := range items {
+		k, err := parseWholeKey(item.Key)
+		if i == 0 {
+			first = k
+		}
+		switch {
+		case err != nil:
+			return k, err
+		case !first.inStore():
+			return recordOf(items)
+		case item.Value == nil:
+			return k, errors.New("a batch of vertices or edges cannot delete")
+		case k.graph != first.graph || k.kind != first.kind || k.dataLabel() != first.dataLabel():
+			return k, fmt.Errorf("%s and %s cannot share a batch: its keys must have one graph, kind and set", first, k)
+		}
+	}
+	return first, nil
 }
 
 // Needs is what a cluster must have to take a request.
@@ -146,6 +198,10 @@ type Needs struct {
 	Store bool
 	// SecondServer is for making another reload its cache.
 	SecondServer bool
+	// Gremlin is a script engine in each Server.
+	Gremlin bool
+	// GraphList is the Servers' list of graphs.
+	GraphList bool
 }
 
 // Admit checks a request for a node of the role, which may be unknown.
@@ -165,6 +221,12 @@ func Admit(req cluster.Request, role string) (Needs, error) {
 			return Needs{}, errors.New("only a Store has partitions")
 		}
 		return Needs{Store: role == topology.Store}, nil
+	case CreateIndex:
+		_, err := keyOf(req)
+		return Needs{Store: true}, err
+	case HTTP:
+		call, err := cluster.ParseHTTP(req)
+		return Needs{Gremlin: runsScript(call.Path)}, err
 	case Reload:
 		return Needs{SecondServer: true}, nil
 	}
@@ -182,6 +244,14 @@ func Admit(req cluster.Request, role string) (Needs, error) {
 		}
 	}
 	switch {
+	case k.kind == graphName && takers == nil:
+		return Needs{}, errors.New("graph: keys are written by create-graph and drop-graph")
+	case k.kind == schemaID:
+		return Needs{}, errors.New("id: keys are only written, by a create with id=true")
+	case k.kind == unique && takers == nil:
+		return Needs{}, errors.New("unique: keys take only create and scan")
+	case req.Params.Has(idParam.Name) && !k.inSchema():
+		return Needs{}, errors.New("id= is for property keys and labels")
 	case takers == nil && req.Kind == history.Create:
 		return Needs{}, fmt.Errorf("%s: keys take no create; use put, or op=put in a workload", k.kind)
 	case takers == nil:
@@ -191,7 +261,13 @@ func Admit(req cluster.Request, role string) (Needs, error) {
 	case role != "" && !slices.Contains(takers, role):
 		return Needs{}, fmt.Errorf("%s %s goes to a %s, not a %s", req.Kind, k, takers[0], role)
 	}
-	return Needs{Store: k.kind == vertex, SecondServer: req.Fresh && k.inSchema()}, nil
+	needs := Needs{Store: k.inStore(), SecondServer: req.Fresh && k.inSchema(), GraphList: k.kind == graphName && req.Kind == history.Scan}
+	if req.Kind != history.Get && req.Kind != history.Scan {
+		return needs, nil
+	}
+	way, err := wayOf(req.Kind, k, req.Params)
+	needs.Gremlin = way == viaGremlin
+	return needs, err
 }
 
 func (k key) inSchema() bool { return k.kind == propertyKey || k.kind == label || k.kind == indexes }

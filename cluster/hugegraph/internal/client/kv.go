@@ -37,7 +37,7 @@ func (c *Client) doKV(ctx context.Context, m *topology.Member, k key, req cluste
 	default:
 		reply.Items, err = c.scanKV(ctx, m, req.Prefix)
 	}
-	reply.Items = inside(reply.Items, req.Prefix, nil)
+	reply.Items = inside(reply.Items, req.Prefix)
 	return reply, err
 }
 

@@ -22,6 +22,8 @@ type restError struct {
 	Status    int    `json:"-"`
 	Exception string `json:"exception"`
 	Message   string `json:"message"`
+	// unloaded says that the Server lacks a graph that was not dropped. It then knows nothing of its keys.
+	unloaded bool
 }
 
 func (e *restError) Error() string {
@@ -29,26 +31,41 @@ func (e *restError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("%d %s %.300s", e.Status, class, e.Message))
 }
 
-// refused says that the Server is busy, fenced, or not yet serving its graph.
+// refused says that the Server is busy, fenced, or not serving the graph.
 func refused(err error) bool {
 	e, ok := errors.AsType[*restError](err)
 	if !ok {
 		return false
 	}
-	noGraph := e.Exception == "" || strings.HasPrefix(e.Message, "Graph '"+DefaultGraph+"' does not exist")
-	return e.Status == http.StatusServiceUnavailable || e.Status == http.StatusNotFound && noGraph
+	return e.Status == http.StatusServiceUnavailable || e.Status == http.StatusNotFound && e.Exception == "" || e.unloaded
 }
 
-// missing says that the Server knows of no such element, vertex or graph.
+// missing says that the Server knows of no such element or vertex, or that a dropped graph is gone.
 func missing(err error) bool {
 	e, ok := errors.AsType[*restError](err)
 	return ok && e.Status == http.StatusNotFound && !refused(err)
 }
 
-// taken says that the Server knows of an element with the name already.
+// rejected says that the Server found fault with the request, in words that include text.
+func rejected(err error, text string) bool {
+	e, ok := errors.AsType[*restError](err)
+	return ok && e.Status == http.StatusBadRequest && strings.Contains(e.Message, text)
+}
+
+// taken says that the Server knows of an element with the name, or a vertex with the unique value, already.
 func taken(err error) bool {
 	e, ok := errors.AsType[*restError](err)
-	return ok && e.Status == http.StatusBadRequest && (strings.HasSuffix(e.Exception, "ExistedException") || strings.HasSuffix(e.Message, "has existed"))
+	existed := ok && e.Status == http.StatusBadRequest && (strings.HasSuffix(e.Exception, "ExistedException") || strings.HasSuffix(e.Message, "has existed"))
+	return existed || rejected(err, "Unique constraint")
+}
+
+func undefinedLabel(err error) bool {
+	return rejected(err, "Undefined vertex label") || rejected(err, "Undefined edge label")
+}
+
+// nothingToDelete is a 400, unlike the 404 for a schema element.
+func nothingToDelete(err error) bool {
+	return rejected(err, "No such vertex with id") || rejected(err, "No such edge with id")
 }
 
 // Failure says what an error proves. A Server also answers 400 when its write to
@@ -62,7 +79,7 @@ func Failure(err error, answeredRead bool) cluster.Reply {
 		reply.Outcome, reply.Excused = history.Refused, true
 	case taken(err):
 		reply.Outcome, reply.Excused = history.Fail, true
-	case neverSent, missing(err), answeredRead:
+	case neverSent, missing(err), nothingToDelete(err), answeredRead:
 		reply.Outcome = history.Fail
 	}
 	return reply

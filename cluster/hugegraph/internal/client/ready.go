@@ -73,7 +73,7 @@ func (c *Client) AwaitReady(ctx context.Context, m *topology.Member) (ended erro
 // has, and with the code loaded that a scenario's first steps would wait for.
 func (c *Client) Warm(ctx context.Context) error {
 	servers := c.topology.Role(topology.Server)
-	if err := c.ensureVertexLabel(ctx, servers[0], ""); err != nil {
+	if err := c.ensureDataLabel(ctx, servers[0], key{kind: vertex}); err != nil {
 		return fmt.Errorf("%s cannot make a label: %w", servers[0].Name(), err)
 	}
 	var group errgroup.Group

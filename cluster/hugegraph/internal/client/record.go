@@ -28,7 +28,7 @@ func recordOf(items []history.Item) (key, error) {
 			return k, nil
 		}
 	}
-	return key{}, errors.New("HugeGraph's only batch is the two records of one DDL: record:NAME.id record:NAME.name")
+	return key{}, errors.New("a batch is vertices, edges, or the two records of one DDL: record:NAME.id record:NAME.name")
 }
 
 func (c *Client) putRecord(ctx context.Context, m *topology.Member, k key, items []history.Item) error {

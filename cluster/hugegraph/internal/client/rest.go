@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 )
 
@@ -26,7 +27,7 @@ func newTransport() *http.Transport {
 	return &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second}
 }
 
-// plainText is a request body that is not JSON.
+// plainText is a body that is not JSON.
 type plainText string
 
 // REST makes one call. The body and the reply are JSON, and either may be nil.
@@ -35,12 +36,7 @@ func (c *Client) REST(ctx context.Context, m *topology.Member, method, path stri
 	if err != nil {
 		return noEffect(err)
 	}
-	switch m.Role {
-	case topology.PD: // since 1.7.0 it wants a service's name
-		req.SetBasicAuth("hg", "")
-	case topology.Server: // ignored unless the scenario turns authentication on
-		req.SetBasicAuth("admin", AdminPassword)
-	}
+	signIn(req.Header, m.Role)
 	res, err := c.http.RoundTrip(req)
 	if err != nil {
 		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
@@ -56,13 +52,40 @@ func (c *Client) REST(ctx context.Context, m *topology.Member, method, path stri
 	case res.StatusCode >= http.StatusMultipleChoices:
 		failed := &restError{Status: res.StatusCode}
 		_ = json.Unmarshal(content, failed) // the status alone will do
+		if name := graphMissing.FindStringSubmatch(failed.Message); name != nil && failed.Status == http.StatusNotFound {
+			return c.noGraph(name[1], failed)
+		}
 		return failed
 	case reply != nil:
+		if text, ok := reply.(*plainText); ok {
+			*text = plainText(content)
+			return nil
+		}
 		if err := json.Unmarshal(content, reply); err != nil {
 			return fmt.Errorf("unreadable reply: %w", err)
 		}
 	}
 	return nil
+}
+
+func signIn(header http.Header, role string) {
+	req := http.Request{Header: header}
+	switch role {
+	case topology.PD: // since 1.7.0 it wants a service's name
+		req.SetBasicAuth("hg", "")
+	case topology.Server: // ignored unless the scenario turns authentication on
+		req.SetBasicAuth("admin", AdminPassword)
+	}
+}
+
+func (c *Client) doHTTP(ctx context.Context, req cluster.Request) cluster.Reply {
+	call, err := cluster.ParseHTTP(req)
+	if err != nil {
+		return Failure(noEffect(err), false)
+	}
+	m := c.topology.Member(req.Node)
+	signIn(call.Header, m.Role)
+	return call.Do(ctx, c.http, m.At(m.REST).String())
 }
 
 func newRequest(ctx context.Context, method, address string, body any) (req *http.Request, err error) {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func (d userData) text(field string) *string {
 	return nil
 }
 
-// element is a property key or a vertex label.
+// element is a property key, a vertex label or an edge label.
 type element struct {
 	Name     string   `json:"name"`
 	UserData userData `json:"user_data,omitempty"`
@@ -42,6 +43,25 @@ type element struct {
 	Properties   []string `json:"properties,omitempty"`
 	NullableKeys []string `json:"nullable_keys,omitempty"`
 	IndexLabels  []string `json:"index_labels,omitempty"`
+
+	SourceLabel string   `json:"source_label,omitempty"`
+	TargetLabel string   `json:"target_label,omitempty"`
+	Frequency   string   `json:"frequency,omitempty"`
+	SortKeys    []string `json:"sort_keys,omitempty"`
+}
+
+// property is a property key that a label has. The defaults are TEXT and SINGLE.
+type property struct{ name, dataType, cardinality string }
+
+func (p property) element() element {
+	return element{Name: p.name, DataType: cmp.Or(p.dataType, "TEXT"), Cardinality: cmp.Or(p.cardinality, "SINGLE")}
+}
+
+func namesOf(fields []property) (names []string) {
+	for _, field := range fields {
+		names = append(names, field.name)
+	}
+	return names
 }
 
 func (k key) collection() string {
@@ -53,26 +73,59 @@ func (k key) collection() string {
 
 func (k key) elementURL() string { return k.collection() + "/" + k.name }
 
-// createElement makes a property key or, with the given properties, a label.
-func (c *Client) createElement(ctx context.Context, m *topology.Member, k key, data userData, properties ...string) error {
-	e := element{Name: k.name, UserData: data, DataType: "TEXT", Cardinality: "SINGLE"}
+// elementOf returns a property key or, with the given properties, a label.
+func elementOf(k key, data userData, fields ...property) element {
 	if k.kind != propertyKey {
-		e = element{Name: k.name, UserData: data, IDStrategy: "CUSTOMIZE_STRING", Properties: properties, NullableKeys: properties}
+		return element{Name: k.name, UserData: data, IDStrategy: "CUSTOMIZE_STRING", Properties: namesOf(fields), NullableKeys: namesOf(fields)}
 	}
-	return c.REST(ctx, m, http.MethodPost, k.collection(), e, nil)
+	e := property{name: k.name}.element()
+	e.UserData = data
+	return e
 }
 
-// ensureLabel makes a label and its properties, unless they are there.
-func (c *Client) ensureLabel(ctx context.Context, m *topology.Member, k key, properties ...string) error {
-	if err := c.REST(ctx, m, http.MethodGet, k.elementURL(), nil, nil); !missing(err) {
+func (c *Client) createElement(ctx context.Context, m *topology.Member, k key, data userData) error {
+	return c.REST(ctx, m, http.MethodPost, k.collection(), elementOf(k, data), nil)
+}
+
+// createWithID also records a create of the id that the element got. So two
+// elements with one id are a duplicate create.
+func (c *Client) createWithID(ctx context.Context, m *topology.Member, k key, req cluster.Request) error {
+	var made struct {
+		ID          int64
+		PropertyKey struct{ ID int64 } `json:"property_key"`
+	}
+	if err := c.REST(ctx, m, http.MethodPost, k.collection(), elementOf(k, userData{valueField: *req.Value}), &made); err != nil {
 		return err
 	}
-	for _, name := range properties {
-		if err := c.createElement(ctx, m, key{graph: k.graph, name: name}, nil); err != nil && !taken(err) {
+	number := cmp.Or(made.PropertyKey.ID, made.ID)
+	if number == 0 {
+		return errors.New("the reply has no id")
+	}
+	id := key{graph: k.graph, kind: schemaID, name: fmt.Sprintf("%s.%d", cmp.Or(k.kind, "property"), number)}
+	c.mu.Lock()
+	c.written[id] = c.written[k]
+	c.mu.Unlock()
+	c.recorder.Span(history.Op{
+		Client: req.Client, Node: req.Node, Kind: history.Create, Key: id.String(), Value: new(unpadded(*req.Value)), PartOf: req.ID, Outcome: history.OK,
+	}, req.Call, c.recorder.Now())
+	return nil
+}
+
+// ensureLabel makes a vertex label and its properties, unless they are there.
+func (c *Client) ensureLabel(ctx context.Context, m *topology.Member, k key, fields ...property) error {
+	return c.ensureElement(ctx, m, k.graph, k.collection(), fields, elementOf(k, nil, fields...))
+}
+
+func (c *Client) ensureElement(ctx context.Context, m *topology.Member, graph, collection string, fields []property, e element) error {
+	if err := c.REST(ctx, m, http.MethodGet, collection+"/"+e.Name, nil, nil); !missing(err) {
+		return err
+	}
+	for _, field := range fields {
+		if err := c.REST(ctx, m, http.MethodPost, key{graph: graph}.collection(), field.element(), nil); err != nil && !taken(err) {
 			return err
 		}
 	}
-	if err := c.createElement(ctx, m, k, nil, properties...); !taken(err) {
+	if err := c.REST(ctx, m, http.MethodPost, collection, e, nil); !taken(err) {
 		return err
 	}
 	return nil
@@ -148,7 +201,7 @@ func (c *Client) scanElements(ctx context.Context, m *topology.Member, k key) (i
 		}
 	}
 	// Two elements can have one name, after a race to create it.
-	slices.SortStableFunc(items, func(a, b history.Item) int { return strings.Compare(a.Key, b.Key) })
+	sortItems(items)
 	return slices.CompactFunc(items, func(a, b history.Item) bool { return a.Key == b.Key }), nil
 }
 
@@ -159,28 +212,27 @@ func indexedLabel(k key) key {
 	return key{graph: k.graph, kind: label, name: reserved + "indexed_" + k.name}
 }
 
-// addIndex makes the label's nth index, and names it after the member.
+func indexedProperties() (fields []property) {
+	for i := range maxIndexes {
+		fields = append(fields, property{name: fmt.Sprintf("%sfield_%d", reserved, i)})
+	}
+	return fields
+}
+
+// nthIndex is named after the member that it stands for.
+func nthIndex(k key, member string, n int) indexLabel {
+	base := indexedLabel(k).name
+	return indexLabel{Name: base + "_" + member, BaseType: "VERTEX_LABEL", BaseValue: base, IndexType: "SECONDARY", Fields: []string{indexedProperties()[n].name}}
+}
+
 func (c *Client) addIndex(ctx context.Context, m *topology.Member, k key, member string, n int) error {
 	if n >= maxIndexes {
 		return noEffect(fmt.Errorf("%s takes at most %d appends", k, maxIndexes))
 	}
-	base := indexedLabel(k)
-	var fields []string
-	for i := range maxIndexes {
-		fields = append(fields, fmt.Sprintf("%sfield_%d", reserved, i))
-	}
-	if err := c.ensureLabel(ctx, m, base, fields...); err != nil {
+	if err := c.ensureLabel(ctx, m, indexedLabel(k), indexedProperties()...); err != nil {
 		return noEffect(err)
 	}
-	index := struct {
-		Name      string   `json:"name"`
-		BaseType  string   `json:"base_type"`
-		BaseValue string   `json:"base_value"`
-		IndexType string   `json:"index_type"`
-		Fields    []string `json:"fields"`
-		Rebuild   bool     `json:"rebuild"`
-	}{base.name + "_" + member, "VERTEX_LABEL", base.name, "SECONDARY", fields[n : n+1], false}
-	return c.REST(ctx, m, http.MethodPost, k.url("/schema/indexlabels"), index, nil)
+	return c.REST(ctx, m, http.MethodPost, k.url("/schema/indexlabels"), nthIndex(k, member, n), nil)
 }
 
 // reload brings a Server's view of a graph up to date. Asked for a name that

@@ -14,11 +14,11 @@ import (
 
 // Renamable reports whether a tag is enough to keep a request from affecting other runs.
 func Renamable(req cluster.Request) bool {
-	if req.Kind == CreateGraph || req.Kind == ClearGraph || req.Kind == DropGraph {
+	if req.Kind == CreateGraph || req.Kind == ClearGraph || req.Kind == DropGraph || req.Kind == HTTP {
 		return false
 	}
 	k, err := keyOf(req)
-	return err != nil || k.graph == "" && k.kind != watched
+	return err != nil || k.graph == "" && k.kind != watched && k.kind != graphName
 }
 
 // Next readies an idle client for another run. lists are as for New, without the tag.
@@ -53,6 +53,12 @@ func (c *Client) DoTagged(ctx context.Context, tag string, req cluster.Request) 
 	prefix := req.Prefix
 	if req.Prefix, req.Items = kindOf(prefix), slices.Clone(req.Items); req.Key != "" {
 		req.Key = tagged(tag, req.Key)
+	}
+	if k, _ := parseKey(prefix); k.inStore() { // the prefix says which label or vertex to ask for
+		req.Prefix = tagged(tag, prefix)
+	}
+	if req.Kind == CreateIndex {
+		req.Args = []string{tag + req.Args[0], req.Args[1]}
 	}
 	for i := range req.Items {
 		req.Items[i].Key = tagged(tag, req.Items[i].Key)

@@ -120,6 +120,6 @@ func (w *mirror) read(req cluster.Request) (reply cluster.Reply, err error) {
 	for key, value := range w.values {
 		reply.Items = append(reply.Items, history.Item{Key: key, Value: value})
 	}
-	reply.Items = inside(reply.Items, req.Prefix, nil)
+	reply.Items = inside(reply.Items, req.Prefix)
 	return reply, nil
 }

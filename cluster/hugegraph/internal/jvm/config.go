@@ -93,7 +93,7 @@ func (n *node) hosts(t *topology.Topology) []byte {
 }
 
 func (n *node) springConfig() config {
-	return config{
+	c := config{
 		"grpc.host": n.Host(),
 		"grpc.port": strconv.Itoa(int(n.GRPC)),
 		"grpc.netty-server.primary-listen-address":      n.At(n.GRPC).String(),
@@ -105,6 +105,10 @@ func (n *node) springConfig() config {
 		"logging.config":          "file:" + loggingFile,
 		"spring.main.banner-mode": "off",
 	}
+	if n.Metrics {
+		c["management.endpoints.web.exposure.include"] = "prometheus"
+	}
+	return c
 }
 
 func (n *node) pdConfig(t *topology.Topology) config {
@@ -169,9 +173,20 @@ func (n *node) restConfig(t *topology.Topology, pds []*topology.Member) config {
 	return c
 }
 
+// scriptConfig lets a Server pass scripts on to its Gremlin server, and get vertices
+// and edges back in the form that REST gives them.
+var scriptConfig = config{
+	"channelizer":   "org.apache.tinkerpop.gremlin.server.channel.WsAndHttpChannelizer",
+	"scriptEngines": "{gremlin-groovy: {plugins: {org.apache.hugegraph.plugin.HugeGraphGremlinPlugin: {}}}}",
+	"serializers": "[{className: org.apache.tinkerpop.gremlin.driver.ser.GraphSONMessageSerializerV1d0, " +
+		"config: {ioRegistries: [org.apache.hugegraph.io.HugeGraphIoRegistry]}}]",
+}
+
 func (n *node) gremlinConfig(tuning Tuning) (yaml []byte) {
 	c := config{"host": n.Addr().String(), "port": strconv.Itoa(int(n.Member.Gremlin)), "graphs": "{}", "gremlinPool": "1", "threadPoolWorker": "1"}
-	if tuning == Quick { // no step runs a script, and Groovy is slow to start
+	if n.Scripts {
+		maps.Copy(c, scriptConfig)
+	} else if tuning == Quick { // Groovy is slow to start
 		c["scriptEngines"] = "{}"
 	}
 	maps.Copy(c, n.Options.Gremlin)

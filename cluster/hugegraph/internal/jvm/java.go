@@ -17,6 +17,12 @@ import (
 // which Java 18 forbids.
 const oldestJava, newestJava = 11, 17
 
+// gremlinJava is the one long-term release whose classes HugeGraph's Groovy can read.
+const gremlinJava = 11
+
+// ErrNoGremlin says that Java can run HugeGraph, but not its scripts.
+var ErrNoGremlin = fmt.Errorf("a step runs Gremlin, whose script engine needs Java %d", gremlinJava)
+
 var javaVersion = regexp.MustCompile(`(?m)^JAVA_VERSION="(?:1\.)?(\d+)`)
 
 // Java is an installed runtime. The zero value is the one in a node's image.
@@ -26,10 +32,14 @@ type Java struct {
 }
 
 // FindJava returns the runtime at home or, if that is empty, the first suitable
-// one of JAVA_HOME, the PATH and the usual folders.
-func FindJava(home string) (Java, error) {
+// one of JAVA_HOME, the PATH and the usual folders. scripts says that it must run Gremlin.
+func FindJava(home string, scripts bool) (Java, error) {
 	if home != "" {
-		return inspectJava(home)
+		java, err := inspectJava(home)
+		if err == nil && scripts && java.Version != gremlinJava {
+			err = fmt.Errorf("%w, but cluster.java is Java %d", ErrNoGremlin, java.Version)
+		}
+		return java, err
 	}
 	homes := []string{os.Getenv("JAVA_HOME")}
 	if program, err := exec.LookPath("java"); err == nil {
@@ -42,11 +52,14 @@ func FindJava(home string) (Java, error) {
 	var unsuitable string
 	for _, home := range homes {
 		java, err := inspectJava(home)
-		if err == nil {
+		if err == nil && (!scripts || java.Version == gremlinJava) {
 			return java, nil
 		} else if java.Version != 0 {
 			unsuitable = fmt.Sprintf(" (%s is Java %d)", java.Home, java.Version)
 		}
+	}
+	if scripts {
+		return Java{}, fmt.Errorf("%w%s; install it, and set JAVA_HOME or cluster.java", ErrNoGremlin, unsuitable)
 	}
 	return Java{}, fmt.Errorf("HugeGraph needs Java %d to %d%s; install it (Debian and Ubuntu: apt-get install openjdk-17-jre-headless), set JAVA_HOME, or pass an --image that has it", oldestJava, newestJava, unsuitable)
 }

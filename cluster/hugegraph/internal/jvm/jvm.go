@@ -34,6 +34,10 @@ type Options struct {
 	// Config goes into the node's main file, Graph into a Server's graph's,
 	// and Gremlin into its Gremlin server's.
 	Config, Graph, Gremlin map[string]string
+	// Scripts says that a Server must be able to run Gremlin scripts.
+	Scripts bool
+	// Metrics says that the node must serve its Prometheus page.
+	Metrics bool
 }
 
 // Launcher starts one cluster.

@@ -122,11 +122,11 @@ func TestFindJava(t *testing.T) {
 		home := t.TempDir()
 		write(t, filepath.Join(home, "bin/java"), nil)
 		write(t, filepath.Join(home, "release"), []byte("IMPLEMENTOR=\"x\"\nJAVA_VERSION=\""+version+"\"\n"))
-		if _, err := FindJava(filepath.Join(home, "bin/java")); (err == nil) != suits {
+		if _, err := FindJava(filepath.Join(home, "bin/java"), false); (err == nil) != suits {
 			t.Errorf("Java %s: %v", version, err)
 		}
 		t.Setenv("JAVA_HOME", home)
-		if java, _ := FindJava(""); (java.Home == home) != suits {
+		if java, _ := FindJava("", false); (java.Home == home) != suits {
 			t.Errorf("with JAVA_HOME at Java %s, found %+v", version, java)
 		}
 	}

@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -37,11 +38,17 @@ type StandIn interface {
 	Prepare(settings Protocol, versions map[string]string) (Launcher, error)
 }
 
-// Protocol is the settings of the schema lease protocol, which only a StandIn
-// takes. Those that were left out are nil.
+// Protocol is the settings of the schema lease protocol, for a StandIn or a build
+// that has it. Those that were left out are nil.
 type Protocol struct {
 	Lease  *time.Duration `yaml:"lease"`
 	Echo   *time.Duration `yaml:"echo"`
 	Window *time.Duration `yaml:"window"`
 	Flaw   *string        `yaml:"flaw"`
+}
+
+// Times keeps the proposal's proportions in whatever is left out: 12 s, 1 s, 200 ms.
+func (p Protocol) Times() (lease, echo, window time.Duration) {
+	lease = *cmp.Or(p.Lease, new(12*time.Second))
+	return lease, *cmp.Or(p.Echo, new(lease/12)), *cmp.Or(p.Window, new(lease/60))
 }

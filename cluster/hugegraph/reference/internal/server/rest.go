@@ -51,6 +51,10 @@ func (s *server) routes() http.Handler {
 		mux.Handle("PUT"+path+"/{name}", s.gated(c.updated, c.update))
 		mux.Handle("DELETE"+path+"/{name}", s.gated(http.StatusAccepted, c.remove))
 	}
+	mux.Handle("GET /graphs/{graph}", s.gated(http.StatusOK, func(ctx context.Context, r request) (any, error) {
+		_, err := r.pin(ctx)
+		return map[string]string{"name": r.graph}, err
+	}))
 	mux.Handle("POST /graphs/{graph}", s.gated(http.StatusOK, func(ctx context.Context, r request) (any, error) {
 		return map[string]string{"name": r.graph}, createGraph(ctx, r.catalog, r.graph)
 	}))

@@ -1,0 +1,201 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// The properties and labels of graph data. Each set of typed: or unique: keys has a
+// label of its own, so that an index on one set affects no other.
+const (
+	valueProperty = reserved + "value"
+	nameProperty  = reserved + "name"
+	setProperty   = reserved + "set"
+
+	vertexLabel = reserved + "vertex"
+	edgeLabel   = reserved + "edge"
+	// endLabel is that of the vertices which edges join. They stand for no key.
+	endLabel = reserved + "end"
+)
+
+// maxBatch is the most elements that a Server takes in one call by default.
+const maxBatch = 500
+
+// datum is a vertex or an edge. Other clients' data may have ids and properties of any type.
+type datum struct {
+	ID         json.RawMessage `json:"id,omitempty"`
+	Label      string          `json:"label"`
+	Source     json.RawMessage `json:"outV,omitempty"`
+	Target     json.RawMessage `json:"inV,omitempty"`
+	Properties properties      `json:"properties"`
+}
+
+type properties map[string]json.RawMessage
+
+// quote returns text as JSON.
+func quote(text string) json.RawMessage {
+	quoted, _ := json.Marshal(text)
+	return quoted
+}
+
+// unquote returns nil unless raw is text.
+func unquote(raw json.RawMessage) (text *string) {
+	if json.Unmarshal(raw, &text) != nil {
+		return nil
+	}
+	return text
+}
+
+// inStore reports whether the key is a vertex or an edge.
+func (k key) inStore() bool { return k.kind == vertex || k.twoPart() }
+
+// twoPart reports whether the key's name is SET.NAME or SOURCE.TARGET.
+func (k key) twoPart() bool { return k.kind == typed || k.kind == unique || k.kind == edge }
+
+// parts splits a name at its first dot. whole says that the first part is complete.
+func (k key) parts() (first, second string, whole bool) { return strings.Cut(k.name, ".") }
+
+func (k key) dataLabel() string {
+	if set, _, _ := k.parts(); k.kind == typed || k.kind == unique {
+		return reserved + string(k.kind) + "_" + set
+	} else if k.kind == edge {
+		return edgeLabel
+	}
+	return vertexLabel
+}
+
+// dataProperties returns those of the key's label.
+func (k key) dataProperties() []property {
+	fields := []property{{name: valueProperty}}
+	if k.twoPart() {
+		fields = append(fields, property{name: nameProperty})
+	}
+	if k.kind == typed {
+		fields = slices.Concat(fields, []property{{name: setProperty}}, typedProperties())
+	}
+	return fields
+}
+
+func (k key) dataURL() string {
+	if k.kind == edge {
+		return k.url("/graph/edges")
+	}
+	return k.url("/graph/vertices")
+}
+
+// vertexID keeps the kinds apart with a colon, which no name has.
+func (k key) vertexID() string {
+	if k.kind == vertex {
+		return k.name
+	}
+	return string(k.kind) + ":" + k.name
+}
+
+// datumOf returns what a write of the key stores.
+func datumOf(k key, value string) datum {
+	d := datum{ID: quote(k.vertexID()), Label: k.dataLabel(), Properties: properties{valueProperty: quote(value)}}
+	if k.twoPart() {
+		d.Properties[nameProperty] = quote(k.name)
+	}
+	switch first, second, _ := k.parts(); k.kind {
+	case typed:
+		d.Properties[setProperty] = quote(first)
+		addTyped(d.Properties, value)
+	case unique: // each create is a new vertex, so only the index can turn it down
+		d.ID = quote(k.vertexID() + ":" + unpadded(value))
+	case edge:
+		d.ID, d.Source, d.Target = nil, quote(endID(first)), quote(endID(second))
+	}
+	return d
+}
+
+// item returns the key and value that d stands for, if it has the label of like.
+func (d datum) item(like key) (_ history.Item, ours bool) {
+	name, value := unquote(d.Properties[nameProperty]), unquote(d.Properties[valueProperty])
+	if like.kind == vertex {
+		name = unquote(d.ID)
+	}
+	if d.Label != like.dataLabel() || name == nil || value == nil {
+		return history.Item{}, false
+	}
+	if like.kind == typed {
+		value = new(*value + typedDamage(d.Properties, *value))
+	}
+	return history.Item{Key: like.named(*name).String(), Value: value}, true
+}
+
+// putData writes keys that share a label. It makes that label, and the ends of
+// edges, only once the Server says that they are missing.
+func (c *Client) putData(ctx context.Context, m *topology.Member, k key, data ...datum) error {
+	put := func() error {
+		if len(data) == 1 {
+			return c.REST(ctx, m, http.MethodPost, k.dataURL(), data[0], nil)
+		}
+		return c.REST(ctx, m, http.MethodPost, k.dataURL()+"/batch", data, nil)
+	}
+	err := put()
+	if !undefinedLabel(err) && !rejected(err, "Invalid vertex id") {
+		return err
+	}
+	if err := c.ensureDataLabel(ctx, m, k); err != nil {
+		return noEffect(err)
+	}
+	if k.kind == edge {
+		if err := c.putEnds(ctx, m, k, data); err != nil {
+			return noEffect(err)
+		}
+	}
+	return put()
+}
+
+// putBatch writes items in as few calls as a Server allows.
+func (c *Client) putBatch(ctx context.Context, m *topology.Member, first key, items []history.Item) error {
+	var data []datum
+	for _, item := range items {
+		k, _ := parseKey(item.Key) // Admit has parsed it
+		data = append(data, datumOf(k, *item.Value))
+	}
+	done := 0
+	for chunk := range slices.Chunk(data, maxBatch) {
+		if err := c.putData(ctx, m, first, chunk...); err != nil && done == 0 {
+			return err
+		} else if err != nil { // not wrapped, since the batch has had an effect whatever the error
+			return fmt.Errorf("after %d of %d keys: %s", done, len(data), err.Error())
+		}
+		done += len(chunk)
+	}
+	return nil
+}
+
+// ensureDataLabel lets one caller at a time make a label. Two Servers that made
+// it at once would both succeed, and then disagree on its id.
+func (c *Client) ensureDataLabel(ctx context.Context, m *topology.Member, k key) error {
+	if err := c.makingLabel.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.makingLabel.Release(1)
+	own := key{graph: k.graph, kind: label, name: k.dataLabel()}
+	if k.kind != edge {
+		return c.ensureLabel(ctx, m, own, k.dataProperties()...)
+	}
+	if err := c.ensureLabel(ctx, m, own.named(endLabel)); err != nil {
+		return err
+	}
+	return c.ensureElement(ctx, m, k.graph, k.url("/schema/edgelabels"), k.dataProperties(), edgeLabelElement())
+}
+
+func (c *Client) deleteData(ctx context.Context, m *topology.Member, k key) error {
+	if k.kind == edge {
+		return c.deleteEdge(ctx, m, k)
+	}
+	return c.REST(ctx, m, http.MethodDelete, k.vertexURL(), nil, nil)
+}
+
+func (k key) vertexURL() string { return k.dataURL() + "/%22" + k.vertexID() + "%22" }

@@ -1,0 +1,80 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// script is a request to /gremlin. Names go in as bindings, so a Server compiles each script once.
+type script struct {
+	Gremlin  string            `json:"gremlin"`
+	Bindings map[string]string `json:"bindings"`
+	Language string            `json:"language"`
+	Aliases  map[string]string `json:"aliases"`
+}
+
+func scriptFor(op history.Kind, k key) script {
+	s := script{Bindings: map[string]string{"kind": k.dataLabel()}}
+	source, _, whole := k.parts()
+	switch get := op == history.Get; {
+	case k.kind == edge && get:
+		s.Gremlin = "g.V(start).outE(kind).has('" + nameProperty + "', wanted)"
+		s.Bindings["start"], s.Bindings["wanted"] = endID(source), k.name
+	case k.kind == edge && whole:
+		s.Gremlin, s.Bindings["start"] = "g.V(start).outE(kind)", endID(source)
+	case k.kind == edge:
+		s.Gremlin = "g.E().hasLabel(kind)"
+	case get:
+		s.Gremlin, s.Bindings["start"] = "g.V(start)", k.vertexID()
+	default:
+		s.Gremlin = "g.V().hasLabel(kind)"
+	}
+	return s
+}
+
+// sourcePrefixes go before a graph's name to name its traversal source: in 1.5.0, and since 1.7.0.
+var sourcePrefixes = []string{"__g_", "__g_DEFAULT-"}
+
+// on returns the script with g bound to a traversal source.
+func (s script) on(source string) script {
+	s.Language, s.Aliases = "gremlin-groovy", map[string]string{"g": source}
+	return s
+}
+
+func (c *Client) gremlin(ctx context.Context, m *topology.Member, graph string, s script) (_ []datum, err error) {
+	graph = cmp.Or(graph, DefaultGraph)
+	for _, prefix := range sourcePrefixes {
+		var reply struct{ Result struct{ Data []datum } }
+		if err = c.REST(ctx, m, http.MethodPost, "/gremlin", s.on(prefix+graph), &reply); !rejected(err, "Could not rebind") {
+			return reply.Result.Data, err
+		}
+	}
+	return nil, c.noGraph(graph, &restError{Status: http.StatusNotFound, Exception: "NotFoundException", Message: err.Error()})
+}
+
+// runsScript reports whether a path is one that needs a Server's script engine.
+func runsScript(path string) bool {
+	path, _, _ = strings.Cut(path, "?")
+	path = strings.TrimSuffix(path, "/")
+	return strings.HasSuffix(path, "/gremlin") || strings.HasSuffix(path, "/cypher")
+}
+
+// WarmGremlin has each Server run a script, since its first takes many seconds.
+func (c *Client) WarmGremlin(ctx context.Context) error {
+	for _, m := range c.topology.Role(topology.Server) {
+		_, err := c.gremlin(ctx, m, "", scriptFor(history.Get, key{kind: vertex, name: reserved + "warm"}))
+		if e, ok := errors.AsType[*restError](err); ok && strings.Contains(e.Message, "class file major version") {
+			return fmt.Errorf("%s cannot run Gremlin on its Java; use Java 11: %w", m.Name(), err)
+		} else if err != nil {
+			return fmt.Errorf("%s cannot run Gremlin: %w", m.Name(), err)
+		}
+	}
+	return nil
+}
