@@ -57,6 +57,8 @@ func shows(read history.Op, want *string) bool {
 		return read.Value == nil && len(read.Members) == 0
 	case read.Value == nil:
 		return slices.Contains(read.Members, *want)
+	case *read.Value == *want: // a system's own values need not be numbers
+		return true
 	}
 	got, err := strconv.ParseInt(*read.Value, 10, 64)
 	wanted, _ := strconv.ParseInt(*want, 10, 64)
