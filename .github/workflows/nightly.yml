@@ -37,7 +37,7 @@ jobs:
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
-          java-version: 17
+          java-version: 11 # the one that runs Gremlin
       # Restored and saved apart, so that a red night keeps its releases too.
       - uses: actions/cache/restore@v4
         id: releases

@@ -1,6 +1,11 @@
 package hugegraph_test
 
 import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,8 +21,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows"
 )
 
-// TestOneClusterInContainers is the suite's only whole cluster, since each costs
-// most of a minute.
+// TestOneClusterInContainers puts many steps on one cluster, since each costs most of a minute.
 func TestOneClusterInContainers(t *testing.T) {
 	testenv.Heavy(t)
 	engine := docker.New("")
@@ -47,6 +51,64 @@ func TestOneClusterInContainers(t *testing.T) {
 	}
 }
 
+func TestThreeStores(t *testing.T) {
+	testenv.Heavy(t)
+	requireSoftware(t)
+	var got []string
+	runner := newRunner(t, process.New())
+	err := runner.Run(t.Context(), must(workflows.Suite("testdata/three-stores.yaml"))(t), func(run reports.Run) {
+		line := fmt.Sprint(run.Scenario, " ", run.Exit, run.Reasons)
+		for _, f := range run.Findings {
+			line += " " + f.Kind
+			t.Log(f.Message)
+		}
+		got = append(got, strings.Join(slices.Compact(strings.Fields(line)), " "))
+	})
+	if want := []string{"hugegraph/short-scan 0 [] lost-read", "hugegraph/store-failover 0 []"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q: %v", got, want, err)
+	}
+}
+
+// TestExportedScripts also has each way to read graph data judged, in the runs that the scripts come from.
+func TestExportedScripts(t *testing.T) {
+	testenv.Heavy(t)
+	plan := prepare(t, "{pds: 1, servers: 1}")
+	for _, tool := range []string{"curl", "jq"} {
+		_, err := exec.LookPath(tool)
+		testenv.Need(t, err)
+	}
+	scripts := map[string]string{}
+	for name, want := range map[string]string{"graph-data": "right", "edge-paging": "wrong: read 1202 values"} {
+		runner, file := newRunner(t, process.New()), filepath.Join(t.TempDir(), name+".sh")
+		runner.Overrides = []string{"cluster.servers=1"}
+		if report := must(runner.Export(t.Context(), workflows.Exporting{Run: "hugegraph/" + name, File: file}))(t); report.Exit != reports.ExitOK {
+			t.Fatal(name, report.Reasons)
+		}
+		scripts[file] = want
+	}
+	run := func(file, server string) (output string, status int) {
+		cmd := exec.CommandContext(t.Context(), "bash", file)
+		cmd.Env = append(os.Environ(), "SERVER_0="+server, "no_proxy=*")
+		text, _ := cmd.CombinedOutput()
+		return string(text), cmd.ProcessState.ExitCode()
+	}
+	var server string
+	start(t, plan, func(c cluster.Cluster, err error) {
+		server = strings.TrimSuffix(must(c, err)(t).(cluster.Addresser).Addresses("server-0")[0], "/graphs/hugegraph")
+		// graph-data goes first, since it lists every edge.
+		for _, file := range slices.SortedFunc(maps.Keys(scripts), func(a, b string) int { return strings.Compare(scripts[a], scripts[b]) }) {
+			if output, status := run(file, server); !strings.HasPrefix(output, scripts[file]) || (status == 0) != (output == "right\n") || status > 1 {
+				t.Errorf("%s exited %d with %q, want %q", filepath.Base(file), status, output, scripts[file])
+			}
+		}
+	})
+	for file := range scripts {
+		if output, status := run(file, server); status != 2 {
+			t.Errorf("with no cluster, %s exited %d with %q", filepath.Base(file), status, output)
+		}
+	}
+}
+
 func TestFailedStartIsExplained(t *testing.T) {
 	for settings, want := range map[string]string{
 		"{pds: 1, pd: {flags: [-XX:+NoSuchFlag]}}":          "Unrecognized VM option 'NoSuchFlag'",
@@ -61,11 +123,14 @@ func TestFailedStartIsExplained(t *testing.T) {
 	}
 }
 
+func newRunner(t *testing.T, runtime cluster.Runtime) *workflows.Runner {
+	return &workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: runtime, Out: t.TempDir(), Progress: testenv.Quiet{}}
+}
+
 func runOne(t *testing.T, runtime cluster.Runtime, source workflows.Source) (run reports.Run) {
 	t.Helper()
 	requireSoftware(t)
-	runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: runtime, Out: t.TempDir(), Progress: testenv.Quiet{}}
-	if err := runner.Run(t.Context(), []workflows.Source{source}, func(r reports.Run) { run = r }); err != nil {
+	if err := newRunner(t, runtime).Run(t.Context(), []workflows.Source{source}, func(r reports.Run) { run = r }); err != nil {
 		t.Fatal(err)
 	}
 	return run

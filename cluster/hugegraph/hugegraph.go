@@ -33,7 +33,7 @@ func (system) Verbs() []cluster.Verb {
 	return []cluster.Verb{
 		{Name: string(history.Put), Roles: both, Usual: topology.Server, Operands: cluster.KeyValue,
 			Help: "writes a fresh value to a key"},
-		{Name: string(history.Get), Roles: both, Usual: topology.Server, Operands: cluster.Key, Params: client.GetParams,
+		{Name: string(history.Get), Roles: slices.Concat(both, stores), Usual: topology.Server, Operands: cluster.Key, Params: client.GetParams,
 			Help: "reads a key; fresh=true first makes a Server reload its cache"},
 		{Name: string(history.Scan), Roles: both, Usual: topology.Server, Operands: cluster.Prefix, Params: client.ScanParams, Periodic: true,
 			Help: "reads the keys that have a prefix"},
@@ -56,6 +56,7 @@ func (system) Verbs() []cluster.Verb {
 		{Name: string(client.Transfer), Roles: []string{topology.PD, topology.Store}, Params: partition,
 			Help: "makes the PD the leader, or the Store the leader of its partitions"},
 		{Name: string(client.Snapshot), Roles: stores, Params: partition, Help: "has the Store save a raft snapshot of its partitions"},
+		{Name: string(client.Compact), Roles: stores, Params: partition, Help: "has the Store compact its partitions; since 1.7.0"},
 		{Name: string(client.AwaitReplicas), Roles: stores, Params: partition,
 			Help: "waits until the Store has applied all that its partitions' leaders have"},
 		{Name: string(client.AwaitLeader), Roles: pds, Help: "waits until any PD says that it leads"},
@@ -70,12 +71,12 @@ func (sys system) Configure(decode func(settings any) error) (cluster.Plan, erro
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	return &plan{settings: s, nodes: s.nodes(), standIns: sys.standIns, needsGremlin: s.Gremlin, needsOwnCluster: s.mapsCounters()}, nil
+	return &plan{settings: s, nodes: s.nodes(), standIns: sys.standIns, needs: client.Needs{Gremlin: s.Gremlin, NewGraphs: s.Auth}, needsOwnCluster: s.mapsCounters()}, nil
 }
 
 func (system) Diagnose(context.Context) []cluster.Diagnosis {
 	java := cluster.Diagnosis{Subject: "Java, for HugeGraph"}
-	if found, err := jvm.FindJava("", false); err != nil {
+	if found, err := jvm.FindJava("", ""); err != nil {
 		java.Detail = err.Error()
 	} else {
 		java.OK, java.Detail = true, fmt.Sprintf("Java %d in %s", found.Version, found.Home)

@@ -22,15 +22,16 @@ const (
 	warmTimeout      = 2 * time.Minute
 )
 
+// lastingFaults leave damage that no healing undoes.
+var lastingFaults = []history.Kind{"remove", "truncate", "corrupt", "wipe", "power-cut"}
+
 type plan struct {
 	settings settings
 	nodes    []history.Node
 	// lists are the keys that steps append to.
 	lists []string
-	// needsStore says that a step uses vertices, or names a Store.
-	needsStore bool
-	// needsGremlin says that a step runs a script, and listsGraphs that one scans graph: keys.
-	needsGremlin, listsGraphs bool
+	// needs is what all the steps need.
+	needs client.Needs
 	// partitions says that a step needs nodes to have networks of their own.
 	partitions bool
 	// upgrades are the releases and builds that steps restart nodes on.
@@ -69,13 +70,13 @@ func (p *plan) Admit(req cluster.Request) error {
 	if needs.SecondServer && p.settings.Servers < 2 {
 		return errors.New("it takes a second Server to make one reload its cache; set cluster.servers to 2")
 	}
-	if needs.Gremlin && !p.needsGremlin && p.launcher != nil { // a step typed into "up"
+	if needs.Gremlin && !p.needs.Gremlin && p.launcher != nil { // a step typed into "up"
 		return errors.New("these Servers have no script engine; start them with --set cluster.gremlin=true")
 	}
-	p.needsStore = p.needsStore || needs.Store || slices.Contains([]string{p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
-	p.needsGremlin, p.listsGraphs = p.needsGremlin || needs.Gremlin, p.listsGraphs || needs.GraphList
+	needs.Store = needs.Store || slices.Contains([]string{req.Role, p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
+	p.needs = p.needs.With(needs)
 	p.partitions = p.partitions || req.Kind == "partition" && !p.proxied(req)
-	p.needsOwnCluster = p.needsOwnCluster || !client.Renamable(req)
+	p.needsOwnCluster = p.needsOwnCluster || !client.Renamable(req) || slices.Contains(lastingFaults, req.Kind)
 	if req.Kind == history.Append {
 		p.lists = append(p.lists, req.Key)
 	}
@@ -114,23 +115,17 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 			return software, invalid(err)
 		}
 	}
-	var java jvm.Java
-	if want.Image == "" || !p.runtime.Images || p.settings.Java != "" {
-		if java, err = jvm.FindJava(string(p.settings.Java), p.needsGremlin); errors.Is(err, jvm.ErrNoGremlin) {
-			return software, cluster.Unsupported("%v", err)
-		} else if err != nil && p.settings.Java != "" {
-			return software, invalid(err, "java")
-		} else if err != nil {
-			return software, invalid(err)
-		}
-	}
 	software = cluster.Software{Release: want.Release, Build: want.Build}
 	var nodes []jvm.Options
 	for _, n := range p.nodes {
 		options := p.settings.options(n, jvm.Source{Release: want.Release, Build: want.Build})
 		p.settings.fillLease(options)
-		n.Release, options.Scripts = options.Source.Release, p.needsGremlin
+		n.Release, options.Needs = options.Source.Release, p.needs
 		nodes, software.Nodes = append(nodes, options), append(software.Nodes, n)
+	}
+	java, err := p.findJava(want, jvm.Only11(ctx, nodes, want.Progress))
+	if err != nil {
+		return software, err
 	}
 	launcher, err := jvm.Prepare(ctx, java, p.settings.JVM, nodes, want.Progress)
 	if err != nil {
@@ -138,6 +133,20 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	}
 	p.launcher = launcher
 	return software, p.prepareUpgrades(ctx, launcher, want.Progress)
+}
+
+// findJava returns the zero value if the nodes use their image's.
+func (p *plan) findJava(want cluster.Want, only11 string) (jvm.Java, error) {
+	if want.Image != "" && p.runtime.Images && p.settings.Java == "" {
+		return jvm.Java{}, nil
+	}
+	java, err := jvm.FindJava(string(p.settings.Java), only11)
+	if _, skip := errors.AsType[*cluster.UnsupportedError](err); err == nil || skip {
+		return java, err
+	} else if p.settings.Java != "" {
+		return java, invalid(err, "java")
+	}
+	return java, invalid(err)
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
@@ -167,7 +176,7 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, r *running) error {
 	if err := r.client.Warm(warming); err != nil {
 		return err
 	}
-	if p.needsGremlin {
+	if p.needs.Gremlin {
 		if err := r.client.WarmGremlin(warming); err != nil {
 			return err
 		}

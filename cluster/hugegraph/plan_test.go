@@ -45,6 +45,18 @@ func TestMistakesAreFoundBeforeAnythingStarts(t *testing.T) {
 		{"", "snapshot pd-0", "store"},
 		{"", "restart store-0 release=../x", "is not a release number"},
 		{"", "partition pd-0 server-0,pd-1", "partition needs containers"},
+		{"", "put server-0 edge:a", "needs both its ends"},
+		{"", "put server-0 typed:person", "needs a set and a name"},
+		{"", "scan server-0 typed:per", "covers one set"},
+		{"", "put server-0 unique:user.ann", "take only create and scan"},
+		{"", "get server-0 vertex:v via=in", "it takes id gremlin"},
+		{"", "scan server-0 page=5", "via= and page= are for"},
+		{"", "batch server-0 vertex:a edge:a.b", "cannot share a batch"},
+		{"", "create-index server-0 person secondry", `did you mean "secondary"`},
+		{"", "put server-0 graph:g", "written by create-graph"},
+		{"", "get store-0 vertex:v via=id", "via= is for reads on a Server"},
+		{"", "http server-0 GET http://elsewhere/", "leave out the host"},
+		{"server: {counters: {frames: 'a b'}}", "heal", "my.yaml:2:"},
 		{"", "partition pd-leader", "partition needs containers"},
 	} {
 		runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: process.New(), Out: t.TempDir(), Progress: testenv.Quiet{}}

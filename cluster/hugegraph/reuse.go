@@ -33,7 +33,8 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	first := r.plan
 	if p.needsOwnCluster || first.needsOwnCluster || r.reuses == maxReuses ||
 		!reflect.DeepEqual(p.settings, first.settings) ||
-		p.needsGremlin && !first.needsGremlin || p.partitions && !first.runtime.Partitions || p.needsStore && len(r.topology.Role(topology.Store)) == 0 {
+		p.needs.Gremlin && !first.needs.Gremlin || p.needs.NewerStore && !first.needs.NewerStore ||
+		p.partitions && !first.runtime.Partitions || p.needs.Store && len(r.topology.Role(topology.Store)) == 0 {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
 	r.reuses, r.recorder = r.reuses+1, env.Recorder
@@ -55,6 +56,9 @@ func (r *running) awaitHealthy(ctx context.Context) error {
 		if err := r.client.AwaitReady(ctx, m); err != nil {
 			return err
 		}
+	}
+	if err := r.client.AwaitAllReplicas(ctx); err != nil {
+		return err
 	}
 	return r.client.Warm(ctx)
 }

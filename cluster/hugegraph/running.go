@@ -35,10 +35,8 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	return r.client.DoTagged(ctx, r.tag(), req)
 }
 
-// Annotate records what a scan in pages promises.
-func (r *running) Annotate(op *history.Op, params cluster.Params) {
-	op.Order = client.OrderOf(op, params)
-}
+// Annotate implements cluster.Annotator.
+func (r *running) Annotate(op *history.Op, params cluster.Params) { client.Annotate(op, params) }
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
 	limit := req.Params.Duration("timeout", restartTimeout)

@@ -27,6 +27,8 @@ type settings struct {
 	Java    cluster.Path `yaml:"java"`
 	// Gremlin gives the Servers a script engine even if no step is known to need one.
 	Gremlin bool `yaml:"gremlin"`
+	// Auth turns authentication on in releases that need it to create a graph, even if no step is known to.
+	Auth bool `yaml:"auth"`
 
 	launch.Protocol `yaml:",inline"`
 

@@ -17,6 +17,8 @@ const (
 	// A stand-in is explored ten times faster, and its nodes mostly sleep.
 	standInLease = promisedBound / 10
 	standInJobs  = 6
+	// exploredStores gives each partition three replicas. Every theme has them, so that one cluster serves all.
+	exploredStores = 3
 )
 
 // scale gives the themes' durations as fractions of the staleness bound.
@@ -25,6 +27,8 @@ type scale struct {
 	standIn bool
 	servers []string
 	pds     []string
+	// stores is empty for a stand-in.
+	stores []string
 }
 
 func (p *plan) Space(want cluster.Want) cluster.Space {
@@ -34,12 +38,26 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	}
 	space := cluster.Space{
 		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw"}, Jobs: 1, Streak: 4,
-		Counts: map[string]string{topology.PD: "pds", topology.Server: "servers"},
+		Counts: map[string]string{topology.PD: "pds", topology.Store: "stores", topology.Server: "servers"},
 	}
 	if s.standIn = slices.ContainsFunc(p.standIns, func(in StandIn) bool { return strings.EqualFold(want.Release, in.Release()) }); s.standIn {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs
+	} else {
+		for i := range max(p.settings.Stores, exploredStores) {
+			s.stores = append(s.stores, fmt.Sprintf("%s-%d", topology.Store, i))
+		}
 	}
-	space.Themes = []cluster.Theme{paced(s.links()), paced(s.leaders()), s.updates(), s.records()}
+	if !s.standIn {
+		space.Themes = []cluster.Theme{s.replicas(want.Abilities().Partitions), s.queries()}
+	}
+	if !s.standIn && p.settings.Stores >= exploredStores {
+		// A user who asks for Stores gets their cases alone. The schema's each wait out the bound.
+		for i := range space.Themes {
+			space.Themes[i].Settings = append(space.Themes[i].Settings, "cluster.pds=1")
+		}
+		return space
+	}
+	space.Themes = append(space.Themes, paced(s.links()), paced(s.leaders()), s.updates(), s.records())
 	if p.settings.PDs >= 3 {
 		space.Themes = append(space.Themes, s.uptime(p.settings.Lease != nil))
 	}
@@ -74,6 +92,8 @@ func (s scale) base(weight, length int, checks ...string) cluster.Theme {
 	}
 	if s.standIn {
 		t.Settings = append(t.Settings, "cluster.lease="+s.bound.String())
+	} else {
+		t.Settings = append(t.Settings, fmt.Sprint("cluster.stores=", len(s.stores)))
 	}
 	return t
 }

@@ -17,10 +17,10 @@ type StandIn = launch.StandIn
 // prepareStandIn leaves the Stores out of the plan.
 func (p *plan) prepareStandIn(standIn StandIn) (software cluster.Software, err error) {
 	software.Release, software.Caveat = standIn.Release(), standIn.Caveat()
-	if p.needsStore {
+	if p.needs.Store {
 		return software, cluster.Unsupported("the %s has no Store", software.Release)
-	} else if p.needsGremlin || p.listsGraphs {
-		return software, cluster.Unsupported("the %s has no Gremlin, and no list of graphs", software.Release)
+	} else if p.needs.Gremlin || p.needs.RealAPI {
+		return software, cluster.Unsupported("the %s has no Gremlin, no list of graphs, and no REST on its PDs", software.Release)
 	}
 	if len(p.upgrades) > 0 {
 		return software, cluster.Unsupported("a node of the %s cannot restart on other software", software.Release)

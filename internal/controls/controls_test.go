@@ -24,8 +24,8 @@ import (
 )
 
 // doctored maps a scenario to where its sound history comes from: a run, or a file
-// under testdata/ if a run would take long. The .gz files are runs on the reference.
-// The others are written out, for scenarios that need a Store.
+// under testdata/ if a run would take long. The .gz files are runs on the reference
+// or, if they need a Store, on HugeGraph 1.5.0. The others are written out.
 var doctored = map[string]string{
 	"rocksdb/bench-catch-up":         fromRun,
 	"rocksdb/bench-reads":            fromRun,
@@ -42,17 +42,22 @@ var doctored = map[string]string{
 	"rocksdb/unflushed-survives":     fromRun,
 	"rocksdb/upgrade-rolling":        fromRun,
 
-	"hugegraph/bench-rest":        "bench-rest.jsonl",
-	"hugegraph/burst-frames":      "burst-frames.jsonl.gz",
-	"hugegraph/idle":              "idle.jsonl.gz",
-	"hugegraph/idle-lease":        "idle-lease.jsonl.gz",
-	"hugegraph/mixed-pd-versions": "mixed-pd-versions.jsonl.gz",
-	"hugegraph/pd-linearizable":   "pd-linearizable.jsonl.gz",
-	"hugegraph/power-cut-all":     "store-crash.jsonl",
-	"hugegraph/slow-leader-sync":  "pd-linearizable.jsonl.gz",
-	"hugegraph/store-disk-full":   "store-crash.jsonl",
-	"hugegraph/store-crash":       "store-crash.jsonl",
-	"hugegraph/truncate-id-reset": fromRun,
+	"hugegraph/bench-rest":           "bench-rest.jsonl",
+	"hugegraph/burst-frames":         "burst-frames.jsonl.gz",
+	"hugegraph/idle":                 "idle.jsonl.gz",
+	"hugegraph/idle-lease":           "idle-lease.jsonl.gz",
+	"hugegraph/mixed-pd-versions":    "mixed-pd-versions.jsonl.gz",
+	"hugegraph/pd-linearizable":      "pd-linearizable.jsonl.gz",
+	"hugegraph/power-cut-all":        "store-crash.jsonl",
+	"hugegraph/slow-leader-sync":     "pd-linearizable.jsonl.gz",
+	"hugegraph/store-disk-full":      "store-crash.jsonl",
+	"hugegraph/store-crash":          "store-crash.jsonl",
+	"hugegraph/full-restart":         "full-restart.jsonl.gz",
+	"hugegraph/graph-data":           "graph-data.jsonl.gz",
+	"hugegraph/gremlin":              "gremlin.jsonl.gz",
+	"hugegraph/gremlin-after-create": "gremlin-after-create.jsonl.gz",
+	"hugegraph/rolling-restart":      "rolling-restart.jsonl.gz",
+	"hugegraph/store-failover":       "store-failover.jsonl.gz",
 }
 
 const fromRun = ""

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/history"
@@ -27,6 +28,8 @@ var wrongs = map[string]struct {
 	"atomic":       {"torn-batch", goBack},
 	"lost-reads":   {"lost-read", vanish},
 	"availability": {"unavailable", refuse},
+	"leaderless":   {"no-leader", electLate},
+	"lost-updates": {"duplicate-create", createTwice},
 	"counters":     {"wrong-count", miscount},
 }
 
@@ -138,6 +141,29 @@ func refuse(ops []history.Op) iter.Seq[history.Op] {
 	return func(yield func(history.Op) bool) {
 		if isRead(op) && op.Outcome == history.OK {
 			op.Outcome, op.Value, op.Items = history.Refused, nil, nil
+			yield(op)
+		}
+	}
+}
+
+// electLate has a new leader take over an hour later.
+func electLate(ops []history.Op) iter.Seq[history.Op] {
+	op := ops[len(ops)-1]
+	return func(yield func(history.Op) bool) {
+		if op.Kind == history.LeaderChange && op.Node != "" {
+			op.Call += int64(time.Hour)
+			op.Return = &op.Call
+			yield(op)
+		}
+	}
+}
+
+// createTwice has a create succeed that was turned down.
+func createTwice(ops []history.Op) iter.Seq[history.Op] {
+	op := ops[len(ops)-1]
+	return func(yield func(history.Op) bool) {
+		if op.Kind == history.Create && op.Outcome == history.Fail {
+			op.Outcome, op.Error = history.OK, ""
 			yield(op)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/docker"
@@ -23,6 +25,8 @@ import (
 
 var (
 	releaseFlag = flag.String("release", "reference", "the `release` that BenchmarkProposal measures")
+	buildFlag   = flag.String("build", "", "the `folder` of a build that it measures in place of a release")
+	setFlag     = flag.String("set", "", "`overrides` as for --set, with spaces between them and quoted as in a shell")
 	runtimeFlag = flag.String("runtime", "process", "docker or process")
 	idleFlag    = flag.Duration("idle", time.Minute, "how long the idle row lasts; the proposal's was 10m")
 	outFlag     = flag.String("out", "", "a `folder` in which to keep the runs")
@@ -84,7 +88,14 @@ func runRow(b *testing.B, name string) (run reports.Run) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	r, sources := runner(b, runtime, *releaseFlag), find(b, name)
+	overrides, err := shellquote.Split(*setFlag)
+	if err != nil {
+		b.Fatal(err)
+	}
+	r, sources := runner(b, runtime, *releaseFlag, overrides...), find(b, name)
+	if r.Build = *buildFlag; r.Build != "" {
+		r.Releases = nil
+	}
 	r.Out, sources[0].Text = cmp.Or(*outFlag, r.Out), adapt(name, sources[0].Text)
 	if err := r.Run(b.Context(), sources, func(result reports.Run) { run = result }); err != nil || run.Dir == "" {
 		b.Fatalf("%s gave no run: %v %q", name, err, run.Reasons)

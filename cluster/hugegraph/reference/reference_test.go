@@ -82,6 +82,7 @@ func TestClusters(t *testing.T) {
 			t.Errorf("pd-0 did not start from a snapshot: %v\n%s", err, log)
 		}
 	})
+	start("a suite reuses nodes", testReuse)
 	start("containers", func(t *testing.T) {
 		runtime := docker.New("")
 		testenv.Need(t, runtime.Available(t.Context()))
@@ -89,10 +90,32 @@ func TestClusters(t *testing.T) {
 	})
 }
 
+// testReuse tells a run on reused nodes by its logs, which are a link to those of an earlier run.
+func testReuse(t *testing.T) {
+	sources, err := workflows.Suite("testdata/reuse-suite.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var reused []bool
+	err = runner(t, process.New(), "reference").Run(t.Context(), sources, func(run reports.Run) {
+		logs := filepath.Join(run.Dir, "logs")
+		if _, err := os.Stat(filepath.Join(logs, "pd-0.log")); err != nil || run.Verdict != checker.Held {
+			t.Errorf("%s is %s, with %v %q", run.Scenario, run.Verdict, err, run.Reasons)
+		}
+		_, notLink := os.Readlink(logs)
+		reused = append(reused, notLink == nil)
+	})
+	if want := []bool{false, true, true, false, false, false}; err != nil || !slices.Equal(reused, want) {
+		t.Errorf("reused %v, want %v: %v", reused, want, err)
+	}
+}
+
 func TestWhatCannotRun(t *testing.T) {
 	for _, c := range []struct{ scenario, release, set, want string }{
 		{"store-crash", "reference", "", "has no Store"},
-		{"held-frame", "1.5.0", "", "--release reference alone"},
+		{"missing-graph", "reference", "", "no list of graphs"},
+		{"pd-half-alive", "reference", "", "no REST on its PDs"},
+		{"held-frame", "1.5.0", "", "window is a setting of --release reference, or of a --build that has the lease"},
 		{"mixed-pd-versions", "1.5.0", "", "--release reference alone"},
 		{"stale-schema", "1.5.0", "cluster.flaw=no-lease", "--release reference alone"},
 		{"stale-schema", "reference", "cluster.flaw=no-leese", `did you mean "no-lease"`},

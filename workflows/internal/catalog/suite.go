@@ -46,6 +46,8 @@ type Entry struct {
 	Question string `yaml:"question"`
 	// Sweep, if set, has the faults with which each scenario is swept in place of being run.
 	Sweep []string `yaml:"sweep"`
+	// Reuse lets each run take over the nodes of the one before, where its system finds that sound.
+	Reuse bool `yaml:"reuse"`
 
 	suite *suite
 	// fixed says that this is the run on another entry's FixedIn.

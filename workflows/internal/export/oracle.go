@@ -73,8 +73,8 @@ func (o oracle) testFailure(ctx context.Context, f cases.Failure) ([]cluster.Tak
 				step.Reads = []cluster.ExpectedRead{read}
 				return o.steps[:at+1], nil
 			}
-		} else if line.Kind == history.CAS {
-			// A compare-and-set that contradicts the steps before it should have failed.
+		} else if line.Kind == history.CAS || line.Kind == history.Create {
+			// A compare-and-set or a create that contradicts the steps before it should have failed.
 			before, err := o.violations(ctx, at, nil)
 			after, failed := o.violations(ctx, at, lines(*step))
 			if err = errors.Join(err, failed); err != nil || after > before {

@@ -44,9 +44,10 @@ func takenSteps(t cases.Trial) (steps []cluster.TakenStep, err error) {
 		call, called := t.Calls.Of(op.ID)
 		switch ended = max(ended, *op.Return); {
 		case op.Fault:
-			s.Request = faultRequest(op, verbs)
+			s.Request = lineRequest(op, verbs)
 		case op.Kind == await:
 			s, i = lastPoll(h, i, s)
+			s.Params = lineRequest(s.Line, verbs).Params
 		case op.Kind == history.LoadKeys:
 			s.Request, err = loadRequest(op, call)
 		case called:
@@ -95,8 +96,8 @@ func callRequest(op history.Op, call workloads.Call) (cluster.Request, error) {
 	return req, err
 }
 
-// faultRequest takes the parameters back out of a fault's arguments.
-func faultRequest(op history.Op, verbs script.Verbs) cluster.Request {
+// lineRequest takes the parameters back out of the arguments in a line of the history.
+func lineRequest(op history.Op, verbs script.Verbs) cluster.Request {
 	req := cluster.Request{Op: op}
 	req.Args = nil
 	v, _ := verbs.Find(string(op.Kind))

@@ -83,13 +83,14 @@ func (r *Runner) runIn(ctx context.Context, j *Job, seed int64, dir string, rule
 		err = rundir.SaveScenario(dir, j.Scenario, j.Software, seed)
 	}
 	if err == nil {
-		bed := r.Testbed(dir)
+		bed := r.testbedFor(j, dir)
 		outcome, err = bed.Record(ctx, &j.Job, filepath.Join(dir, rundir.HistoryFile), r.Header(j, seed, dir),
 			func(stage *script.Stage, recorder *history.Recorder) error {
 				defer r.showPosition(ctx, j, stage, recorder)()
 				defer bed.Sample(ctx, filepath.Join(dir, rundir.SamplesFile))()
 				return stage.Run(ctx, j.Script)
 			})
+		err = errors.Join(err, linkLogs(bed, dir))
 	}
 	if err == nil {
 		r.Progress.Status(j.Scenario.Name + ": checking")

@@ -43,6 +43,9 @@ type Runner struct {
 	Progress  cluster.Progress
 	// Sweep runs a job whose suite entry asks for a sweep. It is a field since sweeps use this package.
 	Sweep func(context.Context, *Runner, *Job) (reports.Run, error)
+
+	// kept has the clusters that later runs may reuse: at most one for each side.
+	kept map[jobSoftware]*testbed.Testbed
 }
 
 // Job is one scenario on one release.
@@ -94,6 +97,7 @@ func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(re
 	if err != nil {
 		return err
 	}
+	defer r.closeKept(nil)
 	for _, j := range jobs {
 		r.repeat(ctx, j, each)
 	}
@@ -102,6 +106,7 @@ func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(re
 
 // repeat runs a job as often as was asked, until it meets an obstacle or ctx ends.
 func (r *Runner) repeat(ctx context.Context, j *Job, each func(reports.Run)) {
+	r.closeKept(j)
 	seed := r.SeedFor(j.Scenario)
 	for i := range int64(max(1, r.Repeat, j.Source.Entry.Repeat)) {
 		if ctx.Err() != nil {

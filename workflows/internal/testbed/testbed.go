@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -31,12 +32,17 @@ type Testbed struct {
 	InMemory bool
 	// Interactive is cluster.Env's.
 	Interactive bool
+	// Keep has Record leave the nodes for its next job, if the steps ended with no
+	// fault, crash or operation of unknown outcome.
+	Keep bool
 	// Tap, if set, is shown each line of the history that Record writes.
 	Tap func(history.Op)
 
-	// Cluster is nil while there is none. Startup is how long it took to start.
-	Cluster cluster.Cluster
-	Startup time.Duration
+	// Cluster is nil while there is none. Startup is how long it took to start,
+	// and LogsAtStart what Logs was then.
+	Cluster     cluster.Cluster
+	Startup     time.Duration
+	LogsAtStart string
 
 	space    *cluster.Workspace
 	sandbox  *exitWatcher
@@ -58,8 +64,9 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	}
 	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil && maps.Equal(t.sandbox.needs, needs) {
 		var reused cluster.Cluster
-		if reused, j.Software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
-			t.Cluster = reused
+		var software cluster.Software
+		if reused, software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
+			t.Cluster, j.Software = reused, software
 		} else if Unsupported(err) {
 			return err // the old cluster is as it was
 		}
@@ -88,6 +95,7 @@ func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 	if t.Logs, err = filepath.Abs(t.Logs); err != nil {
 		return err
 	}
+	t.LogsAtStart = t.Logs
 	if err := os.MkdirAll(t.Logs, 0o777); err != nil {
 		return err
 	}
@@ -161,7 +169,7 @@ func (t *Testbed) Close() (err error) {
 	return err
 }
 
-// Record is a whole life on new nodes, with its history in a file. It fails only
+// Record starts a cluster, runs steps and closes it, with the history in a file. It fails only
 // if the history cannot be written: what goes wrong with the cluster is in the history.
 func (t *Testbed) Record(ctx context.Context, j *Job, file string, header history.Header, steps Steps) (o Outcome, err error) {
 	out, err := os.Create(file)
@@ -175,7 +183,11 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 		return o, err
 	}
 	var inspector Inspector
+	var disturbed atomic.Bool
 	recorder.Tap = func(op history.Op) {
+		if op.Fault || op.Kind == history.Exit || op.Outcome == history.Unknown {
+			disturbed.Store(true)
+		}
 		if inspector.Tap(op); t.Tap != nil {
 			t.Tap(op)
 		}
@@ -185,7 +197,9 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 		o.Failure = t.Run(ctx, j.Timeout(), header.Seed, func(stage *script.Stage) error { return steps(stage, recorder) })
 		t.saveHangs(ctx, &inspector)
 	}
-	o.Leftovers = t.Close()
+	if _, reuses := j.Plan.(cluster.Reuser); !t.Keep || !reuses || o.Failure != nil || disturbed.Load() {
+		o.Leftovers = t.Close()
+	}
 	End(recorder, o.Failure)
 	return o, errors.Join(recorder.Close(), out.Close())
 }

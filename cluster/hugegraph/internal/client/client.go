@@ -42,10 +42,13 @@ type Client struct {
 	topology *topology.Topology
 	recorder *history.Recorder
 	http     *http.Transport
-	pds      map[*topology.Member]*grpc.ClientConn
-	mirror   mirror
+	// grpc has a connection to each PD and Store.
+	grpc   map[*topology.Member]*grpc.ClientConn
+	mirror mirror
 	// placement is nil until Warm.
 	placement atomic.Pointer[placement]
+	// sourcePrefixes has, for each process of a Server, what sourcePrefix found.
+	sourcePrefixes sync.Map
 	// throwaways counts the names made to force a reload.
 	throwaways  atomic.Int64
 	makingLabel *semaphore.Weighted
@@ -67,16 +70,16 @@ type Client struct {
 func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
 	c := &Client{
 		topology: t, http: newTransport(), makingLabel: semaphore.NewWeighted(1), dropped: map[string]bool{},
-		pds: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
+		grpc: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
 	}
 	c.Next(recorder, "", lists)
-	for _, m := range t.Role(topology.PD) {
+	for _, m := range slices.Concat(t.Role(topology.PD), t.Role(topology.Store)) {
 		conn, err := pdrpc.Dial(m.At(m.Direct).String(), "proto", time.Minute)
 		if err != nil {
 			c.Close()
 			return nil, err
 		}
-		c.pds[m] = conn
+		c.grpc[m] = conn
 	}
 	return c, nil
 }
@@ -85,7 +88,7 @@ func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Cli
 func (c *Client) Close() {
 	c.mirror.close()
 	c.http.CloseIdleConnections()
-	for _, conn := range c.pds {
+	for _, conn := range c.grpc {
 		conn.Close()
 	}
 }
@@ -107,7 +110,7 @@ func (c *Client) do(ctx context.Context, m *topology.Member, req cluster.Request
 	if _, err := Admit(req, m.Role); err != nil {
 		return reply, noEffect(err)
 	}
-	if m.Role == topology.Store && (req.Kind == Transfer || req.Kind == Snapshot || req.Kind == AwaitReplicas) {
+	if m.Role == topology.Store && req.Kind != history.Get {
 		return reply, c.doOnStore(ctx, m, req)
 	}
 	switch req.Kind {
@@ -134,6 +137,8 @@ func (c *Client) do(ctx context.Context, m *topology.Member, req cluster.Request
 	switch {
 	case m.Role == topology.PD:
 		return c.doKV(ctx, m, k, req)
+	case m.Role == topology.Store:
+		return c.queryStore(ctx, m, k)
 	case req.Kind == history.Get || req.Kind == history.Scan:
 		return c.read(ctx, m, k, req)
 	}

@@ -35,6 +35,9 @@ type datum struct {
 	Source     json.RawMessage `json:"outV,omitempty"`
 	Target     json.RawMessage `json:"inV,omitempty"`
 	Properties properties      `json:"properties"`
+	// A batch of edges must name the labels of their ends.
+	SourceLabel string `json:"outVLabel,omitempty"`
+	TargetLabel string `json:"inVLabel,omitempty"`
 }
 
 type properties map[string]json.RawMessage
@@ -112,6 +115,7 @@ func datumOf(k key, value string) datum {
 		d.ID = quote(k.vertexID() + ":" + unpadded(value))
 	case edge:
 		d.ID, d.Source, d.Target = nil, quote(endID(first)), quote(endID(second))
+		d.SourceLabel, d.TargetLabel = endLabel, endLabel
 	}
 	return d
 }

@@ -95,11 +95,18 @@ func (c *Client) createGraph(ctx context.Context, m *topology.Member, req cluste
 // postGraph sends JSON, as 1.7.0 wants, and then text if that is turned down.
 func (c *Client) postGraph(ctx context.Context, m *topology.Member, name string) error {
 	config, path := GraphConfig(name, c.topology.Role(topology.PD)), key{graph: name}.url("")
-	err := c.REST(ctx, m, http.MethodPost, path, config, nil)
+	err := c.REST(ctx, m, http.MethodPost, path, withNickname(config), nil)
 	if e, ok := errors.AsType[*restError](err); !ok || e.Status != http.StatusUnsupportedMediaType {
 		return err
 	}
 	return c.REST(ctx, m, http.MethodPost, path, propertiesText(config), nil)
+}
+
+// withNickname is for 1.7.0, where a graph that has none makes every later create fail.
+func withNickname(config map[string]string) map[string]string {
+	config = maps.Clone(config)
+	config["nickname"] = config["store"]
+	return config
 }
 
 func propertiesText(config map[string]string) (text plainText) {

@@ -39,8 +39,23 @@ func scriptFor(op history.Kind, k key) script {
 	return s
 }
 
-// sourcePrefixes go before a graph's name to name its traversal source: in 1.5.0, and since 1.7.0.
-var sourcePrefixes = []string{"__g_", "__g_DEFAULT-"}
+// sourcePrefix is what goes before a graph's name to name its traversal source. Since 1.7.0 that has
+// the graph's space. Trying both would not do: after an error a Gremlin server may spoil the next reply.
+func (c *Client) sourcePrefix(ctx context.Context, m *topology.Member) (string, error) {
+	life := m.Process()
+	if prefix, known := c.sourcePrefixes.Load(life); known {
+		return prefix.(string), nil
+	}
+	prefix := "__g_DEFAULT-"
+	err := c.REST(ctx, m, http.MethodGet, "/graphspaces", nil, nil)
+	if e, ok := errors.AsType[*restError](err); ok && e.Status == http.StatusNotFound {
+		prefix = "__g_"
+	} else if err != nil && (!ok || refused(err)) {
+		return "", err
+	}
+	c.sourcePrefixes.Store(life, prefix)
+	return prefix, nil
+}
 
 // on returns the script with g bound to a traversal source.
 func (s script) on(source string) script {
@@ -48,13 +63,15 @@ func (s script) on(source string) script {
 	return s
 }
 
-func (c *Client) gremlin(ctx context.Context, m *topology.Member, graph string, s script) (_ []datum, err error) {
+func (c *Client) gremlin(ctx context.Context, m *topology.Member, graph string, s script) ([]datum, error) {
 	graph = cmp.Or(graph, DefaultGraph)
-	for _, prefix := range sourcePrefixes {
-		var reply struct{ Result struct{ Data []datum } }
-		if err = c.REST(ctx, m, http.MethodPost, "/gremlin", s.on(prefix+graph), &reply); !rejected(err, "Could not rebind") {
-			return reply.Result.Data, err
-		}
+	prefix, err := c.sourcePrefix(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	var reply struct{ Result struct{ Data []datum } }
+	if err = c.REST(ctx, m, http.MethodPost, "/gremlin", s.on(prefix+graph), &reply); !rejected(err, "Could not rebind") {
+		return reply.Result.Data, err
 	}
 	return nil, c.noGraph(graph, &restError{Status: http.StatusNotFound, Exception: "NotFoundException", Message: err.Error()})
 }

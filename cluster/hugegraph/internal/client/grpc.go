@@ -13,7 +13,7 @@ import (
 // call makes one call to a PD. An error in the reply's header is returned too.
 func (c *Client) call(ctx context.Context, m *topology.Member, method string, request pdrpc.Message) (reply pdrpc.Message, err error) {
 	var reached peer.Peer
-	switch err := c.pds[m].Invoke(ctx, method, &request, &reply, grpc.Peer(&reached)); {
+	switch err := c.grpc[m].Invoke(ctx, method, &request, &reply, grpc.Peer(&reached)); {
 	case err == nil:
 		return reply, reply.Problem()
 	case ctx.Err() != nil:

@@ -69,17 +69,20 @@ func wayOf(op history.Kind, k key, params cluster.Params) (via, error) {
 	return way, nil
 }
 
-// OrderOf returns what a scan in pages promises: each key once and, for the edges out
-// of one vertex, the order of their sort keys. Other operations promise no order.
-func OrderOf(op *history.Op, params cluster.Params) history.Order {
-	if op.Kind != history.Scan || !params.Has(pageParam.Name) {
-		return ""
+// Annotate records how a read goes, so that a witness shows it. A scan in pages promises each
+// key once and, for the edges out of one vertex, the order of their sort keys.
+func Annotate(op *history.Op, params cluster.Params) {
+	if params.Has(viaParam.Name) {
+		op.Args = append(op.Args, viaParam.Name+"="+params.Text(viaParam.Name, ""))
 	}
+	if !params.Has(pageParam.Name) {
+		return
+	}
+	op.Args, op.Order = append(op.Args, fmt.Sprint(pageParam.Name, "=", params.Int(pageParam.Name, 0))), history.AnyOrder
 	k, _ := parseKey(op.Prefix)
 	if way, _ := wayOf(op.Kind, k, params); way == viaOut {
-		return history.Ascending
+		op.Order = history.Ascending
 	}
-	return history.AnyOrder
 }
 
 func scanQuery(k key, way via) url.Values {

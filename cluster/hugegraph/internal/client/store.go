@@ -19,6 +19,7 @@ import (
 // The operations on a Store's partitions, beside Transfer.
 const (
 	Snapshot      history.Kind = "snapshot"
+	Compact       history.Kind = "compact"
 	AwaitReplicas history.Kind = "await-replicas"
 )
 
@@ -170,6 +171,8 @@ func (c *Client) doOnStore(ctx context.Context, store *topology.Member, req clus
 			err = c.transferPartition(ctx, store, partition)
 		case Snapshot:
 			err = jraft.Snapshot(ctx, raftGroup(partition), store.Raft)
+		case Compact:
+			err = c.compact(ctx, store, partition)
 		default:
 			err = c.awaitCaughtUp(ctx, store, partition)
 		}
@@ -178,6 +181,14 @@ func (c *Client) doOnStore(ctx context.Context, store *topology.Member, req clus
 		}
 	}
 	return nil
+}
+
+func (c *Client) compact(ctx context.Context, store *topology.Member, partition int) error {
+	var reply struct{ Code, Msg string }
+	if err := c.REST(ctx, store, http.MethodPost, fmt.Sprint("/v1/compat?id=", partition), nil, &reply); err != nil || reply.Code == "OK" {
+		return err
+	}
+	return noEffect(errors.New(reply.Msg))
 }
 
 // awaitCaughtUp waits until a Store has applied all that any replica had once there was a leader.
@@ -202,6 +213,18 @@ func (c *Client) awaitCaughtUp(ctx context.Context, store *topology.Member, part
 		}
 		return nil
 	})
+}
+
+// AwaitAllReplicas waits until every partition has a leader, and every replica has caught up.
+func (c *Client) AwaitAllReplicas(ctx context.Context) error {
+	for _, store := range c.topology.Role(topology.Store) {
+		for _, partition := range c.partitionsOf(store) {
+			if err := c.awaitCaughtUp(ctx, store, partition); err != nil {
+				return fmt.Errorf("%s: %w", store.Name(), err)
+			}
+		}
+	}
+	return nil
 }
 
 // transferPartition makes a Store the leader. PD can only even out the leaders, so raft is asked.

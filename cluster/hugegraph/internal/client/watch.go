@@ -63,7 +63,7 @@ func (w *mirror) follow(ctx context.Context, c *Client) error {
 		return err
 	}
 	prefix := key{kind: watched}.String()
-	stream, err := c.pds[leader].NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, kvService+"watchPrefix")
+	stream, err := c.grpc[leader].NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, kvService+"watchPrefix")
 	if err != nil {
 		return err
 	}

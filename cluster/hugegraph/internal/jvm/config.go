@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/hashicorp/go-version"
+
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 )
@@ -41,7 +43,7 @@ func (n *node) configure(t *topology.Topology, pds []*topology.Member, tuning Tu
 		files[springFile] = render(n.springConfig(), n.storeConfig(pds), n.Config)
 	case topology.Server:
 		files[restFile] = render(n.restConfig(t, pds), n.Config)
-		files[graphsDir+"/"+client.DefaultGraph+".properties"] = render(client.GraphConfig(client.DefaultGraph, pds), n.Graph)
+		files[graphsDir+"/"+client.DefaultGraph+".properties"] = render(n.graphConfig(pds), n.Graph)
 		files[gremlinFile] = n.gremlinConfig(tuning)
 	}
 	files["tmp/.keep"] = nil
@@ -170,6 +172,24 @@ func (n *node) restConfig(t *topology.Topology, pds []*topology.Member) config {
 	if !n.program.release.LessThan(firstWithSpaces) {
 		maps.Copy(c, config{"usePD": "true", "pd.peers": topology.Join(pds, (*topology.Member).Advertised), "cluster": "hg", "auth.admin_pa": client.AdminPassword})
 	}
+	if n.authenticatesOn(n.program.release) {
+		c["auth.authenticator"] = authenticator
+	}
+	return c
+}
+
+const authenticator = "org.apache.hugegraph.auth.StandardAuthenticator"
+
+// authenticatesOn is true where a Server would otherwise fail to create a graph, since it records who did.
+func (o Options) authenticatesOn(release *version.Version) bool {
+	return o.Needs.NewGraphs && !release.LessThan(firstWithSpaces)
+}
+
+func (n *node) graphConfig(pds []*topology.Member) config {
+	c := client.GraphConfig(client.DefaultGraph, pds)
+	if n.authenticatesOn(n.program.release) {
+		c["gremlin.graph"] = "org.apache.hugegraph.auth.HugeFactoryAuthProxy"
+	}
 	return c
 }
 
@@ -184,10 +204,14 @@ var scriptConfig = config{
 
 func (n *node) gremlinConfig(tuning Tuning) (yaml []byte) {
 	c := config{"host": n.Addr().String(), "port": strconv.Itoa(int(n.Member.Gremlin)), "graphs": "{}", "gremlinPool": "1", "threadPoolWorker": "1"}
-	if n.Scripts {
+	if n.Needs.Gremlin {
 		maps.Copy(c, scriptConfig)
 	} else if tuning == Quick { // Groovy is slow to start
 		c["scriptEngines"] = "{}"
+	}
+	if n.authenticatesOn(n.program.release) {
+		c["authentication"] = "{authenticator: " + authenticator +
+			", authenticationHandler: org.apache.hugegraph.auth.WsAndHttpBasicAuthHandler, config: {tokens: " + restFile + "}}"
 	}
 	maps.Copy(c, n.Options.Gremlin)
 	for _, key := range slices.Sorted(maps.Keys(c)) {

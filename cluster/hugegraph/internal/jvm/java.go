@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,19 +12,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 )
 
 // HugeGraph is compiled for Java 11, and its Server sets a security manager,
 // which Java 18 forbids.
 const oldestJava, newestJava = 11, 17
 
-// gremlinJava is the one long-term release whose classes HugeGraph's Groovy can read.
-const gremlinJava = 11
-
-// ErrNoGremlin says that Java can run HugeGraph, but not its scripts.
-var ErrNoGremlin = fmt.Errorf("a step runs Gremlin, whose script engine needs Java %d", gremlinJava)
-
-var javaVersion = regexp.MustCompile(`(?m)^JAVA_VERSION="(?:1\.)?(\d+)`)
+var javaVersion = regexp.MustCompile(`full version "(?:1\.)?(\d+)`)
 
 // Java is an installed runtime. The zero value is the one in a node's image.
 type Java struct {
@@ -32,12 +30,12 @@ type Java struct {
 }
 
 // FindJava returns the runtime at home or, if that is empty, the first suitable
-// one of JAVA_HOME, the PATH and the usual folders. scripts says that it must run Gremlin.
-func FindJava(home string, scripts bool) (Java, error) {
+// one of JAVA_HOME, the PATH and the usual folders. Unless it is empty, only11 is why it must be Java 11.
+func FindJava(home, only11 string) (Java, error) {
 	if home != "" {
 		java, err := inspectJava(home)
-		if err == nil && scripts && java.Version != gremlinJava {
-			err = fmt.Errorf("%w, but cluster.java is Java %d", ErrNoGremlin, java.Version)
+		if err == nil && only11 != "" && java.Version != oldestJava {
+			err = cluster.Unsupported("%s needs Java %d, but cluster.java is Java %d", only11, oldestJava, java.Version)
 		}
 		return java, err
 	}
@@ -52,16 +50,37 @@ func FindJava(home string, scripts bool) (Java, error) {
 	var unsuitable string
 	for _, home := range homes {
 		java, err := inspectJava(home)
-		if err == nil && (!scripts || java.Version == gremlinJava) {
+		if err == nil && (only11 == "" || java.Version == oldestJava) {
 			return java, nil
 		} else if java.Version != 0 {
 			unsuitable = fmt.Sprintf(" (%s is Java %d)", java.Home, java.Version)
 		}
 	}
-	if scripts {
-		return Java{}, fmt.Errorf("%w%s; install it, and set JAVA_HOME or cluster.java", ErrNoGremlin, unsuitable)
+	if only11 != "" {
+		return Java{}, cluster.Unsupported("%s needs Java %d%s; install it, and set JAVA_HOME or cluster.java", only11, oldestJava, unsuitable)
 	}
 	return Java{}, fmt.Errorf("HugeGraph needs Java %d to %d%s; install it (Debian and Ubuntu: apt-get install openjdk-17-jre-headless), set JAVA_HOME, or pass an --image that has it", oldestJava, newestJava, unsuitable)
+}
+
+// Only11 says what the nodes will do that works on no later Java, if anything. HugeGraph's Groovy
+// cannot read later class files, and its authentication calls a method that Java 12 changed.
+func Only11(ctx context.Context, nodes []Options, progress cluster.Progress) string {
+	for _, n := range nodes {
+		if n.Needs.Gremlin {
+			return "Gremlin's script engine"
+		}
+		if !n.Needs.NewGraphs || n.Node.Role != topology.Server {
+			continue
+		}
+		root, err := n.Source.folder(ctx, progress)
+		if err != nil {
+			return "" // Prepare reports it
+		}
+		if _, release, err := findJar(root, topology.Server); err == nil && n.authenticatesOn(release) {
+			return fmt.Sprintf("creating a graph on %s takes authentication, which", release)
+		}
+	}
+	return ""
 }
 
 // inspectJava takes a runtime's folder or its java program.
@@ -77,10 +96,11 @@ func inspectJava(path string) (Java, error) {
 		home = filepath.Dir(filepath.Dir(home))
 	}
 	java := Java{Home: home}
-	release, _ := os.ReadFile(filepath.Join(home, "release"))
-	m := javaVersion.FindSubmatch(release)
-	if _, err := os.Stat(java.program()); err != nil || m == nil {
-		return Java{}, fmt.Errorf("%s is not a Java runtime: it should have bin/java and a release file", path)
+	// The launcher answers this without starting a JVM. Not every runtime has a release file.
+	banner, _ := exec.Command(java.program(), "-fullversion").CombinedOutput()
+	m := javaVersion.FindSubmatch(banner)
+	if m == nil {
+		return Java{}, fmt.Errorf("%s is not a Java runtime: it should have a bin/java that runs", path)
 	}
 	if java.Version, _ = strconv.Atoi(string(m[1])); java.Version < oldestJava || java.Version > newestJava {
 		return java, fmt.Errorf("%s is Java %d; HugeGraph needs %d to %d", path, java.Version, oldestJava, newestJava)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -34,8 +35,8 @@ type Options struct {
 	// Config goes into the node's main file, Graph into a Server's graph's,
 	// and Gremlin into its Gremlin server's.
 	Config, Graph, Gremlin map[string]string
-	// Scripts says that a Server must be able to run Gremlin scripts.
-	Scripts bool
+	// Needs is what the scenario's steps ask of the cluster.
+	Needs client.Needs
 	// Metrics says that the node must serve its Prometheus page.
 	Metrics bool
 }
@@ -84,6 +85,9 @@ func (l *Launcher) prepare(ctx context.Context, n *node, progress cluster.Progre
 	}
 	if n.program, err = newProgram(ctx, root, n.Options.Node.Role, progress); err != nil {
 		return err
+	}
+	if n.Needs.NewerStore && n.program.role == topology.Store && n.program.release.LessThan(firstWithSpaces) {
+		return cluster.Unsupported("a Store takes a get or a compact only since %s", firstWithSpaces)
 	}
 	// An archive fits only the JVM that made it, and an image's cannot be run
 	// here. A build that is run once and then rebuilt would not repay one.

@@ -3,6 +3,7 @@ package jvm
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -120,13 +121,18 @@ func TestServerJarOrder(t *testing.T) {
 func TestFindJava(t *testing.T) {
 	for version, suits := range map[string]bool{"1.8.0_392": false, "11.0.2": true, "17": true, "21.0.1": false} {
 		home := t.TempDir()
-		write(t, filepath.Join(home, "bin/java"), nil)
-		write(t, filepath.Join(home, "release"), []byte("IMPLEMENTOR=\"x\"\nJAVA_VERSION=\""+version+"\"\n"))
-		if _, err := FindJava(filepath.Join(home, "bin/java"), false); (err == nil) != suits {
+		write(t, filepath.Join(home, "bin/java"), []byte("#!/bin/sh\necho 'openjdk full version \""+version+"+9\"' >&2\n"))
+		if err := os.Chmod(filepath.Join(home, "bin/java"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := FindJava(home, "Gremlin"); suits && strings.Contains(fmt.Sprint(err), "Gremlin needs Java 11") != (version == "17") {
+			t.Errorf("Gremlin on Java %s: %v", version, err)
+		}
+		if _, err := FindJava(filepath.Join(home, "bin/java"), ""); (err == nil) != suits {
 			t.Errorf("Java %s: %v", version, err)
 		}
 		t.Setenv("JAVA_HOME", home)
-		if java, _ := FindJava("", false); (java.Home == home) != suits {
+		if java, _ := FindJava("", ""); (java.Home == home) != suits {
 			t.Errorf("with JAVA_HOME at Java %s, found %+v", version, java)
 		}
 	}

@@ -10,7 +10,7 @@ const page = "# HELP frames\n# TYPE frames histogram\r\nframes{name=\"count\",} 
 
 func TestRead(t *testing.T) {
 	for text, want := range map[string]float64{
-		`frames{name="count"}`: 7, "frames": 7.5, " fenced_seconds * 1000 ": 1750, `fenced_seconds{why="x*y"}`: 1.5, `fenced_seconds{graph="b"}*4`: 1,
+		`frames{name="count"}`: 7, "frames": 7.5, "fenced_seconds * 1000": 1750, `fenced_seconds{why="x*y"}`: 1.5, `fenced_seconds{graph="b"}*4`: 1,
 		// These are missing, which is not 0.
 		"frame": -1, `frames{name="p99"}`: -1, "version": -1, "ratio": -1,
 	} {

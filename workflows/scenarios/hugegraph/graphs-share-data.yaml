@@ -1,0 +1,16 @@
+about: Two new graphs are each given a vertex. Neither may show the other's.
+system: hugegraph
+timeout: 1m
+cluster:
+  pds: 1
+  servers: 1
+steps:
+  - create-graph server-0 g
+  - create-graph server-0 h
+  - put server-0 g/vertex:a
+  - put server-0 h/vertex:b
+  - get server-0 h/vertex:a
+  - "scan server-0 g/vertex:"
+  - "scan server-0 h/vertex:"
+checks:
+  linearizable: true
