@@ -63,7 +63,7 @@ func TestClusters(t *testing.T) {
 	if err != nil || len(flawed) != len(flaw.All) {
 		t.Fatalf("the suite has %d entries for %d flaws: %v", len(flawed), len(flaw.All), err)
 	}
-	sound := []string{"hugegraph/mixed-pd-versions", "hugegraph/lost-index-id", "hugegraph/truncate-id-reset", "testdata/woken-leader.yaml"}
+	sound := []string{"hugegraph/mixed-pd-versions", "hugegraph/lost-index-id", "hugegraph/truncate-id-reset", "hugegraph/silent-leader", "testdata/woken-leader.yaml"}
 	for i, source := range flawed {
 		start(string(flaw.All[i]), func(t *testing.T) {
 			if run := expect(t, process.New(), flawed[i:i+1], checker.Violated); run.Variant != string(flaw.All[i]) {

@@ -32,8 +32,7 @@ func (t *Testbed) watchLeaders(ctx context.Context) (stop func()) {
 	log := newLeaderLog(func(group, leader string, at int64) {
 		recorder.Span(history.Op{Kind: history.LeaderChange, Node: leader, Args: []string{group}, Outcome: history.OK}, at, at)
 	})
-	ctx, cancel := context.WithCancel(ctx)
-	ask := func(node string) {
+	ask := func(ctx context.Context, node string) {
 		log.asking(node, recorder.Now())
 		question, cancel := recorder.WithTimeout(ctx, leaderTimeout, context.DeadlineExceeded)
 		defer cancel()
@@ -46,23 +45,32 @@ func (t *Testbed) watchLeaders(ctx context.Context) (stop func()) {
 			log.answered(node, groups, recorder.Now())
 		}
 	}
-	var firstRound, watchers sync.WaitGroup
-	for _, n := range t.job.Plan.Layout().Nodes {
-		firstRound.Add(1)
+	nodes := t.job.Plan.Layout().Nodes
+	askAll := func() {
+		var round sync.WaitGroup
+		for _, n := range nodes {
+			round.Go(func() { ask(ctx, n.Name) })
+		}
+		round.Wait()
+	}
+	askAll() // or a first step could depose a leader that was never recorded
+	watching, cancel := context.WithCancel(ctx)
+	var watchers sync.WaitGroup
+	for _, n := range nodes {
 		watchers.Go(func() {
-			ask(n.Name)
-			firstRound.Done()
-			for pace.Sleep(ctx, leaderInterval) == nil {
+			for pace.Sleep(watching, leaderInterval) == nil {
 				if log.due(n.Name, recorder.Now()) {
-					ask(n.Name)
+					ask(watching, n.Name)
 				}
 			}
 		})
 	}
-	firstRound.Wait() // or a first step could depose a leader that was never recorded
 	return func() {
 		cancel()
 		watchers.Wait()
+		if log.leads("") { // the last step may have ended with an election
+			askAll()
+		}
 		log.close(recorder.Now())
 	}
 }
@@ -96,15 +104,25 @@ func newLeaderLog(record func(group, leader string, at int64)) *leaderLog {
 	return &leaderLog{record: record, groups: map[string]leadership{}, nodes: map[string]lastQuestion{}}
 }
 
-// due reports whether it is time to ask the node again.
-func (l *leaderLog) due(node string, now int64) bool {
+// leads reports whether a node leads any group. With no name, it reports whether any group has no leader.
+func (l *leaderLog) leads(node string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, g := range l.groups {
-		if g.leader == "" || g.leader == node {
+		if g.leader == node {
 			return true
 		}
 	}
+	return false
+}
+
+// due reports whether it is time to ask the node again.
+func (l *leaderLog) due(node string, now int64) bool {
+	if l.leads("") || l.leads(node) {
+		return true
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	return now-l.nodes[node].at >= int64(followerInterval)
 }
 
