@@ -3,6 +3,8 @@ system: hugegraph
 cluster:
   servers: 1
 steps:
+  - put pd kv:k0                # a PD's first calls take longer than the load's time-out
+  - get pd kv:k0
   - start register prefix=kv: keys=3 write=pd write-rate=60/s read=pd read-rate=150/s timeout=1s
   - repeat: 3
     steps:
