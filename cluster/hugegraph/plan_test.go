@@ -16,7 +16,7 @@ func TestMistakesAreFoundBeforeAnythingStarts(t *testing.T) {
 	for _, c := range []struct{ settings, step, want string }{
 		{"servers: 0", "heal", "my.yaml:2: servers is 0; the limit is 1 to 9"},
 		{"jvm: quik", "heal", `my.yaml:2: unknown value for jvm "quik"`},
-		{"java: /", "heal", "my.yaml:2: / is not a Java runtime"},
+		{"java: /etc", "heal", "my.yaml:2: /etc is not a Java runtime"},
 		{"nodes: {server-3: {}}", "heal", `my.yaml:2: unknown node "server-3"`},
 		{"pd: {graph: {a: b}}", "heal", "my.yaml:2: only a Server has graph settings"},
 		{"pd: {flags: [Xmx1g]}", "heal", `my.yaml:2: "Xmx1g" is not a JVM flag`},

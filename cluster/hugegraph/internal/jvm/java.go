@@ -88,16 +88,17 @@ func inspectJava(path string) (Java, error) {
 	if path == "" {
 		return Java{}, errors.New("no path")
 	}
-	home, err := filepath.EvalSymlinks(path)
-	if err != nil {
+	program := path
+	if info, err := os.Stat(path); err != nil {
 		return Java{}, err
+	} else if info.IsDir() {
+		program = Java{Home: path}.program()
 	}
-	if strings.HasSuffix(home, "/bin/java") {
-		home = filepath.Dir(filepath.Dir(home))
-	}
-	java := Java{Home: home}
+	// A folder such as /usr only links to the runtime.
+	program, _ = filepath.EvalSymlinks(program)
+	java := Java{Home: filepath.Dir(filepath.Dir(program))}
 	// The launcher answers this without starting a JVM. Not every runtime has a release file.
-	banner, _ := exec.Command(java.program(), "-fullversion").CombinedOutput()
+	banner, _ := exec.Command(program, "-fullversion").CombinedOutput()
 	m := javaVersion.FindSubmatch(banner)
 	if m == nil {
 		return Java{}, fmt.Errorf("%s is not a Java runtime: it should have a bin/java that runs", path)

@@ -3,6 +3,7 @@ package jvm
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -130,6 +131,13 @@ func TestFindJava(t *testing.T) {
 		}
 		if _, err := FindJava(filepath.Join(home, "bin/java"), ""); (err == nil) != suits {
 			t.Errorf("Java %s: %v", version, err)
+		}
+		links := t.TempDir()
+		if err := errors.Join(os.Mkdir(links+"/bin", 0o777), os.Symlink(home+"/bin/java", links+"/bin/java")); err != nil {
+			t.Fatal(err)
+		}
+		if java, _ := FindJava(links, ""); java.Home != home {
+			t.Errorf("through a link to Java %s, found %+v", version, java)
 		}
 		t.Setenv("JAVA_HOME", home)
 		if java, _ := FindJava("", ""); (java.Home == home) != suits {
