@@ -57,7 +57,7 @@ func (r *running) awaitHealthy(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.client.AwaitAllReplicas(ctx); err != nil {
+	if err := r.client.ResetReplicas(ctx); err != nil {
 		return err
 	}
 	return r.client.Warm(ctx)

@@ -38,7 +38,8 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	}
 	space := cluster.Space{
 		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw"}, Jobs: 1, Streak: 4,
-		Counts: map[string]string{topology.PD: "pds", topology.Store: "stores", topology.Server: "servers"},
+		Counts:   map[string]string{topology.PD: "pds", topology.Store: "stores", topology.Server: "servers"},
+		Rewrites: []cluster.Rewrite{{From: "await-replicas"}},
 	}
 	if s.standIn = slices.ContainsFunc(p.standIns, func(in StandIn) bool { return strings.EqualFold(want.Release, in.Release()) }); s.standIn {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs

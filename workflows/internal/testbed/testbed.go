@@ -185,7 +185,7 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 	var inspector Inspector
 	var disturbed atomic.Bool
 	recorder.Tap = func(op history.Op) {
-		if op.Fault || op.Kind == history.Exit || op.Outcome == history.Unknown {
+		if op.Fault || op.Kind == history.Exit || op.Return != nil && op.Outcome == history.Unknown {
 			disturbed.Store(true)
 		}
 		if inspector.Tap(op); t.Tap != nil {

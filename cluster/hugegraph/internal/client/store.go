@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jraft"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
@@ -215,16 +217,36 @@ func (c *Client) awaitCaughtUp(ctx context.Context, store *topology.Member, part
 	})
 }
 
-// AwaitAllReplicas waits until every partition has a leader, and every replica has caught up.
-func (c *Client) AwaitAllReplicas(ctx context.Context) error {
-	for _, store := range c.topology.Role(topology.Store) {
+// routeProbes is how many vertices it takes to write to every partition, with little doubt.
+const routeProbes = 64
+
+// ResetReplicas lets every replica catch up, gives each partition to its first Store, and has each
+// Server learn of that by writing. A run on a reused cluster then does not depend on the one before.
+func (c *Client) ResetReplicas(ctx context.Context) error {
+	stores, moved := c.topology.Role(topology.Store), map[int]bool{}
+	if len(stores) < 2 {
+		return nil
+	}
+	for _, store := range stores {
 		for _, partition := range c.partitionsOf(store) {
-			if err := c.awaitCaughtUp(ctx, store, partition); err != nil {
+			err := c.awaitCaughtUp(ctx, store, partition)
+			if err == nil && !moved[partition] {
+				moved[partition], err = true, c.transferPartition(ctx, store, partition)
+			}
+			if err != nil {
 				return fmt.Errorf("%s: %w", store.Name(), err)
 			}
 		}
 	}
-	return nil
+	var probes []datum
+	for i := range routeProbes {
+		probes = append(probes, datumOf(key{kind: vertex, name: fmt.Sprint(reserved, "route_", i)}, "0"))
+	}
+	var writes errgroup.Group
+	for _, server := range c.topology.Role(topology.Server) {
+		writes.Go(func() error { return c.putData(ctx, server, key{kind: vertex}, probes...) })
+	}
+	return writes.Wait()
 }
 
 // transferPartition makes a Store the leader. PD can only even out the leaders, so raft is asked.
