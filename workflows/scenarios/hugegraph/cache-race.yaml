@@ -21,7 +21,7 @@ checks:
   lost-reads: true
   monotonic: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [lost-read, backward-read]
     roles: [server]
     sometimes: true

@@ -10,7 +10,7 @@ checks:
   staleness: 12s
   lost-reads: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [stale-read]
     roles: [server]
     sometimes: true

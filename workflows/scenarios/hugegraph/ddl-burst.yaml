@@ -12,7 +12,7 @@ checks:
   availability:
     - {nodes: [server], max: 0s, hang: 12s}
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [stale-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/2617

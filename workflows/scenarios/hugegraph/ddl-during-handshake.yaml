@@ -21,7 +21,7 @@ steps:
 checks:
   staleness: 12s
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [stale-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237

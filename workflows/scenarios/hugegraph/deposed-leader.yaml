@@ -22,3 +22,8 @@ known:
     finds: [stale-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237
+  - releases: "1.7.0"         # a Server stays with the old leader, which cannot forward
+    finds: [wrong-outcome]
+    roles: [server]
+    messages: ["was not visible within"]
+    link: https://github.com/apache/hugegraph/issues/3172

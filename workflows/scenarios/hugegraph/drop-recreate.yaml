@@ -22,10 +22,10 @@ checks:
   staleness: 12s
   lost-reads: true
 known:
-  - releases: "1.5.0"         # the old graph's schema stays in PD
+  - releases: "1.5.0 || 1.7.0"    # the old graph's schema stays in PD
     finds: [stale-read]
     roles: [server]
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [lost-read]
     roles: [server]
     sometimes: true

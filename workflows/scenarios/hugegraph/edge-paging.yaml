@@ -10,7 +10,7 @@ steps:
 checks:
   lost-reads: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [malformed-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/3191

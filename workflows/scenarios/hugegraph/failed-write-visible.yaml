@@ -15,7 +15,7 @@ steps:
 checks:
   monotonic: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [backward-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237

@@ -18,7 +18,7 @@ checks:
     - {nodes: [server-0], max: 12s}            # DDL may wait for an election
     - {nodes: [server-1], max: 0s, hang: 5s}   # reads may not
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [unavailable]
     roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237

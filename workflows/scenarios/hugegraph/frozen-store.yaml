@@ -17,7 +17,7 @@ checks:
   availability:
     - {nodes: [server-0], max: 0s, hang: 5s}
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [unavailable]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/3199

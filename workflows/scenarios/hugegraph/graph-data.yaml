@@ -5,6 +5,8 @@ cluster:
   pds: 1
   servers: 1
 steps:
+  - get server-0 edge:c.b0                    # before there is any label
+  - put server-0 edge:c.b0
   - batch server-0 typed:person.p{00..24}
   - create-index server-0 person secondary    # over the vertices that are there
   - create-index server-0 person range
@@ -22,7 +24,7 @@ steps:
   - create server-0 unique:user.ann
   - create server-0 unique:user.ann expect=fail
   - scan server-0 unique:user.
-  - batch server-0 edge:a.b{0..9} edge:c.b0
+  - batch server-0 edge:a.b{0..9}
   - delete server-0 edge:a.b1
   - get server-0 edge:a.b{0..2} via=out
   - get server-0 edge:a.b{0..2} via=in

@@ -1,4 +1,4 @@
-about: Two new graphs are each given a vertex. Neither may show the other's.
+about: Two new graphs are each given a vertex. One shows the other's.
 system: hugegraph
 timeout: 1m
 cluster:
@@ -14,3 +14,8 @@ steps:
   - "scan server-0 h/vertex:"
 checks:
   linearizable: true
+known:
+  - releases: "1.7.0"
+    finds: [not-linearizable, phantom-read]
+    roles: [server]
+    link: https://github.com/apache/hugegraph/issues/3095

@@ -16,7 +16,7 @@ checks:
   availability:
     - {nodes: [server], max: 0s, hang: 30s}
 known:
-  - releases: "1.5.0"         # its Servers hear of no graph, with or without the cut
+  - releases: "1.5.0 || 1.7.0"
     finds: [unavailable]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/3151

@@ -15,6 +15,6 @@ checks:
   linearizable: true
   lost-reads: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [lost-read, not-linearizable]
     roles: [server]

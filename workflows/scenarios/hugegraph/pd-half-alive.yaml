@@ -14,7 +14,7 @@ steps:
 checks:
   linearizable: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [wrong-outcome]
     roles: [pd]
     link: https://github.com/apache/hugegraph/issues/3226

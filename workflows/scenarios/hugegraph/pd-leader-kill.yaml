@@ -22,10 +22,10 @@ checks:
     - {nodes: [server-0], max: 12s}            # DDL may wait for an election
     - {nodes: [server-1], max: 0s, hang: 5s}   # reads may not
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [stale-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/3235
-  - releases: "1.5.0"         # a Server never looks for another PD to write to
+  - releases: "1.5.0 || 1.7.0"    # a Server never looks for another PD to write to
     finds: [unavailable]
     roles: [server]

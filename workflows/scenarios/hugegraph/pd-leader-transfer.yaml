@@ -18,11 +18,11 @@ checks:
     - {nodes: [server-0], max: 12s}            # DDL may wait for an election
     - {nodes: [server-1], max: 0s, hang: 5s}   # reads may not
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [stale-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/3235
-  - releases: "1.5.0"         # a write in flight at the handover gets no answer
+  - releases: "1.5.0 || 1.7.0"    # a write in flight at the handover gets no answer
     finds: [unavailable]
     roles: [server]
     sometimes: true

@@ -13,7 +13,7 @@ steps:
 checks:
   leaderless: 5s
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [no-leader]
     roles: [pd]
     link: https://github.com/apache/hugegraph/pull/3237

@@ -13,7 +13,7 @@ steps:
 checks:
   lost-updates: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [duplicate-create]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/3235

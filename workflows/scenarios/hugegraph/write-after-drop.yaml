@@ -21,7 +21,7 @@ steps:
 checks:
   staleness: 12s
 known:
-  - releases: "1.5.0"         # the write is taken, and the old graph's schema stays in PD
+  - releases: "1.5.0 || 1.7.0"    # the write is taken, and the old graph's schema stays in PD
     finds: [wrong-outcome, stale-read]
     roles: [server]
     messages: ["ended as ok, not fail"]

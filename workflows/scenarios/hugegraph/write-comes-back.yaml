@@ -17,6 +17,6 @@ steps:
 checks:
   linearizable: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [not-linearizable]
     roles: [server]

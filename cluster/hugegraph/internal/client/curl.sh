@@ -11,7 +11,7 @@ must() { send "$@" || give_up; }
 wrong() { echo "wrong: $1" >&2; exit 1; }
 
 ask() { # a read, to which "no such thing" is an answer
-  send "$@" || [[ $status == 404 || $reply == *"Undefined "*" label"* ]] || give_up
+  send "$@" || [[ $status == 404 || $reply == *"Undefined "* ]] || give_up
 }
 
 pages() { # URL: joins every page in $reply

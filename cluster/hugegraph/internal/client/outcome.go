@@ -59,8 +59,10 @@ func taken(err error) bool {
 	return existed || rejected(err, "Unique constraint")
 }
 
+// undefinedLabel says that a label of the client's has not been made yet, or its properties.
 func undefinedLabel(err error) bool {
-	return rejected(err, "Undefined vertex label") || rejected(err, "Undefined edge label")
+	return rejected(err, "Undefined vertex label") || rejected(err, "Undefined edge label") ||
+		rejected(err, "Invalid source vertex label") || rejected(err, "Undefined property key: '"+reserved)
 }
 
 // nothingToDelete is a 400, unlike the 404 for a schema element.
