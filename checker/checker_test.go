@@ -53,7 +53,7 @@ func script(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-var format2Field = regexp.MustCompile(` (lower|upper|limit|order|own|extends|as_of):`)
+var format2Field = regexp.MustCompile(` (lower|upper|limit|order|own|extends|as_of):| leader-change `)
 
 func addOperands(f map[string]any, operands []string) {
 	value := func(s string) any {
@@ -206,6 +206,7 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"each node must be tested", "staleness=catch-up", "p put k 1; p get k 1; s get k 1 since:«16|0»", "inconclusive"},
 	{"a refusal tests nothing", "staleness=0s", "p put k 1; p get k 1; s get k 1 !«ok|refused»", "inconclusive"},
 	{"counter", "counters={name:frames,max:2}", `s counters counters:{"frames":«2|3»}`, "wrong-count@s"},
+	{"election", "leaderless=50ns", `p put k 1; p leader-change args:["g"] @20-20; s leader-change node:"" args:["g"] @30-30; s leader-change args:["g"] @«80-80|81-81»`, "no-leader@p"},
 	{"some operation must succeed", "", "p put k 1 !unknown; p get k - !«ok|fail»", "inconclusive"},
 	{"some write must succeed", "", "p put k 1 !«ok|fail»; p get j -", "inconclusive"},
 	{"unless it is meant to fail", "", `p put k 1 !fail expect:"«fail|any»"; p get k -`, "inconclusive"},

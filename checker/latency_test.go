@@ -8,7 +8,7 @@ import (
 
 // everyCheck turns them all on; latency has no meaning without a limit.
 var everyCheck = func() (list []string) {
-	values := map[string]string{"latency": "{p50: 1s}", "counters": "{name: frames, max: 0}"}
+	values := map[string]string{"latency": "{p50: 1s}", "leaderless": "1s", "counters": "{name: frames, max: 0}"}
 	for _, info := range List() {
 		if !info.Always {
 			list = append(list, info.Name+"="+values[info.Name])

@@ -31,7 +31,8 @@ steps:
 				t.Errorf("the shutdown ended as %s: %s", op.Outcome, op.Proof)
 			}
 		}
-		if gets := opsOf(t, run, history.Get); gets[1].Value == nil || gets[2].Value != nil || gets[2].Outcome != history.OK {
+		// Only a primary's first open creates its database.
+		if gets := opsOf(t, run, history.Get); gets[1].Value == nil || !strings.Contains(gets[2].Error, "the database did not open") {
 			t.Errorf("read %+v after the shutdown, and %+v after the wipe", gets[1], gets[2])
 		}
 	})

@@ -22,3 +22,8 @@ known:
     roles: [pd]
     sometimes: true
     link: https://github.com/apache/hugegraph/pull/3237
+  - releases: "1.7.0"         # its followers cannot forward
+    finds: [wrong-outcome]
+    roles: [pd]
+    messages: ["deadline exceeded", "timed out"]
+    link: https://github.com/apache/hugegraph/issues/3172

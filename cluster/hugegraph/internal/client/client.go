@@ -100,7 +100,8 @@ func (c *Client) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	}
 	reply, err := c.do(ctx, c.topology.Member(req.Node), req)
 	if err != nil {
-		return Failure(err, ctx.Err() == nil && (req.Kind == history.Get || req.Kind == history.Scan))
+		timedOut := ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded)
+		return Failure(err, !timedOut && (req.Kind == history.Get || req.Kind == history.Scan))
 	}
 	reply.Outcome = history.OK
 	return reply

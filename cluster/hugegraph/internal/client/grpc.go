@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
@@ -18,6 +20,8 @@ func (c *Client) call(ctx context.Context, m *topology.Member, method string, re
 		return reply, reply.Problem()
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case status.Code(err) == codes.DeadlineExceeded: // the PD's copy of the deadline can pass first
+		return nil, context.DeadlineExceeded
 	case reached.Addr == nil:
 		return nil, noEffect(err)
 	default:
