@@ -53,13 +53,16 @@ type results struct {
 
 func (r *results) add(c *cli.Context, run reports.Run) {
 	r.runs = append(r.runs, run)
+	if run.Exit == reports.ExitOK && c.IsSet("vary") && !c.Bool("json") {
+		return // the summary has its figures
+	}
 	r.exit = reports.Worse(r.exit, printResult(c, run, run.Exit, reports.Terminal.Run))
 }
 
 // finish prints the summary and returns the exit status. After Ctrl-C that is
 // inconclusive at best, since some scenarios did not run.
 func (r *results) finish(c *cli.Context) int {
-	if (len(r.runs) > 1 || c.IsSet("against")) && !c.Bool("json") {
+	if (len(r.runs) > 1 || c.IsSet("against") || c.IsSet("vary")) && !c.Bool("json") {
 		terminal().Summary(r.runs)
 	}
 	if c.Err() != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -32,7 +33,7 @@ func report(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if archive.Baseline, err = loadBaseline(c); err != nil {
+	if archive.Baseline, err = loadBaseline(c, slices.ContainsFunc(archive.Runs, twoSided)); err != nil {
 		return err
 	}
 	outs, written := c.StringSlice("out"), []string(nil)
@@ -63,10 +64,10 @@ func report(c *cli.Context) error {
 			return err
 		}
 	}
-	if len(archive.Runs) > 1 {
+	if len(archive.Runs) > 1 || slices.ContainsFunc(archive.Runs, twoSided) {
 		terminal().Summary(archive.Runs)
 	}
-	exit := compareWithBaseline(c, terminal(), archive.Index)
+	exit := regressions(c, terminal(), archive.Index)
 	terminal().Wrote(written)
 	if c.Bool("gate") {
 		exit = reports.Worse(exit, archive.Exit())
@@ -74,31 +75,39 @@ func report(c *cli.Context) error {
 	return exitStatus(exit)
 }
 
+func twoSided(r reports.Run) bool { return r.Against != nil }
+
 func baselineFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "baseline", Usage: "flag p50 and p99 regressions against the runs in `DIR`"},
-		boolFlag("fail-on-regression", "and exit with 1 if there is one"),
+		boolFlag("fail-on-regression", "and exit with 1 if there is one, or if a run is slower than the side that it ran against"),
 	}
 }
 
 // loadBaseline returns nil if none was asked for.
-func loadBaseline(c *cli.Context) ([]reports.Run, error) {
+func loadBaseline(c *cli.Context, against bool) ([]reports.Run, error) {
 	if c.IsSet("baseline") {
 		return workflows.LoadBaseline(c.Context, c.String("baseline"))
 	}
-	if c.Bool("fail-on-regression") {
-		return nil, usageError(c, errors.New("--fail-on-regression needs --baseline"))
+	if c.Bool("fail-on-regression") && !against {
+		return nil, usageError(c, errors.New("--fail-on-regression needs --baseline or --against"))
 	}
 	return nil, nil
 }
 
-// compareWithBaseline prints the latency regressions, and returns the exit status for them.
-func compareWithBaseline(c *cli.Context, t reports.Terminal, x reports.Index) int {
-	if x.Baseline == nil {
-		return reports.ExitOK
+// regressions prints what is slower than the baseline or the other side, and returns the exit status for that.
+func regressions(c *cli.Context, t reports.Terminal, x reports.Index) int {
+	slower := x.Slower()
+	for _, line := range slower {
+		fmt.Fprintln(t.Out, "slower:", line)
 	}
-	comparison := x.Compare()
-	if t.Comparison(comparison); len(comparison.Regressions) > 0 && c.Bool("fail-on-regression") {
+	found := len(slower)
+	if x.Baseline != nil {
+		comparison := x.Compare()
+		t.Comparison(comparison)
+		found += len(comparison.Regressions)
+	}
+	if found > 0 && c.Bool("fail-on-regression") {
 		return reports.ExitViolated
 	}
 	return reports.ExitOK

@@ -44,11 +44,11 @@ func (a *app) selected(c *cli.Context) (sources []workflows.Source, shard workfl
 	return sources, shard, err
 }
 
-// runSuite runs a suite, a shard or a comparison with a baseline, and then writes
+// runSuite runs a suite, a shard, variants or a comparison with a baseline, and then writes
 // an index of the runs in their folder.
 func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Source, out *results, each func(reports.Run)) (err error) {
 	index := reports.Index{Title: c.String("suite")}
-	if index.Baseline, err = loadBaseline(c); err != nil {
+	if index.Baseline, err = loadBaseline(c, c.IsSet("against")); err != nil {
 		return err
 	}
 	if !c.IsSet("out") {
@@ -83,7 +83,7 @@ func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Sour
 	if c.Bool("json") {
 		t = reports.Terminal{Out: os.Stderr}
 	}
-	exit := reports.Worse(out.finish(c), compareWithBaseline(c, t, index))
+	exit := reports.Worse(out.finish(c), regressions(c, t, index))
 	t.Wrote(written)
 	return exitStatus(exit)
 }

@@ -11,9 +11,11 @@ type Header struct {
 	About     string `json:"about,omitempty"`
 	System    string `json:"system,omitempty"`
 	// Release is empty when the run tested the user's own Build.
-	Release string    `json:"release,omitempty"`
-	Build   string    `json:"build,omitempty"`
-	Runtime string    `json:"runtime,omitempty"`
+	Release string `json:"release,omitempty"`
+	Build   string `json:"build,omitempty"`
+	Runtime string `json:"runtime,omitempty"`
+	// Machine describes the one that the harness ran on.
+	Machine string    `json:"machine,omitempty"`
 	Seed    int64     `json:"seed"`
 	Started time.Time `json:"started,omitzero"`
 	// Caveat is what a reader of the result must know about the software.

@@ -86,15 +86,21 @@ func (x Index) Compare() (c Comparison) {
 }
 
 // baselineFor picks the runs of the same scenario and release or, if there are
-// none, of the highest release. Runs with faults are left out, since the faults set their latency.
+// none, of the highest release. Of those it keeps the same configuration, or else the latest.
+// Runs with faults are left out, since the faults set their latency.
 func baselineFor(r Run, earlier []Run) []Run {
 	runs := slices.DeleteFunc(slices.Clone(earlier), func(old Run) bool {
-		return old.name() != r.name() || old.Runtime != r.Runtime || len(old.Faults) > 0 || len(old.Latency) == 0 || old.Verdict == checker.Inconclusive
+		return old.Scenario != r.Scenario || old.Variant != r.Variant || old.Runtime != r.Runtime ||
+			len(old.Faults) > 0 || len(old.Latency) == 0 || old.Verdict == checker.Inconclusive
 	})
 	if len(runs) > 0 && !slices.ContainsFunc(runs, func(old Run) bool { return old.Release == r.Release }) {
 		r = slices.MaxFunc(runs, compareReleases)
 	}
 	runs = slices.DeleteFunc(runs, func(old Run) bool { return old.Release != r.Release })
+	if len(runs) > 0 && !slices.ContainsFunc(runs, r.configuredAs) {
+		r = runs[0]
+	}
+	runs = slices.DeleteFunc(runs, func(old Run) bool { return !r.configuredAs(old) })
 	return runs[:min(len(runs), baselineRuns)]
 }
 

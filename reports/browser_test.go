@@ -195,6 +195,17 @@ func TestPagesInABrowser(t *testing.T) {
 		b.fitsAndDarkens()
 	})
 
+	t.Run("variants", func(t *testing.T) {
+		b := openTab(browser, t, catchUps(hostile).WriteHTML)
+		b.has("h1", "every=10ms wins on staleness. No winner on size or p99. Caveats: never flushed.")
+		b.has(".sides", "every=50ms reference", "-80% better", "no difference shown", "never flushed")
+		b.has(".versus .setup", "a machine", hostile)
+		b.has(".curves figcaption", "staleness, worst against every", "p99 of get on primary")
+		b.hover(".curves .columns rect:last-child")
+		b.has("#tip", "200ms", "staleness: 200 ms")
+		b.fitsAndDarkens()
+	})
+
 	t.Run("index", func(t *testing.T) {
 		b := openTab(browser, t, mixedIndex(t, hostile).WriteHTML)
 		b.has("h1", "3 of 7 runs need attention.")
@@ -202,7 +213,7 @@ func TestPagesInABrowser(t *testing.T) {
 		b.has("#matrix td", "violated", "known bug", "held", "skipped", "inconclusive")
 		b.has("#attention", hostile)
 		b.has("#regressions", "p50 of get on replica", "300.0 µs")
-		b.has("#latencies td", "100.0 µs / 1.0 ms", "300.0 µs / 3.0 ms")
+		b.has(".sides", "1.2.3 reference1.10.0", "100 µs", "3 ms", "+200% too few runs to tell")
 		b.hover("#trend-0 .columns rect:last-child")
 		b.has("#tip", "Jan 11", "p99 1.10.0: 3 ms")
 		b.fitsAndDarkens()

@@ -159,13 +159,24 @@ func compareSides(here, there []Run) (change Change, differences []Difference, d
 	return "", differences, cmp.Or(doubt, fmt.Sprintf("Only this side showed %s, which may be chance.", first))
 }
 
+// brief leaves out the long parts of a result that a comparison of speed does not need.
+func (r Run) brief() Run {
+	r.Findings = mapped(r.Findings, func(f checker.Finding) checker.Finding { f.Witness = []checker.WitnessLine{}; return f })
+	r.Staleness = mapped(r.Staleness, func(s checker.NodeStaleness) checker.NodeStaleness { s.Series = []checker.StalenessPoint{}; return s })
+	r.FaultLatency = []checker.FaultLatency{}
+	return r
+}
+
 // Compare judges a run by its difference from the other side, in place of the
 // known bugs. repeats are the further runs of this side.
 func (r *Run) Compare(repeats, others []Run) {
 	var doubt string
 	r.Change, r.Differences, doubt = compareSides(append([]Run{*r}, repeats...), others)
 	if len(others) > 0 {
-		r.Against = &others[0]
+		r.Against = new(others[0])
+	}
+	if len(others) > 0 && r.loaded() {
+		r.Repeats, r.Against.Repeats = mapped(repeats, Run.brief), mapped(others[1:], Run.brief)
 	}
 	if doubt != "" && r.Verdict != checker.Inconclusive {
 		r.Reasons = append(r.Reasons, doubt)

@@ -11,10 +11,10 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 )
 
-// side makes a run of each word: "-" held, "?" inconclusive, and otherwise
+// sideRuns makes a run of each word: "-" held, "?" inconclusive, and otherwise
 // findings such as "crash@primary" or "stale-read@secondary/step", joined by "+".
 // A "!" in front cuts the run short.
-func side(words string, race bool) (runs []Run) {
+func sideRuns(words string, race bool) (runs []Run) {
 	for word := range strings.FieldsSeq(words) {
 		r := Run{Result: checker.Result{Verdict: checker.Held}, Race: race}
 		word, cut := strings.CutPrefix(word, "!")
@@ -60,9 +60,9 @@ func TestTwoSides(t *testing.T) {
 		"a race that is gone":          {five("-"), five("lost@s"), true, ChangeBetter, 0},
 		"inconclusive repeats":         {five("lost@s"), "- ? ? ? ?", true, "", 3},
 	} {
-		here := side(c.here, c.race)
+		here := sideRuns(c.here, c.race)
 		r := here[0]
-		if r.Compare(here[1:], side(c.there, c.race)); r.Change != c.change || r.Exit != c.exit || (len(r.Reasons) > 0) != (c.exit == 3) {
+		if r.Compare(here[1:], sideRuns(c.there, c.race)); r.Change != c.change || r.Exit != c.exit || (len(r.Reasons) > 0) != (c.exit == 3) {
 			t.Errorf("%s: %q with exit %d and reasons %q; want %q with exit %d", name, r.Change, r.Exit, r.Reasons, c.change, c.exit)
 		}
 	}
@@ -91,7 +91,7 @@ func TestChanceMatchesCounting(t *testing.T) {
 
 func TestReleasesAreCompared(t *testing.T) {
 	on := func(release, words string) []Run {
-		runs := side(words, false)
+		runs := sideRuns(words, false)
 		for i := range runs {
 			runs[i].System, runs[i].Scenario, runs[i].Release, runs[i].Known = "db", string(rune('a'+i)), release, true
 		}

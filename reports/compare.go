@@ -64,10 +64,16 @@ type bars struct {
 	P50NS, P99NS       int64
 	P50Width, P99Width int64
 	Few                bool
+	Caveats            string
 }
 
-func (x Index) latencyGrids(grids []grid) (all []latencyGrid) {
-	include := x.seriesFilter()
+// latencyGrids leaves out the scenarios that have a table of their own.
+func (x Index) latencyGrids(grids []grid, versuses []versus) (all []latencyGrid) {
+	worthy, shown := x.seriesFilter(), map[string]bool{}
+	for _, v := range versuses {
+		shown[v.sides[0].first().family()] = slices.ContainsFunc(v.counted(), Run.loaded)
+	}
+	include := func(r Run, l checker.Latency) bool { return worthy(r, l) && !shown[r.family()] }
 	for _, g := range grids {
 		table := latencyGrid{Columns: g.Columns}
 		for _, row := range g.Rows {
@@ -95,7 +101,11 @@ func latencyRows(row gridRow, include func(Run, checker.Latency) bool) (rows []l
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(bySeries), compareSeries) {
-		rows = append(rows, latencyGridRow{Name: row.Name, Series: seriesName(key), Cells: newBars(bySeries[key])})
+		cells := newBars(bySeries[key])
+		for column := range cells {
+			cells[column].Caveats = benchmarkCaveats(row.Cells[column])
+		}
+		rows = append(rows, latencyGridRow{Name: row.Name, Series: seriesName(key), Cells: cells})
 		row.Name = ""
 	}
 	return rows
@@ -121,9 +131,12 @@ func newBars(columns [][]checker.Latency) []bars {
 
 // trends plots each series that was measured at several times, baseline included.
 func (x Index) trends() (figures []chart.Figure) {
-	runs := slices.DeleteFunc(slices.Concat(x.earlier(), x.Runs), func(r Run) bool { return r.Started.IsZero() })
+	runs := slices.DeleteFunc(tellApart(slices.Concat(x.earlier(), x.Runs)), func(r Run) bool {
+		return r.Started.IsZero() || r.VariantNumber > 0 && x.Baseline == nil
+	})
 	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
 	include, charts, samples := x.seriesFilter(), map[string]*chart.Chart{}, map[string]int{}
+	plotted := map[string][]Run{}
 	columns := map[string][]string{} // by system, so that a release looks the same in every chart
 	for _, r := range slices.SortedStableFunc(slices.Values(runs), compareReleases) {
 		columns[r.System] = appendNew(columns[r.System], x.column(r))
@@ -138,6 +151,7 @@ func (x Index) trends() (figures []chart.Figure) {
 				charts[title] = &chart.Chart{Title: title, Y: chart.Axis{Log: true, Format: length}}
 			}
 			column := x.column(r)
+			plotted[title] = append(plotted[title], r)
 			samples[title] += l.Count
 			addToTrend(charts[title], chart.Line{Name: label(column), Style: slices.Index(columns[r.System], column)}, float64(r.Started.UnixMilli()), l)
 		}
@@ -148,6 +162,7 @@ func (x Index) trends() (figures []chart.Figure) {
 	slices.SortStableFunc(titles, func(a, b string) int { return samples[b] - samples[a] })
 	for i, title := range slices.Sorted(slices.Values(titles[:min(len(titles), maxTrends)])) {
 		c := charts[title]
+		c.Note = benchmarkCaveats(plotted[title])
 		c.ID, c.X = fmt.Sprint("trend-", i), calendar(c.X.Min, c.X.Max)
 		slices.SortStableFunc(c.Lines, func(a, b chart.Line) int { return a.Style - b.Style })
 		figures = append(figures, c.Layout())

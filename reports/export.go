@@ -19,7 +19,7 @@ import (
 // WriteCSV writes a row for each measure of each kind of operation on each node.
 func WriteCSV(w io.Writer, runs []Run) error {
 	rows := [][]string{strings.Split("scenario,release,seed,op,node,measure,fault,count,p50_ns,p90_ns,p99_ns,p999_ns,max_ns,too_few,ok,failed,refused,unknown,unsent", ",")}
-	for _, r := range runs {
+	for _, r := range tellApart(runs) {
 		add := func(op, node, measure, fault string, p *checker.Percentiles, outcomes ...int) {
 			if p == nil {
 				return

@@ -22,6 +22,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"script":  func() template.JS { return template.JS(asset("page.js")) },
 		"span":    span,
 		"text":    pageText,
+		"head":    head,
+		"setup":   func(r Run) setup { return sharedSetup(r) },
 		"count":   count,
 		"instant": clock,
 		"verb":    func(label string) string { verb, _, _ := strings.Cut(label, " "); return verb },
@@ -32,6 +34,11 @@ var templates = sync.OnceValue(func() *template.Template {
 		"check":   func(v checker.Verdict) badge { return newBadge(string(v)) },
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
+
+// head lets a column's head break after "=", and not in the middle of a value.
+func head(text string) template.HTML {
+	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(pageText(text)), "=", "=<wbr>"))
+}
 
 // badge shows a standing by word and sign as well as by colour.
 type badge struct{ Word, Class, Sign string }

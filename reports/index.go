@@ -69,11 +69,14 @@ func (x Index) failing() []Run {
 	return runs
 }
 
-// headline leads with the difference between two sides, if there are two.
-func (x Index) headline() string {
+// headline leads with the difference between two sides, if there are two, and with the winners of one table.
+func (x Index) headline(versuses []versus) string {
 	changes := changeLine(x.changes())
 	if changes != "" {
 		changes += ". "
+	}
+	if len(versuses) == 1 && versuses[0].Headline() != "" {
+		changes += versuses[0].Headline() + " "
 	}
 	switch n := len(x.failing()); {
 	case n == 0 && changes != "":
@@ -125,7 +128,7 @@ func compareReleases(a, b Run) int {
 }
 
 func (x Index) grids() (grids []grid) {
-	runs := slices.Clone(x.Runs)
+	runs := tellApart(x.Runs)
 	slices.SortStableFunc(runs, func(a, b Run) int {
 		return cmp.Or(cmp.Compare(a.System, b.System), compareReleases(a, b), worstRunFirst(a, b))
 	})
@@ -169,8 +172,20 @@ type indexView struct {
 	Changes                          []changeList
 	Compared                         bool
 	Comparison                       Comparison
+	Versuses                         []versus
+	Machines                         []string
 	Latencies                        []latencyGrid
 	Trends                           []chart.Figure
+}
+
+// Configurations returns a run of each configuration.
+func (v indexView) Configurations() (runs []Run) {
+	for _, r := range v.Runs {
+		if r.Configuration != nil && len(runs) < maxRows {
+			findOrAdd(&runs, r, func(listed Run) bool { return listed.name() == r.name() })
+		}
+	}
+	return runs
 }
 
 // Show is for the template.
@@ -210,8 +225,11 @@ func (x Index) link(r Run) string {
 
 // WriteHTML writes a page of scenarios by release, with their latencies and trends.
 func (x Index) WriteHTML(w io.Writer) error {
+	x.Runs = tellApart(x.Runs)
+	versuses := x.versuses()
 	v := indexView{
-		Index: x, Headline: x.headline(), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
+		Versuses: versuses, Machines: machines(x.Runs),
+		Index: x, Headline: x.headline(versuses), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
 		Compared: x.Baseline != nil, Comparison: x.Compare(), Trends: x.trends(), Changes: x.changes(), MadeBy: madeBy(x.Runs...),
 	}
 	for _, list := range v.Changes {
@@ -225,6 +243,6 @@ func (x Index) WriteHTML(w io.Writer) error {
 	for _, r := range x.Runs {
 		v.When = max(v.When, moment(r.Started))
 	}
-	v.Latencies = x.latencyGrids(v.Grids)
+	v.Latencies = x.latencyGrids(v.Grids, versuses)
 	return templates().ExecuteTemplate(w, "index.html", v)
 }

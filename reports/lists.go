@@ -19,3 +19,11 @@ func appendNew(list []string, name string) []string {
 	}
 	return append(list, name)
 }
+
+func mapped[T, U any](list []T, f func(T) U) []U {
+	all := make([]U, len(list))
+	for i, item := range list {
+		all[i] = f(item)
+	}
+	return all
+}

@@ -19,7 +19,9 @@ func escapeMarkdown(text string) string { return markup.ReplaceAllString(pageTex
 // WriteMarkdown writes a summary for a CI job's page.
 func (x Index) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline()), tally(x.Runs))
+	x.Runs = tellApart(x.Runs)
+	versuses := x.versuses()
+	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline(versuses)), tally(x.Runs))
 	for _, line := range answers(x.Runs) {
 		fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(line))
 	}
@@ -49,8 +51,14 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 			fmt.Fprintf(&out, "- %s\n", escapeMarkdown(r.String()))
 		}
 	}
+	for _, v := range versuses {
+		v.markdown(&out)
+	}
 	for _, g := range x.grids() {
 		g.markdown(&out)
+	}
+	for _, machine := range machines(x.Runs) {
+		fmt.Fprintf(&out, "\nRan on %s.\n", escapeMarkdown(machine))
 	}
 	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(madeBy(x.Runs...)))
 	_, err := io.WriteString(w, out.String())
@@ -68,6 +76,9 @@ func (g grid) markdown(out *strings.Builder) {
 		for _, runs := range row.Cells {
 			if len(runs) > 0 {
 				fmt.Fprintf(out, " %s %s%s", signs[runs[0].standing()], escapeMarkdown(runs[0].standing()), escapeMarkdown(kinds(runs[0], ": ")))
+			}
+			if caveats := benchmarkCaveats(runs); caveats != "" {
+				fmt.Fprintf(out, " (%s)", escapeMarkdown(caveats))
 			}
 			if len(runs) > 1 {
 				fmt.Fprintf(out, " (%d runs)", len(runs))

@@ -41,6 +41,8 @@ type pageView struct {
 	Curve                    *chart.Figure
 	Faults                   faultTable
 	Resources                []resourceRow
+	Setup                    setup
+	Versuses                 []versus
 }
 
 // WriteHTML writes the run's report: one file that needs no network.
@@ -50,6 +52,7 @@ func (p Page) WriteHTML(w io.Writer) error {
 		Run: r, Name: cmp.Or(r.name(), "A history"), Standing: r.standing(), Headline: r.headline(), Caveats: r.caveats(), Facts: append(r.facts(), r.statistics()...),
 		Latency: newLatencyTable(r.Latency), Faults: p.faultTable(), Resources: resourceRows(p.Samples),
 	}
+	v.Setup, v.Versuses = sharedSetup(r), Index{Runs: []Run{r}}.versuses()
 	v.Findings, v.MoreFindings = p.findings()
 	if p.History.Len() <= maxStepsShown {
 		v.Steps = p.steps()

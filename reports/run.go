@@ -42,8 +42,13 @@ type Run struct {
 	// About is the scenario's own description.
 	About   string    `json:"about,omitempty"`
 	Started time.Time `json:"started,omitzero"`
-	// Variant tells apart the entries of a suite that run one scenario.
+	// Variant tells apart the entries of a suite that run one scenario, and names the values of --vary.
 	Variant string `json:"variant,omitempty"`
+	// VariantNumber counts the variants of --vary from 1, which is the reference.
+	VariantNumber int `json:"variant_number,omitempty"`
+	// Configuration and Machine are empty if the run did not record them.
+	Configuration *Configuration `json:"configuration,omitempty"`
+	Machine       string         `json:"machine,omitempty"`
 	// Question is what the suite asks with this run. The answer is yes if it held.
 	Question string `json:"question,omitempty"`
 	// Planted says that the suite expects a violation, and fails without one.
@@ -67,6 +72,11 @@ type Run struct {
 	Change      Change       `json:"change,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
 	Against     *Run         `json:"against,omitempty"`
+	// Repeats are the further runs of this side, if it was under load, without their witnesses and series.
+	Repeats []Run `json:"repeats,omitempty"`
+
+	// difference is set by tellApart.
+	difference string
 }
 
 // Worse returns the exit status of two runs together.
@@ -103,11 +113,13 @@ func (r Run) standing() string {
 		return "caught"
 	case r.Exit == ExitOK && r.Known:
 		return "known bug"
-	case r.Verdict == checker.Held && len(r.Checks) > 0 && r.Checks[0].Always:
+	case r.Verdict == checker.Held && r.unchecked():
 		return measured
 	}
 	return string(r.Verdict)
 }
+
+func (r Run) unchecked() bool { return len(r.Checks) > 0 && r.Checks[0].Always }
 
 // measured is the standing of a run that held though no check was asked for.
 const measured = "measured"
@@ -129,8 +141,8 @@ func (r Run) tested() string {
 
 // name is the scenario's, with its variant.
 func (r Run) name() string {
-	if r.Variant == "" {
-		return r.Scenario
+	if detail := strings.TrimSpace(r.Variant + " " + r.difference); detail != "" {
+		return strings.TrimSpace(r.Scenario + " (" + detail + ")")
 	}
-	return r.Scenario + " (" + r.Variant + ")"
+	return r.Scenario
 }

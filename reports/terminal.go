@@ -229,8 +229,10 @@ func (t Terminal) faults(faults []checker.Fault) {
 	}
 }
 
-// Summary writes what differs between two sides, a line for each run, and the totals.
+// Summary writes what differs between two sides, a line for each run, the totals,
+// and a table for each scenario that ran on several sides.
 func (t Terminal) Summary(runs []Run) {
+	runs = tellApart(runs)
 	for _, list := range (Index{Runs: runs}).changes() {
 		t.printf("%s\n", list.String())
 		t.table(func(t Terminal) {
@@ -248,6 +250,9 @@ func (t Terminal) Summary(runs []Run) {
 	t.printf("\n%s: %s\n", plural(len(runs), "run"), tally(runs))
 	for _, line := range answers(runs) {
 		t.printf("%s\n", line)
+	}
+	for _, v := range (Index{Runs: runs}).versuses() {
+		t.versus(v)
 	}
 }
 

@@ -39,8 +39,11 @@ type Runner struct {
 	Repeat int
 	// Overrides are such as "cluster.secondaries=3".
 	Overrides []string
-	Shard     Shard
-	Judge     Judge
+	// Vary has such as "cluster.secondaries=[1, 3]". Each scenario runs with every combination,
+	// in turns. Unless Repeat is set, one under load runs until its figures are settled.
+	Vary  []string
+	Shard Shard
+	Judge Judge
 	// Catalog has the named scenarios that --fixes and explore's known bugs refer to.
 	Catalog  Catalog
 	Progress cluster.Progress
@@ -50,7 +53,7 @@ func (r *Runner) inner() *suite.Runner {
 	return &suite.Runner{
 		Systems: r.Systems, Runtime: r.Runtime, Image: r.Image, Out: r.Out,
 		Releases: r.Releases, Build: r.Build, Against: r.Against, Seed: r.Seed, Repeat: r.Repeat, Overrides: r.Overrides,
-		Shard: rundir.Shard(r.Shard), Judge: rundir.Judge(r.Judge), Catalog: r.Catalog.inner(),
+		Vary: r.Vary, Shard: rundir.Shard(r.Shard), Judge: rundir.Judge(r.Judge), Catalog: r.Catalog.inner(),
 		Progress: cmp.Or[cluster.Progress](r.Progress, silence{}), Sweep: sweep.InSuite,
 	}
 }

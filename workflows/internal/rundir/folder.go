@@ -29,7 +29,6 @@ const (
 	rulesFile    = "rules.json"
 	LogsFolder   = "logs"
 	SamplesFile  = "samples.jsonl"
-	filesFolder  = "files"
 )
 
 // MostPairs is how often a comparison may run both sides.
@@ -71,7 +70,7 @@ func New(out, name, release string) (string, error) {
 func SaveScenario(dir string, s *scenario.Scenario, software cluster.Software, seed int64) error {
 	copies := 0
 	d, err := s.Standalone(software, seed, func(file string) (string, error) {
-		kept := filepath.Join(filesFolder, fmt.Sprintf("%d-%s", copies, filepath.Base(file)))
+		kept := filepath.Join(scenario.FilesFolder, fmt.Sprintf("%d-%s", copies, filepath.Base(file)))
 		data, err := os.ReadFile(file)
 		copies++
 		return kept, errors.Join(err, WriteIn(filepath.Join(dir, kept), data))

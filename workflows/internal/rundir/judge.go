@@ -64,7 +64,20 @@ func (j Judge) Path(ctx context.Context, name string) (reports.Run, error) {
 	if err != nil {
 		return reports.Run{}, err
 	}
-	return j.history(ctx, h, nil, Rules{})
+	run, err := j.history(ctx, h, nil, Rules{})
+	run.Configuration = configurationBeside(name)
+	return run, err
+}
+
+// configurationBeside returns that of the run whose history a file is. Any other file is
+// known only by its name, which keeps it apart from the rest.
+func configurationBeside(file string) *reports.Configuration {
+	if filepath.Base(file) == HistoryFile {
+		if stored, err := scenario.ReadStored(filepath.Join(filepath.Dir(file), ScenarioFile)); err == nil {
+			return &reports.Configuration{Settings: stored.Settings, Steps: stored.Steps}
+		}
+	}
+	return &reports.Configuration{Settings: map[string]string{"history": file}}
 }
 
 // History judges one that has been read.
@@ -125,7 +138,7 @@ func (j Judge) folderOrReason(ctx context.Context, dir string) reports.Run {
 
 // Side judges the history of one folder, and returns that too.
 func (j Judge) Side(ctx context.Context, dir string, saved Rules) (reports.Run, *history.History, error) {
-	known, err := scenario.ReadKnown(filepath.Join(dir, ScenarioFile))
+	stored, err := scenario.ReadStored(filepath.Join(dir, ScenarioFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return reports.Run{}, nil, err
 	}
@@ -133,8 +146,10 @@ func (j Judge) Side(ctx context.Context, dir string, saved Rules) (reports.Run, 
 	if err != nil {
 		return reports.Run{}, nil, err
 	}
-	run, err := j.history(ctx, h, known, saved)
-	run.Dir = dir
+	run, err := j.history(ctx, h, stored.Known, saved)
+	if run.Dir = dir; stored.Settings != nil {
+		run.Configuration = &reports.Configuration{Settings: stored.Settings, Steps: stored.Steps}
+	}
 	return run, h, err
 }
 
@@ -148,7 +163,7 @@ func (j Judge) history(ctx context.Context, h *history.History, known []scenario
 		return run, fmt.Errorf("the history's checks: %w", err)
 	}
 	run.Result, run.Command = checker.Check(ctx, h, j.Options), h.Header.Command
-	run.Stalemate = buildinfo.Version()
+	run.Stalemate, run.Machine = buildinfo.Version(), h.Header.Machine
 	run.About, run.Started, run.Nodes = h.Header.About, h.Header.Started, h.Header.Nodes
 	run.Race = overlaps(h) || slices.ContainsFunc(known, func(k scenario.Known) bool { return k.Sometimes })
 	if len(checks) == 0 {

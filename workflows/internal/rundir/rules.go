@@ -24,6 +24,8 @@ type Rules struct {
 	// Fixed says that --fixes names the scenario, so it must hold.
 	Fixed   bool   `json:"fixed,omitempty"`
 	Variant string `json:"variant,omitempty"`
+	// VariantNumber is as in a result.
+	VariantNumber int `json:"variant_number,omitempty"`
 	// Question is the suite entry's.
 	Question string `json:"question,omitempty"`
 	// Planted says that the suite expects a violation, with each kind in Finds.
@@ -68,7 +70,7 @@ func readRules(dir string, stored reports.Run) (r Rules, err error) {
 
 // Apply gives a run its exit status, as far as one side decides that.
 func (r Rules) Apply(run *reports.Run) {
-	run.Variant, run.Question = r.Variant, r.Question
+	run.Variant, run.VariantNumber, run.Question = r.Variant, r.VariantNumber, r.Question
 	if r.OneSided != "" {
 		run.Warnings = append(run.Warnings, "not compared, so known bugs decide: "+r.OneSided)
 	}

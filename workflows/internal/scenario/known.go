@@ -27,24 +27,6 @@ type Known struct {
 	ranges []version.Constraints
 }
 
-// ReadKnown reads a file's known bugs alone. A stored run is thus judged even if
-// the rest of its scenario would no longer be accepted.
-func ReadKnown(file string) ([]Known, error) {
-	source, err := ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	root, err := tree.Parse(source.Name, source.Text)
-	var nodes []*tree.Node
-	if err == nil {
-		err = tree.Decoder{}.Decode(root.Get("known"), &nodes)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return parseKnown(nodes)
-}
-
 func parseKnown(nodes []*tree.Node) ([]Known, error) {
 	entries := make([]Known, len(nodes))
 	for i, n := range nodes {

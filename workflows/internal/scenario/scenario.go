@@ -100,7 +100,7 @@ func parseTree(source Source, root *tree.Node, overrides []string) (_ *Scenario,
 		return nil, root.Errorf(`expected a scenario, with "system:" and "steps:"; %s show NAME prints one`, buildinfo.Program)
 	}
 	for _, override := range overrides {
-		if err := root.Set(override); err != nil {
+		if err := applyOverride(root, override); err != nil {
 			return nil, err
 		}
 	}

@@ -97,19 +97,24 @@ func (r *Runner) addOtherSides(ctx context.Context, jobs []*Job, sides map[strin
 // again for as long as more runs could change how they compare.
 func (r *Runner) runOtherSide(ctx context.Context, j *Job, first reports.Run, rules rundir.Rules) reports.Run {
 	var repeats, others []reports.Run
-	again := func(j *Job, dir string) reports.Run {
-		r.Renew(ctx, j)
-		return r.runSide(ctx, j, first.Seed, dir)
-	}
+	// With --repeat or --vary, takeTurns makes the rounds that a comparison of speed needs.
+	timed := first.Benchmark != nil && len(first.Faults) == 0 && r.askedRounds(j) == 0 && j.Variant.Number == 0
 	compared := rules.Compare(first, nil, nil)
 	for pair, began := 1, time.Now(); ctx.Err() == nil; pair++ {
-		if pair > 1 {
-			repeats = append(repeats, again(j, rundir.RepeatFolder(first.Dir, pair)))
+		for _, side := range inTurn(pair-1, j, j.Other) {
+			if side == j && pair == 1 {
+				continue
+			}
+			if r.Renew(ctx, side); side == j {
+				repeats = append(repeats, r.runSide(ctx, side, first.Seed, rundir.RepeatFolder(first.Dir, pair)))
+			} else {
+				others = append(others, r.runSide(ctx, side, first.Seed, rundir.AgainstFolder(first.Dir, pair)))
+			}
 		}
-		others = append(others, again(j.Other, rundir.AgainstFolder(first.Dir, pair)))
 		compared = rules.Compare(first, repeats, others)
 		outOfTime := pair == rundir.MostPairs || pair >= enoughPairs && time.Since(began) > repeatFor
-		if outOfTime || !needsRepeat(compared.Differences, pair) {
+		again := needsRepeat(compared.Differences, pair) || timed && needsRound([]reports.Run{compared}, pair, time.Since(began))
+		if outOfTime || !again {
 			break
 		}
 	}

@@ -32,7 +32,8 @@ const StatusInterval = 200 * time.Millisecond
 func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
 	e := j.Source.Entry
 	rules := r.Judge.Extend(rundir.Rules{
-		Variant: cmp.Or(e.Name, strings.Join(e.Set, " ")), Planted: e.Planted(), Finds: e.Finds,
+		Variant: strings.TrimSpace(cmp.Or(e.Name, strings.Join(e.Set, " ")) + " " + j.Variant.Name), VariantNumber: j.Variant.Number,
+		Planted: e.Planted(), Finds: e.Finds,
 		Against: j.Other != nil, OneSided: j.OneSided, Question: e.Question, Strict: e.MustHold(),
 	}, j.Scenario.Name)
 	if testbed.Unsupported(j.Obstacle) && !rules.Fixed {
@@ -144,6 +145,7 @@ func (r *Runner) Testbed(dir string) *testbed.Testbed {
 // Header describes a run in a folder, with the command that repeats it.
 func (r *Runner) Header(j *Job, seed int64, dir string) history.Header {
 	header := j.Header(seed)
+	header.Machine = machine()
 	if header.Command = r.Command(j, seed, "run", j.Source.Name); j.Source.Dir != "" {
 		header.Command = shellquote.Join(append([]string{buildinfo.Program, "run", filepath.Join(dir, rundir.ScenarioFile)}, r.placeFlags(j)...)...)
 	}
@@ -157,7 +159,7 @@ func (r *Runner) Command(j *Job, seed int64, words ...string) string {
 		software = []string{"--build", j.Software.Build}
 	}
 	words = slices.Concat([]string{buildinfo.Program}, words, []string{"--seed", strconv.FormatInt(seed, 10)}, software)
-	for _, override := range r.overrides(j.Source) {
+	for _, override := range r.overrides(j) {
 		words = append(words, "--set", override)
 	}
 	return shellquote.Join(append(words, r.placeFlags(j)...)...)

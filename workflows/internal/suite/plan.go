@@ -43,7 +43,7 @@ func (r *Runner) Plan(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 	}
 	for _, j := range jobs {
 		if ctx.Err() == nil && (testbed.Mistake(j.Obstacle) || testbed.Unsupported(j.Obstacle)) && !j.skippable() {
-			return nil, j.Obstacle
+			return nil, j.Variant.Blame(j.Obstacle)
 		}
 	}
 	if r.Shard.Of <= 1 && !slices.ContainsFunc(jobs, func(j *Job) bool { return !j.skippable() }) {
@@ -58,12 +58,21 @@ func (r *Runner) Plan(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 	return jobs, err
 }
 
-// list makes a configured job of each scenario on each of its releases.
+// list makes a configured job of each variant of each scenario, on each of its releases.
 func (r *Runner) list(ctx context.Context, sources []catalog.Source) (jobs []*Job, err error) {
-	parsed := make([]*Job, len(sources))
+	variants, err := r.variants()
+	if err != nil {
+		return nil, err
+	}
+	var parsed []*Job
 	for i, source := range sources {
-		if parsed[i], err = r.Parse(source); err != nil {
-			return nil, err
+		for _, variant := range variants {
+			j, err := r.parseVariant(source, variant)
+			if err != nil {
+				return nil, variant.Blame(err)
+			}
+			j.operand = i + 1
+			parsed = append(parsed, j)
 		}
 	}
 	if jobs, err = r.OnEachRelease(parsed); err != nil {
@@ -71,19 +80,39 @@ func (r *Runner) list(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 	}
 	for _, j := range jobs {
 		if j.Obstacle = cmp.Or(j.Configure(ctx, r.Systems), j.Scenario.NeedSteps(), j.Obstacle); j.Obstacle != nil && !j.skippable() {
-			return nil, j.Obstacle
+			return nil, j.Variant.Blame(j.Obstacle)
 		}
 	}
 	return jobs, nil
 }
 
+// variants reads --vary, and refuses the flags that would undo it.
+func (r *Runner) variants() ([]scenario.Variant, error) {
+	all, err := scenario.Variants(r.Vary)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(r.Vary) > 0 && r.Shard.Of > 1:
+		return nil, errors.New("--vary takes no --shard, since variants are compared on one machine")
+	case (all[0].Sets("release") || all[0].Sets("build")) && (r.Releases != nil || r.Build != ""):
+		return nil, errors.New("--release or --build would replace the software that --vary names; give one of them")
+	case all[0].Sets("seed") && r.Seed != nil:
+		return nil, errors.New("--seed would replace the seeds that --vary names; give one of them")
+	}
+	return all, nil
+}
+
 // Parse reads a scenario with its overrides, into a job that has no release yet.
-func (r *Runner) Parse(source catalog.Source) (j *Job, err error) {
+func (r *Runner) Parse(source catalog.Source) (*Job, error) {
+	return r.parseVariant(source, scenario.Variant{})
+}
+
+func (r *Runner) parseVariant(source catalog.Source, variant scenario.Variant) (j *Job, err error) {
 	if source.Entry, err = source.Entry.Against(r.Against); err != nil {
 		return nil, err
 	}
-	j = &Job{Source: source}
-	j.Scenario, err = scenario.Parse(source.Source, r.overrides(source))
+	j = &Job{Source: source, Variant: variant}
+	j.Scenario, err = scenario.Parse(source.Source, r.overrides(j))
 	return j, err
 }
 
@@ -111,9 +140,9 @@ func (r *Runner) claimedButNotRun(jobs []*Job) (claimed []*Job, err error) {
 	return claimed, nil
 }
 
-// overrides are a suite's, and then the command line's.
-func (r *Runner) overrides(source catalog.Source) []string {
-	return slices.Concat(source.Entry.Set, r.Overrides)
+// overrides are a suite's, then the command line's, and then the variant's.
+func (r *Runner) overrides(j *Job) []string {
+	return slices.Concat(j.Source.Entry.Set, r.Overrides, j.Variant.Overrides)
 }
 
 // Renew gives a job a new plan, since a plan serves one run.

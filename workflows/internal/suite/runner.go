@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"os"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -37,10 +36,12 @@ type Runner struct {
 	Repeat int
 	// Overrides are such as "cluster.secondaries=3".
 	Overrides []string
-	Shard     rundir.Shard
-	Judge     rundir.Judge
-	Catalog   catalog.Catalog
-	Progress  cluster.Progress
+	// Vary has such as "cluster.secondaries=[1, 3]". Each scenario runs with every combination.
+	Vary     []string
+	Shard    rundir.Shard
+	Judge    rundir.Judge
+	Catalog  catalog.Catalog
+	Progress cluster.Progress
 	// Sweep runs a job whose suite entry asks for a sweep. It is a field since sweeps use this package.
 	Sweep func(context.Context, *Runner, *Job) (reports.Run, error)
 
@@ -51,7 +52,10 @@ type Runner struct {
 // Job is one scenario on one release.
 type Job struct {
 	testbed.Job
-	Source catalog.Source
+	Source  catalog.Source
+	Variant scenario.Variant
+	// operand is the place of Source among those of the run, from 1.
+	operand int
 	// Obstacle is why it cannot run: a skip, or a fetch that failed.
 	Obstacle error
 	// Other is the same job on the side that it is compared with. If there is
@@ -62,7 +66,7 @@ type Job struct {
 
 // On returns a new job of the same scenario, on other software.
 func (j *Job) On(want cluster.Want) *Job {
-	return &Job{Job: testbed.Job{Scenario: j.Scenario, Want: want}, Source: j.Source}
+	return &Job{Job: testbed.Job{Scenario: j.Scenario, Want: want}, Source: j.Source, Variant: j.Variant, operand: j.operand}
 }
 
 // Want returns a release or build in the runner's runtime.
@@ -71,8 +75,10 @@ func (r *Runner) Want(release, build string) cluster.Want {
 }
 
 // SeedFor returns the command line's seed, or the scenario's, or a random one.
-func (r *Runner) SeedFor(s *scenario.Scenario) int64 {
-	return *cmp.Or(r.Seed, s.Seed, new(rand.Int64N(1_000_000_000)))
+func (r *Runner) SeedFor(s *scenario.Scenario) int64 { return r.seedOr(s, randomSeed()) }
+
+func (r *Runner) seedOr(s *scenario.Scenario, random int64) int64 {
+	return *cmp.Or(r.Seed, s.Seed, &random)
 }
 
 // Begin makes the folder for runs, and removes what dead runs left.
@@ -98,25 +104,8 @@ func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(re
 		return err
 	}
 	defer r.closeKept(nil)
-	for _, j := range jobs {
-		r.repeat(ctx, j, each)
+	for _, sides := range bySource(jobs) {
+		r.takeTurns(ctx, sides, each)
 	}
 	return nil
-}
-
-// repeat runs a job as often as was asked, until it meets an obstacle or ctx ends.
-func (r *Runner) repeat(ctx context.Context, j *Job, each func(reports.Run)) {
-	r.closeKept(j)
-	seed := r.SeedFor(j.Scenario)
-	for i := range int64(max(1, r.Repeat, j.Source.Entry.Repeat)) {
-		if ctx.Err() != nil {
-			return
-		}
-		if i > 0 {
-			r.Renew(ctx, j)
-		}
-		if each(r.Execute(ctx, j, seed+i)); j.Obstacle != nil {
-			return
-		}
-	}
 }

@@ -1,0 +1,227 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Configuration is all that a run's scenario set, but for its software and its seed.
+// A text too long to keep ends in a digest of the rest.
+type Configuration struct {
+	// Settings have the names that --set takes, such as "cluster.options.compression".
+	Settings map[string]string `json:"settings"`
+	// Steps has the lines under "steps:".
+	Steps []string `json:"steps,omitempty"`
+}
+
+// equal takes nil, which is an unknown configuration, as equal only to nil.
+func (c *Configuration) equal(other *Configuration) bool {
+	if c == nil || other == nil {
+		return c == other
+	}
+	return maps.Equal(c.Settings, other.Settings) && slices.Equal(c.Steps, other.Steps)
+}
+
+// unset is the value of a setting on a side that leaves it to its default.
+const unset = "(default)"
+
+// contrast is one thing that differs among some runs, with each one's value.
+type contrast struct {
+	Name   string
+	Values []string
+	// bare says that the values need no name, as releases do not.
+	bare bool
+}
+
+func (c contrast) label(i int) string {
+	if c.bare || c.Values[i] == "" {
+		return c.Values[i]
+	}
+	return c.Name + "=" + c.Values[i]
+}
+
+// addContrast appends c if it has two different values. An empty value is one that is not known.
+func addContrast(list []contrast, c contrast) []contrast {
+	known := slices.DeleteFunc(slices.Clone(c.Values), func(v string) bool { return v == "" })
+	if len(slices.Compact(known)) > 1 {
+		return append(list, c)
+	}
+	return list
+}
+
+// configured returns what each run's configuration gives, or "" for a run that has none.
+func configured(runs []Run, value func(Configuration) string) []string {
+	return mapped(runs, func(r Run) string {
+		if r.Configuration == nil {
+			return ""
+		}
+		return cmp.Or(value(*r.Configuration), unset)
+	})
+}
+
+// configurationContrasts lists the settings, and the parts of steps, in which some runs differ.
+func configurationContrasts(runs []Run) (list []contrast) {
+	names, steps := map[string]string{}, [][]string(nil)
+	for _, r := range runs {
+		if r.Configuration != nil {
+			maps.Copy(names, r.Configuration.Settings)
+			steps = append(steps, r.Configuration.Steps)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		short := strings.TrimPrefix(strings.TrimPrefix(name, "cluster."), "options.")
+		list = addContrast(list, contrast{Name: short, Values: configured(runs, func(c Configuration) string { return c.Settings[name] })})
+	}
+	if steps == nil {
+		return list
+	}
+	if slices.ContainsFunc(steps, func(other []string) bool { return len(other) != len(steps[0]) }) {
+		own := func(c Configuration) string { return describeSteps(c.Steps, steps) }
+		return addContrast(list, contrast{Name: "steps", Values: configured(runs, own), bare: true})
+	}
+	for line := range steps[0] {
+		for _, c := range stepContrasts(runs, line) {
+			// A parameter that several steps share, such as keys=, is named once.
+			if !slices.ContainsFunc(list, func(old contrast) bool { return old.Name == c.Name && slices.Equal(old.Values, c.Values) }) {
+				list = append(list, c)
+			}
+		}
+	}
+	return list
+}
+
+func stepText(line string) string { return strings.TrimLeft(line, "- ") }
+
+// describeSteps gives the number of steps, and the first that some other run lacks.
+func describeSteps(own []string, all [][]string) string {
+	text := plural(len(own), "step")
+	for _, line := range own {
+		if slices.ContainsFunc(all, func(other []string) bool { return !slices.Contains(other, line) }) {
+			return text + ", with " + stepText(line)
+		}
+	}
+	return text
+}
+
+// splitStep parts a line into its name=value words and the rest.
+func splitStep(line string) (rest string, parameters map[string]string) {
+	var words []string
+	parameters = map[string]string{}
+	for word := range strings.FieldsSeq(stepText(line)) {
+		if name, value, found := strings.Cut(word, "="); found && !strings.ContainsAny(line, `"'`) {
+			parameters[name] = value
+		} else {
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " "), parameters
+}
+
+// stepContrasts compares one line of the steps, a parameter at a time.
+func stepContrasts(runs []Run, line int) (list []contrast) {
+	names := map[string]string{}
+	rests := configured(runs, func(c Configuration) string {
+		rest, parameters := splitStep(c.Steps[line])
+		maps.Copy(names, parameters)
+		return rest
+	})
+	list = addContrast(list, contrast{Name: fmt.Sprint("step ", line), Values: rests, bare: true})
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		list = addContrast(list, contrast{Name: name, Values: configured(runs, func(c Configuration) string {
+			_, parameters := splitStep(c.Steps[line])
+			return parameters[name]
+		})})
+	}
+	return list
+}
+
+// A label names at most maxInLabel differences, each in maxLabelPart characters.
+const (
+	maxInLabel   = 3
+	maxLabelPart = 60
+)
+
+// labels names each of n things by its values. No two labels are alike.
+func labels(n int, contrasts []contrast, fallback func(int) string) []string {
+	all, seen := make([]string, n), map[string]int{}
+	for i := range all {
+		var parts []string
+		for _, c := range contrasts[:min(len(contrasts), maxInLabel)] {
+			if part := c.label(i); part != "" {
+				parts = append(parts, cut(part, maxLabelPart))
+			}
+		}
+		if len(contrasts) > maxInLabel {
+			parts = append(parts, "…")
+		}
+		all[i] = cmp.Or(strings.Join(parts, ", "), fallback(i))
+		if seen[all[i]]++; seen[all[i]] > 1 {
+			all[i] += fmt.Sprintf(" #%d", seen[all[i]])
+		}
+	}
+	return all
+}
+
+// tellApart returns a copy of some runs, in which those that have one name and different
+// configurations are named by what differs. Whatever groups runs by name then keeps them apart.
+func tellApart(runs []Run) []Run {
+	runs = slices.Clone(runs)
+	distinct := map[string][]Run{}
+	for i := range runs {
+		r := &runs[i]
+		if r.difference = ""; r.Configuration != nil && !slices.ContainsFunc(distinct[r.name()], r.configuredAs) {
+			distinct[r.name()] = append(distinct[r.name()], *r)
+		}
+	}
+	named := map[string][]string{}
+	for name, kinds := range distinct {
+		if len(kinds) > 1 {
+			named[name] = labels(len(kinds), configurationContrasts(kinds), func(int) string { return "configuration" })
+		}
+	}
+	for i := range runs {
+		if r := &runs[i]; r.Configuration != nil && named[r.name()] != nil {
+			r.difference = named[r.name()][slices.IndexFunc(distinct[r.name()], r.configuredAs)]
+		}
+	}
+	return runs
+}
+
+func (r Run) configuredAs(other Run) bool { return r.Configuration.equal(other.Configuration) }
+
+// setup is the configuration and the machine, as a page shows them.
+type setup struct {
+	Facts []fact
+	Steps []string
+}
+
+// sharedSetup returns what all of some runs have in common, and the steps of the first.
+func sharedSetup(runs ...Run) (s setup) {
+	share := func(name string, values []string) {
+		if values[0] != "" && addContrast(nil, contrast{Values: values}) == nil {
+			s.Facts = append(s.Facts, fact{name, values[0]})
+		}
+	}
+	share("machine", mapped(runs, func(r Run) string { return r.Machine }))
+	if first := runs[0].Configuration; first != nil {
+		for _, name := range slices.Sorted(maps.Keys(first.Settings)) {
+			share(name, configured(runs, func(c Configuration) string { return c.Settings[name] }))
+		}
+		s.Steps = first.Steps
+	}
+	s.Facts = s.Facts[:min(len(s.Facts), maxRows)]
+	return s
+}
+
+// machines lists those that some runs were made on.
+func machines(runs []Run) (all []string) {
+	for _, r := range runs {
+		if r.Machine != "" {
+			all = appendNew(all, r.Machine)
+		}
+	}
+	return all
+}

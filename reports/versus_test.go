@@ -1,0 +1,192 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
+
+// timed is a benchmark's run with one setting, a p50 in µs, ten times that as p99, and a size on disk.
+func timed(compression string, p50 float64, disk int64) Run {
+	return Run{
+		Machine: "a machine", Configuration: &Configuration{
+			Settings: map[string]string{"cluster.options.compression": compression, "cluster.secondaries": "0"},
+			Steps:    []string{"- load primary keys=1000", "- start register keys=1000 read-rate=100/s", "- sleep 1s"},
+		},
+		Result: checker.Result{
+			Scenario: "demo/bench", System: "demo", Release: "1.2.3", Runtime: "process", Verdict: checker.Held,
+			Latency:   []checker.Latency{{Op: "get", Node: "primary", Percentiles: checker.Percentiles{Count: 5000, P50NS: int64(p50 * 1e3), P99NS: int64(p50 * 1e4)}}},
+			Benchmark: &checker.Benchmark{DiskBytes: &disk},
+		},
+	}
+}
+
+// thrice gives three runs that are within 1% of a p50.
+func thrice(compression string, p50 float64, disk int64) []Run {
+	return []Run{timed(compression, p50*0.99, disk), timed(compression, p50, disk), timed(compression, p50*1.01, disk)}
+}
+
+// catchUps has a variant for each interval, with a setting of the caller's. Its reads are as stale as the interval is long.
+func catchUps(text string) (x Index) {
+	for i, ms := range []int64{50, 10, 200} {
+		for _, r := range thrice(text, 100, 5e6) {
+			r.Variant, r.VariantNumber = fmt.Sprintf("steps.catch-up.every=%dms", ms), i+1
+			r.Configuration.Steps[2] = fmt.Sprintf("- start catch-up every=%dms", ms)
+			r.StalenessNS, r.Staleness = new(ms*1e6), []checker.NodeStaleness{{Node: text, P99NS: ms * 9e5}}
+			r.Benchmark.Caveats = []checker.Caveat{{Kind: "never-flushed", Text: text}}
+			x.Runs = append(x.Runs, r)
+		}
+	}
+	return x
+}
+
+func summaryOf(runs []Run) string {
+	var out strings.Builder
+	Terminal{Out: &out}.Summary(runs)
+	return out.String()
+}
+
+func TestHeadlineNamesWinners(t *testing.T) {
+	failing := thrice("b", 50, 100)
+	failing[0].Latency[0].Failed = 5000
+	for want, runs := range map[string][]Run{
+		"compression=b wins on size. No winner on p99.":                                     slices.Concat(thrice("a", 100, 100), thrice("b", 101, 70)),
+		"compression=a wins on p99 and p50. compression=b wins on size.":                    slices.Concat(thrice("a", 100, 100), thrice("b", 150, 70)),
+		"No winner on size or p99.":                                                         slices.Concat(thrice("a", 100, 1000), thrice("b", 100, 990)),
+		"compression=c wins on size. No winner on p99.":                                     slices.Concat(thrice("a", 200, 100), thrice("b", 100, 100), thrice("c", 100, 50)),
+		"No winner: each side needs 3 runs to show one.":                                    {timed("a", 100, 100), timed("b", 900, 900)},
+		"compression=b wins on p99 and p50. No winner on size. Caveats: operations failed.": slices.Concat(thrice("a", 100, 100), failing),
+	} {
+		if all := (Index{Runs: runs}).versuses(); len(all) != 1 || all[0].Headline() != want {
+			t.Errorf("want %q, got\n%s", want, summaryOf(runs))
+		}
+	}
+}
+
+func TestRunsThatDifferAreNeverPooled(t *testing.T) {
+	for want, change := range map[string]func(*Run){
+		"compression=a|compression=b":         func(r *Run) { r.Configuration.Settings["cluster.options.compression"] = "b" },
+		"secondaries=0|secondaries=(default)": func(r *Run) { delete(r.Configuration.Settings, "cluster.secondaries") },
+		"read-rate=100/s|read-rate=max":       func(r *Run) { r.Configuration.Steps[1] = "- start register keys=1000 read-rate=max" },
+		"sleep 1s|sleep 2s":                   func(r *Run) { r.Configuration.Steps[2] = "- sleep 2s" },
+		"3 steps|4 steps, with flush primary": func(r *Run) { r.Configuration.Steps = append(r.Configuration.Steps, "- flush primary") },
+		"a machine|another":                   func(r *Run) { r.Machine = "another" },
+		"1.2.3|1.10.0":                        func(r *Run) { r.Release = "1.10.0" },
+		"process|docker":                      func(r *Run) { r.Runtime = "docker" },
+	} {
+		x := Index{Runs: []Run{timed("a", 100, 1), timed("a", 300, 1)}}
+		change(&x.Runs[1])
+		if all := x.versuses(); len(all) != 1 || strings.Join(all[0].Heads, "|") != want {
+			t.Errorf("want the heads %q, got\n%s", want, summaryOf(x.Runs))
+		}
+		page := written(t, x.WriteHTML)
+		if !strings.Contains(page, ">1 ms<") || !strings.Contains(page, ">3 ms<") || strings.Contains(page, "2.0 ms") || strings.Contains(page, "2 runs</small>") {
+			t.Errorf("%s: the page does not show each run's own p99", want)
+		}
+	}
+	reseeded := timed("a", 300, 1)
+	reseeded.Seed++
+	if all := (Index{Runs: []Run{timed("a", 100, 1), reseeded}}).versuses(); len(all) > 0 {
+		t.Errorf("two seeds make the sides %q", all[0].Heads)
+	}
+}
+
+func TestBaselineKeepsConfigurationsApart(t *testing.T) {
+	x := Index{Runs: thrice("a", 200, 1), Baseline: slices.Concat(thrice("b", 900, 1), thrice("a", 100, 1))}
+	if c := x.Compare(); len(c.Regressions) != 2 || c.Regressions[0].BaselineNS != 100e3 {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestTerminalAndMarkdownHaveOneTable(t *testing.T) {
+	x := catchUps("lz4")
+	plain := strings.NewReplacer("|", "", " ", "", `\`, "")
+	terminal, markdown := plain.Replace(summaryOf(x.Runs)), plain.Replace(written(t, x.WriteMarkdown))
+	for _, line := range []string{
+		"every=50ms (reference) | every=10ms | every=200ms",
+		"runs | 3 held | 3 held | 3 held",
+		"size on disk | 5 MB | 5 MB, no difference shown (0% to 0%) | 5 MB, no difference shown (0% to 0%)",
+		"staleness, worst | 50 ms | 10 ms, -80% better (-80% to -80%) | 200 ms, +300% worse (+300% to +300%)",
+		"caveats | never flushed | never flushed | never flushed",
+		"machine: a machine", "cluster.options.compression: lz4",
+		"every=10ms wins on staleness. No winner on size or p99. Caveats: never flushed.",
+	} {
+		if want := plain.Replace(line) + "\n"; !strings.Contains(terminal, want) || !strings.Contains(markdown, want) {
+			t.Errorf("no %q in\n%s\nor\n%s", line, summaryOf(x.Runs), written(t, x.WriteMarkdown))
+		}
+	}
+	x = catchUps(hostile + "\x1b\n# x")
+	if text := summaryOf(x.Runs) + written(t, x.WriteMarkdown); strings.Contains(text, "\x1b") || strings.Contains(text, "\n# x") {
+		t.Errorf("markup got through:\n%s", text)
+	}
+}
+
+func TestSlowerThanTheOtherSide(t *testing.T) {
+	for p50, want := range map[float64]int{70: 0, 100: 0, 130: 2} {
+		here, there := thrice("a", p50, 1), thrice("a", 100, 1)
+		run := here[0]
+		run.Compare(here[1:], there)
+		if lines := (Index{Runs: []Run{run}}).Slower(); len(lines) != want || run.Change != ChangeSame || run.Exit != ExitOK {
+			t.Errorf("at %v µs: %s, and %q", p50, run.Change, lines)
+		}
+	}
+}
+
+func TestQuantity(t *testing.T) {
+	for text, want := range map[string]float64{"3": 3, "0.5": 0.5, "2ms": 2e6, "4KiB": 4096, "100/s": 100, "1/500ms": 2, "max": -1, "1/0s": -1} {
+		if got, ok := quantity(text); ok != (want >= 0) || ok && got != want {
+			t.Errorf("%s: got %v, %v", text, got, ok)
+		}
+	}
+}
+
+// simulate takes rounds as --vary does, on a machine where runs vary by 5%, drift, and are
+// twice as slow one time in twenty. It reports whether any row shows a difference.
+func simulate(random *rand.Rand, slowdown float64) bool {
+	var x Index
+	drift := 0.0
+	for round := 0; round < 5 || round < 20 && x.Unsettled(); round++ {
+		for _, variant := range []int{round % 2, 1 - round%2} {
+			drift += 0.01 * random.NormFloat64()
+			level := math.Pow(slowdown, float64(variant)) * math.Exp(drift+0.05*random.NormFloat64())
+			if random.IntN(20) == 0 {
+				level *= 2
+			}
+			r := timed("a", 100*level, 1e6+random.Int64N(1000))
+			r.Latency[0].P99NS = int64(1e6 * level * math.Exp(0.4*random.ExpFloat64()))
+			r.Variant, r.VariantNumber = fmt.Sprint(variant), variant+1
+			x.Runs = append(x.Runs, r)
+		}
+	}
+	return slices.ContainsFunc(x.versuses()[0].Rows(), func(row versusRow) bool { return row.Cells[1].Standing != "" })
+}
+
+func TestFalseAlarmsAreRareAndSlowdownsShow(t *testing.T) {
+	const tries = 500
+	random, alarms, shown := rand.New(rand.NewPCG(1, 1)), 0, 0
+	for range tries {
+		if simulate(random, 1) {
+			alarms++
+		}
+		if simulate(random, 1.3) {
+			shown++
+		}
+	}
+	if t.Logf("of %d tries, equal sides differ in %d, and a slowdown of 30%% shows in %d", tries, alarms, shown); alarms > tries/50 || shown < tries-tries/50 {
+		t.Error("that is off in over 2%")
+	}
+}
+
+func TestSidesWithNothingToCompare(t *testing.T) {
+	x := catchUps("lz4")
+	x.Runs = append(x.Runs[3:], Run{Variant: "skipped one", VariantNumber: 1, Result: checker.Result{Scenario: "demo/bench", System: "demo", Verdict: Skipped}})
+	if err := x.WriteHTML(io.Discard); err != nil || !strings.Contains(summaryOf(x.Runs), "skipped one (reference)") {
+		t.Errorf("got %v and\n%s", err, summaryOf(x.Runs))
+	}
+}
