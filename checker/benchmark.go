@@ -22,8 +22,10 @@ type Benchmark struct {
 	WriteAmplification *float64 `json:"write_amplification,omitempty"`
 	CacheHitRate       *float64 `json:"cache_hit_rate,omitempty"`
 	// StallNS is how long the system held writes back.
-	StallNS *int64   `json:"stall_ns,omitempty"`
-	Caveats []Caveat `json:"caveats"`
+	StallNS *int64 `json:"stall_ns,omitempty"`
+	// Searches has an entry for each search for the highest rate.
+	Searches []RateSearch `json:"searches,omitempty"`
+	Caveats  []Caveat     `json:"caveats"`
 }
 
 // Caveat is a reason why a benchmark's numbers may not mean what they seem to.
@@ -90,6 +92,7 @@ func (c *run) summarizeBenchmark() {
 	for _, w := range t.workloads {
 		b.addCaveatsOf(w)
 	}
+	b.Searches = c.summarizeSearches(t.workloads)
 	c.result.Benchmark = b
 }
 

@@ -42,7 +42,9 @@ func (g *generatorStats) add(s *latency.Sample) {
 		return
 	}
 	if s.Unsent {
-		g.Unsent += s.Count
+		if !r.Warmup() {
+			g.Unsent += s.Count
+		}
 		return
 	}
 	ready := s.Start

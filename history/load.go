@@ -29,6 +29,13 @@ const (
 	// not, though that was asked for.
 	Inside  = "inside"
 	Outside = "outside="
+	// Search has a number for one search for a rate. The line spans either a Trial of a Rate, in
+	// operations a second, or the run on the rate at which the search Settled. P99Limit is in nanoseconds.
+	Search   = "search="
+	Trial    = "trial"
+	Settled  = "settled"
+	Rate     = "rate="
+	P99Limit = "p99-limit="
 )
 
 const (

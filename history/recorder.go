@@ -116,8 +116,14 @@ func (r *Recorder) Mark(op Op) {
 
 // Span logs something that is already over, with its times.
 func (r *Recorder) Span(op Op, call, returned int64) {
-	op.ID, op.Call, op.Return = r.ids.Add(1), call, &returned
-	r.Write(&op)
+	op.Call, op.Return = call, &returned
+	r.Add(&op)
+}
+
+// Add logs an operation that another process began, with the times that it carries, and gives it its id.
+func (r *Recorder) Add(op *Op) {
+	op.ID = r.ids.Add(1)
+	r.Write(op)
 }
 
 // Write logs an operation that has begun, with the times that it carries. Of

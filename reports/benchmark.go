@@ -24,6 +24,9 @@ func (r Run) statistics() (facts []fact) {
 	if b == nil {
 		return nil
 	}
+	for _, s := range b.Searches[:min(len(b.Searches), maxSearchesShown)] {
+		facts = append(facts, fact{"Highest rate", highestRate(s)})
+	}
 	if b.HitRate != nil {
 		facts = append(facts, fact{"Hit rate", share(*b.HitRate)})
 	}

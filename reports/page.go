@@ -39,6 +39,7 @@ type pageView struct {
 	Timeline                 timeline
 	Latency                  latencyTable
 	Curve                    *chart.Figure
+	Searches                 []searchView
 	Faults                   faultTable
 	Resources                []resourceRow
 	Setup                    setup
@@ -54,6 +55,7 @@ func (p Page) WriteHTML(w io.Writer) error {
 	}
 	v.Setup, v.Versuses = sharedSetup(r), Index{Runs: []Run{r}}.versuses()
 	v.Findings, v.MoreFindings = p.findings()
+	v.Searches = r.searches()
 	if p.History.Len() <= maxStepsShown {
 		v.Steps = p.steps()
 	}

@@ -34,6 +34,10 @@ func (c *Client) Await(ctx context.Context, id int, get Call) {
 		read := c.do(polling, id, get, nil)
 		ran, _ := c.Recorder.Running()
 		waited := time.Duration(ran - began)
+		// A node numbers its values from a block, so a later one may be lower.
+		if latest := c.lastWritten(read.Key).value; c.inside.used() && !shows(history.Op{Outcome: history.OK, Value: latest}, want) {
+			want = latest
+		}
 		if shows(read, want) && waited <= within {
 			wait.Outcome, wait.Error = history.OK, ""
 			return

@@ -33,6 +33,8 @@ type Call struct {
 	Params cluster.Params
 
 	warmup bool
+	// tally is set while a search tries a rate.
+	tally *trialTally
 	// readFirst is a get to issue first, on the same node and key.
 	readFirst *Call
 	// from is what a cas requires. Nil means the key's last acknowledged value.

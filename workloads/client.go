@@ -35,6 +35,7 @@ type Client struct {
 	OnFault func(tell func(history.Op)) (cancel func())
 
 	values, clients atomic.Int64
+	inside          insideWriters
 
 	mu sync.Mutex
 	// latest is the value of each key's last acknowledged write.
@@ -82,6 +83,7 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 		// The read is what was due, and the write follows as soon as it can.
 		read, reply := c.issue(ctx, id, get, due)
 		c.Recorder.Write(&read)
+		call.tally.add(&read)
 		if due = nil; read.Outcome == history.OK {
 			call.from = &storedValue{read.Value, formOf(reply.Value)}
 		}
@@ -91,6 +93,7 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 		op.Expect = history.Any
 	}
 	c.Recorder.Write(&op)
+	call.tally.add(&op)
 	return op
 }
 
@@ -118,6 +121,7 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	req.ID, req.Call = op.ID, op.Call
 	reply := c.Cluster.Do(ctx, req)
 	op.Return = new(c.Recorder.Now())
+	c.inside.logPuts()
 
 	op.Outcome, op.Error, op.Since = reply.Outcome, reply.Error, reply.Since
 	op.Inside, op.Revokes, op.Counters = reply.Inside, reply.Revokes, reply.Counters

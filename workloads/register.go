@@ -9,7 +9,7 @@ import (
 var register = readWrite{
 	name: "register", writes: []history.Kind{history.Put}, read: history.Get,
 	help:   "overwrite a few keys, and get them",
-	params: []cluster.Param{distributionParam, insertParam},
+	params: []cluster.Param{distributionParam, insertParam, insideParam},
 	letter: "k", keys: 10,
 }
 
@@ -17,6 +17,6 @@ var register = readWrite{
 var readModifyWrite = readWrite{
 	name: "read-modify-write", writes: []history.Kind{history.Put}, read: history.Get, readFirst: true,
 	help:   "get one of register's keys, then overwrite it",
-	params: []cluster.Param{distributionParam},
+	params: []cluster.Param{distributionParam, insideParam},
 	letter: register.letter, keys: register.keys,
 }

@@ -26,8 +26,10 @@ const (
 // Workload is load that is planned but not started.
 type Workload struct {
 	streams []stream
-	workers int
-	warmup  time.Duration
+	// workers is workers=, or 0.
+	workers   int
+	placement placement
+	warmup    time.Duration
 	// operations is operations=, or 0.
 	operations int
 	// polls are gets that are repeated after each write, for at most within.
@@ -73,11 +75,11 @@ func (w *Workload) CheckLength(length time.Duration) error {
 func (w *Workload) Samples() (requests []cluster.Request, err error) {
 	for _, s := range w.streams {
 		for n := range samplesPerStream {
-			var more bool
-			if s.call.Args, more = s.pick(draw{n: n}); !more {
+			call, more := s.callFor(draw{n: n})
+			if !more {
 				break
 			}
-			req, err := s.call.Check()
+			req, err := call.Check()
 			if err != nil {
 				return nil, err
 			}
@@ -94,12 +96,18 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	wrote, stopPollers := w.startPollers(ctx, c)
 	r := &run{Workload: w, client: c, ctx: ctx, issuing: issuing, wrote: wrote}
 	r.stopped.Store(pace.NotStopped)
-	start := r.Ran()
+	streams, start := make([]*runningStream, len(w.streams)), r.Ran()
+	for i, s := range w.streams {
+		streams[i] = &runningStream{stream: s, run: r, seed: values.Mix(seed + uint64(i))}
+		if streams[i].findHost(); streams[i].host != nil && !s.closedLoop() {
+			start = r.Ran() + int64(handOverTime)
+		}
+	}
 	r.warm = start + int64(w.warmup)
 	var running sync.WaitGroup
-	for i, s := range w.streams {
-		schedule := pace.Schedule{Start: start, Rate: s.rate, Next: s.index, Stride: s.of, Limit: w.limit(s), Workers: w.workers}
-		running.Go((&runningStream{stream: s, run: r, schedule: schedule, seed: values.Mix(seed + uint64(i))}).issueAll)
+	for _, s := range streams {
+		s.schedule = pace.Schedule{Start: start, Rate: s.rate, Next: s.index, Stride: s.of, Limit: w.limit(s.stream)}
+		running.Go(s.issueAll)
 	}
 	return sync.OnceFunc(func() {
 		r.stopped.Store(r.Ran())

@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sort"
@@ -8,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/inside"
 	"github.com/stalemate-dev/stalemate/internal/keys"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
@@ -25,6 +27,19 @@ type stream struct {
 	// index+of, and so on, at rate a second between them all.
 	index, of int
 	rate      float64
+	// share is the part of rate= that this verb has, or 0 if it has a rate of its own.
+	share float64
+	// longestScan, unless 0, makes each call a short scan.
+	longestScan int
+}
+
+// callFor returns the call of one operation, or false when there are no more.
+func (s stream) callFor(d draw) (call Call, more bool) {
+	call = s.call
+	if call.Args, more = s.pick(d); s.longestScan > 0 {
+		call = s.shortScan(call, d)
+	}
+	return call, more
 }
 
 func (s stream) closedLoop() bool { return math.IsInf(s.rate, 1) }
@@ -69,22 +84,28 @@ type runningStream struct {
 	*run
 	schedule pace.Schedule
 	seed     uint64
+	// host is nil unless the node issues the stream. If it was meant to and cannot, outside says why.
+	host    inside.Host
+	outside error
 }
 
 func (r *runningStream) issueAll() {
 	began := r.client.Recorder.Now()
-	r.schedule.Run(r.issuing, r.run, r.work)
-	if r.closedLoop() {
-		r.describe(began)
-	} else {
+	if r.host != nil {
+		r.outside = r.issueInside()
+	}
+	if r.host == nil || r.outside != nil {
+		r.schedule.Workers = cmp.Or(r.workers, defaultWorkers)
+		r.schedule.Run(r.issuing, r.run, func(take func() (int, bool)) { r.work(r.client.NewID(), take) })
+	}
+	if r.describe(began); !r.closedLoop() {
 		r.recordUnsent()
 	}
 }
 
-func (r *runningStream) work(take func() (int, bool)) {
-	id, call := r.client.NewID(), r.call
+func (r *runningStream) work(id int, take func() (int, bool)) {
 	for n, more := take(); more; n, more = take() {
-		call.Args, _ = r.pick(draw{n, r.seed, int(r.inserted.Load())})
+		call, _ := r.callFor(draw{n, r.seed, int(r.inserted.Load())})
 		ran, lost := r.client.Recorder.Running()
 		var due *int64
 		if !r.closedLoop() {
@@ -93,33 +114,45 @@ func (r *runningStream) work(take func() (int, bool)) {
 		}
 		call.warmup = ran < r.warm
 		op := r.client.do(r.ctx, id, call, due)
-		if r.finished(n, &op); r.closedLoop() && op.Outcome != history.OK && op.Kind != history.CAS {
+		r.noteInsert(n, op.Outcome)
+		if r.wrote(op); r.closedLoop() && op.Outcome != history.OK && op.Kind != history.CAS {
 			_ = pace.Sleep(r.issuing, pace.AfterFailure)
 		}
 	}
 }
 
-func (r *runningStream) finished(n int, op *history.Op) {
-	if op.Outcome == history.OK && r.keys != nil && r.keys.picker.Distribution == keys.New {
+// noteInsert lets readers pick the key of operation n, if that added one.
+func (r *runningStream) noteInsert(n int, outcome history.Outcome) {
+	if outcome == history.OK && r.keys != nil && r.keys.picker.Distribution == keys.New {
 		for old := r.inserted.Load(); old <= int64(n) && !r.inserted.CompareAndSwap(old, int64(n)+1); {
 			old = r.inserted.Load()
 		}
 	}
-	r.wrote(*op)
 }
 
-// describe writes a line on how the stream ran, which its operations cannot tell.
+// describe writes a line on how the stream ran, if there is something that its operations cannot tell.
 func (r *runningStream) describe(began int64) {
-	args := []string{r.call.Verb.Name, history.ClosedLoop}
-	if r.schedule.Next >= r.schedule.Limit && r.schedule.Limit < r.length() {
-		args = append(args, history.StoppedAt+strconv.Itoa(r.schedule.Limit))
+	args := []string{r.call.Verb.Name}
+	if r.closedLoop() {
+		args = append(args, history.ClosedLoop)
+		if r.schedule.Next >= r.schedule.Limit && r.schedule.Limit < r.length() {
+			args = append(args, history.StoppedAt+strconv.Itoa(r.schedule.Limit))
+		}
+	}
+	if r.outside != nil {
+		args = append(args, history.Outside+r.outside.Error())
+	} else if r.host != nil {
+		args = append(args, history.Inside)
+	}
+	if len(args) == 1 {
+		return
 	}
 	line := history.Op{Node: r.call.Node, Kind: history.Workload, Outcome: history.OK, Args: args}
 	r.client.Recorder.Span(line, began, r.client.Recorder.Now())
 }
 
 // recordUnsent writes one line for the operations that fell due, after the
-// warm-up, and were never sent. To drop them would hide the worst latencies.
+// warm-up or in a search's trial, and were never sent. To drop them would hide the worst latencies.
 func (r *runningStream) recordUnsent() {
 	s, stopped := &r.schedule, r.stopped.Load()
 	if s.Next >= s.Limit || stopped == pace.NotStopped {
@@ -127,14 +160,16 @@ func (r *runningStream) recordUnsent() {
 	}
 	due := func(i int) int64 { return s.Due(s.Next + i*s.Stride) }
 	left := (s.Limit - s.Next + s.Stride - 1) / s.Stride
-	first := sort.Search(left, func(i int) bool { return due(i) >= r.warm })
+	trial := r.warmup == endless
+	first := sort.Search(left, func(i int) bool { return trial || due(i) >= r.warm })
 	end := sort.Search(left, func(i int) bool { return due(i) > stopped })
 	if first >= end || stopped-due(first) < pace.StopGrace {
 		return
 	}
+	r.call.tally.count(series{history.Kind(r.call.Verb.Name), r.call.Node}, end-first, true)
 	_, lost := r.client.Recorder.Running()
 	r.client.Recorder.Span(history.Op{
-		Node: r.call.Node, Kind: history.Unsent, Outcome: history.Fail,
+		Node: r.call.Node, Kind: history.Unsent, Outcome: history.Fail, Warmup: trial,
 		Args: []string{r.call.Verb.Name, strconv.Itoa(end - first)}, Due: new(due(first) + lost),
 	}, stopped+lost, stopped+lost)
 }

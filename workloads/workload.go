@@ -1,7 +1,9 @@
 package workloads
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -17,11 +19,18 @@ const (
 	maxWorkers = 4096
 )
 
+// The defaults for rate= and workers=.
+const (
+	defaultRate    = 100
+	defaultWorkers = 16
+)
+
 // table has every workload, in the order that help lists them. A new workload is
 // a file and a line here. Each entry returns what it can offer a system with these verbs.
 var table = []func([]cluster.Verb) []Offer{
 	register.offers,
 	readModifyWrite.offers,
+	shortScanOffers,
 	set.offers,
 	batch.offers,
 	appends.offers,
@@ -44,6 +53,8 @@ type readWrite struct {
 	contended bool
 	// readFirst has each writer read its key, on its own node, just before it writes.
 	readFirst bool
+	// shortScans has each scan start at one key, and read only a few.
+	shortScans bool
 	// letter starts each key's name, and keys is the default for keys=.
 	letter string
 	keys   int
@@ -72,10 +83,11 @@ var (
 	operationsParam = cluster.Param{
 		Name: "operations", Help: "how many operations of each verb end a rate of max", Type: cluster.Count, Min: 1, Max: maxOperations,
 	}
-	commonParams = []cluster.Param{
+	readShareParam = cluster.Param{Name: "read-share", Help: "the share of rate= that is reads; 0.5 by default", Type: cluster.Fraction, Max: 1}
+	commonParams   = []cluster.Param{
 		writeParam, readParam, prefixParam,
-		{Name: "rate", Help: "all operations: half writes, half reads", Type: cluster.RateOrMax, Min: 0.001, Max: maxRate},
-		workersParam, warmupParam, operationsParam, keysParam,
+		{Name: "rate", Help: "all operations, reads and writes together", Type: cluster.RateOrMax, Min: 0.001, Max: maxRate},
+		readShareParam, workersParam, warmupParam, operationsParam, keysParam,
 	}
 )
 
@@ -141,6 +153,10 @@ func (k readWrite) plan(write, read cluster.Verb, params cluster.Params, nodes [
 	if space.width > space.Size {
 		return nil, fmt.Errorf("width is %d, but there are only %d keys", space.width, space.Size)
 	}
+	if share := params.Float(readShareParam.Name, 0); share > 0 && share < 1 && math.IsInf(params.Float("rate", 0), 1) {
+		return nil, errors.New("at rate=max, readers and writers each go as fast as they can, and keep no read-share; " +
+			"give a rate, or use find-rate")
+	}
 	writers, err := nodesAccepting(write, params.List("write"), nodes)
 	if err != nil {
 		return nil, err
@@ -160,7 +176,10 @@ func (k readWrite) plan(write, read cluster.Verb, params cluster.Params, nodes [
 		writes.call.readFirst, writes.width = &reads.call, 2
 	}
 	w := &Workload{
-		workers: params.Int(workersParam.Name, 16), warmup: params.Duration(warmupParam.Name, 0), operations: params.Int(operationsParam.Name, 0),
+		workers: params.Int(workersParam.Name, 0), warmup: params.Duration(warmupParam.Name, 0), operations: params.Int(operationsParam.Name, 0),
+	}
+	if hasParam(k.params, insideParam) {
+		w.placement = placementOf(params)
 	}
 	if k.contended {
 		for _, node := range slices.Repeat(writers, params.Int(clientsParam.Name, 1)) {
@@ -173,16 +192,23 @@ func (k readWrite) plan(write, read cluster.Verb, params cluster.Params, nodes [
 	return w, nil
 }
 
-// oneKeyStream returns a stream that picks one key for each call, at the named rate or half of rate=.
+// oneKeyStream returns a stream that picks one key for each call, at the named rate or its share of rate=.
 func oneKeyStream(v cluster.Verb, space keyspace, params cluster.Params, rate string) stream {
-	return stream{
-		call: Call{Verb: v, Params: selectParams(params, callParams(v))}, rate: params.Float(rate, params.Float("rate", 100)/2),
-		pick: space.one, keys: &space,
+	s := stream{call: Call{Verb: v, Params: selectParams(params, callParams(v))}, pick: space.one, keys: &space}
+	share := params.Float(readShareParam.Name, 0.5)
+	if rate != "read-rate" {
+		share = 1 - share
 	}
+	if params.Has(rate) {
+		s.rate = params.Float(rate, 0)
+	} else if share > 0 {
+		s.rate, s.share = share*params.Float("rate", defaultRate), share
+	}
+	return s
 }
 
 func (k readWrite) writeStream(v cluster.Verb, space keyspace, params cluster.Params) stream {
-	canInsert := slices.ContainsFunc(k.params, func(p cluster.Param) bool { return p.Name == insertParam.Name })
+	canInsert := hasParam(k.params, insertParam)
 	if params.Bool(insertParam.Name, canInsert && space.picker.Distribution == keys.Latest) {
 		space.picker = keys.NewPicker(keys.New, space.Size)
 	}
@@ -198,7 +224,10 @@ func (k readWrite) writeStream(v cluster.Verb, space keyspace, params cluster.Pa
 
 func (k readWrite) readStream(v cluster.Verb, space keyspace, params cluster.Params) stream {
 	s := oneKeyStream(v, space, params, "read-rate")
-	if k.read == history.Scan {
+	if k.shortScans {
+		s.longestScan = params.Int(lengthParam.Name, defaultScanLength)
+		s.width = (1 + s.longestScan) / 2
+	} else if k.read == history.Scan {
 		s.pick, s.keys, s.width = space.all, nil, space.Size
 	}
 	return s
@@ -226,4 +255,8 @@ func selectParams(params cluster.Params, wanted []cluster.Param) cluster.Params 
 	return slices.DeleteFunc(slices.Clone(params), func(v cluster.ParamValue) bool {
 		return !slices.ContainsFunc(wanted, func(p cluster.Param) bool { return p.Name == v.Name })
 	})
+}
+
+func hasParam(params []cluster.Param, wanted cluster.Param) bool {
+	return slices.ContainsFunc(params, func(p cluster.Param) bool { return p.Name == wanted.Name })
 }

@@ -60,6 +60,7 @@ func (fs families) find(name string) (*family, error) {
 }
 
 func (p *plan) Admit(req cluster.Request) error {
+	p.load.note(req)
 	if req.Fault && req.Kind == "restart" {
 		return p.admitRestart(req)
 	}

@@ -251,6 +251,9 @@ func (r *running) open(ctx context.Context, in *instance, o node.Request) (reply
 func (r *running) openPrimary(ctx context.Context, in *instance, o node.Request) (node.Reply, cluster.Reply) {
 	// Reads may be answered before this returns, and writes may slip in before it begins.
 	revoked := r.writes.restart()
+	if r.untrackedWrites.Load() { // only under "up", where no plan could foresee this open
+		r.promises.loseTrack()
+	}
 	failed := r.promises.primaryOpens()
 	answer, reply := r.send(ctx, in, o, nil)
 	if reply.Outcome == history.Fail {

@@ -49,6 +49,8 @@ type running struct {
 	// setupFailed says that a step on a family or transaction did not succeed.
 	// Later steps that rely on that step are then allowed to fail too.
 	setupFailed atomic.Bool
+	// untrackedWrites says that the primary has issued writes of its own that are in no file.
+	untrackedWrites atomic.Bool
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
@@ -172,11 +174,15 @@ func (r *running) Close(ctx context.Context) (err error) {
 		in.replace(nil)
 	}
 	for _, in := range r.instances {
+		figures := r.statistics(ctx, in)
 		in.replace(nil)
 		counters, failed := saveInfoLog(ctx, in.ownFolder(), r.env.Logs, in.Name)
 		err = errors.Join(err, failed)
 		if in.Role == primary {
-			r.env.Recorder.Mark(history.Op{Node: in.Name, Kind: history.Counters, Outcome: history.OK, Counters: counters})
+			figures = append(counters, figures...)
+		}
+		if len(figures) > 0 {
+			r.env.Recorder.Mark(history.Op{Node: in.Name, Kind: history.Counters, Outcome: history.OK, Counters: figures})
 		}
 	}
 	return err

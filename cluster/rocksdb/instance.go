@@ -80,6 +80,7 @@ func (p *plan) nodeConfig(m *member, dir string) (c node.Config) {
 	c.Data, c.Own = filepath.Join(dir, primary), filepath.Join(dir, m.Name)
 	c.Options = append(m.dbOptions(p).texts(), harnessOptions)
 	c.Mode, c.Scratch = p.primaryMode(), filepath.Join(dir, "scratch")
+	c.Statistics = p.load.any && m.Role != follower
 	if p.needs[capi.TwoPhase] {
 		c.Options = append(c.Options, "allow_2pc=true")
 	}

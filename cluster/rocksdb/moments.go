@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -68,8 +69,9 @@ func (r *running) snapshot(ctx context.Context, in *instance, o node.Request) cl
 		return notThere("snapshot", o.Name)
 	}
 	m := r.momentOf(o)
-	_, reply := r.send(ctx, in, o, nil)
+	answer, reply := r.send(ctx, in, o, nil)
 	if o.Action == node.Snapshot && reply.Outcome == history.OK {
+		m.At = min(m.At, cmp.Or(answer.Writing, m.At))
 		r.snapshots.store(o.Name, m)
 	}
 	return reply

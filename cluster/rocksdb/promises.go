@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -206,7 +207,7 @@ func (ps *promises) since(name string, v node.View, call int64) (since int64, we
 func (ps *promises) undamaged(n *nodeProgress, v node.View, call int64) int64 {
 	switch n.role {
 	case primary:
-		return call
+		return min(call, cmp.Or(v.Writing, call))
 	case secondary, reader:
 		return min(call, v.CaughtUp)
 	}
@@ -223,5 +224,6 @@ func (n *nodeProgress) horizon(now int64) int64 {
 	if now-n.grace > n.undisturbedSince {
 		return now - n.grace
 	}
-	return n.horizonAtFault
+	// A read that the node issued may be judged after a fault that it preceded.
+	return min(n.horizonAtFault, now-n.grace)
 }

@@ -63,6 +63,7 @@ type plan struct {
 	corruptsTables bool
 	// losesWrites says that a fault may cut the power, or fail a write to the WAL.
 	losesWrites bool
+	load        loadUses
 	// shared is the library of the nodes that name none of their own.
 	shared library
 	probes *probes

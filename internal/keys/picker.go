@@ -84,3 +84,9 @@ func (p *Picker) rank(random uint64) int {
 	}
 	return min(p.Size-1, int(float64(p.Size)*math.Pow(p.Eta*u-p.Eta+1, 1/(1-skew))))
 }
+
+// ScanLength returns how many keys a stream's scan n asks for: from 1 to longest, evenly.
+func ScanLength(seed uint64, n, longest int) int {
+	length, _ := bits.Mul64(values.Mix(^seed+uint64(n)), uint64(longest))
+	return 1 + int(length)
+}

@@ -17,10 +17,11 @@ type Space struct {
 
 // Append adds the name of key n to buf.
 func (s Space) Append(buf []byte, n int) []byte {
-	return strconv.AppendInt(append(buf, s.stem(n)...), int64(n), 10)
+	return strconv.AppendInt(append(buf, s.Stem(n)...), int64(n), 10)
 }
 
-func (s Space) stem(n int) string {
+// Stem returns the stem of key n.
+func (s Space) Stem(n int) string {
 	if len(s.Stems) == 1 {
 		return s.Stems[0]
 	}
@@ -41,7 +42,7 @@ func (s Space) Number(name string) (n int, found bool) {
 		return 0, false
 	}
 	n, err := strconv.Atoi(digits)
-	return n, err == nil && n < s.Size && s.stem(n) == name[:stem]
+	return n, err == nil && n < s.Size && s.Stem(n) == name[:stem]
 }
 
 // From visits the keys of one stem in the order of their names, from the first that is not
@@ -55,7 +56,7 @@ func (s Space) From(stem, least string) iter.Seq2[int, string] {
 			if name < least && !strings.HasPrefix(least, name) {
 				return true
 			}
-			if name >= least && s.stem(n) == stem && !yield(n, name) {
+			if name >= least && s.Stem(n) == stem && !yield(n, name) {
 				return false
 			}
 			for next := 10 * n; n > 0 && next < min(10*n+10, s.Size); next++ {

@@ -121,7 +121,7 @@ func (g Grammar) Ingredient(s scenario.Step) string {
 	switch {
 	case s.Block != nil, slices.Contains(routine, history.Kind(s.Verb)), nemesis.Undoes(s.Verb) != "" && s.Verb != "restart":
 		return ""
-	case s.Verb == "start":
+	case s.Verb == "start", s.Verb == "find-rate":
 		return s.Verb + " " + s.Args[0]
 	case s.Verb == "chaos":
 		return s.Verb

@@ -73,7 +73,7 @@ func (d Draft) Text() []string {
 // Concurrent reports whether any two of its operations can overlap.
 func (d Draft) Concurrent() bool {
 	for s := range d.All() {
-		if s.Together || s.Verb == "start" {
+		if s.Together || s.Verb == "start" || s.Verb == "find-rate" {
 			return true
 		}
 	}

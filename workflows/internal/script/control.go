@@ -51,16 +51,29 @@ func (c *compiler) checkLength(load startedLoad) error {
 	return nil
 }
 
-func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
+// workload finds the workload that a line names, and parses its parameters together with the verb's.
+func (c *compiler) workload(v Verb, s scenario.Step) (offer workloads.Offer, params cluster.Params, err error) {
 	if len(s.Args) == 0 {
-		return nil, v.checkArgs(s)
+		return offer, nil, v.checkArgs(s)
 	}
-	offer, err := spell.Find("workload", s.Args[0], c.offers, func(o workloads.Offer) string { return o.Name })
-	if err != nil {
-		return nil, err
+	if offer, err = spell.Find("workload", s.Args[0], c.offers, func(o workloads.Offer) string { return o.Name }); err == nil {
+		v.Params = slices.Concat(offer.Params, v.Params)
+		params, err = c.arguments(v, s.Resolve(v.Args, v.Params))
 	}
-	v.Params = slices.Concat(offer.Params, v.Params)
-	params, err := c.arguments(v, s.Resolve(v.Args, v.Params))
+	return offer, params, err
+}
+
+// admitLoad shows the plan a workload's first requests.
+func (c *compiler) admitLoad(load *workloads.Workload) error {
+	samples, err := load.Samples()
+	for i := 0; err == nil && i < len(samples); i++ {
+		err = c.plan.Admit(samples[i])
+	}
+	return err
+}
+
+func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
+	offer, params, err := c.workload(v, s)
 	if err != nil {
 		return nil, err
 	}
@@ -76,10 +89,6 @@ func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
 		return nil, err
 	}
 	c.loads = append(c.loads, startedLoad{Workload: load, name: name, at: s.At, since: c.time})
-	samples, err := load.Samples()
-	for i := 0; err == nil && i < len(samples); i++ {
-		err = c.plan.Admit(samples[i])
-	}
 	c.streams++
 	place := c.streams
 	return func(_ context.Context, s *Stage, _ int) error {
@@ -89,7 +98,7 @@ func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
 			return errors.New("workload " + name + " was started again before it was stopped")
 		}
 		return nil
-	}, err
+	}, c.admitLoad(load)
 }
 
 // stop takes a workload's name, or none for all of them.

@@ -35,7 +35,9 @@ type Verb struct {
 }
 
 // controls are the verbs that name no node. A new one is a file and a name here.
-func controls() []Verb { return []Verb{sleepVerb, startVerb, stopVerb, healVerb, chaosVerb} }
+func controls() []Verb {
+	return []Verb{sleepVerb, startVerb, stopVerb, findRateVerb, healVerb, chaosVerb}
+}
 
 // Verbs is every verb that a cluster's steps may use. The compiler, the help,
 // completion, the generator and the shrinker all read it.

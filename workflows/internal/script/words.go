@@ -47,8 +47,12 @@ func (c *compiler) spend(text string) (time.Duration, error) {
 		return 0, err
 	}
 	d := cluster.Params{value}.Duration(value.Name, 0)
+	return d, c.addTime(d)
+}
+
+func (c *compiler) addTime(d time.Duration) error {
 	if c.time += d; c.time > maxTime {
-		return 0, fmt.Errorf("the steps take too long; the limit is %s", maxTime)
+		return fmt.Errorf("the steps take too long; the limit is %s", maxTime)
 	}
-	return d, nil
+	return nil
 }

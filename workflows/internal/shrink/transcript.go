@@ -47,7 +47,7 @@ var (
 
 // replayAsScript replaces workloads, schedules and races with what they did.
 func (r *search) replayAsScript() {
-	generates := slices.ContainsFunc(r.best.Draft.Lines(), func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "chaos" })
+	generates := slices.ContainsFunc(r.best.Draft.Lines(), func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "find-rate" || s.Verb == "chaos" })
 	if r.best.Symptom.NeedsRecovery() || !generates && !r.best.Draft.Concurrent() {
 		return
 	}

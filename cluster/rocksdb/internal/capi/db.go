@@ -67,6 +67,8 @@ type Opening struct {
 	Data, Own string
 	Options   Options
 	Families  []Family
+	// Statistics has the library keep its tickers.
+	Statistics bool
 }
 
 // DB is an open database. CreateFamily, DropFamily, Close and the calls of a
@@ -116,6 +118,9 @@ func (l *Library) Open(o Opening) (*DB, error) {
 	}
 	handles, count := make([]ptr, len(names)), int32(len(names))
 	err := l.withOptions(sets, func(made []ptr) error {
+		if o.Statistics {
+			l.statistics.enable(made[0])
+		}
 		return l.try(func(e cerr) {
 			switch o.Mode {
 			case AsSecondary:

@@ -2,6 +2,7 @@
 package capi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -141,10 +142,12 @@ type Library struct {
 	dbOptions   dbOptionCalls
 	follower    followerCalls
 	strict      strictCalls
+	direct      directCalls
+	statistics  statisticsCalls
 
 	// These options are made once, and never changed.
-	read, flush ptr
-	write       map[Durability]ptr
+	read, totalOrder, flush ptr
+	write                   map[Durability]ptr
 }
 
 // Durability is how far a write goes before it is acknowledged.
@@ -157,7 +160,7 @@ func Load(path string) (*Library, error) {
 		return nil, err
 	}
 	l := &Library{Missing: map[Feature]string{}, write: map[Durability]ptr{}}
-	if call := bind(handle, &l.c); call != "" {
+	if call := cmp.Or(bind(handle, &l.c), bind(handle, &l.direct)); call != "" {
 		return nil, fmt.Errorf("%s does not export %s, so it is not RocksDB 6.29.5 or later", path, call)
 	}
 	for feature, call := range map[Feature]string{
@@ -171,7 +174,9 @@ func Load(path string) (*Library, error) {
 		}
 	}
 	l.strict.bind(handle)
-	l.read, l.flush = l.c.NewReadOptions(), l.c.NewFlushOptions()
+	bind(handle, &l.statistics)
+	l.read, l.totalOrder, l.flush = l.c.NewReadOptions(), l.c.NewReadOptions(), l.c.NewFlushOptions()
+	l.c.SetTotalOrderSeek(l.totalOrder, true)
 	for _, d := range []Durability{{}, {NoWAL: true}, {Sync: true}, {NoWAL: true, Sync: true}} {
 		l.write[d] = l.c.NewWriteOptions()
 		l.c.SetSync(l.write[d], d.Sync)
@@ -194,9 +199,11 @@ func bind[Calls any](handle uintptr, calls *Calls) (missing string) {
 }
 
 func lookUp(handle uintptr, function any, name string) bool {
-	address, err := purego.Dlsym(handle, name)
-	if err == nil {
-		purego.RegisterFunc(function, address)
+	found, err := purego.Dlsym(handle, name)
+	if bare, ok := function.(*address); ok {
+		*bare = address(found)
+	} else if err == nil {
+		purego.RegisterFunc(function, found)
 	}
 	return err == nil
 }

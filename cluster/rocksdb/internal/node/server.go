@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +16,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/inside"
 )
 
 // Program takes the library's path and the socket's.
@@ -37,6 +39,11 @@ type server struct {
 
 	viewMu sync.Mutex
 	view   View
+
+	statistics statistics
+	// issuesLoad says that the node has been given load to issue itself.
+	issuesLoad atomic.Bool
+	writing    writesInFlight
 }
 
 func serve(args []string) error {
@@ -49,12 +56,17 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
+	loads, err := socket.Listen(LoadSocket(args[1]))
+	if err != nil {
+		return err
+	}
 	listener, err := socket.Listen(args[1])
 	if err != nil {
 		return err
 	}
 	s, calls := &server{library: library}, rpc.NewServer()
 	s.closeOnSIGTERM()
+	go inside.Serve(loads, s.openLoad)
 	if err := calls.RegisterName("Node", s); err != nil {
 		return err
 	}
@@ -73,6 +85,16 @@ func (s *server) Do(req *Request, reply *Reply) error {
 		defer s.mu.RUnlock()
 	}
 	reply.View, reply.Moment = s.currentView(), s.moment
+	if s.issuesLoad.Load() {
+		reply.Writing = s.writing.oldest(nil)
+	}
+	switch req.Action {
+	case Write:
+		defer s.writing.end(s.writing.begin(nil, req.At))
+	case Get, MultiGet, Scan, Walk:
+		s.noteRead()
+	default:
+	}
 	began := time.Now()
 	err := s.do(req, reply)
 	reply.Inside = int64(time.Since(began))
@@ -95,7 +117,7 @@ func (s *server) do(req *Request, reply *Reply) error {
 		return os.RemoveAll(s.config.Scratch)
 	}
 	if s.db == nil {
-		return fmt.Errorf("%w: the database did not open", capi.ErrNotSent)
+		return errNotOpen
 	}
 	families := req.Families
 	if len(families) == 0 && req.Action >= SetOptions {
@@ -140,6 +162,8 @@ func (s *server) do(req *Request, reply *Reply) error {
 			{Name: "memtables", Value: int64(len(families)) + s.db.Property("rocksdb.num-immutable-mem-table")},
 			{Name: "memtable_bytes", Value: s.db.Property("rocksdb.size-all-mem-tables")},
 		}
+	case Statistics:
+		reply.Counters = s.counters()
 	case Tables:
 		reply.Names = s.db.Tables(families[0])
 	default:

@@ -65,7 +65,7 @@ func (s *server) open(req *Request, reply *Reply) (err error) {
 func (s *server) close() {
 	if s.db != nil {
 		s.db.Close()
-		s.db = nil
+		s.db, s.statistics = nil, statistics{}
 	}
 }
 

@@ -56,6 +56,8 @@ const (
 	Compact
 	Stats
 	Tables
+	// Statistics asks for the figures of a benchmark.
+	Statistics
 )
 
 // Config says how to open the database.
@@ -142,6 +144,8 @@ type View struct {
 	CaughtUp int64
 	// Closed says that the last open failed.
 	Closed bool
+	// Writing is the earliest call of a write in flight, or 0. Only a node that issues load says.
+	Writing int64
 }
 
 // Reply is a node's answer.

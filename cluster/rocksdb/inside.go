@@ -1,0 +1,125 @@
+package rocksdb
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/inside"
+)
+
+// This file lets a node issue a workload's operations itself. The harness hears of those only
+// afterwards, so it allows that only where no promise depends on its following each write.
+
+// insideParams are the parameters that a node heeds in the load that it issues.
+var insideParams = []string{"wal", "sync", "random", "value-size", "compressibility", "timeout"}
+
+// followedUses are those for which the harness must see each operation as it happens.
+var followedUses = []use{usesLoss, usesPessimistic, usesOptimistic, usesTwoPhase, usesSingles, usesAppends, usesRestore}
+
+// loadUses is what a plan has learned of the scenario's load.
+type loadUses struct {
+	// any says that there is a workload or a load step, and reopens that a node may open a second time.
+	any, reopens bool
+}
+
+func (u *loadUses) note(req cluster.Request) {
+	u.any = u.any || req.Due != nil
+	u.reopens = u.reopens || slices.Contains([]history.Kind{"kill", "shutdown", "restart", "reopen"}, req.Kind)
+}
+
+// host is an instance, for one stream that it issues.
+type host struct {
+	*running
+	in      *instance
+	options node.LoadOptions
+}
+
+// Host returns a node's side of a stream with these requests, or why the harness must issue it.
+func (r *running) Host(samples []cluster.Request) (inside.Host, error) {
+	in := r.instance(samples[0].Node)
+	h := &host{running: r, in: in, options: node.LoadOptions{Shared: in.Role == primary && len(r.instances) > 1}}
+	for _, u := range followedUses {
+		if r.plan.steps.uses[u] {
+			return nil, fmt.Errorf("the scenario has %s", u)
+		}
+	}
+	for _, req := range samples {
+		if err := h.admit(req); err != nil {
+			return nil, err
+		}
+	}
+	// A worker that was given up may still make its call, so no later case may have this node.
+	in.busy.Add(1)
+	return h, nil
+}
+
+func (h *host) admit(req cluster.Request) error {
+	for _, p := range req.Params {
+		if !slices.Contains(insideParams, p.Name) {
+			return fmt.Errorf("it has %s=", p.Name)
+		}
+	}
+	f, err := h.plan.families.find(node.FamilyOf(req.Key))
+	switch {
+	case err != nil:
+		return err
+	case f.later || f.dropped:
+		return fmt.Errorf("a step makes or drops column family %s", f.name)
+	case h.in.Role == reader:
+		return errors.New("a reader's answers depend on what it last opened")
+	case h.in.Role == follower && f.name != capi.DefaultFamily:
+		return errors.New("a follower has only the default column family")
+	case req.Kind != history.Put:
+		h.options.Reads = true
+		return nil
+	}
+	d := order(req).Durability
+	if h.options.Durability = d; !d.NoWAL && (d.Sync || !h.writes.manualWAL) {
+		return nil
+	}
+	if h.options.Shared || h.plan.load.reopens {
+		return errors.New("a write that is in no file needs a primary that is alone, and that never opens again")
+	}
+	h.untrackedWrites.Store(true)
+	return nil
+}
+
+func (h *host) Options() []byte {
+	text, _ := json.Marshal(h.options) // it has only truth values
+	return text
+}
+
+func (h *host) Connect() (*net.UnixConn, <-chan struct{}, error) {
+	l := h.in.link.Load()
+	if l == nil || !l.process.Running() {
+		return nil, nil, errDown
+	}
+	conn, err := socket.Dial(node.LoadSocket(h.in.socket))
+	return conn, l.process.Done, err
+}
+
+// Qualify gives a read what reading.run would have.
+func (h *host) Qualify(op *history.Op, v inside.View) {
+	if op.Kind == history.Put || op.Outcome != history.OK {
+		return
+	}
+	keys, view := span{prefix: op.Key, exact: true}, node.View{Opened: v.Opened, CaughtUp: v.Since}
+	if h.in.Role == primary {
+		view = node.View{Writing: v.Since}
+	}
+	if op.Kind == history.Scan {
+		keys, op.Except = span{prefix: op.Prefix, lower: op.Lower}, h.plan.families.outside(node.FamilyOf(op.Prefix))
+	}
+	since, weakened := h.promises.since(h.in.Name, view, op.Call)
+	if since, op.Excused = h.beforeMissing(keys, since, h.in.Role == primary), weakened; since != op.Call {
+		op.Since = new(since)
+	}
+}

@@ -1,0 +1,30 @@
+package rocksdb
+
+import (
+	"context"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// statisticsTimeout is how long the end of a run waits for a node that may be hung.
+const statisticsTimeout = 2 * time.Second
+
+// statistics returns a node's figures for a benchmark, or none if it keeps none or cannot answer.
+func (r *running) statistics(ctx context.Context, in *instance) []history.Counter {
+	if !in.config.Statistics || r.promises.disturbed(in.Name) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, statisticsTimeout)
+	defer cancel()
+	reply, _ := in.call(ctx, node.Request{Action: node.Statistics}, nil)
+	return reply.Counters
+}
+
+// disturbed reports whether a fault on the node's process, such as a pause, is in force.
+func (ps *promises) disturbed(name string) bool {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	return ps.nodes[name].undisturbedSince == never
+}
