@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,7 +84,7 @@ func (c *run) summarizeBenchmark() {
 	if 2*t.hits < t.gets {
 		b.add("mostly-missed", "Only %d of %d gets found their key; fill the keys first, with a load step.", t.hits, t.gets)
 	}
-	if flushes := c.total("flushes"); flushes != nil && *flushes == 0 {
+	if flushed := cmp.Or(c.total("flushes"), c.total("bytes_stored")); flushed != nil && *flushed == 0 {
 		b.add("never-flushed", "Nothing was flushed, so no file format, compression or cache was measured; load more, or add a flush step.")
 	}
 	if g := c.result.Generator; g != nil && g.Behind {

@@ -106,13 +106,22 @@ func seriesMeasures(key latency.Series, runs []Run) []measure {
 	p50 := row("p50", topicP50, func(l *checker.Latency) *float64 { return asFloat(&l.P50NS) })
 	p99 := row("p99", topicP99, func(l *checker.Latency) *float64 { return asFloat(&l.P99NS) })
 	p99.tooFew = func(r Run) bool { return r.series(key) != nil && slices.Contains(r.series(key).TooFew, "p99") }
-	inside := row("inside p50", topicP50, func(l *checker.Latency) *float64 {
-		if l.Inside == nil {
-			return nil
+	all := []measure{p50, p99}
+
+	// In a closed loop inside a node, these would repeat the two above.
+	if slices.ContainsFunc(runs, func(r Run) bool { l := r.series(key); return l != nil && l.Inside != nil && l.Inside.P50NS != l.P50NS }) {
+		inside := func(name string, of func(*checker.Percentiles) int64) measure {
+			return row("inside "+name, name, func(l *checker.Latency) *float64 {
+				if l.Inside == nil {
+					return nil
+				}
+				return new(float64(of(l.Inside)))
+			})
 		}
-		return asFloat(&l.Inside.P50NS)
-	})
-	all := []measure{p50, p99, inside}
+		tail := inside(topicP99, func(p *checker.Percentiles) int64 { return p.P99NS })
+		tail.tooFew = p99.tooFew
+		all = append(all, inside(topicP50, func(p *checker.Percentiles) int64 { return p.P50NS }), tail)
+	}
 
 	// A paced load that all runs kept up with has the same rate in each.
 	speed := row("rate", topicRate, func(l *checker.Latency) *float64 { return &l.PerSecond })

@@ -36,11 +36,20 @@ func measureSides(sides []side) []measurement {
 	})
 }
 
+// sample takes p50 and the rate from the faster runs, since a busy machine only ever slows one.
+// A tail may be bad in only a few runs, so for other figures the slow runs count like the fast.
 func (m measurement) sample(side int) interval.Sample {
+	values := m.sides[side]
 	if m.logarithmic {
-		return interval.NewSample(mapped(m.sides[side], math.Log))
+		values = mapped(values, math.Log)
 	}
-	return interval.NewSample(m.sides[side])
+	switch m.topic {
+	case topicP50:
+		return interval.LowerHalf(values)
+	case topicRate:
+		return interval.UpperHalf(values)
+	}
+	return interval.NewSample(values)
 }
 
 // typical is the one figure that stands for a side's runs.
@@ -105,7 +114,9 @@ func (m measurement) words(s shift) (change, span string) {
 	if math.IsInf(s.margin, 1) {
 		return m.amount(s.estimate), "too few runs to tell"
 	}
-	span = m.amount(s.estimate-s.margin) + " to " + m.amount(s.estimate+s.margin)
+	if low, high := m.amount(s.estimate-s.margin), m.amount(s.estimate+s.margin); low != high {
+		span = low + " to " + high
+	}
 	if s.change == "" {
 		return "no difference shown", span
 	}

@@ -235,12 +235,12 @@ func (v versus) winners() string {
 }
 
 // Unsettled reports whether the runs are of several sides under load, and too few or too
-// scattered to be sure of showing a slowdown of 30% in p50 or in the rate.
+// scattered to be sure of showing a slowdown of 30% in p50. A far larger change settles it too.
 func (x Index) Unsettled() bool {
 	for _, v := range x.versuses() {
 		for _, m := range v.measurements {
-			for i := 1; i < len(v.sides) && (m.topic == topicP50 || m.topic == topicRate); i++ {
-				if s, ok := m.shift(0, i); ok && (len(v.sides[i].runs) < settledRuns || m.logarithmic && s.margin > settledMargin) {
+			for i := 1; i < len(v.sides) && m.topic == topicP50; i++ {
+				if s, ok := m.shift(0, i); ok && (len(v.sides[i].runs) < settledRuns || m.logarithmic && s.margin > max(settledMargin, math.Abs(s.estimate)/2)) {
 					return true
 				}
 			}

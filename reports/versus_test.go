@@ -85,8 +85,9 @@ func TestRunsThatDifferAreNeverPooled(t *testing.T) {
 		if all := x.versuses(); len(all) != 1 || strings.Join(all[0].Heads, "|") != want {
 			t.Errorf("want the heads %q, got\n%s", want, summaryOf(x.Runs))
 		}
-		page := written(t, x.WriteHTML)
-		if !strings.Contains(page, ">1 ms<") || !strings.Contains(page, ">3 ms<") || strings.Contains(page, "2.0 ms") || strings.Contains(page, "2 runs</small>") {
+		// A suite's shards run on several machines, so those share a row of verdicts, though never a figure.
+		page, oneRow := written(t, x.WriteHTML), x.Runs[0].Machine != x.Runs[1].Machine
+		if !strings.Contains(page, ">1 ms<") || !strings.Contains(page, ">3 ms<") || strings.Contains(page, "2.0 ms") || strings.Contains(page, "2 runs</small>") && !oneRow {
 			t.Errorf("%s: the page does not show each run's own p99", want)
 		}
 	}
@@ -111,8 +112,8 @@ func TestTerminalAndMarkdownHaveOneTable(t *testing.T) {
 	for _, line := range []string{
 		"every=50ms (reference) | every=10ms | every=200ms",
 		"runs | 3 held | 3 held | 3 held",
-		"size on disk | 5 MB | 5 MB, no difference shown (0% to 0%) | 5 MB, no difference shown (0% to 0%)",
-		"staleness, worst | 50 ms | 10 ms, -80% better (-80% to -80%) | 200 ms, +300% worse (+300% to +300%)",
+		"size on disk | 5 MB | 5 MB, no difference shown | 5 MB, no difference shown",
+		"staleness, worst | 50 ms | 10 ms, -80% better | 200 ms, +300% worse",
 		"caveats | never flushed | never flushed | never flushed",
 		"machine: a machine", "cluster.options.compression: lz4",
 		"every=10ms wins on staleness. No winner on size or p99. Caveats: never flushed.",

@@ -20,7 +20,10 @@ func (v versus) textTable() (rows [][]string, notes []string) {
 				text, notes = text+"*", appendNew(notes, fewNote)
 			}
 			if c.Change != "" {
-				text += fmt.Sprintf(", %s (%s)", c.Change, c.Span)
+				text += ", " + c.Change
+			}
+			if c.Span != "" {
+				text += " (" + c.Span + ")"
 			}
 			line = append(line, text)
 		}

@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	p99Param   = cluster.Param{Name: "p99", Help: "the limit on each verb's p99, on each node", Type: cluster.Duration, Min: 1, Max: float64(time.Hour)}
+	p99Param   = cluster.Param{Name: "within", Help: "the limit on each verb's p99, on each node", Type: cluster.Duration, Min: 1, Max: float64(time.Hour)}
 	trialParam = timeLimitParam("each", "how long to try each rate")
 )
 
@@ -50,7 +50,7 @@ func PlanSearch(load *Workload, params cluster.Params) (*Search, error) {
 	s := &Search{load, params.Float("rate", defaultRate), params.Duration(p99Param.Name, 0), params.Duration(trialParam.Name, defaultTrialTime)}
 	switch {
 	case s.limit == 0:
-		return nil, errors.New("give the limit, as in p99=5ms")
+		return nil, errors.New("give the limit, as in within=5ms")
 	case slices.ContainsFunc(load.streams, stream.closedLoop):
 		return nil, errors.New("a rate of max has nothing to search for; rate= is the first rate to try")
 	case load.polls != nil || !slices.ContainsFunc(load.streams, func(s stream) bool { return s.share > 0 }):

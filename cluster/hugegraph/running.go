@@ -75,6 +75,8 @@ func (r *running) Close(ctx context.Context) error {
 		}
 		if m := r.meters[r.topology.Members[i].Name()]; m != nil {
 			counters = append(counters, m.read(ctx)...)
+		} else if !r.plan.onStandIn && r.plan.settings.keepsStatistics(r.plan.nodes[i]) {
+			counters = append(counters, r.statistics(ctx, r.topology.Members[i])...)
 		}
 		r.recorder.Mark(history.Op{Kind: history.Counters, Node: r.topology.Members[i].Name(), Outcome: history.OK, Counters: counters})
 	}

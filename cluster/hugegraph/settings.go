@@ -148,7 +148,7 @@ func (s *settings) layers(n history.Node) []nodeSettings {
 // options returns a node's settings on top of its role's, and those on top of source.
 func (s *settings) options(n history.Node, source jvm.Source) jvm.Options {
 	o := jvm.Options{Node: n, Source: source, Config: map[string]string{}, Graph: map[string]string{}, Gremlin: map[string]string{}}
-	o.Metrics = len(s.mappedCounters(n)) > 0
+	o.Metrics = len(s.mappedCounters(n)) > 0 || s.keepsStatistics(n)
 	for _, layer := range s.layers(n) {
 		if layer.Release != "" || layer.Build != "" {
 			o.Source = jvm.Source{Build: string(layer.Build)}

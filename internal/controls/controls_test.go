@@ -28,6 +28,14 @@ import (
 // or, if they need a Store, on HugeGraph 1.5.0. The others are written out.
 var doctored = map[string]string{
 	"rocksdb/bench-catch-up":         fromRun,
+	"rocksdb/bench-data":             fromRun,
+	"rocksdb/highest-rate":           fromRun,
+	"rocksdb/ycsb-a":                 fromRun,
+	"rocksdb/ycsb-b":                 fromRun,
+	"rocksdb/ycsb-c":                 fromRun,
+	"rocksdb/ycsb-d":                 fromRun,
+	"rocksdb/ycsb-e":                 fromRun,
+	"rocksdb/ycsb-f":                 fromRun,
 	"rocksdb/bench-reads":            fromRun,
 	"rocksdb/chaos-reopen":           fromRun,
 	"rocksdb/dropped-family":         fromRun,
@@ -43,6 +51,11 @@ var doctored = map[string]string{
 	"rocksdb/upgrade-rolling":        fromRun,
 
 	"hugegraph/bench-rest":           "bench-rest.jsonl",
+	"hugegraph/ycsb-a":               "ycsb.jsonl.gz",
+	"hugegraph/ycsb-b":               "ycsb.jsonl.gz",
+	"hugegraph/ycsb-c":               "ycsb.jsonl.gz",
+	"hugegraph/ycsb-d":               "ycsb.jsonl.gz",
+	"hugegraph/ycsb-f":               "ycsb.jsonl.gz",
 	"hugegraph/burst-frames":         "burst-frames.jsonl.gz",
 	"hugegraph/idle":                 "idle.jsonl.gz",
 	"hugegraph/idle-lease":           "idle-lease.jsonl.gz",
@@ -102,8 +115,13 @@ func TestEachCheckCatchesADoctoredHistory(t *testing.T) {
 	}
 }
 
-// A benchmark sleeps for seconds to gather latencies, which a control does not need.
-var benchmarkSleep = regexp.MustCompile(`- sleep \d+s\n`)
+// A benchmark loads much data, and runs for seconds to gather latencies. A control needs neither.
+var (
+	benchmarkName  = regexp.MustCompile(`/(bench-|ycsb-|highest-rate)`)
+	benchmarkSleep = regexp.MustCompile(`- sleep \d+s\n`)
+	smallBenchmark = strings.NewReplacer("keys=1000000", "keys=100", "keys=100000", "keys=100", "rate=10000/s", "rate=1000/s",
+		"within=10ms each=1s", "within=1ns each=50ms")
+)
 
 // run returns the file of a real run's history.
 func run(t *testing.T, source workflows.Source) (file string) {
@@ -117,8 +135,8 @@ func run(t *testing.T, source workflows.Source) (file string) {
 		_, err := exec.LookPath("mvn")
 		testenv.Need(t, err)
 	}
-	if strings.Contains(source.Name, "/bench-") {
-		source.Text = benchmarkSleep.ReplaceAllString(source.Text, "- sleep 1500ms\n")
+	if benchmarkName.MatchString(source.Name) {
+		source.Text = benchmarkSleep.ReplaceAllString(smallBenchmark.Replace(source.Text), "- sleep 700ms\n")
 	}
 	err := r.Run(t.Context(), []workflows.Source{source}, func(run reports.Run) { file = filepath.Join(run.Dir, "history.jsonl") })
 	if err != nil {

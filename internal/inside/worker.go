@@ -2,6 +2,7 @@ package inside
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/internal/keys"
@@ -26,6 +27,10 @@ type worker struct {
 
 func (w *worker) run(ctx context.Context, take func() (int, bool)) {
 	closed := w.Schedule.ClosedLoop()
+	if closed { // it never sleeps, so it can keep its thread's caches warm
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+	}
 	for w.waitForRoom() {
 		n, more := take()
 		if !more {

@@ -14,18 +14,32 @@ const Least = 3
 
 // Sample sums some values up.
 type Sample struct {
-	// Mean leaves out the highest and the lowest of 7 values, two of each of 12, and so on.
+	// Mean is of the values that were kept.
 	Mean float64
 	// kept counts the values in Mean. squares is the spread of all, once those that
 	// were left out are moved to the nearest that was kept.
 	kept, squares float64
 }
 
-// NewSample needs at least one value.
+// NewSample leaves out the highest and the lowest of 7 values, two of each of 12, and so on.
+// It needs at least one value, as do the two below.
 func NewSample(values []float64) Sample {
+	each := max(0, len(values)-2) / 5
+	return trimmed(values, each, each)
+}
+
+// LowerHalf leaves out the higher half of the values, but keeps at least Least. It is for a
+// figure that noise can only raise.
+func LowerHalf(values []float64) Sample { return trimmed(values, 0, spareHalf(values)) }
+
+// UpperHalf is LowerHalf for a figure that noise can only lower.
+func UpperHalf(values []float64) Sample { return trimmed(values, spareHalf(values), 0) }
+
+func spareHalf(values []float64) int { return max(0, min(len(values)/2, len(values)-Least)) }
+
+func trimmed(values []float64, lowest, highest int) Sample {
 	sorted := slices.Sorted(slices.Values(values))
-	trim := max(0, len(sorted)-2) / 5
-	kept := slices.Clone(sorted[trim : len(sorted)-trim])
+	kept := slices.Clone(sorted[lowest : len(sorted)-highest])
 	for i, v := range sorted {
 		sorted[i] = max(kept[0], min(v, kept[len(kept)-1]))
 	}

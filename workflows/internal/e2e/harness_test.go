@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/docker"
 	"github.com/stalemate-dev/stalemate/cluster/process"
@@ -21,7 +22,7 @@ import (
 )
 
 // rocksRunner runs the real library in processes.
-func rocksRunner(t *testing.T) *workflows.Runner {
+func rocksRunner(t testing.TB) *workflows.Runner {
 	t.Helper()
 	_, err := exec.LookPath("mvn")
 	testenv.Need(t, err)
@@ -40,7 +41,7 @@ func inBothRuntimes(t *testing.T, test func(*testing.T, *workflows.Runner)) {
 }
 
 // scenarioIn saves a scenario as my.yaml.
-func scenarioIn(t *testing.T, dir, text string) string {
+func scenarioIn(t testing.TB, dir, text string) string {
 	t.Helper()
 	file := filepath.Join(dir, "my.yaml")
 	if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
@@ -49,7 +50,7 @@ func scenarioIn(t *testing.T, dir, text string) string {
 	return file
 }
 
-func tryOperand(t *testing.T, r *workflows.Runner, operand string) (runs []reports.Run, err error) {
+func tryOperand(t testing.TB, r *workflows.Runner, operand string) (runs []reports.Run, err error) {
 	t.Helper()
 	sources, err := r.Catalog.Find(operand)
 	if err == nil {
@@ -58,7 +59,7 @@ func tryOperand(t *testing.T, r *workflows.Runner, operand string) (runs []repor
 	return runs, err
 }
 
-func runOperand(t *testing.T, r *workflows.Runner, operand string) reports.Run {
+func runOperand(t testing.TB, r *workflows.Runner, operand string) reports.Run {
 	t.Helper()
 	runs, err := tryOperand(t, r, operand)
 	if err != nil || len(runs) != 1 {
@@ -67,13 +68,13 @@ func runOperand(t *testing.T, r *workflows.Runner, operand string) reports.Run {
 	return runs[0]
 }
 
-func runText(t *testing.T, r *workflows.Runner, text string) reports.Run {
+func runText(t testing.TB, r *workflows.Runner, text string) reports.Run {
 	t.Helper()
 	return runOperand(t, r, scenarioIn(t, t.TempDir(), "system: rocksdb\n"+text))
 }
 
 // expectRun holds a run to its exit status and its kinds of finding.
-func expectRun(t *testing.T, run reports.Run, exit int, kinds ...string) {
+func expectRun(t testing.TB, run reports.Run, exit int, kinds ...string) {
 	t.Helper()
 	var found []string
 	for _, f := range run.Findings {
@@ -86,7 +87,7 @@ func expectRun(t *testing.T, run reports.Run, exit int, kinds ...string) {
 }
 
 // opsOf returns a run's operations of one kind, in order of id.
-func opsOf(t *testing.T, run reports.Run, kind history.Kind) (ops []history.Op) {
+func opsOf(t testing.TB, run reports.Run, kind history.Kind) (ops []history.Op) {
 	t.Helper()
 	h, err := history.ReadFile(filepath.Join(run.Dir, rundir.HistoryFile))
 	if err != nil {
@@ -139,4 +140,9 @@ func (s spySandbox) Close(ctx context.Context) error {
 		s.spy.closing()
 	}
 	return s.Sandbox.Close(ctx)
+}
+
+// busiest returns the latency of the kind of operation that a run had most of.
+func busiest(run reports.Run) checker.Latency {
+	return slices.MaxFunc(run.Latency, func(a, b checker.Latency) int { return a.Count - b.Count })
 }

@@ -8,19 +8,19 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/reports"
-	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 )
 
-// A comparison of speed takes rounds until it is settled, up to rundir.MostPairs. It gives up
+// A comparison of speed takes rounds until it is settled, up to mostRounds. It gives up
 // after usualRounds once settleFor has passed, and after leastPairs once repeatFor has.
 const (
+	mostRounds  = 100
 	usualRounds = 5
 	settleFor   = 3 * time.Minute
 )
 
 // needsRound reports whether the sides of a comparison of speed should each run once more.
 func needsRound(runs []reports.Run, rounds int, spent time.Duration) bool {
-	if rounds >= rundir.MostPairs || rounds >= usualRounds && spent > settleFor || rounds >= leastPairs && spent > repeatFor {
+	if rounds >= mostRounds || rounds >= usualRounds && spent > settleFor || rounds >= leastPairs && spent > repeatFor {
 		return false
 	}
 	return reports.Index{Runs: runs}.Unsettled()

@@ -1,0 +1,12 @@
+about: "YCSB B on vertices: 95% reads and 5% updates, of a few hot keys."
+system: hugegraph
+cluster:
+  pds: 1
+  servers: 1
+  jvm: benchmark
+steps:
+  - load server-0 prefix=vertex: keys=10000 value-size=1KB compressibility=0.5
+  - start register prefix=vertex: keys=10000 value-size=1KB compressibility=0.5 rate=100/s read-share=0.95 distribution=zipfian warmup=15s
+  - sleep 30s
+checks:
+  staleness: 0s
