@@ -1,7 +1,6 @@
 package checker
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +74,10 @@ func (c *run) summarizeBenchmark() {
 	b := &Benchmark{
 		HitRate: ratio(int64(t.hits), int64(t.gets)), DiskBytes: c.total("disk_bytes"), StallNS: c.total("stall_ns"), Caveats: []Caveat{},
 	}
-	if stored, received := c.total("bytes_stored"), c.total("bytes_received"); stored != nil && received != nil && *stored > 0 {
+	flushes, stored, received := c.total("flushes"), c.total("bytes_stored"), c.total("bytes_received")
+	// A system may flush a few records of its own. No compression comes near this ratio.
+	unflushed := stored != nil && received != nil && 100**stored < *received
+	if stored != nil && received != nil && !unflushed {
 		b.WriteAmplification = ratio(*stored, *received)
 	}
 	if hits, misses := c.total("cache_hits"), c.total("cache_misses"); hits != nil && misses != nil {
@@ -84,8 +86,8 @@ func (c *run) summarizeBenchmark() {
 	if 2*t.hits < t.gets {
 		b.add("mostly-missed", "Only %d of %d gets found their key; fill the keys first, with a load step.", t.hits, t.gets)
 	}
-	if flushed := cmp.Or(c.total("flushes"), c.total("bytes_stored")); flushed != nil && *flushed == 0 {
-		b.add("never-flushed", "Nothing was flushed, so no file format, compression or cache was measured; load more, or add a flush step.")
+	if unflushed || flushes != nil && *flushes == 0 {
+		b.add("never-flushed", "Next to nothing was flushed, so no file format, compression or cache was measured; load more, or add a flush step.")
 	}
 	if g := c.result.Generator; g != nil && g.Behind {
 		b.add("fell-behind", "The load fell behind its schedule, so the latencies include time spent waiting to be sent.")

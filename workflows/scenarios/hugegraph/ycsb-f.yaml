@@ -6,6 +6,7 @@ cluster:
   jvm: benchmark
 steps:
   - load server-0 prefix=vertex: keys=10000 value-size=1KB compressibility=0.5
+  - http store-0 GET /test/flush
   - start read-modify-write prefix=vertex: keys=10000 value-size=1KB compressibility=0.5 rate=100/s read-share=0.5 distribution=zipfian warmup=15s
   - sleep 30s
 checks:
