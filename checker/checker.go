@@ -63,6 +63,8 @@ type run struct {
 	phantoms, crashes, outcomes *checkState
 	// bug is the first disagreement between porcupine and the direct computation.
 	bug string
+	// void is why the history is no evidence, if it says so.
+	void string
 }
 
 // Check judges a history. If ctx ends first, what is left is inconclusive.
@@ -109,6 +111,9 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	c.warnOfSuspensions()
 	result.Findings = c.listFindings()
 	c.setVerdict()
+	if c.void != "" {
+		result.withdraw(c.void)
+	}
 	return result
 }
 
@@ -206,6 +211,15 @@ func (c *run) setVerdict() {
 		c.result.Verdict = Inconclusive
 	default:
 		c.result.Verdict = Held
+	}
+}
+
+// withdraw takes back every verdict, finding and measure of staleness.
+func (r *Result) withdraw(reason string) {
+	r.Verdict, r.Reasons, r.Findings = Inconclusive, []string{reason}, r.Findings[:0]
+	r.StalenessNS, r.Staleness = nil, r.Staleness[:0]
+	for i := range r.Checks {
+		r.Checks[i] = CheckResult{Name: r.Checks[i].Name, Verdict: Inconclusive, Reason: "the history is void"}
 	}
 }
 

@@ -54,6 +54,8 @@ func (c *run) judgeEvents() {
 		case kind == history.Abort:
 			ended = true
 			c.result.addReason("The run was aborted", c.h.Op(i).Error)
+		case kind == history.Void && c.h.Header.Format > history.Format:
+			ended, c.void = true, withCause("Nothing in this run is evidence", strings.TrimSuffix(c.h.Op(i).Error, "."))+"."
 		case kind == history.End:
 			ended = true
 		case r.Fault():

@@ -77,7 +77,7 @@ func (a *app) main(ctx context.Context, args []string) error {
 		Commands: a.withExamples(
 			a.listCommand(), a.showCommand(), a.verbsCommand(), a.runCommand(), checkCommand(), reportCommand(),
 			a.exploreCommand(), a.sweepCommand(), a.shrinkCommand(), a.exportCommand(), a.bisectCommand(), a.upCommand(),
-			a.doctorCommand(), a.cleanCommand(), completionCommand(),
+			a.initCommand(), a.doctorCommand(), a.cleanCommand(), completionCommand(),
 		),
 		EnableBashCompletion:      true,
 		DisableSliceFlagSeparator: true,

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,13 +15,31 @@ import (
 
 func (a *app) doctorCommand() *cli.Command {
 	return &cli.Command{
-		Name: "doctor", Usage: "say what this machine can run, and how to get the rest",
-		Flags:  []cli.Flag{boolFlag("json", "print each line as JSON")},
-		Action: withOperands(0, 0, a.doctor),
+		Name: "doctor", Usage: "say what this machine can run, or what is wrong in a system file", ArgsUsage: "[SYSTEM-FILE]",
+		Description: "Given a system file, it starts that system and tries each verb and probe. It exits with 1 if one is wrong.",
+		Flags:       append([]cli.Flag{boolFlag("json", "print each line as JSON")}, a.clusterFlags()...),
+		Action:      withOperands(0, 1, a.doctor),
 	}
 }
 
+// examine is doctor for a system file.
+func (a *app) examine(c *cli.Context) error {
+	runner, err := a.newRunner(c)
+	if err != nil {
+		return err
+	}
+	all, err := runner.Examine(c.Context, c.Args().First())
+	a.progress.Clear()
+	if err = cmp.Or(printDiagnoses(c, all, "wrong"), err); err == nil && slices.ContainsFunc(all, func(d cluster.Diagnosis) bool { return !d.OK }) {
+		return exitStatus(reports.ExitViolated)
+	}
+	return err
+}
+
 func (a *app) doctor(c *cli.Context) error {
+	if c.NArg() == 1 {
+		return a.examine(c)
+	}
 	var all []cluster.Diagnosis
 	for _, r := range a.Runtimes("") {
 		d := cluster.Diagnosis{Subject: r.Name() + " runtime", OK: true, Detail: "ready"}
@@ -38,8 +58,12 @@ func (a *app) doctor(c *cli.Context) error {
 	for _, s := range a.Systems {
 		all = append(all, s.Diagnose(c.Context)...)
 	}
+	return printDiagnoses(c, all, "missing")
+}
+
+func printDiagnoses(c *cli.Context, all []cluster.Diagnosis, notOK string) error {
 	return printRows(c, all, func(d cluster.Diagnosis) string {
-		state := "missing"
+		state := notOK
 		if d.OK {
 			state = "ok"
 		}

@@ -22,6 +22,8 @@ var examples = []string{
 	"shrink my.yaml --kind lost-read --for 5m --out bug.yaml",
 	"export runs/20261225-120000-my > bug.md",
 	"bisect flaky.yaml --repeat 5 --json",
+	"init kv",
+	"doctor kv/kv.system.yaml",
 	"doctor --json",
 	"clean",
 	"completion bash > completion.bash && source completion.bash",

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -44,9 +46,15 @@ func (a *app) list(c *cli.Context) error {
 
 func (a *app) showCommand() *cli.Command {
 	return &cli.Command{
-		Name: "show", Usage: "print a named scenario, to copy and edit", ArgsUsage: "NAME",
+		Name: "show", Usage: "print a named scenario or a system's file, to copy and edit", ArgsUsage: "NAME",
 		BashComplete: complete(a.scenarioNames),
 		Action: withOperands(1, 1, func(c *cli.Context) error {
+			for _, s := range a.Systems {
+				if file, ok := s.(cluster.Declared); ok && strings.EqualFold(s.Name(), c.Args().First()) {
+					fmt.Print(file.Declaration())
+					return nil
+				}
+			}
 			source, err := a.Catalog.Named(c.Args().First())
 			fmt.Print(source.Text)
 			return err

@@ -35,7 +35,7 @@ type paramRow struct {
 }
 
 func (a *app) verbs(c *cli.Context) error {
-	system, err := spell.Find("system", c.Args().First(), a.Systems, cluster.System.Name)
+	system, err := workflows.FindSystem(c.Args().First(), a.Systems)
 	if err != nil {
 		return err
 	}

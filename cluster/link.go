@@ -48,6 +48,12 @@ type Isolator interface {
 	Rejoin(ctx context.Context) (packets uint64, err error)
 }
 
+// PeerLister is a Cluster whose clients and peers may use the same ports, so that no
+// node can be isolated by port. "partition NODE" then parts the node from its Peers.
+type PeerLister interface {
+	Peers(node string) []string
+}
+
 // PacketFilter is a Node that can be parted from some peers and not from others.
 type PacketFilter interface {
 	// DropPackets drops all packets between the node and the peers until lift is

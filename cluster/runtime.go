@@ -50,6 +50,8 @@ type NodeSpec struct {
 	Mounts []string
 	// Binaries are the programs and libraries whose shared libraries it needs.
 	Binaries []string
+	// Image, if not empty, replaces the runtime's own, in a runtime that has Abilities.Images.
+	Image string
 	// ClientPorts are the TCP ports that only the harness's clients connect
 	// to. They stay open through a partition.
 	ClientPorts []uint16
@@ -58,6 +60,8 @@ type NodeSpec struct {
 	// OnCrash is called when the program ends other than by Signal(SIGKILL),
 	// Stopper.Shutdown or Close.
 	OnCrash func(status string)
+	// MayExit, if not nil, is asked first, and can say that this end is no crash.
+	MayExit func(status string) bool
 }
 
 // Command is a program for a node to run.

@@ -49,6 +49,8 @@ type Layout struct {
 	Selectors []Selection
 	// Links are the connections that link faults can reach.
 	Links []Link
+	// Networked says that the nodes can be partitioned, even if there are no Links.
+	Networked bool
 	// Timeout is how long an operation may take unless the scenario says.
 	Timeout time.Duration
 	// FileParams narrow a file fault; the Cluster is then a FileFilter.
@@ -139,6 +141,12 @@ type Upgrader interface {
 	// StartOn starts a node that has ended, with its data, on the release or the build
 	// (an absolute path). Later restarts stay on it. Recover is called next.
 	StartOn(ctx context.Context, node, release, build string) error
+}
+
+// Restarter is a Cluster that starts a node again itself, since Node.Restart would only repeat the last command.
+type Restarter interface {
+	// Restart starts a node that has ended, with its data. Recover is called next.
+	Restart(ctx context.Context, node string) error
 }
 
 // Addresser is a Cluster whose nodes other tools can connect to.

@@ -5,7 +5,7 @@ const format2 = 2
 
 // needsFormat2 reports whether a reader of format 1 would misjudge the line.
 func (op *Op) needsFormat2() bool {
-	return op.Kind == Suspended || op.Kind == LoadKeys || op.Kind == Workload || op.Kind == LeaderChange ||
+	return op.Kind == Suspended || op.Kind == Void || op.Kind == LoadKeys || op.Kind == Workload || op.Kind == LeaderChange ||
 		op.Lower != "" || op.Upper != "" || op.Limit != 0 || op.AsOf != 0 ||
 		len(op.Own) > 0 || op.Extends || op.Order != "" && !op.keepsOrder()
 }

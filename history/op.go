@@ -36,6 +36,8 @@ const (
 	Exit Kind = "exit"
 	// Abort says that the run could not go on, and why.
 	Abort Kind = "abort"
+	// Void takes the place of End or Abort if the client itself misbehaved, so that no line is evidence.
+	Void Kind = "void"
 	// Counters carries a node's counters and nothing else.
 	Counters Kind = "counters"
 	// Unsent is the backlog of a workload that stopped while behind. Its Args are
@@ -57,7 +59,7 @@ const (
 
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
-	return k == Exit || k == Abort || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall ||
+	return k == Exit || k == Abort || k == Void || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall ||
 		k == LeaderChange || k == End
 }
 

@@ -104,10 +104,15 @@ func (o Order) op() history.Op {
 // Request is the order as a plan admits it.
 func (o Order) Request() cluster.Request { return cluster.Request{Op: o.op(), Params: o.Params} }
 
+// suits reports whether a cluster has the links, or the network, that the fault needs.
+func (k *kind) suits(layout cluster.Layout) bool {
+	return !k.networked || layout.Links != nil || layout.Networked && !k.proxied
+}
+
 // Verbs lists the faults, and the verbs that undo them.
 func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
 	for _, k := range kinds {
-		if k.networked && layout.Links == nil {
+		if !k.suits(layout) {
 			continue
 		}
 		v := k.Verb

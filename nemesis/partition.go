@@ -40,6 +40,9 @@ var partition = &kind{
 }
 
 func part(ctx context.Context, t target) (heal func(context.Context) (network.Blocked, error), err error) {
+	if lister, ok := t.cluster.(cluster.PeerLister); ok && t.Peer == "" {
+		t.Peer = strings.Join(lister.Peers(t.Node), ",")
+	}
 	if t.Peer == "" {
 		node, ok := t.node.(cluster.Isolator)
 		if !ok {

@@ -50,6 +50,8 @@ func (n *Nemesis) startAgain(ctx context.Context, name string, cause int64, how 
 	err := n.record(ctx, &op, func(ctx context.Context) (_ string, err error) {
 		if release, build := how.Text("release", ""), how.Text("build", ""); release+build != "" {
 			err = n.cluster.(cluster.Upgrader).StartOn(ctx, name, release, build)
+		} else if own, ok := n.cluster.(cluster.Restarter); ok {
+			err = own.Restart(ctx, name)
 		} else {
 			err = node.Restart(ctx)
 		}

@@ -25,6 +25,7 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
+      - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
           path: ~/.cache/stalemate

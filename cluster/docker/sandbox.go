@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,11 +81,11 @@ func (s *sandbox) add(ctx context.Context, spec cluster.NodeSpec) (*agent.Node, 
 	defer cancel()
 	made, err := s.provider.RunContainer(ctx, request)
 	if err != nil {
-		return nil, s.explain(err)
+		return nil, s.explain(spec, err)
 	}
 	conn, err := awaitAgent(ctx, listener, made)
 	if err != nil {
-		return nil, s.explain(err)
+		return nil, s.explain(spec, err)
 	}
 	info, err := made.Inspect(ctx)
 	if err != nil {
@@ -110,9 +111,9 @@ func awaitAgent(ctx context.Context, listener *net.UnixListener, c testcontainer
 	}
 }
 
-func (s *sandbox) explain(err error) error {
-	if s.image != "" {
-		return fmt.Errorf("%w (image %s must have glibc, and the engine must see this machine's files)", err, s.image)
+func (s *sandbox) explain(spec cluster.NodeSpec, err error) error {
+	if image := cmp.Or(spec.Image, s.image); image != "" {
+		return fmt.Errorf("%w (image %s must have glibc, and the engine must see this machine's files)", err, image)
 	}
 	return fmt.Errorf("%w (the engine must see this machine's files; or try --runtime process)", err)
 }
@@ -141,7 +142,7 @@ func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPat
 	}
 	log.Close()
 	readOnly := slices.Compact(slices.Sorted(slices.Values(append([]string{cmd.Path}, spec.Mounts...))))
-	image := s.image
+	image := cmp.Or(spec.Image, s.image)
 	if image == "" {
 		if image, err = s.assembleImage(ctx, append([]string{cmd.Path}, spec.Binaries...), readOnly); err != nil {
 			return request, fmt.Errorf("assembling an image: %w", err)

@@ -19,7 +19,7 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 		"nemesis":   {"cluster", "cluster/network", "history"},
 		"reports":   {"checker", "history"},
 		"cli":       {"checker", "cluster", "history", "reports", "workflows"},
-		"workflows": {"checker", "cluster", "history", "nemesis", "reports", "workloads"},
+		"workflows": {"checker", "cluster", "cluster/declared", "history", "nemesis", "reports", "workloads"},
 	}
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil {

@@ -5,6 +5,7 @@ package main
 import (
 	"github.com/stalemate-dev/stalemate/cli"
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/declared"
 	"github.com/stalemate-dev/stalemate/cluster/docker"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
@@ -15,7 +16,7 @@ import (
 func main() {
 	cli.Main(cli.Program{
 		Name:     "stalemate",
-		Systems:  []cluster.System{rocksdb.New(), hugegraph.New(reference.New())},
+		Systems:  []cluster.System{rocksdb.New(), hugegraph.New(reference.New()), declared.Etcd(), declared.Redis()},
 		Runtimes: runtimes,
 		Examples: examples,
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/declared"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
 	"github.com/stalemate-dev/stalemate/cluster/process"
@@ -25,7 +26,7 @@ import (
 
 // doctored maps a scenario to where its sound history comes from: a run, or a file
 // under testdata/ if a run would take long. The .gz files are runs on the reference
-// or, if they need a Store, on HugeGraph 1.5.0. The others are written out.
+// or, if they need a Store, on HugeGraph 1.5.0; etcd's is on 3.4.23. The others are written out.
 var doctored = map[string]string{
 	"rocksdb/bench-catch-up":         fromRun,
 	"rocksdb/bench-data":             fromRun,
@@ -49,6 +50,10 @@ var doctored = map[string]string{
 	"rocksdb/two-phase-commit":       fromRun,
 	"rocksdb/unflushed-survives":     fromRun,
 	"rocksdb/upgrade-rolling":        fromRun,
+
+	"etcd/crashes":           fromRun,
+	"etcd/partitions":        "etcd-partitions.jsonl.gz",
+	"redis/power-cut-always": fromRun,
 
 	"hugegraph/bench-rest":           "bench-rest.jsonl",
 	"hugegraph/ycsb-a":               "ycsb.jsonl.gz",
@@ -126,13 +131,13 @@ var (
 // run returns the file of a real run's history.
 func run(t *testing.T, source workflows.Source) (file string) {
 	r := workflows.Runner{
-		Systems: []cluster.System{rocksdb.New(), hugegraph.New(reference.New())},
+		Systems: []cluster.System{rocksdb.New(), hugegraph.New(reference.New()), declared.Etcd(), declared.Redis()},
 		Runtime: process.New(), Seed: new(int64(1)), Out: t.TempDir(), Progress: testenv.Quiet{},
 	}
-	if strings.HasPrefix(source.Name, "hugegraph/") {
+	if system, _, _ := strings.Cut(source.Name, "/"); system == "hugegraph" {
 		r.Releases = []string{"reference"}
 	} else {
-		_, err := exec.LookPath("mvn")
+		_, err := exec.LookPath(map[string]string{"rocksdb": "mvn", "etcd": "etcd", "redis": "redis-server"}[system])
 		testenv.Need(t, err)
 	}
 	if benchmarkName.MatchString(source.Name) {

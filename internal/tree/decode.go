@@ -12,7 +12,7 @@ import (
 )
 
 // Decoder fills Go values from nodes, by their yaml tags. A *Node field takes
-// the node itself, and a Null leaves its target alone.
+// the node itself, a Pos field the position of its struct, and a Null leaves its target alone.
 type Decoder struct {
 	// OnString, if not nil, may rewrite a scalar's text before it is stored in
 	// a string of the given type.
@@ -20,6 +20,11 @@ type Decoder struct {
 	// ExactKeys lets a Go map have keys that differ only in letter case, as a
 	// system's own names may. Otherwise those are one key given twice.
 	ExactKeys bool
+}
+
+// Unmarshaler is a value that reads its own node, as one that keeps its line does.
+type Unmarshaler interface {
+	UnmarshalNode(n *Node) error
 }
 
 // Decode fills what target points to.
@@ -32,6 +37,9 @@ func (d Decoder) value(n *Node, v reflect.Value) error {
 	}
 	if n.Empty() {
 		return nil
+	}
+	if u, ok := v.Addr().Interface().(Unmarshaler); ok {
+		return u.UnmarshalNode(n)
 	}
 	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok && n.Kind == Scalar {
 		return n.Wrap(u.UnmarshalText([]byte(n.Text)))
@@ -61,6 +69,8 @@ func (d Decoder) fields(n *Node, v reflect.Value) error {
 	for _, field := range reflect.VisibleFields(v.Type()) {
 		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" {
 			names, targets = append(names, name), append(targets, v.FieldByIndex(field.Index))
+		} else if field.Type == reflect.TypeFor[Pos]() && field.IsExported() {
+			v.FieldByIndex(field.Index).Set(reflect.ValueOf(n.Pos))
 		}
 	}
 	children, err := n.Fields(names...)

@@ -143,6 +143,7 @@ func (n *Node) awaitEnd(process *cluster.Process, finishLog func()) {
 	// A process that died some other way just as it was killed still crashed.
 	asked := n.closed || slices.Contains(n.askedFor, process.Status)
 	n.mu.Unlock()
+	asked = asked || n.spec.MayExit != nil && n.spec.MayExit(process.Status)
 	if !asked && n.spec.OnCrash != nil {
 		n.spec.OnCrash(process.Status)
 	}

@@ -1,5 +1,5 @@
 // Package fetch brings published releases into the user's cache, through the
-// user's own Maven.
+// user's own Maven or micromamba.
 package fetch
 
 import (
@@ -15,6 +15,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 )
+
+// partialSuffix ends the name of an entry that is being made.
+const partialSuffix = ".partial"
 
 // Dir returns where an entry of the cache, such as "rocksdb/11.8.1", is or
 // would be. An entry is made whole or not at all.
@@ -90,7 +93,7 @@ func Ensure(ctx context.Context, entry string, progress cluster.Progress, fill f
 	if err := Damage(entry); err != nil {
 		progress.Note(fmt.Sprintf("the cached %s is damaged, and is made again: %v", entry, err))
 	}
-	partial := dir + ".partial"
+	partial := dir + partialSuffix
 	defer os.RemoveAll(partial)
 	if err := os.RemoveAll(partial); err != nil {
 		return "", err

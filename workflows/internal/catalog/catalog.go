@@ -100,7 +100,7 @@ func (c Catalog) inFolder(dir string) (found []Source, err error) {
 	var files []string
 	isRun := false
 	for _, e := range entries {
-		if isYAML(e.Name()) && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") {
+		if isYAML(e.Name()) && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") && !scenario.IsSystemFile(e.Name()) {
 			files = append(files, e.Name())
 		}
 		isRun = isRun || e.Name() == rundir.HistoryFile
@@ -144,7 +144,7 @@ func (c Catalog) glob(pattern string) (found []Source, err error) {
 	}
 	if found == nil {
 		files, _ := filepath.Glob(pattern)
-		for _, file := range files {
+		for _, file := range slices.DeleteFunc(files, scenario.IsSystemFile) {
 			add(readSource(file))
 		}
 	}

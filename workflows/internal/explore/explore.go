@@ -11,13 +11,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/pace"
-	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
@@ -81,15 +81,18 @@ func newExploration(r *suite.Runner, j *suite.Job, search Search, seed int64) *e
 // Run runs generated cases on each release, and hands over what it found on
 // each. An error is a mistake in the input, and means that nothing was started.
 func Run(ctx context.Context, r *suite.Runner, search Search, each func(reports.Exploration)) error {
-	system, err := spell.Find("system", search.System, r.Systems, cluster.System.Name)
+	system, err := scenario.FindSystem(search.System, r.Systems)
 	if err = cmp.Or(err, r.Judge.Validate()); err != nil {
 		return err
 	}
 	empty := new(suite.Job)
-	if empty.Scenario, err = scenario.NewDraft(system.Name()).Scenario("explore "+system.Name(), r.Overrides); err != nil {
+	if empty.Scenario, err = scenario.NewDraft(search.System).Scenario("explore "+system.Name(), r.Overrides); err != nil {
 		return err
 	}
-	if empty.Scenario.Steps != nil || empty.Scenario.System != system.Name() {
+	if err := empty.Scenario.LoadSystem(); err != nil {
+		return err
+	}
+	if empty.Scenario.Steps != nil || !strings.EqualFold(empty.Scenario.System, system.Name()) {
 		return errors.New("--set cannot give the steps or the system of an exploration")
 	}
 	jobs, err := r.OnEachRelease([]*suite.Job{empty})
@@ -151,7 +154,7 @@ func (e *exploration) useSpace(space cluster.Space) {
 
 func (e *exploration) generateFrom(space cluster.Space) error {
 	e.useSpace(space)
-	generator, err := generate.New(scenario.NewDraft(e.job.Scenario.System).Root, space, e.grammar, e.runner.Overrides)
+	generator, err := generate.New(scenario.NewDraft(e.job.Scenario.SystemField()).Root, space, e.grammar, e.runner.Overrides)
 	e.source = generated{e, generator}
 	return err
 }

@@ -47,6 +47,6 @@ func (g generated) Case(n int64) (scenario.Draft, bool) {
 
 func (generated) Sift(_ int64, t cases.Trial) []checker.Finding { return t.Result.Findings }
 
-func (generated) Describe(x *reports.Exploration) []string {
-	return []string{"explore", x.System, "--cases", strconv.FormatInt(max(1, x.Cases+x.Skipped), 10)}
+func (g generated) Describe(x *reports.Exploration) []string {
+	return []string{"explore", g.job.Scenario.SystemField(), "--cases", strconv.FormatInt(max(1, x.Cases+x.Skipped), 10)}
 }

@@ -56,6 +56,9 @@ type Scenario struct {
 	root *tree.Node
 	// files are the settings that name a file to keep with the run.
 	files []*tree.Node
+	// systemFile is the path under "system:", if that is one. declared is what LoadSystem read there.
+	systemFile string
+	declared   cluster.System
 }
 
 // fields are those of the file.
@@ -99,6 +102,9 @@ func parseTree(source Source, root *tree.Node, overrides []string) (_ *Scenario,
 	if root.Kind != tree.Map {
 		return nil, root.Errorf(`expected a scenario, with "system:" and "steps:"; %s show NAME prints one`, buildinfo.Program)
 	}
+	if root.Get("roles") != nil && root.Get("steps") == nil {
+		return nil, root.Errorf(`this is a system file; run a scenario that says "system: ./%s", or give the file to doctor or explore`, filepath.Base(source.Name))
+	}
 	for _, override := range overrides {
 		if err := applyOverride(root, override); err != nil {
 			return nil, err
@@ -112,7 +118,7 @@ func parseTree(source Source, root *tree.Node, overrides []string) (_ *Scenario,
 	if s.Format != history.Format {
 		return nil, root.Get("format").Errorf("format %d; this stalemate reads format %d", s.Format, history.Format)
 	}
-	if err := s.decode(root, &s.fields); err != nil {
+	if err := cmp.Or(s.decode(root, &s.fields), s.anchorSystemFile()); err != nil {
 		return nil, err
 	}
 	s.Name, s.About = cmp.Or(s.Name, source.Name), strings.TrimSpace(s.About)
@@ -168,6 +174,11 @@ func (s *Scenario) eachCheck(use func(entry string, alone checker.Checks) error)
 func (s *Scenario) Configure(systems []cluster.System) (cluster.System, cluster.Plan, error) {
 	if s.System == "" {
 		return nil, nil, s.root.Errorf(`no system; add a line such as "system: %s"`, systems[0].Name())
+	}
+	if err := s.LoadSystem(); err != nil {
+		return nil, nil, err
+	} else if s.declared != nil {
+		systems = []cluster.System{s.declared}
 	}
 	system, err := spell.Find("system", s.System, systems, cluster.System.Name)
 	if err != nil {

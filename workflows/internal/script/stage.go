@@ -66,6 +66,12 @@ func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder
 // Run takes the steps. It stops at a fault that does not land, since the steps
 // after one would be judged by what it should have done.
 func (s *Stage) Run(ctx context.Context, script *Script) error {
+	if driven, ok := s.cluster.(cluster.Driven); ok {
+		var stop context.CancelCauseFunc
+		ctx, stop = context.WithCancelCause(ctx)
+		defer stop(nil)
+		defer context.AfterFunc(driven.Trusted(), func() { stop(context.Cause(driven.Trusted())) })()
+	}
 	err := script.run(ctx, s, 0)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -116,6 +116,26 @@ func (r *Runner) parseVariant(source catalog.Source, variant scenario.Variant) (
 	return j, err
 }
 
+// OfSystem returns a configured job that has no steps, for a command that takes a system's name or file.
+func (r *Runner) OfSystem(ctx context.Context, command, nameOrFile string) (*Job, error) {
+	system, err := scenario.FindSystem(nameOrFile, r.Systems)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.Releases) > 1 {
+		return nil, errors.New(command + " takes one release")
+	}
+	j := new(Job)
+	if j.Scenario, err = scenario.NewDraft(nameOrFile).Scenario(command+"-"+system.Name(), r.Overrides); err != nil {
+		return nil, err
+	}
+	jobs, err := r.OnEachRelease([]*Job{j})
+	if err != nil {
+		return nil, err
+	}
+	return jobs[0], cmp.Or(jobs[0].Obstacle, jobs[0].Configure(ctx, r.Systems))
+}
+
 // claimedButNotRun returns a job that cannot run for each named scenario that
 // --fixes matches and the run leaves out. Otherwise an untested fix would pass.
 func (r *Runner) claimedButNotRun(jobs []*Job) (claimed []*Job, err error) {

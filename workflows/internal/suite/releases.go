@@ -24,6 +24,14 @@ func (r *Runner) shareReleases(flag string, releases []string, jobs []*Job) (byS
 	}
 	inPlay := map[string]bool{}
 	for _, j := range jobs {
+		if err := j.Scenario.LoadSystem(); err != nil {
+			return nil, err
+		}
+		if name := j.Scenario.System; name != j.Scenario.SystemField() && !slices.Contains(all, name) {
+			all = append(all, name)
+		}
+	}
+	for _, j := range jobs {
 		inPlay[strings.ToLower(j.Scenario.System)] = true
 		if err := j.Source.Entry.CheckSystems(all); err != nil {
 			return nil, err

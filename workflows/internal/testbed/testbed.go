@@ -127,14 +127,26 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, seed)
 	defer t.watchLeaders(ctx)()
 	err := steps(t.stage)
-	return cmp.Or(err, t.stage.Finish(ctx))
+	err = cmp.Or(err, t.stage.Finish(ctx))
+	if driven, ok := t.Cluster.(cluster.Driven); ok {
+		if misbehaviour := driven.SettleDrivers(ctx); misbehaviour != nil {
+			return voidError{misbehaviour}
+		}
+	}
+	return err
 }
+
+// voidError says why nothing that a run recorded is evidence.
+type voidError struct{ error }
 
 // End writes a history's last line: that it took all its steps, or why not.
 func End(recorder *history.Recorder, failure error) {
 	last := history.Op{Kind: history.End, Outcome: history.OK}
 	if failure != nil {
 		last = history.Op{Kind: history.Abort, Outcome: history.Fail, Error: failure.Error()}
+	}
+	if _, void := errors.AsType[voidError](failure); void {
+		last.Kind = history.Void
 	}
 	recorder.Mark(last)
 }

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -37,14 +37,14 @@ type Console struct {
 // line says "quit". err is a mistake in the input, and means that nothing was
 // started; failure is what went wrong after that.
 func Run(ctx context.Context, r *suite.Runner, name string, steps io.Reader, console Console) (failure, err error) {
-	system, err := spell.Find("system", name, r.Systems, cluster.System.Name)
+	system, err := scenario.FindSystem(name, r.Systems)
 	if err != nil {
 		return nil, err
 	}
 	if len(r.Releases) > 1 {
 		return nil, errors.New("up takes one release")
 	}
-	source := scenario.Source{Name: "up-" + system.Name(), Text: "system: " + system.Name() + "\nsteps: [heal]\n", Dir: "."}
+	source := scenario.Source{Name: "up-" + system.Name(), Text: "system: " + strconv.Quote(name) + "\nsteps: [heal]\n", Dir: "."}
 	jobs, err := r.Plan(ctx, []catalog.Source{{Source: source}})
 	if err == nil {
 		err = r.Begin(ctx)

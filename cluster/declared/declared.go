@@ -1,0 +1,134 @@
+// Package declared runs a system that a YAML file describes, with no Go of its own.
+// docs/system-files.md is the manual of such files.
+//
+// Load returns a cluster.System. Its plan finds the programs, and starts a
+// member for each node of each role. The running cluster sends operations through
+// internal/client, and holds the file's promises against the faults that it is told of.
+package declared
+
+import (
+	"context"
+	"embed"
+	"path/filepath"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/textfile"
+)
+
+const maxFileSize = 1 << 20
+
+//go:embed systems
+var shipped embed.FS
+
+// Etcd returns the system of systems/etcd.system.yaml.
+func Etcd() cluster.System { return parseShipped("etcd") }
+
+// Redis returns the system of systems/redis.system.yaml.
+func Redis() cluster.System { return parseShipped("redis") }
+
+func parseShipped(name string) cluster.System {
+	name += ".system.yaml"
+	text, _ := shipped.ReadFile("systems/" + name)
+	file, err := spec.Parse(name, string(text))
+	if err != nil {
+		panic(err)
+	}
+	return &system{file: file, shipped: true}
+}
+
+// Load reads a system file. It runs nothing, and each mistake has its line.
+func Load(path string) (cluster.System, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	here, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	file, err := spec.Parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	return &system{file: file, here: here}, nil
+}
+
+type system struct {
+	file *spec.File
+	// here is the file's folder. A shipped file has none.
+	here    string
+	shipped bool
+}
+
+func (s *system) Name() string { return string(s.file.Name) }
+
+// Declaration implements cluster.Declared.
+func (s *system) Declaration() string { return s.file.Text }
+
+// commonVerbs are those that checks understand. Any other takes words, and counts for latency only.
+var commonVerbs = map[history.Kind]cluster.Verb{
+	history.Put:     {Operands: cluster.KeyValue, Help: "write a key"},
+	history.Create:  {Operands: cluster.KeyValue, Help: "write a key if it is absent"},
+	history.CAS:     {Operands: cluster.KeyValue, Help: "write a key if it holds its last acknowledged value"},
+	history.Append:  {Operands: cluster.KeyValue, Help: "add a member to a key"},
+	history.Get:     {Operands: cluster.Key, Help: "read a key"},
+	history.Delete:  {Operands: cluster.Key, Help: "remove a key"},
+	history.Batch:   {Operands: cluster.Items, Help: "write several keys atomically; -KEY deletes"},
+	history.Scan:    {Operands: cluster.Prefix, Help: "read every key with a prefix"},
+	history.CatchUp: {Periodic: true, Help: "bring the node up to date"},
+}
+
+func (s *system) Verbs() (verbs []cluster.Verb) {
+	for _, declared := range s.file.Client.Verbs {
+		v, common := commonVerbs[history.Kind(declared.Name)]
+		if !common {
+			v = cluster.Verb{Periodic: true, Help: "an operation of the system's own"}
+			if declared.Driven() {
+				v.Args = []string{"[WORD...]"}
+			}
+		}
+		v.Name = declared.Name
+		takers := s.takers(v.Name)
+		if len(takers) < len(s.file.Roles) {
+			v.Roles = takers.Names()
+		}
+		// A read proves nothing on a node that may be stale for ever, so by default it goes elsewhere.
+		if bound := slices.DeleteFunc(slices.Clone(takers), s.promisesNoFreshness); len(bound) == 1 && len(takers) > 1 {
+			v.Usual = bound[0].Name
+		}
+		verbs = append(verbs, v)
+	}
+	return verbs
+}
+
+// takers lists the roles that take a verb.
+func (s *system) takers(verb string) spec.Ordered[*spec.Role] {
+	return slices.DeleteFunc(slices.Clone(s.file.Roles), func(r *spec.Role) bool { return !s.takes(r, history.Kind(verb)) })
+}
+
+func (s *system) takes(r *spec.Role, verb history.Kind) bool {
+	return s.file.Client.Verbs.Find(string(verb)) != nil && r.Takes(string(verb))
+}
+
+func (s *system) promisesNoFreshness(r *spec.Role) bool {
+	bound, stale := s.file.Promises.MayBeStale[r.Name]
+	return stale && bound == 0 && !s.takes(r, history.CatchUp)
+}
+
+func (s *system) Diagnose(ctx context.Context) []cluster.Diagnosis {
+	d := cluster.Diagnosis{Subject: s.Name()}
+	p, err := s.Configure(func(any) error { return nil })
+	var found cluster.Software
+	if err == nil {
+		found, err = p.Prepare(ctx, cluster.Want{Runtime: "process"})
+	}
+	if err != nil {
+		d.Detail = err.Error()
+	} else {
+		d.OK, d.Detail = true, "release "+found.Release+" is installed"
+	}
+	return []cluster.Diagnosis{d}
+}

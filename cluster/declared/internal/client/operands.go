@@ -1,0 +1,60 @@
+package client
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// operands fills in the placeholders of one request.
+type operands struct {
+	node spec.Values
+	op   history.Op
+}
+
+func (o operands) get(name string) string {
+	operand, encoding, _ := strings.Cut(name, ".")
+	var text string
+	switch operand {
+	case "key":
+		text = o.op.Key
+	case "value":
+		text = *cmp.Or(o.op.Value, new(""))
+	case "from":
+		text = *cmp.Or(o.op.From, new(""))
+	default:
+		return o.node[name]
+	}
+	switch encoding {
+	case "base64":
+		return base64.StdEncoding.EncodeToString([]byte(text))
+	case "hex":
+		return hex.EncodeToString([]byte(text))
+	case "url":
+		return escapeURL(text)
+	}
+	return text
+}
+
+func (o operands) inURL(name string) string {
+	return escapeURL(o.get(strings.TrimSuffix(name, ".url")))
+}
+
+func (o operands) inJSON(name string) string {
+	quoted, _ := json.Marshal(o.get(name))
+	return string(quoted[1 : len(quoted)-1])
+}
+
+// escapeURL is right in a path and in a query. A server would resolve a bare "." or "..".
+func escapeURL(text string) string {
+	if strings.Trim(text, ".") == "" {
+		return strings.Repeat("%2E", len(text))
+	}
+	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+}

@@ -1,0 +1,76 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
+	"github.com/stalemate-dev/stalemate/cluster/internal/child"
+)
+
+// ErrNo is wrapped by the error of a probe that was answered, but not as its condition asks.
+var ErrNo = errors.New("it answered")
+
+// Ask returns nil if the node answers a probe with yes.
+func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
+	var got response
+	switch {
+	case p.Command != nil:
+		got.text, err = Output(ctx, t.Values["here"], p.Command.Fill(t.Values.Get), c.file.Client.Env.Environment(t.Values))
+		if _, exited := errors.AsType[*exec.ExitError](err); exited && ctx.Err() == nil {
+			got.failed, got.text, err = true, err.Error(), nil
+		}
+	case p.Asks():
+		got, err = c.send(ctx, t, p.Request, operands{node: t.Values})
+	default:
+		var conn net.Conn
+		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", t.Address(p.Port)); err == nil {
+			conn.Close()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if _, yes := got.meets(p.Condition, true); !yes {
+		return fmt.Errorf("%w %q", ErrNo, got)
+	}
+	return nil
+}
+
+// Output runs a short command on this machine, and returns what it printed. If it
+// printed only on its standard error, as "java -version" does, that is returned.
+func Output(ctx context.Context, dir string, words, env []string) (string, error) {
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &limitedWriter{&stdout, maxReply}, &limitedWriter{&stderr, maxReply}
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(os.Environ(), env...), time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := child.Run(cmd); err != nil {
+		return "", fmt.Errorf("%w: %s", err, excerpt(cmp.Or(stderr.String(), stdout.String())))
+	}
+	return cmp.Or(stdout.String(), stderr.String()), nil
+}
+
+var errFlood = fmt.Errorf("printed more than %d MiB", maxReply>>20)
+
+// limitedWriter fails once it has no room left.
+type limitedWriter struct {
+	to   io.Writer
+	room int
+}
+
+func (w *limitedWriter) Write(data []byte) (int, error) {
+	if w.room -= len(data); w.room < 0 {
+		return 0, errFlood
+	}
+	return w.to.Write(data)
+}

@@ -1,0 +1,122 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// driverRequest is one line to a driver. docs/drivers.md describes the protocol.
+type driverRequest struct {
+	ID      int64        `json:"id"`
+	Node    string       `json:"node"`
+	Address string       `json:"address"`
+	Op      history.Kind `json:"op"`
+	Key     string       `json:"key,omitempty"`
+	Value   *string      `json:"value,omitempty"`
+	// From is left out unless this is a cas, where null is an absent key.
+	From      **string           `json:"from,omitempty"`
+	Prefix    *string            `json:"prefix,omitempty"`
+	Items     map[string]*string `json:"items,omitempty"`
+	Args      []string           `json:"args,omitempty"`
+	TimeoutMS int64              `json:"timeout_ms,omitempty"`
+}
+
+// newDriverRequest gives the driver less time than the operation has left, so
+// that the driver can report a node's silence before its own is held against it.
+func newDriverRequest(id int64, address string, op history.Op, left time.Duration) driverRequest {
+	r := driverRequest{ID: id, Node: op.Node, Address: address, Op: op.Kind, Key: op.Key, Value: op.Value, Args: op.Args}
+	r.TimeoutMS = max(1, left.Milliseconds()*4/5)
+	switch op.Kind {
+	case history.CAS:
+		r.From = &op.From
+	case history.Scan:
+		r.Prefix = &op.Prefix
+	case history.Batch:
+		r.Items = map[string]*string{}
+		for _, item := range op.Items {
+			r.Items[item.Key] = item.Value
+		}
+	}
+	return r
+}
+
+// driverReply is one line from a driver.
+type driverReply struct {
+	ID      *int64          `json:"id"`
+	Outcome history.Outcome `json:"outcome"`
+	Error   string          `json:"error"`
+	Key     *string         `json:"key"`
+	// Value is raw, to tell null from a field that was left out.
+	Value   json.RawMessage   `json:"value"`
+	Members []scalar          `json:"members"`
+	Items   map[string]scalar `json:"items"`
+}
+
+// scalar is a string, or a number taken as its text.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	var number json.Number
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(s))
+	} else if json.Unmarshal(data, &number) != nil || number == "" {
+		return fmt.Errorf("%.40s is not a string", data)
+	}
+	*s = scalar(number)
+	return nil
+}
+
+func parseDriverReply(line []byte) (r driverReply, err error) {
+	if err := json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &r); err != nil {
+		return r, fmt.Errorf("is not a reply (%w; print anything else on standard error)", err)
+	}
+	r.Outcome = history.Outcome(strings.ToLower(string(r.Outcome)))
+	if r.ID == nil {
+		return r, errors.New(`has no "id"`)
+	}
+	if !slices.Contains([]history.Outcome{history.OK, history.Fail, history.Refused, history.Unknown}, r.Outcome) {
+		return r, errors.New(`needs an "outcome" of ok, fail, refused or unknown`)
+	}
+	return r, nil
+}
+
+// answer fails unless the line can be an answer to the operation.
+func (r driverReply) answer(to history.Op) (reply cluster.Reply, err error) {
+	reply.Outcome = r.Outcome
+	switch {
+	case r.Key != nil && *r.Key != to.Key:
+		return reply, fmt.Errorf("is for another key than %q", to.Key)
+	case r.Outcome != history.OK:
+		reply.Error = cmp.Or(excerpt(r.Error), "the driver gave no error")
+	case to.Kind == history.Scan && r.Items == nil:
+		return reply, errors.New(`answers a scan, but has no "items"; write {} for none`)
+	case to.Kind == history.Scan:
+		for _, key := range slices.Sorted(maps.Keys(r.Items)) {
+			reply.Items = append(reply.Items, history.Item{Key: key, Value: new(string(r.Items[key]))})
+		}
+	case to.Kind != history.Get || r.Members == nil && string(r.Value) == "null":
+	case r.Members != nil:
+		reply.Members = make([]string, len(r.Members))
+		for i, member := range r.Members {
+			reply.Members[i] = string(member)
+		}
+	case r.Value == nil:
+		return reply, errors.New(`answers a get, but has no "value"; write null for an absent key`)
+	default:
+		reply.Value = new("")
+		if err := json.Unmarshal(r.Value, (*scalar)(reply.Value)); err != nil {
+			return reply, fmt.Errorf(`has a wrong "value": %w`, err)
+		}
+	}
+	return reply, nil
+}

@@ -1,0 +1,18 @@
+about: With appendfsync always, every acknowledged write survives a power cut.
+system: redis
+cluster:
+  replica: 0
+  appendfsync: always
+steps:
+  - repeat: 3                   # a cut may come just after a sync
+    steps:
+      - put primary-0 a{i}
+      - put primary-0 b{i}
+      - put primary-0 c{i}
+      - power-cut primary-0
+      - restart primary-0
+      - get primary-0 a{i}
+      - get primary-0 b{i}
+      - get primary-0 c{i}
+checks:
+  staleness: 0s
