@@ -2,6 +2,7 @@ package checker
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -64,6 +65,7 @@ func (c *run) requireEvidence() {
 	case writes.noneUseful():
 		c.result.addReason(fmt.Sprintf("No write succeeded, of %d", writes.made), "")
 	}
+	c.requireReadAfterPowerCut()
 	if kinds := sortedKeys(ignored); len(kinds) > 0 {
 		c.result.Warnings = append(c.result.Warnings, "operations with a key were timed but not judged, as no check knows their op: "+
 			listed(len(kinds), func(i int) string { return fmt.Sprintf("%s (%d)", clip(string(kinds[i])), ignored[kinds[i]]) }))
@@ -71,6 +73,24 @@ func (c *run) requireEvidence() {
 	if c.result.ExcusedReads > 0 {
 		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf(
 			"a damaged file excused %s from showing some acknowledged writes", counted(c.result.ExcusedReads, "read")))
+	}
+}
+
+// requireReadAfterPowerCut keeps a run from holding if it never looked at what its last power cut left.
+func (c *run) requireReadAfterPowerCut() {
+	cut, read := int64(history.NoTime), int64(math.MinInt64)
+	for i, v := range c.verbs {
+		switch r := c.h.Row(i); {
+		case r.Outcome() != history.OK:
+		case v == gets || v == scans:
+			read = max(read, r.Call)
+		case r.Fault() && c.h.Kind(i) == "power-cut":
+			cut = r.Call
+		}
+	}
+	asked := slices.ContainsFunc(c.states, func(s *checkState) bool { return !s.check.always })
+	if cut != history.NoTime && read < cut && asked && len(c.findings) == 0 {
+		c.result.addReason("No read followed the last power cut, so nothing shows what it lost", "restart the node, and read the keys back")
 	}
 }
 

@@ -30,6 +30,8 @@ type Program struct {
 	// Runtimes returns the runtimes, in the order in which --runtime auto tries
 	// them. Its argument is the value of --image, which is usually empty.
 	Runtimes func(image string) []cluster.Runtime
+	// Attach, if not nil, reads the file of --attach.
+	Attach func(file string) (cluster.Attached, error)
 	// Catalog has the named scenarios and suites. The zero Catalog is stalemate's own.
 	Catalog workflows.Catalog
 	// Examples come first among those in the help. Each is a command line

@@ -17,7 +17,7 @@ func (a *app) doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name: "doctor", Usage: "say what this machine can run, or what is wrong in a system file", ArgsUsage: "[SYSTEM-FILE]",
 		Description: "Given a system file, it starts that system and tries each verb and probe. It exits with 1 if one is wrong.",
-		Flags:       append([]cli.Flag{boolFlag("json", "print each line as JSON")}, a.clusterFlags()...),
+		Flags:       slices.Concat([]cli.Flag{boolFlag("json", "print each line as JSON")}, a.clusterFlags(), without(a.remoteFlags(), "workers")),
 		Action:      withOperands(0, 1, a.doctor),
 	}
 }
@@ -40,14 +40,21 @@ func (a *app) doctor(c *cli.Context) error {
 	if c.NArg() == 1 {
 		return a.examine(c)
 	}
+	runtimes, err := a.allowedRuntimes(c)
+	if err != nil {
+		return err
+	}
 	var all []cluster.Diagnosis
-	for _, r := range a.Runtimes("") {
+	for _, r := range runtimes {
 		d := cluster.Diagnosis{Subject: r.Name() + " runtime", OK: true, Detail: "ready"}
 		if err := r.Available(c.Context); err != nil {
 			d.OK, d.Detail = false, err.Error()
 		}
 		all = append(all, d)
-		if _, intercepts := r.(cluster.CallProber); intercepts && d.OK {
+		if isRemote(r) && d.OK {
+			can := cluster.Want{}.On(r).Abilities()
+			all = append(all, cluster.Diagnosis{Subject: r.Name() + " partitions", OK: can.Partitions, Detail: cmp.Or(can.NoPartitions, "are allowed")})
+		} else if _, intercepts := r.(cluster.CallProber); intercepts && d.OK {
 			d = cluster.Diagnosis{Subject: r.Name() + " file calls", OK: true, Detail: "can be failed, held and slowed, and power can be cut"}
 			if err := (cluster.Want{}).On(r).CanIntercept(c.Context); err != nil {
 				d.OK, d.Detail = false, err.Error()
@@ -75,9 +82,18 @@ func (a *app) cleanCommand() *cli.Command {
 	return &cli.Command{
 		Name: "clean", Usage: "remove what dead runs left",
 		Description: `Removes the containers, networks and scratch folders of runs whose harness has
-died. Live runs, run folders and the cache are left alone.`,
+died. Live runs, run folders and the cache are left alone. A Kubernetes cluster is
+looked at only if --runtime names it.`,
+		Flags: append([]cli.Flag{a.runtimeFlag()}, without(a.remoteFlags(), "workers", "pod-memory")...),
 		Action: withOperands(0, 0, func(c *cli.Context) error {
-			removed, err := workflows.Clean(c.Context, a.Runtimes("")...)
+			runtimes, err := a.allowedRuntimes(c)
+			if err == nil && len(runtimes) == 1 && c.IsSet("runtime") {
+				err = runtimes[0].Available(c.Context)
+			}
+			if err != nil {
+				return err
+			}
+			removed, err := workflows.Clean(c.Context, runtimes...)
 			for _, thing := range removed {
 				fmt.Println("removed", thing)
 			}

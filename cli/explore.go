@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -30,7 +31,8 @@ func (a *app) searchFlags(defaultTime string) []cli.Flag {
 		&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit"},
 		countFlag("jobs", "run `N` clusters at once", "as suits the system", maxJobs),
 		againstFlag(),
-	}, a.clusterFlags(), judgeFlags())
+		&cli.StringFlag{Name: "part", Hidden: true, Usage: "a worker's share of the cases, as `I/N`"},
+	}, a.clusterFlags(), a.remoteFlags(), judgeFlags())
 }
 
 func (a *app) explore(c *cli.Context) error {
@@ -38,19 +40,36 @@ func (a *app) explore(c *cli.Context) error {
 	if search.For == 0 && search.Cases == 0 {
 		search.For = time.Minute
 	}
-	return a.search(c, func(r *workflows.Runner, each func(reports.Exploration)) error {
+	pack := func(r *workflows.Runner) (cluster.Luggage, error) { return r.SearchLuggage(c.Context, search) }
+	return a.search(c, pack, func(r *workflows.Runner, each func(reports.Exploration)) error {
 		return r.Explore(c.Context, search, each)
 	})
 }
 
 // search prints what a search finds on each release.
-func (a *app) search(c *cli.Context, run func(*workflows.Runner, func(reports.Exploration)) error) error {
+func (a *app) search(c *cli.Context, pack func(*workflows.Runner) (cluster.Luggage, error), run func(*workflows.Runner, func(reports.Exploration)) error) error {
 	if n := c.Int64("cases"); c.IsSet("cases") && n < 1 {
 		return fmt.Errorf("--cases is %d; it must be at least 1", n)
 	}
 	runner, err := a.newRunner(c)
 	if err != nil {
 		return err
+	}
+	if c.IsSet("part") {
+		if runner.Part, err = workflows.ParseShard(c.String("part")); err != nil {
+			return err
+		}
+	}
+	if remote, ok := away(runner.Runtime); ok {
+		needs, err := pack(runner)
+		if err != nil {
+			return err
+		} else if c.Int("workers") <= 1 {
+			return a.dispatchWhole(c, remote, needs)
+		}
+		run = func(r *workflows.Runner, each func(reports.Exploration)) error {
+			return a.spreadSearch(c, remote, needs, r, each)
+		}
 	}
 	exit := reports.ExitOK
 	err = run(runner, func(x reports.Exploration) {

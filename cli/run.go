@@ -5,7 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
 )
 
 func (a *app) runCommand() *cli.Command {
@@ -15,7 +17,7 @@ func (a *app) runCommand() *cli.Command {
 			countFlag("repeat", "run each scenario `N` times, with seeds that count up", "1", maxRepeat),
 			againstFlag(),
 			&cli.StringSliceFlag{Name: "vary", KeepSpace: true, Usage: "compare the values in `'FIELD=[A, B]'`, with fields as for --set; repeated, it makes a grid"},
-		}, a.suiteFlags(), baselineFlags(), judgeFlags()),
+		}, a.suiteFlags(), a.remoteFlags(), a.attachFlags(), baselineFlags(), judgeFlags()),
 		BashComplete: complete(a.scenarioNames),
 		Action:       a.run,
 	}
@@ -31,16 +33,43 @@ func (a *app) run(c *cli.Context) error {
 		return err
 	}
 	runner.Shard, runner.Vary = shard, c.StringSlice("vary")
+	if c.Bool("dry-run") {
+		return dryRun(c, runner, sources)
+	}
+	indexed := slices.ContainsFunc([]string{"suite", "shard", "vary", "baseline", "fail-on-regression"}, c.IsSet)
+	if remote, ok := away(runner.Runtime); ok {
+		return a.runAway(c, remote, runner, sources, indexed)
+	}
+	if indexed {
+		return a.runSuite(c, runner, runHere(c, runner, sources))
+	}
 	var out results
-	each := func(run reports.Run) {
+	err = runner.Run(c.Context, sources, func(run reports.Run) {
 		a.progress.Clear()
 		out.add(c, run)
-	}
-	if slices.ContainsFunc([]string{"suite", "shard", "vary", "baseline", "fail-on-regression"}, c.IsSet) {
-		return runSuite(c, runner, sources, &out, each)
-	}
-	if err := runner.Run(c.Context, sources, each); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	return exitStatus(out.finish(c))
+}
+
+func (a *app) runAway(c *cli.Context, remote cluster.Remote, runner *workflows.Runner, sources []workflows.Source, indexed bool) error {
+	needs, err := runner.Luggage(c.Context, sources)
+	if err != nil {
+		return err
+	}
+	if c.Int("workers") > 1 {
+		run, err := a.spreadRuns(c, remote, needs)
+		if err != nil {
+			return err
+		}
+		return a.runSuite(c, runner, run)
+	}
+	if indexed && c.IsSet("out") {
+		if err := markUnfinished(runner.Out, workflows.Manifest{Suite: c.String("suite"), Shard: runner.Shard}); err != nil {
+			return err
+		}
+	}
+	return a.dispatchWhole(c, remote, needs)
 }

@@ -16,7 +16,7 @@ import (
 // clusterFlags are those of every command that starts a cluster.
 func (a *app) clusterFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "runtime", Value: "auto", Usage: "`" + strings.Join(a.runtimeNames(), "|") + "`; auto takes the first that is available"},
+		a.runtimeFlag(),
 		&cli.StringFlag{Name: "image", Usage: "run containers from `IMAGE`, not one made of this machine's libraries"},
 		&cli.StringSliceFlag{Name: "release", Usage: "test the published releases `V[,V...]`; SYSTEM=V says whose"},
 		&cli.StringFlag{Name: "build", Usage: "test your own build at `PATH`"},
@@ -24,6 +24,10 @@ func (a *app) clusterFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "override a field of the scenario, as `FIELD=YAML`"},
 		&cli.StringFlag{Name: "out", Value: "runs", Usage: "put run folders in `DIR`"},
 	}
+}
+
+func (a *app) runtimeFlag() cli.Flag {
+	return &cli.StringFlag{Name: "runtime", Value: "auto", Usage: "`" + strings.Join(a.runtimeNames(), "|") + "`; auto takes the first on this machine that is available"}
 }
 
 func againstFlag() cli.Flag {
@@ -62,14 +66,32 @@ func (a *app) runtimeNames() []string {
 	return append([]string{"auto"}, namesOf(a.Runtimes(""), cluster.Runtime.Name)...)
 }
 
+// allowedRuntimes returns the one that --runtime names, or else all but the remote ones.
+func (a *app) allowedRuntimes(c *cli.Context) (allowed []cluster.Runtime, err error) {
+	all := a.Runtimes(c.String("image"))
+	i, err := spell.Match("runtime", c.String("runtime"), a.runtimeNames())
+	if allowed = slices.DeleteFunc(slices.Clone(all), isRemote); i > 0 {
+		allowed = all[i-1 : i]
+	}
+	for i := 0; err == nil && i < len(allowed); i++ {
+		allowed[i], err = locate(c, allowed[i])
+	}
+	return allowed, err
+}
+
 // pickRuntime returns the first available runtime of those that the flags allow.
 func (a *app) pickRuntime(c *cli.Context) (cluster.Runtime, error) {
-	allowed := a.Runtimes(c.String("image"))
-	i, err := spell.Match("runtime", c.String("runtime"), a.runtimeNames())
+	if c.IsSet("attach") {
+		return a.attachedRuntime(c)
+	}
+	allowed, err := a.allowedRuntimes(c)
 	if err != nil {
 		return nil, err
-	} else if i > 0 {
-		allowed = allowed[i-1 : i]
+	}
+	if len(allowed) == 0 {
+		return nil, errors.New("name a --runtime")
+	} else if isRemote(allowed[0]) && !slices.Contains([]string{"run", "explore", "sweep"}, c.Command.Name) {
+		return nil, fmt.Errorf("only run, explore and sweep work with --runtime %s", allowed[0].Name())
 	}
 	if c.IsSet("image") {
 		allowed = slices.DeleteFunc(slices.Clone(allowed), func(r cluster.Runtime) bool { return !runsContainers(r) })
@@ -94,7 +116,9 @@ func (a *app) pickRuntime(c *cli.Context) (cluster.Runtime, error) {
 	return nil, err
 }
 
-func runsContainers(r cluster.Runtime) bool { return cluster.Want{}.On(r).Abilities().Images }
+func runsContainers(r cluster.Runtime) bool {
+	return isRemote(r) || cluster.Want{}.On(r).Abilities().Images
+}
 
 func namesOf[T any](all []T, name func(T) string) (names []string) {
 	for _, item := range all {

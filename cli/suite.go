@@ -44,9 +44,35 @@ func (a *app) selected(c *cli.Context) (sources []workflows.Source, shard workfl
 	return sources, shard, err
 }
 
+// suiteRun runs scenarios in a folder, and lists in the manifest the results that have no folder there.
+type suiteRun func(dir string, manifest *workflows.Manifest, each func(reports.Run)) error
+
+func runHere(c *cli.Context, runner *workflows.Runner, sources []workflows.Source) suiteRun {
+	return func(dir string, manifest *workflows.Manifest, each func(reports.Run)) error {
+		return runner.Run(c.Context, sources, func(run reports.Run) {
+			if each(run); run.Dir == "" {
+				manifest.Unrun = append(manifest.Unrun, run)
+			}
+			_ = manifest.Save(dir) // it is saved again at the end
+		})
+	}
+}
+
+// markUnfinished is for a folder that is used again, so that a killed suite does not leave the last one's green index.
+func markUnfinished(dir string, manifest workflows.Manifest) error {
+	if entries, _ := os.ReadDir(dir); len(entries) == 0 {
+		return nil
+	}
+	_, err := workflows.WriteIndex(dir, reports.Index{Title: manifest.Suite, Runs: manifest.Gaps()})
+	if err = errors.Join(err, manifest.Save(dir)); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	return nil
+}
+
 // runSuite runs a suite, a shard, variants or a comparison with a baseline, and then writes
 // an index of the runs in their folder.
-func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Source, out *results, each func(reports.Run)) (err error) {
+func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) (err error) {
 	index := reports.Index{Title: c.String("suite")}
 	if index.Baseline, err = loadBaseline(c, c.IsSet("against")); err != nil {
 		return err
@@ -56,18 +82,13 @@ func runSuite(c *cli.Context, runner *workflows.Runner, sources []workflows.Sour
 		runner.Out = filepath.Join(runner.Out, time.Now().Format("20060102-150405-")+name)
 	}
 	manifest := workflows.Manifest{Suite: index.Title, Shard: runner.Shard}
-	// Mark a reused folder as unfinished, so that a killed suite does not leave the last suite's green index.
-	if entries, _ := os.ReadDir(runner.Out); len(entries) > 0 {
-		_, err := workflows.WriteIndex(runner.Out, reports.Index{Title: index.Title, Runs: manifest.Gaps()})
-		if err = errors.Join(err, manifest.Save(runner.Out)); err != nil {
-			return fmt.Errorf("--out: %w", err)
-		}
+	if err := markUnfinished(runner.Out, manifest); err != nil {
+		return err
 	}
-	err = runner.Run(c.Context, sources, func(run reports.Run) {
-		if each(run); run.Dir == "" {
-			manifest.Unrun = append(manifest.Unrun, run)
-		}
-		_ = manifest.Save(runner.Out) // it is saved again below
+	var out results
+	err = run(runner.Out, &manifest, func(result reports.Run) {
+		a.progress.Clear()
+		out.add(c, result)
 	})
 	if err != nil {
 		return err

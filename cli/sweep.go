@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -42,7 +43,10 @@ func (a *app) sweep(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return a.search(c, func(r *workflows.Runner, each func(reports.Exploration)) error {
+	pack := func(r *workflows.Runner) (cluster.Luggage, error) {
+		return r.Luggage(c.Context, []workflows.Source{source})
+	}
+	return a.search(c, pack, func(r *workflows.Runner, each func(reports.Exploration)) error {
 		return r.Sweep(c.Context, source, what, each)
 	})
 }

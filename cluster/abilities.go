@@ -5,10 +5,16 @@ type Abilities struct {
 	// Partitions says that each node has a network stack of its own, and is an
 	// Isolator and a PacketFilter.
 	Partitions bool
+	// NoPartitions, if not empty, says why a runtime that could have Partitions has none here.
+	NoPartitions string
 	// Images says that nodes run in Want.Image, if there is one, and find its programs.
 	Images bool
 	// SharedFiles says that the harness and all nodes see the same workspace.
 	SharedFiles bool
+	// CopiesFiles says that each node gets a copy of its Mounts and, at each start, of what the
+	// harness has written in the workspace. Nodes with NodeSpec.SharesFiles see the workspace itself.
+	// The image need not hold the software, even if Images is true.
+	CopiesFiles bool
 	// LocalProcesses says that a Process.PID is of this machine, so a debugger here can reach it.
 	LocalProcesses bool
 }
@@ -22,6 +28,7 @@ type AbilityDeclarer interface {
 func (w Want) On(runtime Runtime) Want {
 	w.Runtime, w.abilities, w.declared = runtime.Name(), Abilities{}, false
 	w.prober, _ = runtime.(CallProber)
+	w.attached, _ = runtime.(Attached)
 	if declarer, ok := runtime.(AbilityDeclarer); ok {
 		w.abilities, w.declared = declarer.Abilities(), true
 	}
@@ -36,4 +43,12 @@ func (w Want) Abilities() Abilities {
 	}
 	containers := w.Runtime != "process"
 	return Abilities{Partitions: containers, Images: containers, SharedFiles: true}
+}
+
+// Adapt returns the plan as it is, unless the runtime is Attached.
+func (w Want) Adapt(system System, plan Plan) (Plan, error) {
+	if w.attached == nil {
+		return plan, nil
+	}
+	return w.attached.Adapt(system, plan)
 }

@@ -55,6 +55,12 @@ type NodeSpec struct {
 	// ClientPorts are the TCP ports that only the harness's clients connect
 	// to. They stay open through a partition.
 	ClientPorts []uint16
+	// StopSignal, if not 0, is what Stopper.Shutdown sends in place of SIGTERM.
+	StopSignal syscall.Signal
+	// SharesFiles says that the node needs the harness's own workspace, and not a copy.
+	SharesFiles bool
+	// MayPartition says that a fault may drop the node's packets. A system leaves it false.
+	MayPartition bool
 	// Intercept says which file calls the faults of the run need to see. A system leaves it empty.
 	Intercept Interception
 	// OnCrash is called when the program ends other than by Signal(SIGKILL),

@@ -74,8 +74,9 @@ type Want struct {
 	Runtime, Image string
 	Progress       Progress
 
-	// These are set by On, and read by Abilities and CanIntercept.
+	// These are set by On, and read by Abilities, Adapt and CanIntercept.
 	prober    CallProber
+	attached  Attached
 	abilities Abilities
 	declared  bool
 }

@@ -103,7 +103,7 @@ func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) 
 	}
 	err := n.attempt(ctx, &op, o.Params.Duration(timeoutParam.Name, landingTimeout), func(ctx context.Context) (string, error) {
 		var err error
-		f.effect, err = k.inject(ctx, t)
+		f.effect, err = k.strike(ctx, t)
 		return f.proof, err
 	})
 	if err != nil || f.prove == nil {

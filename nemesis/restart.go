@@ -48,6 +48,9 @@ func (n *Nemesis) startAgain(ctx context.Context, name string, cause int64, how 
 	op := Order{Verb: restart.Name, Node: name, Params: how}.op()
 	op.Undoes, op.Opens = cause, true
 	err := n.record(ctx, &op, func(ctx context.Context) (_ string, err error) {
+		if own, ok := node.(cluster.FaultTaker); ok {
+			return own.Undo(ctx, "kill")
+		}
 		if release, build := how.Text("release", ""), how.Text("build", ""); release+build != "" {
 			err = n.cluster.(cluster.Upgrader).StartOn(ctx, name, release, build)
 		} else if own, ok := n.cluster.(cluster.Restarter); ok {

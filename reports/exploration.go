@@ -90,6 +90,8 @@ func (c Case) Odds() string {
 type Group struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
+	// Key is equal for groups that are one, as when several workers found them.
+	Key string `json:"key,omitempty"`
 	// Shape is what its case needs beyond plain writes, reads and catch-ups.
 	Shape []string `json:"shape"`
 	// Count is how many cases failed in this way.
@@ -125,8 +127,8 @@ func (g Group) standing() string {
 // upstream says whether the system's maintainers have been told.
 func (g Group) upstream() string { return cmp.Or(g.Link, NoUpstreamReport) }
 
-// fails reports whether the group makes the exit status 1.
-func (g Group) fails() bool {
+// Fails reports whether the group makes the exit status 1.
+func (g Group) Fails() bool {
 	return g.Unfixed || g.Change == ChangeWorse || g.Change == "" && !g.Known
 }
 
@@ -146,7 +148,7 @@ func (x *Exploration) Conclude(strict bool) {
 		x.Verdict, x.Exit = checker.Inconclusive, ExitInconclusive
 	}
 	if len(x.Groups) > 0 {
-		if x.Verdict = checker.Violated; strict || slices.ContainsFunc(x.Groups, Group.fails) {
+		if x.Verdict = checker.Violated; strict || slices.ContainsFunc(x.Groups, Group.Fails) {
 			x.Exit = ExitViolated
 		}
 	}
@@ -193,7 +195,7 @@ func (x Exploration) effort() string {
 func (t Terminal) Exploration(x Exploration) {
 	t.printf("%s\n\n", x.title())
 	for _, g := range x.Groups {
-		if g.fails() {
+		if g.Fails() {
 			t.printf("%s\n", g.File)
 			for _, line := range g.Steps {
 				t.printf("  %s\n", line)

@@ -43,6 +43,8 @@ type Runner struct {
 	// in turns. Unless Repeat is set, one under load runs until its figures are settled.
 	Vary  []string
 	Shard Shard
+	// Part has Explore and Sweep run only a share of their cases. MergeSearches joins the parts, which need one Seed.
+	Part  Shard
 	Judge Judge
 	// Catalog has the named scenarios that --fixes and explore's known bugs refer to.
 	Catalog  Catalog
@@ -53,7 +55,7 @@ func (r *Runner) inner() *suite.Runner {
 	return &suite.Runner{
 		Systems: r.Systems, Runtime: r.Runtime, Image: r.Image, Out: r.Out,
 		Releases: r.Releases, Build: r.Build, Against: r.Against, Seed: r.Seed, Repeat: r.Repeat, Overrides: r.Overrides,
-		Vary: r.Vary, Shard: rundir.Shard(r.Shard), Judge: rundir.Judge(r.Judge), Catalog: r.Catalog.inner(),
+		Vary: r.Vary, Shard: rundir.Shard(r.Shard), Part: rundir.Shard(r.Part), Judge: rundir.Judge(r.Judge), Catalog: r.Catalog.inner(),
 		Progress: cmp.Or[cluster.Progress](r.Progress, silence{}), Sweep: sweep.InSuite,
 	}
 }

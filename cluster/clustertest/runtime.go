@@ -183,6 +183,7 @@ func testNodeFiles(n probeNode) {
 }
 
 func testNodePartition(t *testing.T, sandbox probeSandbox) {
+	sandbox.partitions = true
 	a, b, c := sandbox.add(t, "a"), sandbox.add(t, "b"), sandbox.add(t, "c")
 	addrs := func(nodes ...probeNode) (all []string) {
 		for _, n := range nodes {

@@ -21,6 +21,8 @@ type probeSandbox struct {
 	cluster.Sandbox
 	dir       string
 	abilities cluster.Abilities
+	// partitions says that the nodes which are added will be parted.
+	partitions bool
 }
 
 // probeNode is a node that runs probeProgram, seen from one test.
@@ -44,7 +46,7 @@ func openProbeSandbox(t *testing.T, runtime cluster.Runtime) probeSandbox {
 	t.Cleanup(func() { space.Close() })
 	sandbox, err := runtime.Open(t.Context(), space)
 	requireNoError(t, err)
-	return probeSandbox{sandbox, space.Dir, cluster.Want{}.On(runtime).Abilities()}
+	return probeSandbox{Sandbox: sandbox, dir: space.Dir, abilities: cluster.Want{}.On(runtime).Abilities()}
 }
 
 func (s probeSandbox) close(t *testing.T) {
@@ -61,7 +63,8 @@ func (s probeSandbox) add(t *testing.T, name string) probeNode {
 	n := probeNode{t: t, log: filepath.Join(s.dir, name+".log"), crashes: make(chan string, 10)}
 	spec := cluster.NodeSpec{
 		Name: name, Data: filepath.Join(s.dir, name), Log: n.log, Mounts: []string{self}, Binaries: []string{self},
-		OnCrash: func(status string) { n.crashes <- status },
+		MayPartition: s.partitions,
+		OnCrash:      func(status string) { n.crashes <- status },
 	}
 	requireNoError(t, os.Mkdir(spec.Data, 0o777))
 	n.node, err = s.Add(t.Context(), spec)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -66,7 +67,7 @@ func (e *examination) note(subject string, at tree.Pos, detail string, err error
 	} else if err != nil {
 		detail = at.Wrap(err).Error()
 	}
-	e.found = append(e.found, cluster.Diagnosis{Subject: subject, OK: err == nil, Detail: detail})
+	e.found = append(e.found, cluster.Diagnosis{Subject: subject, OK: err == nil, Detail: strings.Join(strings.Fields(detail), " ")})
 }
 
 // usual is a role's leader if it has one, since the others may refuse operations.
@@ -101,6 +102,9 @@ func (e *examination) send(m *member, op history.Op, want history.Outcome) (clus
 	op.Node = m.Name
 	reply := e.client.Do(ctx, m.Target, cluster.Request{Op: op})
 	if reply.Outcome != want {
+		for _, item := range op.Items {
+			op.Key = item.Key
+		}
 		return reply, fmt.Errorf("%s %q on %s ended as %s, not %s: %s", op.Kind, op.Key, m.Name, reply.Outcome, want, cmp.Or(reply.Error, "no error"))
 	}
 	return reply, nil
@@ -175,7 +179,7 @@ func (e *examination) tryVerb(kind history.Kind, m *member) (detail string, err 
 	var held *string
 	if slices.Contains([]history.Kind{history.Get, history.Scan, history.Delete, history.CAS}, kind) {
 		if key, held, err = e.seed(m); err != nil || key == "" {
-			return "not tried, since no key could be written", nil //nolint:nilerr // the write has a line of its own
+			return "", errors.New("not tried, since no key could be written")
 		}
 	}
 	send := func(op history.Op, want history.Outcome) error { _, err := e.send(m, op, want); return err }
@@ -207,7 +211,7 @@ func (e *examination) tryDataFolder() {
 	var err error
 	if e.promises.SurvivePowerCut == spec.Never {
 		return
-	} else if !slices.ContainsFunc(e.members, func(m *member) bool { return !m.hasNoData() }) {
+	} else if !slices.ContainsFunc(e.members, func(m *member) bool { return !m.hasNoData(e.ctx) }) {
 		err = errors.New(`no node has written a file in {data}, which is all that faults touch; store data there, or promise "survive-power-cut: none"`)
 	}
 	e.note("data folder", e.file.At, "holds files", err)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/client"
@@ -60,8 +61,8 @@ func (r *running) newMember(node history.Node, number int) (*member, error) {
 // place adds the member to the sandbox, which gives it its address.
 func (r *running) place(ctx context.Context, m *member) (err error) {
 	m.node, err = r.env.Sandbox.Add(ctx, cluster.NodeSpec{
-		Name: m.Name, Data: m.Values["data"], Mounts: r.mounts(m.Role), Image: r.image(m.Role),
-		MayExit: func(status string) bool { return m.settingUp.Load() || r.stoppedOnError(m, status) },
+		Name: m.Name, Data: m.Values["data"], Mounts: r.mounts(m.Role), Image: r.image(m.Role), StopSignal: syscall.Signal(m.Role.StopSignal),
+		MayExit: func(status string) bool { return m.settingUp.Load() || r.closing.Load() || r.stoppedOnError(m, status) },
 	})
 	if err == nil {
 		m.Values["host"], m.Values["port"] = m.node.Addr().String(), m.Values["port."+string(m.Role.Ports[0])]
@@ -166,7 +167,13 @@ func (m *member) blame(err error) error {
 	return err
 }
 
-func (m *member) hasNoData() bool {
-	entries, _ := os.ReadDir(m.Values["data"])
-	return len(entries) == 0
+// hasNoData reports whether the node has no file within dataDepth folders of its data folder.
+func (m *member) hasNoData(ctx context.Context) bool {
+	const dataDepth = 6
+	for depth := range dataDepth {
+		if files, err := cluster.FolderOf(m.node, m.node.Data()).List(ctx, strings.Repeat("*/", depth)+"*"); err != nil || len(files) > 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
 )
 
@@ -20,7 +21,7 @@ var systemFiles = []string{
 func (p *plan) mounts(r *spec.Role) []string {
 	paths, local := []string{p.here}, p.image(r) == ""
 	for _, pattern := range systemFiles {
-		if found, _ := filepath.Glob(pattern); local {
+		if found, _ := filepath.Glob(pattern); local && p.want.Abilities().SharedFiles {
 			paths = append(paths, found...)
 		}
 	}
@@ -46,6 +47,19 @@ func (p *plan) mounts(r *spec.Role) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		return slices.ContainsFunc(paths, func(outer string) bool { return strings.HasPrefix(path, outer+"/") })
 	})
+}
+
+// Luggage implements cluster.Portable.
+func (p *plan) Luggage() (l cluster.Luggage) {
+	l.Files = slices.Clone(p.fetched)
+	for _, r := range p.roles() {
+		l.Files = append(l.Files, p.mounts(r)...)
+		for _, build := range p.builds {
+			programs, _ := p.programs(slices.Concat(p.harnessCommands(r), r.Commands()), build)
+			l = l.With(cluster.Luggage{Files: programs, Binaries: programs})
+		}
+	}
+	return l
 }
 
 // installation returns the folder that a program was installed in: PREFIX for PREFIX/bin/program.

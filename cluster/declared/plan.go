@@ -1,6 +1,7 @@
 package declared
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,6 +31,8 @@ type plan struct {
 	// These are set by Prepare.
 	want   cluster.Want
 	builds map[source]string
+	// fetched are the cache's entries that hold them.
+	fetched []string
 }
 
 func (s *system) Configure(decode func(settings any) error) (cluster.Plan, error) {
@@ -144,7 +147,8 @@ func (p *plan) checkPartitions() error {
 			for _, b := range p.nodes {
 				parted := a != b && (req.Node == "" || req.Node == a.Name) && (req.Peer == "" || req.Peer == b.Name)
 				if parted && (!joins(proxied, a.Role, b.Role) || joins(direct, a.Role, b.Role)) {
-					return cluster.Unsupported("parting %s from %s needs containers: processes share one network, and no proxy stands between them", a.Name, b.Name)
+					return cluster.Unsupported("parting %s from %s needs containers, since no proxy stands between them: %s",
+						a.Name, b.Name, cmp.Or(p.want.Abilities().NoPartitions, "processes share one network"))
 				}
 			}
 		}

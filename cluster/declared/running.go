@@ -3,6 +3,7 @@ package declared
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -26,6 +27,8 @@ type running struct {
 
 	// faults counts those in force, and lastFault is the running time at which the latest was undone.
 	faults, lastFault atomic.Int64
+	// closing says that the steps are over, so that how a node ends is no finding.
+	closing atomic.Bool
 }
 
 func (r *running) member(name string) *member {
@@ -57,7 +60,7 @@ func (r *running) Restart(ctx context.Context, node string) error {
 	m := r.member(node)
 	m.awaitEndNoted()
 	switch {
-	case m.damaged.Load() && m.hasNoData():
+	case m.damaged.Load() && m.hasNoData(ctx):
 		return r.startEmpty(ctx, m)
 	case m.Role.Restart != nil:
 		return r.serve(ctx, m, m.Role.Restart)
@@ -177,8 +180,19 @@ func (r *running) SettleDrivers(ctx context.Context) error {
 	return r.client.Settle(ctx)
 }
 
-func (r *running) Close(context.Context) error {
+// Close lets the nodes that have a stop-signal give back what a kill would leak, such as shared memory.
+func (r *running) Close(ctx context.Context) error {
+	r.closing.Store(true)
 	r.disconnect()
+	ctx, cancel := context.WithTimeout(ctx, r.file.Timeout)
+	defer cancel()
+	var ending sync.WaitGroup
+	for _, m := range r.members {
+		if node, ok := m.node.(cluster.Stopper); ok && m.Role.StopSignal != 0 && m.node.Signal(ctx, syscall.SIGCONT) == nil {
+			ending.Go(func() { _ = node.Shutdown(ctx) }) // the sandbox kills what is left
+		}
+	}
+	ending.Wait()
 	return nil
 }
 

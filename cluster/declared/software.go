@@ -29,7 +29,7 @@ type source struct{ release, build string }
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster.Software, err error) {
 	p.want, p.builds = want, map[source]string{}
-	if !want.Abilities().SharedFiles {
+	if can := want.Abilities(); !can.SharedFiles && !can.CopiesFiles {
 		return software, cluster.Unsupported("a system file needs a runtime whose nodes see this machine's files")
 	}
 	if !want.Abilities().Partitions {
@@ -61,6 +61,8 @@ func (p *plan) tested() source { return source{p.want.Release, p.want.Build} }
 func (p *plan) image(r *spec.Role) string {
 	if !p.want.Abilities().Images {
 		return ""
+	} else if p.want.Abilities().CopiesFiles { // the run's image is only a base
+		return r.Image
 	}
 	return cmp.Or(r.Image, p.want.Image)
 }
@@ -84,6 +86,7 @@ func (p *plan) findBuild(ctx context.Context, from source) (build, release strin
 		return "", "", invalid(fmt.Errorf("release %.40q is not a release number such as 1.2.3", from.release))
 	}
 	prefix, err := fetch.CondaForge(ctx, string(p.file.CondaForge), asked, p.want.Progress)
+	p.fetched = append(p.fetched, filepath.Dir(prefix))
 	return p.programIn(prefix), asked, err
 }
 
@@ -166,8 +169,7 @@ func (p *plan) valuesOn(build string) spec.Values { return p.values.With(spec.Va
 // checkPrograms fails if a command would not find its program on this machine.
 func (p *plan) checkPrograms(build string) error {
 	for _, r := range p.roles() {
-		commands := []spec.Command{p.file.Client.Driver, r.Ready.Command, cmp.Or(r.Leader, new(spec.Probe)).Command}
-		_, err := p.programs(commands, build)
+		_, err := p.programs(p.harnessCommands(r), build)
 		if err == nil && p.image(r) == "" {
 			if _, err = p.programs(r.Commands(), build); err != nil && r.Image != "" {
 				err = cluster.Unsupported("%v; in containers, %s would run in its image", err, r.Name)
@@ -183,6 +185,11 @@ func (p *plan) checkPrograms(build string) error {
 		}
 	}
 	return nil
+}
+
+// harnessCommands are those that run beside the harness, for a role's nodes.
+func (p *plan) harnessCommands(r *spec.Role) []spec.Command {
+	return []spec.Command{p.file.Client.Driver, r.Ready.Command, cmp.Or(r.Leader, new(spec.Probe)).Command}
 }
 
 // programs finds the program of each command, unless that differs from node to node.

@@ -4,13 +4,10 @@ import (
 	"archive/tar"
 	"context"
 	"crypto/sha256"
-	"debug/elf"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,29 +16,29 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/pkg/jsonmessage"
 	"github.com/gofrs/flock"
-)
 
-var lddPath = regexp.MustCompile(`(?m)^\t(?:\S+ => )?(/.*) \(0x[0-9a-f]+\)$`)
+	"github.com/stalemate-dev/stalemate/cluster/internal/libraries"
+)
 
 // assembleImage returns an image that holds the loader and the shared libraries
 // that the binaries need. It is named after its content, so later runs reuse it.
 func (s *sandbox) assembleImage(ctx context.Context, binaries, mounted []string) (string, error) {
-	libraries, err := sharedLibraries(ctx, binaries)
+	needed, err := libraries.Of(ctx, binaries)
 	if err != nil {
 		return "", err
 	}
 	var folders []string
-	for _, library := range libraries {
+	for _, library := range needed {
 		folders = append(folders, filepath.Dir(library))
 	}
-	libraries = slices.DeleteFunc(libraries, func(library string) bool {
+	needed = slices.DeleteFunc(needed, func(library string) bool {
 		return slices.ContainsFunc(mounted, func(m string) bool { return strings.HasPrefix(library+"/", m+"/") })
 	})
 	slices.Sort(folders)
 	search := strings.Join(slices.Compact(folders), ":")
 	sum := sha256.New()
 	fmt.Fprintln(sum, search)
-	for _, library := range libraries {
+	for _, library := range needed {
 		info, err := os.Stat(library)
 		if err != nil {
 			return "", err
@@ -59,7 +56,7 @@ func (s *sandbox) assembleImage(ctx context.Context, binaries, mounted []string)
 	if _, err := s.engine.ImageInspect(ctx, name); err == nil {
 		return name, nil
 	}
-	return name, s.engine.importImage(ctx, name, libraries, search)
+	return name, s.engine.importImage(ctx, name, needed, search)
 }
 
 // localName gives an image that the engine already has its full name, registry
@@ -86,33 +83,6 @@ func (e *engine) importImage(ctx context.Context, name string, libraries []strin
 	}
 	defer reply.Close()
 	return jsonmessage.DisplayJSONMessagesStream(reply, io.Discard, 0, false, nil)
-}
-
-func sharedLibraries(ctx context.Context, binaries []string) ([]string, error) {
-	binaries = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(binaries))), isStatic)
-	if len(binaries) == 0 {
-		return nil, nil
-	}
-	out, err := exec.CommandContext(ctx, "ldd", binaries...).CombinedOutput()
-	if err != nil {
-		return nil, fmt.Errorf("ldd: %w: %s", err, out)
-	}
-	var libraries []string
-	for _, m := range lddPath.FindAllSubmatch(out, -1) {
-		libraries = append(libraries, filepath.Clean(string(m[1])))
-	}
-	slices.Sort(libraries)
-	return slices.Compact(libraries), nil
-}
-
-func isStatic(path string) bool {
-	f, err := elf.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	needed, _ := f.ImportedLibraries()
-	return len(needed) == 0
 }
 
 func writeArchive(w io.Writer, libraries []string) error {

@@ -94,10 +94,11 @@ func (p *plan) proxied(req cluster.Request) bool {
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster.Software, err error) {
 	defer func() { p.software = software }()
-	if p.runtime = want.Abilities(); !p.runtime.SharedFiles {
+	if p.runtime = want.Abilities(); !p.runtime.SharedFiles && !p.runtime.CopiesFiles {
 		return software, cluster.Unsupported("HugeGraph needs a runtime whose nodes see this machine's files")
 	} else if p.partitions && !p.runtime.Partitions {
-		return software, cluster.Unsupported("partition needs containers, unless it names nodes that a proxy stands between: processes share one network")
+		return software, cluster.Unsupported("partition needs containers, unless it names nodes that a proxy stands between: %s",
+			cmp.Or(p.runtime.NoPartitions, "processes share one network"))
 	}
 	for _, standIn := range p.standIns {
 		if strings.EqualFold(want.Release, standIn.Release()) {
@@ -137,7 +138,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 
 // findJava returns the zero value if the nodes use their image's.
 func (p *plan) findJava(want cluster.Want, only11 string) (jvm.Java, error) {
-	if want.Image != "" && p.runtime.Images && p.settings.Java == "" {
+	if want.Image != "" && p.runtime.Images && !p.runtime.CopiesFiles && p.settings.Java == "" {
 		return jvm.Java{}, nil
 	}
 	java, err := jvm.FindJava(string(p.settings.Java), only11)
@@ -147,6 +148,14 @@ func (p *plan) findJava(want cluster.Want, only11 string) (jvm.Java, error) {
 		return java, invalid(err, "java")
 	}
 	return java, invalid(err)
+}
+
+// Luggage implements cluster.Portable. A stand-in is part of this binary.
+func (p *plan) Luggage() cluster.Luggage {
+	if portable, ok := p.launcher.(cluster.Portable); ok {
+		return portable.Luggage()
+	}
+	return cluster.Luggage{}
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {

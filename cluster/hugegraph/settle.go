@@ -10,6 +10,9 @@ import (
 // settle lets the launcher finish, which the first time takes a minute of CPU.
 // A scenario waits, so that its timings are not disturbed. A user does not.
 func (r *running) settle(ctx context.Context, env cluster.Env) {
+	if !r.plan.runtime.SharedFiles && !r.plan.onStandIn { // the lists of classes are on other machines
+		return
+	}
 	if !env.Interactive {
 		r.plan.launcher.Settle(ctx, env.Progress)
 		return

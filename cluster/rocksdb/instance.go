@@ -56,7 +56,7 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instanc
 	for _, life := range m.lives() {
 		files = append(files, life.library.path)
 	}
-	spec := cluster.NodeSpec{Name: m.Name, Data: in.config.Data, Mounts: files, Binaries: files}
+	spec := cluster.NodeSpec{Name: m.Name, Data: in.config.Data, Mounts: files, Binaries: files, SharesFiles: true}
 	if m.Role == follower {
 		spec.Data = in.config.Own // it reads through its own links to the primary's files
 	}

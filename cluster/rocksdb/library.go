@@ -28,6 +28,8 @@ const (
 // library is a librocksdb on this machine.
 type library struct {
 	path string
+	// source is what finding it again takes: the cache's entry, or the path by which the user named it.
+	source string
 	// release is empty for the user's own build.
 	release string
 	// env is what a process needs in order to load it.
@@ -82,7 +84,7 @@ func findLibrary(ctx context.Context, release, build string, progress cluster.Pr
 		return fetchRelease(ctx, release, dir, progress)
 	})
 	err = fetch.ExplainMissing(err, "RocksDB", release, func() ([]string, error) { return system{}.Releases(ctx, progress) })
-	return library{path: filepath.Join(dir, libraryName), release: release}, err
+	return library{path: filepath.Join(dir, libraryName), source: dir, release: release}, err
 }
 
 const howToInstall = "no RocksDB library: " + fetch.InstallMaven + ", or the system's library (apt-get install librocksdb-dev), or pass --build"
@@ -125,6 +127,7 @@ func ownBuild(ctx context.Context, build string) (l library, err error) {
 	if info, err := os.Stat(build); err == nil && info.IsDir() {
 		build = filepath.Join(build, libraryName)
 	}
+	l.source, _ = filepath.Abs(build)
 	if l.path, err = filepath.EvalSymlinks(build); err == nil {
 		l.path, err = filepath.Abs(l.path)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software, error) {
-	if !want.Abilities().SharedFiles {
+	if can := want.Abilities(); !can.SharedFiles && !can.CopiesFiles {
 		return cluster.Software{}, cluster.Unsupported("RocksDB needs a runtime whose nodes share a folder")
 	}
 	shared, err := findLibrary(ctx, want.Release, want.Build, want.Progress)
@@ -89,4 +89,21 @@ func (p *plan) inspect(ctx context.Context, members []*member) error {
 	}
 	// Another release may take the option, so in a suite this is a skip.
 	return rejected.skip(omitAdvice)
+}
+
+// Luggage implements cluster.Portable.
+func (p *plan) Luggage() (l cluster.Luggage) {
+	all := []library{p.shared}
+	for _, m := range p.members {
+		for _, life := range m.lives() {
+			all = append(all, life.library)
+		}
+	}
+	for _, each := range all {
+		l = l.With(cluster.Luggage{Files: []string{each.source}, Binaries: []string{each.path}})
+	}
+	if p.Data != "" {
+		l.Files = append(l.Files, string(p.Data))
+	}
+	return l
 }

@@ -5,10 +5,12 @@ package main
 import (
 	"github.com/stalemate-dev/stalemate/cli"
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/attach"
 	"github.com/stalemate-dev/stalemate/cluster/declared"
 	"github.com/stalemate-dev/stalemate/cluster/docker"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
+	"github.com/stalemate-dev/stalemate/cluster/kubernetes"
 	"github.com/stalemate-dev/stalemate/cluster/process"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb"
 )
@@ -18,12 +20,13 @@ func main() {
 		Name:     "stalemate",
 		Systems:  []cluster.System{rocksdb.New(), hugegraph.New(reference.New()), declared.Etcd(), declared.Redis()},
 		Runtimes: runtimes,
+		Attach:   attach.Load,
 		Examples: examples,
 	})
 }
 
 func runtimes(image string) []cluster.Runtime {
-	return []cluster.Runtime{docker.New(image), process.New()}
+	return []cluster.Runtime{docker.New(image), process.New(), kubernetes.New(image)}
 }
 
 var examples = []string{
@@ -32,6 +35,7 @@ var examples = []string{
 	"run --suite nightly --shard 1/2 --out night",
 	"run rocksdb/chaos --set cluster.secondaries=3",
 	"run 'rocksdb/*' --build ./librocksdb.so --against 11.8.1 --fixes 'rocksdb/stale-*'",
+	"run --suite smoke --runtime kubernetes --namespace test --workers 2",
 	"list rocksdb",
 	"show rocksdb/stale-after-flush > my.yaml",
 	"verbs rocksdb",

@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/netip"
 	"net/rpc"
@@ -22,6 +24,8 @@ type Placement struct {
 	// OwnFiles says that the harness does not see the agent's files. The agent
 	// then makes the data folder, and the node's output is copied to its log.
 	OwnFiles bool
+	// BeforeStart, if not nil, is called before each new command, but not before a restart.
+	BeforeStart func(context.Context) error
 	// HostPID, if not nil, returns the harness's id for the program that has
 	// just started. Otherwise the agent's id for it is used.
 	HostPID func() int
@@ -94,6 +98,11 @@ func (n *Node) Process() *cluster.Process {
 func (n *Node) Start(ctx context.Context, cmd cluster.Command) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if prepare := n.placement.BeforeStart; prepare != nil && !n.closed {
+		if err := prepare(ctx); err != nil {
+			return err
+		}
+	}
 	return n.start(ctx, cmd)
 }
 
@@ -170,15 +179,15 @@ func (n *Node) signal(ctx context.Context, sig syscall.Signal, statuses ...strin
 
 // Shutdown implements cluster.Stopper. A JVM or a shell reports SIGTERM as status 143.
 func (n *Node) Shutdown(ctx context.Context) error {
-	process := n.Process()
-	if err := n.signal(ctx, syscall.SIGTERM, "exit status 0", "exit status 143", "signal: terminated"); err != nil {
+	process, sig := n.Process(), cmp.Or(n.spec.StopSignal, syscall.SIGTERM)
+	if err := n.signal(ctx, sig, "exit status 0", fmt.Sprint("exit status ", 128+int(sig)), "signal: "+sig.String()); err != nil {
 		return err
 	}
 	select {
 	case <-process.Done:
 		return nil
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return fmt.Errorf("%w: it still runs after the signal", context.Cause(ctx))
 	}
 }
 

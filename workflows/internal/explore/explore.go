@@ -81,42 +81,53 @@ func newExploration(r *suite.Runner, j *suite.Job, search Search, seed int64) *e
 // Run runs generated cases on each release, and hands over what it found on
 // each. An error is a mistake in the input, and means that nothing was started.
 func Run(ctx context.Context, r *suite.Runner, search Search, each func(reports.Exploration)) error {
+	all, err := plan(ctx, r, search)
+	if err == nil {
+		err = r.Begin(ctx)
+	}
+	for i := 0; err == nil && i < len(all) && (i == 0 || ctx.Err() == nil); i++ {
+		each(all[i].run(ctx))
+	}
+	return err
+}
+
+// Jobs prepares a search, and returns its job on each release.
+func Jobs(ctx context.Context, r *suite.Runner, search Search) (jobs []*suite.Job, err error) {
+	all, err := plan(ctx, r, search)
+	for _, e := range all {
+		jobs = append(jobs, e.job)
+	}
+	return jobs, err
+}
+
+func plan(ctx context.Context, r *suite.Runner, search Search) (all []*exploration, err error) {
 	system, err := scenario.FindSystem(search.System, r.Systems)
 	if err = cmp.Or(err, r.Judge.Validate()); err != nil {
-		return err
+		return nil, err
 	}
 	empty := new(suite.Job)
 	if empty.Scenario, err = scenario.NewDraft(search.System).Scenario("explore "+system.Name(), r.Overrides); err != nil {
-		return err
+		return nil, err
 	}
 	if err := empty.Scenario.LoadSystem(); err != nil {
-		return err
+		return nil, err
 	}
 	if empty.Scenario.Steps != nil || !strings.EqualFold(empty.Scenario.System, system.Name()) {
-		return errors.New("--set cannot give the steps or the system of an exploration")
+		return nil, errors.New("--set cannot give the steps or the system of an exploration")
 	}
 	jobs, err := r.OnEachRelease([]*suite.Job{empty})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var all []*exploration
 	seed := r.SeedFor(empty.Scenario)
 	for _, j := range jobs {
 		e := newExploration(r, j, search, seed)
 		if err := cmp.Or(j.Obstacle, e.prepare(ctx)); err != nil {
-			return err
+			return nil, err
 		}
 		all = append(all, e)
 	}
-	if err := r.Begin(ctx); err != nil {
-		return err
-	}
-	for _, e := range all {
-		if each(e.run(ctx)); ctx.Err() != nil {
-			break
-		}
-	}
-	return nil //nolint:nilerr // an interruption is in the report, and no mistake in the input
+	return all, nil
 }
 
 // prepare leaves a fetch that failed as the job's obstacle.
@@ -205,7 +216,7 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 
 func (e *exploration) finish(obstacles ...error) reports.Exploration {
 	report := e.report(obstacles...)
-	if err := e.findings.saveReport(report); err != nil {
+	if err := saveReport(report); err != nil {
 		report.Reasons, report.Exit = append(report.Reasons, err.Error()), reports.Worse(report.Exit, reports.ExitInconclusive)
 	}
 	return report

@@ -3,6 +3,7 @@ package explore
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,6 +32,10 @@ const (
 
 func (fs *findings) describe(f cases.Failure, change reports.Change) reports.Group {
 	g := reports.Group{Kind: f.Symptom.Kind, Shape: append([]string{}, fs.grammar.Shape(f.Draft)...), Case: f.Case(), Change: change}
+	if g.Key = fmt.Sprint(f.Symptom); !f.Symptom.HasMessage() {
+		g.Key += fmt.Sprint(g.Shape)
+	}
+	g.Key = fmt.Sprintf("%.8x", sha256.Sum256([]byte(g.Key)))
 	if f.Symptom.Worse {
 		return g // whatever it resembles, the other side does not have it
 	}
@@ -138,9 +143,9 @@ func removeFiles(g reports.Group) (err error) {
 	return err
 }
 
-func (fs *findings) saveReport(x reports.Exploration) error {
+func saveReport(x reports.Exploration) error {
 	data, err := json.MarshalIndent(x, "", "  ")
 	var page bytes.Buffer
-	return errors.Join(err, x.HTML(&page), os.MkdirAll(filepath.Join(fs.dir, findingsFolder), 0o777),
-		rundir.WriteIn(filepath.Join(fs.dir, explorationFile), append(data, '\n')), rundir.WriteIn(filepath.Join(fs.dir, explorationPage), page.Bytes()))
+	return errors.Join(err, x.HTML(&page), os.MkdirAll(filepath.Join(x.Dir, findingsFolder), 0o777),
+		rundir.WriteIn(filepath.Join(x.Dir, explorationFile), append(data, '\n')), rundir.WriteIn(filepath.Join(x.Dir, explorationPage), page.Bytes()))
 }

@@ -17,6 +17,8 @@ import (
 type Source interface {
 	// Start is called once before the first case, with a runner that it may use.
 	Start(ctx context.Context, runner *cases.Runner) error
+	// Block returns which block of cases a search takes after it has taken some. Both count from 0.
+	Block(taken int64) int64
 	// Case returns case n, counted from 1, or false after the last.
 	Case(n int64) (scenario.Draft, bool)
 	// Sift is shown each case's trial, and returns the findings that count.
@@ -40,6 +42,12 @@ type generated struct {
 }
 
 func (generated) Start(context.Context, *cases.Runner) error { return nil }
+
+// Block has the parts of a search take turns, so that together they run the cases that one would.
+func (g generated) Block(taken int64) int64 {
+	part := g.runner.Part
+	return taken*int64(max(1, part.Of)) + int64(max(1, part.Index)-1)
+}
 
 func (g generated) Case(n int64) (scenario.Draft, bool) {
 	return g.generator.Case(g.seed, n, g.findings.triggers()), true

@@ -68,7 +68,7 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 	streak := max(1, e.space.Streak)
 	for obstacles, skips := 0, 0; e.For == 0 || time.Since(e.began) < e.For; {
 		if n%streak == 0 {
-			n = e.drawn.Add(streak) - streak
+			n = e.source.Block(e.drawn.Add(1)-1) * streak
 		}
 		n++
 		d, more := e.source.Case(n)

@@ -50,3 +50,17 @@ func (s *Scenario) absolute(path string, at tree.Pos) (string, error) {
 	}
 	return filepath.Abs(path)
 }
+
+// Files returns, as absolute paths, the scenario's own file and those that it keeps with a run.
+func (s *Scenario) Files() (files []string) {
+	for _, n := range s.files {
+		files = append(files, n.Text)
+	}
+	if own, err := filepath.Abs(s.Source.Name); err == nil && s.Source.Dir != "" {
+		files = append(files, own)
+	}
+	if s.systemFile != "" {
+		files = append(files, s.systemFile)
+	}
+	return slices.DeleteFunc(files, func(file string) bool { _, err := os.Stat(file); return err != nil })
+}

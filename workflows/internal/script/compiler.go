@@ -26,9 +26,10 @@ type compiler struct {
 	streams int
 	steps   int
 	// rangeKeys counts the keys that ranges have stood for.
-	rangeKeys int
-	time      time.Duration
-	needs     nemesis.Needs
+	rangeKeys  int
+	time       time.Duration
+	needs      nemesis.Needs
+	partitions bool
 }
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {

@@ -128,6 +128,7 @@ func (c *compiler) admit(orders []nemesis.Order) error {
 			return err
 		}
 		c.needs.Add(o, c.layout)
+		c.partitions = c.partitions || o.Verb == "partition"
 		if err := c.plan.Admit(o.Request()); err != nil {
 			return err
 		}

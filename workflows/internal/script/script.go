@@ -34,6 +34,8 @@ type Script struct {
 	Time  time.Duration
 	// Needs says which file calls of each node its faults must see.
 	Needs nemesis.Needs
+	// Partitions says that a fault may drop packets.
+	Partitions bool
 }
 
 // Compile checks a list of steps, and has the plan admit each.
@@ -43,7 +45,7 @@ func Compile(ctx context.Context, steps []scenario.Step, system cluster.System, 
 	for i := 0; err == nil && i < len(c.loads); i++ {
 		err = c.loads[i].at.Wrap(c.checkLength(c.loads[i]))
 	}
-	return &Script{run: run, Steps: c.steps, Time: c.time, Needs: c.needs}, err
+	return &Script{run: run, Steps: c.steps, Time: c.time, Needs: c.needs, Partitions: c.partitions}, err
 }
 
 // Incremental returns what compiles steps one at a time, each knowing the

@@ -157,6 +157,8 @@ func (r *Runner) Command(j *Job, seed int64, words ...string) string {
 	software := []string{"--release", j.Software.Release}
 	if j.Software.Build != "" {
 		software = []string{"--build", j.Software.Build}
+	} else if _, attached := r.Runtime.(cluster.Attached); attached {
+		software = nil
 	}
 	words = slices.Concat([]string{buildinfo.Program}, words, []string{"--seed", strconv.FormatInt(seed, 10)}, software)
 	for _, override := range r.overrides(j) {
@@ -178,6 +180,9 @@ func (r *Runner) placeFlags(j *Job) (flags []string) {
 	}
 	if r.Judge.ClaimsFix(j.Scenario.Name) {
 		flags = append(flags, "--fixes", j.Scenario.Name)
+	}
+	if attached, ok := r.Runtime.(cluster.Attached); ok {
+		return append(flags, "--attach", attached.File())
 	}
 	if flags = append(flags, "--runtime", r.Runtime.Name()); r.Image != "" {
 		flags = append(flags, "--image", r.Image)

@@ -37,8 +37,10 @@ type Runner struct {
 	// Overrides are such as "cluster.secondaries=3".
 	Overrides []string
 	// Vary has such as "cluster.secondaries=[1, 3]". Each scenario runs with every combination.
-	Vary     []string
-	Shard    rundir.Shard
+	Vary  []string
+	Shard rundir.Shard
+	// Part is the share of a search's cases to run.
+	Part     rundir.Shard
 	Judge    rundir.Judge
 	Catalog  catalog.Catalog
 	Progress cluster.Progress

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -14,10 +15,12 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/internal/values"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
 	"github.com/stalemate-dev/stalemate/workflows/internal/explore"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
@@ -80,7 +83,8 @@ func InSuite(ctx context.Context, r *suite.Runner, j *suite.Job) (reports.Run, e
 // sweep is one scenario's on one release. It is an explore.Source.
 type sweep struct {
 	Request
-	job *suite.Job
+	job  *suite.Job
+	part rundir.Shard
 	writer
 
 	// unfaulted is the run that listed the calls.
@@ -90,7 +94,10 @@ type sweep struct {
 }
 
 func newSweep(ctx context.Context, r *suite.Runner, j *suite.Job, what Request) (s *sweep, err error) {
-	s = &sweep{Request: what, job: j}
+	s = &sweep{Request: what, job: j, part: r.Part}
+	if parts := int64(s.part.Of); parts > 1 {
+		s.Cases = (s.Cases + parts - 1) / parts
+	}
 	if s.Faults = slices.Clone(what.Faults); s.Faults == nil {
 		s.Faults = catalog.SweepFaults()
 	}
@@ -129,12 +136,22 @@ func (s *sweep) Start(ctx context.Context, runner *cases.Runner) (err error) {
 	} else if t.Aborted() {
 		return fmt.Errorf("the scenario does not run to its end without a fault: %s", strings.Join(t.Result.Reasons, " "))
 	}
-	points := s.pointsOf(callsByStep(s.unfaulted, starts))
+	points := slices.DeleteFunc(s.pointsOf(callsByStep(s.unfaulted, starts)), s.belongsElsewhere)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.points = points
 	return nil
 }
+
+// belongsElsewhere shares the points out by what they are, and not by their order, since each
+// part lists the calls for itself and background threads vary.
+func (s *sweep) belongsElsewhere(p point) bool {
+	sum := crc32.ChecksumIEEE(fmt.Appendln(nil, p.step, p.node, p.call, p.pattern, p.nth, p.fault))
+	return s.part.Of > 1 && int(values.Mix(uint64(sum))%uint64(s.part.Of)) != s.part.Index-1
+}
+
+// Block takes every case, since the points are already the part's own.
+func (*sweep) Block(taken int64) int64 { return taken }
 
 // Case returns the scenario with no fault, and then each point's case. What the
 // first one shows is thus reported once, and is left out of the others.
@@ -186,7 +203,10 @@ func (s *sweep) Describe(x *reports.Exploration) (command []string) {
 			Step: p.step + 1, Node: p.node, Call: p.call, File: p.pattern, Nth: p.nth, Fault: p.fault, Outcome: cmp.Or(p.outcome, reports.PointUntried),
 		}
 	}
-	x.CountPoints()
+	reasons, warnings := x.Reasons, x.Warnings
+	if x.CountPoints(); s.part.Of > 1 { // only the whole can have too few points
+		x.Reasons, x.Warnings = reasons, warnings
+	}
 	command = []string{"sweep", s.job.Source.Name, "--faults", strings.Join(s.Faults, ",")}
 	if s.First > 1 || s.Last < len(s.steps) {
 		command = append(command, "--steps", fmt.Sprintf("%d..%d", max(1, s.First), s.Last))

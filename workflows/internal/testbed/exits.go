@@ -17,6 +17,8 @@ type exitWatcher struct {
 	cluster.Sandbox
 	logs  string
 	needs nemesis.Needs
+	// partitions is NodeSpec.MayPartition.
+	partitions bool
 
 	mu       sync.Mutex
 	recorder *history.Recorder
@@ -25,7 +27,7 @@ type exitWatcher struct {
 
 func (w *exitWatcher) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
 	spec.Log = filepath.Join(w.logs, spec.Name+".log")
-	spec.Intercept = w.needs[spec.Name]
+	spec.Intercept, spec.MayPartition = w.needs[spec.Name], w.partitions
 	spec.OnCrash = func(status string) {
 		w.update(func() {
 			w.held = append(w.held, history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})
@@ -49,4 +51,12 @@ func (w *exitWatcher) update(change func()) {
 		w.recorder.Mark(exit)
 	}
 	w.held = nil
+}
+
+// failure says how the runtime has lost a node, if it has.
+func (w *exitWatcher) failure(ctx context.Context) error {
+	if fallible, ok := w.Sandbox.(cluster.Fallible); ok {
+		return fallible.Failure(ctx)
+	}
+	return nil
 }

@@ -31,6 +31,9 @@ type Job struct {
 func (j *Job) Configure(ctx context.Context, systems []cluster.System) (err error) {
 	j.prepared = false
 	if j.System, j.Plan, err = j.Scenario.Configure(systems); err == nil {
+		j.Plan, err = j.Want.Adapt(j.System, j.Plan)
+	}
+	if err == nil {
 		j.Script, err = script.Compile(ctx, j.Scenario.Steps, j.System, j.Plan)
 	}
 	return err
@@ -88,4 +91,13 @@ func Unsupported(err error) bool {
 func Mistake(err error) bool {
 	_, ok := errors.AsType[*cluster.InputError](err)
 	return ok
+}
+
+// Luggage returns what another machine needs in order to run a prepared job.
+func (j *Job) Luggage() cluster.Luggage {
+	own := cluster.Luggage{Files: j.Scenario.Files()}
+	if portable, ok := j.Plan.(cluster.Portable); ok && j.prepared {
+		return own.With(portable.Luggage())
+	}
+	return own
 }

@@ -62,7 +62,7 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	if t.Cluster != nil && len(needs) > 0 {
 		needs = needs.Union(t.sandbox.needs)
 	}
-	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil && maps.Equal(t.sandbox.needs, needs) {
+	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil && t.suits(j, needs) {
 		var reused cluster.Cluster
 		var software cluster.Software
 		if reused, software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
@@ -90,6 +90,11 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	return nil
 }
 
+// suits reports whether the nodes were made for all of a job's faults. Only a pod must be made for a partition.
+func (t *Testbed) suits(j *Job, needs nemesis.Needs) bool {
+	return maps.Equal(t.sandbox.needs, needs) && (t.sandbox.partitions || !j.Script.Partitions || !j.Want.Abilities().CopiesFiles)
+}
+
 func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 	began := time.Now()
 	if t.Logs, err = filepath.Abs(t.Logs); err != nil {
@@ -110,12 +115,13 @@ func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 	if err != nil {
 		return err
 	}
-	t.sandbox = &exitWatcher{Sandbox: sandbox, logs: t.Logs, needs: needs}
+	t.sandbox = &exitWatcher{Sandbox: sandbox, logs: t.Logs, needs: needs, partitions: t.job.Script.Partitions}
 	c, err := t.job.Plan.Start(ctx, t.env())
 	if err == nil {
 		t.Cluster, t.Startup = c, time.Since(began)
+		return nil
 	}
-	return err
+	return cmp.Or(t.sandbox.failure(ctx), err)
 }
 
 func (t *Testbed) env() cluster.Env {
@@ -128,6 +134,9 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 	defer t.watchLeaders(ctx)()
 	err := steps(t.stage)
 	err = cmp.Or(err, t.stage.Finish(ctx))
+	if lost := t.sandbox.failure(ctx); lost != nil {
+		return voidError{lost}
+	}
 	if driven, ok := t.Cluster.(cluster.Driven); ok {
 		if misbehaviour := driven.SettleDrivers(ctx); misbehaviour != nil {
 			return voidError{misbehaviour}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"sync"
 
@@ -35,8 +36,10 @@ type Client struct {
 	file *spec.File
 	// Transport reaches only the address that a request names: it has no proxy, and follows no redirect.
 	Transport *http.Transport
-	redis     redisConnections
-	drivers   drivers
+	// site stands for this machine, with no prefix and no secret, until Attach.
+	site    *cluster.Site
+	redis   redisConnections
+	drivers drivers
 }
 
 // Watch tells a client about the run, so that it can tell a driver that hangs from a node that does.
@@ -51,13 +54,20 @@ type Watch struct {
 // New returns a client that has connected to nothing.
 func New(file *spec.File, watch Watch) *Client {
 	c := &Client{file: file, Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true}}
+	c.Attach(&cluster.Site{Dial: new(net.Dialer).DialContext, Redact: func(text string) string { return text }})
 	c.drivers.watch = watch
 	c.drivers.trusted, c.drivers.distrust = context.WithCancelCause(context.Background())
 	return c
 }
 
+// Attach has a client that is not yet in use reach its nodes as the site says.
+func (c *Client) Attach(site *cluster.Site) {
+	c.site, c.redis.site, c.drivers.site, c.Transport.DialContext = site, site, site, site.Dial
+}
+
 // Do performs one operation, and returns soon after ctx ends.
-func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) cluster.Reply {
+func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) (reply cluster.Reply) {
+	defer func() { reply.Error = c.site.Redact(reply.Error) }()
 	verb := c.file.Client.Verbs.Find(string(req.Kind))
 	if req.Kind == history.CAS && req.From == nil && !verb.Driven() {
 		req.Kind, verb = history.Create, c.file.Client.Verbs.Find(string(history.Create))
@@ -77,11 +87,16 @@ func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) cluster.
 // unsentError is a failure before any of a request was sent.
 type unsentError struct{ error }
 
-func (c *Client) send(ctx context.Context, t Target, r spec.Request, with operands) (response, error) {
+func (c *Client) send(ctx context.Context, t Target, r spec.Request, with operands) (got response, err error) {
+	defer func() {
+		if got.failed { // before an excerpt can cut a secret in two
+			got.text = c.site.Redact(got.text)
+		}
+	}()
 	if r.Redis != nil {
 		return c.redis.send(ctx, t.Address(r.Port), r.Redis.Fill(with.get))
 	}
-	return sendHTTP(ctx, c.Transport, t.Address(r.Port), r, with)
+	return c.sendHTTP(ctx, t.Address(r.Port), r, with)
 }
 
 // Close ends the connections and the drivers.

@@ -104,11 +104,11 @@ type errorLog struct {
 }
 
 func (l errorLog) Write(data []byte) (int, error) {
-	n, err := l.to.Write(data)
+	_, err := io.WriteString(l.to, l.driver.site.Redact(string(data)))
 	if errors.Is(err, errFlood) {
 		l.driver.blame(err)
 	}
-	return n, err
+	return len(data), err
 }
 
 // exitError ends the driver's output.
@@ -145,7 +145,7 @@ func (d *driver) read(output *io.PipeReader) {
 			continue
 		}
 		if err := d.take(line); err != nil {
-			d.blame(fmt.Errorf("printed %q, which %w", excerpt(string(line)), err))
+			d.blame(fmt.Errorf("printed %q, which %w", excerpt(d.site.Redact(string(line))), err))
 			return
 		}
 		blank = 0
@@ -281,7 +281,7 @@ func (d *driver) blame(what error) {
 	if lines := LastLines(d.log); lines != "" {
 		reason += ". Its standard error ends: " + lines
 	}
-	d.distrust(errors.New(reason))
+	d.distrust(errors.New(d.site.Redact(reason)))
 }
 
 // end closes the driver's input, reads what it still prints, and kills what is left of it.
@@ -297,7 +297,7 @@ func (d *driver) end() {
 
 // LastLines returns the end of a log, on one line.
 func LastLines(file string) string {
-	const mostBytes, mostLines = 1500, 6
+	const mostBytes, mostLines = 1500, 3
 	f, err := os.Open(file)
 	if err != nil {
 		return ""

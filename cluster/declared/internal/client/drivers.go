@@ -26,6 +26,7 @@ const (
 // node holds up no other. If any of them misbehaves, none of their replies is trusted.
 type drivers struct {
 	watch Watch
+	site  *cluster.Site
 	// trusted ends, with the reason as its cause, at the first misbehaviour.
 	trusted  context.Context
 	distrust context.CancelCauseFunc
@@ -74,7 +75,7 @@ func (c *Client) Greet(ctx context.Context, t Target) {
 	if get == nil || !get.Driven() || !t.Role.Takes(get.Name) {
 		return
 	}
-	req := cluster.Request{Op: history.Op{Node: t.Name, Kind: history.Get, Key: greetingKey}}
+	req := cluster.Request{Op: history.Op{Node: t.Name, Kind: history.Get, Key: c.site.Prefix + greetingKey}}
 	for began := time.Now(); c.drivers.trusted.Err() == nil; {
 		waiting, cancel := c.drivers.watch.Recorder.WithTimeout(ctx, c.file.Timeout+slowStart, errors.New("timed out"))
 		reply := c.drivers.of(t).do(waiting, t.Address(get.Port), req)

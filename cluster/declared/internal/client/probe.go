@@ -33,7 +33,7 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 		got, err = c.send(ctx, t, p.Request, operands{node: t.Values})
 	default:
 		var conn net.Conn
-		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", t.Address(p.Port)); err == nil {
+		if conn, err = c.site.Dial(ctx, "tcp", t.Address(p.Port)); err == nil {
 			conn.Close()
 		}
 	}
@@ -41,6 +41,7 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 		return err
 	}
 	if _, yes := got.meets(p.Condition, true); !yes {
+		got.text = c.site.Redact(got.text)
 		return fmt.Errorf("%w %q", ErrNo, got)
 	}
 	return nil

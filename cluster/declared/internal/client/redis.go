@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,11 +11,14 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/stalemate-dev/stalemate/cluster"
 )
 
 // redisConnections keeps a go-redis client for each connection. A shared pool would
 // go on refusing for a while after a node came back, and could not abandon one command.
 type redisConnections struct {
+	site *cluster.Site
 	mu   sync.Mutex
 	idle map[string][]*redis.Client
 }
@@ -31,6 +35,7 @@ func (r *redisConnections) take(address string) *redis.Client {
 	}
 	silenceRedis()
 	return redis.NewClient(&redis.Options{
+		Dialer: r.site.Dial, Username: r.site.User, Password: cmp.Or(r.site.Password, r.site.Token),
 		Addr: address, Protocol: 2, DisableIdentity: true, PoolSize: 1,
 		MaxRetries: -1, DialerRetries: 1, ReadTimeout: -1, WriteTimeout: -1,
 	})

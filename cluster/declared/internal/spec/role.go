@@ -5,6 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/internal/spell"
 )
 
 // Role says how to launch some nodes.
@@ -23,8 +28,20 @@ type Role struct {
 	After   []Name          `yaml:"after"`
 	Ready   *Probe          `yaml:"ready"`
 	Leader  *Probe          `yaml:"leader"`
+	// StopSignal asks a node to end. With one, nodes are shut down and not killed at the end of a run.
+	StopSignal Signal `yaml:"stop-signal"`
 	// Verbs is nil for a role that takes them all.
 	Verbs []Name `yaml:"verbs"`
+}
+
+// Signal is one that a server may take as a request to end.
+type Signal syscall.Signal
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Signal) UnmarshalText(text []byte) error {
+	name, err := spell.Pick("signal", strings.TrimPrefix(strings.ToUpper(string(text)), "SIG"), "TERM", "INT", "QUIT", "HUP", "USR1", "USR2")
+	*s = Signal(unix.SignalNum("SIG" + name))
+	return err
 }
 
 // Peers is a list of the addresses of a role's nodes.

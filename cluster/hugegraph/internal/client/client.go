@@ -42,6 +42,9 @@ type Client struct {
 	topology *topology.Topology
 	recorder *history.Recorder
 	http     *http.Transport
+	// site is nil unless the cluster is attached. absentAtStart are the sharedProperties that it lacked.
+	site          *cluster.Site
+	absentAtStart []string
 	// grpc has a connection to each PD and Store.
 	grpc   map[*topology.Member]*grpc.ClientConn
 	mirror mirror
@@ -68,10 +71,7 @@ type Client struct {
 // New returns a client, which connects when it is first used. lists are the keys
 // that are known to be appended to, and so read as members from the start.
 func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
-	c := &Client{
-		topology: t, http: newTransport(), makingLabel: semaphore.NewWeighted(1), dropped: map[string]bool{},
-		grpc: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
-	}
+	c := newClient(t)
 	c.Next(recorder, "", lists)
 	for _, m := range slices.Concat(t.Role(topology.PD), t.Role(topology.Store)) {
 		conn, err := pdrpc.Dial(m.At(m.Direct).String(), "proto", time.Minute)
@@ -82,6 +82,13 @@ func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Cli
 		c.grpc[m] = conn
 	}
 	return c, nil
+}
+
+func newClient(t *topology.Topology) *Client {
+	return &Client{
+		topology: t, http: newTransport(), makingLabel: semaphore.NewWeighted(1), dropped: map[string]bool{},
+		grpc: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
+	}
 }
 
 // Close ends the client's connections.

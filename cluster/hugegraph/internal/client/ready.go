@@ -18,6 +18,9 @@ const readyProbe = 5 * time.Second
 func (c *Client) Ready(ctx context.Context, m *topology.Member) error {
 	ctx, cancel := context.WithTimeout(ctx, readyProbe)
 	defer cancel()
+	if c.site != nil {
+		return c.attachedReady(ctx, m)
+	}
 	if m.Role == topology.Server { // its other pages answer even if its graph did not load
 		return c.REST(ctx, m, http.MethodGet, key{}.collection(), nil, nil)
 	}

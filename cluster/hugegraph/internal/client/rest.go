@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -32,11 +33,10 @@ type plainText string
 
 // REST makes one call. The body and the reply are JSON, and either may be nil.
 func (c *Client) REST(ctx context.Context, m *topology.Member, method, path string, body, reply any) error {
-	req, err := newRequest(ctx, method, "http://"+m.At(m.REST).String()+path, body)
+	req, err := c.requestTo(ctx, m, method, path, body)
 	if err != nil {
 		return noEffect(err)
 	}
-	signIn(req.Header, m.Role)
 	res, err := c.http.RoundTrip(req)
 	if err != nil {
 		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
@@ -66,6 +66,21 @@ func (c *Client) REST(ctx context.Context, m *topology.Member, method, path stri
 		}
 	}
 	return nil
+}
+
+// requestTo sends an attached Server its own credentials, and its own graph in place of the default.
+func (c *Client) requestTo(ctx context.Context, m *topology.Member, method, path string, body any) (req *http.Request, err error) {
+	if c.site == nil {
+		if req, err = newRequest(ctx, method, "http://"+m.At(m.REST).String()+path, body); err == nil {
+			signIn(req.Header, m.Role)
+		}
+		return req, err
+	}
+	path = strings.Replace(path, key{}.url("/"), key{graph: c.site.Database}.url("/"), 1)
+	if req, err = newRequest(ctx, method, "http://"+m.Attached+path, body); err == nil {
+		c.site.SignIn(req.Header)
+	}
+	return req, err
 }
 
 func signIn(header http.Header, role string) {

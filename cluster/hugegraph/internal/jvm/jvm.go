@@ -10,6 +10,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -116,6 +117,21 @@ func (l *Launcher) Needs(name string) cluster.NodeSpec {
 	}
 	mounts = slices.Compact(slices.Sorted(slices.Values(append(mounts, n.program.mounts...))))
 	return cluster.NodeSpec{Mounts: mounts, Binaries: binaries}
+}
+
+// Luggage implements cluster.Portable.
+func (l *Launcher) Luggage() (all cluster.Luggage) {
+	all.Files, all.Binaries = l.java.files()
+	for _, n := range slices.Concat(l.nodes, l.upgrades) {
+		all = all.With(cluster.Luggage{Files: []string{n.program.dir, n.program.source}, Binaries: n.program.natives})
+		if release, err := fetch.Dir("hugegraph/" + n.Source.Release); err == nil && n.Source.Build == "" {
+			all.Files = append(all.Files, release)
+		}
+		if n.archive != nil && n.archive.made {
+			all.Files = append(all.Files, n.archive.dir)
+		}
+	}
+	return all
 }
 
 var (

@@ -31,6 +31,8 @@ type program struct {
 	main      string
 	classPath []string
 	mounts    []string
+	// source is what finding the program again takes: its jar, or a Server's folder of jars.
+	source string
 	// natives is the RocksDB library, for roles that load it.
 	natives []string
 }
@@ -40,10 +42,10 @@ func newProgram(ctx context.Context, root, role string, progress cluster.Progres
 	if err != nil {
 		return nil, &cluster.InputError{Err: err}
 	}
-	p := &program{role: role, release: release}
+	p := &program{role: role, release: release, source: jar}
 	inputs, fill := []string{jar}, func(dir string) error { return unpack(jar, dir) }
 	if role == topology.Server {
-		inputs, fill = serverJars(filepath.Dir(jar)), writeServerJar
+		inputs, fill, p.source = serverJars(filepath.Dir(jar)), writeServerJar, filepath.Dir(jar)
 	}
 	stamp, err := fingerprint(inputs...)
 	if err != nil {

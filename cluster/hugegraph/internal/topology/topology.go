@@ -41,6 +41,8 @@ type Member struct {
 	// REST and Direct serve the harness's clients, Direct with the same gRPC
 	// services as GRPC, which serves the other nodes.
 	REST, Direct, GRPC, Gremlin uint16
+	// Attached is the HOST:PORT of REST on a node that somebody else started, which has none of the other ports.
+	Attached string
 	// Raft is the address by which its raft group knows it.
 	Raft netip.AddrPort
 }

@@ -1,0 +1,193 @@
+// Package attach runs scenarios on a cluster that somebody else started, which a file describes.
+// docs/attach.md is the manual of such files.
+//
+// Load returns a runtime that starts nothing. It adapts each plan, so that the system only
+// connects and works under a key prefix. Its nodes take only the faults that the file lists, and
+// a guard process undoes those if the harness dies.
+package attach
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
+	"github.com/stalemate-dev/stalemate/internal/textfile"
+)
+
+const (
+	maxFileSize = 1 << 20
+	// keyPrefix begins every run's own prefix. HugeGraph's client reserves "stalemate_" for itself.
+	keyPrefix = "stalemate0"
+)
+
+// Load reads a file. It reaches nothing, and each mistake has its line.
+func Load(path string) (cluster.Attached, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	r, err := newRuntime(source{path, dir, text})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// runtime serves one run at a time.
+type runtime struct {
+	*file
+	source source
+	// site is what all runs share.
+	site cluster.Site
+	tls  *tls.Config
+	// pods is nil unless the file has them.
+	pods *pods
+	open atomic.Pointer[sandbox]
+
+	mu      sync.Mutex
+	planned []strike
+}
+
+func newRuntime(from source) (r *runtime, err error) {
+	r = &runtime{source: from}
+	if r.file, err = parse(from.Name, from.Dir, from.Text); err != nil {
+		return nil, err
+	}
+	r.site = cluster.Site{Nodes: r.endpoints, Database: r.Graph, Dial: r.dial}
+	if r.tls, err = r.tlsConfig(); err != nil {
+		return nil, err
+	}
+	if p := r.Pods; p != nil {
+		r.pods = &pods{selector: p.Selector}
+		if r.pods.client, err = kube.Load(r.path(p.Kubeconfig), p.Context, p.Namespace); err != nil {
+			return nil, p.At.Wrap(err)
+		}
+	}
+	return r, r.Credentials.fill(&r.site)
+}
+
+func (*runtime) Name() string { return "attach" }
+
+func (r *runtime) File() string { return r.source.Name }
+
+func (*runtime) Abilities() cluster.Abilities { return cluster.Abilities{} }
+
+func (*runtime) Available(context.Context) error { return nil }
+
+// Clean has nothing to do: guards undo the faults of dead runs.
+func (*runtime) Clean(context.Context) ([]string, error) { return nil, nil }
+
+func (r *runtime) Open(context.Context, *cluster.Workspace) (cluster.Sandbox, error) {
+	s := &sandbox{runtime: r}
+	r.open.Store(s)
+	return s, nil
+}
+
+// dial takes a pod's name for the address that the pod has now.
+func (r *runtime) dial(ctx context.Context, network, address string) (conn net.Conn, err error) {
+	defer func() {
+		if failed, ok := errors.AsType[*net.OpError](err); err != nil && (!ok || failed.Op != "dial") {
+			err = &net.OpError{Op: "dial", Net: network, Err: err}
+		}
+	}()
+	host, port, _ := net.SplitHostPort(address)
+	i := slices.IndexFunc(r.endpoints, func(e cluster.Endpoint) bool { return e.Host == host })
+	if i < 0 {
+		return nil, fmt.Errorf("%s does not list %s", r.source.Name, host)
+	} else if n := r.Nodes[r.endpoints[i].Name]; strings.HasPrefix(n.Address, ":") {
+		pod, err := r.pods.running(ctx, n.Pod)
+		if err != nil {
+			return nil, err
+		}
+		address = net.JoinHostPort(pod.Status.PodIP, port)
+	}
+	if r.tls == nil {
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	config := r.tls.Clone()
+	if config.ServerName == "" {
+		config.ServerName = host
+	}
+	return (&tls.Dialer{Config: config}).DialContext(ctx, network, address)
+}
+
+// fault is one way to strike one node.
+type fault interface {
+	describe() string
+	inject(ctx context.Context) (proof string, err error)
+	// undo may be called though the fault is not in force.
+	undo(ctx context.Context) (proof string, err error)
+}
+
+// faultOn returns nil for a fault that the file does not list.
+func (r *runtime) faultOn(s strike) fault {
+	n := r.Nodes[s.Node]
+	switch {
+	case r.Faults[s.Fault] != nil:
+		return commandFault{r.Faults[s.Fault], r.dir, strings.NewReplacer("{node}", s.Node, "{host}", n.host, "{pod}", n.Pod)}
+	case n.Pod == "" || !slices.Contains(r.Pods.Faults, s.Fault):
+		return nil
+	case s.Fault == kill:
+		return podKill{r.pods, n.Pod}
+	}
+	return podPause{r.pods, n.Pod}
+}
+
+func (r *runtime) notListed(s strike) error {
+	return fmt.Errorf("%s does not list the fault %s for %s", r.source.Name, s.Fault, s.Node)
+}
+
+func (r *runtime) plan(s strike) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.planned, s) {
+		r.planned = append(r.planned, s)
+	}
+}
+
+// Describe asks Kubernetes for the pods, and reaches nothing else.
+func (r *runtime) Describe(ctx context.Context) (lines []string, err error) {
+	for _, e := range r.endpoints {
+		var addresses []string
+		for _, port := range slices.Compact(slices.Sorted(maps.Values(e.Ports))) {
+			addresses = append(addresses, net.JoinHostPort(e.Host, strconv.Itoa(int(port))))
+		}
+		line := fmt.Sprintf("%s: connects to %s", e.Name, strings.Join(addresses, ", "))
+		if r.tls != nil {
+			line += ", with TLS"
+		}
+		if name := r.Nodes[e.Name].Pod; name != "" {
+			pod, err := r.pods.running(ctx, name)
+			if err != nil {
+				return nil, r.Nodes[e.Name].At.Wrap(err)
+			}
+			line += fmt.Sprintf(" (pod %s/%s, at %s)", pod.Namespace, name, pod.Status.PodIP)
+		}
+		lines = append(lines, line)
+	}
+	lines = append(lines, "keys: each run writes, reads and then removes only those that begin with "+keyPrefix+" and ten random letters")
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, s := range r.planned {
+		lines = append(lines, fmt.Sprintf("%s %s: %s", s.Fault, s.Node, r.faultOn(s).describe()))
+	}
+	if r.planned == nil {
+		lines = append(lines, "faults: none")
+	}
+	return lines, nil
+}

@@ -1,0 +1,112 @@
+package hugegraph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/history"
+)
+
+// attachedPlan only connects, and only to Servers. Other nodes can still be struck by faults.
+type attachedPlan struct {
+	site  *cluster.Site
+	nodes []history.Node
+	lists []string
+}
+
+// Attach implements cluster.Attachable.
+func (*plan) Attach(site *cluster.Site) (cluster.Plan, error) {
+	p, servers := &attachedPlan{site: site}, 0
+	for _, e := range site.Nodes {
+		if p.nodes = append(p.nodes, e.Node); e.Role == topology.Server {
+			servers++
+		} else if e.Role != topology.PD && e.Role != topology.Store {
+			return nil, fmt.Errorf("%s has no role of HugeGraph's; those are server, pd and store", e.Name)
+		}
+	}
+	if servers == 0 {
+		return nil, errors.New("list at least one Server, as server-0")
+	}
+	return p, client.CheckSite(site)
+}
+
+func (p *attachedPlan) Layout() cluster.Layout {
+	return cluster.Layout{Nodes: p.nodes, Links: topology.Links, Timeout: operationTimeout}
+}
+
+func (p *attachedPlan) Admit(req cluster.Request) error {
+	if req.Kind == history.Append {
+		p.lists = append(p.lists, req.Key)
+	}
+	return client.AdmitAttached(req, (&plan{nodes: p.nodes}).role(req.Node))
+}
+
+func (*attachedPlan) Prepare(context.Context, cluster.Want) (cluster.Software, error) {
+	return cluster.Software{}, nil
+}
+
+func (p *attachedPlan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
+	a := &attached{site: p.site, topology: new(topology.Topology)}
+	for _, e := range p.site.Nodes {
+		node, err := env.Sandbox.Add(ctx, cluster.NodeSpec{Name: e.Name})
+		if err != nil {
+			return nil, err
+		}
+		address := net.JoinHostPort(e.Host, strconv.Itoa(int(e.Ports[""])))
+		a.topology.Members = append(a.topology.Members, &topology.Member{Node: node, Role: e.Role, Attached: address})
+	}
+	a.client = client.Attach(a.topology, env.Recorder, p.lists, p.site)
+	for _, m := range a.topology.Role(topology.Server) {
+		if err := a.client.Ready(ctx, m); err != nil {
+			a.client.Close()
+			return nil, errors.New(p.site.Redact(fmt.Sprintf("%s does not serve: %v", m.Name(), err)))
+		}
+	}
+	if err := a.client.NoteSharedProperties(ctx); err != nil {
+		a.client.Close()
+		return nil, errors.New(p.site.Redact(err.Error()))
+	}
+	return a, nil
+}
+
+// attached is a cluster whose keys all get the site's prefix.
+type attached struct {
+	site     *cluster.Site
+	topology *topology.Topology
+	client   *client.Client
+}
+
+func (a *attached) Node(name string) cluster.Node { return a.topology.Member(name).Node }
+
+func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+	reply := a.client.DoTagged(ctx, a.site.Prefix, req)
+	reply.Error = a.site.Redact(reply.Error)
+	return reply
+}
+
+// Annotate implements cluster.Annotator.
+func (*attached) Annotate(op *history.Op, params cluster.Params) { client.Annotate(op, params) }
+
+func (a *attached) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
+	ctx, cancel := context.WithTimeout(ctx, req.Params.Duration("timeout", restartTimeout))
+	defer cancel()
+	if err := a.client.AwaitReady(ctx, a.topology.Member(req.Node)); err != nil {
+		return client.Failure(errors.New(a.site.Redact(err.Error())), false)
+	}
+	return cluster.Reply{Outcome: history.OK}
+}
+
+func (a *attached) Close(ctx context.Context) error {
+	defer a.client.Close()
+	_ = a.site.Restore(ctx) // the sandbox tries again, and reports it
+	if err := a.client.RemoveAll(ctx); err != nil {
+		return fmt.Errorf("some names with %s in them could not be removed: %s", a.site.Prefix, a.site.Redact(err.Error()))
+	}
+	return nil
+}
