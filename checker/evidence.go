@@ -78,7 +78,7 @@ func (c *run) requireEvidence() {
 
 // requireReadAfterPowerCut keeps a run from holding if it never looked at what its last power cut left.
 func (c *run) requireReadAfterPowerCut() {
-	cut, read := int64(history.NoTime), int64(math.MinInt64)
+	cut, read := history.NoTime, int64(math.MinInt64)
 	for i, v := range c.verbs {
 		switch r := c.h.Row(i); {
 		case r.Outcome() != history.OK:

@@ -68,3 +68,14 @@ func TestMachineTrouble(t *testing.T) {
 		}
 	}
 }
+
+func TestAPowerCutNeedsAReadAfterIt(t *testing.T) {
+	const before = `{"node":"n","op":"put","key":"k","value":"1","call":1,"return":2,"outcome":"ok"}
+{"node":"n","op":"power-cut","fault":true,"call":5,"return":6,"outcome":"ok"}
+{"node":"n","op":"get","key":"k","value":"1","outcome":"ok",`
+	for read, want := range map[string]Verdict{`"call":3,"return":4}`: Inconclusive, `"call":7,"return":8}`: Held} {
+		if r := Check(t.Context(), mustRead(t, before+read), Options{Checks: mustParse(t, "linearizable")}); r.Verdict != want {
+			t.Errorf("with %s: got %s, want %s: %v", read, r.Verdict, want, r.Reasons)
+		}
+	}
+}

@@ -67,12 +67,9 @@ func argsWithout(c *cli.Context, dropped []string, added ...string) []string {
 		if !c.IsSet(name) || slices.Contains(dropped, name) || slices.Contains([]string{"kubeconfig", "context", "namespace", "workers"}, name) {
 			continue
 		}
-		values := []string{fmt.Sprint(c.Value(name))}
-		switch flag.(type) {
-		case *cli.StringSliceFlag:
+		values := []string{c.String(name)}
+		if _, repeats := flag.(*cli.StringSliceFlag); repeats {
 			values = c.StringSlice(name)
-		case *cli.GenericFlag:
-			values[0] = c.Duration(name).String()
 		}
 		for _, value := range values {
 			args = append(args, "--"+name+"="+value)

@@ -50,7 +50,7 @@ func spread[Result any](a *app, c *cli.Context, remote cluster.Remote, needs clu
 		seed = []string{fmt.Sprint("--seed=", rand.Int64N(1_000_000_000))}
 	}
 	var mu sync.Mutex
-	workers, unread := make([]cluster.Worker, n), make([]error, n)
+	workers, unread, exits := make([]cluster.Worker, n), make([]error, n), make([]int, n)
 	for i := range workers {
 		out := filepath.Join(dir, fmt.Sprint("worker-", i+1))
 		added := append([]string{"--json", "--out=" + out, fmt.Sprintf("--%s=%d/%d", share, i+1, n)}, seed...)
@@ -58,7 +58,9 @@ func spread[Result any](a *app, c *cli.Context, remote cluster.Remote, needs clu
 			Args: argsWithout(c, []string{"json", "out", "baseline", "fail-on-regression"}, added...), Out: out,
 			Stdout: &lineWriter{mu: &mu, each: func(line []byte) {
 				var result Result
-				if unread[i] = cmp.Or(unread[i], json.Unmarshal(line, &result)); unread[i] == nil {
+				var own struct{ Exit int }
+				if unread[i] = cmp.Or(unread[i], json.Unmarshal(line, &result), json.Unmarshal(line, &own)); unread[i] == nil {
+					exits[i] = reports.Worse(exits[i], own.Exit)
 					each(result)
 				}
 			}},
@@ -72,8 +74,8 @@ func spread[Result any](a *app, c *cli.Context, remote cluster.Remote, needs clu
 	}
 	ends, err := a.dispatch(c, remote, needs, workers, "suite")
 	for i, end := range ends {
-		if end.Lost == nil && !slices.Contains([]int{reports.ExitOK, reports.ExitViolated, reports.ExitInconclusive}, end.Status) {
-			end.Lost = fmt.Errorf("it exited with status %d", end.Status)
+		if end.Lost == nil && end.Status != exits[i] {
+			end.Lost = fmt.Errorf("it exited with status %d, which its results do not explain", end.Status)
 		}
 		if why := cmp.Or(end.Lost, unread[i]); why != nil {
 			missing = append(missing, fmt.Sprintf("The share of worker %d of %d is missing: %v.", i+1, n, why))

@@ -121,15 +121,15 @@ func worthATable(sides []side, few bool) bool {
 // sideContrasts lists all that differs among some sides.
 func sideContrasts(sides []side) (list []contrast) {
 	runs := mapped(sides, side.first)
-	add := func(name string, bare bool, value func(Run) string) {
-		list = addContrast(list, contrast{Name: name, Values: mapped(runs, value), bare: bare})
+	add := func(name string, value func(Run) string) {
+		list = addContrast(list, contrast{Name: name, Values: mapped(runs, value), bare: true})
 	}
-	add("software", true, func(r Run) string { return cutStart(cmp.Or(r.Release, r.Build), 40) })
-	add("runtime", true, func(r Run) string { return r.Runtime })
+	add("software", func(r Run) string { return cutStart(cmp.Or(r.Release, r.Build), 40) })
+	add("runtime", func(r Run) string { return r.Runtime })
 	list = append(list, configurationContrasts(runs)...)
-	add("machine", true, func(r Run) string { return r.Machine })
+	add("machine", func(r Run) string { return r.Machine })
 	if list == nil {
-		add("scenario", true, func(r Run) string { return r.Scenario })
+		add("scenario", func(r Run) string { return r.Scenario })
 	}
 	return list
 }

@@ -38,7 +38,7 @@ func (r *Runner) Examine(ctx context.Context, nameOrFile string) ([]cluster.Diag
 	if err := j.Prepare(ctx); testbed.Mistake(err) {
 		return nil, err
 	} else if err != nil {
-		return []cluster.Diagnosis{{Subject: "software", Detail: err.Error()}}, nil
+		return []cluster.Diagnosis{{Subject: "software", Detail: err.Error()}}, nil //nolint:nilerr // it is the diagnosis
 	}
 	return examine(ctx, runner, j)
 }

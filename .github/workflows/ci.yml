@@ -33,7 +33,13 @@ jobs:
           restore-keys: ci-releases-
       # One test hides a node's files from the harness in a user namespace.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - uses: helm/kind-action@v1
+        with:
+          config: .github/kind.yaml
+          kubeconfig: ${{ runner.temp }}/kind.kubeconfig
       - run: .ci/run
+        env:
+          STALEMATE_TEST_KUBECONFIG: ${{ runner.temp }}/kind.kubeconfig
       - run: go run ./cmd/stalemate run --suite smoke --out smoke
       - uses: actions/upload-artifact@v4
         if: always()

@@ -24,6 +24,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/docker/internal/hideproc"
 	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
 )
 
@@ -31,6 +32,8 @@ const (
 	engineTimeout = time.Minute
 	probeTimeout  = 5 * time.Second
 )
+
+func init() { hideproc.Undo() }
 
 // New returns the runtime. With no image, one is assembled from this machine's
 // own libraries, so nothing is pulled.

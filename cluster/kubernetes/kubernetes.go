@@ -47,7 +47,7 @@ const (
 // New returns the runtime, at the location that kubectl would use. The image needs only sh,
 // tar, cat, mkdir, chmod, sleep and the C++ runtime.
 func New(image string) cluster.Remote {
-	return (&runtime{image: cmp.Or(image, defaultImage)}).At(cluster.Location{})
+	return newRuntime(cmp.Or(image, defaultImage), cluster.Location{})
 }
 
 type runtime struct {
@@ -59,8 +59,10 @@ type runtime struct {
 	mayPartition func() error
 }
 
-func (old *runtime) At(location cluster.Location) cluster.Remote {
-	r := &runtime{image: old.image, location: location}
+func (r *runtime) At(location cluster.Location) cluster.Remote { return newRuntime(r.image, location) }
+
+func newRuntime(image string, location cluster.Location) *runtime {
+	r := &runtime{image: image, location: location}
 	r.connect = sync.OnceValues(r.newClient)
 	r.mayPartition = sync.OnceValue(func() error {
 		c, err := r.connect()

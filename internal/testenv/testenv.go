@@ -2,9 +2,14 @@
 package testenv
 
 import (
+	"cmp"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -42,3 +47,40 @@ func (Quiet) Note(string) {}
 
 // Status does nothing.
 func (Quiet) Status(string) {}
+
+// Kubernetes returns the cluster that tests may use, and a base image that it has. It is never
+// the user's current context.
+func Kubernetes(t testing.TB) (kubeconfig, image string) {
+	t.Helper()
+	if kubeconfig = os.Getenv("STALEMATE_TEST_KUBECONFIG"); kubeconfig == "" {
+		Need(t, errors.New("STALEMATE_TEST_KUBECONFIG names no cluster; .ci/kubernetes makes one"))
+	}
+	_, err := exec.LookPath("kubectl")
+	Need(t, err)
+	return kubeconfig, cmp.Or(os.Getenv("STALEMATE_TEST_IMAGE"), "debian:stable-slim")
+}
+
+// Kubectl runs kubectl on the tests' cluster, with some input, and returns its output.
+func Kubectl(t testing.TB, input string, args ...string) string {
+	t.Helper()
+	kubeconfig, _ := Kubernetes(t)
+	cmd := exec.Command("kubectl", append([]string{"--kubeconfig", kubeconfig}, args...)...)
+	var stderr strings.Builder
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("kubectl %v: %v: %s", args, err, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Namespace makes an empty one that enforces a standard of pod security, and removes it after the test.
+func Namespace(t testing.TB, standard string) string {
+	t.Helper()
+	name := "stalemate-test-" + strings.ToLower(rand.Text()[:8])
+	Kubectl(t, "", "create", "namespace", name)
+	t.Cleanup(func() { Kubectl(t, "", "delete", "namespace", name, "--wait=false") })
+	Kubectl(t, "", "label", "namespace", name, "pod-security.kubernetes.io/enforce="+standard)
+	Kubectl(t, "", "wait", "--namespace", name, "--for=create", "serviceaccount/default")
+	return name
+}

@@ -11,7 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
-// FilesFolder, beside a stored scenario, has copies of the files that it reads.
+// FilesFolder is beside a stored scenario, and has copies of the files that it reads.
 const FilesFolder = "files"
 
 // Past these limits a result has only a digest of the rest.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/internal/spell"
-	"github.com/stalemate-dev/stalemate/internal/values"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
@@ -143,11 +141,12 @@ func (s *sweep) Start(ctx context.Context, runner *cases.Runner) (err error) {
 	return nil
 }
 
-// belongsElsewhere shares the points out by what they are, and not by their order, since each
-// part lists the calls for itself and background threads vary.
+// belongsElsewhere gives one part all the points of a fault at a step. Each part lists the calls
+// for itself, and background threads vary, so any finer split would let points fall between them.
 func (s *sweep) belongsElsewhere(p point) bool {
-	sum := crc32.ChecksumIEEE(fmt.Appendln(nil, p.step, p.node, p.call, p.pattern, p.nth, p.fault))
-	return s.part.Of > 1 && int(values.Mix(uint64(sum))%uint64(s.part.Of)) != s.part.Index-1
+	faults := []string{fail, hold, holdAndKill, powerCut}
+	turn := p.step + slices.Index(faults, p.fault)*len(s.steps)
+	return s.part.Of > 1 && turn%s.part.Of != s.part.Index-1
 }
 
 // Block takes every case, since the points are already the part's own.

@@ -97,7 +97,8 @@ func (c *Client) Waiting() bool { return slices.ContainsFunc(c.drivers.all(), (*
 func (c *Client) Settle(ctx context.Context) error {
 	patient, cancel := c.drivers.watch.Recorder.WithTimeout(ctx, patience, errHangs)
 	defer cancel()
-	for c.Waiting() && c.drivers.trusted.Err() == nil && pace.Sleep(patient, 2*time.Millisecond) == nil {
+	for c.Waiting() && c.drivers.trusted.Err() == nil && patient.Err() == nil {
+		_ = pace.Sleep(patient, 2*time.Millisecond)
 	}
 	var ending sync.WaitGroup
 	for _, d := range c.drivers.all() {

@@ -89,7 +89,7 @@ func (c *Client) check(f *File) error {
 			return v.At.Errorf(`no role has %s among its "verbs:"`, v.Name)
 		}
 		for _, r := range takers {
-			err := v.Request.check(v.At, f, r, operands[history.Kind(v.Name)])
+			err := v.check(v.At, f, r, operands[history.Kind(v.Name)])
 			if err == nil && v.Driven() {
 				err = check(r.outside(f), slices.Concat(c.Driver, c.Env.all())...)
 			}

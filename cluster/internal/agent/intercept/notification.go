@@ -3,6 +3,7 @@ package intercept
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,7 +59,13 @@ func (n *notification) memory(address uint64, length int) []byte {
 	}
 	buffer := make([]byte, length)
 	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(length)}}
-	got, _ := unix.ProcessVMReadv(int(n.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: length}}, 0)
+	got, err := unix.ProcessVMReadv(int(n.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: length}}, 0)
+	if errors.Is(err, unix.EPERM) { // a pod's default seccomp profile may forbid that call, and not this slower way
+		if file, err := os.Open(n.proc("mem")); err == nil {
+			got, _ = file.ReadAt(buffer, int64(address))
+			file.Close()
+		}
+	}
 	return buffer[:max(got, 0)]
 }
 

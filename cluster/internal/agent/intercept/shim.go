@@ -101,8 +101,8 @@ const probeProgram reexec.Program = "__intercept-probe"
 
 func init() {
 	probeProgram.Serve(func(args []string) error {
-		_, err := os.Stat(args[0])
-		return err
+		_, _ = os.Stat(args[0])
+		return nil
 	})
 }
 
@@ -113,12 +113,14 @@ var Probe = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	probe, err := probeProgram.Command(self)
+	// No file has this name, so only a path that was read from the child's memory can match it.
+	const name = ".stalemate-probe"
+	probe, err := probeProgram.Command(filepath.Join(filepath.Dir(self), name))
 	if err != nil {
 		return err
 	}
 	s := New(filepath.Dir(self), cluster.Interception{Calls: stats})
-	id, err := s.Arm(context.Background(), cluster.CallRule{Calls: stats, Pattern: "*"})
+	id, err := s.Arm(context.Background(), cluster.CallRule{Calls: stats, Pattern: name})
 	if err != nil {
 		return err
 	}
