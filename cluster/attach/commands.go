@@ -57,7 +57,7 @@ func (c commandFault) run(ctx context.Context, command []string) error {
 
 func (c commandFault) inject(ctx context.Context) (proof string, err error) {
 	if c.run(ctx, c.Prove) == nil {
-		return "", fmt.Errorf(`"prove:" passes before the fault, so it proves nothing: %s`, shellquote.Join(c.words(c.Prove)...))
+		return "", untouchedError{fmt.Errorf(`"prove:" passes before the fault, so it proves nothing: %s`, shellquote.Join(c.words(c.Prove)...))}
 	}
 	if err := c.run(ctx, c.Inject); err != nil {
 		return "", err

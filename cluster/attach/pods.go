@@ -58,9 +58,9 @@ func (k podKill) describe() string {
 func (k podKill) inject(ctx context.Context) (proof string, err error) {
 	pod, err := k.running(ctx, k.name)
 	if err != nil {
-		return "", err
+		return "", untouchedError{err}
 	} else if len(pod.OwnerReferences) == 0 {
-		return "", fmt.Errorf("pod %s has no controller, so nothing would bring it back", k.name)
+		return "", untouchedError{fmt.Errorf("pod %s has no controller, so nothing would bring it back", k.name)}
 	} else if err := k.client.Delete(ctx, kube.Pods, k.name); err != nil {
 		return "", err
 	}
@@ -102,7 +102,7 @@ func (p podPause) undo(ctx context.Context) (proof string, err error) { return p
 func (p podPause) signal(ctx context.Context, signal string) (proof string, err error) {
 	pod, err := p.running(ctx, p.name)
 	if err != nil {
-		return "", err
+		return "", untouchedError{err}
 	}
 	var hopeless error
 	err = until(ctx, func() error {

@@ -21,6 +21,9 @@ const (
 
 var errNotOurs = errors.New("this node was started by somebody else")
 
+// untouchedError is the failure of a fault that has changed nothing.
+type untouchedError struct{ error }
+
 // sandbox holds the faults in force.
 type sandbox struct {
 	*runtime
@@ -114,6 +117,9 @@ func (n *node) Inject(ctx context.Context, fault string) (proof string, err erro
 		return "", fmt.Errorf("nothing would undo it: %w", err)
 	}
 	proof, err = how.inject(ctx)
+	if _, untouched := errors.AsType[untouchedError](err); untouched { // whatever state the node is in is not ours to undo
+		err = errors.Join(err, n.sandbox.note(which, false))
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if err == nil && fault == kill && n.process.Running() {

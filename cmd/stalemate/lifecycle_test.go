@@ -14,6 +14,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/process"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
 )
@@ -125,6 +126,9 @@ func stalemate(t *testing.T, args ...string) string {
 func TestNothingOutlivesARun(t *testing.T) {
 	needMaven(t)
 	for _, r := range runtimes("") {
+		if _, remote := r.(cluster.Remote); remote { // it would reach the user's own cluster
+			continue
+		}
 		t.Run(r.Name(), func(t *testing.T) {
 			testenv.Need(t, r.Available(t.Context()))
 			// Longer than a socket's address can be.

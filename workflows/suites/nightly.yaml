@@ -2,13 +2,13 @@ about: Every scenario, on a spread of releases.
 releases:
   rocksdb: [8.11.4, 10.4.2, 11.8.1]
   hugegraph: [1.5.0, reference]
-  etcd: [3.4.16]
 startup:
   hugegraph: 30s
   hugegraph=reference: 3s
 entries:
   - run: "*"
-    except: rocksdb/bench-*
+    except: [rocksdb/bench-*, etcd/lost-put]
+  - {run: etcd/lost-put, release: 3.4.16}
   - run: [rocksdb/shared-wal, rocksdb/two-phase-commit]
     sweep: [power-cut]
   - run: rocksdb/power-cut-lost-table

@@ -9,6 +9,10 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 )
 
+// noProcesses hides /proc from gopsutil. On import, testcontainers has it read
+// every process of the machine, which is a third of a program's start.
+const noProcesses = "HOST_PROC=/dev/null"
+
 // Program is the first argument that makes the binary run as another program.
 type Program string
 
@@ -28,5 +32,5 @@ func (p Program) Serve(main func(args []string) error) {
 // Command starts the program. A node must list its Path under Mounts and Binaries.
 func (p Program) Command(args ...string) (cluster.Command, error) {
 	self, err := os.Executable()
-	return cluster.Command{Path: self, Args: append([]string{string(p)}, args...)}, err
+	return cluster.Command{Path: self, Args: append([]string{string(p)}, args...), Env: []string{noProcesses}}, err
 }

@@ -71,9 +71,13 @@ func (r *Runner) list(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 			if err != nil {
 				return nil, variant.Blame(err)
 			}
-			j.operand = i + 1
-			parsed = append(parsed, j)
+			if j.operand = i + 1; !r.lacksSystemOf(j) {
+				parsed = append(parsed, j)
+			}
 		}
+	}
+	if len(parsed) == 0 && len(sources) > 0 {
+		return nil, errors.New("this program has the system of none of these scenarios")
 	}
 	if jobs, err = r.OnEachRelease(parsed); err != nil {
 		return nil, err
@@ -84,6 +88,14 @@ func (r *Runner) list(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 		}
 	}
 	return jobs, nil
+}
+
+// lacksSystemOf reports whether a pattern or a suite has matched a named scenario of a system
+// that the program does not list. So a new system in the catalog breaks no such program.
+func (r *Runner) lacksSystemOf(j *Job) bool {
+	system, _, _ := strings.Cut(j.Source.Name, "/")
+	return j.Source.Optional && j.Source.Dir == "" && system == j.Scenario.System &&
+		!slices.ContainsFunc(r.Systems, func(s cluster.System) bool { return strings.EqualFold(s.Name(), system) })
 }
 
 // variants reads --vary, and refuses the flags that would undo it.

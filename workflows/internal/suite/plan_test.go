@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/declared"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
 	"github.com/stalemate-dev/stalemate/cluster/process"
@@ -100,5 +101,15 @@ func TestShardsShareTheSlowRelease(t *testing.T) {
 	}
 	if 2*min(slow[0], slow[1]) < max(slow[0], slow[1]) {
 		t.Errorf("the shards start %v JVM clusters", slow)
+	}
+}
+
+func TestTheNightlyTakesUpASystemThatTheProgramHas(t *testing.T) {
+	r := &Runner{Systems: []cluster.System{declared.Etcd(), declared.Redis()}, Runtime: process.New(), Catalog: builtin}
+	sources, _ := builtin.Suite("nightly")
+	jobs, err := r.list(t.Context(), sources)
+	ofOthers := func(j *Job) bool { return j.Scenario.System != "etcd" && j.Scenario.System != "redis" }
+	if err != nil || len(jobs) < 2 || slices.ContainsFunc(jobs, ofOthers) {
+		t.Errorf("got %d jobs, and %v", len(jobs), err)
 	}
 }

@@ -35,10 +35,11 @@ func inTurn[T any](round int, sides ...T) []T {
 	return sides
 }
 
-// bySource groups the jobs that are one scenario's releases and variants.
+// bySource groups the jobs that are one scenario's variants. Without --vary each job is alone, so
+// that a release's repeats come in a row.
 func bySource(jobs []*Job) (groups [][]*Job) {
 	for i, j := range jobs {
-		if i == 0 || j.operand == 0 || j.operand != jobs[i-1].operand {
+		if i == 0 || j.Variant.Number == 0 || j.operand != jobs[i-1].operand {
 			groups = append(groups, nil)
 		}
 		groups[len(groups)-1] = append(groups[len(groups)-1], j)

@@ -3,19 +3,25 @@
 // first, since its path sorts before that of testcontainers.
 package hideproc
 
-import "os"
+import (
+	"os"
+	"strings"
+)
 
-const variable, nowhere = "HOST_PROC", "/dev/null"
+const variable = "HOST_PROC"
 
+var hidden bool
+
+// A program of package reexec runs before Undo could be called, so it is left alone.
 func init() {
-	if os.Getenv(variable) == "" {
-		_ = os.Setenv(variable, nowhere)
+	if os.Getenv(variable) == "" && (len(os.Args) < 2 || !strings.HasPrefix(os.Args[1], "__")) {
+		hidden = os.Setenv(variable, "/dev/null") == nil
 	}
 }
 
 // Undo is for a package that imports testcontainers to call as it initializes.
 func Undo() {
-	if os.Getenv(variable) == nowhere {
+	if hidden {
 		_ = os.Unsetenv(variable)
 	}
 }
