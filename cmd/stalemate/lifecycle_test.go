@@ -123,12 +123,15 @@ func stalemate(t *testing.T, args ...string) string {
 	return string(out)
 }
 
+// isRemote picks out the runtimes that would reach the user's own cluster.
+func isRemote(r cluster.Runtime) bool {
+	_, remote := r.(cluster.Remote)
+	return remote
+}
+
 func TestNothingOutlivesARun(t *testing.T) {
 	needMaven(t)
-	for _, r := range runtimes("") {
-		if _, remote := r.(cluster.Remote); remote { // it would reach the user's own cluster
-			continue
-		}
+	for _, r := range slices.DeleteFunc(runtimes(""), isRemote) {
 		t.Run(r.Name(), func(t *testing.T) {
 			testenv.Need(t, r.Available(t.Context()))
 			// Longer than a socket's address can be.
