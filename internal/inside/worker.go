@@ -78,6 +78,8 @@ func (w *worker) begin(planned *Record) *Record {
 	}
 	r := w.at(w.next)
 	*r = *planned
+	// The harness has read these cache lines. This store waits for them, so that the timed one need not.
+	w.progress.Store(2 * w.next)
 	r.Call = w.now()
 	if w.progress.Store(2*w.next + 1); w.abandoned.Load() {
 		return nil

@@ -55,6 +55,8 @@ func BenchmarkBesideDBBench(b *testing.B) {
 			for unit, figure := range map[string]float64{
 				"ns/op": 0, "db_bench/s": median(theirs.rates), "ours/s": median(ours.rates), "rate-ratio": median(ours.rates) / median(theirs.rates),
 				"db_bench-p50-µs": median(theirs.p50s), "ours-p50-µs": median(ours.p50s), "p50-ratio": median(ours.p50s) / median(theirs.p50s),
+				// db_bench counts whole microseconds, so below two only its mean says how long a call took.
+				"p50-to-mean": median(ours.p50s) * median(theirs.rates) / 1e6,
 			} {
 				b.ReportMetric(figure, unit)
 			}
@@ -73,9 +75,10 @@ func dbBenchLibrary(b *testing.B) string {
 	return string(library)
 }
 
-// dbBench fills the keys, which are as long as ours, and returns the speed of the last job.
+// dbBench fills the keys, which are as long as ours, and returns the speed of the last job. It
+// keeps the library's statistics, as a benchmark of ours does.
 func dbBench(b *testing.B, jobs string, keys int) (rate, p50 float64) {
-	out, err := exec.CommandContext(b.Context(), "db_bench", "--benchmarks=filluniquerandom,"+jobs, "--histogram", "--db="+b.TempDir(),
+	out, err := exec.CommandContext(b.Context(), "db_bench", "--benchmarks=filluniquerandom,"+jobs, "--histogram", "--statistics", "--db="+b.TempDir(),
 		fmt.Sprint("--key_size=", len(fmt.Sprint("k", keys-1))), fmt.Sprint("--num=", keys), fmt.Sprint("--duration=", turnSeconds)).Output()
 	all := regexp.MustCompile(`(?s) (\d+) ops/sec.*?P50: ([\d.]+)`).FindAllStringSubmatch(string(out), -1)
 	if err != nil || len(all) != 2 {
