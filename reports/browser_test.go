@@ -200,7 +200,7 @@ func TestPagesInABrowser(t *testing.T) {
 		b.has("h1", "every=10ms wins on staleness. No winner on size or p99. Caveats: never flushed.")
 		b.has(".sides", "every=50ms reference", "-80% better", "no difference shown", "never flushed")
 		b.has(".versus .setup", "a machine", hostile)
-		b.has(".curves figcaption", "staleness, worst against every", "p99 of get on primary")
+		b.has(".curves figcaption", "worst staleness against every", "p99 of get on primary")
 		b.hover(".curves .columns rect:last-child")
 		b.has("#tip", "200ms", "staleness: 200 ms")
 		b.fitsAndDarkens()

@@ -50,7 +50,7 @@ func measuresOf(runs []Run) (all []measure) {
 	for _, key := range slices.SortedFunc(maps.Keys(series), compareSeries) {
 		all = append(all, seriesMeasures(key, runs)...)
 	}
-	all = append(all, measure{name: "staleness, worst", topic: topicStaleness, format: length, of: func(r Run) *float64 {
+	all = append(all, measure{name: "worst staleness", topic: topicStaleness, format: length, of: func(r Run) *float64 {
 		if len(r.Staleness) == 0 {
 			return nil
 		}
@@ -123,10 +123,15 @@ func seriesMeasures(key latency.Series, runs []Run) []measure {
 		all = append(all, inside(topicP50, func(p *checker.Percentiles) int64 { return p.P50NS }), tail)
 	}
 
-	// A paced load that all runs kept up with has the same rate in each.
+	// A paced load that all runs kept up with has the rate that was asked for, which is no result.
+	measured := func(r Run) bool {
+		l := r.series(key)
+		return l != nil && l.Service == nil || r.Generator != nil && r.Generator.Behind || r.Benchmark != nil && len(r.Benchmark.Searches) > 0
+	}
 	speed := row("rate", topicRate, func(l *checker.Latency) *float64 { return &l.PerSecond })
 	speed.format, speed.higherIsBetter = rate, true
-	if rates := speed.values(runs); slices.Max(rates) > slices.Min(rates)*(1+leastChange) || slices.ContainsFunc(runs, Run.closedLoop) {
+	rates := speed.values(runs)
+	if slices.Max(rates) > slices.Min(rates)*(1+leastChange) && slices.ContainsFunc(runs, measured) || slices.ContainsFunc(runs, Run.closedLoop) {
 		all = append(all, speed)
 	}
 	failures := row("failures", "", func(l *checker.Latency) *float64 {
@@ -136,12 +141,14 @@ func seriesMeasures(key latency.Series, runs []Run) []measure {
 	return appendUnlessZero(all, failures, runs)
 }
 
-func (r Run) closedLoop() bool {
-	return r.Benchmark != nil && slices.ContainsFunc(r.Benchmark.Caveats, func(c checker.Caveat) bool { return c.Kind == "closed-loop" })
+func (r Run) closedLoop() bool { return r.hasCaveat("closed-loop") }
+
+func (r Run) hasCaveat(kind string) bool {
+	return r.Benchmark != nil && slices.ContainsFunc(r.Benchmark.Caveats, func(c checker.Caveat) bool { return c.Kind == kind })
 }
 
 func stalenessOn(node string) measure {
-	return measure{name: "staleness, p99 on " + label(node), topic: topicStaleness, format: length, of: func(r Run) *float64 {
+	return measure{name: "p99 of staleness on " + label(node), topic: topicStaleness, format: length, of: func(r Run) *float64 {
 		if i := slices.IndexFunc(r.Staleness, func(s checker.NodeStaleness) bool { return s.Node == node }); i >= 0 {
 			return asFloat(&r.Staleness[i].P99NS)
 		}

@@ -146,15 +146,19 @@ func caveatsOf(runs []Run) string {
 
 func (v versus) counted() []Run { return slices.Concat(mapped(v.sides, side.counted)...) }
 
-// Notices has the first sentence on each kind of caveat.
+// Notices has the first sentence on each kind of caveat. It names its side, unless all have that caveat.
 func (v versus) Notices() (texts []string) {
 	seen := map[string]bool{}
 	for i, s := range v.sides {
 		for _, r := range s.counted() {
 			for _, c := range cmp.Or(r.Benchmark, new(checker.Benchmark)).Caveats {
-				if !seen[c.Kind] {
-					seen[c.Kind], texts = true, append(texts, v.Heads[i]+": "+c.Text)
+				if seen[c.Kind] {
+					continue
 				}
+				if slices.ContainsFunc(v.counted(), func(other Run) bool { return !other.hasCaveat(c.Kind) }) {
+					c.Text = v.Heads[i] + ": " + c.Text
+				}
+				seen[c.Kind], texts = true, append(texts, c.Text)
 			}
 		}
 	}

@@ -69,6 +69,28 @@ func TestHeadlineNamesWinners(t *testing.T) {
 	}
 }
 
+func TestARateThatWasAskedForWinsNothing(t *testing.T) {
+	for behind, want := range map[bool]string{false: "No winner on size or p99.", true: "compression=b wins on rate. No winner on size or p99."} {
+		runs := slices.Concat(thrice("a", 100, 100), thrice("b", 100, 100))
+		for i := range runs {
+			l := &runs[i].Latency[0]
+			l.Service, l.PerSecond, runs[i].Generator = &l.Percentiles, float64(100+i/3*100), &checker.Generator{Behind: behind}
+		}
+		if got := (Index{Runs: runs}).versuses()[0].Headline(); !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestANoticeNamesItsSideUnlessAllShareIt(t *testing.T) {
+	x := catchUps("why")
+	shared := x.versuses()[0].Notices()
+	x.Runs[0].Benchmark.Caveats = nil
+	if got := append(shared, x.versuses()[0].Notices()...); !slices.Equal(got, []string{"why", "every=50ms: why"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRunsThatDifferAreNeverPooled(t *testing.T) {
 	for want, change := range map[string]func(*Run){
 		"compression=a|compression=b":         func(r *Run) { r.Configuration.Settings["cluster.options.compression"] = "b" },
@@ -113,7 +135,7 @@ func TestTerminalAndMarkdownHaveOneTable(t *testing.T) {
 		"every=50ms (reference) | every=10ms | every=200ms",
 		"runs | 3 held | 3 held | 3 held",
 		"size on disk | 5 MB | 5 MB, no difference shown | 5 MB, no difference shown",
-		"staleness, worst | 50 ms | 10 ms, -80% better | 200 ms, +300% worse",
+		"worst staleness | 50 ms | 10 ms, -80% better | 200 ms, +300% worse",
 		"caveats | never flushed | never flushed | never flushed",
 		"machine: a machine", "cluster.options.compression: lz4",
 		"every=10ms wins on staleness. No winner on size or p99. Caveats: never flushed.",
