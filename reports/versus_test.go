@@ -86,7 +86,7 @@ func TestANoticeNamesItsSideUnlessAllShareIt(t *testing.T) {
 	x := catchUps("why")
 	shared := x.versuses()[0].Notices()
 	x.Runs[0].Benchmark.Caveats = nil
-	if got := append(shared, x.versuses()[0].Notices()...); !slices.Equal(got, []string{"why", "every=50ms: why"}) {
+	if got := slices.Concat(shared, x.versuses()[0].Notices()); !slices.Equal(got, []string{"why", "every=50ms: why"}) {
 		t.Errorf("got %q", got)
 	}
 }
