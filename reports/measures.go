@@ -123,28 +123,33 @@ func seriesMeasures(key latency.Series, runs []Run) []measure {
 		all = append(all, inside(topicP50, func(p *checker.Percentiles) int64 { return p.P50NS }), tail)
 	}
 
-	// A paced load that all runs kept up with has the rate that was asked for, which is no result.
-	measured := func(r Run) bool {
-		l := r.series(key)
-		return l != nil && l.Service == nil || r.Generator != nil && r.Generator.Behind || r.Benchmark != nil && len(r.Benchmark.Searches) > 0
-	}
 	speed := row("rate", topicRate, func(l *checker.Latency) *float64 { return &l.PerSecond })
 	speed.format, speed.higherIsBetter = rate, true
 	rates := speed.values(runs)
-	if slices.Max(rates) > slices.Min(rates)*(1+leastChange) && slices.ContainsFunc(runs, measured) || slices.ContainsFunc(runs, Run.closedLoop) {
+	differ := slices.Max(rates) > slices.Min(rates)*(1+leastChange)
+	if slices.ContainsFunc(runs, func(r Run) bool { return r.closedLoop() || differ && r.rateIsResult(key) }) {
 		all = append(all, speed)
 	}
 	failures := row("failures", "", func(l *checker.Latency) *float64 {
-		return new(float64(l.Failed+l.Refused+l.Unknown+l.Unsent) / float64(l.Count))
+		return new(float64(notOK(l)) / float64(l.Count))
 	})
 	failures.format, failures.share = share, true
 	return appendUnlessZero(all, failures, runs)
 }
 
-func (r Run) closedLoop() bool { return r.hasCaveat("closed-loop") }
+func notOK(l *checker.Latency) int { return l.Failed + l.Refused + l.Unknown + l.Unsent }
 
-func (r Run) hasCaveat(kind string) bool {
-	return r.Benchmark != nil && slices.ContainsFunc(r.Benchmark.Caveats, func(c checker.Caveat) bool { return c.Kind == kind })
+// rateIsResult is false for a paced load that was answered in full and on time, whose rate is
+// only the one that the scenario asked for.
+func (r Run) rateIsResult(key latency.Series) bool {
+	if l := r.series(key); l != nil && (l.Service == nil || notOK(l) > 0) {
+		return true
+	}
+	return r.Generator != nil && r.Generator.Behind || r.Benchmark != nil && len(r.Benchmark.Searches) > 0
+}
+
+func (r Run) closedLoop() bool {
+	return r.Benchmark != nil && slices.ContainsFunc(r.Benchmark.Caveats, func(c checker.Caveat) bool { return c.Kind == "closed-loop" })
 }
 
 func stalenessOn(node string) measure {

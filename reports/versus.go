@@ -146,7 +146,7 @@ func caveatsOf(runs []Run) string {
 
 func (v versus) counted() []Run { return slices.Concat(mapped(v.sides, side.counted)...) }
 
-// Notices has the first sentence on each kind of caveat. It names its side, unless all have that caveat.
+// Notices has the first sentence on each kind of caveat. It names its side, unless all runs say the same.
 func (v versus) Notices() (texts []string) {
 	seen := map[string]bool{}
 	for i, s := range v.sides {
@@ -155,7 +155,7 @@ func (v versus) Notices() (texts []string) {
 				if seen[c.Kind] {
 					continue
 				}
-				if slices.ContainsFunc(v.counted(), func(other Run) bool { return !other.hasCaveat(c.Kind) }) {
+				if slices.ContainsFunc(v.counted(), func(other Run) bool { return other.Benchmark == nil || !slices.Contains(other.Benchmark.Caveats, c) }) {
 					c.Text = v.Heads[i] + ": " + c.Text
 				}
 				seen[c.Kind], texts = true, append(texts, c.Text)

@@ -82,11 +82,28 @@ func TestARateThatWasAskedForWinsNothing(t *testing.T) {
 	}
 }
 
+func TestAPacedSideThatAnswersLessIsSlower(t *testing.T) {
+	here, there := thrice("a", 100, 1), thrice("a", 100, 1)
+	for failed, runs := range map[int][]Run{2500: here, 0: there} {
+		for _, r := range runs {
+			l := &r.Latency[0]
+			l.Service, l.Failed, l.PerSecond = &l.Percentiles, failed, float64(l.Count-failed)
+		}
+	}
+	run := here[0]
+	run.Compare(here[1:], there)
+	if lines := (Index{Runs: []Run{run}}).Slower(); len(lines) != 1 || !strings.Contains(lines[0], "rate of get") {
+		t.Errorf("got %q", lines)
+	}
+}
+
 func TestANoticeNamesItsSideUnlessAllShareIt(t *testing.T) {
 	x := catchUps("why")
 	shared := x.versuses()[0].Notices()
+	x.Runs[0].Benchmark.Caveats[0].Text = "its own counts"
+	own := x.versuses()[0].Notices()
 	x.Runs[0].Benchmark.Caveats = nil
-	if got := slices.Concat(shared, x.versuses()[0].Notices()); !slices.Equal(got, []string{"why", "every=50ms: why"}) {
+	if got := slices.Concat(shared, own, x.versuses()[0].Notices()); !slices.Equal(got, []string{"why", "every=50ms: its own counts", "every=50ms: why"}) {
 		t.Errorf("got %q", got)
 	}
 }
