@@ -33,10 +33,10 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// eachRelease runs a test on a copy of each release's folder.
-func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
-	// go test reuses a pass until a folder that the test read changes. It does not
-	// see what the compiler read for the test, so the source is read here too.
+// readSource keeps go test from reusing a pass after the source has changed. It
+// reuses one until a folder that the test read changes, and it does not see what
+// the compiler read on the test's behalf.
+func readSource(t *testing.T) {
 	err := filepath.WalkDir(moduleRoot, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "runs") {
 			return fs.SkipDir
@@ -46,7 +46,13 @@ func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, folder := range glob(t, "testdata", "*") {
+}
+
+// eachRelease runs a test on a copy of each release's folder.
+func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
+	readSource(t)
+	for _, help := range glob(t, "testdata", "*", "help") {
+		folder := filepath.Dir(help)
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			release := t.TempDir()
 			if err := os.CopyFS(release, os.DirFS(folder)); err != nil {
@@ -79,8 +85,13 @@ func read(t *testing.T, path ...string) string {
 // invoke runs the binary in a folder, and returns its exit status and output.
 func invoke(t *testing.T, dir string, args ...string) (status int, stdout, stderr string) {
 	t.Helper()
+	return invokeProgram(t, binary, dir, args...)
+}
+
+func invokeProgram(t *testing.T, program, dir string, args ...string) (status int, stdout, stderr string) {
+	t.Helper()
 	var out, errOut bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), binary, args...)
+	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &errOut
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)

@@ -3,22 +3,10 @@
 #
 #   record.sh NAME SOURCE BINARY
 #
-# It needs zip. SOURCE is the release's checkout, and BINARY its build. A folder is
-# recorded once. If it exists, only api.zip is made again, which is needed if a
-# later golang.org/x/tools stops reading its format.
+# SOURCE is the release's checkout, and BINARY its build. A folder is recorded once.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 folder=$here/testdata/$1 source=$(realpath "$2") binary=$(realpath "$3")
-export CGO_ENABLED=0
-
-record_api() {
-  local tools
-  tools=$(mktemp -d)
-  GOBIN=$tools go install "golang.org/x/exp/cmd/apidiff@$(go -C "$here" list -m -f '{{.Version}}' golang.org/x/exp)"
-  (cd "$source" && GOFLAGS=-trimpath "$tools/apidiff" -m -w "$folder/api.zip" "$(go list -m)")
-  zip -q -d "$folder/api.zip" "*/internal/*" "*/cmd/*"
-  rm -r "$tools"
-}
 
 # exits STATUS ARG... runs the release, which must exit with STATUS.
 exits() {
@@ -101,4 +89,3 @@ if [[ ! -d $folder ]]; then
   record_folders
   trim
 fi
-record_api
