@@ -52,6 +52,12 @@ type NodeSpec struct {
 	Binaries []string
 	// Image, if not empty, replaces the runtime's own, in a runtime that has Abilities.Images.
 	Image string
+	// Ports are the TCP ports on which others reach the node at its address. If a node that has any
+	// shares this machine's network, all its sockets are kept to loopback, whatever it binds.
+	Ports []uint16
+	// BindsEverywhere says that the program cannot be told where to listen. Such a node is refused
+	// where nothing can keep it from other machines.
+	BindsEverywhere bool
 	// ClientPorts are the TCP ports that only the harness's clients connect
 	// to. They stay open through a partition.
 	ClientPorts []uint16

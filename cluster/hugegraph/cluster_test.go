@@ -54,6 +54,7 @@ func TestOneClusterInContainers(t *testing.T) {
 func TestThreeStores(t *testing.T) {
 	testenv.Heavy(t)
 	requireSoftware(t)
+	watchListeners(t, 15)
 	var got []string
 	runner := newRunner(t, process.New())
 	err := runner.Run(t.Context(), must(workflows.Suite("testdata/three-stores.yaml"))(t), func(run reports.Run) {

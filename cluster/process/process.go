@@ -68,7 +68,11 @@ func (s *sandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node,
 	}
 	addr := s.gateway.As4()
 	addr[3] = byte(host)
-	node, err := s.nodes.Connect(ctx, agent.InProcess(), spec, agent.Placement{Addr: netip.AddrFrom4(addr)})
+	at := agent.Placement{Addr: netip.AddrFrom4(addr), KeepToLoopback: len(spec.Ports) > 0 && intercept.Probe() == nil}
+	if spec.BindsEverywhere && !at.KeepToLoopback {
+		return nil, errors.Join(fmt.Errorf("%s would listen on every interface of this machine, so use --runtime docker; its calls cannot be intercepted here", spec.Name), intercept.Probe())
+	}
+	node, err := s.nodes.Connect(ctx, agent.InProcess(), spec, at)
 	if err != nil {
 		return nil, err
 	}

@@ -58,6 +58,8 @@ type settings struct {
 	// OwnFiles says that the harness does not see the agent's files.
 	OwnFiles  bool
 	Intercept cluster.Interception
+	// Loopback, if not nil, keeps the node's sockets from other machines.
+	Loopback *intercept.Loopback
 }
 
 var configureCall = newCall("configure", (*agent).configure)
@@ -66,6 +68,9 @@ func (a *agent) configure(s settings) (none, error) {
 	a.settings = s
 	if s.Intercept != (cluster.Interception{}) && s.Data != "" {
 		a.supervisor = intercept.New(s.Data, s.Intercept)
+		if s.Loopback != nil {
+			a.supervisor.KeepTo(*s.Loopback)
+		}
 	}
 	if !s.OwnFiles || s.Data == "" {
 		return none{}, nil

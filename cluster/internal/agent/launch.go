@@ -16,7 +16,7 @@ import (
 type launchWrapper func(a *agent, cmd *exec.Cmd, start func() error) error
 
 // launchWrappers are applied at every start, the outermost first.
-var launchWrappers = []launchWrapper{withOutputInLog, withUser, withInterception}
+var launchWrappers = []launchWrapper{withOutputInLog, withUser, withLoopback, withInterception}
 
 func withOutputInLog(a *agent, cmd *exec.Cmd, start func() error) error {
 	if a.settings.OwnFiles {

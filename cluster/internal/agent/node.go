@@ -13,12 +13,15 @@ import (
 	"syscall"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
 // Placement is what a runtime knows about the place where it put an agent.
 type Placement struct {
 	Addr netip.Addr
+	// KeepToLoopback says that the node shares this machine's network, and must not listen beyond it.
+	KeepToLoopback bool
 	// User, if not nil, runs the node in place of the agent's own user.
 	User *syscall.Credential
 	// OwnFiles says that the harness does not see the agent's files. The agent
@@ -58,6 +61,9 @@ type Nodes struct {
 func (s *Nodes) Connect(ctx context.Context, conn io.ReadWriteCloser, spec cluster.NodeSpec, at Placement) (*Node, error) {
 	n := &Node{spec: spec, placement: at, client: rpc.NewClient(conn)}
 	own := settings{Data: spec.Data, Log: spec.Log, User: at.User, OwnFiles: at.OwnFiles, Intercept: spec.Intercept}
+	if at.KeepToLoopback {
+		own.Loopback = &intercept.Loopback{Addr: at.Addr, Ports: spec.Ports}
+	}
 	if err := configureCall.do(ctx, n, own); err != nil {
 		n.client.Close()
 		return nil, err

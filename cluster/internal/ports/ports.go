@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+
+	"golang.org/x/sys/unix"
 )
 
 // The range lies below the ports that Linux gives to outgoing connections, so a
@@ -40,13 +42,26 @@ func (p *Claims) try(port uint16) error {
 	if err != nil {
 		return err
 	}
-	probe, err := net.Listen("tcp", fmt.Sprintf(":%d", port))
-	if err != nil {
+	if err := checkFree(port); err != nil {
 		claim.Close()
 		return err
 	}
 	p.claims = append(p.claims, claim)
-	return probe.Close()
+	return nil
+}
+
+// checkFree binds a port on every interface, but never listens there.
+func checkFree(port uint16) error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	// As for a server, connections that have lately closed do not make the port busy.
+	if err := unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1); err != nil {
+		return err
+	}
+	return unix.Bind(socket, &unix.SockaddrInet4{Port: int(port)})
 }
 
 // Release gives all the ports up.

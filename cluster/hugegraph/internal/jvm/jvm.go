@@ -116,7 +116,8 @@ func (l *Launcher) Needs(name string) cluster.NodeSpec {
 		binaries = append(binaries, other.program.natives...)
 	}
 	mounts = slices.Compact(slices.Sorted(slices.Values(append(mounts, n.program.mounts...))))
-	return cluster.NodeSpec{Mounts: mounts, Binaries: binaries}
+	// HugeGraph has no setting for where raft listens.
+	return cluster.NodeSpec{Mounts: mounts, Binaries: binaries, BindsEverywhere: true}
 }
 
 // Luggage implements cluster.Portable.

@@ -115,6 +115,7 @@ func New(ctx context.Context, env cluster.Env, nodes []history.Node, needs func(
 
 func (m *Member) add(ctx context.Context, sandbox cluster.Sandbox, name string, spec cluster.NodeSpec) (err error) {
 	spec.Name, spec.Data, spec.ClientPorts = name, filepath.Join(m.Dir, "data"), []uint16{m.REST, m.Direct}
+	spec.Ports = []uint16{m.REST, m.Direct, m.GRPC, m.Gremlin}
 	if err := os.MkdirAll(spec.Data, 0o777); err != nil {
 		return err
 	}

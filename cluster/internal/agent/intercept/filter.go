@@ -26,7 +26,7 @@ var refused = []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_IO_SETUP}
 
 // filter is the program that stops a node at the calls that want needs. It reads the
 // arguments of no other call, so the kernel lets those by without running it.
-func filter(want cluster.Interception) []bpf.Instruction {
+func filter(want cluster.Interception, binds bool) []bpf.Instruction {
 	load := func(offset uint32) bpf.Instruction { return bpf.LoadAbsolute{Off: offset, Size: 4} }
 	allow, notify := bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
 	program := []bpf.Instruction{
@@ -36,6 +36,12 @@ func filter(want cluster.Interception) []bpf.Instruction {
 	on := func(number uint32, then ...bpf.Instruction) {
 		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: number, SkipFalse: uint8(len(then))})
 		program = append(program, then...)
+	}
+	if binds {
+		program = append(program, bindFilter()...)
+	}
+	if want == (cluster.Interception{}) {
+		return append(program, allow)
 	}
 	for _, number := range refused {
 		on(number, bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)})
@@ -64,8 +70,8 @@ const filterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_
 	unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
 
 // install filters the calling thread and all that it starts, and returns the listener.
-func install(want cluster.Interception) (listener int, err error) {
-	raw, err := bpf.Assemble(filter(want))
+func install(want cluster.Interception, binds bool) (listener int, err error) {
+	raw, err := bpf.Assemble(filter(want, binds))
 	if err != nil {
 		return 0, err
 	}

@@ -28,6 +28,8 @@ type Supervisor struct {
 	// data is the data folder, with no symbolic link in its path.
 	data string
 	want cluster.Interception
+	// binder is nil unless KeepTo was called.
+	binder *binder
 
 	mu     sync.Mutex
 	rules  []*rule
@@ -106,6 +108,9 @@ func (s *Supervisor) serve(listener int) {
 		c := &call{}
 		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.notification) != 0 {
 			continue // the caller was interrupted, and will call again
+		}
+		if s.binder != nil && s.binder.answer(listener, c) {
+			continue
 		}
 		v := s.judge(listener, c)
 		if !v.waits() {
