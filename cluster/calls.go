@@ -115,19 +115,52 @@ type CallReport struct {
 // MaxTraced is the most calls that one rule reports.
 const MaxTraced = 200_000
 
+// Keep says what a power cut leaves of that which was not synced.
+type Keep int
+
+// The sorts of power cut.
+const (
+	// KeepSynced leaves none of it.
+	KeepSynced Keep = iota
+	// KeepRandom leaves a random part, by whole pages.
+	KeepRandom
+	// KeepTorn leaves a random part by sectors, and may leave zeros in place of an append.
+	KeepTorn
+)
+
+// PowerCut says how a disk loses what was not synced.
+type PowerCut struct {
+	Keep Keep
+	// Seed picks the random part.
+	Seed uint64
+	// Ext4Folders keeps every change of names that came before a sync of anything, as ext4's journal does.
+	Ext4Folders bool
+}
+
 // PowerLoss is what a power cut took.
 type PowerLoss struct {
 	// Bytes counts the bytes that were cut off or put back, and Names the
 	// creations, renames and removals that were undone.
 	Bytes int64
 	Names int
+	// KeptByExt4 has a name for each of those that PowerCut.Ext4Folders would have kept.
+	KeptByExt4 []string
 	// Partial says that a random part of what was not durable was kept.
 	Partial bool
 	// Unsynced are the remaining files that had changes which were not durable.
 	Unsynced []string
-	// Mapped are the files that the node could write through mmap. Those writes
-	// are not seen, and may all have been kept.
-	Mapped []string
+	// LastWrite is when the node last changed its data folder, or zero if it never has.
+	// Now is when the cut ended. Both are by the same clock as FileCall.At.
+	LastWrite, Now time.Time
+	// Unseen, unless empty, says why the agent could not tell what some of the node's calls did.
+	Unseen string
+}
+
+// SideEffect is something that the filter did to a node, and that no real disk would have done.
+type SideEffect struct {
+	What string
+	// From and Until bound the time in which it may have made the node fail, by the same clock as FileCall.At.
+	From, Until time.Time
 }
 
 // Interceptor is a Node whose file calls can be intercepted, as far as its
@@ -140,8 +173,10 @@ type Interceptor interface {
 	// Disarm ends a rule, and lets the calls that it holds or delays go on.
 	Disarm(ctx context.Context, id int) (CallReport, error)
 	// DropUnsynced leaves the data folder as a power cut would. The node must not
-	// be running. A seed other than 0 keeps a random part of what was not durable.
-	DropUnsynced(ctx context.Context, seed uint64) (PowerLoss, error)
+	// be running.
+	DropUnsynced(ctx context.Context, how PowerCut) (PowerLoss, error)
+	// TakeSideEffects returns those that it has not returned before.
+	TakeSideEffects(ctx context.Context) ([]SideEffect, error)
 	// ResetCalls disarms every rule, and takes all that is in the data folder as durable.
 	ResetCalls(ctx context.Context) error
 }

@@ -35,7 +35,7 @@ func ScheduleParams() []cluster.Param {
 		{Name: "for", Type: cluster.Duration, Min: least, Max: most},
 		{Name: "call", Help: "the sort of file call for fail, hold and slow; any by default"},
 		{Name: "delay", Help: "what slow adds to a call, 10ms by default", Type: cluster.Duration, Min: least, Max: most},
-		errorParam, keepParam,
+		errorParam, keepParam, foldersParam,
 	}
 }
 

@@ -8,19 +8,27 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
 var (
-	keepParam = cluster.Param{Name: "keep", Help: "random keeps a part of what was not synced", Choices: []string{"synced", "random"}}
-	seedParam = cluster.Param{Name: "seed", Help: "picks that part, in place of the run's seed", Type: cluster.Count, Min: 1, Max: 1e15}
+	keepParam = cluster.Param{
+		Name: "keep", Help: "random keeps a part of what was not synced, by pages, and torn does so by sectors", Choices: []string{"synced", "random", "torn"},
+	}
+	seedParam    = cluster.Param{Name: "seed", Help: "picks that part, in place of the run's seed", Type: cluster.Count, Min: 1, Max: 1e15}
+	foldersParam = cluster.Param{Name: "folders", Help: "ext4 lets any sync keep the earlier changes of names", Choices: []string{"posix", "ext4"}}
 )
+
+func keepOf(o Order) cluster.Keep {
+	return map[string]cluster.Keep{"random": cluster.KeepRandom, "torn": cluster.KeepTorn}[o.Params.Text(keepParam.Name, "")]
+}
 
 var powerCut = &kind{
 	Verb: cluster.Verb{
-		Name: "power-cut", Args: []string{"[CALL]", "[PATTERN]"}, Params: []cluster.Param{keepParam, seedParam, nthParam},
+		Name: "power-cut", Args: []string{"[CALL]", "[PATTERN]"}, Params: []cluster.Param{keepParam, seedParam, foldersParam, nthParam},
 		Help: "ends every process on the node's disk, now or at a file call, and leaves only what was synced",
 	},
 	undoneBy: restart,
@@ -33,8 +41,8 @@ var powerCut = &kind{
 	},
 	check: func(o Order) error {
 		switch {
-		case o.Params.Has(seedParam.Name) && o.Params.Text(keepParam.Name, "") != "random":
-			return errors.New("seed= needs keep=random")
+		case o.Params.Has(seedParam.Name) && keepOf(o) == cluster.KeepSynced:
+			return errors.New("seed= needs keep=random or keep=torn")
 		case len(o.Args) == 2:
 			return checkCall(o)
 		case len(o.Args) == 1 || o.Params.Has(nthParam.Name):
@@ -42,7 +50,9 @@ var powerCut = &kind{
 		}
 		return nil
 	},
-	scheduled: func(s *Schedule) ([]string, cluster.Params) { return nil, s.passOn(keepParam) },
+	scheduled: func(s *Schedule) ([]string, cluster.Params) {
+		return nil, append(s.passOn(keepParam), s.passOn(foldersParam)...)
+	},
 	inject: func(ctx context.Context, t target) (effect, error) {
 		o := newOutage(t)
 		if len(t.Args) > 0 {
@@ -58,8 +68,7 @@ type outage struct {
 	target
 	// onDisk are the disk's nodes. The first is the one that writes to it.
 	onDisk []string
-	// seed is 0 unless a random part is kept.
-	seed uint64
+	how    cluster.PowerCut
 	// down are the nodes that the end of the outage restarts.
 	down []string
 }
@@ -69,9 +78,10 @@ func newOutage(t target) *outage {
 	if sharer, ok := t.cluster.(cluster.DiskSharer); ok {
 		o.onDisk = sharer.SameDisk(t.Node)
 	}
-	if t.Params.Text(keepParam.Name, "") == "random" {
+	o.how = cluster.PowerCut{Keep: keepOf(t.Order), Ext4Folders: t.Params.Text(foldersParam.Name, "") == "ext4"}
+	if o.how.Keep != cluster.KeepSynced {
 		drawn := 1 + rand.New(rand.NewPCG(t.nemesis.Seed, t.nemesis.randomCuts.Add(1))).IntN(1e6)
-		o.seed = uint64(t.Params.Int(seedParam.Name, drawn))
+		o.how.Seed = uint64(t.Params.Int(seedParam.Name, drawn))
 	}
 	return o
 }
@@ -126,7 +136,7 @@ func (o *outage) cut(ctx context.Context) (proof string, err error) {
 		node := o.cluster.Node(name)
 		running := node.Process().Running()
 		if running {
-			if _, err := kill.inject(ctx, target{node: node}); err != nil {
+			if err := endProcesses(ctx, node); err != nil {
 				return "", err
 			}
 			ended = append(ended, name)
@@ -137,7 +147,7 @@ func (o *outage) cut(ctx context.Context) (proof string, err error) {
 			o.supersede(name)
 		}
 	}
-	loss, err := disk.DropUnsynced(ctx, o.seed)
+	loss, err := disk.DropUnsynced(ctx, o.how)
 	if err != nil {
 		return "", err
 	}
@@ -145,6 +155,18 @@ func (o *outage) cut(ctx context.Context) (proof string, err error) {
 		observer.PowerCut(o.onDisk[0], loss)
 	}
 	return o.describe(ended, loss), nil
+}
+
+// endProcesses kills a node. The signal fails if the node is just ending by itself, and the power goes all the same.
+func endProcesses(ctx context.Context, node cluster.Node) error {
+	process := node.Process()
+	err := node.Signal(ctx, syscall.SIGKILL)
+	select {
+	case <-process.Done:
+		return nil
+	case <-ctx.Done():
+		return errors.Join(err, context.Cause(ctx))
+	}
 }
 
 // supersede ends the faults on a node's processes, which the outage has taken over.
@@ -166,14 +188,8 @@ func (o *outage) describe(ended []string, loss cluster.PowerLoss) string {
 		proof = strings.Join(ended, ", ") + " ended"
 	}
 	proof += fmt.Sprintf("; the disk lost %d bytes and %d changes of names", loss.Bytes, loss.Names)
-	if o.seed != 0 {
-		proof += fmt.Sprintf(", with seed=%d", o.seed)
-	}
-	if len(loss.Mapped) > 0 {
-		proof += "; " + history.UnseenWrites + strings.Join(loss.Mapped[:min(3, len(loss.Mapped))], ", ")
-		if len(loss.Mapped) > 3 {
-			proof += fmt.Sprintf(" and %d more", len(loss.Mapped)-3)
-		}
+	if o.how.Seed != 0 {
+		proof += fmt.Sprintf(", with seed=%d", o.how.Seed)
 	}
 	return proof
 }

@@ -28,6 +28,10 @@ var (
 		func(s *intercept.Supervisor, ctx context.Context, r awaitedRule) (cluster.CallReport, error) {
 			return s.AwaitFired(ctx, r.ID, r.Times)
 		})
+	takeSideEffectsCall = newSupervisorCall("take-side-effects",
+		func(s *intercept.Supervisor, ctx context.Context, _ none) ([]cluster.SideEffect, error) {
+			return s.TakeSideEffects(ctx)
+		})
 	resetCallsCall = newSupervisorCall("reset-calls", func(s *intercept.Supervisor, ctx context.Context, _ none) (none, error) {
 		return none{}, s.ResetCalls(ctx)
 	})
@@ -73,16 +77,28 @@ func (n *Node) Disarm(ctx context.Context, id int) (cluster.CallReport, error) {
 }
 
 // DropUnsynced implements cluster.Interceptor.
-func (n *Node) DropUnsynced(ctx context.Context, seed uint64) (cluster.PowerLoss, error) {
+func (n *Node) DropUnsynced(ctx context.Context, how cluster.PowerCut) (cluster.PowerLoss, error) {
 	if n.Process().Running() {
 		return cluster.PowerLoss{}, errors.New(n.Name() + " is still running")
 	}
-	return dropUnsyncedCall.on(ctx, n, seed)
+	return dropUnsyncedCall.on(ctx, n, how)
+}
+
+// TakeSideEffects implements cluster.Interceptor.
+func (n *Node) TakeSideEffects(ctx context.Context) ([]cluster.SideEffect, error) {
+	if !n.isFiltered() {
+		return nil, nil
+	}
+	return takeSideEffectsCall.on(ctx, n, none{})
+}
+
+func (n *Node) isFiltered() bool {
+	return n.spec.Intercept != (cluster.Interception{}) && n.spec.Data != ""
 }
 
 // ResetCalls implements cluster.Interceptor.
 func (n *Node) ResetCalls(ctx context.Context) error {
-	if n.spec.Intercept == (cluster.Interception{}) || n.spec.Data == "" {
+	if !n.isFiltered() {
 		return nil
 	}
 	return resetCallsCall.do(ctx, n, none{})

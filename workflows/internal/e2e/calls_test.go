@@ -176,11 +176,11 @@ func (s callSpySandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster
 	return callSpyNode{node, node.(cluster.Interceptor), s.spy}, nil
 }
 
-func (n callSpyNode) DropUnsynced(ctx context.Context, seed uint64) (cluster.PowerLoss, error) {
+func (n callSpyNode) DropUnsynced(ctx context.Context, how cluster.PowerCut) (cluster.PowerLoss, error) {
 	if n.spy.beforeCut != nil {
 		n.spy.beforeCut(n.Data())
 	}
-	loss, err := n.Interceptor.DropUnsynced(ctx, seed)
+	loss, err := n.Interceptor.DropUnsynced(ctx, how)
 	if n.spy.afterCut != nil {
 		n.spy.afterCut(n.Data())
 	}
@@ -311,15 +311,6 @@ steps: [trace primary durable=true, trace secondary-0, put primary a sync=true, 
 			t.Errorf("a trace is no fault, yet there are %+v, and a put expects %q", run.Faults, puts[0].Expect)
 		}
 	})
-}
-
-func TestAPowerCutWarnsOfWritesThroughMmap(t *testing.T) {
-	for mapped, options := range map[bool]string{true: "{allow_mmap_writes: true}", false: "{}"} {
-		run := runText(t, rocksRunner(t), "cluster: {options: "+options+"}\nsteps: [put primary k, flush primary, power-cut primary]")
-		if warned := strings.Contains(strings.Join(run.Warnings, " "), "mmap"); warned != mapped {
-			t.Errorf("options %s: warnings %q", options, run.Warnings)
-		}
-	}
 }
 
 func TestChaosTakesFaultsInsideACall(t *testing.T) {

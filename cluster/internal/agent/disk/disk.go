@@ -1,14 +1,17 @@
 // Package disk knows what a power cut would leave of a folder, and can leave it so.
 //
-// A file keeps the bytes that it had when its last sync began, and a folder keeps
-// the entries that it had when its last sync began. A Model is told of each call
-// before the call runs, and never learns the result. It saves only what the call is
-// about to destroy, and forgets that at the next sync, so its cost follows what is
-// written and not what is stored. Whatever it was never told of counts as durable.
+// A Model is told of each call before the call runs, and never learns the result. For
+// each file that has changed, it keeps the size and the pages that the disk would
+// hold, where those differ from what the file shows. For the folders it keeps a list
+// of the changes of names that no sync has covered. A sync shrinks both, so the cost
+// follows what is written and not what is stored. Only a file that is mapped for
+// writing is copied whole, since no call shows those writes. Whatever the model was
+// never told of counts as durable.
 package disk
 
 import (
 	"cmp"
+	"container/list"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,9 +20,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-
-	"golang.org/x/sys/unix"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 )
@@ -29,19 +30,32 @@ type Thread int
 
 // Model tracks one data folder. It is not safe for concurrent use.
 type Model struct {
-	// stash is a folder for saved bytes and for links to removed files.
+	// Ended, if set, reports whether a thread has ended, which proves that its last call is over.
+	Ended func(Thread) bool
+
+	// stash is a folder for saved pages and for links to removed files.
 	stash   string
 	stashed int
+	pages   pageStore
 
-	// files and changes are what is not yet durable; changes are oldest first.
 	files   map[inode]*file
-	changes []*change
+	outside map[inode]*outsideFile
 	folders map[inode]*folder
+	// changes holds each *change that is not yet durable, oldest first.
+	changes *list.List
+	// serial numbers the files and the changes in the order in which the model heard of them.
+	// atLastSync is the value that it had when anything was last synced.
+	serial, atLastSync int
+
 	// running has each thread's latest call, which may not have taken effect yet.
 	running map[Thread]call
-	mapped  map[string]bool
+	// pruneAt is the length of running at which the threads that have ended are looked for.
+	pruneAt int
 
-	state int64
+	state     int64
+	lastWrite time.Time
+	// detached says that nothing more becomes durable until the next cut.
+	detached bool
 	// err is the first failure to save something. No cut can be trusted after it.
 	err error
 }
@@ -49,109 +63,135 @@ type Model struct {
 // call is a write to a file, or a change of names.
 type call struct {
 	file   *file
-	write  Write
 	change *change
 }
-
-type inode struct{ device, number uint64 }
-
-func inodeOf(info *unix.Stat_t) inode { return inode{info.Dev, info.Ino} }
 
 // New returns a model in which everything is durable. The model makes and removes
 // the folder stash, which must be outside the data folder and on the same mount.
 func New(stash string) *Model {
-	return &Model{
-		stash: stash, state: 1,
-		files: map[inode]*file{}, folders: map[inode]*folder{}, running: map[Thread]call{}, mapped: map[string]bool{},
+	m := &Model{
+		stash: stash, state: 1, changes: list.New(),
+		files: map[inode]*file{}, outside: map[inode]*outsideFile{}, folders: map[inode]*folder{}, running: map[Thread]call{},
 	}
+	m.pages.newPath = m.stashPath
+	return m
 }
 
 // State numbers the durable state. The number grows whenever that state may have changed.
 func (m *Model) State() int64 { return m.state }
 
+// begin notes a thread's call. A server that starts a thread for each request would
+// otherwise leave a call behind for each, so the calls of ended threads are pruned.
+func (m *Model) begin(t Thread, c call) {
+	const fewThreads = 32
+	if m.Ended != nil && len(m.running) >= max(m.pruneAt, fewThreads) {
+		for other := range m.running {
+			if m.Ended(other) {
+				m.Returned(other)
+			}
+		}
+		m.pruneAt = 2 * len(m.running)
+	}
+	m.running[t] = c
+}
+
 // Returned says that a thread's latest call is over, as its next call proves.
 func (m *Model) Returned(t Thread) {
 	last := m.running[t]
 	delete(m.running, t)
-	if last.write.Sync {
-		m.syncFile(last.file)
+	if last.file != nil {
+		m.finishWrite(last.file, t)
 	}
-	if last.change == nil {
-		return
-	}
-	last.change.returned = true
-	if n := len(m.changes); n > 0 && m.changes[n-1] == last.change && !last.change.tookEffect() {
-		m.dropLinks(last.change) // the call failed
-		m.changes = m.changes[:n-1]
+	if last.change != nil {
+		m.finishChange(last.change)
 	}
 }
 
-// Sync precedes an fsync or fdatasync of the file or folder at path.
-func (m *Model) Sync(path string) {
-	var info unix.Stat_t
-	if unix.Stat(path, &info) != nil {
-		return
-	}
-	if f := m.files[inodeOf(&info)]; f != nil {
-		m.syncFile(f)
-	} else if f := m.folders[inodeOf(&info)]; f != nil {
-		m.syncFolder(f)
-	}
-}
-
-// SyncAll precedes a sync of the whole file system.
-func (m *Model) SyncAll() {
-	for _, f := range m.files {
-		m.syncFile(f)
-	}
-	m.commit(func(int, *change) bool { return true })
-}
-
-// Mapped notes that a file can be written through memory, which no call shows.
-func (m *Model) Mapped(name string) { m.mapped[name] = true }
-
-// Cut undoes what is not durable. If keep is not nil, it picks a part to leave.
-// No process may be using the folder. Afterwards all that is there is durable.
-func (m *Model) Cut(keep *rand.Rand) (cluster.PowerLoss, error) {
+// ProcessesEnded says that no call is running any more, and that no file is mapped.
+func (m *Model) ProcessesEnded() {
 	for t := range m.running {
 		m.Returned(t)
 	}
-	loss := cluster.PowerLoss{Partial: keep != nil, Mapped: slices.Sorted(maps.Keys(m.mapped))}
-	kept := 0
-	if keep != nil {
-		kept = keep.IntN(len(m.changes) + 1)
+	for _, f := range m.files {
+		changed, err := f.unmap()
+		if m.fail(err); changed {
+			m.noteWrite()
+		}
+		m.forgetIfClean(f)
 	}
-	for _, c := range slices.Backward(m.changes[kept:]) {
-		if c.tookEffect() {
-			loss.Names++
-			m.fail(m.undo(c))
+}
+
+// Detach fixes the durable state as it is now. The node may go on, for example to
+// close its files, and the next cut undoes all of that too.
+func (m *Model) Detach() {
+	for t, c := range m.running {
+		if c.file != nil && c.file.running[t] != nil && c.file.running[t].Sync {
+			c.file.running[t].Sync = false
+			m.syncFile(c.file, c.file.running[t].reach())
 		}
 	}
-	m.commit(func(int, *change) bool { return true })
-	// A fixed order, so that a seed always keeps the same part.
+	m.detached = true
+}
+
+func (m *Model) noteWrite() {
+	if !m.detached {
+		m.lastWrite = time.Now()
+	}
+}
+
+// Cut undoes what is not durable, except for the part that how keeps. No process may be
+// using the folder. Afterwards all that is there is durable.
+func (m *Model) Cut(how cluster.PowerCut) (cluster.PowerLoss, error) {
+	if m.detached && how.Keep != cluster.KeepSynced {
+		return cluster.PowerLoss{}, errors.New("a detached disk can keep only what was synced")
+	}
+	m.ProcessesEnded()
+	loss := cluster.PowerLoss{Partial: how.Keep != cluster.KeepSynced, LastWrite: m.lastWrite}
+	luck := luck{how.Keep, rand.New(rand.NewPCG(how.Seed, 0))}
+	loss.Names, loss.KeptByExt4 = m.undoChanges(luck, how.Ext4Folders)
+	// The order is fixed, so that a seed always keeps the same part.
 	for _, f := range slices.SortedFunc(maps.Values(m.files), func(a, b *file) int {
-		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.undoPath, b.undoPath))
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.serial, b.serial))
 	}) {
-		lost, err := f.restore(keep)
+		if f.stat().links == 0 {
+			continue
+		}
+		lost, err := f.restore(luck)
 		m.fail(err)
 		loss.Bytes, loss.Unsynced = loss.Bytes+lost, append(loss.Unsynced, f.name)
 	}
-	err, next := m.err, m.state+1
-	err = errors.Join(err, m.Reset())
-	m.state = next
-	return loss, err
+	err := m.err
+	return loss, errors.Join(err, m.Reset())
 }
 
-// Reset takes all that exists as durable, and frees all that the model holds.
+// Reset takes all that exists as durable. It frees all that the model holds, except that
+// the files which are still mapped stay watched.
 func (m *Model) Reset() error {
+	var mapped []*file
 	for _, f := range m.files {
-		f.close()
+		if f.mapped && f.stat().links > 0 {
+			mapped = append(mapped, f)
+		} else {
+			f.handle.Close()
+		}
 	}
 	for _, f := range m.folders {
 		f.handle.Close()
 	}
-	*m = *New(m.stash)
-	return os.RemoveAll(m.stash)
+	maps.DeleteFunc(m.outside, func(_ inode, f *outsideFile) bool { f.dirty = false; return !f.mapped })
+	m.pages.close()
+	var err error
+	if m.stashed > 0 {
+		err = os.RemoveAll(m.stash)
+	}
+	m.files, m.folders, m.running, m.changes = map[inode]*file{}, map[inode]*folder{}, map[Thread]call{}, list.New()
+	m.stashed, m.detached, m.err = 0, false, nil
+	m.state++
+	for _, f := range mapped {
+		m.Map(pathOf(f.handle), f.name)
+		f.handle.Close()
+	}
+	return err
 }
 
 // fail keeps the first error. A file that is missing is no failure of the model:
@@ -169,12 +209,4 @@ func (m *Model) stashPath() string {
 		m.fail(errors.Join(os.MkdirAll(m.stash, 0o777), os.Chmod(m.stash, 0o777)))
 	}
 	return filepath.Join(m.stash, fmt.Sprintf("%012d", m.stashed))
-}
-
-// pathOf leads to an open file, whatever has become of its name.
-func pathOf(f *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(f.Fd())) }
-
-func stat(f *os.File) (info unix.Stat_t) {
-	_ = unix.Fstat(int(f.Fd()), &info) // cannot fail on an open file
-	return info
 }

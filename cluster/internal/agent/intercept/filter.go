@@ -20,10 +20,6 @@ const (
 	argsOffset   = 16
 )
 
-// refused are the ways to do I/O with no system call for each operation. Programs
-// fall back to plain calls on a kernel that lacks them.
-var refused = []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_IO_SETUP}
-
 // filter is the program that stops a node at the calls that want needs. It reads the
 // arguments of no other call, so the kernel lets those by without running it.
 func filter(want cluster.Interception, binds bool) []bpf.Instruction {
@@ -43,25 +39,35 @@ func filter(want cluster.Interception, binds bool) []bpf.Instruction {
 	if want == (cluster.Interception{}) {
 		return append(program, allow)
 	}
-	for _, number := range refused {
-		on(number, bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)})
+	unlessMarked := []bpf.Instruction{
+		load(argsOffset + 5*8), bpf.JumpIf{Cond: bpf.JumpEqual, Val: unseen.Mark & 0xffffffff, SkipFalse: 3},
+		load(argsOffset + 5*8 + 4), bpf.JumpIf{Cond: bpf.JumpEqual, Val: unseen.Mark >> 32, SkipFalse: 1},
+		allow, notify,
 	}
 	for _, number := range slices.Sorted(maps.Keys(sysCalls)) {
-		switch {
-		case !sysCalls[number].neededFor(want):
-		case number == unix.SYS_MMAP:
-			on(uint32(number),
-				load(argsOffset+2*8), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.PROT_WRITE, SkipFalse: 3},
-				load(argsOffset+3*8), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.MAP_SHARED, SkipFalse: 1},
-				notify, allow)
-		default:
-			on(uint32(number),
-				load(argsOffset+5*8), bpf.JumpIf{Cond: bpf.JumpEqual, Val: unseen.Mark & 0xffffffff, SkipFalse: 3},
-				load(argsOffset+5*8+4), bpf.JumpIf{Cond: bpf.JumpEqual, Val: unseen.Mark >> 32, SkipFalse: 1},
-				allow, notify)
+		switch c := sysCalls[number]; {
+		case c.isAmong(want.Calls):
+			on(uint32(number), unlessMarked...)
+		case c.watch != nil, c.track != nil && want.PowerCuts:
+			on(uint32(number), append(c.only.program(), unlessMarked...)...)
 		}
 	}
 	return append(program, allow)
+}
+
+// program lets a call through if it fails the test, and otherwise goes on.
+func (t argTest) program() []bpf.Instruction {
+	if !t.isSet() {
+		return nil
+	}
+	program := []bpf.Instruction{
+		bpf.LoadAbsolute{Off: argsOffset + 8*uint32(t.arg), Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: t.anyOf, SkipTrue: uint8(len(t.values) + 1)},
+	}
+	for i, value := range t.values {
+		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: value, SkipTrue: uint8(len(t.values) - i)})
+	}
+	return append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW})
 }
 
 // filterFlags make a call wait through signals once the supervisor has seen it.

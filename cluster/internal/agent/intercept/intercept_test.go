@@ -112,17 +112,6 @@ func TestWhatMakesAWriteDurable(t *testing.T) {
 	}
 }
 
-func TestAFailedSyncMakesNothingDurable(t *testing.T) {
-	n := startNode(t, everything)
-	n.arm(cluster.CallRule{Action: cluster.FailCall, Calls: syncs, Pattern: "f", Error: unix.EIO})
-	f := n.open("f", 0)
-	n.call(unix.SYS_WRITE, f, "NEW", 3)
-	n.call(unix.SYS_FSYNC, f)
-	if n.cutPower(); n.files() != "f=durable" {
-		t.Errorf("the cut left %q", n.files())
-	}
-}
-
 func TestAFrozenDiskTakesNoFurtherCall(t *testing.T) {
 	n := startNode(t, everything)
 	trace := n.arm(cluster.CallRule{Calls: syncs, Pattern: "*"})
@@ -141,18 +130,6 @@ func TestAFrozenDiskTakesNoFurtherCall(t *testing.T) {
 	}
 	if calls := n.disarm(trace).Calls; len(calls) != 2 || calls[0].Durable >= calls[1].Durable {
 		t.Errorf("want two syncs with different durable states, got %+v", calls)
-	}
-}
-
-func TestWritableMappingsAreReportedAndMsyncIsASync(t *testing.T) {
-	n := startNode(t, everything)
-	f := n.open("f", 0)
-	n.call(unix.SYS_MMAP, 0, 4096, unix.PROT_READ, unix.MAP_SHARED, n.open("g", unix.O_CREAT))
-	address := n.call(unix.SYS_MMAP, 0, 4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED, f)
-	n.call(unix.SYS_WRITE, f, "NEW", 3)
-	n.call(unix.SYS_MSYNC, address, 4096, unix.MS_SYNC)
-	if loss := n.cutPower(); !slices.Equal(loss.Mapped, []string{"f"}) || n.files() != "f=NEWable" {
-		t.Errorf("the cut left %q, and reported %+v", n.files(), loss)
 	}
 }
 
@@ -175,9 +152,6 @@ func TestOnlyTheDataFolderIsTouched(t *testing.T) {
 	}
 	if n.send("unseen", "f"); n.result() != 307 {
 		t.Error("an unseen call did not find three names and seven bytes")
-	}
-	if got := n.call(unix.SYS_IO_URING_SETUP, 1, "buffer"); got != -int64(unix.ENOSYS) {
-		t.Errorf("io_uring_setup returned %d", got)
 	}
 }
 

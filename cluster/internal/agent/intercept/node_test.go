@@ -8,10 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -45,6 +48,19 @@ func makeCall(words []string) int64 {
 		}
 		return int64(len(names))*100 + size
 	}
+	if words[0] == "interrupting" {
+		return dropRestartFlag()
+	}
+	if words[0] == "interrupt" {
+		most, _ := strconv.Atoi(words[1])
+		return interruptCalls(most)
+	}
+	if words[0] == "store" { // takes an address and a text
+		address, _ := strconv.ParseInt(words[1], 10, 64)
+		local := []unix.Iovec{{Base: unsafe.StringData(words[2]), Len: uint64(len(words[2]))}}
+		stored, _ := unix.ProcessVMWritev(os.Getpid(), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(words[2])}}, 0)
+		return int64(stored)
+	}
 	memory, _ := unix.Mmap(-1, 0, 8*4096, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	var a [8]uintptr
 	for i, word := range words {
@@ -66,6 +82,33 @@ func makeCall(words []string) int64 {
 		}
 	}
 	return int64(result)
+}
+
+// dropRestartFlag takes SA_RESTART from the handler that Go has for SIGWINCH.
+func dropRestartFlag() int64 {
+	var action [4]uint64
+	_, _, _ = unix.Syscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGWINCH), 0, uintptr(unsafe.Pointer(&action)), 8, 0, 0)
+	action[1] &^= restartFlag
+	_, _, errno := unix.Syscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGWINCH), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
+	return -int64(errno)
+}
+
+// interruptCalls makes calls while their thread is signalled, until one fails with EINTR or there have been so many.
+func interruptCalls(most int) int64 {
+	runtime.LockOSThread()
+	thread, ticks := unix.Gettid(), time.NewTicker(50*time.Microsecond)
+	defer ticks.Stop()
+	go func() {
+		for range ticks.C {
+			_ = unix.Tgkill(os.Getpid(), thread, unix.SIGWINCH)
+		}
+	}()
+	for range most {
+		if errors.Is(unix.Unlinkat(here, "none", 0), unix.EINTR) {
+			return -int64(unix.EINTR)
+		}
+	}
+	return 0
 }
 
 // node is a caller under a supervisor. It works in its data folder.
@@ -127,6 +170,13 @@ func (n *node) open(name string, flags int) int64 {
 	return n.call(unix.SYS_OPENAT, here, name, flags|unix.O_RDWR, 0o666)
 }
 
+// store writes to the node's memory, which no file call shows.
+func (n *node) store(address int64, text string) {
+	if n.send("store", address, text); n.result() != int64(len(text)) {
+		n.Fatal("the memory cannot be written")
+	}
+}
+
 func (n *node) arm(r cluster.CallRule) int {
 	id, err := n.Arm(n.Context(), r)
 	n.must(err)
@@ -141,19 +191,21 @@ func (n *node) disarm(id int) cluster.CallReport {
 
 func (n *node) cutPower() cluster.PowerLoss {
 	n.kill()
-	loss, err := n.DropUnsynced(n.Context(), 0)
+	loss, err := n.DropUnsynced(n.Context(), cluster.PowerCut{})
 	n.must(err)
 	return loss
 }
 
-// files describes the data folder, as "name=content ...".
+var zeros = regexp.MustCompile(`\x00+`)
+
+// files describes the data folder, as "name=content ...", with "_" for each run of zeros.
 func (n *node) files() string {
 	entries, err := os.ReadDir(n.data)
 	n.must(err)
 	var all []string
 	for _, e := range entries {
 		content, _ := os.ReadFile(filepath.Join(n.data, e.Name()))
-		all = append(all, e.Name()+"="+string(content))
+		all = append(all, e.Name()+"="+zeros.ReplaceAllString(string(content), "_"))
 	}
 	return strings.Join(all, " ")
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,8 +15,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// notification is the kernel's struct seccomp_notif: a thread that waits at a call.
+// notification is a thread that waits at a call, with what has been read about the call.
 type notification struct {
+	request
+	// mapped is set by the operand mapping.
+	mapped []mappedRange
+	// denied says that the caller's descriptors or memory could not be read.
+	denied bool
+}
+
+func (n *notification) noteError(err error) { n.denied = n.denied || errors.Is(err, fs.ErrPermission) }
+
+// request is the kernel's struct seccomp_notif.
+type request struct {
 	id     uint64
 	thread uint32
 	_      uint32
@@ -61,7 +72,8 @@ func (n *notification) memory(address uint64, length int) []byte {
 	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(length)}}
 	got, err := unix.ProcessVMReadv(int(n.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: length}}, 0)
 	if errors.Is(err, unix.EPERM) { // a pod's default seccomp profile may forbid that call, and not this slower way
-		if file, err := os.Open(n.proc("mem")); err == nil {
+		file, err := os.Open(n.proc("mem"))
+		if n.noteError(err); err == nil {
 			got, _ = file.ReadAt(buffer, int64(address))
 			file.Close()
 		}
@@ -87,11 +99,18 @@ func (n *notification) text(arg int) string {
 	return ""
 }
 
+const removedSuffix = " (deleted)"
+
 // linkTarget reads a link under /proc. A file that was removed keeps its last name.
-func linkTarget(path string) string {
-	target, _ := os.Readlink(path)
-	return strings.TrimSuffix(target, " (deleted)")
+func (n *notification) linkTarget(path string) string {
+	var target [unix.PathMax]byte
+	length, err := unix.Readlink(path, target[:])
+	n.noteError(err)
+	return strings.TrimSuffix(string(target[:max(0, length)]), removedSuffix)
 }
+
+// descriptorPath leads to the file that is open as the descriptor in an argument.
+func (n *notification) descriptorPath(arg int) string { return n.proc("fd/" + n.fd(arg)) }
 
 // descriptorState reads the position and the O_ flags of the descriptor in an argument.
 // This is on the path of every tracked write, so it avoids the extra calls of os.ReadFile.
@@ -114,7 +133,7 @@ func (n *notification) descriptorState(arg int) (position, flags int64, open boo
 
 // descriptor is an open file.
 func descriptor(arg int) operand {
-	return func(n *notification) string { return linkTarget(n.proc("fd/" + n.fd(arg))) }
+	return func(n *notification) string { return n.linkTarget(n.descriptorPath(arg)) }
 }
 
 // named is a name in a folder. If that name is a symbolic link, it is the link itself.
@@ -142,24 +161,10 @@ func flagged(flags int) operand {
 	}
 }
 
-// mapping is the file that is mapped at the address in the first argument.
-func mapping(n *notification) string {
-	maps, _ := os.ReadFile(n.proc("maps"))
-	for line := range strings.Lines(string(maps)) {
-		var from, to uint64
-		if _, err := fmt.Sscanf(line, "%x-%x", &from, &to); err == nil && from <= n.args[0] && n.args[0] < to {
-			if _, path, found := strings.Cut(line, " /"); found {
-				return "/" + strings.TrimSuffix(strings.TrimSuffix(path, "\n"), " (deleted)")
-			}
-		}
-	}
-	return ""
-}
-
 // folder is where a relative path starts.
 func (n *notification) folder(arg int) string {
 	if arg == cwd || int32(n.args[arg]) == unix.AT_FDCWD {
-		return linkTarget(n.proc("cwd"))
+		return n.linkTarget(n.proc("cwd"))
 	}
 	return descriptor(arg)(n)
 }
@@ -176,12 +181,12 @@ func (n *notification) resolve(folder int, path string, follow bool) string {
 		return ""
 	}
 	if follow {
-		if whole := realPath(path); whole != "" {
+		if whole := n.realPath(path); whole != "" {
 			return whole
 		}
 	}
 	parent, name := filepath.Split(strings.TrimRight(path, "/"))
-	if parent = realPath(parent); parent == "" {
+	if parent = n.realPath(parent); parent == "" {
 		return ""
 	}
 	return filepath.Join(parent, name)
@@ -189,12 +194,12 @@ func (n *notification) resolve(folder int, path string, follow bool) string {
 
 // realPath has the kernel resolve a path. It refuses links such as /proc/self/fd/3,
 // which would lead to this process's files and not the caller's.
-func realPath(path string) string {
+func (n *notification) realPath(path string) string {
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
 	if err != nil {
 		return ""
 	}
 	defer unix.Close(fd)
-	return linkTarget("/proc/self/fd/" + strconv.Itoa(fd))
+	return n.linkTarget("/proc/self/fd/" + strconv.Itoa(fd))
 }

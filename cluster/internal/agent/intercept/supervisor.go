@@ -10,8 +10,8 @@ package intercept
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,6 +40,11 @@ type Supervisor struct {
 	frozen bool
 	// waiting has the threads that are held, slowed or frozen.
 	waiting map[uint32]bool
+	// mayUnprotect says that the node has mapped a file that mprotect could make writable.
+	mayUnprotect bool
+	// blind says that a call which the disk model needed could not be read, since the last cut.
+	blind   bool
+	effects sideEffects
 }
 
 // New returns a supervisor for the files under data. That folder need not exist yet.
@@ -47,6 +52,7 @@ func New(data string, want cluster.Interception) *Supervisor {
 	s := &Supervisor{data: withoutLinks(data), want: want, waiting: map[uint32]bool{}}
 	if want.PowerCuts {
 		s.disk = disk.New(s.data + ".unsynced")
+		s.disk.Ended = func(t disk.Thread) bool { return errors.Is(unix.Kill(int(t), 0), unix.ESRCH) }
 	}
 	return s
 }
@@ -68,7 +74,8 @@ type call struct {
 	file, target, source dataFile
 }
 
-// dataFile is a file in the data folder. It is zero for any other file.
+// dataFile is a file's absolute path, and its name in the data folder. A file elsewhere
+// has no name, and a socket or a pipe has no path either.
 type dataFile struct{ path, name string }
 
 // isEntry reports whether the file has a name inside the data folder.
@@ -79,13 +86,20 @@ func (s *Supervisor) find(n *notification, locate operand) dataFile {
 		return dataFile{}
 	}
 	path := locate(n)
+	if !filepath.IsAbs(path) {
+		return dataFile{}
+	}
+	return dataFile{path, s.nameOf(path)}
+}
+
+func (s *Supervisor) nameOf(path string) string {
 	switch rest, inside := strings.CutPrefix(path, s.data); {
 	case inside && rest == "":
-		return dataFile{path, "."}
+		return "."
 	case inside && rest[0] == '/':
-		return dataFile{path, rest[1:]}
+		return rest[1:]
 	}
-	return dataFile{}
+	return ""
 }
 
 // serve answers a listener until every process behind it has ended.
@@ -97,6 +111,7 @@ func (s *Supervisor) serve(listener int) {
 	defer close(ended)
 	// From Linux 6.6 this hands the processor straight over, which makes a call cheaper.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	var queue callQueue
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		// The kernel reports POLLERR when a signal interrupts its wait for a lock.
@@ -106,8 +121,13 @@ func (s *Supervisor) serve(listener int) {
 			continue
 		}
 		c := &call{}
-		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.notification) != 0 {
-			continue // the caller was interrupted, and will call again
+		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.request) != 0 {
+			continue // the caller was interrupted, and the next call's number will show that
+		}
+		if since, skipped := queue.receive(c.id); skipped {
+			s.mu.Lock()
+			s.effects.callWithdrawn(since)
+			s.mu.Unlock()
 		}
 		if s.binder != nil && s.binder.answer(listener, c) {
 			continue
@@ -128,17 +148,26 @@ func (s *Supervisor) serve(listener int) {
 // onData reports whether the call touches the data folder.
 func (c *call) onData() bool { return c.file.name != "" || c.target.name != "" || c.source.name != "" }
 
+// tracks reports whether the disk model is to hear of a call.
+func (s *Supervisor) tracks(c *call) bool {
+	return s.disk != nil && c.kind.track != nil && c.kind.only.passes(&c.notification)
+}
+
 // judge finds a call's files, and applies the rules to it.
 func (s *Supervisor) judge(listener int, c *call) (v verdict) {
 	c.kind = sysCalls[c.number]
-	n := &c.notification
-	if !n.isHint() {
-		c.file, c.target, c.source = s.find(n, c.kind.file), s.find(n, c.kind.target), s.find(n, c.kind.source)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.disk != nil {
 		s.disk.Returned(disk.Thread(c.thread))
+	}
+	if c.kind.watch != nil {
+		return verdict{errno: c.kind.watch(&s.effects, c)}
+	}
+	// Finding the files is most of a call's cost, and is left out where nothing needs them.
+	n := &c.notification
+	if !n.isHint() && (s.frozen || s.tracks(c) || slices.ContainsFunc(s.rules, func(r *rule) bool { return c.kind.isAmong(r.Calls) })) {
+		c.file, c.target, c.source = s.find(n, c.kind.file), s.find(n, c.kind.target), s.find(n, c.kind.source)
 	}
 	// If the caller has died, its id may have been another process's when its files were read.
 	if !c.onData() || len(s.rules) > 0 && !stillWaiting(listener, c) {
@@ -163,24 +192,36 @@ func stillWaiting(listener int, c *call) bool {
 // answer fails a call, or lets it run. The disk model hears of it only now, since
 // a call that is held or failed has no effect.
 func (s *Supervisor) answer(listener int, c *call, errno unix.Errno) {
-	// These two make the data durable whichever file they name.
-	if c.onData() || c.number == unix.SYS_SYNC || c.number == unix.SYS_SYNCFS {
-		s.mu.Lock()
-		if s.waiting[c.thread] = true; s.frozen {
-			s.mu.Unlock()
-			return
-		}
-		delete(s.waiting, c.thread)
-		if errno == 0 && s.disk != nil && c.kind.track != nil && stillWaiting(listener, c) {
-			c.kind.track(tracked{c, s.disk})
-		}
-		s.mu.Unlock()
+	if !s.admit(listener, c, errno) {
+		return
 	}
 	reply := response{id: c.id, errno: -int32(errno)}
 	if errno == 0 {
 		reply.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 	}
 	_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply) // fails only if the caller has died
+}
+
+// admit tells the disk model of a call. It returns false if the call must wait, since the power has gone.
+func (s *Supervisor) admit(listener int, c *call, errno unix.Errno) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// These two make the data durable whichever file they name.
+	if s.frozen && (c.onData() || c.number == unix.SYS_SYNC || c.number == unix.SYS_SYNCFS) {
+		s.waiting[c.thread] = true
+		return false
+	}
+	delete(s.waiting, c.thread)
+	concernsFile := c.kind.file == nil || c.file.path != "" || c.target.path != "" || c.number == unix.SYS_SYNCFS
+	// Of the calls that fail, only a sync has an effect.
+	hasEffect := errno == 0 || c.kind.sort == syncs
+	if s.frozen || !s.tracks(c) || !hasEffect || !concernsFile && !c.denied || !stillWaiting(listener, c) {
+		return true
+	}
+	c.kind.track(tracked{c, s, errno != 0})
+	// A caller that has just died cannot be read either.
+	s.blind = s.blind || c.denied && stillWaiting(listener, c)
+	return true
 }
 
 // Holds reports whether a thread is kept waiting at a call. Such a thread does not
@@ -195,21 +236,25 @@ func (s *Supervisor) Holds(thread int) bool {
 func (s *Supervisor) thaw() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.frozen = false
-	clear(s.waiting)
+	s.frozen, s.mayUnprotect, s.effects.interrupting = false, false, 0
+	if clear(s.waiting); s.disk != nil {
+		s.disk.ProcessesEnded()
+	}
 }
 
 // DropUnsynced implements cluster.Interceptor.
-func (s *Supervisor) DropUnsynced(_ context.Context, seed uint64) (cluster.PowerLoss, error) {
+func (s *Supervisor) DropUnsynced(_ context.Context, how cluster.PowerCut) (cluster.PowerLoss, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.disk == nil {
 		return cluster.PowerLoss{}, errors.New("the node was not started for power cuts")
 	}
-	if seed == 0 {
-		return s.disk.Cut(nil)
+	loss, err := s.disk.Cut(how)
+	if s.blind {
+		loss.Unseen = "its agent may not inspect the node's processes, as when they clear PR_SET_DUMPABLE and the agent is not root"
 	}
-	return s.disk.Cut(rand.New(rand.NewPCG(seed, 0)))
+	s.blind, loss.Now = false, time.Now()
+	return loss, err
 }
 
 // ResetCalls implements cluster.Interceptor. It also frees all that the supervisor holds.

@@ -11,7 +11,7 @@ const auditArch = unix.AUDIT_ARCH_X86_64
 // withLegacyCalls adds the calls that newer architectures have only in their *at forms.
 func withLegacyCalls(calls map[int32]*sysCall) map[int32]*sysCall {
 	maps.Copy(calls, map[int32]*sysCall{
-		unix.SYS_OPEN:     {name: "open", sort: opens, file: followed(cwd, 0), track: openWith(1)},
+		unix.SYS_OPEN:     {name: "open", sort: opens, file: followed(cwd, 0), track: openWith(1), only: hasBits(1, changingOpen)},
 		unix.SYS_CREAT:    {name: "creat", sort: opens, file: followed(cwd, 0), track: func(c tracked) { c.open(unix.O_CREAT | unix.O_TRUNC) }},
 		unix.SYS_MKDIR:    {name: "mkdir", sort: opens, file: named(cwd, 0), track: create},
 		unix.SYS_MKNOD:    {name: "mknod", sort: opens, file: named(cwd, 0), track: create},

@@ -1,19 +1,23 @@
 package intercept
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/stalemate-dev/stalemate/cluster/internal/agent/disk"
 )
 
-// tracked is a call that is about to run, and the disk model to tell. The
-// functions in this file each read the arguments of the system call of their name.
+// tracked is a call that is about to be answered, and the supervisor whose disk model is to hear
+// of it. The functions in this file each read the arguments of the system call of their name.
 type tracked struct {
 	*call
-	disk *disk.Model
+	*Supervisor
+	// fails says that the call gets an error, and does not run.
+	fails bool
 }
 
 // atPosition is the offset of a write that uses its descriptor's position.
@@ -21,6 +25,9 @@ const atPosition = -1
 
 // maxVectors is the most buffers that the kernel takes in one call.
 const maxVectors = 1024
+
+// maxData is the longest synchronous write whose bytes are read for disk.Write.Data.
+const maxData = 1 << 20
 
 func (c tracked) caller() disk.Thread { return disk.Thread(c.thread) }
 
@@ -47,8 +54,23 @@ func create(c tracked) {
 
 func link(c tracked) {
 	if c.target.isEntry() {
+		c.disk.MoveIn(c.linkSource(), c.target.name)
 		c.disk.Create(c.caller(), c.target.path)
 	}
+}
+
+// linkSource also finds a file that has no name yet, as one opened with O_TMPFILE.
+func (c tracked) linkSource() string {
+	if c.number != unix.SYS_LINKAT {
+		return c.file.path
+	}
+	source := c.text(1)
+	if fd, own := strings.CutPrefix(source, "/proc/self/fd/"); own {
+		return c.proc("fd/" + fd)
+	} else if source == "" {
+		return c.descriptorPath(0)
+	}
+	return c.file.path
 }
 
 func change(c tracked) {
@@ -58,36 +80,63 @@ func change(c tracked) {
 			paths = append(paths, f.path)
 		}
 	}
-	c.disk.Change(c.caller(), slices.Compact(paths)...)
+	if c.target.isEntry() && c.file.name == "" {
+		c.disk.MoveIn(c.file.path, c.target.name)
+	}
+	if paths != nil {
+		c.disk.Change(c.caller(), slices.Compact(paths)...)
+	}
 }
 
-func write(c tracked)    { c.write(0, atPosition, c.signed(2), 0) }
-func writev(c tracked)   { c.write(0, atPosition, c.vectorLength(), 0) }
-func pwrite(c tracked)   { c.write(0, c.signed(3), c.signed(2), 0) }
-func pwritev(c tracked)  { c.write(0, c.signed(3), c.vectorLength(), 0) }
-func pwritev2(c tracked) { c.write(0, c.signed(3), c.vectorLength(), c.signed(5)) }
-func sendfile(c tracked) { c.write(0, atPosition, c.signed(3), 0) }
+func write(c tracked)    { c.write(0, atPosition, c.oneBuffer(), 0) }
+func writev(c tracked)   { c.write(0, atPosition, c.vectors(), 0) }
+func pwrite(c tracked)   { c.write(0, c.signed(3), c.oneBuffer(), 0) }
+func pwritev(c tracked)  { c.write(0, c.signed(3), c.vectors(), 0) }
+func pwritev2(c tracked) { c.write(0, c.signed(3), c.vectors(), c.signed(5)) }
+func sendfile(c tracked) { c.write(0, atPosition, []buffer{{length: c.args[3]}}, 0) }
 
 func splice(c tracked) {
 	offset := int64(atPosition)
 	if c.args[3] != 0 {
 		offset = c.word(3)
 	}
-	c.write(2, offset, c.signed(4), 0)
+	c.write(2, offset, []buffer{{length: c.args[4]}}, 0)
+}
+
+// buffer is a part of what a call writes. Its address is 0 if the bytes come from another file.
+type buffer struct{ address, length uint64 }
+
+func (c tracked) oneBuffer() []buffer { return []buffer{{c.args[1], c.args[2]}} }
+
+// vectors reads the list of buffers in the second and third arguments.
+func (c tracked) vectors() (buffers []buffer) {
+	for vector := range slices.Chunk(c.memory(c.args[1], int(min(c.args[2], maxVectors))*unix.SizeofIovec), unix.SizeofIovec) {
+		if len(vector) == unix.SizeofIovec {
+			buffers = append(buffers, buffer{binary.NativeEndian.Uint64(vector), binary.NativeEndian.Uint64(vector[8:])})
+		}
+	}
+	return buffers
 }
 
 // write takes the position of the descriptor's argument, and the call's RWF_ flags.
-func (c tracked) write(fd int, offset, length, callFlags int64) {
-	if c.file.name == "" {
-		return // a copy out of the data folder
+func (c tracked) write(fd int, offset int64, buffers []buffer, callFlags int64) {
+	if c.file.path == "" {
+		return // a copy out of the data folder, to a socket
 	}
 	position, openFlags, open := c.descriptorState(fd)
 	if !open {
 		return // the descriptor was closed, so the call will fail
 	}
-	// A length is unsigned, and the kernel writes at most 2 GiB at once.
-	w := disk.Write{Offset: offset, Length: int64(min(uint64(length), 1<<31))}
-	w.Sync = openFlags&unix.O_DSYNC != 0 || callFlags&(unix.RWF_DSYNC|unix.RWF_SYNC) != 0
+	w := disk.Write{Offset: offset, Sync: openFlags&unix.O_DSYNC != 0 || callFlags&(unix.RWF_DSYNC|unix.RWF_SYNC) != 0}
+	for _, b := range buffers {
+		w.Length += int64(min(b.length, 1<<31)) // the kernel writes at most 2 GiB at once
+		if w.Sync && w.Length <= maxData {
+			w.Data = append(w.Data, c.memory(b.address, int(b.length))...)
+		}
+	}
+	if int64(len(w.Data)) != w.Length {
+		w.Data = nil
+	}
 	switch {
 	case (openFlags&unix.O_APPEND != 0 || callFlags&unix.RWF_APPEND != 0) && callFlags&unix.RWF_NOAPPEND == 0:
 		w.Kind, w.Offset = disk.Append, 0
@@ -98,17 +147,7 @@ func (c tracked) write(fd int, offset, length, callFlags int64) {
 }
 
 func (c tracked) writeTo(fd int, w disk.Write) {
-	c.disk.Write(c.caller(), c.proc("fd/"+c.fd(fd)), c.file.name, w)
-}
-
-// vectorLength sums the buffers in the second and third arguments.
-func (c tracked) vectorLength() (length int64) {
-	for vector := range slices.Chunk(c.memory(c.args[1], int(min(c.args[2], maxVectors))*unix.SizeofIovec), unix.SizeofIovec) {
-		if len(vector) == unix.SizeofIovec {
-			length += int64(binary.NativeEndian.Uint64(vector[8:]))
-		}
-	}
-	return length
+	c.disk.Write(c.caller(), c.descriptorPath(fd), c.file.name, w)
 }
 
 func truncate(c tracked) {
@@ -120,7 +159,7 @@ func ftruncate(c tracked) { c.writeTo(0, disk.Write{Kind: disk.Truncate, Offset:
 func fallocate(c tracked) {
 	switch mode := c.args[1]; {
 	case mode&(unix.FALLOC_FL_COLLAPSE_RANGE|unix.FALLOC_FL_INSERT_RANGE) != 0:
-		c.writeTo(0, disk.Write{Kind: disk.Truncate, Offset: c.signed(2)})
+		c.writeTo(0, disk.Write{Kind: disk.Replace, Offset: c.signed(2)})
 	case mode&^(unix.FALLOC_FL_KEEP_SIZE|unix.FALLOC_FL_UNSHARE_RANGE) != 0: // it zeroes the range
 		c.writeTo(0, disk.Write{Kind: disk.Allocate, Offset: c.signed(2), Length: c.signed(3)})
 	case mode&unix.FALLOC_FL_KEEP_SIZE == 0:
@@ -128,15 +167,31 @@ func fallocate(c tracked) {
 	}
 }
 
-func fsync(c tracked) { c.disk.Sync(c.proc("fd/" + c.fd(0))) }
+// clone is reached only by FICLONE and FICLONERANGE, which give a file another's blocks.
+func clone(c tracked) { c.writeTo(0, disk.Write{Kind: disk.Replace}) }
 
-func msync(c tracked) {
-	if c.args[2]&unix.MS_SYNC != 0 {
-		c.disk.Sync(c.file.path)
+func (c tracked) sync(path string, r disk.Range) {
+	if c.fails {
+		c.disk.FailSync(path, r)
+	} else {
+		c.disk.Sync(path, r)
 	}
 }
 
-func syncAll(c tracked) { c.disk.SyncAll() }
+func fsync(c tracked) { c.sync(c.descriptorPath(0), disk.Whole) }
 
-// mmap is reached only by shared mappings that can be written; see the filter.
-func mmap(c tracked) { c.disk.Mapped(c.file.name) }
+// syncFileRange makes nothing durable, but one that fails has dropped its pages like any other.
+func syncFileRange(c tracked) {
+	r := disk.RangeAt(max(0, c.signed(1)), cmp.Or(c.signed(2), disk.Whole.To))
+	if c.fails {
+		c.disk.FailSync(c.descriptorPath(0), r)
+	}
+}
+
+func syncAll(c tracked) {
+	if c.fails {
+		c.disk.FailSyncAll()
+	} else {
+		c.disk.SyncAll()
+	}
+}
