@@ -168,13 +168,12 @@ func (o *object) couldLeave(got []byte, unit int) bool {
 	for at := 0; at < len(got); at += unit {
 		end := min(at+unit, len(got))
 		fits := func(v []byte) bool { return bytes.Equal(withSize(v, max(len(v), end))[at:end], got[at:end]) }
-		dropped := !o.dirty[at/pageSize]
-		if !slices.ContainsFunc(sources, func(v []byte) bool { return (len(v) >= end || dropped || unit == sectorSize) && fits(v) }) &&
-			!((dropped || unit == sectorSize) && fits(o.disk[:min(len(o.disk), o.shortest)])) {
-			return false
+		fitsDisk := fits(o.disk) || fits(o.disk[:min(len(o.disk), o.shortest)])
+		// A page that is not dirty is on the disk, or else a failed sync dropped it and it never arrives.
+		if fitsDisk && (unit == sectorSize || !o.dirty[at/pageSize]) {
+			continue
 		}
-		// What a failed sync dropped never arrives.
-		if dropped && !fits(o.disk) && !fits(o.disk[:min(len(o.disk), o.shortest)]) {
+		if !o.dirty[at/pageSize] || !slices.ContainsFunc(sources, func(v []byte) bool { return (len(v) >= end || unit == sectorSize) && fits(v) }) {
 			return false
 		}
 	}
