@@ -51,16 +51,39 @@ func readSource(t *testing.T) {
 // eachRelease runs a test on a copy of each release's folder.
 func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
 	readSource(t)
-	for _, help := range glob(t, "testdata", "*", "help") {
-		folder := filepath.Dir(help)
+	for _, folder := range glob(t, "testdata", "*") {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			release := t.TempDir()
-			if err := os.CopyFS(release, os.DirFS(folder)); err != nil {
+			if err := errors.Join(os.CopyFS(release, os.DirFS(folder)), restorePaths(release)); err != nil {
 				t.Fatal(err)
 			}
 			test(t, release)
 		})
 	}
+}
+
+// eachReleaseWith is eachRelease for a folder that the first releases could not yet store.
+func eachReleaseWith(t *testing.T, folder string, test func(t *testing.T, release string)) {
+	glob(t, "testdata", "*", folder)
+	eachRelease(t, func(t *testing.T, release string) {
+		if _, err := os.Stat(filepath.Join(release, folder)); err == nil {
+			test(t, release)
+		}
+	})
+}
+
+// restorePaths makes the files in a copy of a release's folder read as if they were stored there.
+func restorePaths(release string) error {
+	return filepath.WalkDir(release, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, bytes.ReplaceAll(data, []byte("/RELEASE"), []byte(release)), 0o666)
+	})
 }
 
 // glob fails the test if nothing matches, so that no loop passes by being empty.

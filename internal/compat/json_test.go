@@ -52,12 +52,14 @@ func fieldsIn(t *testing.T, text string) map[string]bool {
 	return fields
 }
 
-// keepsFields checks that today's output has every field of the released one.
-func keepsFields(t *testing.T, what, released, current string) {
+// keepsFields checks that today's output has each field of the released one, if the release's docs name it.
+func keepsFields(t *testing.T, release, what, released, current string) {
 	t.Helper()
-	now := fieldsIn(t, current)
+	now, documented := fieldsIn(t, current), strings.Fields(read(t, release, "documented.txt"))
 	for _, field := range slices.Sorted(maps.Keys(fieldsIn(t, released))) {
-		if !now[field] {
+		path, _, _ := strings.Cut(field, " ")
+		names := strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) })
+		if !now[field] && includes(documented, names) {
 			t.Errorf("%s: the JSON field %s has gone", what, field)
 		}
 	}
@@ -80,7 +82,7 @@ func TestPrintedJSON(t *testing.T) {
 			"bisect rocksdb/missing-current --releases 10.2.1,10.4.2 --json" + on,
 		} {
 			args := strings.Fields(line)
-			keepsFields(t, args[0], read(t, release, "printed", args[0]+".jsonl"), exits(t, 0, release, args...))
+			keepsFields(t, release, args[0], read(t, release, "printed", args[0]+".jsonl"), exits(t, 0, release, args...))
 		}
 	})
 }

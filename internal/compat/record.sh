@@ -177,7 +177,7 @@ EOF
 record_sweeps() {
   cat >kv/put.yaml <<'EOF'
 system: ./kv.system.yaml
-steps: [put store-0 k, get store-0 k]
+steps: [put store-0 j, put store-0 k, put store-0 k, get store-0 k]
 checks: {staleness: catch-up}
 EOF
   exits 1 sweep kv/put.yaml --faults power-cut --build kv/no-sync.py --jobs 1 "${on[@]}" --out explorations
@@ -194,12 +194,16 @@ record_two_sides() {
 }
 
 # Pages and exports are large, and are made again from what stays. Logs are cut to
-# their first lines. The tests put their own copy's path in place of /RELEASE.
+# their first lines. No path of the recording machine stays: the tests put their own
+# copy's path in place of /RELEASE.
 trim() {
   rm -r scratch* load.yaml small.yaml
   find sides varied swept attached -name samples.jsonl -delete
   find . \( -name '*.html' -o -name 'latency.*' -o -name '*.log' \( -empty -o -not -path './runs/*' \) \) -delete
   find . -name '*.log' -exec sed -i -e '\|/.*/.*/.*/|d' -e '4,$d' {} +
+  find explorations \( -name '*.md' -o -name '*.cc' \) -delete
+  rm -r {explorations,swept}/*/logs
+  grep -rlE '/stalemate-[0-9]+/' . | xargs sed -i -E 's#/(tmp|dev/shm)/stalemate-[0-9]+/#/WORKSPACE/#g'
   grep -rlF "$folder" . | xargs sed -i "s|$folder|/RELEASE|g"
 }
 

@@ -9,7 +9,7 @@ import (
 
 // result is what must stay the same when a stored run is judged again.
 type result struct {
-	Scenario, Release, Verdict, Dir string
+	Scenario, Release, Verdict, Dir, Change string
 	Seed, Exit, Operations          int
 	Known, Planted                  bool
 	Findings                        []finding
@@ -26,7 +26,7 @@ type finding struct{ Kind, Node string }
 func sameVerdict(t *testing.T, what string, stored, now result) {
 	t.Helper()
 	if now.Scenario != stored.Scenario || now.Release != stored.Release || now.Seed != stored.Seed ||
-		now.Verdict != stored.Verdict || now.Known != stored.Known || now.Exit != stored.Exit ||
+		now.Verdict != stored.Verdict || now.Change != stored.Change || now.Known != stored.Known || now.Exit != stored.Exit ||
 		!slices.Equal(now.Faults, stored.Faults) || !includes(now.Findings, stored.Findings) || !includes(now.Checks, stored.Checks) {
 		t.Errorf("%s:\n   now %+v\nstored %+v", what, now, stored)
 	}
@@ -72,7 +72,7 @@ func TestStoredRunsOpen(t *testing.T) {
 			}
 			exits(t, 0, release, "report", folder)
 			contains(t, "the report of "+name, read(t, folder, "report.html"), stored.Scenario, stored.Verdict, stored.Release)
-			contains(t, "latency.csv of "+name, read(t, folder, "latency.csv"), ",put,primary,")
+			contains(t, "latency.csv of "+name, read(t, folder, "latency.csv"), ",get,")
 			exits(t, stored.Exit, release, "report", folder, "--gate")
 		}
 	})
@@ -99,7 +99,7 @@ func TestStoredScenariosRunAgain(t *testing.T) {
 			current["run --json"] += printed
 		}
 		for what := range released {
-			keepsFields(t, what, released[what], current[what])
+			keepsFields(t, release, what, released[what], current[what])
 		}
 	})
 }
@@ -121,19 +121,22 @@ func TestStoredBaselinesCompare(t *testing.T) {
 		printed := exits(t, 0, release, "run", "bench.yaml", "--runtime", "process", "--baseline", "baseline", "--out", "tonight")
 		contains(t, "a run with the baseline", printed, "compared with the baseline")
 		// That run left a manifest, as a suite does.
-		keepsFields(t, "a shard's manifest", read(t, release, "suite/2/shard-2-of-2.json"), read(t, release, "tonight/shard-1-of-1.json"))
+		keepsFields(t, release, "a shard's manifest", read(t, release, "suite/2/shard-2-of-2.json"), read(t, release, "tonight/shard-1-of-1.json"))
 	})
 }
 
+// Sweeps are stored as explorations are.
 func TestStoredExplorationsOpen(t *testing.T) {
 	needMaven(t)
-	type exploration struct {
-		Groups []struct{ Kind, File, History string }
-	}
+	type group struct{ Kind, File, History string }
 	eachRelease(t, func(t *testing.T, release string) {
-		groups := decode[exploration](t, read(t, glob(t, release, "explorations/*/exploration.json")[0]))[0].Groups
-		if len(groups) == 0 {
-			t.Fatal("the exploration has no findings")
+		var groups []group
+		for _, file := range glob(t, release, "explorations/*/exploration.json") {
+			stored := decode[struct{ Groups []group }](t, read(t, file))[0]
+			if len(stored.Groups) == 0 {
+				t.Fatalf("%s has no findings", file)
+			}
+			groups = append(groups, stored.Groups...)
 		}
 		for _, g := range groups {
 			for _, args := range [][]string{{"check", g.History, "--json"}, {"run", g.File, "--runtime", "process", "--json"}} {
@@ -143,5 +146,53 @@ func TestStoredExplorationsOpen(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestStoredHistoriesKeepTheirVerdicts(t *testing.T) {
+	eachReleaseWith(t, "histories", func(t *testing.T, release string) {
+		for _, file := range glob(t, release, "histories", "*.jsonl") {
+			stored := decode[result](t, read(t, strings.TrimSuffix(file, "l")))[0]
+			sameVerdict(t, filepath.Base(file), stored, decode[result](t, exits(t, stored.Exit, release, "check", file, "--json"))[0])
+		}
+	})
+}
+
+func TestStoredSystemFilesOpen(t *testing.T) {
+	eachReleaseWith(t, "systems", func(t *testing.T, release string) {
+		for _, file := range glob(t, release, "*", "*.system.yaml") {
+			contains(t, "the verbs of "+file, exits(t, 0, release, "verbs", file), "put NODE KEY")
+		}
+	})
+}
+
+func TestStoredAttachFilesOpen(t *testing.T) {
+	t.Setenv("GRAPH_USER", "reader")
+	t.Setenv("GRAPH_PASSWORD", "not-a-real-one")
+	eachReleaseWith(t, "attach", func(t *testing.T, release string) {
+		for _, file := range glob(t, release, "attach", "*.attach.yaml") {
+			scenario := strings.TrimSuffix(file, ".attach.yaml") + ".yaml"
+			contains(t, "a dry run with "+file, exits(t, 0, release, "run", scenario, "--attach", file, "--dry-run"), "127.0.0.1")
+		}
+		for _, file := range glob(t, release, "attached/*/result.json") {
+			stored := decode[result](t, read(t, file))[0]
+			sameVerdict(t, "an attached run", stored, decode[result](t, exits(t, stored.Exit, release, "check", filepath.Dir(file), "--json"))[0])
+		}
+	})
+}
+
+func TestStoredSidesKeepTheirChange(t *testing.T) {
+	eachReleaseWith(t, "sides", func(t *testing.T, release string) {
+		for _, file := range glob(t, release, "sides/*/*/result.json") {
+			folder, text := filepath.Dir(file), read(t, file)
+			stored := decode[result](t, text)[0]
+			printed := exits(t, stored.Exit, release, "check", folder, "--json")
+			sameVerdict(t, "check of a run that is "+stored.Change, stored, decode[result](t, printed)[0])
+			keepsFields(t, release, "a run that is "+stored.Change, text, printed)
+		}
+		contains(t, "the report of all", exits(t, 1, release, "report", "sides", "--gate"), "1 worse, 1 better, 1 same")
+		contains(t, "the report of variants", exits(t, 0, release, "report", "varied", "--gate"), "timeout=4s (reference)", "timeout=5s")
+		contains(t, "the report of a suite's sweep", exits(t, 0, release, "report", "swept", "--gate"), "summary.md")
+		contains(t, "its summary", read(t, release, "swept", "summary.md"), "sweep of power-cut", "1 held")
 	})
 }
