@@ -133,7 +133,7 @@ func (c *run) isProbe(i int) bool {
 }
 
 func (c *run) probe(t *checkState, p *probes, op int32, end int64) {
-	r, kind := c.h.Row(int(op)), c.h.Kind(int(op))
+	r := c.h.Row(int(op))
 	until := r.Return
 	if until == history.NoTime {
 		until = end
@@ -142,9 +142,7 @@ func (c *run) probe(t *checkState, p *probes, op int32, end int64) {
 	if r.Return == history.NoTime && !hung {
 		return // the history ends before it could be answered
 	}
-	// To lose a race, or to fail as the scenario expects, is to be served.
-	served := r.Outcome() == history.OK ||
-		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
+	served := c.served(int(op))
 	if (!served || hung) && c.afterShortage(r) || !served && !hung && c.followsSuspension(r) {
 		return // the machine or the harness may be to blame
 	}

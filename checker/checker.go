@@ -100,6 +100,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	c.judgeEvents()
 	c.judgeKeys()
 	c.summarizeLatency()
+	c.measureDamage()
 	for _, t := range c.states {
 		if t.check.judge != nil {
 			t.check.judge(c, t)

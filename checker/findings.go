@@ -95,7 +95,7 @@ func (c *run) listFindings() []Finding {
 	list := []Finding{}
 	for _, group := range groups {
 		if g := c.findings[group]; g.example.confirm == nil || g.example.confirm(&g.example) {
-			list = append(list, c.finding(group, g))
+			list = append(list, c.sizeFinding(c.finding(group, g), group, g))
 		}
 	}
 	return list

@@ -1,6 +1,8 @@
 package checker
 
-import "time"
+import (
+	"time"
+)
 
 // Verdict is the answer of one check, or of a whole run.
 type Verdict string
@@ -36,6 +38,8 @@ type Result struct {
 	Faults           []Fault   `json:"faults"`
 	Latency          []Latency `json:"latency"`
 	Operations       int       `json:"operations"`
+	// Damage is nil only in a result that an earlier release stored.
+	Damage *Damage `json:"damage,omitempty"`
 	// Checks has those that were asked for, then those that are always on.
 	Checks []CheckResult `json:"checks"`
 	// Reasons are sentences on what was inconclusive, even in a violated run.
@@ -109,6 +113,11 @@ type Finding struct {
 	// "get secondary-0 k #2" for the second step with those words. A step has the
 	// same name in every run of a scenario.
 	Steps []string `json:"steps,omitempty"`
+	// Keys counts those that were lost or read wrongly.
+	Keys int `json:"keys,omitempty"`
+	// Signature tells apart findings of one kind that probably have different causes. It
+	// names no key and no time, so one bug has the same signature in every run.
+	Signature string `json:"signature,omitempty"`
 	// MissingKeys and OfKeys size a scan that lacked several keys: how many it
 	// lacked, and how many it should have had.
 	MissingKeys int `json:"missing_keys,omitempty"`

@@ -33,8 +33,12 @@ func report(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if archive.Baseline, err = loadBaseline(c, slices.ContainsFunc(archive.Runs, twoSided)); err != nil {
+	baseline, err := loadBaseline(c, slices.ContainsFunc(archive.Runs, twoSided))
+	if err != nil {
 		return err
+	}
+	if baseline != nil {
+		workflows.SetBaseline(&archive.Index, baseline)
 	}
 	outs, written := c.StringSlice("out"), []string(nil)
 	if info, err := os.Stat(names[0]); len(outs) == 0 && (len(names) > 1 || err != nil || !info.IsDir()) || slices.Contains(outs, "") {
@@ -97,15 +101,14 @@ func loadBaseline(c *cli.Context, against bool) ([]reports.Run, error) {
 
 // regressions prints what is slower than the baseline or the other side, and returns the exit status for that.
 func regressions(c *cli.Context, t reports.Terminal, x reports.Index) int {
-	slower := x.Slower()
-	for _, line := range slower {
-		fmt.Fprintln(t.Out, "slower:", line)
+	slower := workflows.Slower(x.Runs)
+	for _, regression := range slower {
+		fmt.Fprintln(t.Out, "slower:", regression)
 	}
 	found := len(slower)
-	if x.Baseline != nil {
-		comparison := x.Compare()
-		t.Comparison(comparison)
-		found += len(comparison.Regressions)
+	if x.Comparison != nil {
+		t.Comparison(*x.Comparison)
+		found += len(x.Comparison.Regressions)
 	}
 	if found > 0 && c.Bool("fail-on-regression") {
 		return reports.ExitViolated

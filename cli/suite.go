@@ -72,9 +72,10 @@ func markUnfinished(dir string, manifest workflows.Manifest) error {
 
 // runSuite runs a suite, a shard, variants or a comparison with a baseline, and then writes
 // an index of the runs in their folder.
-func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) (err error) {
+func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) error {
 	index := reports.Index{Title: c.String("suite")}
-	if index.Baseline, err = loadBaseline(c, c.IsSet("against")); err != nil {
+	baseline, err := loadBaseline(c, c.IsSet("against"))
+	if err != nil {
 		return err
 	}
 	if !c.IsSet("out") {
@@ -95,6 +96,9 @@ func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) (
 	}
 	manifest.Finished = c.Err() == nil
 	index.Runs = slices.Concat(out.runs, manifest.Gaps())
+	if baseline != nil {
+		workflows.SetBaseline(&index, baseline)
+	}
 	written, err := workflows.WriteIndex(runner.Out, index)
 	if err = errors.Join(err, manifest.Save(runner.Out)); err != nil {
 		fmt.Fprintln(os.Stderr, err)

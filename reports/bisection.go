@@ -42,18 +42,6 @@ func (t Try) Summary() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", t.Release, t.Verdict, detail), ": ")
 }
 
-// Conclude fills in the fields that follow from the others.
-func (b *Bisection) Conclude() {
-	switch {
-	case b.Before == "":
-		b.Exit = ExitInconclusive
-	case slices.ContainsFunc(b.Tried, func(t Try) bool { return t.Release == b.Before && t.Verdict == checker.Violated }):
-		b.Change = "fixed"
-	default:
-		b.Change = "broken"
-	}
-}
-
 // Bisection writes the answer.
 func (t Terminal) Bisection(b Bisection) {
 	for _, warning := range b.Warnings {

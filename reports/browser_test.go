@@ -212,7 +212,7 @@ func TestPagesInABrowser(t *testing.T) {
 		b.has("#matrix thead", "demo1.2.31.10.0")
 		b.has("#matrix td", "violated", "known bug", "held", "skipped", "inconclusive")
 		b.has("#attention", hostile)
-		b.has("#regressions", "p50 of get on replica", "300.0 µs")
+		b.has("#regressions", "p50 of get on replica", "300 µs")
 		b.has(".sides", "1.2.3 reference1.10.0", "100 µs", "3 ms", "+200% too few runs to tell")
 		b.hover("#trend-0 .columns rect:last-child")
 		b.has("#tip", "Jan 11", "p99 1.10.0: 3 ms")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/compare"
 )
 
 // changeList is how each scenario stands on one release or build against another.
@@ -17,20 +19,28 @@ type changeList struct {
 type changeRow struct {
 	// Run is that of the side under test.
 	Run     Run
-	Change  Change
+	Change  compare.Change
 	Summary string
+	// bothViolated keeps "same" from being read as "sound".
+	bothViolated bool
 }
 
 // Standing is for the template.
 func (r changeRow) Standing() string { return cmp.Or(string(r.Change), "inconclusive") }
 
-// String is such as "2 worse, 1 better, 29 same".
+// String is such as "2 worse, 1 better, 29 same (4 violated on both sides)".
 func (l changeList) String() string {
-	counts := map[Change]int{}
+	counts, bothViolated := map[compare.Change]int{}, 0
 	for _, row := range l.Rows {
 		counts[row.Change]++
+		if row.Change == compare.Same && row.bothViolated {
+			bothViolated++
+		}
 	}
-	text := fmt.Sprintf("%d worse, %d better, %d same", counts[ChangeWorse], counts[ChangeBetter], counts[ChangeSame])
+	text := fmt.Sprintf("%d worse, %d better, %d same", counts[compare.Worse], counts[compare.Better], counts[compare.Same])
+	if bothViolated > 0 {
+		text += fmt.Sprintf(" (%d violated on both sides)", bothViolated)
+	}
 	if counts[""] > 0 {
 		text += fmt.Sprintf(", %d undecided", counts[""])
 	}
@@ -39,8 +49,8 @@ func (l changeList) String() string {
 
 // Changed returns the rows that are not the same, worst first.
 func (l changeList) Changed() []changeRow {
-	rows := slices.DeleteFunc(slices.Clone(l.Rows), func(r changeRow) bool { return r.Change == ChangeSame })
-	order := []Change{ChangeWorse, "", ChangeBetter}
+	rows := slices.DeleteFunc(slices.Clone(l.Rows), func(r changeRow) bool { return r.Change == compare.Same })
+	order := []compare.Change{compare.Worse, "", compare.Better}
 	slices.SortStableFunc(rows, func(a, b changeRow) int { return slices.Index(order, a.Change) - slices.Index(order, b.Change) })
 	return rows
 }
@@ -51,7 +61,7 @@ func (x Index) changes() (lists []changeList) {
 	var against changeList
 	for _, r := range x.Runs {
 		if r.Against != nil {
-			against.Rows = append(against.Rows, changeRow{r, r.Change, r.summary()})
+			against.Rows = append(against.Rows, changeRow{r, r.Change, r.summary(), r.BothViolated})
 		}
 	}
 	if against.Rows != nil {
@@ -75,35 +85,13 @@ func (g grid) changesAt(column int) changeList {
 	}
 	for _, row := range g.Rows {
 		before, after := row.Cells[column-1], row.Cells[column]
-		if ran(before) && ran(after) && compareReleases(before[0], after[0]) != 0 {
-			change, differences, doubt := compareSides(after, before)
-			if change != "" {
-				doubt = listDifferences(differences, change)
-			}
-			list.Rows = append(list.Rows, changeRow{after[0], change, doubt})
+		if ran(before) && ran(after) && CompareReleases(before[0], after[0]) != 0 {
+			o := compare.Findings(Results(after), Results(before), after[0].Race)
+			summary := cmp.Or(Doubt(o), listDifferences(o.Differences, o.Change))
+			list.Rows = append(list.Rows, changeRow{after[0], o.Change, summary, o.BothViolated})
 		}
 	}
 	return list
-}
-
-// listDifferences names the differences that make a change. Steps are named
-// only if no kind of finding differs.
-func listDifferences(differences []Difference, change Change) string {
-	var kinds, steps []string
-	for _, d := range differences {
-		if d.Change == change && d.Step {
-			steps = append(steps, d.What)
-		} else if d.Change == change {
-			kinds = append(kinds, d.What)
-		}
-	}
-	if kinds == nil {
-		kinds = steps[:min(len(steps), maxDifferencesShown)]
-	}
-	if change == ChangeBetter {
-		return "no more " + strings.Join(kinds, ", ")
-	}
-	return strings.Join(kinds, ", ")
 }
 
 // changeLine sums the lists up, or is empty if there are none.

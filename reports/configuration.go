@@ -172,7 +172,7 @@ func tellApart(runs []Run) []Run {
 	distinct := map[string][]Run{}
 	for i := range runs {
 		r := &runs[i]
-		if r.difference = ""; r.Configuration != nil && !slices.ContainsFunc(distinct[r.name()], r.configuredAs) {
+		if r.difference = ""; r.Configuration != nil && !slices.ContainsFunc(distinct[r.name()], r.ConfiguredAs) {
 			distinct[r.name()] = append(distinct[r.name()], *r)
 		}
 	}
@@ -184,13 +184,14 @@ func tellApart(runs []Run) []Run {
 	}
 	for i := range runs {
 		if r := &runs[i]; r.Configuration != nil && named[r.name()] != nil {
-			r.difference = named[r.name()][slices.IndexFunc(distinct[r.name()], r.configuredAs)]
+			r.difference = named[r.name()][slices.IndexFunc(distinct[r.name()], r.ConfiguredAs)]
 		}
 	}
 	return runs
 }
 
-func (r Run) configuredAs(other Run) bool { return r.Configuration.equal(other.Configuration) }
+// ConfiguredAs reports whether two runs had the same settings and steps.
+func (r Run) ConfiguredAs(other Run) bool { return r.Configuration.equal(other.Configuration) }
 
 // setup is the configuration and the machine, as a page shows them.
 type setup struct {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/duration"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
 )
@@ -83,14 +84,14 @@ func (v versus) Curves() (figures []chart.Figure) {
 	if distinct := slices.Compact(slices.Sorted(slices.Values(names))); len(distinct) == len(names) || len(distinct) > chart.Styles {
 		return nil // the number is only one of several things that differ
 	}
-	for _, topic := range []string{topicStaleness, topicP99, topicRate, topicSize, topicP50} {
-		for _, m := range v.measurements {
-			if m.topic != topic || len(figures) == maxCurves || slices.Max(slices.Concat(m.sides...)) == 0 {
+	for _, topic := range []compare.Topic{compare.Staleness, compare.P99, compare.Rate, compare.Size, compare.P50} {
+		for _, m := range v.table {
+			if m.Topic != topic || len(figures) == maxCurves || slices.Max(slices.Concat(m.Values...)) == 0 {
 				continue
 			}
 			figures = append(figures, chart.Chart{
-				ID: fmt.Sprintf("curve-%x-%d", crc32.ChecksumIEEE([]byte(v.Title)), len(figures)), Title: m.name, Note: "against " + label(across.Name),
-				Height: 130, X: across.axis(positions), Y: chart.Axis{Format: m.format}, Lines: m.curve(positions, names),
+				ID: fmt.Sprintf("curve-%x-%d", crc32.ChecksumIEEE([]byte(v.Title)), len(figures)), Title: pageText(m.Name), Note: "against " + label(across.Name),
+				Height: 130, X: across.axis(positions), Y: chart.Axis{Format: formatOf(m.Unit)}, Lines: curve(m, positions, names),
 			}.Layout())
 		}
 	}
@@ -98,14 +99,14 @@ func (v versus) Curves() (figures []chart.Figure) {
 }
 
 // curve joins the sides that have the same name.
-func (m measurement) curve(positions []float64, names []string) (lines []chart.Line) {
+func curve(m compare.Row, positions []float64, names []string) (lines []chart.Line) {
 	var known []string
 	for side, name := range names {
 		if known = appendNew(known, name); len(known) > len(lines) {
 			lines = append(lines, chart.Line{Name: label(name), Style: len(lines)})
 		}
-		if line := &lines[slices.Index(known, name)]; m.sides[side] != nil {
-			line.Points = append(line.Points, chart.Point{X: positions[side], Y: m.typical(side), Note: m.topic})
+		if line := &lines[slices.Index(known, name)]; m.Values[side] != nil {
+			line.Points = append(line.Points, chart.Point{X: positions[side], Y: m.Typical(side), Note: string(m.Topic)})
 		}
 	}
 	for _, line := range lines {

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 )
 
 // Exploration is what "stalemate explore" found on one release.
@@ -100,7 +100,7 @@ type Group struct {
 	// History is the file that has the finding's witness.
 	History string `json:"history"`
 	// Change is worse if the case holds on the other side, and same if it fails there too.
-	Change Change `json:"change,omitempty"`
+	Change compare.Change `json:"change,omitempty"`
 	// Unfixed says that --fixes names Scenario.
 	Unfixed bool `json:"unfixed,omitempty"`
 	// Known says that Scenario, a named one, has this shape and lists the bug, or
@@ -129,7 +129,7 @@ func (g Group) upstream() string { return cmp.Or(g.Link, NoUpstreamReport) }
 
 // Fails reports whether the group makes the exit status 1.
 func (g Group) Fails() bool {
-	return g.Unfixed || g.Change == ChangeWorse || g.Change == "" && !g.Known
+	return g.Unfixed || g.Change == compare.Worse || g.Change == "" && !g.Known
 }
 
 func (g Group) needs() string { return cmp.Or(strings.Join(g.Shape, ", "), "nothing else") }
@@ -137,21 +137,6 @@ func (g Group) needs() string { return cmp.Or(strings.Join(g.Shape, ", "), "noth
 // Summary describes the group in one line.
 func (g Group) Summary() string {
 	return fmt.Sprintf("%s on %s with %s, in %s (%s)", g.Kind, g.Finding.Node, g.needs(), plural(g.Length, "step"), g.standing())
-}
-
-// Conclude fills in the fields that follow from the others.
-func (x *Exploration) Conclude(strict bool) {
-	x.CasesPerSecond = float64(int(10*float64(x.Cases)/max(time.Duration(x.DurationNS).Seconds(), 0.001))) / 10
-	x.Known = len(x.Groups) > 0 && !slices.ContainsFunc(x.Groups, func(g Group) bool { return !g.Known })
-	x.Verdict, x.Exit = checker.Held, ExitOK
-	if len(x.Reasons) > 0 {
-		x.Verdict, x.Exit = checker.Inconclusive, ExitInconclusive
-	}
-	if len(x.Groups) > 0 {
-		if x.Verdict = checker.Violated; strict || slices.ContainsFunc(x.Groups, Group.Fails) {
-			x.Exit = ExitViolated
-		}
-	}
 }
 
 // Status sums up the search so far in one line.
@@ -170,7 +155,7 @@ func (x Exploration) Status() string {
 
 // changes is such as "1 worse, 7 same".
 func (x Exploration) changes() string {
-	same := len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Change != ChangeSame }))
+	same := len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Change != compare.Same }))
 	return fmt.Sprintf("%d worse, %d same", len(x.Groups)-same, same)
 }
 
@@ -224,10 +209,10 @@ func (t Terminal) Exploration(x Exploration) {
 // run returns a Run with the exploration's verdict, so that both are shown in the same way.
 func (x Exploration) run() Run {
 	r := Run{Result: checker.Result{Verdict: x.Verdict, Known: x.Known}, Exit: x.Exit, Stalemate: x.Stalemate}
-	if slices.ContainsFunc(x.Groups, func(g Group) bool { return g.Change == ChangeWorse }) {
-		r.Change = ChangeWorse
+	if slices.ContainsFunc(x.Groups, func(g Group) bool { return g.Change == compare.Worse }) {
+		r.Change = compare.Worse
 	} else if x.Against != "" {
-		r.Change = ChangeSame
+		r.Change = compare.Same
 	}
 	return r
 }

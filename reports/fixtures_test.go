@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -125,6 +126,8 @@ func mixedIndex(t testing.TB, text string) Index {
 	for day := range 4 {
 		x.Baseline = append(x.Baseline, night(day, map[string]time.Duration{"1.2.3": 100e3, "1.10.0": time.Duration(100e3 + day*3e3)})...)
 	}
+	slower := compare.TimingsSince(Results(night(0, map[string]time.Duration{"": 100e3})), Results(night(9, map[string]time.Duration{"": 300e3}))).Slower()
+	x.Comparison = &Comparison{Compared: 4, Regressions: []Regression{{Run: x.Runs[0], Row: slower[0]}, {Run: x.Runs[1], Row: slower[0]}}}
 	return x
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
 )
 
@@ -23,8 +24,10 @@ type Index struct {
 	// Title is such as the suite's name.
 	Title string
 	Runs  []Run
-	// Baseline has earlier runs to compare with. It is nil if none was asked for.
-	Baseline []Run
+	// Baseline has earlier runs, and Comparison says how Runs stand against those. Both are
+	// nil if no baseline was asked for.
+	Baseline   []Run
+	Comparison *Comparison
 	// Dir is the folder that links to the runs' own reports start from.
 	Dir string
 }
@@ -113,7 +116,8 @@ func (x Index) withRuntime(name string, r Run) string {
 	return name
 }
 
-func compareReleases(a, b Run) int {
+// CompareReleases orders runs by release, with builds last.
+func CompareReleases(a, b Run) int {
 	first, badA := version.NewVersion(a.Release)
 	second, badB := version.NewVersion(b.Release)
 	switch {
@@ -130,7 +134,7 @@ func compareReleases(a, b Run) int {
 func (x Index) grids() (grids []grid) {
 	runs := tellApart(x.Runs)
 	slices.SortStableFunc(runs, func(a, b Run) int {
-		return cmp.Or(cmp.Compare(a.System, b.System), compareReleases(a, b), worstRunFirst(a, b))
+		return cmp.Or(cmp.Compare(a.System, b.System), CompareReleases(a, b), worstRunFirst(a, b))
 	})
 	for _, r := range runs {
 		if grids == nil || grids[len(grids)-1].System != r.System {
@@ -170,8 +174,7 @@ type indexView struct {
 	Grids                            []grid
 	Failing                          []Run
 	Changes                          []changeList
-	Compared                         bool
-	Comparison                       Comparison
+	Regressions                      []regressionView
 	Versuses                         []versus
 	Machines                         []string
 	Latencies                        []latencyGrid
@@ -198,14 +201,14 @@ func (v indexView) Show(r Run) runView {
 
 // summary says in a line why a run stands as it does.
 func (r Run) summary() string {
-	if r.Change == ChangeWorse || r.Change == ChangeBetter && r.Exit == ExitOK {
+	if r.Change == compare.Worse || r.Change == compare.Better && r.Exit == ExitOK {
 		return listDifferences(r.Differences, r.Change)
 	}
 	if len(r.Findings) > 0 && r.Exit != ExitInconclusive {
 		f := r.worstFirst()[0]
 		return f.Kind + ": " + f.Message
 	}
-	return strings.TrimPrefix(firstReason(r), ": ")
+	return strings.TrimPrefix(firstOf(r.Reasons), ": ")
 }
 
 func (r Run) hasPage() bool {
@@ -230,11 +233,14 @@ func (x Index) WriteHTML(w io.Writer) error {
 	v := indexView{
 		Versuses: versuses, Machines: machines(x.Runs),
 		Index: x, Headline: x.headline(versuses), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
-		Compared: x.Baseline != nil, Comparison: x.Compare(), Trends: x.trends(), Changes: x.changes(), MadeBy: madeBy(x.Runs...),
+		Trends: x.trends(), Changes: x.changes(), MadeBy: madeBy(x.Runs...),
+	}
+	if x.Comparison != nil {
+		v.Regressions = mapped(x.Comparison.Regressions, Regression.view)
 	}
 	for _, list := range v.Changes {
-		if rows := list.Changed(); len(rows) > 0 && rows[0].Change == ChangeWorse {
-			v.Standing = string(ChangeWorse)
+		if rows := list.Changed(); len(rows) > 0 && rows[0].Change == compare.Worse {
+			v.Standing = string(compare.Worse)
 		}
 	}
 	if len(v.Failing) > 0 {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/compare"
 )
 
 type junitCounts struct {
@@ -101,7 +103,7 @@ func (x Index) junitCase(r Run) junitCase {
 	var text strings.Builder
 	Terminal{Out: &text}.Run(r)
 	problem := &junitProblem{printable(r.summary()), text.String()}
-	if r.Change == ChangeWorse {
+	if r.Change == compare.Worse {
 		problem.Message = "worse: " + problem.Message
 	}
 	switch {

@@ -44,8 +44,7 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 			fmt.Fprintf(&out, "\n      %s\n\n", printable(r.Command))
 		}
 	}
-	if x.Baseline != nil {
-		c := x.Compare()
+	if c := x.Comparison; c != nil {
 		fmt.Fprintf(&out, "\n### Latency\n\n%s\n\n", c)
 		for _, r := range c.Regressions[:min(len(c.Regressions), maxListed)] {
 			fmt.Fprintf(&out, "- %s\n", escapeMarkdown(r.String()))

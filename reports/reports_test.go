@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
@@ -60,40 +59,6 @@ func readHistogramLog(t *testing.T, text string) map[string]*hdrhistogram.Histog
 			byTag[h.Tag()] = latency.NewHistogram()
 		}
 		byTag[h.Tag()].Merge(h)
-	}
-}
-
-func TestBaseline(t *testing.T) {
-	runs := func(release string, from int, micros ...int) (all []Run) {
-		for day, us := range micros {
-			all = append(all, night(from+day, map[string]time.Duration{release: time.Duration(us) * time.Microsecond})...)
-		}
-		return all
-	}
-	for name, c := range map[string]struct {
-		before, now []Run
-		want        string
-	}{
-		"steady":                  {runs("1", 0, 100, 102, 104), runs("1", 20, 125), "2 []"},
-		"slower":                  {runs("1", 0, 100, 102, 104), runs("1", 20, 130, 140), "2 [p50]"},
-		"much slower":             {runs("1", 0, 100, 102, 104), runs("1", 20, 160), "2 [p50 p99]"},
-		"slower only once":        {runs("1", 0, 100, 102, 104), runs("1", 20, 900, 900, 110), "2 []"},
-		"within the noise":        {runs("1", 0, 100, 102, 150), runs("1", 20, 220), "2 []"},
-		"noise unknown":           {runs("1", 0, 100), runs("1", 20, 190), "2 []"},
-		"beyond any noise":        {runs("1", 0, 100), runs("1", 20, 210), "2 [p50]"},
-		"old runs are forgotten":  {runs("1", 0, 900, 99, 99, 99, 99, 99, 99, 99, 99, 99), runs("1", 20, 130), "2 [p50]"},
-		"its own release":         {slices.Concat(runs("1", 0, 500), runs("2", 0, 50)), runs("1", 20, 500), "2 []"},
-		"else the highest":        {slices.Concat(runs("9", 0, 500), runs("10", 0, 200)), runs("", 20, 500), "2 [p50]"},
-		"not against itself":      {runs("1", 0, 100), runs("1", 0, 100), "0 []"},
-		"nothing to compare with": {[]Run{}, runs("1", 0, 100), "0 []"},
-	} {
-		comparison, found := Index{Runs: c.now, Baseline: c.before}.Compare(), []string{}
-		for _, r := range comparison.Regressions {
-			found = append(found, r.Percentile)
-		}
-		if got := fmt.Sprint(comparison.Compared, " ", found); got != c.want {
-			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
 	}
 }
 

@@ -3,7 +3,8 @@
 // A Run is one scenario's result, and an Index is several Runs. Exploration, Shrunk
 // and Bisection are the results of the commands of those names. A Terminal prints
 // any of them, a Page draws one Run with its history, and an Index writes HTML,
-// JUnit XML and Markdown.
+// JUnit XML and Markdown. These are views: package compare says how two sides differ,
+// and each exit status is given to them.
 package reports
 
 import (
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 )
@@ -69,14 +71,21 @@ type Run struct {
 
 	// Change, Differences and Against are set for a run that was made on two
 	// sides. Against is the other side's first result.
-	Change      Change       `json:"change,omitempty"`
-	Differences []Difference `json:"differences,omitempty"`
-	Against     *Run         `json:"against,omitempty"`
+	Change      compare.Change       `json:"change,omitempty"`
+	Differences []compare.Difference `json:"differences,omitempty"`
+	Against     *Run                 `json:"against,omitempty"`
+	// BothViolated says that some run of each side was violated.
+	BothViolated bool `json:"both_violated,omitempty"`
 	// Repeats are the further runs of this side, if it was under load, without their witnesses and series.
 	Repeats []Run `json:"repeats,omitempty"`
 
 	// difference is set by tellApart.
 	difference string
+}
+
+// Results returns the checker's part of each run.
+func Results(runs []Run) []checker.Result {
+	return mapped(runs, func(r Run) checker.Result { return r.Result })
 }
 
 // Worse returns the exit status of two runs together.
@@ -107,7 +116,7 @@ func (r Run) standing() string {
 	switch {
 	case r.Exit == ExitInconclusive:
 		return string(checker.Inconclusive)
-	case r.Change == ChangeWorse, r.Change != "" && r.Exit == ExitOK:
+	case r.Change == compare.Worse, r.Change != "" && r.Exit == ExitOK:
 		return string(r.Change)
 	case r.Exit == ExitOK && r.Planted:
 		return "caught"

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/checker"
-	"github.com/stalemate-dev/stalemate/reports/internal/interval"
+	"github.com/stalemate-dev/stalemate/compare"
 )
 
 // fewScenarios is the most that count as picked by hand. Among more, as in a suite, only
@@ -23,18 +23,27 @@ type side struct {
 
 func (s side) first() Run { return s.runs[0] }
 
-func (s side) takes(r Run, other bool) bool {
-	f := s.first()
-	return s.other == other && f.Scenario == r.Scenario && f.Variant == r.Variant && f.Release == r.Release && f.Build == r.Build &&
-		f.Runtime == r.Runtime && f.Machine == r.Machine && f.configuredAs(r)
+func (s side) takes(r Run, other bool) bool { return s.other == other && s.first().poolsWith(r) }
+
+// poolsWith reports whether two runs differ only in their seeds.
+func (r Run) poolsWith(o Run) bool {
+	return r.Scenario == o.Scenario && r.Variant == o.Variant && r.Release == o.Release && r.Build == o.Build &&
+		r.Runtime == o.Runtime && r.Machine == o.Machine && r.ConfiguredAs(o)
 }
 
-// counted leaves out the inconclusive runs, which may have been cut short, unless there is no other.
-func (s side) counted() []Run {
-	if runs := slices.DeleteFunc(slices.Clone(s.runs), func(r Run) bool { return r.Verdict == checker.Inconclusive }); len(runs) > 0 {
-		return runs
+// Sides groups the runs that differ only in their seeds, and that ran against the same software, if any.
+func Sides(runs []Run) (sides [][]Run) {
+	against := func(r Run) string { return cmp.Or(r.Against, new(Run)).tested() }
+	for _, r := range tellApart(runs) {
+		side := findOrAdd(&sides, nil, func(side []Run) bool { return side[0].poolsWith(r) && against(side[0]) == against(r) })
+		*side = append(*side, r)
 	}
-	return s.runs
+	return sides
+}
+
+// counted returns the runs whose figures are compared.
+func (s side) counted() []Run {
+	return compare.Timed(s.runs, func(r Run) checker.Verdict { return r.Verdict })
 }
 
 // referenceFirst orders sides by variant, then the other side before the one under
@@ -51,7 +60,7 @@ func referenceFirst(a, b side) int {
 	case x.Build != "" && y.Build != "":
 		return 0
 	}
-	return compareReleases(x, y)
+	return CompareReleases(x, y)
 }
 
 // family is equal for runs that belong in one table: those of one scenario, or of
@@ -69,12 +78,11 @@ func (r Run) family() string {
 	return r.System + " " + r.Scenario
 }
 
-func (r Run) loaded() bool {
-	return slices.ContainsFunc(r.Latency, func(l checker.Latency) bool { return l.Count >= leastCompared })
-}
+// Loaded reports whether the run has enough operations for its timings to be compared.
+func (r Run) Loaded() bool { return slices.ContainsFunc(r.Latency, compare.Loaded) }
 
-// lineups returns the sides of each scenario that is worth a table, the reference first.
-func (x Index) lineups() (all [][]side) {
+// groupSides returns the sides of each scenario that is worth a table, the reference first.
+func (x Index) groupSides() (all [][]side) {
 	places := map[string]int{}
 	add := func(family string, first Run, other bool) {
 		if _, found := places[family]; !found {
@@ -106,7 +114,7 @@ func (x Index) lineups() (all [][]side) {
 
 func worthATable(sides []side, few bool) bool {
 	some := func(test func(side) bool) bool { return slices.ContainsFunc(sides, test) }
-	loaded := some(func(s side) bool { return slices.ContainsFunc(s.runs, Run.loaded) })
+	loaded := some(func(s side) bool { return slices.ContainsFunc(s.runs, Run.Loaded) })
 	switch {
 	case len(sides) < 2:
 		return false
@@ -115,7 +123,7 @@ func worthATable(sides []side, few bool) bool {
 	case few:
 		return loaded || configurationContrasts(mapped(sides, side.first)) != nil
 	}
-	return loaded && !some(func(s side) bool { return len(s.runs) < interval.Least })
+	return loaded && !some(func(s side) bool { return len(s.runs) < compare.LeastTimed })
 }
 
 // sideContrasts lists all that differs among some sides.

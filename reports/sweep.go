@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 )
 
 // Sweep is what "stalemate sweep" adds to an exploration.
@@ -105,12 +106,13 @@ func (x Exploration) AsRun() Run {
 	r.Variant, r.Reasons, r.Warnings = "sweep of "+strings.Join(x.Sweep.Faults, ", "), x.Reasons, append([]string{x.effort()}, x.Warnings...)
 	r.Findings, r.Faults, r.Latency = []checker.Finding{}, []checker.Fault{}, []checker.Latency{}
 	if x.Against != "" {
+		r.BothViolated = slices.ContainsFunc(x.Groups, func(g Group) bool { return g.Change == compare.Same })
 		r.Against = &Run{Result: checker.Result{Format: x.Format, Release: x.Against}}
 	}
 	for _, g := range x.Groups {
 		g.Finding.Known = g.Known
-		if r.Findings = append(r.Findings, g.Finding); g.Change == ChangeWorse {
-			r.Differences = append(r.Differences, Difference{Change: g.Change, What: g.Summary(), Here: g.Reproduced, RunsHere: g.Tries, Dir: x.Dir})
+		if r.Findings = append(r.Findings, g.Finding); g.Change == compare.Worse {
+			r.Differences = append(r.Differences, compare.Difference{Change: g.Change, More: true, What: g.Summary(), Here: g.Reproduced, RunsHere: g.Tries, Dir: x.Dir})
 		}
 	}
 	return r

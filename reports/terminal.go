@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 )
 
 // These limits keep many faults or differences from burying the findings.
@@ -97,7 +98,7 @@ func outcome(r Run) string {
 	switch r.standing() {
 	case measured:
 		return ", nothing checked"
-	case string(ChangeWorse), string(ChangeBetter):
+	case string(compare.Worse), string(compare.Better):
 		return ": " + r.summary()
 	}
 	return kinds(r, ": ")
@@ -171,8 +172,8 @@ func (t Terminal) otherSide(r Run) {
 		}
 	}
 	for _, d := range r.Differences[:min(len(r.Differences), maxDifferencesShown)] {
-		t.printf("  %s\t%s\n", cmp.Or(string(d.Change), "unsure"), d.String())
-		if d.Dir != r.Dir && !d.Step {
+		t.printf("  %s\t%s\n", cmp.Or(string(d.Change), "unsure"), describeDifference(d))
+		if d.Dir != r.Dir {
 			t.printf("  \tsee %s\n", d.Dir)
 		}
 	}
@@ -287,16 +288,16 @@ func (r Run) software() string {
 
 func summaryDetail(r Run) string {
 	if outcome(r) == "" && len(r.Reasons) > 0 {
-		return firstReason(r)
+		return firstOf(r.Reasons)
 	}
 	return detail(r)
 }
 
-// firstReason returns the first line of the first reason, after a colon.
-func firstReason(r Run) string {
-	if len(r.Reasons) == 0 {
+// firstOf returns the first line of the first reason, after a colon.
+func firstOf(reasons []string) string {
+	if len(reasons) == 0 {
 		return ""
 	}
-	first, _, _ := strings.Cut(r.Reasons[0], "\n")
+	first, _, _ := strings.Cut(reasons[0], "\n")
 	return ": " + first
 }

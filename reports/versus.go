@@ -10,17 +10,14 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/stalemate-dev/stalemate/checker"
-	"github.com/stalemate-dev/stalemate/reports/internal/interval"
+	"github.com/stalemate-dev/stalemate/compare"
 )
 
-const (
-	// settledRuns is the fewest runs of a side that settle a comparison.
-	settledRuns = 5
-	// settledMargin is narrow enough that a slowdown of 30% is all but sure to show.
-	settledMargin = 0.14
-	// troubledShare of failed operations makes a side's latencies doubtful, since failing is quick.
-	troubledShare = 0.01
-)
+// troubledShare of failed operations makes a side's latencies doubtful, since failing is quick.
+const troubledShare = 0.01
+
+// topics are those on which a headline names winners, in its order.
+var topics = []compare.Topic{compare.Size, compare.P99, compare.P50, compare.Rate, compare.Staleness}
 
 // versus sets the sides of one scenario next to each other. The first is the reference.
 // The page, the terminal and the Markdown summary all draw it from Rows.
@@ -28,9 +25,9 @@ type versus struct {
 	Title string
 	Heads []string
 
-	sides        []side
-	contrasts    []contrast
-	measurements []measurement
+	sides     []side
+	contrasts []contrast
+	table     compare.Table
 }
 
 type versusRow struct {
@@ -43,16 +40,17 @@ type versusCell struct {
 	Few  bool
 	// Change and Span are against the reference. Standing is "better" or "worse" if a difference is shown.
 	Change, Span string
-	Standing     Change
+	Standing     compare.Change
 	// Width and Marks place the figure and each run's on the row's scale, in percent.
 	Width float64
 	Marks []float64
 }
 
-func (x Index) versuses() []versus { return mapped(x.lineups(), newVersus) }
+func (x Index) versuses() []versus { return mapped(x.groupSides(), newVersus) }
 
 func newVersus(sides []side) versus {
-	v := versus{sides: sides, contrasts: sideContrasts(sides), measurements: measureSides(sides)}
+	v := versus{sides: sides, contrasts: sideContrasts(sides)}
+	v.table = compare.Timings(mapped(sides, func(s side) []checker.Result { return Results(s.runs) })...)
 	v.Heads = labels(len(sides), v.contrasts, func(i int) string { return sides[i].fallbackHead() })
 	var names []string
 	for _, s := range sides {
@@ -75,25 +73,25 @@ func (v versus) Rows() (rows []versusRow) {
 		}
 	}
 	text("runs", mapped(v.sides, side.verdicts))
-	for _, m := range v.measurements {
-		rows = append(rows, v.row(m))
+	for _, m := range v.table {
+		rows = append(rows, newVersusRow(m))
 	}
 	text("caveats", mapped(v.sides, func(s side) string { return caveatsOf(s.counted()) }))
 	return rows
 }
 
-func (v versus) row(m measurement) versusRow {
-	row, longest := versusRow{Name: m.name}, slices.Max(slices.Concat(m.sides...))
+func newVersusRow(m compare.Row) versusRow {
+	row, longest := versusRow{Name: m.Name}, slices.Max(slices.Concat(m.Values...))
 	place := func(value float64) float64 { return math.Round(1000*value/cmp.Or(longest, 1)) / 10 }
-	for i, values := range m.sides {
+	for i, values := range m.Values {
 		cell := versusCell{Text: "–"}
 		if values != nil {
-			cell = versusCell{Text: m.format(m.typical(i)), Width: place(m.typical(i)), Marks: mapped(values[:min(len(values), 50)], place)}
-			cell.Few = m.tooFew != nil && slices.ContainsFunc(v.sides[i].counted(), m.tooFew)
+			cell = versusCell{Text: formatOf(m.Unit)(m.Typical(i)), Width: place(m.Typical(i)), Marks: mapped(values[:min(len(values), 50)], place)}
+			cell.Few = m.TooFew[i]
 		}
-		if s, ok := m.shift(0, i); ok && i > 0 {
-			cell.Change, cell.Span = m.words(s)
-			cell.Standing = s.change
+		if s, ok := m.Shift(0, i); ok && i > 0 {
+			cell.Change, cell.Span = shiftWords(m, s)
+			cell.Standing = s.Change
 		}
 		row.Cells = append(row.Cells, cell)
 	}
@@ -136,7 +134,7 @@ func benchmarkCaveats(runs []Run) string {
 // caveatsOf names all that is doubtful about the figures of some runs.
 func caveatsOf(runs []Run) string {
 	troubled := func(l checker.Latency) bool {
-		return l.Count >= leastCompared && float64(l.Failed+l.Refused+l.Unknown) > troubledShare*float64(l.Count)
+		return compare.Loaded(l) && float64(l.Failed+l.Refused+l.Unknown) > troubledShare*float64(l.Count)
 	}
 	if slices.ContainsFunc(runs, func(r Run) bool { return slices.ContainsFunc(r.Latency, troubled) }) {
 		return strings.TrimPrefix(benchmarkCaveats(runs)+", operations failed", ", ")
@@ -185,7 +183,7 @@ func (v versus) Setup() setup {
 
 // Headline names the winners. It always speaks of size and p99, and is empty if nothing was under load.
 func (v versus) Headline() string {
-	if !slices.ContainsFunc(v.counted(), Run.loaded) {
+	if !slices.ContainsFunc(v.counted(), Run.Loaded) {
 		return ""
 	}
 	text := v.winners()
@@ -196,29 +194,29 @@ func (v versus) Headline() string {
 }
 
 func (v versus) winners() string {
-	if slices.ContainsFunc(v.sides, func(s side) bool { return len(s.counted()) < interval.Least }) {
-		return fmt.Sprintf("No winner: each side needs %d runs to show one.", interval.Least)
+	if slices.ContainsFunc(v.sides, func(s side) bool { return len(s.counted()) < compare.LeastTimed }) {
+		return fmt.Sprintf("No winner: each side needs %d runs to show one.", compare.LeastTimed)
 	}
 	wins, open := make([][]string, len(v.sides)), []string(nil)
 	for _, topic := range topics {
 		won, rows := make([][]string, len(v.sides)), 0
-		for _, m := range v.measurements {
-			if m.topic != topic {
+		for _, m := range v.table {
+			if m.Topic != topic {
 				continue
 			}
-			if side := m.winner(); side >= 0 {
-				won[side] = append(won[side], m.name)
+			if side := m.Winner(); side >= 0 {
+				won[side] = append(won[side], m.Name)
 			}
 			rows++
 		}
-		if (topic == topicSize || topic == topicP99) && rows > 0 && len(slices.Concat(won...)) == 0 {
-			open = append(open, topic)
+		if (topic == compare.Size || topic == compare.P99) && rows > 0 && len(slices.Concat(won...)) == 0 {
+			open = append(open, string(topic))
 		}
 		for side, names := range won {
 			switch len(names) {
 			case 0:
 			case rows:
-				wins[side] = append(wins[side], topic)
+				wins[side] = append(wins[side], string(topic))
 			case 1:
 				wins[side] = append(wins[side], names[0])
 			default:
@@ -236,44 +234,4 @@ func (v versus) winners() string {
 		sentences = append(sentences, "No winner on "+english.WordSeries(open, "or")+".")
 	}
 	return strings.Join(sentences, " ")
-}
-
-// Unsettled reports whether the runs are of several sides under load, and too few or too
-// scattered to be sure of showing a slowdown of 30% in p50. A far larger change settles it too.
-func (x Index) Unsettled() bool {
-	for _, v := range x.versuses() {
-		for _, m := range v.measurements {
-			for i := 1; i < len(v.sides) && m.topic == topicP50; i++ {
-				if s, ok := m.shift(0, i); ok && (len(v.sides[i].runs) < settledRuns || m.logarithmic && s.margin > max(settledMargin, math.Abs(s.estimate)/2)) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// Slower has a line for each latency or rate that is shown to be worse than on the side that a run was made against.
-func (x Index) Slower() (lines []string) {
-	for _, v := range x.versuses() {
-		for i, s := range v.sides {
-			here := s.first()
-			other := slices.IndexFunc(v.sides, func(o side) bool {
-				there := o.first()
-				return o.other && there.Variant == here.Variant && there.configuredAs(here) && there.Machine == here.Machine &&
-					here.Against != nil && there.tested() == here.Against.tested()
-			})
-			for _, m := range v.measurements {
-				if other < 0 || m.topic != topicP50 && m.topic != topicP99 && m.topic != topicRate {
-					continue
-				}
-				if shift, _ := m.shift(other, i); shift.change == ChangeWorse {
-					change, span := m.words(shift)
-					lines = append(lines, printable(fmt.Sprintf("%s: %s went from %s to %s, %s (%s)",
-						here.name(), m.name, m.format(m.typical(other)), m.format(m.typical(i)), change, span)))
-				}
-			}
-		}
-	}
-	return lines
 }

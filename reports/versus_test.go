@@ -3,8 +3,6 @@ package reports
 import (
 	"fmt"
 	"io"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -82,21 +80,6 @@ func TestARateThatWasAskedForWinsNothing(t *testing.T) {
 	}
 }
 
-func TestAPacedSideThatAnswersLessIsSlower(t *testing.T) {
-	here, there := thrice("a", 100, 1), thrice("a", 100, 1)
-	for failed, runs := range map[int][]Run{2500: here, 0: there} {
-		for _, r := range runs {
-			l := &r.Latency[0]
-			l.Service, l.Failed, l.PerSecond = &l.Percentiles, failed, float64(l.Count-failed)
-		}
-	}
-	run := here[0]
-	run.Compare(here[1:], there)
-	if lines := (Index{Runs: []Run{run}}).Slower(); len(lines) != 1 || !strings.Contains(lines[0], "rate of get") {
-		t.Errorf("got %q", lines)
-	}
-}
-
 func TestANoticeNamesItsSideUnlessAllShareIt(t *testing.T) {
 	x := catchUps("why")
 	shared := x.versuses()[0].Notices()
@@ -137,13 +120,6 @@ func TestRunsThatDifferAreNeverPooled(t *testing.T) {
 	}
 }
 
-func TestBaselineKeepsConfigurationsApart(t *testing.T) {
-	x := Index{Runs: thrice("a", 200, 1), Baseline: slices.Concat(thrice("b", 900, 1), thrice("a", 100, 1))}
-	if c := x.Compare(); len(c.Regressions) != 2 || c.Regressions[0].BaselineNS != 100e3 {
-		t.Errorf("got %+v", c)
-	}
-}
-
 func TestTerminalAndMarkdownHaveOneTable(t *testing.T) {
 	x := catchUps("lz4")
 	plain := strings.NewReplacer("|", "", " ", "", `\`, "")
@@ -167,59 +143,11 @@ func TestTerminalAndMarkdownHaveOneTable(t *testing.T) {
 	}
 }
 
-func TestSlowerThanTheOtherSide(t *testing.T) {
-	for p50, want := range map[float64]int{70: 0, 100: 0, 130: 2} {
-		here, there := thrice("a", p50, 1), thrice("a", 100, 1)
-		run := here[0]
-		run.Compare(here[1:], there)
-		if lines := (Index{Runs: []Run{run}}).Slower(); len(lines) != want || run.Change != ChangeSame || run.Exit != ExitOK {
-			t.Errorf("at %v µs: %s, and %q", p50, run.Change, lines)
-		}
-	}
-}
-
 func TestQuantity(t *testing.T) {
 	for text, want := range map[string]float64{"3": 3, "0.5": 0.5, "2ms": 2e6, "4KiB": 4096, "100/s": 100, "1/500ms": 2, "max": -1, "1/0s": -1} {
 		if got, ok := quantity(text); ok != (want >= 0) || ok && got != want {
 			t.Errorf("%s: got %v, %v", text, got, ok)
 		}
-	}
-}
-
-// simulate takes rounds as --vary does, on a machine where runs vary by 5%, drift, and are
-// twice as slow one time in twenty. It reports whether any row shows a difference.
-func simulate(random *rand.Rand, slowdown float64) bool {
-	var x Index
-	drift := 0.0
-	for round := 0; round < 5 || round < 20 && x.Unsettled(); round++ {
-		for _, variant := range []int{round % 2, 1 - round%2} {
-			drift += 0.01 * random.NormFloat64()
-			level := math.Pow(slowdown, float64(variant)) * math.Exp(drift+0.05*random.NormFloat64())
-			if random.IntN(20) == 0 {
-				level *= 2
-			}
-			r := timed("a", 100*level, 1e6+random.Int64N(1000))
-			r.Latency[0].P99NS = int64(1e6 * level * math.Exp(0.4*random.ExpFloat64()))
-			r.Variant, r.VariantNumber = fmt.Sprint(variant), variant+1
-			x.Runs = append(x.Runs, r)
-		}
-	}
-	return slices.ContainsFunc(x.versuses()[0].Rows(), func(row versusRow) bool { return row.Cells[1].Standing != "" })
-}
-
-func TestFalseAlarmsAreRareAndSlowdownsShow(t *testing.T) {
-	const tries = 500
-	random, alarms, shown := rand.New(rand.NewPCG(1, 1)), 0, 0
-	for range tries {
-		if simulate(random, 1) {
-			alarms++
-		}
-		if simulate(random, 1.3) {
-			shown++
-		}
-	}
-	if t.Logf("of %d tries, equal sides differ in %d, and a slowdown of 30%% shows in %d", tries, alarms, shown); alarms > tries/50 || shown < tries-tries/50 {
-		t.Error("that is off in over 2%")
 	}
 }
 

@@ -42,6 +42,12 @@ func LoadBaseline(ctx context.Context, dir string) ([]reports.Run, error) {
 	return rundir.LoadBaseline(ctx, dir)
 }
 
+// SetBaseline compares the speed of an index's runs with that of earlier ones, and fills in its Comparison.
+func SetBaseline(x *reports.Index, earlier []reports.Run) { rundir.SetBaseline(x, earlier) }
+
+// Slower returns each latency and rate that is worse than on the side that its runs were made against.
+func Slower(runs []reports.Run) []reports.Regression { return rundir.Slower(runs) }
+
 // Archive is runs that were read back from their folders. It embeds a reports.Index.
 type Archive rundir.Archive
 

@@ -17,9 +17,10 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 		"cluster":   {"history"},
 		"workloads": {"cluster", "history"},
 		"nemesis":   {"cluster", "cluster/network", "history"},
-		"reports":   {"checker", "history"},
+		"compare":   {"checker"},
+		"reports":   {"checker", "compare", "history"},
 		"cli":       {"checker", "cluster", "history", "reports", "workflows"},
-		"workflows": {"checker", "cluster", "cluster/declared", "history", "nemesis", "reports", "workloads"},
+		"workflows": {"checker", "cluster", "cluster/declared", "compare", "history", "nemesis", "reports", "workloads"},
 	}
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil {

@@ -10,12 +10,12 @@ import (
 // result is what must stay the same when a stored run is judged again.
 type result struct {
 	Scenario, Release, Verdict, Dir, Change string
-	Seed, Exit, Operations          int
-	Known, Planted                  bool
-	Findings                        []finding
-	Checks                          []struct{ Name, Verdict string }
-	Faults                          []struct{ Landed bool }
-	Latency                         []struct {
+	Seed, Exit, Operations                  int
+	Known, Planted                          bool
+	Findings                                []finding
+	Checks                                  []struct{ Name, Verdict string }
+	Faults                                  []struct{ Landed bool }
+	Latency                                 []struct {
 		Op, Node string
 		Count    int
 	}

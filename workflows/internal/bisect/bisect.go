@@ -64,7 +64,14 @@ func Run(ctx context.Context, r *suite.Runner, source catalog.Source, releases, 
 	if before < after && ctx.Err() == nil {
 		b.Before, b.After, b.Untested = all[before], all[after], all[before+1:after]
 	}
-	b.Conclude()
+	switch {
+	case b.Before == "":
+		b.Exit = reports.ExitInconclusive
+	case slices.ContainsFunc(b.Tried, func(t reports.Try) bool { return t.Release == b.Before && t.Verdict == checker.Violated }):
+		b.Change = "fixed"
+	default:
+		b.Change = "broken"
+	}
 	return b, nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
@@ -119,7 +119,14 @@ func (t Trial) Judged() bool {
 }
 
 // Has reports whether the trial shows another trial's finding, in each of its steps.
-func (t Trial) Has(f checker.Finding) bool { return len(notShown(reports.Signs(f), t)) == 0 }
+func (t Trial) Has(f checker.Finding) bool {
+	var steps []string
+	for _, own := range t.Result.Findings {
+		steps = append(steps, own.Steps...)
+	}
+	shown := compare.Suspect{Finding: f, Race: true}.ShownBy(t.Result)
+	return shown && !slices.ContainsFunc(f.Steps, func(step string) bool { return !slices.Contains(steps, step) })
+}
 
 // Shows returns the trial's failure that has a symptom.
 func (t Trial) Shows(s Symptom) (Failure, bool) {

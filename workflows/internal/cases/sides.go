@@ -2,43 +2,18 @@ package cases
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
-	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
-// A search meets thousands of races, so it takes more evidence than a single run
-// to call a failure worse. It stops at once at sureChance, and accepts
-// likelyChance when its runs or its time are spent.
-const (
-	sureChance   = 1e-4
-	likelyChance = 1e-3
-	leastWeighed = 3
-	mostWeighed  = 400
-	// A failure that does come again, but seldom, gets longer to show on the other side.
-	weighRareFor = 40 * time.Second
-	weighFor     = 10 * time.Second
-)
+// mostStoppedShort is how often the other side may fail to get through a case that is being weighed.
+const mostStoppedShort = 3
 
-// signs returns what the other side must show for a finding to be the same
-// there. Which steps a race spoils is chance, so a race has only its kind.
-func signs(d scenario.Draft, f checker.Finding) []string {
-	if d.Concurrent() {
-		return reports.Signs(f)[:1]
-	}
-	return reports.Signs(f)
-}
-
-// notShown returns the signs that none of a trial's findings has.
-func notShown(signs []string, t Trial) []string {
-	return slices.DeleteFunc(slices.Clone(signs), func(sign string) bool { return shows(t, sign) })
-}
-
-func shows(t Trial, sign string) bool {
-	return slices.ContainsFunc(t.Result.Findings, func(f checker.Finding) bool { return slices.Contains(reports.Signs(f), sign) })
+func (t Trial) suspect(f checker.Finding) compare.Suspect {
+	return compare.Suspect{Finding: f, Race: t.Draft.Concurrent()}
 }
 
 // gotAsFar reports whether the other side took every step that this one did.
@@ -50,12 +25,12 @@ func gotAsFar(there, here Trial) bool {
 }
 
 // TryOtherSide runs a failed case on the other side, and marks the findings that
-// do not show there. It drops those that the other side was stopped short of.
+// may be worse than there. It drops those that the other side was stopped short of.
 func (r *Runner) TryOtherSide(ctx context.Context, t Trial) (Trial, error) {
 	there, err := r.Other.Try(ctx, t.Draft, Limit)
 	var kept []checker.Finding
 	for _, f := range t.Result.Findings {
-		if worse := len(notShown(signs(t.Draft, f), there)) > 0; !worse || gotAsFar(there, t) {
+		if worse := t.suspect(f).MayBeWorse(t.Result, there.Result); !worse || gotAsFar(there, t) {
 			kept, t.Worse = append(kept, f), append(t.Worse, worse)
 		}
 	}
@@ -74,59 +49,30 @@ func (r *Runner) OnBothSides(try Try) Try {
 	}
 }
 
-// Weigh runs a failure's case on both sides until the other side shows it, or
+// Weigh runs a failure's case on both sides until they are shown to be the same, or
 // the difference is beyond chance. The change is empty if neither happens.
-func (r *Runner) Weigh(ctx context.Context, f Failure) (change reports.Change, d reports.Difference) {
-	only, hits := signs(f.Draft, f.Finding), map[string]int{}
-	var spentHere, spentThere time.Duration
+func (r *Runner) Weigh(ctx context.Context, f Failure) (weight compare.Weight) {
 	defer func(usual time.Duration) { r.Usual = usual }(r.Usual)
-	for runs := 0; runs < mostWeighed && ctx.Err() == nil; runs++ {
-		// Each side gets the same time, so a quick side makes up for a slow one.
-		began, here := time.Now(), spentHere < spentThere
-		if min(d.RunsHere, d.RunsThere) < leastWeighed {
-			here = d.RunsHere < d.RunsThere
-		}
-		side := r.Other
-		if here {
-			side = r
-		}
+	suspect, results := f.suspect(f.Finding), map[*Runner][]checker.Result{}
+	stoppedShort, broken := 0, false
+	run := func(side *Runner, _ int) {
 		r.matchOtherTimeout(f)
-		t, err := side.Try(ctx, f.Draft, Limit)
-		switch {
+		switch t, err := side.Try(ctx, f.Draft, Limit); {
 		case err != nil:
-			return "", d
-		case here:
-			d.RunsHere, spentHere = d.RunsHere+1, spentHere+time.Since(began)
-			for _, sign := range only {
-				if shows(t, sign) {
-					hits[sign]++
-				}
-			}
+			broken = true
+		case side == r || gotAsFar(t, f.Trial) || suspect.ShownBy(t.Result):
+			results[side] = append(results[side], t.Result)
 		default:
-			if only, spentThere = notShown(only, t), spentThere+time.Since(began); len(only) == 0 {
-				return reports.ChangeSame, d
-			} else if gotAsFar(t, f.Trial) {
-				d.RunsThere++
-			} else if runs-d.RunsHere-d.RunsThere >= leastWeighed {
-				return "", d
-			}
-		}
-		d.Here = hits[slices.MaxFunc(only, func(a, b string) int { return hits[a] - hits[b] })]
-		if min(d.RunsHere, d.RunsThere) < leastWeighed {
-			continue
-		}
-		late := spentHere+spentThere > weighFor
-		switch {
-		case d.Chance() <= sureChance, late && d.Chance() <= likelyChance, late && d.Here == d.RunsHere && !f.Draft.Concurrent():
-			return reports.ChangeWorse, d
-		case d.Here == 0 && (late || f.Hangs()), spentHere+spentThere > weighRareFor && 2*d.Here < d.RunsHere:
-			return "", d
+			stoppedShort++
 		}
 	}
-	if d.Chance() <= likelyChance {
-		change = reports.ChangeWorse
-	}
-	return change, d
+	compare.TakeTurns(ctx, []*Runner{r.Other, r}, run, func(e compare.Effort) bool {
+		weight = suspect.Weigh(results[r], results[r.Other], e)
+		// Each run of a hang costs a time-out, so one that has not come again is soon given up.
+		gone := f.Hangs() && weight.Shown == 0 && weight.Runs >= compare.LeastRounds
+		return !weight.Settled && !gone && !broken && stoppedShort < mostStoppedShort
+	})
+	return weight
 }
 
 // matchOtherTimeout gives a hang at least the other side's time-out. With a

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/clustertest"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
@@ -47,10 +48,10 @@ func TestExploreTellsANewBugFromAnOldOne(t *testing.T) {
 	})
 	r.Releases, r.Against = []string{"1.1.0"}, "1.0.0"
 	x := exploreMemory(t, r, 400)
-	seen := map[reports.Change]bool{}
+	seen := map[compare.Change]bool{}
 	for _, g := range x.Groups {
 		seen[g.Change] = true
-		if deletes := strings.Contains(strings.Join(g.Steps, "\n"), "delete"); deletes != (g.Change == reports.ChangeWorse) || deletes && g.Known {
+		if deletes := strings.Contains(strings.Join(g.Steps, "\n"), "delete"); deletes != (g.Change == compare.Worse) || deletes && g.Known {
 			t.Errorf("%s (known: %t): %q", g.Change, g.Known, g.Steps)
 		}
 		// A worse group's file must fail here and hold there.
@@ -59,7 +60,7 @@ func TestExploreTellsANewBugFromAnOldOne(t *testing.T) {
 			t.Errorf("%s is %q when it is run; want %q", g.Name, run.Change, g.Change)
 		}
 	}
-	if x.Exit != reports.ExitViolated || !seen[reports.ChangeWorse] || !seen[reports.ChangeSame] {
+	if x.Exit != reports.ExitViolated || !seen[compare.Worse] || !seen[compare.Same] {
 		t.Errorf("%+v", x)
 	}
 }
@@ -69,7 +70,7 @@ func TestExploreFindsNothingWorseThanItself(t *testing.T) {
 		r, _ := memoryRunner(t, map[string][]clustertest.Bug{"1.0.0": {bug}})
 		r.Releases, r.Against = []string{"1.0.0"}, "1.0.0"
 		x := exploreMemory(t, r, 150)
-		if x.Exit != reports.ExitOK || len(x.Groups) == 0 || slices.ContainsFunc(x.Groups, func(g reports.Group) bool { return g.Change != reports.ChangeSame }) {
+		if x.Exit != reports.ExitOK || len(x.Groups) == 0 || slices.ContainsFunc(x.Groups, func(g reports.Group) bool { return g.Change != compare.Same }) {
 			t.Errorf("%s: %+v", bug, x)
 		}
 	}
@@ -82,7 +83,7 @@ func TestKnownAsRunsThatReleaseIfItCan(t *testing.T) {
 	}
 	r, _ := memoryRunner(t, map[string][]clustertest.Bug{"1.0.0": {}})
 	r.Build, r.Judge.KnownAs = build, "1.0.0" // the catalog lists the bug for this release, which does not have it
-	if x := exploreMemory(t, r, 150); x.Exit != reports.ExitViolated || x.Groups[0].Change != reports.ChangeWorse {
+	if x := exploreMemory(t, r, 150); x.Exit != reports.ExitViolated || x.Groups[0].Change != compare.Worse {
 		t.Errorf("with the release at hand: %+v", x)
 	}
 	r.Judge.KnownAs = "0.0.1"
@@ -92,7 +93,7 @@ func TestKnownAsRunsThatReleaseIfItCan(t *testing.T) {
 }
 
 func TestARaceIsRepeatedOnBothSides(t *testing.T) {
-	for against, want := range map[string]reports.Change{"1.0.0": reports.ChangeSame, "2.0.0": reports.ChangeWorse} {
+	for against, want := range map[string]compare.Change{"1.0.0": compare.Same, "2.0.0": compare.Worse} {
 		r, _ := memoryRunner(t, map[string][]clustertest.Bug{"1.0.0": {clustertest.FlakyCatchUp}, "2.0.0": {}})
 		r.Releases, r.Against = []string{"1.0.0"}, against
 		run := runOperand(t, r, scenarioIn(t, t.TempDir(), `{system: memory, checks: {staleness: catch-up}, steps: [together: [put primary i, put primary j],
@@ -101,8 +102,8 @@ func TestARaceIsRepeatedOnBothSides(t *testing.T) {
 		if run.Change != want || err != nil || again.Change != want || again.Exit != run.Exit {
 			t.Errorf("against %s: %q, and %q when checked (%v); want %q: %+v", against, run.Change, again.Change, err, want, run.Differences)
 		}
-		if want == reports.ChangeWorse && run.Differences[0].RunsThere < 5 {
-			t.Errorf("a race was decided by %s", run.Differences[0])
+		if want == compare.Worse && run.Differences[0].RunsThere < 5 {
+			t.Errorf("a race was decided by %+v", run.Differences[0])
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/process"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -45,7 +46,7 @@ func TestASweepOfPowerCutsTellsTwoReleasesApart(t *testing.T) {
 steps: [put primary a sync=true, create-family primary late, reopen primary, drop-family primary late, put primary b sync=true, flush primary]`
 	r, last := rocksRunner(t), workflows.Sweeping{Faults: []string{"power-cut"}, First: 6}
 	r.Releases, r.Against = []string{"7.4.4"}, "11.8.1"
-	if x := sweepText(t, r, text, last); x.Exit != reports.ExitViolated || x.Groups[0].Change != reports.ChangeWorse {
+	if x := sweepText(t, r, text, last); x.Exit != reports.ExitViolated || x.Groups[0].Change != compare.Worse {
 		t.Errorf("7.4.4: %+v", x)
 	}
 	r.Releases, r.Against = nil, ""

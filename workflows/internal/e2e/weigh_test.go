@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
@@ -39,7 +39,7 @@ func TestASlowStepOnBothSidesIsNotWorse(t *testing.T) {
 	if err != nil || len(failures) == 0 || !failures[0].Hangs() {
 		t.Fatalf("%+v, %v", trial.Result, err)
 	}
-	if change, d := here.Weigh(t.Context(), failures[0]); change == reports.ChangeWorse {
-		t.Errorf("a library is worse than itself: %+v", d)
+	if weight := here.Weigh(t.Context(), failures[0]); weight.Change == compare.Worse {
+		t.Errorf("a library is worse than itself: %+v", weight)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
@@ -30,7 +31,7 @@ const (
 	explorationPage   = "report.html"
 )
 
-func (fs *findings) describe(f cases.Failure, change reports.Change) reports.Group {
+func (fs *findings) describe(f cases.Failure, change compare.Change) reports.Group {
 	g := reports.Group{Kind: f.Symptom.Kind, Shape: append([]string{}, fs.grammar.Shape(f.Draft)...), Case: f.Case(), Change: change}
 	if g.Key = fmt.Sprint(f.Symptom); !f.Symptom.HasMessage() {
 		g.Key += fmt.Sprint(g.Shape)
@@ -41,7 +42,7 @@ func (fs *findings) describe(f cases.Failure, change reports.Change) reports.Gro
 	}
 	g.Scenario, g.Link = fs.namedLike(f)
 	g.Unfixed = g.Scenario != "" && fs.runner.Judge.ClaimsFix(g.Scenario)
-	g.Known = !g.Unfixed && (g.Scenario != "" || change == reports.ChangeSame && fs.runner.Against == "")
+	g.Known = !g.Unfixed && (g.Scenario != "" || change == compare.Same && fs.runner.Against == "")
 	return g
 }
 
@@ -100,7 +101,7 @@ func (fs *findings) save(g *reports.Group, f cases.Failure, folder string, numbe
 	}
 	g.History = filepath.Join(fs.dir, historiesFolder, g.Name+".jsonl")
 	summary := cases.About(g.Case)
-	if g.Change == reports.ChangeWorse {
+	if g.Change == compare.Worse {
 		summary += " It holds on " + fs.against() + "."
 	} else if g.Scenario != "" {
 		summary += " It has the shape of " + g.Scenario + "."
@@ -122,9 +123,9 @@ func (fs *findings) saveBugReport(g *reports.Group, text string) error {
 	if other := fs.job.Other; other != nil {
 		release := cmp.Or(other.Software.Release, reports.OwnBuild)
 		switch g.Change {
-		case reports.ChangeWorse:
+		case compare.Worse:
 			u.Unaffected = []string{release}
-		case reports.ChangeSame:
+		case compare.Same:
 			u.Affected = append(u.Affected, release)
 		}
 	}

@@ -47,7 +47,7 @@ func Merge(out string, parts []reports.Exploration, missing []string, strict boo
 		return x, err
 	}
 	err = errors.Join(moveGroups(x.Dir, findingsFolder, x.Groups), moveGroups(x.Dir, unconfirmedFolder, x.Unconfirmed))
-	x.Conclude(strict)
+	conclude(&x, strict)
 	return x, errors.Join(err, saveReport(x))
 }
 

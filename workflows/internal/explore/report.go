@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/reports"
@@ -31,7 +33,7 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	if x.Judged == 0 && len(x.Reasons) == 0 {
 		x.Reasons = append(x.Reasons, "no case gave the checks anything to judge")
 	}
-	changed := func(g reports.Group) bool { return g.Change != reports.ChangeSame }
+	changed := func(g reports.Group) bool { return g.Change != compare.Same }
 	switch {
 	case x.Against == "" && len(x.Unconfirmed) > 0:
 		x.Reasons = append(x.Reasons, "some cases failed once, and did not fail again")
@@ -45,6 +47,21 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 		x.Reasons = append(x.Reasons, "the other side did not get through most of the cases that failed")
 	}
 	x.Command = r.Command(e.job, e.seed, e.source.Describe(&x)...)
-	x.Conclude(r.Judge.Strict)
+	conclude(&x, r.Judge.Strict)
 	return x
+}
+
+// conclude gives an exploration its verdict and exit status, and the other fields that follow from the others.
+func conclude(x *reports.Exploration, strict bool) {
+	x.CasesPerSecond = float64(int(10*float64(x.Cases)/max(time.Duration(x.DurationNS).Seconds(), 0.001))) / 10
+	x.Known = len(x.Groups) > 0 && !slices.ContainsFunc(x.Groups, func(g reports.Group) bool { return !g.Known })
+	x.Verdict, x.Exit = checker.Held, reports.ExitOK
+	if len(x.Reasons) > 0 {
+		x.Verdict, x.Exit = checker.Inconclusive, reports.ExitInconclusive
+	}
+	if len(x.Groups) > 0 {
+		if x.Verdict = checker.Violated; strict || slices.ContainsFunc(x.Groups, reports.Group.Fails) {
+			x.Exit = reports.ExitViolated
+		}
+	}
 }

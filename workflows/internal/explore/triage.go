@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/export"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
@@ -102,17 +102,17 @@ func (fs *findings) findGroup(ctx context.Context, r *cases.Runner, f cases.Fail
 		}
 	}
 	if f.Symptom.Worse {
-		switch change, d := r.Weigh(fs.whole, f); {
-		case change == reports.ChangeWorse:
+		switch weight := r.Weigh(fs.whole, f); {
+		case weight.Change == compare.Worse:
 			fs.provenWorse.Add(1)
-		case change == reports.ChangeSame:
+		case weight.Change == compare.Same:
 			f.Symptom.Worse, f.Worse = false, nil
 			return fs.findGroup(ctx, r, f)
-		case f.Hangs() && d.Here == 0, fs.whole.Err() != nil:
+		case f.Hangs() && weight.Shown == 0, fs.whole.Err() != nil:
 			return nil, errNotShrunk
 		default:
 			g := &group{symptom: f.Symptom, Group: fs.describe(f, "")}
-			g.Reproduced, g.Tries, g.Unfinished = d.Here, d.RunsHere, true
+			g.Reproduced, g.Tries, g.Unfinished = weight.Shown, weight.Runs, true
 			return fs.add(g, f, false)
 		}
 	}
@@ -178,17 +178,17 @@ func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failu
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
 	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
-	var change reports.Change
+	var change compare.Change
 	if r.Other != nil {
-		var d reports.Difference
-		if change, d = r.Weigh(fs.whole, f); change == "" && !f.Symptom.Worse {
-			change = reports.ChangeSame // both sides showed it before it was shrunk
+		weight := r.Weigh(fs.whole, f)
+		if change = weight.Change; change == "" && !f.Symptom.Worse {
+			change = compare.Same // both sides showed it before it was shrunk
 		}
-		if f.Symptom.Worse = change != reports.ChangeSame; f.Symptom.Worse {
-			confirmed = change == reports.ChangeWorse
+		if f.Symptom.Worse = change != compare.Same; f.Symptom.Worse {
+			confirmed = change == compare.Worse
 		}
 		if reproduced == 0 && f.Symptom.Worse {
-			reproduced, tries = d.Here, d.RunsHere
+			reproduced, tries = weight.Shown, weight.Runs
 		}
 	}
 	g := &group{symptom: f.Symptom, Group: fs.describe(f, change)}

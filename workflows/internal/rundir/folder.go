@@ -31,9 +31,6 @@ const (
 	SamplesFile  = "samples.jsonl"
 )
 
-// MostPairs is how often a comparison may run both sides.
-const MostPairs = 20
-
 // AgainstFolder holds a run of the other side. Pairs count from 1.
 func AgainstFolder(dir string, pair int) string {
 	return filepath.Join(dir, strings.TrimSuffix(fmt.Sprint("against-", pair), "-1"))

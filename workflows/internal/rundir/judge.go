@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/reports"
@@ -114,7 +115,7 @@ func (j Judge) folder(ctx context.Context, dir string) (reports.Run, error) {
 		return run, err
 	}
 	var repeats, others []reports.Run
-	for pair := 1; pair <= MostPairs; pair++ {
+	for pair := 1; pair <= compare.MostRounds; pair++ {
 		if again := RepeatFolder(dir, pair); exists(again, "") {
 			repeats = append(repeats, j.folderOrReason(ctx, again))
 		}

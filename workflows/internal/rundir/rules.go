@@ -102,18 +102,3 @@ func (r Rules) expectViolation(run *reports.Run) {
 		run.Reasons = append(run.Reasons, fmt.Sprintf("The suite expects %s, and it was not found.", expected))
 	}
 }
-
-// Compare judges a run by its difference from the other side. Under --strict or
-// --fixes a violation fails even if the other side has it too.
-func (r Rules) Compare(run reports.Run, repeats, others []reports.Run) reports.Run {
-	run.Reasons, run.Warnings = slices.Clone(run.Reasons), slices.Clone(run.Warnings)
-	run.Compare(repeats, others)
-	violated := func(r reports.Run) bool { return r.Verdict == checker.Violated }
-	switch {
-	case (r.Strict || r.Fixed) && (violated(run) || slices.ContainsFunc(repeats, violated)):
-		run.Exit = reports.ExitViolated
-	case r.Fixed && run.Change == reports.ChangeSame:
-		run.Warnings = append(run.Warnings, "it holds on the other side too, so this run does not show the fix")
-	}
-	return run
-}

@@ -8,23 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/go-version"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/reports"
-	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
-)
-
-// A difference between two sides is run again on both: leastPairs times in all
-// if it shows every time. One that may be chance gets up to rundir.MostPairs, or
-// repeatFor once it has had enoughPairs.
-const (
-	leastPairs  = 3
-	enoughPairs = 5
-	repeatFor   = 10 * time.Minute
 )
 
 // OtherSides reads --against: a build, or a release for each system.
@@ -91,42 +79,4 @@ func (r *Runner) addOtherSides(ctx context.Context, jobs []*Job, sides map[strin
 		}
 	}
 	return nil
-}
-
-// runOtherSide runs a job's twin with the seed of its first run, and then both
-// again for as long as more runs could change how they compare.
-func (r *Runner) runOtherSide(ctx context.Context, j *Job, first reports.Run, rules rundir.Rules) reports.Run {
-	var repeats, others []reports.Run
-	// With --repeat or --vary, takeTurns makes the rounds that a comparison of speed needs.
-	timed := first.Benchmark != nil && len(first.Faults) == 0 && r.askedRounds(j) == 0 && j.Variant.Number == 0
-	compared := rules.Compare(first, nil, nil)
-	for pair, began := 1, time.Now(); ctx.Err() == nil; pair++ {
-		for _, side := range inTurn(pair-1, j, j.Other) {
-			if side == j && pair == 1 {
-				continue
-			}
-			if r.Renew(ctx, side); side == j {
-				repeats = append(repeats, r.runSide(ctx, side, first.Seed, rundir.RepeatFolder(first.Dir, pair)))
-			} else {
-				others = append(others, r.runSide(ctx, side, first.Seed, rundir.AgainstFolder(first.Dir, pair)))
-			}
-		}
-		compared = rules.Compare(first, repeats, others)
-		outOfTime := pair == rundir.MostPairs || pair >= enoughPairs && time.Since(began) > repeatFor
-		again := needsRepeat(compared.Differences, pair) || timed && needsRound([]reports.Run{compared}, pair, time.Since(began))
-		if outOfTime || !again {
-			break
-		}
-	}
-	return compared
-}
-
-func needsRepeat(differences []reports.Difference, pairs int) bool {
-	if pairs < leastPairs {
-		return len(differences) > 0
-	}
-	// Nothing rests on an improvement, so only one that shows often is pursued.
-	open := func(d reports.Difference) bool { return d.Change == "" && (d.Here > 0 || 2*d.There > d.RunsThere) }
-	worse := func(d reports.Difference) bool { return d.Change == reports.ChangeWorse }
-	return slices.ContainsFunc(differences, open) && !slices.ContainsFunc(differences, worse)
 }

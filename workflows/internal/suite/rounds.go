@@ -5,35 +5,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"time"
 
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 )
-
-// A comparison of speed takes rounds until it is settled, up to mostRounds. It gives up
-// after usualRounds once settleFor has passed, and after leastPairs once repeatFor has.
-const (
-	mostRounds  = 100
-	usualRounds = 5
-	settleFor   = 3 * time.Minute
-)
-
-// needsRound reports whether the sides of a comparison of speed should each run once more.
-func needsRound(runs []reports.Run, rounds int, spent time.Duration) bool {
-	if rounds >= mostRounds || rounds >= usualRounds && spent > settleFor || rounds >= leastPairs && spent > repeatFor {
-		return false
-	}
-	return reports.Index{Runs: runs}.Unsettled()
-}
-
-// inTurn returns the sides in the order of a round, counted from 0. Every other round
-// goes backwards, so that drift hits all sides alike.
-func inTurn[T any](round int, sides ...T) []T {
-	if sides = slices.Clone(sides); round%2 == 1 {
-		slices.Reverse(sides)
-	}
-	return sides
-}
 
 // bySource groups the jobs that are one scenario's variants. Without --vary each job is alone, so
 // that a release's repeats come in a row.
@@ -50,32 +27,65 @@ func bySource(jobs []*Job) (groups [][]*Job) {
 // askedRounds is 0 unless the command line or the suite says how often a job runs.
 func (r *Runner) askedRounds(j *Job) int { return max(r.Repeat, j.Source.Entry.Repeat) }
 
-// takeTurns runs one scenario's sides in rounds, which have a seed each. A side that meets an obstacle drops out.
-func (r *Runner) takeTurns(ctx context.Context, sides []*Job, each func(reports.Run)) {
-	var runs []reports.Run
-	asked, varied := r.askedRounds(sides[0]), sides[0].Variant.Number > 0
-	random, began := randomSeed(), time.Now()
-	for round := 0; len(sides) > 0; round++ {
-		for _, j := range inTurn(round, sides...) {
-			if ctx.Err() != nil {
-				return
-			}
-			if varied {
-				r.Progress.Note(fmt.Sprintf("round %d: %s", round+1, j.Variant.Name))
-			}
-			if r.closeKept(j); round > 0 {
-				r.Renew(ctx, j)
-			}
-			run := r.Execute(ctx, j, r.seedOr(j.Scenario, random)+int64(round))
-			if each(run); varied {
-				runs = append(runs, run)
-			}
-		}
-		if round+1 >= asked && (asked > 0 || !needsRound(runs, round+1, time.Since(began))) {
+// runVariants runs one scenario's variants in rounds, which have a seed each. A variant that
+// meets an obstacle drops out.
+func (r *Runner) runVariants(ctx context.Context, variants []*Job, each func(reports.Run)) {
+	asked, varied, random := r.askedRounds(variants[0]), variants[0].Variant.Number > 0, randomSeed()
+	// timed has the results of each variant, and of the side that it runs against.
+	timed := map[*Job][]checker.Result{}
+	run := func(j *Job, round int) {
+		if round > 0 && j.Obstacle != nil {
 			return
 		}
-		sides = slices.DeleteFunc(sides, func(j *Job) bool { return j.Obstacle != nil })
+		if varied {
+			r.Progress.Note(fmt.Sprintf("round %d: %s", round+1, j.Variant.Name))
+		}
+		if r.closeKept(j); round > 0 {
+			r.Renew(ctx, j)
+		}
+		result := r.Execute(ctx, j, r.seedOr(j.Scenario, random)+int64(round))
+		each(result)
+		timed[j] = append(timed[j], result.Result)
+		if result.Against != nil {
+			timed[j.Other] = append(timed[j.Other], result.Against.Result)
+		}
 	}
+	compare.TakeTurns(ctx, variants, run, func(e compare.Effort) bool {
+		var sides [][]checker.Result
+		for _, j := range variants {
+			if j.Obstacle == nil {
+				sides = append(sides, timed[j.Other], timed[j])
+			}
+		}
+		sides = slices.DeleteFunc(sides, func(runs []checker.Result) bool { return runs == nil })
+		if asked > 0 || len(sides) == 0 {
+			return e.Rounds < asked && len(sides) > 0
+		}
+		return varied && compare.Timings(sides...).NeedsRound(e)
+	})
+}
+
+// runOtherSide runs a job's twin with the seed of its first run, and then both
+// again for as long as more runs could change how they compare.
+func (r *Runner) runOtherSide(ctx context.Context, j *Job, first reports.Run, rules rundir.Rules) reports.Run {
+	here, there := []reports.Run{first}, []reports.Run(nil)
+	run := func(side *Job, round int) {
+		if side == j.Other {
+			r.Renew(ctx, side)
+			there = append(there, r.runSide(ctx, side, first.Seed, rundir.AgainstFolder(first.Dir, round+1)))
+		} else if round > 0 {
+			r.Renew(ctx, side)
+			here = append(here, r.runSide(ctx, side, first.Seed, rundir.RepeatFolder(first.Dir, round+1)))
+		}
+	}
+	// With --repeat or --vary, runVariants makes the rounds that a comparison of speed needs.
+	timed := first.Benchmark != nil && len(first.Faults) == 0 && r.askedRounds(j) == 0 && j.Variant.Number == 0
+	compare.TakeTurns(ctx, []*Job{j, j.Other}, run, func(e compare.Effort) bool {
+		mine, theirs := reports.Results(here), reports.Results(there)
+		needsTimings := timed && e.Rounds < compare.MostRounds && compare.Timings(theirs, mine).NeedsRound(e)
+		return needsTimings || compare.Findings(mine, theirs, first.Race).NeedsRound(e)
+	})
+	return rules.Compare(first, here[1:], there)
 }
 
 func randomSeed() int64 { return rand.Int64N(1_000_000_000) }

@@ -106,8 +106,8 @@ func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(re
 		return err
 	}
 	defer r.closeKept(nil)
-	for _, sides := range bySource(jobs) {
-		r.takeTurns(ctx, sides, each)
+	for _, variants := range bySource(jobs) {
+		r.runVariants(ctx, variants, each)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package interval estimates how far apart two samples lie. It is Student's t on trimmed
-// means (Yuen and Dixon), so that one disturbed run among many does not hide a difference.
+// Package interval estimates how far apart two samples lie. It is Yuen's test: Welch's t
+// on trimmed means, so that one disturbed run among many does not hide a difference.
 package interval
 
 import (
@@ -47,12 +47,32 @@ func trimmed(values []float64, lowest, highest int) Sample {
 }
 
 // Margin returns how far the difference of two samples' means may be off, but for a chance of alpha.
-// It is infinite if either is smaller than Least.
+// It is infinite if either is smaller than Least. Each sample has its own variance, since a side
+// that stalls is also the one that scatters, and a pooled variance would then be too sure of itself.
 func Margin(a, b Sample, alpha float64) float64 {
 	if min(a.kept, b.kept) < Least {
 		return math.Inf(1)
 	}
-	freedom := a.kept + b.kept - 2
-	t := stats.InvCDF(stats.TDist{V: freedom})(1 - alpha/2)
-	return t * math.Sqrt((a.squares+b.squares)/freedom*(1/a.kept+1/b.kept))
+	errorA, errorB := a.variance()/a.kept, b.variance()/b.kept
+	if errorA+errorB == 0 {
+		return 0
+	}
+	freedom := (errorA + errorB) * (errorA + errorB) / (errorA*errorA/(a.kept-1) + errorB*errorB/(b.kept-1))
+	return quantile(freedom, alpha) * math.Sqrt(errorA+errorB)
+}
+
+// Reach returns how far one more value may lie from the mean of some values, but for a chance
+// of alpha. It is infinite if there are fewer than Least.
+func Reach(values []float64, alpha float64) float64 {
+	n := float64(len(values))
+	if n < Least {
+		return math.Inf(1)
+	}
+	return quantile(n-1, alpha) * math.Sqrt(stats.Variance(values)*(1+1/n))
+}
+
+func (s Sample) variance() float64 { return s.squares / (s.kept - 1) }
+
+func quantile(freedom, alpha float64) float64 {
+	return stats.InvCDF(stats.TDist{V: freedom})(1 - alpha/2)
 }

@@ -9,20 +9,17 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
 )
 
-const (
-	// leastCompared is the number of samples that makes a series a measurement.
-	leastCompared = 100
-	maxTrends     = 16
-)
+const maxTrends = 16
 
 // seriesFilter picks the series worth comparing. It prefers those under load and
 // without faults, then those under load, and otherwise takes all.
 func (x Index) seriesFilter() func(Run, checker.Latency) bool {
-	loaded := func(_ Run, l checker.Latency) bool { return l.Count >= leastCompared }
+	loaded := func(_ Run, l checker.Latency) bool { return compare.Loaded(l) }
 	for _, pick := range []func(Run, checker.Latency) bool{
 		func(r Run, l checker.Latency) bool {
 			return loaded(r, l) && (len(r.Faults) == 0 || len(x.Runs) <= chart.Styles)
@@ -71,7 +68,7 @@ type bars struct {
 func (x Index) latencyGrids(grids []grid, versuses []versus) (all []latencyGrid) {
 	worthy, shown := x.seriesFilter(), map[string]bool{}
 	for _, v := range versuses {
-		shown[v.sides[0].first().family()] = slices.ContainsFunc(v.counted(), Run.loaded)
+		shown[v.sides[0].first().family()] = slices.ContainsFunc(v.counted(), Run.Loaded)
 	}
 	include := func(r Run, l checker.Latency) bool { return worthy(r, l) && !shown[r.family()] }
 	for _, g := range grids {
@@ -131,14 +128,14 @@ func newBars(columns [][]checker.Latency) []bars {
 
 // trends plots each series that was measured at several times, baseline included.
 func (x Index) trends() (figures []chart.Figure) {
-	runs := slices.DeleteFunc(tellApart(slices.Concat(x.earlier(), x.Runs)), func(r Run) bool {
+	runs := slices.DeleteFunc(tellApart(slices.Concat(x.Baseline, x.Runs)), func(r Run) bool {
 		return r.Started.IsZero() || r.VariantNumber > 0 && x.Baseline == nil
 	})
 	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
 	include, charts, samples := x.seriesFilter(), map[string]*chart.Chart{}, map[string]int{}
 	plotted := map[string][]Run{}
 	columns := map[string][]string{} // by system, so that a release looks the same in every chart
-	for _, r := range slices.SortedStableFunc(slices.Values(runs), compareReleases) {
+	for _, r := range slices.SortedStableFunc(slices.Values(runs), CompareReleases) {
 		columns[r.System] = appendNew(columns[r.System], x.column(r))
 	}
 	for _, r := range runs {

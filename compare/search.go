@@ -1,0 +1,95 @@
+package compare
+
+import (
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
+
+// A search meets thousands of races, so it takes more evidence than a single run to call
+// a failure worse. It stops at once at sureChance, and accepts likelyChance once it has
+// spent weighFor.
+const (
+	sureChance   = 1e-4
+	likelyChance = 1e-3
+	mostWeighed  = 200
+	weighFor     = 10 * time.Second
+	// A failure that does come again, but seldom, gets longer to show on the other side.
+	weighRareFor = 40 * time.Second
+)
+
+// Suspect is a finding that a search met on the side under test. It is compared by the test
+// of Findings, but alone, so that a new bug is not mixed up with an old one in the same case.
+type Suspect struct {
+	Finding checker.Finding
+	// Race says that two runs of the case may show different things.
+	Race bool
+}
+
+// harms returns those that bear on the suspect.
+func (s Suspect) harms(here, there []checker.Result) []*harm {
+	own := subjectOf(s.Finding)
+	return slices.DeleteFunc(harmsOf(here, there), func(h *harm) bool {
+		return h.kind != own.kind || h.signature != own.signature && !h.isPresence()
+	})
+}
+
+// ShownBy reports whether a run has the suspect. In a race, its kind on its role is enough.
+func (s Suspect) ShownBy(r checker.Result) bool {
+	own := subjectOf(s.Finding)
+	return slices.ContainsFunc(r.Findings, func(f checker.Finding) bool { return subjectOf(f) == own || s.Race && subjectOf(f).kind == own.kind })
+}
+
+// MayBeWorse reports whether one run of each side leaves a reason to weigh the suspect.
+func (s Suspect) MayBeWorse(here, there checker.Result) bool {
+	mine, theirs := []checker.Result{here}, []checker.Result{there}
+	change := newTest(mine, theirs, s.Race, sureChance).outcome(s.harms(mine, theirs)).Change
+	return change == Worse || change == ""
+}
+
+// Weight is what further runs of a suspect's case showed.
+type Weight struct {
+	// Change is Worse, Same, or empty if neither was shown.
+	Change Change
+	// Shown counts the runs, of Runs on the side under test, that had the finding.
+	Shown, Runs int
+	// Settled says that the sides need not run again.
+	Settled bool
+}
+
+// Weigh compares further runs of the suspect's case. They must not include the run in
+// which it was found, since that one was picked for having failed.
+func (s Suspect) Weigh(here, there []checker.Result, e Effort) Weight {
+	w := Weight{Runs: len(here), Settled: e.Rounds >= mostWeighed}
+	for _, r := range here {
+		if s.ShownBy(r) {
+			w.Shown++
+		}
+	}
+	if len(here) == 0 || len(there) == 0 {
+		return w
+	}
+	late, significance := e.Spent > weighFor || w.Settled, sureChance
+	if late {
+		significance = likelyChance
+	}
+	harms := s.harms(here, there)
+	o := newTest(here, there, s.Race, significance).outcome(harms)
+	enough := min(len(here), len(there)) >= LeastRounds
+	// While there is time, even a plain script must put its difference beyond chance.
+	sure := late || slices.ContainsFunc(o.Differences, func(d Difference) bool { return d.Change == Worse && d.chance <= sureChance })
+	// The sides are not the same merely because the failure has not come again.
+	seenAgain := w.Shown == w.Runs || slices.ContainsFunc(there, s.ShownBy)
+	mayGrow := !late && slices.ContainsFunc(o.leads, func(d Difference) bool { return d.More })
+	switch {
+	case o.Change == Worse && enough && sure:
+		w.Change, w.Settled = Worse, true
+	case o.Change == Worse:
+	case o.Change != "" && seenAgain && !mayGrow:
+		w.Change, w.Settled = Same, true
+	case enough && (w.Shown == 0 && late || 2*w.Shown < w.Runs && e.Spent > weighRareFor):
+		w.Settled = true
+	}
+	return w
+}

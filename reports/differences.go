@@ -1,0 +1,129 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/compare"
+)
+
+// This file puts into words what package compare found.
+
+// damageWords is such as "100 keys against 1". It is empty for a difference that has no measure.
+func damageWords(d compare.Difference) string {
+	here, there := int(math.Round(d.AmountHere)), int(math.Round(d.AmountThere))
+	switch d.Measure {
+	case compare.Keys:
+		return fmt.Sprintf("%s against %d", plural(here, "key"), there)
+	case compare.Operations:
+		return fmt.Sprintf("%s against %d", plural(here, "operation"), there)
+	case compare.Nanoseconds:
+		return length(d.AmountHere) + " against " + length(d.AmountThere)
+	}
+	return ""
+}
+
+// describeDifference gives a difference with its evidence.
+func describeDifference(d compare.Difference) string {
+	what := d.What
+	if damage := damageWords(d); damage != "" {
+		what += ": " + damage
+	}
+	return fmt.Sprintf("%s, in %d of %s here and %d of %d there", what, d.Here, plural(d.RunsHere, "run"), d.There, d.RunsThere)
+}
+
+// listDifferences names the differences that make a change.
+func listDifferences(differences []compare.Difference, change compare.Change) string {
+	var names []string
+	for _, d := range differences {
+		switch {
+		case d.Change != change:
+		case d.Measure != "":
+			names = append(names, d.What+" ("+damageWords(d)+")")
+		case d.Here > 0 && d.There > 0:
+			names = append(names, fmt.Sprintf("%s (%s against %d)", d.What, plural(d.Here, "run"), d.There))
+		case change == compare.Better:
+			names = append(names, "no more "+d.What)
+		default:
+			names = append(names, d.What)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// Doubt says in a sentence why a comparison has no change. It is empty if there is one.
+func Doubt(o compare.Outcome) string {
+	first := slices.IndexFunc(o.Differences, func(d compare.Difference) bool { return d.More })
+	switch u := o.Unjudged; {
+	case o.Change != "":
+		return ""
+	case u == nil && o.Differences[first].There == 0:
+		return fmt.Sprintf("Only this side showed %s, which may be chance.", describeDifference(o.Differences[first]))
+	case u == nil:
+		return fmt.Sprintf("This side showed more %s, which may be chance.", describeDifference(o.Differences[first]))
+	case !u.Other:
+		return "The side under test could not be judged."
+	case first >= 0:
+		return fmt.Sprintf("This side showed more %s, but the other side was not judged in full%s", o.Differences[first].What, firstOf(u.Reasons))
+	case u.Reasons == nil:
+		return "The other side was not run."
+	default:
+		return "The other side could not be judged" + cmp.Or(firstOf(u.Reasons), ".")
+	}
+}
+
+func formatOf(unit compare.Unit) func(float64) string {
+	switch unit {
+	case compare.Bytes:
+		return size
+	case compare.PerSecond:
+		return rate
+	case compare.Share:
+		return share
+	case compare.Ratio:
+		return func(v float64) string { return fmt.Sprintf("%.2f", v) }
+	}
+	return length
+}
+
+// shiftWords returns such as "+31% worse" and "+22% to +41%".
+func shiftWords(row compare.Row, s compare.Shift) (change, span string) {
+	if math.IsInf(s.Margin, 1) {
+		return signedAmount(row, s.Estimate), "too few runs to tell"
+	}
+	if low, high := signedAmount(row, s.Estimate-s.Margin), signedAmount(row, s.Estimate+s.Margin); low != high {
+		span = low + " to " + high
+	}
+	if s.Change == "" {
+		return "no difference shown", span
+	}
+	return signedAmount(row, s.Estimate) + " " + string(s.Change), span
+}
+
+// signedAmount writes a difference on a row's scale.
+func signedAmount(row compare.Row, d float64) string {
+	signed := func(v float64, unit string) string {
+		if math.Abs(v) < 0.05 {
+			return "0" + unit
+		} else if math.Abs(v) < 9.95 {
+			return fmt.Sprintf("%+.1f%s", v, unit)
+		}
+		return fmt.Sprintf("%+.0f%s", v, unit)
+	}
+	switch {
+	case row.Unit == compare.Share:
+		return signed(100*d, " points")
+	case !row.Logarithmic && d > 0:
+		return "+" + formatOf(row.Unit)(d)
+	case !row.Logarithmic:
+		return formatOf(row.Unit)(d)
+	case d > math.Log(1e4):
+		return "over 10,000×"
+	case d > math.Log(10):
+		return count(int(math.Round(math.Exp(d)))) + "×"
+	}
+	return signed(100*math.Expm1(d), "%")
+}
