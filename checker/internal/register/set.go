@@ -1,10 +1,9 @@
 package register
 
 import (
-	"hash/maphash"
+	"cmp"
+	"math"
 	"slices"
-
-	"github.com/anishathalye/porcupine"
 )
 
 // SetAction is what an operation does to a key that is appended to.
@@ -26,51 +25,76 @@ type SetOp struct {
 	Members      []Value
 }
 
-type setEvent struct {
-	action SetAction
-	bit    int
-	bits   string
+// DecideSet says whether the operations are linearizable as a set. It leaves out the
+// members that none of them adds. Only a set that is cleared needs a search.
+func (s *Solver) DecideSet(list []SetOp) Answer {
+	if !s.Sweep || slices.ContainsFunc(list, func(op SetOp) bool { return op.Action == Clears }) {
+		return s.searchSet(list)
+	}
+	if growsInOrder(list) {
+		return Legal
+	}
+	return Illegal
 }
 
-var setSeed = maphash.MakeSeed()
-
-// DecideSet has porcupine say whether the operations are linearizable as a
-// set. It leaves out the members that none of them adds.
-func (s *Solver) DecideSet(list []SetOp) Answer {
-	bits := map[Value]int{}
+// addsOf returns the operations that add each member.
+func addsOf(list []SetOp) map[Value][]SetOp {
+	adds := map[Value][]SetOp{}
 	for _, op := range list {
-		if op.Action == Adds && bits[op.Members[0]] == 0 {
-			bits[op.Members[0]] = len(bits) + 1
+		if op.Action == Adds {
+			adds[op.Members[0]] = append(adds[op.Members[0]], op)
 		}
 	}
-	// A state here is as large as porcupine's own record of it.
-	half := *s
-	half.Memory /= 2
-	defer func() { s.Steps, s.Exhausted = half.Steps, half.Exhausted }()
-	if !half.affords(len(list)) {
-		return Unknown
+	return adds
+}
+
+func firstCall(ops []SetOp) int64 {
+	return slices.MinFunc(ops, func(a, b SetOp) int { return cmp.Compare(a.Call, b.Call) }).Call
+}
+
+// growsInOrder decides a set that is never cleared. Such a set only grows, so the reads'
+// sizes give their order, and each member was added just before the smallest read that
+// lists it. What is left is to see whether the clock allows that order.
+func growsInOrder(list []SetOp) bool {
+	adds := addsOf(list)
+	var reads []SetOp
+	for _, op := range list {
+		if op.Action == Lists {
+			op.Members = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(op.Members))), func(m Value) bool { return adds[m] == nil })
+			reads = append(reads, op)
+		}
 	}
-	empty := string(make([]byte, len(bits)/8+1))
-	ops := make([]porcupine.Operation, len(list))
-	for i, op := range list {
-		e, set := &setEvent{action: op.Action}, []byte(empty)
-		for _, member := range op.Members {
-			if e.bit = bits[member]; e.bit != 0 {
-				set[e.bit/8] |= 1 << (e.bit % 8)
+	// Reads of one size list the same members, so they may come in order of their calls.
+	slices.SortFunc(reads, func(a, b SetOp) int { return cmp.Or(len(a.Members)-len(b.Members), cmp.Compare(a.Call, b.Call)) })
+
+	// now is the earliest time by which all that has been placed can have taken effect.
+	now, size := int64(math.MinInt64), 0
+	endedBefore := func(t int64) func(SetOp) bool { return func(op SetOp) bool { return op.Return < t } }
+	for _, read := range reads {
+		lastRead, kept := now, 0
+		for _, member := range read.Members {
+			pending := adds[member]
+			if pending == nil {
+				kept++
+				continue
 			}
+			if slices.ContainsFunc(pending, endedBefore(lastRead)) {
+				return false
+			}
+			now = max(now, firstCall(pending))
+			delete(adds, member)
 		}
-		e.bits = string(set)
-		ops[i] = porcupine.Operation{Input: e, Call: op.Call, Return: op.Return}
+		if kept < size || read.Return < now {
+			return false
+		}
+		now, size = max(now, read.Call), len(read.Members)
 	}
-	hash := func(set string) uint64 { return maphash.String(setSeed, set) }
-	return search(&half, ops, empty, hash, func(set string, e *setEvent) (string, bool) {
-		if e.action != Adds {
-			return e.bits, e.action == Clears || set == e.bits
+	for _, neverListed := range adds {
+		if slices.ContainsFunc(neverListed, endedBefore(now)) {
+			return false
 		}
-		next := []byte(set)
-		next[e.bit/8] |= 1 << (e.bit % 8)
-		return string(next), true
-	})
+	}
+	return true
 }
 
 // ExplainSet cuts operations that DecideSet found illegal down to a few reads,
