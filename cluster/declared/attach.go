@@ -61,7 +61,7 @@ func (attachedPlan) Admit(req cluster.Request) error {
 }
 
 func (p attachedPlan) Prepare(_ context.Context, want cluster.Want) (software cluster.Software, err error) {
-	p.want = want
+	p.want, software.Caveat = want, p.caveat
 	for _, r := range p.roles() {
 		if _, err := p.programs(p.harnessCommands(r), ""); err != nil {
 			return software, err
@@ -71,6 +71,9 @@ func (p attachedPlan) Prepare(_ context.Context, want cluster.Want) (software cl
 }
 
 func (p attachedPlan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
+	if err := p.keepCopy(env.Logs); err != nil {
+		return nil, err
+	}
 	a := &attached{running: &running{plan: p.plan, env: env, ledger: newLedger(p.promises)}, site: p.site, written: map[string]bool{}}
 	a.client = client.New(p.file, client.Watch{Recorder: env.Recorder, Logs: env.Logs, LastDisturbed: a.lastDisturbed})
 	a.client.Attach(p.site)

@@ -9,8 +9,11 @@ package declared
 import (
 	"context"
 	"embed"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
@@ -40,20 +43,46 @@ func parseShipped(name string) cluster.System {
 }
 
 // Load reads a system file. It runs nothing, and each mistake has its line.
-func Load(path string) (cluster.System, error) {
-	text, err := textfile.Read(path, maxFileSize)
+func Load(path string) (cluster.System, error) { return LoadCopy(path, path) }
+
+// LoadCopy reads the copy that a run kept of the system file at path. {here} is still the folder
+// of that path. If the two differ, each run of the system warns of it.
+func LoadCopy(path, kept string) (cluster.System, error) {
+	text, err := textfile.Read(kept, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	here, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
+	s := new(system)
+	if s.here, err = filepath.Abs(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	file, err := spec.Parse(path, text)
-	if err != nil {
+	if s.file, err = spec.Parse(kept, text); err != nil {
 		return nil, err
 	}
-	return &system{file: file, here: here}, nil
+	if line := ChangedFrom(path, kept); line > 0 {
+		s.caveat = fmt.Sprintf("%s has changed since the first run of this scenario, from line %d on, so that run's copy was used. "+
+			"To use the file as it is now, add --set system=%[1]s", path, line)
+	}
+	return s, nil
+}
+
+// ChangedFrom returns the first line at which a system file differs from a copy of it, or 0.
+func ChangedFrom(path, kept string) int {
+	now, _ := textfile.Read(path, maxFileSize)
+	before, _ := textfile.Read(kept, maxFileSize)
+	if now == before {
+		return 0
+	}
+	same := 0
+	for same < min(len(now), len(before)) && now[same] == before[same] {
+		same++
+	}
+	return 1 + strings.Count(now[:same], "\n")
+}
+
+// keepCopy writes the file among a run's logs, since it may have changed by the time that the run is repeated.
+func (s *system) keepCopy(logs string) error {
+	return os.WriteFile(filepath.Join(logs, s.Name()+".system.yaml"), []byte(s.file.Text), 0o666)
 }
 
 type system struct {
@@ -61,6 +90,8 @@ type system struct {
 	// here is the file's folder. A shipped file has none.
 	here    string
 	shipped bool
+	// caveat is what each run must warn of.
+	caveat string
 }
 
 func (s *system) Name() string { return string(s.file.Name) }

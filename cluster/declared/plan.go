@@ -26,7 +26,7 @@ type plan struct {
 
 	// partitions and upgrades are what the steps ask for.
 	partitions []cluster.Request
-	upgrades   []source
+	upgrades   []choice
 
 	// These are set by Prepare.
 	want   cluster.Want
@@ -134,7 +134,7 @@ func (p *plan) Admit(req cluster.Request) error {
 	if to.release != "" && to.build != "" {
 		return errors.New("a node comes back on a release or a build, not both")
 	} else if to != (source{}) {
-		p.upgrades = append(p.upgrades, to)
+		p.upgrades = append(p.upgrades, choice{to, req.Node})
 	}
 	return nil
 }

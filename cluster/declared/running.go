@@ -74,7 +74,7 @@ func (r *running) StartOn(ctx context.Context, node, release, build string) erro
 	found, prepared := r.builds[source{release, build}]
 	if !prepared { // a step that was typed after the start
 		var err error
-		if found, _, err = r.findBuild(ctx, source{release, build}); err != nil {
+		if found, _, err = r.findBuild(ctx, choice{source{release, build}, node}); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
 	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
@@ -27,6 +28,12 @@ var releaseNumber = regexp.MustCompile(`\d+(\.\d+)+`)
 // source is a release or a build that the user named. The zero source is the file's own.
 type source struct{ release, build string }
 
+// choice is a source, and the node that a step restarts on it. With no node, it is for the whole run.
+type choice struct {
+	source
+	node string
+}
+
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster.Software, err error) {
 	p.want, p.builds = want, map[source]string{}
 	if can := want.Abilities(); !can.SharedFiles && !can.CopiesFiles {
@@ -37,14 +44,15 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 			return software, err
 		}
 	}
-	for _, from := range append(slices.Clip(p.upgrades), p.tested()) {
-		if p.builds[from], software.Release, err = p.findBuild(ctx, from); err != nil {
+	for _, from := range append(slices.Clip(p.upgrades), choice{source: p.tested()}) {
+		if p.builds[from.source], software.Release, err = p.findBuild(ctx, from); err != nil {
 			return software, err
 		}
-		if err := p.checkPrograms(p.builds[from]); err != nil {
+		if err := p.checkPrograms(p.builds[from.source]); err != nil {
 			return software, err
 		}
 	}
+	software.Caveat = p.caveat
 	if want.Build != "" {
 		software.Build, err = filepath.Abs(want.Build)
 	}
@@ -68,8 +76,11 @@ func (p *plan) image(r *spec.Role) string {
 }
 
 // findBuild returns what {build} stands for, and its release unless it is the user's own.
-func (p *plan) findBuild(ctx context.Context, from source) (build, release string, err error) {
+func (p *plan) findBuild(ctx context.Context, from choice) (build, release string, err error) {
 	if from.build != "" {
+		if err := p.checkBuildIsUsed(from.node); err != nil {
+			return "", "", err
+		}
 		build, err = p.checkUsersBuild(ctx, from.build)
 		return build, "", err
 	}
@@ -84,6 +95,9 @@ func (p *plan) findBuild(ctx context.Context, from source) (build, release strin
 		return "", "", err
 	case releaseNumber.FindString(asked) != asked:
 		return "", "", invalid(fmt.Errorf("release %.40q is not a release number such as 1.2.3", from.release))
+	}
+	if err := p.checkBuildIsUsed(from.node); err != nil {
+		return "", "", err
 	}
 	prefix, err := fetch.CondaForge(ctx, string(p.file.CondaForge), asked, p.want.Progress)
 	p.fetched = append(p.fetched, filepath.Dir(prefix))
@@ -109,10 +123,42 @@ func (p *plan) installed(ctx context.Context) (build, release string, err error)
 	return build, cmp.Or(releaseNumber.FindString(printed), localRelease), err
 }
 
-func (p *plan) checkUsersBuild(ctx context.Context, path string) (build string, err error) {
+// checkBuildIsUsed fails if other software would not be what a restarted node runs, or with no
+// node, what the cluster runs. The run would then report on software that it never started.
+func (p *plan) checkBuildIsUsed(node string) error {
 	if !p.file.Build.Given() {
-		return "", invalid(p.file.At.Errorf(`to test another build, name the usual one as "build:", and write {build} in the commands`))
+		return invalid(p.file.At.Errorf(`to test another build, name the usual one as "build:", and write {build} in the commands`))
 	}
+	unused := func(c spec.Command, who string) error {
+		return invalid(c[0].At.Errorf("%s would not run the release or build that was named, since this command does not use {build}", who))
+	}
+	roles := p.roles()
+	if node != "" {
+		roles = p.rolesOf(node)
+	} else if roles = slices.DeleteFunc(roles, func(r *spec.Role) bool { return !r.UsesBuild(r.Command) }); len(roles) == 0 {
+		return unused(p.roles()[0].Command, "the nodes")
+	}
+	for _, r := range roles {
+		again := r.Command
+		if r.Restart != nil {
+			again = r.Restart
+		}
+		if !r.UsesBuild(again) {
+			return unused(again, "once restarted, "+cmp.Or(node, r.Name))
+		}
+	}
+	return nil
+}
+
+// rolesOf returns the role of a node or a selector, as a list that is empty if there is none.
+func (p *plan) rolesOf(name string) spec.Ordered[*spec.Role] {
+	return slices.DeleteFunc(p.roles(), func(r *spec.Role) bool {
+		return !slices.ContainsFunc(p.nodes, func(n history.Node) bool { return n.Name == name && n.Role == r.Name }) &&
+			!slices.ContainsFunc(p.selectors(), func(s selector) bool { return s.Name == name && s.Role == r.Name })
+	})
+}
+
+func (p *plan) checkUsersBuild(ctx context.Context, path string) (build string, err error) {
 	if build, err = filepath.Abs(path); err != nil {
 		return "", err
 	}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,8 +25,7 @@ const firstProbeGap = 5 * time.Millisecond
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
 	r := &running{plan: p, env: env, ledger: newLedger(p.promises)}
 	r.client = client.New(p.file, client.Watch{Recorder: env.Recorder, Logs: env.Logs, LastDisturbed: r.lastDisturbed})
-	// The scenario names the file by its path, and the file may have changed by the time that the run is read.
-	err := os.WriteFile(filepath.Join(env.Logs, p.Name()+".system.yaml"), []byte(p.file.Text), 0o666)
+	err := p.keepCopy(env.Logs)
 	if err == nil {
 		err = r.layOut(ctx)
 	}

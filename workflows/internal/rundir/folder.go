@@ -23,11 +23,11 @@ import (
 
 // What a run's folder holds.
 const (
-	ScenarioFile = "scenario.yaml"
+	ScenarioFile = scenario.StoredFile
 	HistoryFile  = "history.jsonl"
 	ResultFile   = "result.json"
 	rulesFile    = "rules.json"
-	LogsFolder   = "logs"
+	LogsFolder   = scenario.LogsFolder
 	SamplesFile  = "samples.jsonl"
 )
 

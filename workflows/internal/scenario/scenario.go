@@ -67,6 +67,7 @@ type fields struct {
 	Name       string        `yaml:"name"`
 	About      string        `yaml:"about"`
 	System     string        `yaml:"system"`
+	SystemCopy cluster.File  `yaml:"system-copy"`
 	Release    string        `yaml:"release"`
 	Build      cluster.Path  `yaml:"build"`
 	Seed       *int64        `yaml:"seed"`

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -11,8 +12,15 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
-// FilesFolder is beside a stored scenario, and has copies of the files that it reads.
-const FilesFolder = "files"
+// These are in a run's folder.
+const (
+	// StoredFile is the run's scenario.
+	StoredFile = "scenario.yaml"
+	// FilesFolder has copies of the files that the scenario reads.
+	FilesFolder = "files"
+	// LogsFolder has the nodes' output, and a copy of the system file, if there is one.
+	LogsFolder = "logs"
+)
 
 // Past these limits a result has only a digest of the rest.
 const (
@@ -47,6 +55,10 @@ func ReadStored(file string) (s Stored, err error) {
 	s.Settings, s.Steps = map[string]string{}, storedSteps(root.Get("steps"))
 	for _, field := range []string{"timeout", "cluster", "checks"} {
 		s.addSettings(field, root.Get(field), source.Dir)
+	}
+	// Runs of a system file that was edited between them must not be pooled.
+	if text, err := os.ReadFile(keptSystemFile(source)); err == nil && namesFile(cmp.Or(root.Get("system"), root).Text) {
+		s.Settings["system"] = filepath.Base(root.Get("system").Text) + " " + digest(string(text))
 	}
 	s.Known, err = parseKnown(nodes)
 	return s, err

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,6 +72,25 @@ func (r *Role) Takes(verb string) bool { return r.Verbs == nil || slices.Contain
 func (r *Role) Commands() []Command {
 	all := append(slices.Clone(r.Setup), r.Command, r.Restart)
 	return slices.DeleteFunc(all, func(c Command) bool { return c == nil })
+}
+
+// UsesBuild reports whether a node of the role that runs a command is given {build}: in that
+// command, in its variables, or in a file that one of those names.
+func (r *Role) UsesBuild(c Command) bool {
+	templates, unread := slices.Concat(c, r.Env.all()), maps.Clone(r.Files)
+	for i := 0; i < len(templates); i++ {
+		names := templates[i].Names()
+		if slices.Contains(names, "build") {
+			return true
+		}
+		for file, text := range unread {
+			if slices.Contains(names, "file."+strings.ToLower(file)) {
+				templates = append(templates, text)
+				delete(unread, file)
+			}
+		}
+	}
+	return false
 }
 
 // outside lists the placeholders for talking to one of the role's nodes.
