@@ -7,10 +7,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
 )
 
-// This file puts into words what package compare found.
+// This file puts into words the damage of a run, and what package compare found.
+
+// damage writes a line on how much went wrong, if anything did.
+func (t Terminal) damage(d *checker.Damage) {
+	var parts []string
+	if d != nil && d.Keys > 0 {
+		parts = append(parts, plural(d.Keys, "key")+" lost or read wrongly")
+	}
+	if d != nil && d.Failed > 0 {
+		parts = append(parts, plural(d.Failed, "operation")+" failed")
+	}
+	if d != nil && d.UnavailableNS > 0 {
+		parts = append(parts, span(d.UnavailableNS)+" unavailable")
+	}
+	if parts != nil {
+		t.printf("  damage\t%s\n", strings.Join(parts, ", "))
+	}
+}
 
 // damageWords is such as "100 keys against 1". It is empty for a difference that has no measure.
 func damageWords(d compare.Difference) string {

@@ -137,6 +137,7 @@ func (t Terminal) details(r Run) {
 		}
 	}
 	t.benchmark(r)
+	t.damage(r.Damage)
 	t.printf("  counted\t%s\n", plural(r.Operations, "operation"))
 	var counts []string
 	for i, c := range r.Counters {

@@ -60,6 +60,11 @@ func (r *Runner) addOtherSides(ctx context.Context, jobs []*Job, sides map[strin
 		default:
 			j.Other = j.On(want)
 			r.Renew(ctx, j.Other)
+			if err := j.Other.checkSoftwareRuns(); err != nil && !j.Source.Optional {
+				return fmt.Errorf("--against: %w", err)
+			} else if err != nil {
+				j.Other.Obstacle = err
+			}
 			others = append(others, j.Other)
 		}
 	}

@@ -37,6 +37,9 @@ func (r *Runner) Plan(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 		if j.Obstacle == nil {
 			j.Obstacle = j.Prepare(ctx)
 		}
+		if j.Obstacle == nil && (r.Build != "" || r.Against != "") {
+			j.Obstacle = j.checkSoftwareRuns()
+		}
 	}
 	if r.Build != "" {
 		skipOtherSystems(jobs, r.Build)

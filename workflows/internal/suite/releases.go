@@ -10,7 +10,9 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
@@ -134,4 +136,18 @@ func skipOtherSystems(jobs []*Job, build string) {
 			j.Obstacle = cluster.Unsupported("%s is not a build of %s", build, j.Scenario.System)
 		}
 	}
+}
+
+// checkSoftwareRuns fails if a prepared job's scenario keeps every node on a release of its own.
+// The run would then report on software that it never started.
+func (j *Job) checkSoftwareRuns() error {
+	nodes := j.Software.Nodes
+	starts := slices.ContainsFunc(nodes, func(n history.Node) bool { return n.Release == j.Software.Release })
+	restarts := slices.ContainsFunc(j.Scenario.Draft().Lines(), func(s scenario.Step) bool {
+		return s.Verb == "restart" && (s.Param("release") != "" || s.Param("build") != "")
+	})
+	if len(nodes) == 0 || starts || restarts {
+		return nil
+	}
+	return cluster.Unsupported("%s puts every node on another release, so none would run %s", j.Scenario.Name, j.Tested())
 }
