@@ -28,7 +28,11 @@ func (a *app) attachedRuntime(c *cli.Context) (cluster.Runtime, error) {
 			return nil, fmt.Errorf("--attach takes no --%s: its file says what runs, and where", name)
 		}
 	}
-	return a.Attach(c.String("attach"))
+	attached, err := a.Attach(c.String("attach"))
+	if cleaner, ok := attached.(cluster.SiteCleaner); ok {
+		cleaner.CleanAfterKill("clean", "--attach="+c.String("attach"))
+	}
+	return attached, err
 }
 
 // dryRun checks the scenarios as a run would, and prints what they would touch.

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
-	"github.com/stalemate-dev/stalemate/workflows"
 )
 
 func (a *app) doctorCommand() *cli.Command {
@@ -47,7 +44,11 @@ func (a *app) doctor(c *cli.Context) error {
 	var all []cluster.Diagnosis
 	for _, r := range runtimes {
 		d := cluster.Diagnosis{Subject: r.Name() + " runtime", OK: true, Detail: "ready"}
-		if err := r.Available(c.Context); err != nil {
+		err := r.Available(c.Context)
+		if prober, ok := r.(cluster.CommandProber); ok && err == nil {
+			err = prober.ProbeCommands(c.Context)
+		}
+		if err != nil {
 			d.OK, d.Detail = false, err.Error()
 		}
 		all = append(all, d)
@@ -76,35 +77,4 @@ func printDiagnoses(c *cli.Context, all []cluster.Diagnosis, notOK string) error
 		}
 		return state + "\t" + d.Subject + "\t" + d.Detail
 	})
-}
-
-func (a *app) cleanCommand() *cli.Command {
-	return &cli.Command{
-		Name: "clean", Usage: "remove what dead runs left",
-		Description: `Removes the containers, networks and scratch folders of runs whose harness has
-died. Live runs, run folders and the cache are left alone. A Kubernetes cluster is
-looked at only if --runtime names it.`,
-		Flags: append([]cli.Flag{a.runtimeFlag()}, without(a.remoteFlags(), "workers", "pod-memory")...),
-		Action: withOperands(0, 0, func(c *cli.Context) error {
-			runtimes, err := a.allowedRuntimes(c)
-			if err == nil && len(runtimes) == 1 && c.IsSet("runtime") {
-				err = runtimes[0].Available(c.Context)
-			}
-			if err != nil {
-				return err
-			}
-			removed, err := workflows.Clean(c.Context, runtimes...)
-			for _, thing := range removed {
-				fmt.Println("removed", thing)
-			}
-			if err != nil {
-				fmt.Fprintln(os.Stderr, err)
-				return exitStatus(reports.ExitInconclusive)
-			}
-			if len(removed) == 0 {
-				fmt.Println("nothing to remove")
-			}
-			return nil
-		}),
-	}
 }

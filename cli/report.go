@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/internal/ownfile"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -47,7 +48,7 @@ func report(c *cli.Context) error {
 	switch {
 	case len(outs) > 0:
 	case archive.Single():
-		written = []string{filepath.Join(names[0], reports.PageFile)}
+		written = []string{ownfile.Pick(filepath.Join(names[0], reports.PageFile))}
 	default:
 		outs = names
 	}

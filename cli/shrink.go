@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/stalemate-dev/stalemate/internal/ownfile"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -30,6 +31,8 @@ func (a *app) shrink(c *cli.Context) error {
 	what := workflows.Shrinking{Run: c.Args().First(), Kind: c.String("kind"), File: c.String("out"), For: c.Duration("for")}
 	if what.File == "" {
 		return errors.New("--out has an empty value")
+	} else if !c.IsSet("out") {
+		what.File = ownfile.Pick(what.File)
 	}
 	runner, err := a.newRunner(c)
 	if err != nil {

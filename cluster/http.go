@@ -34,7 +34,7 @@ func HTTPVerb(roles ...string) Verb {
 		Name: "http", Roles: roles, Args: []string{"METHOD", "PATH", "[BODY]"},
 		Help: "sends one HTTP request to the node, and fails unless the reply is as expected",
 		Params: []Param{
-			{Name: "status", Help: "the status that the reply must have; the default is any 2xx", Type: Count, Min: 100, Max: 599},
+			{Name: "status", Help: "the status that the reply must have; the default is any 2xx but 202", Type: Count, Min: 100, Max: 599},
 			{Name: "contains", Help: "text that the reply's body must have"},
 			{Name: "lacks", Help: "text that the reply's body must not have"},
 			{Name: "content-type", Help: "that of the request's body; the default is JSON if the body is, and otherwise plain text"},
@@ -99,7 +99,7 @@ func escapeQuery(query string) string {
 
 // Do sends the call to a node's host:port, and follows no redirect. The outcome
 // is OK if the reply is as expected, with its status and the start of its body
-// as the value, and Fail if it is not.
+// as the value, and Fail if it is not. A 202 that was not asked for is Unknown.
 func (c HTTPCall) Do(ctx context.Context, transport http.RoundTripper, address string) Reply {
 	req, err := http.NewRequestWithContext(ctx, c.Method, "http://"+address+c.Path, strings.NewReader(c.Body))
 	if err != nil {
@@ -120,6 +120,9 @@ func (c HTTPCall) Do(ctx context.Context, transport http.RoundTripper, address s
 	excerpt := strings.TrimSpace(fmt.Sprintf("%d %.*s", res.StatusCode, maxHTTPExcerpt, body))
 	if unmet := c.unmet(res.StatusCode, string(body)); unmet != "" {
 		return Reply{Outcome: history.Fail, Error: "expected " + unmet + ", got " + excerpt}
+	}
+	if c.Status == 0 && res.StatusCode == http.StatusAccepted {
+		return Reply{Outcome: history.Unknown, Error: "got " + excerpt + ", which promises nothing; write status=202 to accept it"}
 	}
 	return Reply{Outcome: history.OK, Value: &excerpt}
 }

@@ -34,6 +34,8 @@ func TestHTTPStep(t *testing.T) {
 		case "/moved":
 			w.Header().Set("Location", "/")
 			w.WriteHeader(http.StatusFound)
+		case "/queued":
+			w.WriteHeader(http.StatusAccepted)
 		case "/dropped":
 			panic(http.ErrAbortHandler)
 		default:
@@ -59,6 +61,8 @@ func TestHTTPStep(t *testing.T) {
 		{do("status=201", "GET", "/"), "fail expected status 201, got 200"},
 		{do("", "GET", "/moved"), "fail expected status 2xx, got 302"},
 		{do("status=302", "GET", "/moved"), "ok 302"},
+		{do("", "POST", "/queued"), "unknown got 202"},
+		{do("status=202", "POST", "/queued"), "ok 202"},
 		{do("", "POST", "/dropped"), "unknown "},
 	} {
 		if !strings.HasPrefix(c[0], c[1]) {

@@ -19,6 +19,11 @@ type Remote interface {
 	Dispatch(ctx context.Context, needs Luggage, workers []Worker, progress Progress) ([]WorkerEnd, error)
 }
 
+// CommandProber is a Remote that can say whether a command would reach its machines.
+type CommandProber interface {
+	ProbeCommands(ctx context.Context) error
+}
+
 // Location says where a Remote runs. Each field is a flag of that name.
 type Location struct {
 	Kubeconfig, Context, Namespace string

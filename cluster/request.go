@@ -42,6 +42,8 @@ type Reply struct {
 	// AfterError says that an error which was injected into the node's file calls
 	// excuses this failure. It holds for a workload's operations too.
 	AfterError bool
+	// Rejected says that the node turned down the client's credentials. Only an attached cluster reads it.
+	Rejected bool
 	// Weakened says that a read succeeded, but that a fault in stored data made
 	// Since earlier than it would otherwise be, so the read proves less.
 	Weakened bool

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -16,9 +17,20 @@ type Attached interface {
 	File() string
 	// Adapt turns a plan into one that only connects, and admits only the faults that are allowed.
 	Adapt(system System, plan Plan) (Plan, error)
-	// Describe lists all that the plans so far would touch.
+	// Describe lists all that the plans so far would touch. It fails if a run would be refused.
 	Describe(ctx context.Context) ([]string, error)
 }
+
+// SiteCleaner is an Attached runtime that can undo what earlier runs left on its cluster.
+type SiteCleaner interface {
+	// CleanSite undoes the faults, and removes the keys, of the runs that have ended. It describes each thing.
+	CleanSite(ctx context.Context, find SystemFinder, progress Progress) ([]string, error)
+	// CleanAfterKill gives the arguments with which this binary calls CleanSite. It is run with them if a run is killed.
+	CleanAfterKill(args ...string)
+}
+
+// SystemFinder returns the system that has a name, or that a system file describes.
+type SystemFinder func(nameOrFile string) (System, error)
 
 // Attachable is a Plan that can work on a cluster which is already up.
 type Attachable interface {
@@ -38,11 +50,40 @@ type Site struct {
 	User, Password, Token string
 	// Dial reaches an endpoint's host, with TLS if the site has it. Its errors are *net.OpError, of "dial".
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// Redact takes the secrets out of text that came from a node or a program.
+	// Redact takes the secrets out of text. Visit does that for each reply, so a system needs it
+	// only for text that it cuts short, or writes to a log.
 	Redact func(string) string
-	// Restore undoes the faults that are in force.
-	Restore func(context.Context) error
+	// AddSecret tells Redact of a secret that the run has obtained, such as a session's token.
+	AddSecret func(string)
+	// Memo is the system's to fill in, before its first write.
+	Memo *Memo
+	// Cleaning says that the plan stands in for a run that has ended, whose Prefix and Memo it has.
+	// Its cluster is only started and closed.
+	Cleaning bool
+	// Visit is set before Plan.Start.
+	Visit Visit
 }
+
+// Memo is what a system needs to know in order to remove a run's keys after that run has ended.
+type Memo struct {
+	// System is for a SystemFinder.
+	System string
+	Values map[string]string
+}
+
+// Visit keeps track of what one run does on a Site. The keys that it sees lack the site's prefix.
+type Visit interface {
+	// Do has do perform an operation. It notes the keys that are written, and takes the secrets out of the reply.
+	Do(ctx context.Context, req Request, do func(context.Context, Request) Reply) Reply
+	// Abandon says why nothing that the run records is evidence. No later operation is sent.
+	Abandon(why error)
+	// Leave undoes the faults in force, and removes the run's keys. If a write's outcome is unknown,
+	// it waits for patience, and removes that key again. The error names the keys that may remain.
+	Leave(ctx context.Context, patience time.Duration, remove KeyRemover) error
+}
+
+// KeyRemover removes keys, which need not exist. It returns those that may be left, and one cause.
+type KeyRemover func(ctx context.Context, keys []string) (left []string, cause error)
 
 // Endpoint is a node of a Site.
 type Endpoint struct {

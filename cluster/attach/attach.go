@@ -2,8 +2,9 @@
 // docs/attach.md is the manual of such files.
 //
 // Load returns a runtime that starts nothing. It adapts each plan, so that the system only
-// connects and works under a key prefix. Its nodes take only the faults that the file lists, and
-// a guard process undoes those if the harness dies.
+// connects and works under a key prefix. Its nodes take only the faults that the file lists. A
+// run's visit sees each operation, and its changes list the keys and the faults in a journal.
+// If the harness dies, a guard process undoes what the journal lists, and so does CleanSite.
 package attach
 
 import (
@@ -21,6 +22,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/secret"
 	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
@@ -53,8 +55,11 @@ type runtime struct {
 	*file
 	source source
 	// site is what all runs share.
-	site cluster.Site
-	tls  *tls.Config
+	site    cluster.Site
+	tls     *tls.Config
+	secrets secret.Hider
+	// guardArgs are those of CleanAfterKill.
+	guardArgs []string
 	// pods is nil unless the file has them.
 	pods *pods
 	open atomic.Pointer[sandbox]
@@ -73,12 +78,12 @@ func newRuntime(from source) (r *runtime, err error) {
 		return nil, err
 	}
 	if p := r.Pods; p != nil {
-		r.pods = &pods{selector: p.Selector}
+		r.pods = &pods{podsEntry: p, renamed: map[string]string{}, replacements: map[string]replacement{}}
 		if r.pods.client, err = kube.Load(r.path(p.Kubeconfig), p.Context, p.Namespace); err != nil {
 			return nil, p.At.Wrap(err)
 		}
 	}
-	return r, r.Credentials.fill(&r.site)
+	return r, r.Credentials.fill(&r.site, &r.secrets)
 }
 
 func (*runtime) Name() string { return "attach" }
@@ -89,11 +94,11 @@ func (*runtime) Abilities() cluster.Abilities { return cluster.Abilities{} }
 
 func (*runtime) Available(context.Context) error { return nil }
 
-// Clean has nothing to do: guards undo the faults of dead runs.
+// Clean leaves the cluster alone. CleanSite is called only when the user, or a guard, asks for it.
 func (*runtime) Clean(context.Context) ([]string, error) { return nil, nil }
 
 func (r *runtime) Open(context.Context, *cluster.Workspace) (cluster.Sandbox, error) {
-	s := &sandbox{runtime: r}
+	s := &sandbox{runtime: r, changes: newChanges()}
 	r.open.Store(s)
 	return s, nil
 }
@@ -128,7 +133,8 @@ func (r *runtime) dial(ctx context.Context, network, address string) (conn net.C
 
 // fault is one way to strike one node.
 type fault interface {
-	describe() string
+	// describe says what inject would do now, or fails if it would refuse.
+	describe(ctx context.Context) (string, error)
 	inject(ctx context.Context) (proof string, err error)
 	// undo may be called though the fault is not in force.
 	undo(ctx context.Context) (proof string, err error)
@@ -138,8 +144,10 @@ type fault interface {
 func (r *runtime) faultOn(s strike) fault {
 	n := r.Nodes[s.Node]
 	switch {
+	case n == nil:
+		return nil
 	case r.Faults[s.Fault] != nil:
-		return commandFault{r.Faults[s.Fault], r.dir, strings.NewReplacer("{node}", s.Node, "{host}", n.host, "{pod}", n.Pod)}
+		return commandFault{r.Faults[s.Fault], r.dir, strings.NewReplacer("{node}", s.Node, "{host}", n.host, "{pod}", r.podOf(s.Node))}
 	case n.Pod == "" || !slices.Contains(r.Pods.Faults, s.Fault):
 		return nil
 	case s.Fault == kill:
@@ -155,12 +163,33 @@ func (r *runtime) notListed(s strike) error {
 func (r *runtime) plan(s strike) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !slices.Contains(r.planned, s) {
-		r.planned = append(r.planned, s)
-	}
+	r.planned = appendNew(r.planned, s)
 }
 
-// Describe asks Kubernetes for the pods, and reaches nothing else.
+func appendNew(strikes []strike, s strike) []strike {
+	if slices.Contains(strikes, s) {
+		return strikes
+	}
+	return append(strikes, s)
+}
+
+// podOf is the name that a node's pod has now, if it has one.
+func (r *runtime) podOf(node string) string {
+	if r.pods == nil {
+		return ""
+	}
+	return r.pods.nameNow(r.Nodes[node].Pod)
+}
+
+func (r *runtime) describe(ctx context.Context, s strike) (string, error) {
+	effect, err := r.faultOn(s).describe(ctx)
+	if err != nil {
+		return "", r.Nodes[s.Node].At.Errorf("%s %s is refused: %w", s.Fault, s.Node, err)
+	}
+	return fmt.Sprintf("%s %s: %s", s.Fault, s.Node, effect), nil
+}
+
+// Describe asks Kubernetes about the pods, and reaches nothing else.
 func (r *runtime) Describe(ctx context.Context) (lines []string, err error) {
 	for _, e := range r.endpoints {
 		var addresses []string
@@ -176,7 +205,7 @@ func (r *runtime) Describe(ctx context.Context) (lines []string, err error) {
 			if err != nil {
 				return nil, r.Nodes[e.Name].At.Wrap(err)
 			}
-			line += fmt.Sprintf(" (pod %s/%s, at %s)", pod.Namespace, name, pod.Status.PodIP)
+			line += fmt.Sprintf(" (pod %s/%s, at %s)", pod.Namespace, pod.Name, pod.Status.PodIP)
 		}
 		lines = append(lines, line)
 	}
@@ -184,10 +213,14 @@ func (r *runtime) Describe(ctx context.Context) (lines []string, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.planned {
-		lines = append(lines, fmt.Sprintf("%s %s: %s", s.Fault, s.Node, r.faultOn(s).describe()))
+		if line, refusal := r.describe(ctx, s); refusal != nil {
+			err = errors.Join(err, refusal)
+		} else {
+			lines = append(lines, line)
+		}
 	}
 	if r.planned == nil {
 		lines = append(lines, "faults: none")
 	}
-	return lines, nil
+	return lines, err
 }

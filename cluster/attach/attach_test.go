@@ -1,11 +1,14 @@
 package attach
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 const sound = `system: kv
@@ -25,6 +28,7 @@ func TestEachMistakeHasItsLine(t *testing.T) {
 		{"prove:", "proof:", `:5: .*"proof"`},
 		{`, undo: [rm, "{node}"]`, "", `:5: pause needs`},
 		{"faults:", "pods: {namespace: a}\nfaults:", `:4: .*"selector:"`},
+		{"faults:", "pods: {namespace: a, selector: b, allow: [all]}\nfaults:", `:4: .*loss "all"`},
 		{"faults:", "credentials: {password-env: word}\nfaults:", `:4: password-env must name a variable of the environment that is set$`},
 	} {
 		_, err := newRuntime(source{"site.yaml", ".", strings.Replace(sound, c.from, c.to, 1)})
@@ -34,22 +38,34 @@ func TestEachMistakeHasItsLine(t *testing.T) {
 	}
 }
 
-// The guard's input ends as it would if the harness were killed.
+// The journal's lock is released, as it would be if the harness were killed.
 func TestTheGuardUndoesWhatIsInForce(t *testing.T) {
+	t.Setenv("STALEMATE_CACHE", t.TempDir())
 	dir := t.TempDir()
 	r, err := newRuntime(source{"site.yaml", dir, sound})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &sandbox{runtime: r}
+	s := &sandbox{runtime: r, changes: newChanges(entry{Origin: &origin{Source: r.source, Prefix: "run"}})}
 	if _, err := (&node{sandbox: s, name: "store-0"}).Inject(t.Context(), pause); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.guard.close(); err != nil {
+	defer s.changes.stopGuard()
+	if err := s.changes.journal.Close(true); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "store-0")); err == nil {
-		t.Error("the fault is still in force")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err = until(ctx, func() error {
+		for _, file := range []string{filepath.Join(dir, "store-0"), s.changes.journal.Path, s.changes.journal.Path + ".lock"} {
+			if _, err := os.Stat(file); err == nil {
+				return errors.New(file + " is still there")
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }
 

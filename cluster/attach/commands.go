@@ -37,9 +37,9 @@ func (c commandFault) words(command []string) (words []string) {
 	return words
 }
 
-func (c commandFault) describe() string {
+func (c commandFault) describe(context.Context) (string, error) {
 	show := func(command []string) string { return shellquote.Join(c.words(command)...) }
-	return fmt.Sprintf("runs %s; proves it by %s; undoes it by %s", show(c.Inject), show(c.Prove), show(c.Undo))
+	return fmt.Sprintf("runs %s; proves it by %s; undoes it by %s", show(c.Inject), show(c.Prove), show(c.Undo)), nil
 }
 
 func (c commandFault) run(ctx context.Context, command []string) error {
@@ -48,9 +48,13 @@ func (c commandFault) run(ctx context.Context, command []string) error {
 	var output strings.Builder
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, &output, &output, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	// A command that starts a server leaves its output open, which is no failure.
-	if err := child.Run(cmd); err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Success()) {
-		return fmt.Errorf("%s: %w: %s", words[0], err, strings.Join(strings.Fields(output.String()), " "))
+	// A command may start a server, which must outlive it and the harness. It then leaves its output open, which is no failure.
+	ended, err := child.Start(cmd)
+	if err == nil {
+		err = <-ended
+	}
+	if err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Success()) {
+		return fmt.Errorf("%s: %w: %s", words[0], err, &output)
 	}
 	return nil
 }

@@ -59,7 +59,10 @@ type podsEntry struct {
 	Selector   string   `yaml:"selector"`
 	Kubeconfig string   `yaml:"kubeconfig"`
 	Context    string   `yaml:"context"`
+	Container  string   `yaml:"container"`
 	Faults     []string `yaml:"faults"`
+	// Allow names the losses that a kill may cause.
+	Allow []string `yaml:"allow"`
 }
 
 func parse(name, dir, text string) (*file, error) {
@@ -112,6 +115,14 @@ func (f *file) checkPods() (err error) {
 	}
 	for i, name := range p.Faults {
 		if p.Faults[i], err = spell.Pick("fault of pods", name, kill, pause); err != nil {
+			return p.At.Wrap(err)
+		}
+	}
+	for i, name := range p.Allow {
+		if strings.HasPrefix(name, volumeLoss) {
+			continue
+		}
+		if p.Allow[i], err = spell.Pick("loss", name, nameLoss, filesLoss, hookLoss, budgetLoss, volumeLoss+"NAME"); err != nil {
 			return p.At.Wrap(err)
 		}
 	}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -24,14 +26,15 @@ var errNotOurs = errors.New("this node was started by somebody else")
 // untouchedError is the failure of a fault that has changed nothing.
 type untouchedError struct{ error }
 
-// sandbox holds the faults in force.
+// sandbox holds the changes of one run.
 type sandbox struct {
 	*runtime
-	guard guard
-
-	mu      sync.Mutex
-	inForce []strike
+	changes *changes
+	// abandoned is why nothing that the run records is evidence, if so.
+	abandoned atomic.Pointer[error]
 }
+
+var _ cluster.Fallible = (*sandbox)(nil)
 
 func (*sandbox) Gateway() netip.Addr { return netip.Addr{} }
 
@@ -39,45 +42,46 @@ func (s *sandbox) Add(_ context.Context, spec cluster.NodeSpec) (cluster.Node, e
 	return &node{sandbox: s, name: spec.Name, process: &cluster.Process{Done: make(chan struct{})}}, nil
 }
 
-// note tells the guard of a fault that may now be in force, or no longer is.
-func (s *sandbox) note(which strike, inForce bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.inForce = slices.DeleteFunc(s.inForce, func(old strike) bool { return old == which }); inForce {
-		s.inForce = append(s.inForce, which)
-	}
-	return s.guard.tell(s.source, s.inForce)
+// Abandon is cluster.Visit's. Only the first reason is kept.
+func (s *sandbox) Abandon(why error) {
+	s.abandoned.CompareAndSwap(nil, new(errors.New(s.secrets.Hide(why.Error()))))
 }
 
-func (s *sandbox) redact(proof string, err error) (string, error) {
-	if err != nil {
-		return "", fmt.Errorf("%.*s", maxShown, s.site.Redact(err.Error()))
+// Failure implements cluster.Fallible.
+func (s *sandbox) Failure(context.Context) error {
+	if why := s.abandoned.Load(); why != nil {
+		return *why
 	}
-	return s.site.Redact(proof), nil
+	return nil
+}
+
+// show readies what came of a fault for the history.
+func (s *sandbox) show(proof string, err error) (string, error) {
+	if err != nil {
+		return "", fmt.Errorf("%.*s", maxShown, strings.Join(strings.Fields(s.secrets.Hide(err.Error())), " "))
+	}
+	return s.secrets.Hide(proof), nil
 }
 
 func (s *sandbox) undo(ctx context.Context, which strike) (proof string, err error) {
 	if proof, err = s.faultOn(which).undo(ctx); err == nil {
-		err = s.note(which, false)
+		err = s.changes.note(entry{Undone: &which})
 	}
-	return s.redact(proof, err)
+	return s.show(proof, err)
 }
 
 // restore undoes every fault, those that did not land included, since they may have in part.
 func (s *sandbox) restore(ctx context.Context) (err error) {
-	s.mu.Lock()
-	all := slices.Clone(s.inForce)
-	s.mu.Unlock()
-	for _, which := range slices.Backward(all) {
+	for _, which := range slices.Backward(s.changes.faults()) {
 		if _, failed := s.undo(ctx, which); failed != nil {
-			err = errors.Join(err, fmt.Errorf("undoing %s on %s: %w", which.Fault, which.Node, failed))
+			err = errors.Join(err, fmt.Errorf("%s on %s is still in force: %w", which.Fault, which.Node, failed))
 		}
 	}
 	return err
 }
 
 func (s *sandbox) Close(ctx context.Context) error {
-	return errors.Join(s.restore(ctx), s.guard.close())
+	return errors.Join(s.restore(ctx), s.changes.close())
 }
 
 // node is a cluster.FaultTaker, and can do nothing else.
@@ -113,12 +117,12 @@ func (n *node) Inject(ctx context.Context, fault string) (proof string, err erro
 	how := n.sandbox.faultOn(which)
 	if how == nil {
 		return "", n.sandbox.notListed(which)
-	} else if err := n.sandbox.note(which, true); err != nil {
-		return "", fmt.Errorf("nothing would undo it: %w", err)
+	} else if err := n.sandbox.changes.note(entry{Struck: &which, Pod: n.sandbox.podOf(n.name)}); err != nil {
+		return "", err
 	}
 	proof, err = how.inject(ctx)
 	if _, untouched := errors.AsType[untouchedError](err); untouched { // whatever state the node is in is not ours to undo
-		err = errors.Join(err, n.sandbox.note(which, false))
+		err = errors.Join(err, n.sandbox.changes.note(entry{Undone: &which}))
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -126,7 +130,7 @@ func (n *node) Inject(ctx context.Context, fault string) (proof string, err erro
 		n.process.Status = "killed"
 		close(n.process.Done)
 	}
-	return n.sandbox.redact(proof, err)
+	return n.sandbox.show(proof, err)
 }
 
 func (n *node) Undo(ctx context.Context, fault string) (proof string, err error) {

@@ -4,12 +4,11 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/secret"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
@@ -30,7 +29,7 @@ type tlsEntry struct {
 }
 
 // fill gives a site its credentials, and the means to keep them out of all that is recorded.
-func (c credentials) fill(site *cluster.Site) error {
+func (c credentials) fill(site *cluster.Site, secrets *secret.Hider) error {
 	for _, field := range []struct {
 		name, variable string
 		value          *string
@@ -40,14 +39,12 @@ func (c credentials) fill(site *cluster.Site) error {
 			return c.At.Errorf("%s must name a variable of the environment that is set", field.name)
 		}
 	}
-	var hidden []string
-	for _, secret := range []string{site.Password, site.Token} {
-		if secret != "" {
-			basic := base64.StdEncoding.EncodeToString([]byte(site.User + ":" + secret))
-			hidden = append(hidden, basic, "[secret]", secret, "[secret]", url.QueryEscape(secret), "[secret]")
-		}
+	site.Redact, site.AddSecret = secrets.Hide, secrets.Add
+	secrets.Add(site.Password)
+	secrets.Add(site.Token)
+	if site.Password != "" {
+		secrets.Add(base64.StdEncoding.EncodeToString([]byte(site.User + ":" + site.Password)))
 	}
-	site.Redact = strings.NewReplacer(hidden...).Replace
 	return nil
 }
 

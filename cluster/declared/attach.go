@@ -1,10 +1,10 @@
 package declared
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +44,11 @@ func (p *plan) Attach(site *cluster.Site) (cluster.Plan, error) {
 	} else if !slices.ContainsFunc(p.roles(), func(r *spec.Role) bool { return p.takes(r, history.Delete) }) {
 		return nil, errors.New("none of these nodes takes the verb delete, so a run could not remove its keys")
 	}
+	// A setting may say where keys are, as a bucket's name does.
+	if site.Cleaning {
+		p.values = site.Memo.Values
+	}
+	site.Memo.System, site.Memo.Values = cmp.Or(p.path, p.Name()), p.values
 	return attachedPlan{p, site}, nil
 }
 
@@ -74,14 +79,20 @@ func (p attachedPlan) Start(ctx context.Context, env cluster.Env) (cluster.Clust
 	if err := p.keepCopy(env.Logs); err != nil {
 		return nil, err
 	}
-	a := &attached{running: &running{plan: p.plan, env: env, ledger: newLedger(p.promises)}, site: p.site, written: map[string]bool{}}
+	a := &attached{running: &running{plan: p.plan, env: env, ledger: newLedger(p.promises)}, site: p.site}
 	a.client = client.New(p.file, client.Watch{Recorder: env.Recorder, Logs: env.Logs, LastDisturbed: a.lastDisturbed})
 	a.client.Attach(p.site)
 	for i, e := range p.site.Nodes {
 		if err := a.connect(ctx, e, i+1); err != nil {
 			a.disconnect()
-			return nil, errors.New(p.site.Redact(fmt.Sprintf("%s: %v", e.Name, err)))
+			return nil, fmt.Errorf("%s: %w", e.Name, err)
 		}
+	}
+	if p.site.Cleaning {
+		return a, nil
+	}
+	if err := a.checkAccess(ctx); err != nil {
+		return nil, errors.Join(cmp.Or(context.Cause(a.Trusted()), err), a.Close(context.WithoutCancel(ctx)))
 	}
 	return a, nil
 }
@@ -91,9 +102,9 @@ type attached struct {
 	*running
 	site *cluster.Site
 
-	mu sync.Mutex
-	// written has each key that a write was sent for, with its prefix.
-	written map[string]bool
+	// leftBehind is set by leave, and names the keys that may remain.
+	leaving    sync.Once
+	leftBehind error
 }
 
 func (a *attached) connect(ctx context.Context, e cluster.Endpoint, number int) (err error) {
@@ -121,6 +132,34 @@ func (a *attached) connect(ctx context.Context, e cluster.Endpoint, number int) 
 }
 
 func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+	reply := a.visit(ctx, req, a.running.Do)
+	// One key may be closed to the user. But if a key of our own choosing is closed too, the credentials no longer hold.
+	if reply.Rejected && !a.stillAdmits(ctx, a.member(req.Node), req.Kind) {
+		a.site.Visit.Abandon(rejection(req.Node, req.Kind, reply))
+	}
+	return reply
+}
+
+// visit has do perform an operation on the run's own keys, in sight of the site's Visit.
+func (a *attached) visit(ctx context.Context, req cluster.Request, do func(context.Context, cluster.Request) cluster.Reply) cluster.Reply {
+	return a.site.Visit.Do(ctx, req, func(ctx context.Context, req cluster.Request) cluster.Reply {
+		reply := do(ctx, a.withPrefix(req))
+		if reply.Rejected {
+			reply.Outcome, reply.Excused = history.Fail, true
+		}
+		// A driver that ignores the prefix must not bring other people's data into the history.
+		prefix := a.site.Prefix
+		reply.Items = slices.DeleteFunc(reply.Items, func(item history.Item) bool {
+			return !strings.HasPrefix(item.Key, prefix) || item.Key == prefix+accessKey
+		})
+		for i := range reply.Items {
+			reply.Items[i].Key = strings.TrimPrefix(reply.Items[i].Key, prefix)
+		}
+		return reply
+	})
+}
+
+func (a *attached) withPrefix(req cluster.Request) cluster.Request {
 	prefix := a.site.Prefix
 	if req.Items = slices.Clone(req.Items); req.Kind == history.Scan {
 		req.Prefix = prefix + req.Prefix
@@ -130,69 +169,87 @@ func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	for i := range req.Items {
 		req.Items[i].Key = prefix + req.Items[i].Key
 	}
-	if slices.Contains(writeKinds, req.Kind) {
-		a.noteWrite(req.Op)
-	}
-	reply := a.running.Do(ctx, req)
-	// A driver that ignores the prefix must not bring other people's data into the history.
-	reply.Items = slices.DeleteFunc(reply.Items, func(item history.Item) bool { return !strings.HasPrefix(item.Key, prefix) })
-	for i := range reply.Items {
-		reply.Items[i].Key = strings.TrimPrefix(reply.Items[i].Key, prefix)
-	}
-	return reply
+	return req
 }
 
-func (a *attached) noteWrite(op history.Op) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if op.Key != "" {
-		a.written[op.Key] = true
-	}
-	for _, item := range op.Items {
-		a.written[item.Key] = true
-	}
+// send performs an operation that is no part of the history. Its key has the prefix already.
+func (a *attached) send(ctx context.Context, req cluster.Request) cluster.Reply {
+	ctx, cancel := a.within(ctx, a.file.Timeout)
+	defer cancel()
+	return a.client.Do(ctx, a.member(req.Node).Target, req)
 }
 
 // Recover holds a node that was killed to the file's promise for a kill.
 func (a *attached) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
 	a.ledger.lose(a.member(req.Node).Role, a.env.Recorder.Now(), a.promises.SurviveKill)
-	return a.running.Recover(ctx, req)
+	reply := a.running.Recover(ctx, req)
+	if m := a.member(req.Node); reply.Outcome != history.OK && a.takes(m.Role, history.Get) {
+		if read := a.onAccessKey(context.WithoutCancel(ctx), m, history.Get); read.Rejected {
+			a.site.Visit.Abandon(rejection(m.Name, history.Get, read))
+		}
+	}
+	reply.Error = a.site.Redact(reply.Error)
+	return reply
 }
 
 // SettleDrivers implements cluster.Driven. It ends the drivers, so the keys go first.
 func (a *attached) SettleDrivers(ctx context.Context) error {
-	ctx, cancel := a.within(context.WithoutCancel(ctx), a.file.StartTimeout)
+	ctx, cancel := a.within(context.WithoutCancel(ctx), a.file.StartTimeout+a.file.Timeout)
 	defer cancel()
-	_ = a.site.Restore(ctx) // the sandbox tries again, and reports it
-	a.removeKeys(ctx)
+	a.leave(ctx)
 	return a.client.Settle(ctx)
 }
 
-// removeKeys tries each node in turn, since only a leader may take a delete.
-func (a *attached) removeKeys(ctx context.Context) {
-	for _, m := range a.members {
-		var deletes errgroup.Group
-		deletes.SetLimit(deletesAtOnce)
-		for _, key := range slices.Collect(maps.Keys(a.written)) {
-			deletes.Go(func() error {
-				ctx, cancel := a.within(ctx, a.file.Timeout)
-				defer cancel()
-				req := cluster.Request{Op: history.Op{Node: m.Name, Kind: history.Delete, Key: key}}
-				if a.takes(m.Role, history.Delete) && a.client.Do(ctx, m.Target, req).Outcome == history.OK {
-					a.mu.Lock()
-					defer a.mu.Unlock()
-					delete(a.written, key)
-				}
-				return nil
-			})
-		}
-		_ = deletes.Wait()
-	}
+func (a *attached) leave(ctx context.Context) {
+	a.leaving.Do(func() { a.leftBehind = a.site.Visit.Leave(ctx, a.file.Timeout, a.removeKeys) })
 }
 
-func (a *attached) Close(context.Context) error {
-	if a.disconnect(); len(a.written) > 0 {
-		return fmt.Errorf("%d keys that begin with %s could not be removed", len(a.written), a.site.Prefix)
+// removeKeys is a cluster.KeyRemover.
+func (a *attached) removeKeys(ctx context.Context, keys []string) (left []string, cause error) {
+	var mu sync.Mutex
+	var removals errgroup.Group
+	removals.SetLimit(deletesAtOnce)
+	for _, key := range keys {
+		removals.Go(func() error {
+			err := a.removeKey(ctx, a.site.Prefix+key)
+			if err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				left = append(left, key)
+			}
+			return err
+		})
 	}
-	return nil
+	cause = removals.Wait()
+	return left, cause
+}
+
+// removeKey tries each node in turn, since only a leader may take a delete. Some systems refuse
+// to delete an absent key, or only accept the request, so it then looks whether any node has the key.
+func (a *attached) removeKey(ctx context.Context, key string) (err error) {
+	for _, m := range a.takersOf(history.Delete) {
+		reply := a.send(ctx, cluster.Request{Op: history.Op{Node: m.Name, Kind: history.Delete, Key: key}})
+		if reply.Outcome == history.OK {
+			return nil
+		}
+		err = fmt.Errorf("%s: %s", m.Name, reply.Error)
+	}
+	mayHaveIt := func(m *member) bool {
+		reply := a.send(ctx, cluster.Request{Op: history.Op{Node: m.Name, Kind: history.Get, Key: key}})
+		return reply.Outcome != history.OK || reply.Value != nil || len(reply.Members) > 0
+	}
+	if readers := a.takersOf(history.Get); len(readers) > 0 && !slices.ContainsFunc(readers, mayHaveIt) {
+		return nil
+	}
+	return err
+}
+
+func (a *attached) takersOf(verb history.Kind) []*member {
+	return slices.DeleteFunc(slices.Clone(a.members), func(m *member) bool { return !a.takes(m.Role, verb) })
+}
+
+func (a *attached) Close(ctx context.Context) error {
+	a.leave(ctx)
+	a.disconnect()
+	return a.leftBehind
 }

@@ -53,9 +53,10 @@ func LoadCopy(path, kept string) (cluster.System, error) {
 		return nil, err
 	}
 	s := new(system)
-	if s.here, err = filepath.Abs(filepath.Dir(path)); err != nil {
+	if s.path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
+	s.here = filepath.Dir(s.path)
 	if s.file, err = spec.Parse(kept, text); err != nil {
 		return nil, err
 	}
@@ -87,9 +88,9 @@ func (s *system) keepCopy(logs string) error {
 
 type system struct {
 	file *spec.File
-	// here is the file's folder. A shipped file has none.
-	here    string
-	shipped bool
+	// path is the file's, and here is its folder. A shipped file has neither.
+	path, here string
+	shipped    bool
 	// caveat is what each run must warn of.
 	caveat string
 }

@@ -63,7 +63,7 @@ func (r *running) newMember(node history.Node, number int) (*member, error) {
 // place adds the member to the sandbox, which gives it its address.
 func (r *running) place(ctx context.Context, m *member) (err error) {
 	m.node, err = r.env.Sandbox.Add(ctx, cluster.NodeSpec{
-		Name: m.Name, Data: m.Values["data"], Mounts: r.mounts(m.Role), Image: r.image(m.Role), StopSignal: syscall.Signal(m.Role.StopSignal),
+		Name: m.Name, Data: m.Values["data"], Mounts: r.mounts(ctx, m.Role), Image: r.image(m.Role), StopSignal: syscall.Signal(m.Role.StopSignal),
 		Ports:   slices.Collect(maps.Values(m.ports)),
 		MayExit: func(status string) bool { return m.settingUp.Load() || r.closing.Load() || r.stoppedOnError(m, status) },
 	})

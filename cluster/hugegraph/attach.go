@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
+
+// absentProperties names, in a site's memo, the shared property keys that the cluster lacked before the run.
+const absentProperties = "absent-properties"
 
 // attachedPlan only connects, and only to Servers. Other nodes can still be struck by faults.
 type attachedPlan struct {
@@ -65,13 +69,18 @@ func (p *attachedPlan) Start(ctx context.Context, env cluster.Env) (cluster.Clus
 	for _, m := range a.topology.Role(topology.Server) {
 		if err := a.client.Ready(ctx, m); err != nil {
 			a.client.Close()
-			return nil, errors.New(p.site.Redact(fmt.Sprintf("%s does not serve: %v", m.Name(), err)))
+			return nil, fmt.Errorf("%s does not serve: %w", m.Name(), err)
 		}
 	}
-	if err := a.client.NoteSharedProperties(ctx); err != nil {
-		a.client.Close()
-		return nil, errors.New(p.site.Redact(err.Error()))
+	if p.site.Cleaning {
+		return a, nil
 	}
+	absent, err := a.client.AbsentSharedProperties(ctx)
+	if err != nil {
+		a.client.Close()
+		return nil, err
+	}
+	p.site.Memo.Values = map[string]string{absentProperties: strings.Join(absent, " ")}
 	return a, nil
 }
 
@@ -85,8 +94,17 @@ type attached struct {
 func (a *attached) Node(name string) cluster.Node { return a.topology.Member(name).Node }
 
 func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {
-	reply := a.client.DoTagged(ctx, a.site.Prefix, req)
-	reply.Error = a.site.Redact(reply.Error)
+	return a.site.Visit.Do(ctx, req, func(ctx context.Context, req cluster.Request) cluster.Reply {
+		return a.noteRejection(req, a.client.DoTagged(ctx, a.site.Prefix, req))
+	})
+}
+
+// noteRejection abandons the run if a Server has turned down its credentials, since that is no finding.
+func (a *attached) noteRejection(req cluster.Request, reply cluster.Reply) cluster.Reply {
+	if reply.Rejected {
+		reply.Outcome, reply.Excused = history.Fail, true
+		a.site.Visit.Abandon(fmt.Errorf("%s rejects the credentials: %s", req.Node, reply.Error))
+	}
 	return reply
 }
 
@@ -97,6 +115,9 @@ func (a *attached) Recover(ctx context.Context, req cluster.Request) cluster.Rep
 	ctx, cancel := context.WithTimeout(ctx, req.Params.Duration("timeout", restartTimeout))
 	defer cancel()
 	if err := a.client.AwaitReady(ctx, a.topology.Member(req.Node)); err != nil {
+		if last := a.client.Ready(context.WithoutCancel(ctx), a.topology.Member(req.Node)); last != nil {
+			a.noteRejection(req, client.Failure(last, false))
+		}
 		return client.Failure(errors.New(a.site.Redact(err.Error())), false)
 	}
 	return cluster.Reply{Outcome: history.OK}
@@ -104,9 +125,7 @@ func (a *attached) Recover(ctx context.Context, req cluster.Request) cluster.Rep
 
 func (a *attached) Close(ctx context.Context) error {
 	defer a.client.Close()
-	_ = a.site.Restore(ctx) // the sandbox tries again, and reports it
-	if err := a.client.RemoveAll(ctx); err != nil {
-		return fmt.Errorf("some names with %s in them could not be removed: %s", a.site.Prefix, a.site.Redact(err.Error()))
-	}
-	return nil
+	return a.site.Visit.Leave(ctx, operationTimeout, func(ctx context.Context, keys []string) ([]string, error) {
+		return a.client.RemoveKeys(ctx, keys, strings.Fields(a.site.Memo.Values[absentProperties]))
+	})
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -19,7 +22,7 @@ const sharedAccount = "stalemate"
 // workerRules are all that a worker does: it makes its nodes' pods, and runs their agents.
 var workerRules = []rbacv1.PolicyRule{
 	{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"create", "list", "delete"}},
-	{APIGroups: []string{""}, Resources: []string{"pods/exec"}, Verbs: []string{"create"}},
+	{APIGroups: []string{""}, Resources: []string{"pods/exec"}, Verbs: []string{"create", "get"}},
 }
 
 // chooseAccount returns the name of the account that the run is to make, or else sharedAccount.
@@ -53,7 +56,7 @@ func bindingOf(meta metav1.ObjectMeta) rbacv1.RoleBinding {
 
 // makeAccount makes the job's account. It comes last, since the job's pods start once it is there.
 func (l *liveJob) makeAccount(ctx context.Context) error {
-	meta := metav1.ObjectMeta{Name: l.job.Name, Labels: l.job.Labels, OwnerReferences: []metav1.OwnerReference{l.owner()}}
+	meta := l.owned()
 	_, err := kube.Create(ctx, l.client, kube.Roles, rbacv1.Role{ObjectMeta: meta, Rules: workerRules})
 	if err == nil {
 		_, err = kube.Create(ctx, l.client, kube.RoleBindings, bindingOf(meta))
@@ -62,4 +65,31 @@ func (l *liveJob) makeAccount(ctx context.Context) error {
 		_, err = kube.Create(ctx, l.client, kube.ServiceAccounts, corev1.ServiceAccount{ObjectMeta: meta})
 	}
 	return err
+}
+
+// givePullSecrets lets a worker's pod, and the pods that it makes, pull what the namespace's
+// other pods can. A pod gets only the secrets of its own account, and the run's account is new.
+func givePullSecrets(ctx context.Context, c *kube.Client, pod *corev1.PodSpec) error {
+	var names []string
+	for _, name := range []string{"default", sharedAccount} {
+		account, err := kube.Get[corev1.ServiceAccount](ctx, c, kube.ServiceAccounts, name)
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) { // a public image needs none
+			return err
+		}
+		for _, secret := range account.ImagePullSecrets {
+			if !slices.Contains(names, secret.Name) {
+				names, pod.ImagePullSecrets = append(names, secret.Name), append(pod.ImagePullSecrets, secret)
+			}
+		}
+	}
+	pod.Containers[0].Env = append(pod.Containers[0].Env, corev1.EnvVar{Name: pullSecretsVariable, Value: strings.Join(names, " ")})
+	return nil
+}
+
+// inheritedPullSecrets returns those that this worker's pod was given.
+func inheritedPullSecrets() (secrets []corev1.LocalObjectReference) {
+	for name := range strings.FieldsSeq(os.Getenv(pullSecretsVariable)) {
+		secrets = append(secrets, corev1.LocalObjectReference{Name: name})
+	}
+	return secrets
 }

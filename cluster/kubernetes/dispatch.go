@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
@@ -61,6 +61,9 @@ func (r *runtime) Dispatch(ctx context.Context, needs cluster.Luggage, workers [
 		return nil, err
 	}
 	pod.AutomountServiceAccountToken, pod.Containers[0].Env = new(true), append(pod.Containers[0].Env, workerEnvironment(c, run)...)
+	if err := givePullSecrets(ctx, c, pod); err != nil {
+		return nil, err
+	}
 	if d.liveJob, err = startJob(ctx, c, job); err != nil {
 		return nil, err
 	}
@@ -69,6 +72,12 @@ func (r *runtime) Dispatch(ctx context.Context, needs cluster.Luggage, workers [
 			progress.Note(err.Error())
 		}
 	}()
+	// Many clusters keep policies to their administrators, who then decide what may reach a pod.
+	if err := d.isolate(ctx); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		progress.Note("other pods of the cluster can reach this run's nodes: " + err.Error())
+	} else if err != nil {
+		return nil, err
+	}
 	if pod.ServiceAccountName != sharedAccount {
 		if err := d.makeAccount(ctx); err != nil {
 			return nil, err
@@ -148,7 +157,7 @@ func (d *dispatch) run(ctx context.Context, index int, w cluster.Worker) (status
 	}
 	if err != nil {
 		if now, unknown := kube.List[*corev1.Pod](context.WithoutCancel(ctx), d.client, kube.Pods, selector); unknown == nil {
-			err = cmp.Or(kube.Loss(pod, now), killedForMemory(ctx, d.client, pod), err)
+			err = cmp.Or(kube.Loss(pod, now), killedForMemory(ctx, d.client, pod.Name), err)
 		}
 	}
 	return status, err
@@ -160,15 +169,7 @@ func (d *dispatch) upload(ctx context.Context, pod *corev1.Pod) error {
 	}
 	defer d.uploads.Release(1)
 	d.progress.Status("sending files to pod " + pod.Name)
-	// A system file's folder is often a whole repository, with earlier runs in it.
-	skip := func(path string, info fs.FileInfo) bool {
-		return info.IsDir() && (info.Name() == ".git" || path != d.dir && (slices.Contains(d.outs, path) || path == filepath.Join(d.dir, "runs")) && !d.isItem(path))
-	}
-	return send(ctx, d.client, pod, parcel.Packer{Owner: nobody, Skip: skip}, d.items)
-}
-
-func (d *dispatch) isItem(path string) bool {
-	return slices.ContainsFunc(d.items, func(i parcel.Item) bool { return i.From == path })
+	return send(ctx, d.client, pod, parcel.Packer{Owner: nobody}, d.items)
 }
 
 // follow outlasts ctx, so that an interrupted worker still sends its results home.
@@ -182,7 +183,8 @@ func (d *dispatch) follow(ctx context.Context, pod *corev1.Pod, out string, w cl
 	defer cancel()
 	path := filepath.Dir(d.program) + ":" + os.Getenv("PATH")
 	go func() {
-		err := d.client.Stream(streaming, pod, input, sink, slices.Concat([]string{d.program, string(worker.Program), d.dir, out, path}, w.Args)...)
+		command := slices.Concat([]string{d.program, string(worker.Program), d.dir, out, path}, w.Args)
+		err := d.client.Stream(streaming, kube.Exec{Pod: pod.Name, Container: container, Command: command, Stdin: input, Stdout: sink})
 		sink.CloseWithError(fmt.Errorf("pod %s: %w", pod.Name, cmp.Or(err, errors.New("the connection ended"))))
 	}()
 	return worker.Receive(output, w)

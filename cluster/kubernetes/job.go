@@ -41,12 +41,12 @@ func (*runtime) newJob(run string, workers int32, pod corev1.PodSpec) *batchv1.J
 		Spec: batchv1.JobSpec{
 			CompletionMode: new(batchv1.IndexedCompletion), Completions: new(max(1, workers)), Parallelism: &workers, BackoffLimitPerIndex: new(int32),
 			ActiveDeadlineSeconds: new(int64(patience.Seconds())), TTLSecondsAfterFinished: new(int32),
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labelsOf(run)}, Spec: pod},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labelsOf(run), Annotations: annotations()}, Spec: pod},
 		},
 	}
 }
 
-// abandoned reports whether a job's client has been silent for half of patience.
+// abandoned reports whether a job's client has been silent for half of patience. now is by the API server's clock.
 func abandoned(job *batchv1.Job, now time.Time) bool {
 	seconds := job.Spec.ActiveDeadlineSeconds
 	return seconds != nil && now.After(job.CreationTimestamp.Add(time.Duration(*seconds)*time.Second-patience/2))
@@ -80,6 +80,11 @@ func startJob(ctx context.Context, c *kube.Client, job *batchv1.Job) (*liveJob, 
 
 func (l *liveJob) owner() metav1.OwnerReference {
 	return metav1.OwnerReference{APIVersion: "batch/v1", Kind: "Job", Name: l.job.Name, UID: l.job.UID}
+}
+
+// owned describes an object that has the job's name, and goes with the job.
+func (l *liveJob) owned() metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: l.job.Name, Labels: l.job.Labels, OwnerReferences: []metav1.OwnerReference{l.owner()}}
 }
 
 func (l *liveJob) selector() string { return runLabel + "=" + l.job.Labels[runLabel] }

@@ -20,7 +20,10 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -34,14 +37,18 @@ const (
 	dialTimeout   = 10 * time.Second
 )
 
+// leastVersion is the first release whose Jobs label each pod with its index, and can lose one pod without the rest.
+var leastVersion = version.MajorMinor(1, 29)
+
 // The variables that tell a worker where it is.
 const (
-	podVariable       = "STALEMATE_POD"
-	podIDVariable     = "STALEMATE_POD_UID"
-	podIPVariable     = "STALEMATE_POD_IP"
-	namespaceVariable = "STALEMATE_NAMESPACE"
-	runVariable       = "STALEMATE_RUN"
-	serverVariable    = "STALEMATE_API_SERVER"
+	podVariable         = "STALEMATE_POD"
+	podIDVariable       = "STALEMATE_POD_UID"
+	podIPVariable       = "STALEMATE_POD_IP"
+	namespaceVariable   = "STALEMATE_NAMESPACE"
+	runVariable         = "STALEMATE_RUN"
+	serverVariable      = "STALEMATE_API_SERVER"
+	pullSecretsVariable = "STALEMATE_PULL_SECRETS"
 )
 
 // New returns the runtime, at the location that kubectl would use. The image needs only sh,
@@ -140,6 +147,9 @@ func (r *runtime) ProbeCalls(context.Context) error {
 func (r *runtime) Available(ctx context.Context) error {
 	c, err := r.connect()
 	if err == nil && r.Away() {
+		err = checkVersion(ctx, c)
+	}
+	if err == nil && r.Away() {
 		job := r.newJob("trial", 1, r.podSpec(nil, false))
 		err = cmp.Or(kube.TryCreate(ctx, c, kube.Pods, r.trialPod(false)), kube.TryCreate(ctx, c, kube.Jobs, job))
 	}
@@ -149,21 +159,45 @@ func (r *runtime) Available(ctx context.Context) error {
 	return nil
 }
 
+func checkVersion(ctx context.Context, c *kube.Client) error {
+	found, err := c.Version(ctx)
+	if err == nil && found.LessThan(leastVersion) {
+		return fmt.Errorf("the cluster is of release %s, and a run needs %s or later", found, leastVersion)
+	}
+	return err
+}
+
+// ProbeCommands implements cluster.CommandProber.
+func (r *runtime) ProbeCommands(ctx context.Context) error {
+	c, err := r.connect()
+	if err != nil {
+		return err
+	}
+	return c.TryExec(ctx, "stalemate-trial-"+newRunID())
+}
+
 // Clean removes the runs whose client has missed several heartbeats, a little before Kubernetes would.
 func (r *runtime) Clean(ctx context.Context) (removed []string, err error) {
 	c, err := r.connect()
 	if err != nil || !r.Away() {
 		return nil, err
 	}
+	// The time is read first, so that a slow list cannot make a job look older than it is.
+	now, err := c.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
 	jobs, err := kube.List[batchv1.Job](ctx, c, kube.Jobs, managedLabel+"=stalemate")
 	for _, job := range jobs {
-		if !abandoned(&job, time.Now()) {
+		if !abandoned(&job, now) {
 			continue
 		}
-		if failed := c.Delete(ctx, kube.Jobs, job.Name); failed != nil {
-			err = errors.Join(err, failed)
-		} else {
+		// A heartbeat that comes meanwhile changes the job's version, and so saves it.
+		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &job.ResourceVersion}}
+		if failed := c.DeleteWith(ctx, kube.Jobs, job.Name, unchanged); failed == nil {
 			removed = append(removed, "job "+job.Name+", with its pods")
+		} else if !apierrors.IsConflict(failed) && !apierrors.IsNotFound(failed) {
+			err = errors.Join(err, failed)
 		}
 	}
 	return removed, err

@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
 )
@@ -19,13 +16,12 @@ var someKilled = regexp.MustCompile(`(?m)^oom_kill [1-9]`)
 
 // killedForMemory fails if the kernel has killed a process of a pod that still runs. Kubernetes
 // says so only if that ends the whole container.
-func killedForMemory(ctx context.Context, c *kube.Client, pod *corev1.Pod) error {
+func killedForMemory(ctx context.Context, c *kube.Client, pod string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
 	defer cancel()
-	var counts strings.Builder
-	_ = c.Stream(ctx, pod, nil, &counts, "sh", "-c", readKills) // one of the files is always missing
-	if ctx.Err() == nil && someKilled.MatchString(counts.String()) {
-		return fmt.Errorf("a process of pod %s was killed for memory; raise --pod-memory", pod.Name)
+	counts, _ := c.Shell(ctx, pod, container, readKills) // one of the files is always missing
+	if someKilled.MatchString(counts) {
+		return fmt.Errorf("a process of pod %s was killed for memory; raise --pod-memory", pod)
 	}
 	return nil
 }

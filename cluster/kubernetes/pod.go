@@ -17,12 +17,19 @@ import (
 const (
 	managedLabel = "app.kubernetes.io/managed-by"
 	runLabel     = "stalemate.dev/run"
+	// container is the name of each pod's own container. A service mesh may add others.
+	container = "stalemate"
 	// nobody is who pods run as, since an image need not have a user.
 	nobody = 65534
 )
 
 func labelsOf(run string) map[string]string {
 	return map[string]string{managedLabel: "stalemate", runLabel: run}
+}
+
+// annotations returns those that every pod has.
+func annotations() map[string]string {
+	return map[string]string{kube.DefaultContainerAnnotation: container}
 }
 
 // podSpec is a pod that only sleeps, with an empty volume over each folder. It meets the restricted
@@ -33,7 +40,7 @@ func (r *runtime) podSpec(volumes []string, partition bool) corev1.PodSpec {
 		memory = r.memory
 	}
 	c := corev1.Container{
-		Name: "stalemate", Image: r.image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"sleep", "2147483647"},
+		Name: container, Image: r.image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"sleep", "2147483647"},
 		Env: []corev1.EnvVar{{Name: "LD_LIBRARY_PATH", Value: parcel.Tools + "/lib"}, {Name: "TMPDIR", Value: "/tmp"}},
 		Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: memory},
@@ -86,7 +93,8 @@ func send(ctx context.Context, c *kube.Client, pod *corev1.Pod, packer parcel.Pa
 		packed <- err
 	}()
 	// tar stops at the archive's end, and cat takes what follows that.
-	err := c.Stream(ctx, pod, archive, io.Discard, "sh", "-c", "tar -x -f - -C / && cat >/dev/null")
+	unpack := []string{"sh", "-c", "tar -x -f - -C / && cat >/dev/null"}
+	err := c.Stream(ctx, kube.Exec{Pod: pod.Name, Container: container, Command: unpack, Stdin: archive, Stdout: io.Discard})
 	archive.Close()
 	if failed := <-packed; failed != nil && failed != io.ErrClosedPipe { //nolint:errorlint // the pipe's own error is not wrapped
 		err = failed

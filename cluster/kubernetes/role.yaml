@@ -11,7 +11,9 @@ metadata:
   name: stalemate
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, list, delete]}
-  - {apiGroups: [""], resources: [pods/exec], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/exec], verbs: [create, get]}
+  - {apiGroups: [""], resources: [serviceaccounts], resourceNames: [default, stalemate], verbs: [get]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create]}
   - {apiGroups: [batch], resources: [jobs], verbs: [create, list, patch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

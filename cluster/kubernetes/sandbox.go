@@ -139,8 +139,11 @@ func (s *sandbox) startPod(ctx context.Context, node cluster.NodeSpec, spec core
 	labels := labelsOf(s.run)
 	labels[sandboxLabel], labels[numberLabel] = s.space.ID, number
 	spec.TopologySpreadConstraints, spec.Containers[0].Image = spreadOver(sandboxLabel, s.space.ID), cmp.Or(node.Image, s.image)
+	spec.ImagePullSecrets = inheritedPullSecrets()
+	notes := annotations()
+	notes[nodeAnnotation] = node.Name
 	_, err := kube.Create(context.WithoutCancel(ctx), s.client, kube.Pods, corev1.Pod{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Name: "stalemate-" + s.space.ID + "-" + number, Labels: labels, Annotations: map[string]string{nodeAnnotation: node.Name},
+		Name: "stalemate-" + s.space.ID + "-" + number, Labels: labels, Annotations: notes,
 		OwnerReferences: []metav1.OwnerReference{s.owner},
 	}})
 	if err != nil {
@@ -173,7 +176,8 @@ func (s *sandbox) connectAgent(pod *corev1.Pod, program cluster.Command) io.Read
 	requests, toAgent := io.Pipe()
 	fromAgent, replies := io.Pipe()
 	go func() {
-		err := s.client.Stream(s.open, pod, requests, replies, append([]string{program.Path}, program.Args...)...)
+		command := append([]string{program.Path}, program.Args...)
+		err := s.client.Stream(s.open, kube.Exec{Pod: pod.Name, Container: container, Command: command, Stdin: requests, Stdout: replies})
 		err = fmt.Errorf("the agent of pod %s has gone: %w", pod.Name, cmp.Or(err, io.EOF))
 		s.broken.CompareAndSwap(nil, &err)
 		requests.CloseWithError(err)
@@ -194,15 +198,14 @@ func (s *sandbox) Failure(ctx context.Context) error {
 	}
 	for i := 0; err == nil && i < len(s.pods); i++ {
 		if err = kube.Loss(s.pods[i], now); err == nil && s.killed.Load() {
-			err = killedForMemory(ctx, s.client, s.pods[i])
+			err = killedForMemory(ctx, s.client, s.pods[i].Name)
 		}
 		if err != nil {
 			return fmt.Errorf("%s was lost: %w", s.pods[i].Annotations[nodeAnnotation], err)
 		}
 	}
 	if err == nil && s.killed.Load() && !s.Away() {
-		own := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: s.owner.Name}, Spec: s.podSpec(nil, false)}
-		err = killedForMemory(ctx, s.client, own)
+		err = killedForMemory(ctx, s.client, s.owner.Name)
 	}
 	return cmp.Or(err, *cmp.Or(s.broken.Load(), new(error)))
 }

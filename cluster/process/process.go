@@ -1,15 +1,17 @@
 // Package process runs nodes as child processes on loopback. It needs no root
-// and no engine. Each node's agent lives inside the harness.
+// and no engine.
 //
-// The agent finds workers by their parent or their process group. It looks at each
-// signal and sample, and once a second. So it misses a daemon that leaves both its
-// group and its parent between two looks; a container's agent misses none.
+// A node that has ports is a server, which may fork and may bind any address. Its agent is a
+// process of its own, which adopts its orphans and keeps its sockets to loopback. Any other node's
+// agent lives inside the harness, which is quicker. That one finds workers by their parent or their
+// process group, at each signal and sample and once a second, so it can miss a daemon.
 package process
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/netip"
@@ -72,11 +74,22 @@ func (s *sandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node,
 	if spec.BindsEverywhere && !at.KeepToLoopback {
 		return nil, errors.Join(fmt.Errorf("%s would listen on every interface of this machine, so use --runtime docker; its calls cannot be intercepted here", spec.Name), intercept.Probe())
 	}
-	node, err := s.nodes.Connect(ctx, agent.InProcess(), spec, at)
+	conn, err := startAgent(spec)
+	if err != nil {
+		return nil, err
+	}
+	node, err := s.nodes.Connect(ctx, conn, spec, at)
 	if err != nil {
 		return nil, err
 	}
 	return node, nil
+}
+
+func startAgent(spec cluster.NodeSpec) (io.ReadWriteCloser, error) {
+	if len(spec.Ports) > 0 {
+		return agent.Spawn()
+	}
+	return agent.InProcess(), nil
 }
 
 func (s *sandbox) Close(ctx context.Context) error {

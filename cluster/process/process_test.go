@@ -54,11 +54,14 @@ func runHarness(args []string) error {
 	if err != nil {
 		return err
 	}
-	node, err := sandbox.Add(ctx, cluster.NodeSpec{Name: "node", Log: log})
+	spec, script := cluster.NodeSpec{Name: "node", Log: log}, `sleep 300 & echo $$ $!; setsid sh -c 'echo $$; exec sleep 300' & wait`
+	if args[1] == "a daemon" { // it leaves its parent too
+		spec.Ports, script = []uint16{1}, `sleep 300 & echo $$ $!; setsid --fork sh -c 'echo $$; exec sleep 300'; wait`
+	}
+	node, err := sandbox.Add(ctx, spec)
 	if err != nil {
 		return err
 	}
-	const script = `sleep 300 & echo $$ $!; setsid sh -c 'echo $$; exec sleep 300' & wait`
 	if err := node.Start(ctx, cluster.Command{Path: "sh", Args: []string{"-c", script}}); err != nil {
 		return err
 	}
@@ -81,7 +84,7 @@ func runHarness(args []string) error {
 }
 
 func TestWorkersEndWithAKilledHarness(t *testing.T) {
-	for _, state := range []string{"running", "paused"} {
+	for _, state := range []string{"running", "paused", "a daemon"} {
 		cmd := exec.CommandContext(t.Context(), "/proc/self/exe", string(harnessProgram), t.TempDir(), state)
 		cmd.Stderr = os.Stderr
 		_, _ = cmd.StdinPipe()

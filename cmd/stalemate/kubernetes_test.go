@@ -73,7 +73,7 @@ func (r *remoteRun) awaitPut(pattern string) {
 
 func (r *remoteRun) awaitNothingLeft() {
 	r.await("the run's objects have gone", func() bool {
-		return r.kubectl("get", "pods,jobs,serviceaccounts,roles,rolebindings", "--selector=stalemate.dev/run", "--output=name") == ""
+		return r.kubectl("get", "pods,jobs,serviceaccounts,roles,rolebindings,networkpolicies", "--selector=stalemate.dev/run", "--output=name") == ""
 	})
 }
 
@@ -111,9 +111,14 @@ func testLeastRole(r *remoteRun) {
 }
 
 func testLostNode(r *remoteRun) {
+	r.kubectl("patch", "serviceaccount", "default", `--patch={"imagePullSecrets": [{"name": "registry"}]}`)
 	r.write("my.yaml", "system: redis\ncluster: {replica: 0}\nsteps: [put primary-0 k, await primary-0 k, start register, sleep 8s]\n")
 	r.start("run", "my.yaml")
 	r.awaitPut("*")
+	run := r.kubectl("get", "networkpolicies", `--output=jsonpath={.items[0].spec.ingress[0].from[0].podSelector.matchLabels.stalemate\.dev/run}`)
+	if got := r.kubectl("get", "pods", "--selector=stalemate.dev/run="+run, "--output=jsonpath={.items[*].spec.imagePullSecrets[*].name}"); got != "registry registry" {
+		r.t.Errorf("the pull secrets of the worker and the node, as the run's network policy selects them, are %q", got)
+	}
 	r.kubectl("delete", "pod", "--selector=stalemate.dev/number=1", "--wait=false")
 	r.expect(3, `primary-0 was lost: pod \S+ was deleted`)
 }

@@ -29,6 +29,11 @@ roles:
     leader: {http: GET /metrics, contains: "\netcd_server_is_leader 1"}
 
 client:
+  sign-in:                      # for --attach, if its file has credentials
+    http: POST /v3/auth/authenticate
+    json: '{"name": "{user}", "password": "{password}"}'
+    field: token
+    send: {Authorization: "{token}"}
   verbs:
     put:
       http: POST /v3/kv/put

@@ -5,15 +5,9 @@
 package kube
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/http"
-	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,13 +16,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl has this provider of credentials
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/tools/remotecommand"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 )
 
 const callTimeout = 15 * time.Second
+
+// conflictBackoff gives up after about 15 seconds.
+var conflictBackoff = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 1.5, Jitter: 1, Steps: 12}
 
 // Resource is a kind of object: its API group's path, and its name there.
 type Resource struct{ group, Name string }
@@ -38,6 +37,7 @@ var (
 	Pods            = Resource{"/api/v1", "pods"}
 	ServiceAccounts = Resource{"/api/v1", "serviceaccounts"}
 	Jobs            = Resource{"/apis/batch/v1", "jobs"}
+	NetworkPolicies = Resource{"/apis/networking.k8s.io/v1", "networkpolicies"}
 	Roles           = Resource{"/apis/rbac.authorization.k8s.io/v1", "roles"}
 	RoleBindings    = Resource{"/apis/rbac.authorization.k8s.io/v1", "rolebindings"}
 )
@@ -98,13 +98,29 @@ func withBody[T any](request *rest.Request, object T) *rest.Request {
 
 // Create returns the object as it was stored.
 func Create[T any](ctx context.Context, c *Client, r Resource, object T) (T, error) {
-	return call[T](ctx, withBody(c.at(c.rest.Post(), r), object))
+	return create[T](ctx, func() *rest.Request { return withBody(c.at(c.rest.Post(), r), object) })
 }
 
 // TryCreate fails as Create would, and makes nothing.
 func TryCreate[T any](ctx context.Context, c *Client, r Resource, object T) error {
-	_, err := call[T](ctx, withBody(c.at(c.rest.Post(), r).Param("dryRun", metav1.DryRunAll), object))
+	_, err := create[T](ctx, func() *rest.Request {
+		return withBody(c.at(c.rest.Post(), r).Param("dryRun", metav1.DryRunAll), object)
+	})
 	return err
+}
+
+// create tries again after a conflict. That is how a resource quota answers when two creates race to update it.
+func create[T any](ctx context.Context, request func() *rest.Request) (made T, err error) {
+	err = retry.RetryOnConflict(conflictBackoff, func() (err error) {
+		made, err = call[T](ctx, request())
+		return err
+	})
+	return made, err
+}
+
+// Get returns an object.
+func Get[T any](ctx context.Context, c *Client, r Resource, name string) (T, error) {
+	return call[T](ctx, c.at(c.rest.Get(), r).Name(name))
 }
 
 // List returns the objects whose labels match a selector.
@@ -121,30 +137,30 @@ func (c *Client) Patch(ctx context.Context, r Resource, name, patch string) erro
 
 // Delete removes an object and all that it owns, with no time to shut down. One that has gone is no error.
 func (c *Client) Delete(ctx context.Context, r Resource, name string) error {
-	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), GracePeriodSeconds: new(int64(1))}
-	_, err := call[struct{}](ctx, withBody(c.at(c.rest.Delete(), r).Name(name), options))
-	if apierrors.IsNotFound(err) {
-		return nil
+	if err := c.DeleteWith(ctx, r, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+		return err
 	}
+	return nil
+}
+
+// DeleteWith is Delete with preconditions or as a dry run. It fails if the object has gone.
+func (c *Client) DeleteWith(ctx context.Context, r Resource, name string, options metav1.DeleteOptions) error {
+	_, err := call[struct{}](ctx, withBody(c.at(c.rest.Delete(), r).Name(name), atOnce(options)))
 	return err
 }
 
-// Stream runs a command in a pod's first container, until it ends. stdin may be nil. An error
-// has the end of the command's standard error.
-func (c *Client) Stream(ctx context.Context, pod *corev1.Pod, stdin io.Reader, stdout io.Writer, command ...string) error {
-	request := c.at(c.rest.Post(), Pods).Name(pod.Name).SubResource("exec").Param("container", pod.Spec.Containers[0].Name).
-		Param("stdin", strconv.FormatBool(stdin != nil)).Param("stdout", "true").Param("stderr", "true")
-	for _, word := range command {
-		request.Param("command", word)
+// Evict is DeleteWith for a pod, but fails with "too many requests" if that would break a disruption budget.
+func (c *Client) Evict(ctx context.Context, pod string, options metav1.DeleteOptions) error {
+	eviction := map[string]any{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metav1.ObjectMeta{Name: pod}, "deleteOptions": atOnce(options)}
+	request := c.at(c.rest.Post(), Pods).Name(pod).SubResource("eviction").MaxRetries(0)
+	for _, stage := range options.DryRun {
+		request.Param("dryRun", stage)
 	}
-	executor, err := remotecommand.NewSPDYExecutor(c.Config, http.MethodPost, request.URL())
-	if err != nil {
-		return err
-	}
-	var stderr bytes.Buffer
-	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &stderr})
-	if err != nil && ctx.Err() == nil && stderr.Len() > 0 {
-		return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(stderr.Bytes()[max(0, stderr.Len()-500):])))
-	}
+	_, err := call[struct{}](ctx, withBody(request, eviction))
 	return err
+}
+
+func atOnce(options metav1.DeleteOptions) metav1.DeleteOptions {
+	options.PropagationPolicy, options.GracePeriodSeconds = new(metav1.DeletePropagationBackground), new(int64(1))
+	return options
 }

@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"github.com/stalemate-dev/stalemate/cluster/attach"
-	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -141,28 +140,4 @@ func TestTheUsersFaultIsProvenAndUndone(t *testing.T) {
 	}
 	expectRun(t, s.run(t, "", faults(`["true"]`, `["true"]`), steps), reports.ExitInconclusive)
 	expectRun(t, s.run(t, "", faults(`["false"]`, `["false"]`), steps), reports.ExitInconclusive)
-}
-
-func TestFaultsOnPods(t *testing.T) {
-	kubeconfig, image := testenv.Kubernetes(t)
-	s, namespace := newLiveStore(t), testenv.Namespace(t, "baseline")
-	for name, shared := range map[string]bool{"shared": true, "first": false} {
-		testenv.Kubectl(t, fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": %[1]q}, "spec": {
-			"selector": {"matchLabels": {"app": %[1]q}}, "template": {"metadata": {"labels": {"app": %[1]q}}, "spec": {
-			"shareProcessNamespace": %[2]v, "terminationGracePeriodSeconds": 1, "containers": [{"name": "c", "image": %[3]q, "command": ["sleep", "600"]}]}}}}`,
-			name, shared, image), "apply", "--namespace", namespace, "--filename=-")
-	}
-	for _, name := range []string{"shared", "first"} {
-		testenv.Kubectl(t, "", "rollout", "status", "--namespace", namespace, "--timeout=3m", "statefulset/"+name)
-	}
-	run := func(pod, selector, steps string) reports.Run {
-		pods := fmt.Sprintf("pods: {kubeconfig: %q, namespace: %s, selector: app=%s, faults: [kill, pause]}", kubeconfig, namespace, selector)
-		return s.run(t, ", pod: "+pod, pods, "put store-0 k, "+steps+", get store-0 k")
-	}
-	expectRun(t, run("shared-0", "shared", "pause store-0, resume store-0, kill store-0, restart store-0"), reports.ExitOK)
-	for want, got := range map[string]reports.Run{"ignores SIGSTOP": run("first-0", "first", "pause store-0"), "no pod first-0": run("first-0", "shared", "pause store-0")} {
-		if expectRun(t, got, reports.ExitInconclusive); !strings.Contains(got.Reasons[0], want) {
-			t.Errorf("want %q in %q", want, got.Reasons)
-		}
-	}
 }

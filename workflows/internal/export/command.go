@@ -10,6 +10,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/internal/ownfile"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -95,8 +96,8 @@ func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, re
 	if at := slices.IndexFunc(in.Jobs[0].Scenario.Known, func(k scenario.Known) bool { return k.Matches(chosen.Finding) }); at >= 0 {
 		u.KnownIn = in.Jobs[0].Scenario.Known[at].Releases
 	}
-	u.Program = cmp.Or(file, "bug"+u.Extension)
-	return rundir.WriteIn(u.Program, []byte(u.Source))
+	u.Program = cmp.Or(file, ownfile.Pick("bug"+u.Extension))
+	return rundir.WriteIn(u.Program, ownfile.Seal(u.Program, []byte(u.Source)))
 }
 
 // runOn returns the failure of a job's scenario, or with no finding a trial that held. A

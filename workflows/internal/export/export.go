@@ -4,7 +4,6 @@
 package export
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/internal/ownfile"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
@@ -63,7 +63,7 @@ func programOf(ctx context.Context, judge rundir.Judge, f cases.Failure, u repor
 	if err != nil {
 		return cluster.Program{}, err
 	}
-	t.Heading = append(t.Heading, signature+buildinfo.Version()+".")
+	t.Heading = append(t.Heading, "Made by stalemate "+buildinfo.Version()+".")
 	return f.Job.Plan.(cluster.Exporter).Export(t)
 }
 
@@ -87,19 +87,12 @@ func platform() string {
 	return fmt.Sprintf("%s %s on %s", unix.ByteSliceToString(name.Sysname[:]), unix.ByteSliceToString(name.Release[:]), runtime.GOARCH)
 }
 
-// signature is in each program and bug report.
-const signature = "Made by stalemate "
-
 // Beside writes a report's program and Markdown beside its scenario, and names them in the report.
-// The user did not name those files, so it leaves alone any that stalemate did not make.
 func Beside(r *reports.BugReport) error {
 	stem := strings.TrimSuffix(r.File, filepath.Ext(r.File))
 	write := func(extension, text string) (string, error) {
-		file := stem + extension
-		if old, err := os.ReadFile(file); err == nil && len(old) > 0 && !bytes.Contains(old, []byte(signature)) {
-			return "", nil
-		}
-		return file, os.WriteFile(file, []byte(text), 0o666)
+		file := ownfile.Pick(stem + extension)
+		return file, os.WriteFile(file, ownfile.Seal(file, []byte(text)), 0o666)
 	}
 	var markdown strings.Builder
 	err := r.WriteMarkdown(&markdown)

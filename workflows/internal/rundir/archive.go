@@ -2,6 +2,7 @@ package rundir
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/ownfile"
 	"github.com/stalemate-dev/stalemate/reports"
 )
 
@@ -38,6 +40,28 @@ func writeFile(name string, write func(io.Writer) error) error {
 	return os.Rename(draft, name)
 }
 
+// report is a file in a folder of results.
+type report struct {
+	name  string
+	write func(io.Writer) error
+}
+
+// writeReports returns the paths that it wrote. Where a file of the user's has a report's name, the report takes another.
+func writeReports(dir string, all ...report) (written []string, err error) {
+	for _, r := range all {
+		name := ownfile.Pick(filepath.Join(dir, r.name))
+		written, err = append(written, name), errors.Join(err, writeFile(name, func(w io.Writer) error {
+			var text bytes.Buffer
+			if err := r.write(&text); err != nil {
+				return err
+			}
+			_, err := w.Write(ownfile.Seal(name, text.Bytes()))
+			return err
+		}))
+	}
+	return written, err
+}
+
 // newPage gathers what a run's folder has beside its history.
 func newPage(run reports.Run, h *history.History) reports.Page {
 	page := reports.Page{Run: run, History: h}
@@ -54,10 +78,9 @@ func newPage(run reports.Run, h *history.History) reports.Page {
 // SaveReports writes a run's report and exports in its folder.
 func SaveReports(run reports.Run, h *history.History) error {
 	page := newPage(run, h)
-	return errors.Join(
-		writeFile(filepath.Join(run.Dir, reports.PageFile), page.WriteHTML),
-		writeFile(filepath.Join(run.Dir, hlogFile), page.WriteHistogramLog),
-		writeFile(filepath.Join(run.Dir, csvFile), func(w io.Writer) error { return reports.WriteCSV(w, []reports.Run{run}) }))
+	writeCSV := func(w io.Writer) error { return reports.WriteCSV(w, []reports.Run{run}) }
+	_, err := writeReports(run.Dir, report{reports.PageFile, page.WriteHTML}, report{hlogFile, page.WriteHistogramLog}, report{csvFile, writeCSV})
+	return err
 }
 
 // Archive is runs that were read back from their folders.
@@ -132,6 +155,5 @@ func WriteIndex(dir string, x reports.Index) (written []string, err error) {
 		return nil, err
 	}
 	x.Dir = dir
-	written = []string{filepath.Join(dir, indexFile), filepath.Join(dir, junitFile), filepath.Join(dir, markdownFile)}
-	return written, errors.Join(writeFile(written[0], x.WriteHTML), writeFile(written[1], x.WriteJUnit), writeFile(written[2], x.WriteMarkdown))
+	return writeReports(dir, report{indexFile, x.WriteHTML}, report{junitFile, x.WriteJUnit}, report{markdownFile, x.WriteMarkdown})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/internal/ownfile"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/export"
@@ -134,7 +135,7 @@ func (c *command) shrink(ctx context.Context, t cases.Trial, result *reports.Shr
 	var again cases.Failure
 	again, shrunk.Reproduced, shrunk.Tries = c.cases.Confirm(ctx, small, budget/confirmShare/2)
 	text := small.Standalone(cases.About(shrunk), j.Software, c.seed)
-	if err := os.WriteFile(what.File, []byte(text), 0o666); err != nil {
+	if err := os.WriteFile(what.File, ownfile.Seal(what.File, []byte(text)), 0o666); err != nil {
 		return err
 	}
 	if result.Case, result.Scenario = shrunk, text; shrunk.Reproduced == 0 {

@@ -31,15 +31,20 @@ func (t Target) Address(port spec.Name) string {
 	return t.Values["host"] + ":" + t.Values["port."+string(cmp.Or(port, t.Role.Ports[0]))]
 }
 
+// thisMachine is the site of nodes that the run has started. It has no prefix and no secret.
+var thisMachine = &cluster.Site{Dial: new(net.Dialer).DialContext, Redact: func(text string) string { return text }}
+
 // Client is safe for concurrent use.
 type Client struct {
 	file *spec.File
 	// Transport reaches only the address that a request names: it has no proxy, and follows no redirect.
 	Transport *http.Transport
-	// site stands for this machine, with no prefix and no secret, until Attach.
+	// site is thisMachine until Attach.
 	site    *cluster.Site
 	redis   redisConnections
 	drivers drivers
+	// sessions has a *session for each node's name.
+	sessions sync.Map
 }
 
 // Watch tells a client about the run, so that it can tell a driver that hangs from a node that does.
@@ -54,7 +59,7 @@ type Watch struct {
 // New returns a client that has connected to nothing.
 func New(file *spec.File, watch Watch) *Client {
 	c := &Client{file: file, Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true}}
-	c.Attach(&cluster.Site{Dial: new(net.Dialer).DialContext, Redact: func(text string) string { return text }})
+	c.Attach(thisMachine)
 	c.drivers.watch = watch
 	c.drivers.trusted, c.drivers.distrust = context.WithCancelCause(context.Background())
 	return c
@@ -66,8 +71,13 @@ func (c *Client) Attach(site *cluster.Site) {
 }
 
 // Do performs one operation, and returns soon after ctx ends.
-func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) (reply cluster.Reply) {
-	defer func() { reply.Error = c.site.Redact(reply.Error) }()
+func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) cluster.Reply {
+	reply := c.do(ctx, t, req)
+	reply.Error = quote(c.site, reply.Error)
+	return reply
+}
+
+func (c *Client) do(ctx context.Context, t Target, req cluster.Request) cluster.Reply {
 	verb := c.file.Client.Verbs.Find(string(req.Kind))
 	if req.Kind == history.CAS && req.From == nil && !verb.Driven() {
 		req.Kind, verb = history.Create, c.file.Client.Verbs.Find(string(history.Create))
@@ -75,9 +85,9 @@ func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) (reply c
 	if verb.Driven() {
 		return c.drivers.of(t).do(ctx, t.Address(verb.Port), req)
 	}
-	got, err := c.send(ctx, t, verb.Request, operands{t.Values, req.Op})
+	got, err := c.send(ctx, t, verb.Request, operands{node: t.Values, op: req.Op})
 	if _, unsent := errors.AsType[unsentError](err); unsent {
-		return cluster.Reply{Outcome: history.Fail, Error: cmp.Or(context.Cause(ctx), err).Error()}
+		return cluster.Reply{Outcome: history.Fail, Error: cmp.Or(context.Cause(ctx), err).Error(), Rejected: errors.Is(err, errRejected)}
 	} else if err != nil {
 		return cluster.Reply{Outcome: history.Unknown, Error: cmp.Or(context.Cause(ctx), err).Error()}
 	}
@@ -87,16 +97,13 @@ func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) (reply c
 // unsentError is a failure before any of a request was sent.
 type unsentError struct{ error }
 
-func (c *Client) send(ctx context.Context, t Target, r spec.Request, with operands) (got response, err error) {
-	defer func() {
-		if got.failed { // before an excerpt can cut a secret in two
-			got.text = c.site.Redact(got.text)
-		}
-	}()
+func (e unsentError) Unwrap() error { return e.error }
+
+func (c *Client) send(ctx context.Context, t Target, r spec.Request, with operands) (response, error) {
 	if r.Redis != nil {
 		return c.redis.send(ctx, t.Address(r.Port), r.Redis.Fill(with.get))
 	}
-	return c.sendHTTP(ctx, t.Address(r.Port), r, with)
+	return c.sendSignedIn(ctx, t, r, with)
 }
 
 // Close ends the connections and the drivers.

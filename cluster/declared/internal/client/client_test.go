@@ -71,7 +71,7 @@ func TestAWriteIsUnknownUnlessTheFileSaysOtherwise(t *testing.T) {
 	}
 	for key, want := range map[string]history.Outcome{
 		"200": history.OK, `503 "no leader"`: history.Refused,
-		`503 "timed out"`: history.Unknown, "404": history.Unknown, "307": history.Unknown, "hangs up": history.Unknown,
+		`503 "timed out"`: history.Unknown, "202": history.Unknown, "404": history.Unknown, "307": history.Unknown, "hangs up": history.Unknown,
 	} {
 		if got := put(key); got != want || received.Swap(0) != 1 {
 			t.Errorf("%s: got %s, want %s from one request", key, got, want)

@@ -11,15 +11,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
-	"github.com/stalemate-dev/stalemate/cluster/internal/child"
+	"github.com/stalemate-dev/stalemate/cluster/internal/keeper"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -42,13 +40,13 @@ var errHangs = errors.New(`left a request unanswered. It must answer each one, w
 type driver struct {
 	*drivers
 	node string
-	pid  int
 	log  string
 	// requests go to the driver's input, until closing is closed. ended is closed once its output has been read.
 	requests       chan []byte
 	closing, ended chan struct{}
-	close          func()
-	lastID         atomic.Int64
+	// close ends the driver in good order, and kill ends it at once, with all that it started.
+	close, kill func()
+	lastID      atomic.Int64
 
 	mu        sync.Mutex
 	pending   map[int64]*call
@@ -76,39 +74,26 @@ func startDriver(all *drivers, t Target, c spec.Client) (*driver, error) {
 	cmd := exec.Command(words[0], words[1:]...)
 	output, sink := io.Pipe()
 	cmd.Dir, cmd.Env, cmd.WaitDelay = t.Values["here"], append(os.Environ(), c.Env.Environment(t.Values)...), farewell
-	cmd.Stdout, cmd.Stderr = sink, errorLog{d, &limitedWriter{log, maxReply}}
+	errorOutput := &errorLog{driver: d, file: log, room: maxReply}
+	cmd.Stdout, cmd.Stderr = sink, errorOutput
 	input, err := cmd.StdinPipe()
 	var exited <-chan error
 	if err == nil {
-		exited, err = child.Start(cmd)
+		exited, d.kill, err = keeper.Start(cmd)
 	}
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	d.pid, d.close = cmd.Process.Pid, sync.OnceFunc(d.end)
+	d.close = sync.OnceFunc(d.end)
 	go func() {
 		status := <-exited
-		log.Close()
+		errorOutput.close()
 		sink.CloseWithError(exitError{status})
 	}()
 	go d.write(input)
 	go d.read(output)
 	go d.watchForHangs()
 	return d, nil
-}
-
-// errorLog blames a driver that floods its standard error.
-type errorLog struct {
-	driver *driver
-	to     io.Writer
-}
-
-func (l errorLog) Write(data []byte) (int, error) {
-	_, err := io.WriteString(l.to, l.driver.site.Redact(string(data)))
-	if errors.Is(err, errFlood) {
-		l.driver.blame(err)
-	}
-	return len(data), err
 }
 
 // exitError ends the driver's output.
@@ -145,7 +130,7 @@ func (d *driver) read(output *io.PipeReader) {
 			continue
 		}
 		if err := d.take(line); err != nil {
-			d.blame(fmt.Errorf("printed %q, which %w", excerpt(d.site.Redact(string(line))), err))
+			d.blame(fmt.Errorf("printed %q, which %w", quote(d.site, string(line)), err))
 			return
 		}
 		blank = 0
@@ -193,7 +178,7 @@ func (d *driver) take(line []byte) error {
 	reply, err := parsed.answer(c.op)
 	if err == nil {
 		delete(d.pending, id)
-		d.lastReply = string(line[:min(len(line), maxExcerpt)])
+		d.lastReply = string(line)
 		c.reply <- reply
 	}
 	return err
@@ -275,7 +260,7 @@ func (d *driver) blame(what error) {
 	reason := fmt.Sprintf("the driver for %s %v", d.node, what)
 	d.update(func() {
 		if d.lastReply != "" {
-			reason += ". Its last good reply: " + d.lastReply
+			reason += ". Its last good reply: " + quote(d.site, d.lastReply)
 		}
 	})
 	if lines := LastLines(d.log); lines != "" {
@@ -291,25 +276,6 @@ func (d *driver) end() {
 	case <-d.ended:
 	case <-time.After(farewell):
 	}
-	_ = syscall.Kill(-d.pid, syscall.SIGKILL)
+	d.kill()
 	<-d.ended
-}
-
-// LastLines returns the end of a log, on one line.
-func LastLines(file string) string {
-	const mostBytes, mostLines = 1500, 3
-	f, err := os.Open(file)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	_, _ = f.Seek(-mostBytes, io.SeekEnd) // fails, and stays at the start, in a shorter file
-	end, _ := io.ReadAll(io.LimitReader(f, mostBytes))
-	var lines []string
-	for line := range strings.Lines(strings.ToValidUTF8(string(end), "")) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines[max(0, len(lines)-mostLines):], " | ")
 }

@@ -16,14 +16,14 @@ import (
 // maxReply is the longest reply of a node or a driver. It has room for the longest value in any encoding.
 const maxReply = 64 << 20
 
-func (c *Client) sendHTTP(ctx context.Context, address string, r spec.Request, with operands) (response, error) {
+func (c *Client) sendHTTP(ctx context.Context, address string, r spec.Request, with operands, signIn func(http.Header)) (response, error) {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	req, err := newHTTPRequest(ctx, address, r, with)
 	if err != nil {
 		return response{}, unsentError{err}
 	}
-	c.site.SignIn(req.Header)
+	signIn(req.Header)
 	res, err := c.Transport.RoundTrip(req)
 	if err != nil && !connected.Load() {
 		return response{}, unsentError{err}

@@ -16,6 +16,8 @@ import (
 type operands struct {
 	node spec.Values
 	op   history.Op
+	// credentials has "user", "password" and "token", for signing in.
+	credentials spec.Values
 }
 
 func (o operands) get(name string) string {
@@ -28,6 +30,8 @@ func (o operands) get(name string) string {
 		text = *cmp.Or(o.op.Value, new(""))
 	case "from":
 		text = *cmp.Or(o.op.From, new(""))
+	case "user", "password", "token":
+		text = o.credentials[operand]
 	default:
 		return o.node[name]
 	}

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
 	"github.com/stalemate-dev/stalemate/cluster/internal/child"
 )
@@ -25,7 +26,7 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 	var got response
 	switch {
 	case p.Command != nil:
-		got.text, err = Output(ctx, t.Values["here"], p.Command.Fill(t.Values.Get), c.file.Client.Env.Environment(t.Values))
+		got.text, err = output(ctx, c.site, t.Values["here"], p.Command.Fill(t.Values.Get), c.file.Client.Env.Environment(t.Values))
 		if _, exited := errors.AsType[*exec.ExitError](err); exited && ctx.Err() == nil {
 			got.failed, got.text, err = true, err.Error(), nil
 		}
@@ -41,8 +42,7 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 		return err
 	}
 	if _, yes := got.meets(p.Condition, true); !yes {
-		got.text = c.site.Redact(got.text)
-		return fmt.Errorf("%w %q", ErrNo, got)
+		return fmt.Errorf("%w %q", ErrNo, quote(c.site, got.String()))
 	}
 	return nil
 }
@@ -50,13 +50,17 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 // Output runs a short command on this machine, and returns what it printed. If it
 // printed only on its standard error, as "java -version" does, that is returned.
 func Output(ctx context.Context, dir string, words, env []string) (string, error) {
+	return output(ctx, thisMachine, dir, words, env)
+}
+
+func output(ctx context.Context, site *cluster.Site, dir string, words, env []string) (string, error) {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &limitedWriter{&stdout, maxReply}, &limitedWriter{&stderr, maxReply}
 	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(os.Environ(), env...), time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := child.Run(cmd); err != nil {
-		return "", fmt.Errorf("%w: %s", err, excerpt(cmp.Or(stderr.String(), stdout.String())))
+		return "", fmt.Errorf("%w: %s", err, quote(site, cmp.Or(stderr.String(), stdout.String())))
 	}
 	return cmp.Or(stdout.String(), stderr.String()), nil
 }

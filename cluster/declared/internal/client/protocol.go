@@ -70,7 +70,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		return json.Unmarshal(data, (*string)(s))
 	} else if json.Unmarshal(data, &number) != nil || number == "" {
-		return fmt.Errorf("%.40s is not a string", data)
+		return errors.New("a value is neither a string nor a number")
 	}
 	*s = scalar(number)
 	return nil
@@ -97,7 +97,7 @@ func (r driverReply) answer(to history.Op) (reply cluster.Reply, err error) {
 	case r.Key != nil && *r.Key != to.Key:
 		return reply, fmt.Errorf("is for another key than %q", to.Key)
 	case r.Outcome != history.OK:
-		reply.Error = cmp.Or(excerpt(r.Error), "the driver gave no error")
+		reply.Error = cmp.Or(strings.TrimSpace(r.Error), "the driver gave no error")
 	case to.Kind == history.Scan && r.Items == nil:
 		return reply, errors.New(`answers a scan, but has no "items"; write {} for none`)
 	case to.Kind == history.Scan:

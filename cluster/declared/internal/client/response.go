@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ import (
 )
 
 // maxExcerpt is how much of a reply an error quotes.
-const maxExcerpt = 300
+const maxExcerpt = 350
 
 // response is what a node answered, in any protocol.
 type response struct {
@@ -27,8 +28,9 @@ type response struct {
 	text   string
 }
 
+// String has all of the text, so it must pass through quote.
 func (r response) String() string {
-	text := excerpt(r.text)
+	text := strings.TrimSpace(r.text)
 	if r.null {
 		text = "nil"
 	}
@@ -38,15 +40,26 @@ func (r response) String() string {
 	return text
 }
 
-func excerpt(text string) string {
-	if text = strings.TrimSpace(text); len(text) > maxExcerpt {
+// quote readies text from a node or a program for an error. Nothing else in this package cuts
+// text short, since a secret that is cut in two can no longer be found.
+func quote(site *cluster.Site, text string) string {
+	if text = strings.TrimSpace(site.Redact(text)); len(text) > maxExcerpt {
 		return strings.ToValidUTF8(text[:maxExcerpt], "") + "..."
 	}
 	return text
 }
 
+// rejectsCredentials reports whether the response is how HTTP or Redis says that.
+func (r response) rejectsCredentials() bool {
+	word, _, _ := strings.Cut(r.text, " ")
+	return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden ||
+		r.status == 0 && r.failed && slices.Contains([]string{"NOAUTH", "WRONGPASS", "NOPERM"}, word)
+}
+
 // meaning applies the first of the replies that matches.
 func (r response) meaning(replies []spec.Reply, kind history.Kind) cluster.Reply {
+	// 202 says that the work may be done later, or never. So like an error, it is a success only for a reply that names it.
+	r.failed = r.failed || r.status == http.StatusAccepted
 	for _, reply := range replies {
 		part, matches := r.meets(reply.Condition, reply.Outcome == history.OK)
 		switch {
@@ -62,6 +75,9 @@ func (r response) meaning(replies []spec.Reply, kind history.Kind) cluster.Reply
 			}
 			return cluster.Reply{Outcome: history.OK, Value: &value}
 		}
+	}
+	if r.rejectsCredentials() {
+		return cluster.Reply{Outcome: history.Unknown, Error: r.String(), Rejected: true}
 	}
 	return cluster.Reply{Outcome: history.Unknown, Error: "a reply that the system file does not list: " + r.String()}
 }

@@ -16,6 +16,8 @@ type Client struct {
 	Driver Command        `yaml:"driver"`
 	Env    Templates      `yaml:"env"`
 	Verbs  Ordered[*Verb] `yaml:"verbs"`
+	// SignIn is nil if credentials are sent in the usual way.
+	SignIn *SignIn `yaml:"sign-in"`
 }
 
 // Verb is one operation. The first of its Replies that matches says what came of it.
@@ -101,7 +103,7 @@ func (c *Client) check(f *File) error {
 			return err
 		}
 	}
-	return c.Env.checkVariables(Entry{At: c.At})
+	return cmp.Or(c.SignIn.check(f), c.Env.checkVariables(Entry{At: c.At}))
 }
 
 // checkReplies also adds the usual replies, where the file lists none with the same meaning.

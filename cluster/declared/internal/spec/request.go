@@ -92,10 +92,8 @@ func (r *Request) checkHTTP(at tree.Pos, operands []string) error {
 	if !requestLine.MatchString(r.HTTP.String()) {
 		return r.HTTP.At.Errorf(`write a method and a path with no spaces, such as "PUT /kv/{key}"; the host is the node`)
 	}
-	for _, name := range sortedKeys(r.Headers) {
-		if !headerForm.MatchString(name) {
-			return at.Errorf("%.50q cannot name a header", name)
-		}
+	if err := checkHeaderNames(at, r.Headers); err != nil {
+		return err
 	}
 	if r.Body.Given() && r.JSON.Given() {
 		return at.Errorf(`a request has "body:" or "json:", not both`)
@@ -113,6 +111,15 @@ func (r *Request) checkHTTP(at tree.Pos, operands []string) error {
 	})
 	if r.JSON.Given() && !json.Valid([]byte(sample)) {
 		return r.JSON.At.Errorf(`this is not JSON; keys and values go inside quotes, as in '{"key": "{key}"}'`)
+	}
+	return nil
+}
+
+func checkHeaderNames(at tree.Pos, headers Templates) error {
+	for _, name := range sortedKeys(headers) {
+		if !headerForm.MatchString(name) {
+			return at.Errorf("%.50q cannot name a header", name)
+		}
 	}
 	return nil
 }

@@ -32,6 +32,9 @@ func TestEachMistakeHasItsLine(t *testing.T) {
 		{`body: "{value}"`, `json: '{"v": {value}}'`, `kv.yaml:8: .*inside quotes`},
 		{"GET /kv", "GET http://elsewhere/kv", `kv.yaml:9: .*the host is the node`},
 		{`{http: "GET /kv/{key}"}`, `{redis: ["{key}"]}`, `kv.yaml:9: .*cannot be a key`},
+		{"  verbs:", "  sign-in: {http: POST /in, body: '{password}'}\n  verbs:", `kv.yaml:7: .*needs "send:"`},
+		{"  verbs:", "  sign-in: {http: POST /in, send: {A: '{token}'}}\n  verbs:", `kv.yaml:7: .*never sends {password}`},
+		{"  verbs:", "  sign-in: {send: {A: '{tokn}'}}\n  verbs:", `kv.yaml:7: .*placeholder "tokn"`},
 		{"get:", "create:", `kv.yaml:9: .*never sends {value}`},
 	} {
 		_, err := Parse("kv.yaml", strings.Replace(sound, c.from, c.to, 1))

@@ -2,9 +2,7 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -62,37 +60,41 @@ func (c *Client) attachedReady(ctx context.Context, m *topology.Member) error {
 	return nil
 }
 
-// NoteSharedProperties finds which are not there yet, and so are the run's to remove.
-func (c *Client) NoteSharedProperties(ctx context.Context) error {
+// AbsentSharedProperties lists those that are not there yet, and so are the run's to remove.
+func (c *Client) AbsentSharedProperties(ctx context.Context) (names []string, err error) {
 	for _, name := range sharedProperties {
 		err := c.REST(ctx, c.topology.Role(topology.Server)[0], http.MethodGet, key{name: name}.elementURL(), nil, nil)
 		if missing(err) {
-			c.absentAtStart = append(c.absentAtStart, name)
+			names = append(names, name)
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return names, nil
 }
 
-// RemoveAll deletes what an idle client has written. A label takes its vertices with it.
-func (c *Client) RemoveAll(ctx context.Context) (err error) {
-	elements, anyTyped := map[key]bool{}, false
-	for k := range c.written {
+// RemoveKeys is a cluster.KeyRemover, which also removes the given shared properties if the keys
+// had a use for them. A label takes its vertices with it.
+func (c *Client) RemoveKeys(ctx context.Context, keys, shared []string) (left []string, cause error) {
+	removals, anyTyped := map[key]error{}, false
+	for _, text := range keys {
+		k, _ := parseKey(tagged(c.site.Prefix, text)) // AdmitAttached has passed it
 		if k.kind == typed {
 			k, anyTyped = key{kind: label, name: k.dataLabel()}, true
 		}
-		elements[k] = true
+		if _, tried := removals[k]; !tried {
+			removals[k] = c.removeEverywhere(ctx, k)
+		}
+		if err := removals[k]; err != nil {
+			left, cause = append(left, text), err
+		}
 	}
-	for k := range maps.Keys(elements) {
-		err = errors.Join(err, c.removeEverywhere(ctx, k))
-	}
-	for _, name := range c.absentAtStart {
+	for _, name := range shared {
 		if anyTyped {
 			_ = c.removeEverywhere(ctx, key{name: name}) // a Server refuses while another run's label has it
 		}
 	}
-	return err
+	return left, cause
 }
 
 // removeEverywhere tries each Server in turn, since one may be down, or not know of the name.

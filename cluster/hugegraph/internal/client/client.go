@@ -42,9 +42,8 @@ type Client struct {
 	topology *topology.Topology
 	recorder *history.Recorder
 	http     *http.Transport
-	// site is nil unless the cluster is attached. absentAtStart are the sharedProperties that it lacked.
-	site          *cluster.Site
-	absentAtStart []string
+	// site is nil unless the cluster is attached.
+	site *cluster.Site
 	// grpc has a connection to each PD and Store.
 	grpc   map[*topology.Member]*grpc.ClientConn
 	mirror mirror

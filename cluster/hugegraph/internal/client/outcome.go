@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -22,13 +23,15 @@ type restError struct {
 	Status    int    `json:"-"`
 	Exception string `json:"exception"`
 	Message   string `json:"message"`
+	// shown, if not empty, is Message without secrets.
+	shown string
 	// unloaded says that the Server lacks a graph that was not dropped. It then knows nothing of its keys.
 	unloaded bool
 }
 
 func (e *restError) Error() string {
 	class := e.Exception[strings.LastIndexByte(e.Exception, '.')+1:]
-	return strings.TrimSpace(fmt.Sprintf("%d %s %.300s", e.Status, class, e.Message))
+	return strings.TrimSpace(fmt.Sprintf("%d %s %.300s", e.Status, class, cmp.Or(e.shown, e.Message)))
 }
 
 // refused says that the Server is busy, fenced, or not serving the graph.
@@ -76,6 +79,9 @@ func nothingToDelete(err error) bool {
 func Failure(err error, answeredRead bool) cluster.Reply {
 	reply := cluster.Reply{Outcome: history.Unknown, Error: err.Error()}
 	_, neverSent := errors.AsType[unsent](err)
+	if e, ok := errors.AsType[*restError](err); ok {
+		reply.Rejected = e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+	}
 	switch {
 	case refused(err):
 		reply.Outcome, reply.Excused = history.Refused, true

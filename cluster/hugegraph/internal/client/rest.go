@@ -52,6 +52,7 @@ func (c *Client) REST(ctx context.Context, m *topology.Member, method, path stri
 	case res.StatusCode >= http.StatusMultipleChoices:
 		failed := &restError{Status: res.StatusCode}
 		_ = json.Unmarshal(content, failed) // the status alone will do
+		failed.shown = c.redact(failed.Message)
 		if name := graphMissing.FindStringSubmatch(failed.Message); name != nil && failed.Status == http.StatusNotFound {
 			return c.noGraph(name[1], failed)
 		}
@@ -66,6 +67,14 @@ func (c *Client) REST(ctx context.Context, m *topology.Member, method, path stri
 		}
 	}
 	return nil
+}
+
+// redact is for text from a Server that is about to be cut short.
+func (c *Client) redact(text string) string {
+	if c.site == nil {
+		return text
+	}
+	return c.site.Redact(text)
 }
 
 // requestTo sends an attached Server its own credentials, and its own graph in place of the default.

@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/cluster/internal/child"
 )
 
 // Tree is the processes of one life of a node. It is safe for concurrent use.
@@ -25,43 +27,20 @@ type Tree struct {
 	adopts bool
 
 	mu sync.Mutex
-	// groups has the pipe that killOnClose made for each known process group.
-	groups map[int][2]int
+	// groups has a tether for each known process group.
+	groups map[int]*child.Tether
 }
 
 // New follows a child that leads a process group. With adopts, this process is
 // a subreaper that runs nothing but the node, so every orphan it has is a member.
 func New(first int, adopts bool) (*Tree, error) {
-	t := &Tree{first: first, adopts: adopts, groups: map[int][2]int{}}
-	if pipe, err := killOnClose(first); err == nil {
-		t.groups[first] = pipe
+	t := &Tree{first: first, adopts: adopts, groups: map[int]*child.Tether{}}
+	if tether, err := child.Tie(first); err == nil {
+		t.groups[first] = tether
 	} else if !errors.Is(err, unix.ESRCH) { // ESRCH: the child has already ended
 		return nil, err
 	}
 	return t, nil
-}
-
-// killOnClose returns a pipe whose closing makes the kernel kill a process group,
-// stopped or not. The kernel closes it however this process ends. Both ends are
-// set up, because the end that closes first signals through the other.
-func killOnClose(group int) (pipe [2]int, err error) {
-	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
-		return pipe, err
-	}
-	for _, end := range pipe {
-		for _, set := range [][2]int{{unix.F_SETOWN, -group}, {unix.F_SETSIG, int(unix.SIGKILL)}, {unix.F_SETFL, unix.O_ASYNC}} {
-			if _, err := unix.FcntlInt(uintptr(end), set[0], set[1]); err != nil {
-				closePipe(pipe)
-				return pipe, err
-			}
-		}
-	}
-	return pipe, nil
-}
-
-func closePipe(pipe [2]int) {
-	unix.Close(pipe[0])
-	unix.Close(pipe[1])
 }
 
 // Members looks at the tree anew, and returns its processes.
@@ -76,9 +55,9 @@ func (t *Tree) look() (members []int) {
 		members = slices.DeleteFunc(children(os.Getpid()), t.reaped)
 	}
 	// A group is forgotten once it is empty, since its id may be used again.
-	for group, pipe := range t.groups {
+	for group, tether := range t.groups {
 		if errors.Is(unix.Kill(-group, 0), unix.ESRCH) {
-			closePipe(pipe)
+			tether.Cut()
 			delete(t.groups, group)
 		}
 	}
@@ -123,8 +102,8 @@ func (t *Tree) learnGroup(pid int) {
 	if session, err := unix.Getsid(pid); err != nil || session == ours && group != pid {
 		return
 	}
-	if pipe, err := killOnClose(group); err == nil {
-		t.groups[group] = pipe
+	if tether, err := child.Tie(group); err == nil {
+		t.groups[group] = tether
 	}
 }
 
@@ -176,8 +155,8 @@ func (t *Tree) Close() {
 	})
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, pipe := range t.groups {
-		closePipe(pipe)
+	for _, tether := range t.groups {
+		tether.Cut()
 	}
 	clear(t.groups)
 }

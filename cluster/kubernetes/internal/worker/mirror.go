@@ -6,9 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/ownfile"
 )
 
 const (
@@ -116,6 +119,19 @@ func (m *mirror) sendPart(name string, from, to int64, last bool) error {
 type copyAt struct {
 	path string
 	root *os.Root
+	// reports has the name here of each report at the top of the folder, where the user may have files too.
+	reports map[string]string
+}
+
+// nameHere returns the name under which a file is kept, so that it replaces none of the user's.
+func (at *copyAt) nameHere(name string) string {
+	if filepath.Dir(name) != "." || !slices.Contains([]string{".html", ".xml", ".md"}, filepath.Ext(name)) {
+		return name
+	}
+	if at.reports[name] == "" {
+		at.reports[name] = filepath.Base(ownfile.Pick(filepath.Join(at.path, name)))
+	}
+	return at.reports[name]
 }
 
 func (at *copyAt) apply(c change) (err error) {
@@ -126,7 +142,9 @@ func (at *copyAt) apply(c change) (err error) {
 		if at.root, err = os.OpenRoot(at.path); err != nil {
 			return err
 		}
+		at.reports = map[string]string{}
 	}
+	c.Name = at.nameHere(c.Name)
 	switch {
 	case c.Removed && c.Name != ".":
 		return at.root.RemoveAll(c.Name)

@@ -2,7 +2,8 @@
 //
 // Program runs in the pod. It starts the command, and sends messages on its standard output,
 // which Receive acts on. A byte on its standard input interrupts the command, and so does the
-// end of that input, which means that the client has gone.
+// end of that input, which means that the client has gone. Program ends only after that input has,
+// since Kubernetes may drop what a command printed just before it ended.
 package worker
 
 import (
@@ -30,8 +31,14 @@ func init() { Program.Serve(run) }
 type message struct {
 	Stdout, Stderr []byte
 	Change         *change
-	// Exit comes last. It is in a struct since gob sends no zero.
-	Exit *struct{ Status int }
+	// Exit comes last.
+	Exit *exit
+}
+
+// exit has the command's status or, if Lost is not empty, why there is none.
+type exit struct {
+	Status int
+	Lost   string
 }
 
 type sender struct {
@@ -50,35 +57,53 @@ type writerFunc func([]byte) error
 func (write writerFunc) Write(data []byte) (int, error) { return len(data), write(data) }
 
 func run(args []string) error {
-	self, err := os.Executable()
-	if err = errors.Join(err, os.MkdirAll(args[0], 0o777)); err != nil {
+	interrupted, inputEnded := make(chan struct{}), make(chan struct{})
+	go func() {
+		_, _ = os.Stdin.Read(make([]byte, 1))
+		close(interrupted)
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		close(inputEnded)
+	}()
+	s := &sender{out: gob.NewEncoder(os.Stdout)}
+	status, err := runCommand(args, s, interrupted)
+	last := exit{Status: status}
+	if err != nil {
+		last.Lost = err.Error()
+	}
+	if err := s.send(message{Exit: &last}); err != nil {
 		return err
 	}
-	s, cmd := &sender{out: gob.NewEncoder(os.Stdout)}, exec.Command(self, args[3:]...)
+	<-inputEnded
+	return nil
+}
+
+func runCommand(args []string, s *sender, interrupted <-chan struct{}) (status int, err error) {
+	self, err := os.Executable()
+	if err = errors.Join(err, os.MkdirAll(args[0], 0o777)); err != nil {
+		return 0, err
+	}
+	cmd := exec.Command(self, args[3:]...)
 	cmd.Dir, cmd.Env = args[0], append(os.Environ(), "PATH="+os.Getenv("PATH")+":"+args[2])
 	cmd.Stdout = writerFunc(func(data []byte) error { return s.send(message{Stdout: data}) })
 	cmd.Stderr = writerFunc(func(data []byte) error { return s.send(message{Stderr: data}) })
 	ended, err := child.Start(cmd)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	go func() {
-		_, _ = os.Stdin.Read(make([]byte, 1))
-		_ = cmd.Process.Signal(os.Interrupt)
-	}()
 	for m := (mirror{root: args[1], send: func(c change) error { return s.send(message{Change: &c}) }}); ; {
 		select {
+		case <-interrupted:
+			interrupted = nil
+			_ = cmd.Process.Signal(os.Interrupt) // fails only if it has just ended
 		case <-time.After(mirrorInterval):
 			if err := m.update(); err != nil {
-				return err
+				return 0, err
 			}
 		case err := <-ended:
-			if !cmd.ProcessState.Exited() {
-				return errors.Join(m.update(), err)
-			} else if err := m.update(); err != nil {
-				return err
+			if cmd.ProcessState.Exited() {
+				err = nil
 			}
-			return s.send(message{Exit: &struct{ Status int }{cmd.ProcessState.ExitCode()}})
+			return cmd.ProcessState.ExitCode(), errors.Join(m.update(), err)
 		}
 	}
 }
@@ -94,6 +119,9 @@ func Receive(from io.Reader, w cluster.Worker) (status int, err error) {
 		}
 		switch {
 		case m.Exit != nil:
+			if m.Exit.Lost != "" {
+				return 0, errors.New(m.Exit.Lost)
+			}
 			return m.Exit.Status, nil
 		case m.Change != nil:
 			if err := home.apply(*m.Change); err != nil {
