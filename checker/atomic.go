@@ -179,7 +179,7 @@ func (a *batchIndex) compare(v view, batch origin, shown history.Entry) {
 		if a.verbs[read] == gets {
 			what = "one view"
 		}
-		g := a.violation(a.checkState, tornBatch, node)
+		g := a.violationBy(a.checkState, tornBatch, read, "")
 		if g.ops.add(read); g.newWorst(0) {
 			g.example = example{
 				keys: []history.Symbol{e.Key, shown.Key},

@@ -81,7 +81,7 @@ func (c *run) judgeAvailability(t *checkState, rules []uptimeRule) {
 		}
 	}
 	end := history.NoTime
-	for i := range c.h.Len() {
+	for i := range c.h.StepsLen() {
 		end = max(end, c.h.Row(i).Call, c.h.Row(i).Return)
 	}
 	for i := range c.h.Len() {
@@ -129,7 +129,7 @@ func (c *run) ruleNodes(t *checkState, rule *uptimeRule) (nodes []int32) {
 // own, such as a compaction, may take as long as it likes.
 func (c *run) isProbe(i int) bool {
 	r := c.h.Row(i)
-	return verbOf(c.h.Kind(i)) != other && !r.Fault() && !r.Part()
+	return verbOf(c.h.Kind(i)) != other && !r.Fault() && !r.Part() && !r.Audit()
 }
 
 func (c *run) probe(t *checkState, p *probes, op int32, end int64) {

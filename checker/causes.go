@@ -17,10 +17,15 @@ const (
 )
 
 // causes returns the faults and steps that may have brought about an offending
-// operation, from the time of operation from on. They prove nothing, but are
-// where a reader will look first.
-func (c *run) causes(from, offender int32) (lines []line) {
-	lines = c.faultCauses(from, offender)
+// operation. They prove nothing, but are where a reader will look first.
+func (c *run) causes(e *example, offender int32) (lines []line) {
+	from := e.first()
+	if e.missed != nil {
+		lines = c.firstOfEachKind(c.faultsBetween(e.missed.lastSeen, e.missed.firstMissed))
+	}
+	if lines == nil {
+		lines = c.lastFaults(c.faultsBetween(from, offender))
+	}
 	steps := c.systemSteps()
 	end, _ := slices.BinarySearch(steps, offender)
 	var kinds []history.Kind
@@ -53,12 +58,12 @@ func (c *run) parentCalls(lines []line) (calls []line) {
 	return calls
 }
 
-// faultCauses returns the last faults in force between two operations. Faults on files have
-// lasting effects, so if there are any, only they are returned.
-func (c *run) faultCauses(from, offender int32) []line {
+// faultsBetween returns the faults that were in force at some time between two operations.
+// Faults on files have lasting effects, so if there are any, only they are returned.
+func (c *run) faultsBetween(from, offender int32) []line {
 	var onFiles, others []line
-	for _, w := range slices.Backward(c.windows) {
-		over := w.To != history.NoTime && w.To < c.h.Row(int(from)).Call
+	for _, w := range c.windows {
+		over := w.To != history.NoTime && from >= 0 && w.To < c.h.Row(int(from)).Call
 		if op := int32(w.Index); op < offender && !over && !c.onUnrelatedNode(op, offender) {
 			if c.onFile(w.Index) {
 				onFiles = append(onFiles, line{op: op})
@@ -68,9 +73,33 @@ func (c *run) faultCauses(from, offender int32) []line {
 		}
 	}
 	if onFiles != nil {
-		return onFiles[:min(len(onFiles), maxFileCauses)]
+		return onFiles
 	}
-	return others[:min(len(others), maxOtherCauses)]
+	return others
+}
+
+// lastFaults picks the faults that came just before an offending operation.
+func (c *run) lastFaults(faults []line) []line {
+	most := maxOtherCauses
+	if faults != nil && c.onFile(int(faults[0].op)) {
+		most = maxFileCauses
+	}
+	return faults[max(0, len(faults)-most):]
+}
+
+// firstOfEachKind picks the faults in which a write may have gone missing. A write that
+// outlived one kill would mostly outlive the next, so the first of each kind is the likeliest.
+func (c *run) firstOfEachKind(faults []line) (picked []line) {
+	if len(faults) <= maxOtherCauses || c.onFile(int(faults[0].op)) {
+		return faults[:min(len(faults), maxFileCauses)]
+	}
+	for _, fault := range faults {
+		sameKind := func(l line) bool { return c.h.Kind(int(l.op)) == c.h.Kind(int(fault.op)) }
+		if len(picked) < maxFileCauses && !slices.ContainsFunc(picked, sameKind) {
+			picked = append(picked, fault)
+		}
+	}
+	return picked
 }
 
 // onFile reports whether a fault names a file: it has no peer, and an argument that is not
@@ -123,7 +152,7 @@ func (ix *index) madeOfReads(i int) bool {
 // steps fall at random, and telling reads apart by them would split one bug into many.
 func (c *run) inScript(read int32) bool {
 	r := c.h.Row(int(read))
-	return r.Expect() != "" && !c.nodes[c.nodeOf(r)].loaded
+	return r.Expect() != "" && !r.Audit() && !c.nodes[c.nodeOf(r)].loaded
 }
 
 // firstCause names the first fault or step between an operation and a read, which

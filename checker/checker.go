@@ -9,7 +9,7 @@
 // call of Check. Its index arranges the history by key and by node. Each check has a
 // checkState, in which it notes the operations that it judged and any reason to be
 // inconclusive. To report an operation, a check adds it to run.violation, and gives an example
-// if it is the worst so far.
+// if it is the worst so far. Last, green.go gives the verdict, from the evidence that the history has.
 package checker
 
 import (
@@ -65,6 +65,15 @@ type run struct {
 	bug string
 	// void is why the history is no evidence, if it says so.
 	void string
+	// lastLine is the line that says how the run ended, or -1.
+	lastLine int
+	// judging is the key that the checks are looking at, or nil if they look at none.
+	judging *key
+	// failing are the series with failures. excuseAt has the place of each of the result's excuses.
+	failing  []*opSeries
+	excuseAt map[excuseKey]int
+	// machineFailures counts the operations that met a shortage.
+	machineFailures int
 }
 
 // Check judges a history. If ctx ends first, what is left is inconclusive.
@@ -78,7 +87,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	c := &run{
 		index: newIndex(h), Options: o, ctx: ctx, deadline: time.Now().Add(o.TimeBudget),
 		key: register.NewKey(h.Symbols() + 1), lags: lagTable{ops: h.Len()}, findings: map[findingKey]*violations{},
-		distinct: map[findingKey]int{},
+		distinct: map[findingKey]int{}, lastLine: -1, excuseAt: map[excuseKey]int{},
 	}
 	c.setInitial(o.Initial)
 	for _, check := range o.Checks.enabled() {
@@ -90,7 +99,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	result := Result{
 		Format: history.Format, Scenario: head.Scenario, System: head.System, Release: head.Release,
 		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Operations: h.Len(), Initial: o.Initial,
-		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...), Availability: []NodeAvailability{},
+		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...), Availability: []NodeAvailability{}, Excuses: []Excuse{},
 	}
 	if head.Caveat != "" {
 		result.Warnings = append(result.Warnings, head.Caveat)
@@ -107,14 +116,10 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 		}
 	}
 	c.summarizeLags()
-	c.judgeFailures()
-	c.requireEvidence()
+	c.excuseAnswers()
 	c.warnOfSuspensions()
 	result.Findings = c.listFindings()
-	c.setVerdict()
-	if c.void != "" {
-		result.withdraw(c.void)
-	}
+	c.giveVerdict()
 	return result
 }
 
@@ -135,13 +140,14 @@ func (c *run) judgeKeys() {
 		}
 		k := &c.keys[i]
 		c.load(k, c.key)
-		c.hidden = c.hidden[:0]
+		c.hidden, c.judging = c.hidden[:0], k
 		c.judgePhantoms(k)
 		c.passesAt = measurer.measure(k)
 		for _, j := range judges {
 			j.judge(k)
 		}
 	}
+	c.judging = nil
 	for _, j := range judges {
 		if j.finish != nil {
 			j.finish()
@@ -188,40 +194,6 @@ func (c *run) reportDisagreement(check, key string) {
 	}
 	c.bug = cmp.Or(c.bug, fmt.Sprintf("The toolkit has a bug: porcupine and the direct computation disagree on %s of key %s. "+
 		"Please report it, with this history.", check, clip(key)))
-}
-
-func (c *run) setVerdict() {
-	if c.h.Len() == 0 {
-		c.result.Reasons = append(c.result.Reasons, "The history has no operations.")
-	}
-	for _, t := range c.states {
-		check := c.checkResult(t)
-		if check.Verdict == Inconclusive && c.h.Len() > 0 && !t.checkerBug {
-			c.result.Reasons = append(c.result.Reasons, fmt.Sprintf("The %s check is inconclusive: %s.", check.Name, check.Reason))
-		}
-		if check.Judged > 0 || !t.check.unlistedIfIdle {
-			c.result.Checks = append(c.result.Checks, check)
-		}
-	}
-	switch {
-	case c.bug != "":
-		c.result.Verdict, c.result.Reasons = Inconclusive, append(c.result.Reasons, c.bug)
-	case len(c.result.Findings) > 0:
-		c.result.Verdict = Violated
-	case len(c.result.Reasons) > 0:
-		c.result.Verdict = Inconclusive
-	default:
-		c.result.Verdict = Held
-	}
-}
-
-// withdraw takes back every verdict, finding and measure of staleness.
-func (r *Result) withdraw(reason string) {
-	r.Verdict, r.Reasons, r.Findings = Inconclusive, []string{reason}, r.Findings[:0]
-	r.StalenessNS, r.Staleness = nil, r.Staleness[:0]
-	for i := range r.Checks {
-		r.Checks[i] = CheckResult{Name: r.Checks[i].Name, Verdict: Inconclusive, Reason: "the history is void"}
-	}
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
@@ -83,6 +84,16 @@ func (c Checks) enabled() (list []check) {
 		}
 	}
 	return list
+}
+
+// Lag returns the bound of the staleness check, or 0 if it has none.
+func (c Checks) Lag() time.Duration {
+	for _, check := range c.enabled() {
+		if check.name == checkStaleness {
+			return time.Duration(check.allowance.Bound)
+		}
+	}
+	return 0
 }
 
 // Nodes returns the names of nodes and roles that the checks mention.

@@ -116,7 +116,7 @@ func (ix *index) describe(l line, keys []history.Symbol) WitnessLine {
 			}
 			return ix.item(history.Entry{Key: keys[i]}, "absent")
 		})
-	case ix.revoked[l.op] && w.Note == "":
+	case ix.revoked(l.op) && w.Note == "":
 		w.Note = "a later crash may have lost it"
 	case op.Kind == history.Exit:
 		w.Result = "died"
@@ -158,6 +158,9 @@ func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
 	}
 	if op.Fresh {
 		words = append(words, "(fresh)")
+	}
+	if op.Audit && !op.Fault {
+		words = append(words, "(audit)")
 	}
 	if m := ix.moments[int32(i)]; m.past {
 		words = append(words, "(as of the "+clip(string(ix.h.Kind(int(m.op))))+")")

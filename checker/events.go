@@ -37,11 +37,14 @@ const maxReasons = 10
 func (c *run) judgeEvents() {
 	c.result.Faults = []Fault{}
 	counters := map[Counter]int64{} // by node and name
-	ended := false
 	// failing has, by node, the finding of a wrong outcome that no success has followed.
 	failing := map[int32]*violations{}
 	for i := range c.h.Len() {
 		r, kind := c.h.Row(i), c.h.Kind(i)
+		if kind == history.ReadBack && r.Audit() {
+			c.noteReadBack(i)
+			continue
+		}
 		for _, counter := range c.h.Counters(i) {
 			counters[Counter{Node: c.h.Text(r.Node), Name: counter.Name}] = counter.Value
 		}
@@ -52,20 +55,19 @@ func (c *run) judgeEvents() {
 		case kind == history.Exit && !c.afterShortage(r):
 			c.reportCrash(i)
 		case kind == history.Abort:
-			ended = true
-			c.result.addReason("The run was aborted", c.h.Op(i).Error)
+			c.lastLine = i
 		case kind == history.Void && c.h.Header.Format > history.Format:
-			ended, c.void = true, withCause("Nothing in this run is evidence", strings.TrimSuffix(c.h.Op(i).Error, "."))+"."
+			c.lastLine, c.void = i, withCause("Nothing in this run is evidence", strings.TrimSuffix(c.h.Op(i).Error, "."))+"."
 		case kind == history.End:
-			ended = true
+			if c.lastLine < 0 {
+				c.lastLine = i
+			}
+		case r.Fault() && r.Audit() && r.Outcome() == history.OK: // the audit's healing is no part of the scenario
 		case r.Fault():
 			c.result.addFault(c.h.Op(i))
 		case r.Expect() != "" && r.Expect() != history.Any && r.Return != history.NoTime:
 			c.judgeOutcome(i, failing)
 		}
-	}
-	if !ended && c.h.Header.Scenario != "" {
-		c.result.addReason("The run was killed before it had taken all its steps", "")
 	}
 	c.result.Counters = make([]Counter, 0, len(counters))
 	for counter, value := range counters {
@@ -93,9 +95,7 @@ func (r *Result) addFault(op history.Op) {
 		ID: op.ID, Op: string(op.Kind), Node: op.Node, Peer: op.Peer, Args: slices.Clone(op.Args), Call: op.Call,
 		Undoes: op.Undoes, Landed: op.Outcome == history.OK, Proof: op.Proof, Error: op.Error,
 	}
-	if r.Faults = append(r.Faults, f); !f.Landed {
-		r.addReason(fmt.Sprintf("The fault %q (operation %d) did not land", strings.TrimSpace(f.Op+" "+f.Node), f.ID), f.Error)
-	}
+	r.Faults = append(r.Faults, f)
 	if _, files, found := strings.Cut(f.Proof, history.UnseenWrites); found {
 		warning := "a power cut of " + clip(f.Node) + " proves less than a real one: " + history.UnseenWrites + clipTo(files, maxError)
 		if len(r.Warnings) < maxReasons && !slices.Contains(r.Warnings, warning) {
@@ -105,9 +105,12 @@ func (r *Result) addFault(op history.Op) {
 }
 
 func (c *run) reportCrash(i int) {
+	if c.excusedInAudit(i) {
+		return
+	}
 	node := c.nodeOf(c.h.Row(i))
 	c.crashes.judged.add(int32(i))
-	g := c.violationWithSignature(c.crashes, crash, node, errorSignature(c.h.Op(i).Error))
+	g := c.violationBy(c.crashes, crash, int32(i), errorSignature(c.h.Op(i).Error))
 	if g.ops.add(int32(i)); g.newWorst(0) {
 		g.example = example{
 			lines:   []line{{op: int32(i)}},
@@ -115,6 +118,18 @@ func (c *run) reportCrash(i int) {
 			message: withCause(c.nodes[node].label()+" ended unasked", clipTo(c.h.Op(i).Error, maxError)),
 		}
 	}
+}
+
+// excusedInAudit reports whether the audit met trouble that a fault which cannot be undone explains.
+func (c *run) excusedInAudit(i int) bool {
+	if !c.h.Row(i).Audit() {
+		return false
+	}
+	why, found := c.lastingFault(i)
+	if found {
+		c.excuse(i, why)
+	}
+	return found
 }
 
 // variableParts are the parts of an error that differ between two of one cause.
@@ -131,11 +146,15 @@ func (c *run) judgeOutcome(i int, failing map[int32]*violations) {
 	node := c.nodeOf(r)
 	g := failing[node]
 	delete(failing, node)
-	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() || c.afterShortage(r) {
+	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() || c.afterShortage(r) || c.excusedInAudit(i) {
+		return
+	}
+	if g != nil && r.Audit() { // the node has not served since a step found that
+		failing[node] = g
 		return
 	}
 	if g == nil || r.Outcome() == history.OK {
-		g = c.violationWithSignature(c.outcomes, wrongOutcome, node, fmt.Sprint(c.h.Kind(i), r.Outcome(), r.Expect(), errorSignature(c.h.Op(i).Error)))
+		g = c.violationBy(c.outcomes, wrongOutcome, int32(i), fmt.Sprint(c.h.Kind(i), r.Outcome(), r.Expect(), errorSignature(c.h.Op(i).Error)))
 	}
 	if r.Outcome() != history.OK {
 		failing[node] = g

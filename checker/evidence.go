@@ -2,7 +2,6 @@ package checker
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -31,31 +30,22 @@ func (a *attempts) add(useful bool) {
 
 func (a attempts) noneUseful() bool { return a.made > 0 && a.useful == 0 }
 
-// requireEvidence keeps a run that tested nothing from holding, and warns of
-// operations that were judged less strictly, or not at all.
-func (c *run) requireEvidence() {
+// claimTested keeps a run that tested nothing from holding.
+func (c *run) claimTested() {
 	var all, writes attempts
-	ignored := map[history.Kind]int{}
 	for i, v := range c.verbs {
-		r := c.h.Row(i)
-		if v == other {
-			kind := c.h.Kind(i)
-			if r.Fault() || kind.IsMark() {
-				continue
-			}
-			if kind == awaitKind {
-				c.requireAwaitedWrite(i)
-			}
-			if r.Key != history.Null && verbOf(kind) == other && c.h.Header.Scenario == "" {
-				ignored[kind]++
-			}
+		r, kind := c.h.Row(i), c.h.Kind(i)
+		if r.Audit() || v == other && (r.Fault() || kind.IsMark()) {
+			continue
+		}
+		if kind == awaitKind {
+			c.requireAwaitedWrite(i)
 		}
 		outcome := r.Outcome()
 		intended := outcome == history.OK || outcome == r.Expect()
-		if all.add(intended); v.writes() {
+		all.add(intended)
+		if v.writes() {
 			writes.add(intended || outcome == history.Unknown)
-		} else if r.Excused() {
-			c.result.ExcusedReads++
 		}
 	}
 	switch {
@@ -65,32 +55,40 @@ func (c *run) requireEvidence() {
 	case writes.noneUseful():
 		c.result.addReason(fmt.Sprintf("No write succeeded, of %d", writes.made), "")
 	}
-	c.requireReadAfterPowerCut()
-	if kinds := sortedKeys(ignored); len(kinds) > 0 {
-		c.result.Warnings = append(c.result.Warnings, "operations with a key were timed but not judged, as no check knows their op: "+
-			listed(len(kinds), func(i int) string { return fmt.Sprintf("%s (%d)", clip(string(kinds[i])), ignored[kinds[i]]) }))
+	c.requireRate()
+}
+
+// requireRate keeps a search that found no rate from holding.
+func (c *run) requireRate() {
+	if c.result.Benchmark == nil || !c.audited() {
+		return
 	}
-	if c.result.ExcusedReads > 0 {
-		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf(
-			"a damaged file excused %s from showing some acknowledged writes", counted(c.result.ExcusedReads, "read")))
+	for _, search := range c.result.Benchmark.Searches {
+		if search.Rate == nil {
+			c.result.addReason("No rate kept p99 within "+formatDuration(search.P99LimitNS)+", so the search has no answer", "raise within=, or lower rate=")
+		}
 	}
 }
 
-// requireReadAfterPowerCut keeps a run from holding if it never looked at what its last power cut left.
-func (c *run) requireReadAfterPowerCut() {
-	cut, read := history.NoTime, int64(math.MinInt64)
+// claimUnderstood requires that some check knows each operation that carries data. A run's own
+// verbs need none, since the harness records what they read and write in terms that checks know.
+func (c *run) claimUnderstood() {
+	if c.h.Header.Scenario != "" || c.h.Header.System != "" && c.audited() {
+		return
+	}
+	ignored := map[history.Kind]int{}
 	for i, v := range c.verbs {
-		switch r := c.h.Row(i); {
-		case r.Outcome() != history.OK:
-		case v == gets || v == scans:
-			read = max(read, r.Call)
-		case r.Fault() && c.h.Kind(i) == "power-cut":
-			cut = r.Call
+		r, kind := c.h.Row(i), c.h.Kind(i)
+		if v != other || r.Fault() || kind.IsMark() || verbOf(kind) != other || kind == history.LoadKeys || isWait(kind) {
+			continue
+		}
+		if r.Key != history.Null || r.Value != history.Null || c.h.Entries(i) != nil || c.h.Op(i).Args != nil && r.Expect() == "" {
+			ignored[kind]++
 		}
 	}
-	asked := slices.ContainsFunc(c.states, func(s *checkState) bool { return !s.check.always })
-	if cut != history.NoTime && read < cut && asked && len(c.findings) == 0 {
-		c.result.addReason("No read followed the last power cut, so nothing shows what it lost", "restart the node, and read the keys back")
+	if kinds := sortedKeys(ignored); len(kinds) > 0 {
+		c.result.addReason("No check knows these operations, so they were timed but not judged",
+			listed(len(kinds), func(i int) string { return fmt.Sprintf("%s (%d)", clip(string(kinds[i])), ignored[kinds[i]]) }))
 	}
 }
 

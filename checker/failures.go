@@ -1,122 +1,322 @@
 package checker
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"math"
-	"slices"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
 )
 
 const (
-	// recoveryTime is how long after a fault a cluster that repairs itself may
-	// still fail. In other clusters the history marks the recovery with an open,
-	// and only the operations sent just then may fail, within settlingTime.
-	recoveryTime = int64(time.Minute)
-	settlingTime = int64(time.Second)
-	// Unexplained failures make a run inconclusive if there are at least
-	// minFailures, and more than one in failureShare of their series.
-	minFailures  = 3
-	failureShare = 10
+	damagedData   = "damaged-data"
+	hungOperation = "hung-operation"
 )
 
-// failureSeries is a load's operations of one kind on one node.
-type failureSeries struct {
+// failuresCheck looks for the cause of each operation that did not succeed. The other checks
+// pass over those operations, so without it a node could fail them all and hold.
+var failuresCheck = check{
+	name:           "failures",
+	help:           "each operation that did not succeed has a cause",
+	finds:          []findingKind{{damagedData, "said that its data is damaged"}, {hungOperation, "never answered an operation"}},
+	always:         true,
+	unlistedIfIdle: true,
+	judge:          (*run).judgeFailures,
+}
+
+const (
+	// Time-outs and refusals are tolerated while there are fewer than minFailures in a
+	// series, or no more than one in failureShare.
+	minFailures  = 3
+	failureShare = 10
+	// A busy machine can hold up one operation for passedWait while it answers others, and all for stuckWait.
+	passedWait = int64(time.Second)
+	stuckWait  = int64(3 * time.Second)
+)
+
+// saysDamaged matches the words in which systems say that stored data is not what they wrote.
+var saysDamaged = regexp.MustCompile(`(?i)corrupt|checksum|\bcrc(32c?)?\b|damaged|bad magic|disk image is malformed|data loss`)
+
+// opSeries is the clients' operations of one kind on one node, of which some failed.
+type opSeries struct {
 	kind history.Kind
 	node int32
+	// served are those that succeeded, and servedOnNode those of every kind that did.
+	served       []int32
+	servedOnNode *[]int32
+	failed       []int32
+	// undisturbed counts the operations that no fault reached.
+	undisturbed int
+	// unexplained are the failures that have no cause.
+	unexplained []int32
 }
 
-// failureCount counts the operations of a series that no fault disturbed.
-type failureCount struct {
-	failed, of int
-	first      int // the first that failed
+type seriesKey struct {
+	kind history.Kind
+	node history.Symbol
 }
 
-// judgeFailures looks for a load's operations that failed with no fault to
-// explain them. Checks pass over failed operations, so these would go unseen.
-// Other tools' histories need not record their faults, and are left alone.
-func (c *run) judgeFailures() {
-	if c.h.Header.Scenario == "" {
-		return
+// isClients reports whether operation i is one that a client sent and saw the end of.
+func (ix *index) isClients(i int) bool {
+	r, kind := ix.h.Row(i), ix.h.Kind(i)
+	return r.Return != history.NoTime && !r.Fault() && !r.Part() && !kind.IsMark() && !isWait(kind)
+}
+
+// needsCause reports whether operation i failed, and nothing else judges that. A step that
+// expects an outcome is for the wrong-outcome check. Older formats do not say why a step was excused.
+func (c *run) needsCause(i int) bool {
+	r := c.h.Row(i)
+	if r.Outcome() == history.OK || !c.isClients(i) {
+		return false
 	}
-	counts, disturbed := map[failureSeries]*failureCount{}, c.faultPeriods()
-	// The first pass finds the series that failed, so that a sound run pays for no map.
-	c.eachWithoutFault(disturbed, func(i int, r *history.Row) {
-		if r.Outcome() == history.OK || c.failureExplained(i) {
-			return
-		}
-		series := failureSeries{c.h.Kind(i), c.nodeOf(r)}
-		if counts[series] == nil {
-			counts[series] = &failureCount{first: i}
-		}
-		counts[series].failed++
-	})
-	if len(counts) == 0 {
-		return
+	if !c.audited() {
+		return r.Expect() == "" && !r.Warmup()
 	}
-	c.eachWithoutFault(disturbed, func(i int, r *history.Row) {
-		if n := counts[failureSeries{c.h.Kind(i), c.nodeOf(r)}]; n != nil {
-			n.of++
-		}
-	})
-	byFirst := func(a, b failureSeries) int { return cmp.Compare(counts[a].first, counts[b].first) }
-	list := slices.SortedFunc(maps.Keys(counts), byFirst)
-	warned := 0
-	for _, series := range list {
-		n := counts[series]
-		what := fmt.Sprintf("%d of %d %s operations on %s failed, with no fault to explain it",
-			n.failed, n.of, clip(string(series.kind)), c.nodes[series.node].label())
-		cause := clipTo(c.h.Op(n.first).Error, maxError)
-		if n.failed >= minFailures && n.failed*failureShare > n.of && !c.reported(series.node, wrongOutcome, unavailable) {
-			c.result.addReason(what, cause)
-		} else if warned++; warned <= maxReasons {
-			c.result.Warnings = append(c.result.Warnings, withCause(what, cause))
-		}
-	}
+	return r.Expect() == "" || r.Expect() == history.Any
 }
 
-// failureExplained reports whether a failed operation needs no fault to explain it: it lost a
-// race, measured a wait, or is judged or explained elsewhere.
-func (c *run) failureExplained(i int) bool {
-	r, kind := c.h.Row(i), c.h.Kind(i)
-	lostRace := r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS)
-	probed := c.nodes[c.nodeOf(r)].probed && c.isProbe(i)
-	return lostRace || probed || kind.IsMark() || isWait(kind) || c.afterShortage(r) || c.followsSuspension(r)
-}
-
-// eachWithoutFault visits the load's answered operations that overlap none of the periods.
-func (c *run) eachWithoutFault(disturbed periods, visit func(i int, r *history.Row)) {
+// failingSeries returns the series that have a failure which needs a cause.
+func (c *run) failingSeries() (list []*opSeries) {
+	all, onNode := map[seriesKey]*opSeries{}, map[history.Symbol]*[]int32{}
 	for i := range c.h.Len() {
+		if !c.needsCause(i) {
+			continue
+		}
 		r := c.h.Row(i)
-		for len(disturbed) > 0 && disturbed[0].to < r.Call {
-			disturbed = disturbed[1:]
+		key := seriesKey{c.h.Kind(i), r.Node}
+		if onNode[r.Node] == nil {
+			onNode[r.Node] = new([]int32)
 		}
-		noFault := len(disturbed) == 0 || r.Return < disturbed[0].from
-		if noFault && r.Expect() == "" && r.Return != history.NoTime && !r.Fault() && !r.Part() && !r.Warmup() {
-			visit(i, r)
+		if all[key] == nil {
+			all[key] = &opSeries{kind: key.kind, node: c.nodeOf(r), servedOnNode: onNode[r.Node]}
+			list = append(list, all[key])
 		}
+		all[key].failed = append(all[key].failed, int32(i))
+	}
+	for i := 0; list != nil && i < c.h.Len(); i++ {
+		r := c.h.Row(i)
+		if r.Outcome() != history.OK || onNode[r.Node] == nil || !c.isClients(i) || r.Opens() {
+			continue
+		}
+		*onNode[r.Node] = append(*onNode[r.Node], int32(i))
+		if s := all[seriesKey{c.h.Kind(i), r.Node}]; s != nil {
+			s.served = append(s.served, int32(i))
+		}
+	}
+	return list
+}
+
+// judgeFailures leaves other tools' histories alone, since they need not record their faults.
+func (c *run) judgeFailures(t *checkState) {
+	if header := &c.h.Header; !c.hasFailures || header.Scenario == "" && (!c.audited() || header.System == "") {
+		return
+	}
+	c.failing = c.failingSeries()
+	for _, s := range c.failing {
+		c.judgeSeries(t, s)
 	}
 }
 
-// faultPeriods returns when a fault or a crash can explain a failure on any node.
-func (c *run) faultPeriods() (list periods) {
-	grace := settlingTime
-	if slices.ContainsFunc(c.h.Header.Nodes, func(n history.Node) bool { return n.SelfRefreshing }) {
-		grace = recoveryTime
-	}
-	for _, w := range c.windows {
-		if w.To == history.NoTime {
-			list = append(list, period{w.From, math.MaxInt64})
-		} else {
-			list = append(list, period{w.From, w.To + grace})
+func (c *run) judgeSeries(t *checkState, s *opSeries) {
+	faults, damage := c.coverOf(s, false), c.coverOf(s, true)
+	for _, op := range s.served {
+		if _, disturbed := faults.explains(c.h.Row(int(op))); !disturbed {
+			s.undisturbed++
 		}
 	}
-	for op := range c.crashes.judged.all() {
-		list = append(list, period{c.h.Row(op).Call - settlingTime, math.MaxInt64})
+	var tolerable []int32
+	for _, op := range s.failed {
+		i := int(op)
+		t.judged.add(op)
+		if c.admitsDamage(i, damage) {
+			c.reportDamage(t, op)
+			continue
+		}
+		if why, found := c.causeOf(i, faults); found {
+			c.excuse(i, why)
+			continue
+		}
+		s.undisturbed++
+		switch {
+		case c.neverReturned(s, i):
+			c.reportHung(t, s, op)
+		case c.tolerance(s, i) != "":
+			tolerable = append(tolerable, op)
+		default:
+			s.unexplained = append(s.unexplained, op)
+		}
 	}
-	slices.SortFunc(list, func(a, b period) int { return cmp.Compare(a.from, b.from) })
-	return list.merged()
+	if len(tolerable) >= minFailures && len(tolerable)*failureShare > s.undisturbed {
+		s.unexplained = append(s.unexplained, tolerable...)
+		return
+	}
+	for _, op := range tolerable {
+		c.excuse(int(op), cause{rule: c.tolerance(s, int(op))})
+	}
+}
+
+// causeOf returns the rule that explains a failure, however many like it there are.
+func (c *run) causeOf(i int, faults cover) (why cause, found bool) {
+	r, kind := c.h.Row(i), c.h.Kind(i)
+	if why, found := faults.explains(r); found {
+		return why, true
+	}
+	switch given := c.h.Excuse(i); {
+	case given != "" && !c.declined(i):
+		why.rule = string(given)
+	case r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS):
+		why.rule = byLostRace
+	case c.afterShortage(r):
+		why.rule = byMachine
+	case c.followsSuspension(r):
+		why.rule = bySuspension
+	case c.nodes[c.nodeOf(r)].probed && c.isProbe(i):
+		why.rule = byAvailability
+	}
+	return why, why.rule != ""
+}
+
+// declined reports whether the system refused an operation of a load, as it may at any time.
+func (c *run) declined(i int) bool {
+	r := c.h.Row(i)
+	return r.Outcome() == history.Refused && r.Expect() == "" && c.h.Excuse(i) == history.BySystem
+}
+
+// tolerance returns the rule that explains a failure as long as it is rare, or "".
+func (c *run) tolerance(s *opSeries, i int) string {
+	r := c.h.Row(i)
+	switch {
+	case !c.audited():
+		return byOldFormat
+	case c.declined(i):
+		return byDeclining
+	case r.Expect() == "" && c.timedOut(i) && !c.passedOver(s, r) && len(c.calledFrom(*s.servedOnNode, r.Call)) > 0:
+		return bySlowness
+	}
+	return ""
+}
+
+func (c *run) timedOut(i int) bool {
+	return c.h.Row(i).Outcome() == history.Unknown && strings.Contains(c.h.Error(i), history.TimedOut)
+}
+
+// passedOver reports whether the node answered an operation of the same series from start to
+// end in the middle half of r's wait. The node was then not merely slow.
+func (c *run) passedOver(s *opSeries, r *history.Row) bool {
+	quarter := (r.Return - r.Call) / 4
+	for _, op := range c.calledFrom(s.served, r.Call+quarter) {
+		if later := c.h.Row(int(op)); later.Call > r.Return-quarter {
+			break
+		} else if later.Return <= r.Return-quarter {
+			return true
+		}
+	}
+	return false
+}
+
+// neverReturned reports whether an operation waited in vain for long, while its node answered
+// others like it, or answered none again before the steps ended.
+func (c *run) neverReturned(s *opSeries, i int) bool {
+	if !c.audited() || !c.timedOut(i) {
+		return false
+	}
+	r := c.h.Row(i)
+	waited, later := c.suspensions.Ran(r.Call, r.Return), c.calledFrom(s.served, r.Call)
+	stuck := len(later) == 0 || c.h.Row(int(later[0])).Audit() && !r.Audit()
+	return waited >= stuckWait && stuck || waited >= passedWait && c.passedOver(s, r)
+}
+
+// admitsDamage reports whether an error says that data is damaged, and nothing has damaged it.
+// To kill a node or to cut its power is no damage, and expect=any does not allow it.
+func (c *run) admitsDamage(i int, damage cover) bool {
+	r, given := c.h.Row(i), c.h.Excuse(i)
+	if !c.audited() || given == history.ByInjectedError || given == history.BySystem && r.Outcome() != history.Refused || c.afterShortage(r) {
+		return false
+	}
+	text := c.h.Error(i)
+	if key := c.h.Text(r.Key); saysDamaged.MatchString(key) {
+		text = strings.ReplaceAll(text, key, "")
+	}
+	_, explained := damage.explains(r)
+	return !explained && saysDamaged.MatchString(text)
+}
+
+func (c *run) reportDamage(t *checkState, op int32) {
+	g := c.violationBy(t, damagedData, op, "")
+	g.ops.add(op)
+	if g.newWorst(0) {
+		g.example = c.failureExample(op, withCause("said that data is damaged, and no fault had damaged any", clipTo(c.h.Error(int(op)), maxError)))
+	}
+}
+
+func (c *run) reportHung(t *checkState, s *opSeries, op int32) {
+	g := c.violationBy(t, hungOperation, op, string(s.kind))
+	g.ops.add(op)
+	if !g.newWorst(0) {
+		return
+	}
+	r := c.h.Row(int(op))
+	what := "got no answer in " + formatDuration(c.suspensions.Ran(r.Call, r.Return)) + ", with no fault to explain it"
+	if g.unsent = c.unsentBehind(int(op)); g.unsent > 0 {
+		what += fmt.Sprintf("; %d more were left unsent behind it", g.unsent)
+	}
+	g.example = c.failureExample(op, what)
+}
+
+// unsentBehind counts the operations of the same kind and node that fell due later, and were never sent.
+func (c *run) unsentBehind(hung int) (count int) {
+	for i := hung; i < c.h.Len(); i++ {
+		if c.h.Kind(i) != history.Unsent || c.h.Row(i).Node != c.h.Row(hung).Node {
+			continue
+		}
+		if args := c.h.Op(i).Args; len(args) == 2 && args[0] == string(c.h.Kind(hung)) {
+			unsent, _ := strconv.Atoi(args[1])
+			count += unsent
+		}
+	}
+	return count
+}
+
+// failureExample shows an operation that failed, after the last of its kind that did not.
+func (c *run) failureExample(op int32, what string) example {
+	r := c.h.Row(int(op))
+	e := example{
+		lines:   []line{{op: op}},
+		since:   new(c.lastSuccess(op)),
+		message: fmt.Sprintf("%s on %s %s", clip(string(c.h.Kind(int(op)))), c.nodes[c.nodeOf(r)].label(), what),
+	}
+	if r.Key != history.Null {
+		e.keys = []history.Symbol{r.Key}
+	}
+	return e
+}
+
+// claimExplainedFailures requires a cause of each failure. That a node was found not to serve is one.
+func (c *run) claimExplainedFailures() {
+	for _, s := range c.failing {
+		if len(s.unexplained) == 0 {
+			continue
+		}
+		if c.reported(s.node, servingKinds...) {
+			for _, op := range s.unexplained {
+				c.excuse(int(op), cause{rule: byFinding})
+			}
+			continue
+		}
+		c.result.addReason(fmt.Sprintf("%d of %d %s operations on %s failed, with no fault to explain it",
+			len(s.unexplained), s.undisturbed, clip(string(s.kind)), c.nodes[s.node].label()), clipTo(c.h.Error(int(s.unexplained[0])), maxError))
+	}
+	c.warnOfTolerated()
+}
+
+// warnOfTolerated points to the failures that were excused only because they were rare.
+func (c *run) warnOfTolerated() {
+	for _, e := range c.result.Excuses {
+		if (e.Rule == bySlowness || e.Rule == byDeclining || e.Rule == byOldFormat) && len(c.result.Warnings) < maxReasons {
+			how := map[string]string{bySlowness: "timed out", byDeclining: "met a refusal", byOldFormat: "failed"}[e.Rule]
+			c.result.Warnings = append(c.result.Warnings, fmt.Sprintf("%s on %s %s, with no fault to explain it", counted(e.Operations, "operation"), clip(e.Node), how))
+		}
+	}
 }

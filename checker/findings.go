@@ -14,6 +14,8 @@ type findingKey struct {
 	node int32
 	// signature tells apart violations that probably have different causes.
 	signature string
+	// audit keeps what the audit found apart from what the steps did.
+	audit bool
 }
 
 // maxDistinct is the most findings of one kind on one node. Further signatures share the last
@@ -31,6 +33,10 @@ type violations struct {
 	example example
 	// atLeast says that the search for more was given up.
 	atLeast bool
+	// keys are those on which a check that takes one key at a time found it.
+	keys map[history.Symbol]bool
+	// unsent is Finding.Unsent.
+	unsent int
 }
 
 // example is one violation. Its keys are those that its lines should show.
@@ -40,6 +46,8 @@ type example struct {
 	message string
 	// since is where the search for causes begins, if that is before the first line.
 	since *int32
+	// missed, if set, is what became of the write that the offender lacked.
+	missed *missedWrite
 	// noCauses leaves earlier faults and steps out of the witness.
 	noCauses bool
 	// confirm, if set, has porcupine check the example and fills in its lines and message. It is
@@ -60,17 +68,30 @@ func (c *run) violation(t *checkState, kind string, node int32) *violations {
 
 // violationWithSignature is violation for a kind whose findings are kept apart by a signature.
 func (c *run) violationWithSignature(t *checkState, kind string, node int32, signature string) *violations {
+	return c.group(t, findingKey{kind: kind, node: node, signature: signature})
+}
+
+// violationBy is violationWithSignature for the node of an offending operation, which may be the audit's.
+func (c *run) violationBy(t *checkState, kind string, op int32, signature string) *violations {
+	r := c.h.Row(int(op))
+	return c.group(t, findingKey{kind, c.nodeOf(r), signature, r.Audit()})
+}
+
+func (c *run) group(t *checkState, group findingKey) *violations {
 	t.violated = true
-	group, all := findingKey{kind, node, signature}, findingKey{kind: kind, node: node}
+	all := findingKey{kind: group.kind, node: group.node}
 	g := c.findings[group]
 	if g == nil && c.distinct[all] >= maxDistinct-1 {
 		group.signature = "\x00the rest"
 		g = c.findings[group]
 	}
 	if g == nil {
-		g = &violations{check: t.name, order: c.distinct[all]}
+		g = &violations{check: t.name, order: c.distinct[all], keys: map[history.Symbol]bool{}}
 		c.findings[group] = g
 		c.distinct[all]++
+	}
+	if c.judging != nil {
+		g.keys[c.judging.name] = true
 	}
 	return g
 }
@@ -86,10 +107,16 @@ func (g *violations) newWorst(severity int64) bool {
 }
 
 func (c *run) listFindings() []Finding {
-	groups := slices.Collect(maps.Keys(c.findings))
+	groups := slices.DeleteFunc(slices.Collect(maps.Keys(c.findings)), c.addsNothing)
 	kinds := FindingKinds()
+	rank := func(group findingKey) int {
+		if group.audit {
+			return len(kinds) + slices.Index(kinds, group.kind)
+		}
+		return slices.Index(kinds, group.kind)
+	}
 	slices.SortFunc(groups, func(a, b findingKey) int {
-		return cmp.Or(slices.Index(kinds, a.kind)-slices.Index(kinds, b.kind), cmp.Compare(c.nodes[a.node].name, c.nodes[b.node].name),
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(c.nodes[a.node].name, c.nodes[b.node].name),
 			c.findings[a].order-c.findings[b].order)
 	})
 	list := []Finding{}
@@ -105,6 +132,7 @@ func (c *run) finding(group findingKey, g *violations) Finding {
 	e := &g.example
 	f := Finding{Kind: group.kind, Node: c.nodes[group.node].name, Count: c.resolve(&g.ops), CountAtLeast: g.atLeast, Message: e.message}
 	f.Check, f.Role = g.check, c.nodes[group.node].role
+	f.Audit, f.Unsent, f.Lost = group.audit, g.unsent, e.missed != nil && e.missed.lost
 	f.Steps = c.nameSteps(&g.ops)
 	if len(e.keys) > 0 {
 		f.Key = c.h.Text(e.keys[0])
@@ -120,7 +148,7 @@ func (c *run) finding(group findingKey, g *violations) Finding {
 	offender := e.offender()
 	f.Op = c.h.Row(int(offender)).ID
 	if !e.noCauses {
-		e.lines = slices.Concat(e.lines, c.parentCalls(e.lines), c.causes(e.first(), offender))
+		e.lines = slices.Concat(e.lines, c.parentCalls(e.lines), c.causes(e, offender))
 	}
 	// Of two lines for one operation, the one with a note stays.
 	slices.SortStableFunc(e.lines, func(a, b line) int { return cmp.Or(cmp.Compare(a.op, b.op), len(b.note)-len(a.note)) })
@@ -131,6 +159,9 @@ func (c *run) finding(group findingKey, g *violations) Finding {
 		}
 	}
 	c.sizeShortScan(&f, offender)
+	if f.Audit {
+		f.Message = "in the audit, " + f.Message
+	}
 	return f
 }
 

@@ -57,9 +57,12 @@ type index struct {
 	// hasSets says that some operation appends or lists members, and hasFailures that
 	// some line is a fault or is not OK. Passes that look for those are skipped without.
 	hasSets, hasFailures bool
-	revoked              map[int32]bool
-	nodes                []node
-	keys                 []key
+	// hasAudit says that some line is an audit's, and auditFailed that one of those did not succeed.
+	hasAudit, auditFailed bool
+	// revokedAt has, for each write that may have been lost, the call of the first operation that says so.
+	revokedAt map[int32]int64
+	nodes     []node
+	keys      []key
 	// nodeAt and keyAt are by symbol, and hold one more than the place.
 	nodeAt, keyAt []int32
 	memberAt      map[history.Entry]int32
@@ -70,8 +73,9 @@ type index struct {
 	initial     history.Symbol
 	initialText string
 	// windows are when each fault was in force.
-	windows     []latency.Window
-	suspensions latency.Suspensions
+	windows      []latency.Window
+	disturbances []disturbance
+	suspensions  latency.Suspensions
 	// extended has the keys whose appends extend their values.
 	extended map[history.Symbol]bool
 	// sortedNames has every key in order, if some operation deletes a range.
@@ -99,7 +103,7 @@ type ref struct {
 }
 
 func newIndex(h *history.History) *index {
-	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols())}
+	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols()), revokedAt: map[int32]int64{}}
 	ix.suspensions, ix.extended = latency.SuspensionsOf(h), map[history.Symbol]bool{}
 	hasRanges := false
 	for i := range h.Len() {
@@ -114,18 +118,18 @@ func newIndex(h *history.History) *index {
 		ix.hasFailures = ix.hasFailures || r.Fault() || r.Outcome() != history.OK
 		ix.hasSets = ix.hasSets || kind == history.Append || r.HasMembers()
 		ix.noteNode(i, r, kind)
+		ix.noteAudit(r)
 		for _, id := range h.Revokes(i) {
-			if op, found := h.Index(id); found {
-				if ix.revoked == nil {
-					ix.revoked = map[int32]bool{}
-				}
-				ix.revoked[int32(op)] = true
+			op, found := h.Index(id)
+			if _, already := ix.revokedAt[int32(op)]; found && !already {
+				ix.revokedAt[int32(op)] = ix.ran(r.Call)
 			}
 		}
 	}
 	ix.finishNodes()
 	if ix.hasFailures {
 		ix.windows = latency.Windows(h)
+		ix.findDisturbances()
 	}
 
 	ix.findMoments()
@@ -259,7 +263,7 @@ func (ix *index) write(at ref) (register.Write, bool) {
 	r := ix.h.Row(int(at.op))
 	w := register.Write{Call: ix.ran(r.Call), Return: ix.ran(r.Return), Op: at.op, Value: register.Value(at.value)}
 	outcome := r.Outcome()
-	if outcome == history.Unknown || ix.revoked[at.op] {
+	if outcome == history.Unknown || ix.revoked(at.op) {
 		w.Return = register.Never
 	}
 	if ix.verbs[at.op] == swaps {
@@ -268,11 +272,17 @@ func (ix *index) write(at ref) (register.Write, bool) {
 	return w, outcome == history.OK || outcome == history.Unknown
 }
 
+// revoked reports whether a crash may legally have lost an acknowledged write.
+func (ix *index) revoked(op int32) bool {
+	_, found := ix.revokedAt[op]
+	return found
+}
+
 func (ix *index) read(at ref) register.Read {
 	r := ix.h.Row(int(at.op))
 	read := register.Read{
 		Call: ix.ran(r.Call), Return: ix.ran(r.Return), Since: ix.ran(r.Since),
-		Op: at.op, Node: ix.nodeOf(r), Value: register.Value(at.value), Fresh: r.Fresh(),
+		Op: at.op, Node: ix.nodeOf(r), Value: register.Value(at.value), Fresh: r.Fresh(), Audit: r.Audit(),
 	}
 	if r.Since == history.NoTime || read.Fresh {
 		read.Since = read.Call

@@ -36,11 +36,11 @@ type sequence struct {
 
 // listingKind is what the listings of one sequence have in common.
 type listingKind struct {
-	node           int32
-	fresh, scan    bool
-	key            history.Symbol
-	prefix, except string
-	lower, upper   string
+	node               int32
+	fresh, scan, audit bool
+	key                history.Symbol
+	prefix, except     string
+	lower, upper       string
 	// alone is the place, plus one, of a listing that is never folded: one from the past, or in
 	// a transaction that has written.
 	alone int
@@ -55,7 +55,7 @@ func (ix *index) arrangeListings() {
 		}
 		row := ix.h.Row(i)
 		r := ix.read(ref{op: int32(i)})
-		s := listingKind{node: r.Node, fresh: r.Fresh, scan: v == scans, key: row.Key}
+		s := listingKind{node: r.Node, fresh: r.Fresh, audit: r.Audit, scan: v == scans, key: row.Key}
 		if c := ix.h.Coverage(i); s.scan {
 			s.key, s.prefix, s.lower, s.upper = history.Null, c.Prefix, c.Lower, c.Upper
 			s.except = strings.Join(append(slices.Clip(c.Except), ""), "\x00")

@@ -65,7 +65,7 @@ func (c *retention) reportLost(k *key, i int, before served) {
 	r, earlier := &c.key.Reads[i], &c.key.Reads[before.read]
 	c.hideRead(i)
 	c.noteMissing(lostRead, r, register.Allowance{}, register.BeforeAll)
-	g := c.violationWithSignature(c.checkState, lostRead, r.Node, c.firstCause(earlier.Op, r.Op))
+	g := c.violationBy(c.checkState, lostRead, r.Op, c.firstCause(earlier.Op, r.Op))
 	if c.markAll(&g.ops, r); !g.newWorst(-r.Call) {
 		return
 	}

@@ -48,7 +48,7 @@ func (c *run) judgeForms(t *checkState) {
 			continue
 		}
 		node := c.nodeOf(row)
-		g := c.violationWithSignature(t, malformedRead, node, found.sort)
+		g := c.violationBy(t, malformedRead, int32(i), found.sort)
 		if g.ops.add(int32(i)); g.newWorst(0) {
 			g.example = example{
 				keys: found.keys, lines: append(found.proof, line{int32(i), found.sort}),

@@ -25,6 +25,15 @@ func (m measurer) measure(k *key) (passesAt int64) {
 	if len(m.key.Reads) == 0 && m.key.Direct {
 		return register.Never
 	}
+	// The audit's reads are held to the system's promise, which no bound changes.
+	defer m.hideTemporarily()()
+	hidden := len(m.hidden)
+	for i := range m.key.Reads {
+		if m.key.Reads[i].Audit {
+			m.hideRead(i)
+		}
+	}
+	audited := len(m.hidden) > hidden
 	var least int64
 	m.key.Conflicts(register.Allowance{}, func(c register.Conflict) {
 		r := &m.key.Reads[c.Read]
@@ -40,7 +49,9 @@ func (m measurer) measure(k *key) (passesAt int64) {
 		m.reportDisagreement(checkStaleness, m.h.Text(k.name))
 	}
 	if m.Engine == Porcupine || !m.key.Direct || fresh {
-		return m.search(least)
+		if passesAt = m.search(least); !audited {
+			return passesAt
+		}
 	}
 	return register.Never
 }

@@ -88,7 +88,7 @@ func (c *run) judgeRepeats(t *checkState, k *key) {
 			c.creditRepeat(earlier, r)
 			continue
 		}
-		g := c.violation(t, unrepeatableRead, r.Node)
+		g := c.violationBy(t, unrepeatableRead, r.Op, "")
 		if g.ops.add(r.Op); g.newWorst(-int64(r.Op)) {
 			g.example = example{
 				keys:  []history.Symbol{k.name},

@@ -32,7 +32,7 @@ func (c *retention) judgeMonotonic(k *key) {
 		if done.at >= before.write.Call {
 			return c.key.Earliest(r, before.write.Call)
 		}
-		g := c.violation(c.checkState, backwardRead, r.Node)
+		g := c.violationBy(c.checkState, backwardRead, r.Op, "")
 		if c.markAll(&g.ops, r); g.newWorst(before.write.Call - done.at) {
 			g.example = c.backward(k, r, before, done)
 		}

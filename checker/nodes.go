@@ -65,7 +65,7 @@ func (ix *index) noteNode(i int, r *history.Row, kind history.Kind) {
 		ix.nodeAt[r.Node] = int32(len(ix.nodes))
 	}
 	n := &ix.nodes[ix.nodeOf(r)]
-	read := (kind == history.Get || kind == history.Scan) && !r.Fault()
+	read := (kind == history.Get || kind == history.Scan) && !r.Fault() && !r.Audit()
 	n.asked = n.asked || read
 	n.loaded = n.loaded || read && r.Client() != 0 && r.Expect() == ""
 	n.written = n.written || ix.verbs[i].writes() && r.Outcome() == history.OK

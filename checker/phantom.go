@@ -22,13 +22,13 @@ var phantomCheck = check{
 func (c *run) judgePhantoms(k *key) {
 	c.key.Link(func(r *register.Read) {
 		c.lags.raise(r.Op, register.Never)
-		g := c.violation(c.phantoms, phantomRead, r.Node)
+		g := c.violationBy(c.phantoms, phantomRead, r.Op, "")
 		if g.ops.add(r.Op); g.newWorst(0) {
 			g.example = c.phantom(k, r)
 		}
 		// No order of any operations explains it.
 		if t := c.stateOf(checkLinearizable); t != nil {
-			linear := c.violation(t, notLinearizable, r.Node)
+			linear := c.violationBy(t, notLinearizable, r.Op, "")
 			if linear.ops.add(r.Op); linear.newWorst(register.Never) {
 				linear.example = c.phantom(k, r)
 			}

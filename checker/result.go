@@ -50,6 +50,11 @@ type Result struct {
 	// Availability has an entry for each node of each rule of that check.
 	Availability []NodeAvailability `json:"availability"`
 	FaultLatency []FaultLatency     `json:"fault_latency"`
+	// Audit is nil if the history has none. NoAudit says that the scenario left it out.
+	Audit   *Audit `json:"audit,omitempty"`
+	NoAudit bool   `json:"no_audit,omitempty"`
+	// Excuses are the rules that were used.
+	Excuses []Excuse `json:"excuses"`
 	// ExcusedReads counts the reads that had to show less because of a damaged file.
 	ExcusedReads int `json:"excused_reads,omitempty"`
 	// SuspendedNS is how long the harness itself did not run.
@@ -107,6 +112,12 @@ type Finding struct {
 	Count int `json:"count"`
 	// CountAtLeast says that the search for more of them was given up.
 	CountAtLeast bool `json:"count_at_least,omitempty"`
+	// Audit says that the audit found it, and no step did.
+	Audit bool `json:"audit,omitempty"`
+	// Lost says that the write which the example missed is gone for good, and not merely late.
+	Lost bool `json:"lost,omitempty"`
+	// Unsent counts the operations that were never sent, behind one that never returned.
+	Unsent int `json:"unsent,omitempty"`
 	// By lists the kinds of read that showed it: get, scan or both.
 	By []string `json:"by,omitempty"`
 	// Steps names the offending operations that were scripted, such as

@@ -75,7 +75,7 @@ func (c *run) summarizeLags() {
 	nodes := make([]nodeLags, len(c.nodes))
 	at := origin
 	for i, v := range c.verbs {
-		if v != gets && v != scans {
+		if v != gets && v != scans || c.h.Row(i).Audit() {
 			continue
 		}
 		r, lag := c.h.Row(i), int64(0)

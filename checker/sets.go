@@ -55,7 +55,7 @@ func (ix *index) setOps(k *key) (ops []register.SetOp) {
 
 func (s *staleness) reportSet(k *key, witness []register.SetOp) {
 	node := s.nodeOf(s.h.Row(int(witness[0].Op)))
-	g := s.violation(s.checkState, s.kind, node)
+	g := s.violationBy(s.checkState, s.kind, witness[0].Op, "")
 	g.ops.add(witness[0].Op)
 	if g.atLeast = true; !g.newWorst(0) {
 		return

@@ -35,6 +35,7 @@ func parseStaleness(c *check, value string) error {
 	if allowed.Bound > 0 {
 		c.nothingToJudge += ", as none began " + c.value + " after one was acknowledged"
 	}
+	c.allowance = allowed
 	c.byKey = func(r *run, t *checkState) keyJudge {
 		s := r.newStaleness(t, staleRead, allowed)
 		return keyJudge{judge: s.judge, finish: func() {
@@ -78,10 +79,13 @@ func (c *run) newStaleness(t *checkState, kind string, p register.Allowance) *st
 }
 
 func (s *staleness) judge(k *key) {
-	s.markJudged()
+	if !s.isAuditsOwn(k) {
+		s.markJudged()
+	}
 	s.porcupine.OfKeys++
 	s.porcupine.OfOperations += s.key.Size()
 	defer s.hideTemporarily()()
+	s.judgeBeforeRevocation(k)
 	var found, open, rejected bool
 	if s.Engine != Porcupine {
 		found, open = s.direct(k, false)
@@ -140,6 +144,7 @@ func (s *staleness) blameContradictions() {
 	}
 	for _, d := range s.contradictions {
 		s.load(d.key, s.key)
+		s.judging = d.key
 		s.key.Link(func(*register.Read) {})
 		s.hidden = s.hidden[:0]
 		for _, i := range d.hidden {
@@ -160,6 +165,7 @@ func (s *staleness) blameContradictions() {
 			s.decide(d.key, d.rejected && !found)
 		}
 	}
+	s.judging = nil
 }
 
 // hideTemporarily returns a function that restores the reads hidden after this call.
@@ -219,7 +225,7 @@ func firstAcknowledged(writes []register.Write) int64 {
 }
 
 func (s *staleness) requireEveryNode() {
-	if len(s.judged.words) == 0 {
+	if len(s.judged.words) == 0 || s.promiseAudited() {
 		return
 	}
 	var idle []string
@@ -242,7 +248,7 @@ func (s *staleness) direct(k *key, blameEither bool) (found, open bool) {
 			return
 		}
 		r := &s.key.Reads[c.Read]
-		g := s.violationWithSignature(s.checkState, s.kind, r.Node, s.signature(r, s.key.Newer(c)))
+		g := s.violationBy(s.checkState, s.kind, r.Op, s.signature(r, s.key.Newer(c)))
 		s.mark(&g.ops, r, s.allowance, c.Overwritten)
 		s.noteMissing(s.kind, r, s.allowance, c.Overwritten)
 		s.hideRead(c.Read)
@@ -295,8 +301,7 @@ func (s *staleness) decide(k *key, rejected bool) {
 		if answer != register.Illegal {
 			return
 		}
-		node := s.nodeOf(s.h.Row(int(w.Blamed)))
-		g := s.violationWithSignature(s.checkState, s.kind, node, s.signature(blamedRead(w), w.Newer))
+		g := s.violationBy(s.checkState, s.kind, w.Blamed, s.signature(blamedRead(w), w.Newer))
 		if g.ops.add(w.Blamed); g.newWorst(s.severity(w)) {
 			g.example = s.example(k, w, nil)
 		}

@@ -34,6 +34,13 @@ func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) ex
 			e.lines = append(e.lines, line{op: s.catchUpOf(&w.Reads[i])})
 		}
 		e.message = s.message(k, w, c)
+		if r := blamedRead(w); r != nil && w.Newer != nil && note != noOrder {
+			e.missed = new(s.traceMissed(k, w.Newer, r))
+			if e.missed.lost {
+				e.message = fmt.Sprintf("%s read %s, so the write that made it %s is lost",
+					s.nodes[r.Node].label(), s.reading(k, r.Value), s.state(k, w.Newer.Value))
+			}
+		}
 		return true
 	}}
 }
@@ -91,7 +98,7 @@ func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) st
 		fmt.Fprintf(&m, "%s read %s, %s after it was known to be %s", node, s.reading(k, r.Value),
 			formatDuration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
 	}
-	if r != nil && s.allowance.Bound > 0 && !r.Fresh {
+	if r != nil && s.allowance.Bound > 0 && !r.Fresh && !r.Audit {
 		fmt.Fprintf(&m, "; the bound is %s", s.check.value)
 	}
 	if w.Partial {

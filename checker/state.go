@@ -30,6 +30,10 @@ func (c *run) stateOf(name string) *checkState {
 // markInconclusive keeps the check from holding. The first reason is the one reported.
 func (t *checkState) markInconclusive(reason string) { t.reason = cmp.Or(t.reason, reason) }
 
+// promiseAudited reports whether the checks are the system's own promise, and the audit has
+// tested that. The scenario asked no question, so its steps need not have given them anything to judge.
+func (c *run) promiseAudited() bool { return c.h.Header.Promised && c.result.Audit != nil }
+
 func (c *run) checkResult(t *checkState) CheckResult {
 	r := CheckResult{
 		Name: t.name, Value: t.check.value, Always: t.check.always, Judged: c.resolve(&t.judged), Porcupine: t.porcupine, Verdict: Inconclusive,
@@ -41,7 +45,7 @@ func (c *run) checkResult(t *checkState) CheckResult {
 		r.Verdict = Violated
 	case t.reason != "":
 		r.Reason = t.reason
-	case r.Judged == 0 && !t.check.always:
+	case r.Judged == 0 && !t.check.always && !c.promiseAudited():
 		r.Reason = t.check.nothingToJudge
 	default:
 		r.Verdict = Held

@@ -11,7 +11,7 @@ import (
 // or two runs could not be compared step by step.
 func (c *run) nameSteps(ops *opSet) (names []string) {
 	for op := range ops.all() {
-		if c.h.Row(op).Expect() != "" {
+		if r := c.h.Row(op); r.Expect() != "" && !r.Audit() {
 			names = append(names, fmt.Sprintf("%s #%d", c.stepWords(op), c.ordinal(op)))
 		}
 	}
@@ -24,7 +24,7 @@ func (c *run) ordinal(op int) int {
 		c.ordinals = map[int]int{}
 		seen := map[string]int{}
 		for i := range c.h.Len() {
-			if c.h.Row(i).Expect() != "" {
+			if r := c.h.Row(i); r.Expect() != "" && !r.Audit() {
 				words := c.stepWords(i)
 				seen[words]++
 				c.ordinals[i] = seen[words]

@@ -1,5 +1,7 @@
 package checker
 
+import "github.com/stalemate-dev/stalemate/checker/internal/register"
+
 // table has every check, in the order that results list them. A new check is a
 // file that declares a check, and a line here.
 var table = []check{
@@ -19,6 +21,8 @@ var table = []check{
 	unrepeatableCheck,
 	crashCheck,
 	outcomeCheck,
+	failuresCheck,
+	auditCheck,
 }
 
 // check declares all that the parser, the help, the run and the reports need to
@@ -41,6 +45,8 @@ type check struct {
 	// value is the setting that results show after the check's name.
 	value string
 
+	// allowance is the staleness check's.
+	allowance register.Allowance
 	// judge is called once, with the whole history.
 	judge func(*run, *checkState)
 	// byKey starts a check that looks at one key at a time, during its stage.

@@ -33,7 +33,7 @@ func (c *run) findTrouble() {
 	if c.troubleFrom = math.MaxInt64; !c.hasFailures {
 		return
 	}
-	injected, count := c.injectedShortages(), 0
+	injected := c.injectedShortages()
 	for i := range c.h.Len() {
 		if c.h.Row(i).Outcome() == history.OK {
 			continue
@@ -47,12 +47,17 @@ func (c *run) findTrouble() {
 		if op.Error == "" || !slices.ContainsFunc(shortages, met) {
 			continue
 		}
-		if count++; count == 1 {
+		c.machineFailures++
+		if c.machineFailures == 1 {
 			c.troubleFrom, c.result.MachineTrouble = op.Call, clipTo(op.Error, maxError)
 		}
 	}
-	if count > 0 {
-		c.result.addReason(fmt.Sprintf("The machine, not the system, failed %s", counted(count, "operation")), c.result.MachineTrouble)
+}
+
+// claimSoundMachine requires that the machine ran short of nothing.
+func (c *run) claimSoundMachine() {
+	if c.machineFailures > 0 {
+		c.result.addReason(fmt.Sprintf("The machine, not the system, failed %s", counted(c.machineFailures, "operation")), c.result.MachineTrouble)
 	}
 }
 

@@ -35,13 +35,19 @@ func (c *run) startLostUpdates(t *checkState) keyJudge {
 }
 
 // judgeAppend looks for reads that lack an acknowledged member. Only a fresh
-// read can tell a lost update from a stale cache. So the others are left to the
-// staleness check if it is on, and to nothing if the key has fresh reads.
+// read can tell a lost update from a stale cache, so the others are not judged if
+// the key has fresh reads. Those that the staleness check will report are left to it.
 func (c *run) judgeAppend(t *checkState, k *key) {
-	all := c.stateOf(checkStaleness) == nil &&
-		!slices.ContainsFunc(c.byKey[k.name], func(l sequence) bool { return c.listings[l.lo].Fresh })
+	all := !slices.ContainsFunc(c.byKey[k.name], func(l sequence) bool { return c.listings[l.lo].Fresh })
 	sinceCatchUp, acknowledged := register.Allowance{CatchUp: true}, firstAcknowledged(c.key.Writes)
 	restore := c.hideTemporarily()
+	if other := c.stateOf(checkStaleness); other != nil {
+		c.key.Conflicts(other.check.allowance, func(conflict register.Conflict) {
+			if !c.key.Reads[conflict.Read].Fresh {
+				c.hideRead(conflict.Read)
+			}
+		})
+	}
 	for i := range c.key.Reads {
 		r := &c.key.Reads[i]
 		has := r.Value != register.Absent
@@ -56,7 +62,7 @@ func (c *run) judgeAppend(t *checkState, k *key) {
 	c.key.Conflicts(sinceCatchUp, func(conflict register.Conflict) {
 		r := &c.key.Reads[conflict.Read]
 		lost = append(lost, conflict.Read)
-		g := c.violation(t, lostUpdate, r.Node)
+		g := c.violationBy(t, lostUpdate, r.Op, "")
 		if c.mark(&g.ops, r, sinceCatchUp, conflict.Overwritten); g.newWorst(-r.Call) {
 			w := c.key.Witness(conflict)
 			g.example = example{

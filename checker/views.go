@@ -149,7 +149,7 @@ func (c *viewCheck) compareBetweenGets(k *key, now *quietPeriod) {
 }
 
 func (c *viewCheck) report(k *key, scan *register.Read, gets ...*register.Read) {
-	g := c.violation(c.checkState, viewsDisagree, scan.Node)
+	g := c.violationBy(c.checkState, viewsDisagree, scan.Op, "")
 	if c.markAll(&g.ops, scan); !g.newWorst(-scan.Call) {
 		return
 	}

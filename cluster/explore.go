@@ -60,6 +60,7 @@ type Theme struct {
 	Facts []string
 	// Opening and Closing begin and end each case, and ReadBack follows the
 	// moves that ask for it. Each is written out for all of the case's words.
+	// The audit comes after Closing, which therefore need not read the keys back.
 	Opening, ReadBack, Closing []string
 	// Length is the most moves in a case.
 	Length int

@@ -48,3 +48,15 @@ type Reply struct {
 	// Since earlier than it would otherwise be, so the read proves less.
 	Weakened bool
 }
+
+// Excuse names the system's own reason to allow a failure, or is empty if it has none.
+func (r Reply) Excuse() history.Excuse {
+	switch {
+	case r.Outcome == history.OK:
+	case r.AfterError:
+		return history.ByInjectedError
+	case r.Excused:
+		return history.BySystem
+	}
+	return ""
+}

@@ -60,6 +60,14 @@ type Layout struct {
 	DiskWriters map[string]string
 	// Upgrades says that "restart" takes release= and build=. The Cluster is then an Upgrader.
 	Upgrades bool
+	// Reach is history.Header's.
+	Reach map[string][]string
+	// Recovery is how long the audit waits for the nodes to serve, once every fault is undone.
+	// The default is Timeout.
+	Recovery time.Duration
+	// Promise is what a scenario without "checks:" is held to, as history.Header has checks.
+	// The default is staleness=catch-up.
+	Promise []string
 }
 
 // Selection is a name, such as "pd-leader", for a node of some role.

@@ -64,7 +64,7 @@ func (d *decoder) line(text []byte, number int) error {
 		case first:
 			return d.headerLine(text)
 		case string(text) == raisedFormatLine:
-			d.h.Header.Format = format2
+			d.h.Header.Format = max(d.h.Header.Format, format2)
 			return nil
 		}
 		return errors.New("a header, which only the first line may be")
@@ -83,7 +83,7 @@ func (d *decoder) validate(name Kind) error {
 	if name == DeleteRange && !d.recorded && d.knowsFormat2() && d.detail.more().upper == "" {
 		return errors.New(`delete-range has no "upper"`)
 	}
-	if name == LoadKeys && d.h.Header.Format == format2 {
+	if name == LoadKeys && d.h.Header.Format >= format2 {
 		if _, err := parseLoad(d.detail.more().args); err != nil {
 			return err
 		}
@@ -117,8 +117,8 @@ func (h *Header) decode(text []byte) error {
 	if err := json.Unmarshal(text, &version); err != nil || version.Format < 1 {
 		return errors.New(`"format" must be a whole number from 1`)
 	}
-	if version.Format > format2 {
-		return fmt.Errorf("format %d is newer than this stalemate, which reads up to format %d; upgrade it", version.Format, format2)
+	if version.Format > AuditedFormat {
+		return fmt.Errorf("format %d is newer than this stalemate, which reads up to format %d; upgrade it", version.Format, AuditedFormat)
 	}
 	if err := json.Unmarshal(text, h); err != nil {
 		return fmt.Errorf("header: %w", err)
@@ -132,6 +132,10 @@ func (d *decoder) field(name []byte, guessed bool) {
 	if !guessed {
 		name = lower(name)
 		if i = slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) }); i < 0 {
+			d.Skip()
+			return
+		}
+		if i >= len(fields)-len(format3Fields) && d.h.Header.Format < AuditedFormat {
 			d.Skip()
 			return
 		}

@@ -37,6 +37,8 @@ func (op *Op) appendJSON(buf []byte) []byte {
 	l.text("outcome", string(op.Outcome))
 	l.text("error", op.Error)
 	l.text("expect", string(op.Expect))
+	l.text("excuse", string(op.Excuse))
+	l.flag("audit", op.Audit)
 	l.flag("warmup", op.Warmup)
 	l.flag("opens", op.Opens)
 	l.nonZero("part_of", op.PartOf)

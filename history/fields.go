@@ -17,7 +17,12 @@ type field struct {
 }
 
 // fields has room for 63, since decoder.given has a bit for each.
-var fields = slices.Concat(format1Fields, format2Fields)
+var fields = slices.Concat(format1Fields, format2Fields, format3Fields)
+
+var format3Fields = []field{
+	{"audit", 0, func(d *decoder) { d.flag(isAudit) }},
+	{"excuse", 0, func(d *decoder) { d.detail.excuse = d.label() }},
+}
 
 var format2Fields = []field{
 	{"lower", 0, func(d *decoder) { d.rare().lower = string(d.Text()) }},

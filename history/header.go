@@ -24,7 +24,14 @@ type Header struct {
 	Command string `json:"command,omitempty"`
 	// Checks are the scenario's, each as NAME=VALUE with the value in YAML.
 	Checks []string `json:"checks,omitempty"`
-	Nodes  []Node   `json:"nodes,omitempty"`
+	// Promised says that the scenario named no checks, so Checks are the system's own promise.
+	Promised bool `json:"promised,omitempty"`
+	// NoAudit says that the scenario left the audit out.
+	NoAudit bool   `json:"no_audit,omitempty"`
+	Nodes   []Node `json:"nodes,omitempty"`
+	// Reach lists, for a node, the other nodes whose operations a fault on it can make fail.
+	// A fault on a node that has no entry reaches them all.
+	Reach map[string][]string `json:"reach,omitempty"`
 }
 
 // Node describes one node of a run.

@@ -50,6 +50,7 @@ const (
 	hasMembers
 	hasFrom
 	extends
+	isAudit
 )
 
 var outcomes = [...]Outcome{"", OK, Fail, Refused, Unknown, Any}
@@ -75,6 +76,9 @@ func (r *Row) Excused() bool { return r.flags&isExcused != 0 }
 // Warmup returns Op.Warmup.
 func (r *Row) Warmup() bool { return r.flags&isWarmup != 0 }
 
+// Audit returns Op.Audit.
+func (r *Row) Audit() bool { return r.flags&isAudit != 0 }
+
 // Opens returns Op.Opens.
 func (r *Row) Opens() bool { return r.flags&opens != 0 }
 
@@ -91,7 +95,7 @@ func (r *Row) HasMembers() bool { return r.flags&hasMembers != 0 }
 type detail struct {
 	entries      []Entry
 	prefix, from Symbol
-	err          Symbol
+	err, excuse  Symbol
 	order        uint8 // of orders
 	rare         *rare
 }
@@ -222,7 +226,7 @@ func (h *History) Op(i int) Op {
 		Fault: r.Fault(), Proof: more.proof, Peer: more.peer, Undoes: more.undoes,
 		Counters: more.counters,
 		Lower:    more.lower, Upper: more.upper, Limit: more.limit, Order: orders[d.order],
-		Own: h.items(more.own), Extends: r.Extends(), AsOf: more.asOf,
+		Own: h.items(more.own), Extends: r.Extends(), AsOf: more.asOf, Excuse: h.Excuse(i), Audit: r.Audit(),
 	}
 	if r.HasMembers() {
 		op.Members = make([]string, len(d.entries))

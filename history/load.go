@@ -70,7 +70,7 @@ func parseLoad(args []string) (l loadedKeys, err error) {
 // loads, and cost nothing for the keys that nobody looked at.
 func (h *History) expandLoads() {
 	kind, present := h.kindSymbols[LoadKeys]
-	if !present || h.Header.Format != format2 {
+	if !present || h.Header.Format < format2 {
 		return
 	}
 	x := expansion{h: h, lines: h.Len(), named: make([]bool, h.Symbols()), parts: map[int64][2]int64{}}

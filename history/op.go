@@ -6,8 +6,8 @@
 // Symbols; History.Op gives the full form back.
 package history
 
-// Format is the version of the scenario, history and result files that this
-// build writes.
+// Format is the version of the scenario and result files that this build writes.
+// Histories are at AuditedFormat.
 const Format = 1
 
 // Kind names what an operation did. Systems add kinds of their own, which
@@ -60,7 +60,7 @@ const (
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
 	return k == Exit || k == Abort || k == Void || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall ||
-		k == LeaderChange || k == End
+		k == LeaderChange || k == ReadBack || k == End
 }
 
 // UnseenWrites comes in a power cut's proof before the names of files that may have
@@ -154,6 +154,11 @@ type Op struct {
 	// Expect is the outcome that a scripted step requires; empty means Any.
 	Expect Outcome
 	Warmup bool
+	// Excuse, if not empty, is why the operation was allowed not to succeed.
+	Excuse Excuse
+	// Audit says that the harness issued the operation by itself, to see what the run left.
+	// Such a read is held to its Since, whatever the checks allow to other reads.
+	Audit bool
 	// Opens says that the node started afresh, and forgot what it had served.
 	Opens bool
 	// Revokes lists acknowledged writes that this open may legally have lost.

@@ -4,20 +4,12 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
-	"os"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-const (
-	flushInterval = 200 * time.Millisecond
-	// headerStart is what precedes the format's number in a header.
-	headerStart = `{"format":`
-	// raisedFormatLine raises the format in a stream whose header cannot be rewritten.
-	raisedFormatLine = headerStart + `2}`
-)
+const flushInterval = 200 * time.Millisecond
 
 // Recorder owns a run's clock and writes its history as it happens. It is safe
 // for concurrent use.
@@ -26,15 +18,14 @@ type Recorder struct {
 	// except for Suspended lines.
 	Tap func(Op)
 
-	clock   clock
-	ids     atomic.Int64
-	stop    chan struct{}
-	tickers sync.WaitGroup
+	clock    clock
+	ids      atomic.Int64
+	auditing atomic.Bool
+	stop     chan struct{}
+	tickers  sync.WaitGroup
 
 	mu  sync.Mutex
 	out *bufio.Writer // remembers its first error, for Close
-	// raiseFormat is called before each line that needs format 2, and acts once.
-	raiseFormat func()
 	// lostLogged is the length of the suspensions that have been written.
 	lostLogged int64
 }
@@ -42,13 +33,7 @@ type Recorder struct {
 // NewRecorder writes the header and starts the clock.
 func NewRecorder(w io.Writer, header Header) (*Recorder, error) {
 	r := &Recorder{clock: clock{start: time.Now()}, stop: make(chan struct{}), out: bufio.NewWriterSize(w, 256<<10)}
-	rewrite := formatRewriter(w)
-	r.raiseFormat = sync.OnceFunc(func() {
-		if !rewrite() {
-			_, _ = r.out.WriteString(raisedFormatLine + "\n")
-		}
-	})
-	header.Format = Format
+	header.Format = AuditedFormat
 	if err := json.NewEncoder(w).Encode(header); err != nil {
 		return nil, err
 	}
@@ -57,22 +42,6 @@ func NewRecorder(w io.Writer, header Header) (*Recorder, error) {
 	r.every(heartbeat, func() { r.Now() })
 	r.every(flushInterval, func() { _ = r.flush() })
 	return r, nil
-}
-
-// formatRewriter returns a function that raises the format in the header that is
-// about to be written to w, and reports whether w allowed that.
-func formatRewriter(w io.Writer) func() bool {
-	file, ok := w.(*os.File)
-	if !ok {
-		return func() bool { return false }
-	}
-	start, err := file.Seek(0, io.SeekCurrent)
-	return func() bool {
-		if err == nil {
-			_, err = file.WriteAt([]byte(strconv.Itoa(format2)), start+int64(len(headerStart)))
-		}
-		return err == nil
-	}
 }
 
 func (r *Recorder) every(interval time.Duration, do func()) {
@@ -93,10 +62,16 @@ func (r *Recorder) every(interval time.Duration, do func()) {
 // Count returns how many operations have begun.
 func (r *Recorder) Count() int64 { return r.ids.Load() }
 
+// StartAudit marks every operation that begins from now on as an audit's, until stop is called.
+func (r *Recorder) StartAudit() (stop func()) {
+	r.auditing.Store(true)
+	return func() { r.auditing.Store(false) }
+}
+
 // Begin gives op its id and call time. Unless op is a read, it is logged at
 // once as unknown, so that a history cut short explains every read in it.
 func (r *Recorder) Begin(op *Op) {
-	op.ID, op.Call, op.Outcome = r.ids.Add(1), r.Now(), Unknown
+	op.ID, op.Call, op.Outcome, op.Audit = r.ids.Add(1), r.Now(), Unknown, r.auditing.Load()
 	if op.Kind != Get && op.Kind != Scan {
 		r.Write(op)
 	}
@@ -122,7 +97,7 @@ func (r *Recorder) Span(op Op, call, returned int64) {
 
 // Add logs an operation that another process began, with the times that it carries, and gives it its id.
 func (r *Recorder) Add(op *Op) {
-	op.ID = r.ids.Add(1)
+	op.ID, op.Audit = r.ids.Add(1), r.auditing.Load()
 	r.Write(op)
 }
 
@@ -139,9 +114,6 @@ func (r *Recorder) Write(op *Op) {
 }
 
 func (r *Recorder) writeLine(op *Op) {
-	if op.needsFormat2() {
-		r.raiseFormat()
-	}
 	_, _ = r.out.Write(append(op.appendJSON(r.out.AvailableBuffer()), '\n'))
 }
 

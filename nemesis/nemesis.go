@@ -39,6 +39,9 @@ type Nemesis struct {
 	// traces has each traced node's *runningTrace, and disks a lock for each disk that lost power.
 	traces, disks sync.Map
 	randomCuts    atomic.Uint64
+	// unopened has the nodes whose last restart did not bring them back. restoring is true during Restore.
+	unopened  sync.Map
+	restoring atomic.Bool
 	// ending is held while a fault that is spent ends by itself.
 	ending sync.Mutex
 
@@ -46,6 +49,8 @@ type Nemesis struct {
 	inForce []*fault
 	// begun and ended count faults, from before they land until recovery.
 	begun, ended int
+	// lastEnded is when the latest fault ended.
+	lastEnded int64
 }
 
 // fault is one fault in force.
@@ -152,7 +157,7 @@ func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string) (retract
 		}
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		n.ended++
+		n.ended, n.lastEnded = n.ended+1, n.recorder.Now()
 	}
 }
 

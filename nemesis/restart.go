@@ -85,11 +85,16 @@ func (n *Nemesis) awaitRecovery(ctx context.Context, node string, how cluster.Pa
 	n.recorder.Begin(&op)
 	reply := n.cluster.Recover(waiting, cluster.Request{Op: op, Params: how})
 	n.mu.Lock()
-	others := n.begun > endedBefore+1
+	others := n.begun > endedBefore+1 && !n.restoring.Load()
 	n.mu.Unlock()
 	if others || reply.Excused || ctx.Err() != nil {
 		op.Expect = history.Any
 	}
 	op.Outcome, op.Error, op.Revokes, op.Inside = reply.Outcome, reply.Error, reply.Revokes, reply.Inside
+	op.Excuse = reply.Excuse()
+	n.unopened.Delete(node)
+	if op.Outcome != history.OK {
+		n.unopened.Store(node, true)
+	}
 	n.recorder.End(&op)
 }

@@ -85,6 +85,9 @@ func (r Run) headline() string {
 		if f.MissingKeys > 0 {
 			return fmt.Sprintf("A scan on %.40s lacked %d of %d keys.", cmp.Or(f.Node, "a node"), f.MissingKeys, f.OfKeys)
 		}
+		if f.Lost {
+			return fmt.Sprintf("%.40s lost a write of key %.40s.", cmp.Or(f.Node, "A node"), f.Key)
+		}
 		deed := strings.Replace(cmp.Or(deeds[f.Kind], f.Kind), "%s", fmt.Sprintf("key %.40s", f.Key), 1)
 		return fmt.Sprintf("%.40s %s.", cmp.Or(f.Node, "A node"), deed)
 	case r.Exit == ExitInconclusive || r.Verdict != checker.Held:
@@ -96,10 +99,17 @@ func (r Run) headline() string {
 			faults++
 		}
 	}
-	if faults == 0 {
-		return "Every check held."
+	headline := "Every check held"
+	if r.unchecked() {
+		headline = "This run only measured"
 	}
-	return fmt.Sprintf("Every check held, through %s.", plural(faults, "fault"))
+	if faults > 0 {
+		headline += ", through " + plural(faults, "fault")
+	}
+	if r.NoAudit {
+		headline += "; " + nothingReadBack
+	}
+	return headline + "."
 }
 
 func (r Run) facts() []fact {
@@ -118,9 +128,10 @@ func (r Run) facts() []fact {
 	if r.Scenario != "" {
 		facts = append(facts, fact{"Seed", fmt.Sprint(r.Seed)}, fact{"Runtime", r.Runtime})
 	}
-	if len(r.Staleness) > 0 {
+	if r.hasStaleness() {
 		facts = append(facts, fact{"Staleness", staleness(r)})
 	}
+	facts = append(facts, fact{"Audit", r.audit()}, fact{"Excused", r.excuses()})
 	facts = append(facts, fact{"Operations", count(r.Operations)}, fact{"Started", moment(r.Started)})
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 }

@@ -128,7 +128,7 @@ func (r Run) standing() string {
 	return string(r.Verdict)
 }
 
-func (r Run) unchecked() bool { return len(r.Checks) > 0 && r.Checks[0].Always }
+func (r Run) unchecked() bool { return len(r.Checks) > 0 && r.Checks[0].Always && r.Audit == nil }
 
 // measured is the standing of a run that held though no check was asked for.
 const measured = "measured"

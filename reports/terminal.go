@@ -98,6 +98,10 @@ func outcome(r Run) string {
 	switch r.standing() {
 	case measured:
 		return ", nothing checked"
+	case string(checker.Held):
+		if r.NoAudit {
+			return ", but " + nothingReadBack
+		}
 	case string(compare.Worse), string(compare.Better):
 		return ": " + r.summary()
 	}
@@ -108,7 +112,7 @@ func outcome(r Run) string {
 func kinds(r Run, lead string) string {
 	var list []string
 	for _, f := range r.Findings {
-		kind := f.Kind
+		kind := kindOf(f)
 		if f.Known && r.Exit == ExitViolated && r.Against == nil {
 			kind += " (known)"
 		}
@@ -126,9 +130,14 @@ func (t Terminal) details(r Run) {
 			t.printf("  check\t%s: %s%s\n", strings.TrimSpace(c.Name+" "+c.Value), string(c.Verdict), coverage(c))
 		}
 	}
-	// If a scan missed keys, the staleness is only the age of those keys, so it is left out.
-	if len(r.Staleness) > 0 && !slices.ContainsFunc(r.Findings, func(f checker.Finding) bool { return f.MissingKeys > 0 }) {
+	if r.hasStaleness() {
 		t.printf("  staleness\t%s\n", staleness(r))
+	}
+	if audit := r.audit(); audit != "" {
+		t.printf("  audit\t%s\n", audit)
+	}
+	if excuses := r.excuses(); excuses != "" {
+		t.printf("  excused\t%s\n", excuses)
 	}
 	t.faults(r.Faults)
 	for _, l := range r.Latency {

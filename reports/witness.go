@@ -105,9 +105,17 @@ func logTime(line checker.WitnessLine) string {
 	return line.At.UTC().Format(timeOfDay)
 }
 
+// kindOf is a finding's kind, as readers are told it. A write that is gone for good is not called stale.
+func kindOf(f checker.Finding) string {
+	if f.Lost {
+		return "lost-write"
+	}
+	return f.Kind
+}
+
 func title(f checker.Finding) string {
-	text := strings.ReplaceAll(f.Kind, "-", " ")
-	if f.MissingKeys > 0 {
+	text := strings.ReplaceAll(kindOf(f), "-", " ")
+	if f.MissingKeys > 0 && !f.Lost {
 		text = "short scan"
 	}
 	if f.Node != "" {

@@ -31,6 +31,8 @@ type Call struct {
 	Node   string
 	Args   []string
 	Params cluster.Params
+	// Timeout, unless 0, replaces the client's.
+	Timeout time.Duration
 
 	warmup bool
 	// tally is set while a search tries a rate.

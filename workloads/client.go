@@ -20,7 +20,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/values"
 )
 
-var errTimedOut = errors.New("timed out")
+var errTimedOut = errors.New(history.TimedOut)
 
 // Client issues operations to one cluster. It is safe for concurrent use.
 type Client struct {
@@ -36,12 +36,18 @@ type Client struct {
 
 	values, clients atomic.Int64
 	inside          insideWriters
+	// used has the nodes that were sent an operation.
+	used sync.Map
 
 	mu sync.Mutex
-	// latest is the value of each key's last acknowledged write.
-	latest map[string]storedValue
+	// latest is each key's last acknowledged write.
+	latest map[string]lastWrite
 	// loads are those that were acknowledged. They stand in for latest where it has no entry.
 	loads []loaded
+	// doubted has the keys of writes whose outcome is unknown, and says which were appends.
+	doubted      map[string]bool
+	doubtedLoads []loaded
+	lastWriter   string
 }
 
 // NewID returns an unused client id, for one sequence of operations. The script's own id is 0.
@@ -52,13 +58,35 @@ func (c *Client) Step(ctx context.Context, id int, call Call) history.Op {
 	disturbed := c.Watch()
 	_, lostBefore := c.Recorder.Running()
 	op, reply := c.issue(ctx, id, call, nil)
-	op.Expect = history.Outcome(call.Params.Text(expectParam.Name, ""))
 	// A cas that fails has lost its comparison, which is a proper answer.
 	excused := reply.Excused || op.Kind == history.CAS && op.Outcome == history.Fail
-	if ctx.Err() != nil || c.abandonedBySuspension(op, call, lostBefore) || op.Expect == "" && (excused || disturbed()) {
+	expect(&op, call, ctx.Err() != nil || c.abandonedBySuspension(op, call, lostBefore), excused || disturbed())
+	c.Recorder.Write(&op)
+	return op
+}
+
+// expect gives a step the outcome that it must have. That is any if the step was abandoned, or
+// if it states none and may fail. The checker then looks for the cause of a failure.
+func expect(op *history.Op, call Call, abandoned, mayFail bool) {
+	stated := history.Outcome(call.Params.Text(expectParam.Name, ""))
+	op.Expect = cmp.Or(stated, history.OK)
+	if abandoned || stated == "" && mayFail {
 		op.Expect = history.Any
 	}
-	op.Expect = cmp.Or(op.Expect, history.OK)
+	switch {
+	case op.Outcome == history.OK || op.Expect != history.Any:
+		op.Excuse = ""
+	case abandoned:
+		op.Excuse = cmp.Or(op.Excuse, history.ByHarness)
+	case stated == history.Any:
+		op.Excuse = cmp.Or(op.Excuse, history.ByScenario)
+	}
+}
+
+// Try issues an operation as the script's own client. finish may change its line before that is recorded.
+func (c *Client) Try(ctx context.Context, call Call, finish func(*history.Op)) history.Op {
+	op, _ := c.issue(ctx, 0, call, nil)
+	finish(&op)
 	c.Recorder.Write(&op)
 	return op
 }
@@ -72,7 +100,7 @@ func (c *Client) abandonedBySuspension(op history.Op, call Call, lostBefore int6
 }
 
 func (c *Client) timeout(call Call) time.Duration {
-	return call.Params.Duration(timeoutParam.Name, c.Timeout)
+	return call.Params.Duration(timeoutParam.Name, cmp.Or(call.Timeout, c.Timeout))
 }
 
 // do issues an operation that may end in any way.
@@ -88,10 +116,7 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 			call.from = &storedValue{read.Value, formOf(reply.Value)}
 		}
 	}
-	op, reply := c.issue(ctx, id, call, due)
-	if reply.AfterError {
-		op.Expect = history.Any
-	}
+	op, _ := c.issue(ctx, id, call, due)
 	c.Recorder.Write(&op)
 	call.tally.add(&op)
 	return op
@@ -114,12 +139,15 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	if annotator, ok := c.Cluster.(cluster.Annotator); ok {
 		annotator.Annotate(&op, call.Params)
 	}
-	ctx, cancel := c.Recorder.WithTimeout(ctx, c.timeout(call), errTimedOut)
+	waiting, cancel := c.Recorder.WithTimeout(ctx, c.timeout(call), errTimedOut)
 	defer cancel()
 
 	c.Recorder.Begin(&op)
+	if !op.Audit {
+		c.use(op.Node)
+	}
 	req.ID, req.Call = op.ID, op.Call
-	reply := c.Cluster.Do(ctx, req)
+	reply := c.Cluster.Do(waiting, req)
 	op.Return = new(c.Recorder.Now())
 	c.inside.logPuts()
 
@@ -128,6 +156,11 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	if op.Outcome == history.OK {
 		op.Excused = reply.Weakened
 		c.storeAnswer(&op, reply, form)
+	} else if op.Excuse = reply.Excuse(); op.Excuse == "" && ctx.Err() != nil {
+		op.Excuse = history.ByHarness
+	}
+	if op.Outcome == history.Unknown {
+		c.rememberDoubted(&op)
 	}
 	for _, part := range reply.Parts {
 		part.Client, part.Node, part.PartOf, part.Warmup = op.Client, op.Node, op.ID, op.Warmup
@@ -147,52 +180,15 @@ func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply, form values.Fo
 		op.Prefix = cmp.Or(reply.Prefix, op.Prefix)
 		unpad(op)
 	case history.DeleteRange:
-		c.rememberDeleted(history.Coverage{Lower: op.Lower, Upper: op.Upper, Except: op.Except})
+		c.rememberDeleted(op)
 	case history.Put, history.Create, history.Append, history.Delete, history.CAS:
-		c.remember(form, history.Item{Key: op.Key, Value: op.Value})
+		c.remember(op, form, history.Item{Key: op.Key, Value: op.Value})
 	case history.Batch:
-		c.remember(form, op.Items...)
+		c.remember(op, form, op.Items...)
 	default:
 		op.Value = cmp.Or(op.Value, reply.Value)
 		for _, item := range reply.Items {
-			c.remember(formOf(item.Value), history.Item{Key: item.Key, Value: unpadded(item.Value)})
+			c.remember(op, formOf(item.Value), history.Item{Key: item.Key, Value: unpadded(item.Value)})
 		}
-	}
-}
-
-// lastWritten returns the value of the key's last acknowledged write.
-func (c *Client) lastWritten(key string) storedValue {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if v, found := c.latest[key]; found {
-		return v
-	}
-	return c.loadedValue(key)
-}
-
-func (c *Client) remember(form values.Form, items ...history.Item) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.latest == nil {
-		c.latest = map[string]storedValue{}
-	}
-	for _, item := range items {
-		c.latest[item.Key] = storedValue{item.Value, form}
-	}
-}
-
-func (c *Client) rememberDeleted(keys history.Coverage) {
-	if keys.Upper == "" { // a system's own verb of that name
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for key := range c.latest {
-		if keys.Has(key) {
-			c.latest[key] = storedValue{}
-		}
-	}
-	for i := range c.loads {
-		c.loads[i].deleted = append(c.loads[i].deleted, keys)
 	}
 }

@@ -78,6 +78,7 @@ func (l *insideLog) logLast(why error) {
 	for _, op := range l.begun {
 		if op.ID != 0 {
 			op.Error = why.Error()
+			l.client.rememberDoubted(&op)
 			l.client.Recorder.End(&op)
 			l.call.tally.add(&op)
 		}
@@ -129,7 +130,7 @@ func (l *insideLog) Finished(worker int, r *inside.Record, text string) {
 	switch r.Result {
 	case inside.Done:
 		if r.Put {
-			l.client.remember(l.spec.Shape.Form(r.Value), history.Item{Key: op.Key, Value: op.Value})
+			l.client.remember(op, l.spec.Shape.Form(r.Value), history.Item{Key: op.Key, Value: op.Value})
 		} else {
 			op.Value = new(strconv.FormatInt(r.Value, 10))
 		}
@@ -142,6 +143,7 @@ func (l *insideLog) Finished(worker int, r *inside.Record, text string) {
 		op.Outcome, op.Error = history.Fail, text
 	case inside.Unknown:
 		op.Outcome, op.Error = history.Unknown, text
+		l.client.rememberDoubted(op)
 	}
 	l.host.Qualify(op, r.View)
 	if begun := &l.begun[worker]; r.Put && begun.ID != 0 {

@@ -1,10 +1,8 @@
 package workloads
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -74,6 +72,8 @@ func (l Load) Samples() (requests []cluster.Request, err error) {
 type loaded struct {
 	Load
 	first int64
+	// at is when it was acknowledged.
+	at int64
 	// deleted are the ranges that have been deleted since.
 	deleted []history.Coverage
 }
@@ -93,18 +93,16 @@ func (c *Client) Load(ctx context.Context, id int, load Load, progress func(done
 		Args: slices.Concat([]string{strconv.Itoa(size), strconv.FormatInt(l.first, 10)}, l.keys.Stems),
 	}
 	c.Recorder.Begin(&op)
+	c.use(op.Node)
 	written, failure := c.writeAll(ctx, l, op, progress)
 	if op.Outcome, op.Error = failure.Outcome, failure.Error; op.Outcome == "" {
 		op.Outcome = history.OK
-		c.rememberLoad(l)
 	} else if written {
 		op.Outcome = history.Unknown
 	}
-	op.Expect = history.Outcome(l.call.Params.Text(expectParam.Name, ""))
-	if ctx.Err() != nil || op.Expect == "" && (failure.Excused || disturbed()) {
-		op.Expect = history.Any
-	}
-	op.Expect = cmp.Or(op.Expect, history.OK)
+	c.rememberLoad(l, op.Outcome)
+	op.Excuse = failure.Excuse()
+	expect(&op, l.call, ctx.Err() != nil, failure.Excused || disturbed())
 	c.Recorder.End(&op)
 	return op
 }
@@ -163,24 +161,4 @@ func (c *Client) writeRange(ctx context.Context, l loaded, load history.Op, from
 	defer cancel()
 	op.Call = c.Recorder.Now()
 	return c.Cluster.Do(ctx, cluster.Request{Op: op, Params: l.call.Params})
-}
-
-func (c *Client) rememberLoad(l loaded) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.latest, func(key string, _ storedValue) bool {
-		_, overwritten := l.keys.Number(key)
-		return overwritten
-	})
-	c.loads = append(c.loads, l)
-}
-
-// loadedValue returns what the latest load of a key wrote. The caller holds c.mu.
-func (c *Client) loadedValue(key string) storedValue {
-	for _, l := range slices.Backward(c.loads) {
-		if n, found := l.keys.Number(key); found && !slices.ContainsFunc(l.deleted, func(keys history.Coverage) bool { return keys.Has(key) }) {
-			return l.value(n)
-		}
-	}
-	return storedValue{}
 }

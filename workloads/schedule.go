@@ -98,6 +98,7 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	r.stopped.Store(pace.NotStopped)
 	streams, start := make([]*runningStream, len(w.streams)), r.Ran()
 	for i, s := range w.streams {
+		c.use(s.call.Node)
 		streams[i] = &runningStream{stream: s, run: r, seed: values.Mix(seed + uint64(i))}
 		if streams[i].findHost(); streams[i].host != nil && !s.closedLoop() {
 			start = r.Ran() + int64(handOverTime)

@@ -26,7 +26,7 @@ func (*plan) Space(cluster.Want) cluster.Space {
 				{Step: "restart replica-0", Weight: 4, Share: 0.2, Alone: true, ReadBack: true},
 			},
 			ReadBack: readBack,
-			Closing:  append([]string{"scan primary", "catch-up replica-0"}, readBack...),
+			Closing:  []string{"catch-up replica-0"},
 		}},
 	}
 }

@@ -132,8 +132,7 @@ func (l *ledger) doubtedSince(read history.Op) int64 {
 // lose notes that a node of the role ended at a time, in a way that only writes of some age are
 // promised to survive. Any node may have held them, unless it is a stale copy that takes no writes.
 func (l *ledger) lose(role *spec.Role, at int64, age spec.Age) {
-	writable := slices.ContainsFunc(writeKinds, func(kind history.Kind) bool { return role.Takes(string(kind)) })
-	if _, stale := l.promises.MayBeStale[role.Name]; age == 0 || stale && !writable {
+	if age == 0 || isStaleCopy(l.promises, role) {
 		return
 	}
 	l.mu.Lock()

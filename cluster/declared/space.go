@@ -2,6 +2,7 @@ package declared
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -48,7 +49,12 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	if steps[history.Batch] != "" && steps[history.Scan] != "" {
 		t.Settings = append(t.Settings, "checks.atomic=true")
 	}
-	t.Opening, t.Closing = []string{p.firstWrite(write)}, t.ReadBack
+	t.Opening = []string{p.firstWrite(write)}
+	// The audit reads every key, but brings no node up to date, and asks only those that steps used.
+	t.Closing = slices.DeleteFunc([]string{steps[history.CatchUp]}, func(step string) bool { return step == "" })
+	if len(p.nodes) > 1 {
+		t.Closing = append(t.Closing, strings.Replace(cmp.Or(steps[history.Get], steps[history.Scan]), "{key}", "x", 1))
+	}
 	t.Moves = append(t.Moves, p.faultMoves(want, write+impatient)...)
 	space.Themes = []cluster.Theme{t}
 	return space

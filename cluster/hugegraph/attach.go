@@ -10,6 +10,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/launch"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -41,7 +42,7 @@ func (*plan) Attach(site *cluster.Site) (cluster.Plan, error) {
 }
 
 func (p *attachedPlan) Layout() cluster.Layout {
-	return cluster.Layout{Nodes: p.nodes, Links: topology.Links, Timeout: operationTimeout}
+	return newLayout(p.nodes, launch.Protocol{})
 }
 
 func (p *attachedPlan) Admit(req cluster.Request) error {

@@ -47,7 +47,8 @@ type plan struct {
 }
 
 func (p *plan) Layout() cluster.Layout {
-	layout := cluster.Layout{Nodes: p.nodes, Links: topology.Links, Timeout: operationTimeout, Upgrades: true}
+	layout := newLayout(p.nodes, p.settings.Protocol)
+	layout.Upgrades = true
 	for _, s := range p.settings.selectors() {
 		layout.Selectors = append(layout.Selectors, s.Selection)
 	}

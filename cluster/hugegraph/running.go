@@ -67,7 +67,10 @@ func (r *running) sent() (bytes []int64) {
 	return bytes
 }
 
-func (r *running) Close(ctx context.Context) error {
+// RecordCounters implements cluster.CounterKeeper.
+func (r *running) RecordCounters(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	for i, sent := range r.sent() {
 		counters := []history.Counter{{Name: linkBytesCounter, Value: sent - r.sentAtStart[i]}}
 		if own, ok := r.plan.launcher.(launch.Counting); ok {
@@ -80,6 +83,9 @@ func (r *running) Close(ctx context.Context) error {
 		}
 		r.recorder.Mark(history.Op{Kind: history.Counters, Node: r.topology.Members[i].Name(), Outcome: history.OK, Counters: counters})
 	}
+}
+
+func (r *running) Close(context.Context) error {
 	r.disconnect()
 	return nil
 }

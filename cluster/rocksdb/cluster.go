@@ -174,15 +174,11 @@ func (r *running) Close(ctx context.Context) (err error) {
 		in.replace(nil)
 	}
 	for _, in := range r.instances {
-		figures := r.statistics(ctx, in)
 		in.replace(nil)
 		counters, failed := saveInfoLog(ctx, in.ownFolder(), r.env.Logs, in.Name)
 		err = errors.Join(err, failed)
 		if in.Role == primary {
-			figures = append(counters, figures...)
-		}
-		if len(figures) > 0 {
-			r.env.Recorder.Mark(history.Op{Node: in.Name, Kind: history.Counters, Outcome: history.OK, Counters: figures})
+			r.recordCounters(in, counters)
 		}
 	}
 	return err

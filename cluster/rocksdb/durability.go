@@ -189,3 +189,11 @@ func (d *durability) beforeLost(keys span, since int64) int64 {
 	}
 	return d.unsynced.beforeVolatile(keys, since, true)
 }
+
+// beforeLostBy is beforeLost for a copy that was finished at a time. What the primary lost later is still in the copy.
+func (d *durability) beforeLostBy(keys span, since, finished int64) int64 {
+	if d == nil {
+		return since
+	}
+	return max(d.beforeLost(keys, since), min(since, d.unsynced.firstLostBy(keys, finished)))
+}

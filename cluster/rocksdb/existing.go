@@ -135,7 +135,7 @@ func (r *running) checkExisting(ctx context.Context, in *instance, step *cluster
 		}
 		// An open that the primary's own work overlapped promises nothing.
 		if op.Outcome, op.Error = failure.Outcome, failure.Error; failure.Excused || answer.CaughtUp == 0 {
-			op.Expect = history.Any
+			op.Expect, op.Excuse = history.Any, history.BySystem
 		}
 		return
 	}

@@ -108,6 +108,9 @@ func (h *host) Connect() (*net.UnixConn, <-chan struct{}, error) {
 
 // Qualify gives a read what reading.run would have.
 func (h *host) Qualify(op *history.Op, v inside.View) {
+	if op.Outcome != history.OK && h.promises.mayFail(h.in.Name, node.Request{Action: node.Get, At: op.Call}) {
+		op.Excuse = history.BySystem
+	}
 	if op.Kind == history.Put || op.Outcome != history.OK {
 		return
 	}

@@ -100,6 +100,7 @@ func (r *running) makeCopy(ctx context.Context, in *instance, o node.Request) cl
 	default:
 		m.At = min(m.At, answer.Moment.At)
 	}
+	m.Copied = r.env.Recorder.Now()
 	r.copies.store(o.Name, savedCopy{o.Copy, m})
 	return reply
 }

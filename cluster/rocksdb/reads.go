@@ -119,10 +119,19 @@ func (r *running) mayHaveLost(key string) bool {
 	return r.beforeMissing(span{prefix: key, exact: true}, since, true) < now
 }
 
+// sinceOf returns the read's since for some of its keys.
+func (rd *pendingRead) sinceOf(keys span) int64 {
+	inMemory := rd.in.Role == primary || rd.moment.Flushed
+	if rd.moment.Copied == 0 {
+		return rd.beforeMissing(keys, rd.since, inMemory)
+	}
+	return min(rd.writes.beforeVolatile(keys, rd.since, inMemory), rd.durability.beforeLostBy(keys, rd.since, rd.moment.Copied))
+}
+
 // line begins the history's line for some of the keys. unseen are the families of which it says nothing.
 func (rd *pendingRead) line(kind history.Kind, keys span) (op history.Op, unseen []string) {
 	op = history.Op{Kind: kind, Outcome: history.OK, AsOf: rd.moment.ID, Excused: rd.weakened}
-	if since := rd.beforeMissing(keys, rd.since, rd.in.Role == primary || rd.moment.Flushed); since != rd.o.At {
+	if since := rd.sinceOf(keys); since != rd.o.At {
 		op.Since = &since
 	}
 	if rd.txn != nil {

@@ -174,7 +174,15 @@ func (p *plan) Layout() cluster.Layout {
 	for _, m := range p.members[1:] {
 		writers[m.Name] = primary
 	}
-	return cluster.Layout{Nodes: p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true}
+	// No node waits for another. What a fault on a shared file excuses, the promises say call by call.
+	reach := map[string][]string{}
+	for _, m := range p.members {
+		reach[m.Name] = []string{}
+	}
+	return cluster.Layout{
+		Nodes: p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
+		Reach: reach, Recovery: time.Nanosecond, // a database serves as soon as it has opened
+	}
 }
 
 func (p *plan) nodes() []history.Node {

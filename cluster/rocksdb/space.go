@@ -58,7 +58,6 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 // powerCutTheme cuts the power between steps, and at a call inside one.
 func powerCutTheme() cluster.Theme {
 	t := secondaryTheme(1, "secondary-0")
-	t.Closing = append(t.Closing, "get primary {key}")
 	t.Pools = append(t.Pools, cluster.Pool{Name: "keep", Words: words("synced", "random")})
 	inside := func(step, call string) cluster.Move {
 		return cluster.Move{
@@ -107,7 +106,7 @@ func secondaryTheme(weight int, readers ...string) cluster.Theme {
 		cluster.Pool{Name: "family", Words: []cluster.Word{{Text: "default"}, {Text: "late", Needs: haveLate}}})
 	t.Facts = []string{haveA}
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
-	t.Closing = slices.Concat([]string{"catch-up {reader}"}, t.ReadBack, []string{"scan primary"})
+	t.Closing = []string{"catch-up {reader}"}
 	t.Moves = append(t.Moves, []cluster.Move{
 		{Step: "catch-up {reader}", Weight: 25, ReadBack: true},
 		{Step: "flush primary {family}", Weight: 10, Share: 0.3},
@@ -152,7 +151,7 @@ func followerTheme() cluster.Theme {
 	t.Settings = append(t.Settings, "cluster.secondaries=0", "cluster.followers=1", "cluster.options."+refreshPeriod+"=2")
 	t.Pools = append(t.Pools, cluster.Pool{Name: "key", Words: words("x", "y", "z")})
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
-	t.Closing = []string{"scan {reader}", "scan primary"}
+	t.Closing = []string{"scan {reader}"} // the audit reads only the nodes that steps used
 	t.Moves = append(t.Moves, cluster.Move{Step: "sleep 4ms", Weight: 15, ReadBack: true})
 	return t
 }

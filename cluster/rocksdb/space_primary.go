@@ -56,7 +56,6 @@ func aloneTheme(weight int, often shares, moves ...[]cluster.Move) cluster.Theme
 			{Step: "flush primary", Weight: 10, Share: 0.8, Gives: haveTable},
 			{Step: "compact primary", Weight: 3, Share: 0.4, Gives: haveTable},
 		})...),
-		Closing: []string{"get primary {key}", "scan primary"},
 	}
 }
 
@@ -160,7 +159,6 @@ func mergeTheme() cluster.Theme {
 	})
 	t.Settings = append(t.Settings, appendsMerges, lostUpdatesCheck)
 	t.Pools = append(t.Pools, cluster.Pool{Name: "list", Words: words("k020m", "k021m", "k150m")})
-	t.Closing = append(t.Closing, "get primary {list}")
 	return t
 }
 
@@ -187,7 +185,7 @@ func logTheme() cluster.Theme {
 		{Step: "truncate primary {minor} size=0", Weight: 2, Share: 0.02, Alone: true},
 	})
 	t.Pools = append(t.Pools, cluster.Pool{Name: "minor", Words: words("IDENTITY", "OPTIONS-*")})
-	t.Closing = slices.Concat([]string{"reopen primary"}, t.Closing)
+	t.Closing = []string{"reopen primary"}
 	return t
 }
 
@@ -210,7 +208,7 @@ func readerTheme() cluster.Theme {
 	})
 	t.Length, t.Settings = 14, append(t.Settings, "cluster.readers=1")
 	t.ReadBack = []string{"get reader-0 {key}", "scan reader-0"}
-	t.Closing = slices.Concat(t.ReadBack, t.Closing)
+	t.Closing = []string{"scan reader-0"} // the audit reads only the nodes that steps used
 	return t
 }
 
@@ -273,7 +271,7 @@ func recoveryTheme() cluster.Theme {
 		failing("write *.sst", "flush primary"), failing("sync *.sst", "flush primary"),
 		failing("sync .", "flush primary"), failing("rename CURRENT", "reopen primary"),
 	})
-	t.Length, t.Races, t.ReadBack = 12, 0, t.Closing
+	t.Length, t.Races, t.ReadBack = 12, 0, []string{"get primary {key}", "scan primary"}
 	t.Pools = append(t.Pools, cluster.Pool{Name: "keep", Words: words("synced", "random")})
 	return t
 }
@@ -286,6 +284,6 @@ func readErrorTheme() cluster.Theme {
 		cluster.Pool{Name: "nth", Least: 1, Most: 1, Words: words("1", "2", "3", "4", "6", "9")},
 		cluster.Pool{Name: "reading", Least: 1, Most: 1, Words: words(
 			"scan primary", "scan primary reverse=true", "compact primary force=true", fmt.Sprintf("multi-get primary k{000..%03d}", keyCount-1))})
-	t.Closing = slices.Concat([]string{"reopen primary", "fail primary read *.sst nth={nth}", "{reading}", "heal", "reopen primary"}, t.Closing)
+	t.Closing = []string{"reopen primary", "fail primary read *.sst nth={nth}", "{reading}", "heal", "reopen primary"}
 	return t
 }

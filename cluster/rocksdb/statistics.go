@@ -11,6 +11,19 @@ import (
 // statisticsTimeout is how long the end of a run waits for a node that may be hung.
 const statisticsTimeout = 2 * time.Second
 
+// RecordCounters implements cluster.CounterKeeper.
+func (r *running) RecordCounters(ctx context.Context) {
+	for _, in := range r.instances {
+		r.recordCounters(in, r.statistics(ctx, in))
+	}
+}
+
+func (r *running) recordCounters(in *instance, counters []history.Counter) {
+	if len(counters) > 0 {
+		r.env.Recorder.Mark(history.Op{Node: in.Name, Kind: history.Counters, Outcome: history.OK, Counters: counters})
+	}
+}
+
 // statistics returns a node's figures for a benchmark, or none if it keeps none or cannot answer.
 func (r *running) statistics(ctx context.Context, in *instance) []history.Counter {
 	if !in.config.Statistics || r.promises.disturbed(in.Name) {

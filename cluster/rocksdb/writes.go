@@ -47,6 +47,8 @@ type writeTracker struct {
 	keys     map[string]*volatileWrites
 	// ranges are those of keys that stand for range deletes.
 	ranges []string
+	// losses are the writes that were lost, in the order of that.
+	losses []*write
 }
 
 type write struct {
@@ -59,7 +61,8 @@ type write struct {
 	appends bool
 	ingests bool
 	// lost says that the primary restarted while the write was volatile.
-	lost bool
+	lost   bool
+	lostAt int64
 	// prints are durability's fingerprints of the values, one for each key.
 	prints []uint64
 }
@@ -207,18 +210,39 @@ func (l *writeTracker) loseAll() (lost []*write) {
 		a.firstLost = a.first
 		for _, w := range a.open {
 			if !w.lost {
-				w.lost, lost = true, append(lost, w)
+				l.markLost(w)
+				lost = append(lost, w)
 			}
 		}
 	}
 	return lost
 }
 
+func (l *writeTracker) markLost(w *write) {
+	w.lost, w.lostAt, l.losses = true, l.now(), append(l.losses, w)
+}
+
+// firstLostBy returns the earliest call among the writes to the keys that had been lost by a time, or never.
+func (l *writeTracker) firstLostBy(keys span, t int64) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	first := int64(never)
+	for _, w := range l.losses {
+		if w.lostAt > t {
+			break
+		}
+		if w.call < first && slices.ContainsFunc(w.keys, keys.has) {
+			first = w.call
+		}
+	}
+	return first
+}
+
 // lose marks one volatile write as lost.
 func (l *writeTracker) lose(w *write) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w.lost = true
+	l.markLost(w)
 	for _, key := range w.keys {
 		l.keys[key].firstLost = min(l.keys[key].firstLost, w.call)
 	}

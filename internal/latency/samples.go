@@ -56,7 +56,7 @@ func (list Suspensions) Each(h *history.History, visit func(*Sample)) []Series {
 		switch {
 		case kind == history.Unsent:
 			t.eachUnsent(i, visit)
-		case !r.Fault() && !r.Part() && !kind.IsMark():
+		case !r.Fault() && !r.Part() && !r.Audit() && !kind.IsMark():
 			s = Sample{Series: t.find(kind, r.Node), Index: i, Row: r, Start: start(r), End: r.Return, Count: 1}
 			if s.End == history.NoTime && end >= r.Call {
 				s.End = end
@@ -70,8 +70,11 @@ func (list Suspensions) Each(h *history.History, visit func(*Sample)) []Series {
 	return t.series
 }
 
-// endOf returns when a run ended, or history.NoTime. Only marks follow its end.
+// endOf returns when a run's steps ended, or history.NoTime. Only marks follow its end.
 func endOf(h *history.History) int64 {
+	if audit := h.StepsLen(); audit < h.Len() {
+		return h.Row(audit).Call
+	}
 	for i := h.Len() - 1; i >= 0 && h.Kind(i).IsMark(); i-- {
 		if h.Kind(i) == history.End {
 			return h.Row(i).Call

@@ -63,6 +63,8 @@ type Read struct {
 	Source    int32
 	OneSource bool
 	Fresh     bool
+	// Audit reads start at their Since, under any allowance.
+	Audit     bool
 	Suspicion Suspicion
 	// Ignored reads are treated as if they were not there.
 	Ignored bool
@@ -81,7 +83,7 @@ func (p Allowance) Start(r *Read) int64 {
 	switch {
 	case r.Fresh:
 		return r.Call
-	case p.CatchUp:
+	case p.CatchUp, r.Audit:
 		return r.Since
 	case p.Bound >= r.Call-BeforeAll:
 		return BeforeAll

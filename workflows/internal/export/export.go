@@ -47,7 +47,7 @@ func programOf(ctx context.Context, judge rundir.Judge, f cases.Failure, u repor
 	if err := obstacle(f.Job, f.Draft); err != nil {
 		return cluster.Program{}, err
 	}
-	steps, err := takenSteps(f.Trial)
+	steps, err := takenSteps(f)
 	if err != nil {
 		return cluster.Program{}, err
 	}

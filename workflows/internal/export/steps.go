@@ -27,18 +27,20 @@ const (
 	awaitSlack = 250 * time.Millisecond
 )
 
-// takenSteps lists what a trial did, with no tests yet.
-func takenSteps(t cases.Trial) (steps []cluster.TakenStep, err error) {
-	h, verbs, shortest := t.History, t.Job.Verbs(), shortestSleep(t)
+// takenSteps lists what a failure's trial did, with no tests yet. Of the audit it has only what the finding needs.
+func takenSteps(t cases.Failure) (steps []cluster.TakenStep, err error) {
+	h, verbs, shortest := t.History, t.Job.Verbs(), shortestSleep(t.Trial)
 	places := map[int64]int{}
 	var ended int64
 	for i := 0; i < h.Len(); i++ {
 		op := h.Op(i)
-		if op.PartOf != 0 || op.Kind.IsMark() || op.Return == nil {
+		if op.PartOf != 0 || op.Kind.IsMark() || op.Return == nil || op.Audit && !needs(t, op) {
 			continue
 		}
 		s := cluster.TakenStep{Line: op, Request: cluster.Request{Op: op}}
-		if gap := time.Duration(op.Call - ended); shortest > 0 && gap >= shortest && steps != nil {
+		// An audit may have waited for a node that is allowed to lag.
+		gap := time.Duration(op.Call - ended)
+		if slept := shortest > 0 && gap >= shortest || op.Audit && gap >= awaitSlack; slept && steps != nil {
 			s.Sleep = gap.Truncate(time.Millisecond)
 		}
 		call, called := t.Calls.Of(op.ID)
@@ -69,6 +71,11 @@ func takenSteps(t cases.Trial) (steps []cluster.TakenStep, err error) {
 		}
 	}
 	return steps, nil
+}
+
+// needs reports whether a finding rests on an operation of an audit: one that heals, or one of its witness.
+func needs(f cases.Failure, op history.Op) bool {
+	return f.Finding.Kind != "" && (op.Fault || op.Opens || slices.Contains(f.Finding.Ops, op.ID))
 }
 
 // shortestSleep tells a sleep from the harness's own gaps. It is 0 if the draft never sleeps.

@@ -36,6 +36,11 @@ func markKnown(run *reports.Run, header history.Header, known []scenario.Known, 
 			}
 		}
 	}
+	for i, f := range run.Findings {
+		if slices.ContainsFunc(run.Findings, func(earlier checker.Finding) bool { return earlier.Known && f.Repeats(earlier) }) {
+			run.Findings[i].Known = true
+		}
+	}
 	run.Known = len(run.Findings) > 0 && !slices.ContainsFunc(run.Findings, func(f checker.Finding) bool { return !f.Known })
 }
 

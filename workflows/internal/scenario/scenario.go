@@ -75,6 +75,7 @@ type fields struct {
 	Cluster    *tree.Node    `yaml:"cluster"`
 	StepsNode  *tree.Node    `yaml:"steps"`
 	ChecksNode *tree.Node    `yaml:"checks"`
+	Audit      *bool         `yaml:"audit"`
 	KnownNodes []*tree.Node  `yaml:"known"`
 }
 
@@ -191,6 +192,14 @@ func (s *Scenario) Configure(systems []cluster.System) (cluster.System, cluster.
 		return nil, nil, s.Locate(err)
 	}
 	return system, plan, s.checkNodes(plan.Layout())
+}
+
+// Audited reports whether a run of the scenario ends with an audit. One that only measures has none, unless it says so.
+func (s *Scenario) Audited() bool {
+	if s.Audit != nil {
+		return *s.Audit
+	}
+	return s.ChecksNode == nil || len(s.Checks) > 0
 }
 
 // NeedSteps fails if the scenario has none.

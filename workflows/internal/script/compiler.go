@@ -25,6 +25,8 @@ type compiler struct {
 	// streams counts the workloads and schedules, to seed each differently.
 	streams int
 	steps   int
+	// together counts the "together" blocks around the current step.
+	together int
 	// rangeKeys counts the keys that ranges have stood for.
 	rangeKeys  int
 	time       time.Duration

@@ -84,6 +84,10 @@ func (c *compiler) step(ctx context.Context, s *scenario.Step, round int) (actio
 func (c *compiler) block(ctx context.Context, b *scenario.Step, round int) (action, error) {
 	var actions []action
 	start, longest := c.time, c.time
+	if b.Together {
+		c.together++
+		defer func() { c.together-- }()
+	}
 	for i := range max(1, b.Times) {
 		if b.Times > 0 {
 			round = i + 1

@@ -14,6 +14,7 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/audit"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
@@ -25,10 +26,11 @@ type Stage struct {
 	// Calls, if set, keeps the scripted operations.
 	Calls *Calls
 
-	cluster cluster.Cluster
-	client  *workloads.Client
-	nemesis *nemesis.Nemesis
-	seed    int64
+	cluster  cluster.Cluster
+	client   *workloads.Client
+	nemesis  *nemesis.Nemesis
+	seed     int64
+	auditing audit.Settings
 	// lasting outlives the step that starts a workload.
 	lasting context.Context
 
@@ -54,11 +56,11 @@ type runningLoad struct {
 }
 
 // NewStage readies a cluster for scripts. Workloads run until ctx ends, or Close.
-func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder, timeout time.Duration, seed int64) *Stage {
+func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder, timeout time.Duration, auditing audit.Settings) *Stage {
 	faults := nemesis.New(c, recorder)
-	faults.Seed = uint64(seed)
+	faults.Seed = uint64(auditing.Seed)
 	return &Stage{
-		cluster: c, nemesis: faults, seed: seed, lasting: ctx,
+		cluster: c, nemesis: faults, seed: auditing.Seed, auditing: auditing, lasting: ctx,
 		client: &workloads.Client{Cluster: c, Recorder: recorder, Timeout: timeout, Watch: faults.Watch, OnFault: faults.OnFault},
 	}
 }

@@ -36,7 +36,7 @@ type Verb struct {
 
 // controls are the verbs that name no node. A new one is a file and a name here.
 func controls() []Verb {
-	return []Verb{sleepVerb, startVerb, stopVerb, findRateVerb, healVerb, chaosVerb}
+	return []Verb{sleepVerb, startVerb, stopVerb, findRateVerb, healVerb, auditVerb, chaosVerb}
 }
 
 // Verbs is every verb that a cluster's steps may use. The compiler, the help,

@@ -121,7 +121,9 @@ func (s *Shrinker) run(ctx context.Context, d scenario.Draft, like cases.Failure
 	if err != nil {
 		return cases.Failure{}, false
 	}
-	return t.Shows(like.Symptom)
+	// The audit would find much of what a step's read does, but a case that shows the read is easier to follow.
+	f, fails := t.Shows(like.Symptom)
+	return f, fails && (like.Finding.Audit || !f.Finding.Audit)
 }
 
 // search is one call of Shrink.

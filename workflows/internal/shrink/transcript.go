@@ -103,7 +103,7 @@ func (r *search) replaceWithEffects() {
 	h, effects := r.best.History, map[string][]scenario.Step{}
 	for i := range h.Len() {
 		op := h.Op(i)
-		if at, ok := h.Index(op.PartOf); ok && op.PartOf != 0 {
+		if at, ok := h.Index(op.PartOf); ok && op.PartOf != 0 && !op.Audit {
 			s, _ := r.step(op)
 			effects[string(h.Kind(at))] = append(effects[string(h.Kind(at))], s)
 		}
@@ -166,6 +166,9 @@ func (r *search) relevant(f cases.Failure, how style) (ops []history.Op) {
 		read := op.Kind == history.Get || op.Kind == history.Scan
 		// Another node of the finding's role is a bystander, unless it writes.
 		bystander := op.Node != f.Finding.Node && grammar.Role(op.Node) == f.Symptom.Role && op.Key == "" && op.Items == nil && op.Peer == ""
+		if op.Audit { // the shorter run has an audit of its own
+			continue
+		}
 		if witness || op.PartOf == 0 && op.Outcome == history.OK && !read && !bystander {
 			ops = append(ops, op)
 		}

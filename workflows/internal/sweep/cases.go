@@ -19,8 +19,6 @@ const (
 	maxSteps = 1000
 	// pause parts the steps of the traced run, so that each call has one step.
 	pause = 4 * time.Millisecond
-	// maxKeysRead is how many keys are read back one by one. A scan reads them all.
-	maxKeysRead = 20
 	// stepsWhileHeld is how many steps run while a call is held. Those on the held
 	// node may block, and get heldTimeout.
 	stepsWhileHeld = 4
@@ -49,7 +47,10 @@ func newWriter(j *suite.Job) (w writer, err error) {
 		return b.Unrolled()
 	})
 	w.steps = w.base.Steps
-	// Reading keys back tests nothing unless a check says what the reads must return.
+	if !j.Scenario.Audited() {
+		w.base = w.base.With("true", "audit")
+	}
+	// The steps' own reads test nothing unless a check says what they must return.
 	if !slices.ContainsFunc(j.Scenario.Checks, func(check string) bool {
 		return (strings.HasPrefix(check, "staleness=") || strings.HasPrefix(check, "linearizable=")) && !strings.HasSuffix(check, "=false")
 	}) {
@@ -81,11 +82,11 @@ func (w writer) traced(durable bool) (d scenario.Draft, starts []stepLines) {
 		lines += len(w.draft([]scenario.Step{s}).Lines()) + 1
 		starts = append(starts, stepLines{pause: lines - 1, after: lines})
 	}
-	d.Steps = slices.Concat(d.Steps, line("sleep", "0s"), w.readBack(w.steps))
+	d.Steps = slices.Concat(d.Steps, line("sleep", "0s"), w.catchUp())
 	return d, starts
 }
 
-// caseAt is the scenario with one fault, then recovery, and then a read of every key.
+// caseAt is the scenario with one fault, and then recovery. The audit that ends the run reads every key.
 func (w writer) caseAt(p place) scenario.Draft {
 	before, struck, rest := w.steps[:p.step], w.unexpecting(w.steps[p.step:p.step+1]), w.unexpecting(w.steps[p.step+1:])
 	if p.late {
@@ -97,30 +98,26 @@ func (w writer) caseAt(p place) scenario.Draft {
 	}
 	switch p.fault {
 	case fail:
-		// The first reading finds a failure that was silent, and the second one that outlasts a reopen.
-		return w.draft(before, arm, struck, rest, line("heal"), w.readBack(w.steps), w.reopen(p.node), w.readBack(w.steps))
+		// The first audit finds a failure that was silent, and the run's own finds one that outlasts a reopen.
+		return w.draft(before, arm, struck, rest, line("stop"), line("heal"), w.catchUp(), line("audit"), w.reopen(p.node), w.catchUp())
 	case powerCut:
-		taken := w.steps[:p.step+1]
 		if p.call == "" {
-			return w.draft(taken, line(powerCut, p.node), line("restart", p.node), w.readBack(taken))
+			return w.draft(w.steps[:p.step+1], line(powerCut, p.node), line("restart", p.node), w.catchUp())
 		}
-		return w.draft(before, arm, struck, line("restart", p.node), w.readBack(taken))
+		return w.draft(before, arm, struck, line("restart", p.node), w.catchUp())
 	}
 	held, end := []scenario.Step{line("await-hold", p.node)[0].With("timeout", "500ms")}, line("release", p.node)
-	taken := p.step + 1
-	for ; len(rest) > 0 && len(held) <= stepsWhileHeld && w.isOperation(rest[0]); rest, taken = rest[1:], taken+1 {
+	for ; len(rest) > 0 && len(held) <= stepsWhileHeld && w.isOperation(rest[0]); rest = rest[1:] {
 		if held = append(held, rest[0]); rest[0].Args[0] == p.node || rest[0].Args[0] == grammar.Role(p.node) {
 			held[len(held)-1] = rest[0].With("timeout", heldTimeout)
 		}
 	}
 	if p.fault == holdAndKill {
 		end, rest = line("kill", p.node), nil
-	} else {
-		taken = len(w.steps)
 	}
 	both := scenario.Step{Together: true, Block: []scenario.Step{{Block: struck}, {Block: append(held, end...)}}}
 	// With a time-out of its own, a case is not cut short at a step that the hold blocks.
-	return w.draft(before, arm, []scenario.Step{both}, rest, line("heal"), w.readBack(w.steps[:taken])).With(w.timeout.String(), "timeout")
+	return w.draft(before, arm, []scenario.Step{both}, rest, line("heal"), w.catchUp()).With(w.timeout.String(), "timeout")
 }
 
 func (w writer) isOperation(s scenario.Step) bool {
@@ -149,28 +146,13 @@ func (w writer) reopen(node string) []scenario.Step {
 	return line("restart", node)
 }
 
-// readBack brings each node up to date, and reads there every key that some steps name.
-func (w writer) readBack(steps []scenario.Step) (reads []scenario.Step) {
-	var keys []string
-	for _, s := range w.draft(steps).Lines() {
-		keys = append(keys, w.grammar.Keys(s)...)
-	}
-	slices.Sort(keys)
-	keys = slices.Compact(keys)
+// catchUp brings each node up to date that can be, since an audit does not.
+func (w writer) catchUp() (steps []scenario.Step) {
+	v, found := w.grammar.Verb(string(history.CatchUp))
 	for _, node := range w.layout.Nodes {
-		takes := func(kind history.Kind) bool {
-			v, ok := w.grammar.Verb(string(kind))
-			return ok && v.Takes(node.Role) && (kind == history.CatchUp || v.Usual == "" || v.Usual == node.Role)
-		}
-		if takes(history.CatchUp) {
-			reads = append(reads, line(string(history.CatchUp), node.Name)...)
-		}
-		for i := 0; takes(history.Get) && i < len(keys) && (i < maxKeysRead || !takes(history.Scan)); i++ {
-			reads = append(reads, line(string(history.Get), node.Name, keys[i])...)
-		}
-		if takes(history.Scan) {
-			reads = append(reads, line(string(history.Scan), node.Name)...)
+		if found && v.Takes(node.Role) {
+			steps = append(steps, line(v.Name, node.Name)...)
 		}
 	}
-	return reads
+	return steps
 }

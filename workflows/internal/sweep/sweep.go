@@ -157,7 +157,7 @@ func (*sweep) Block(taken int64) int64 { return taken }
 func (s *sweep) Case(n int64) (scenario.Draft, bool) {
 	switch {
 	case n == 1:
-		return s.draft(s.steps, s.readBack(s.steps)), true
+		return s.draft(s.steps, s.catchUp()), true
 	case n-2 < int64(len(s.points)):
 		return s.caseAt(s.points[n-2].place), true
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/workflows/internal/audit"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
@@ -75,10 +77,33 @@ func (j *Job) Tested() string { return cmp.Or(j.Software.Release, j.Software.Bui
 func (j *Job) Header(seed int64) history.Header {
 	s := j.Scenario
 	return history.Header{
-		Format: history.Format, Stalemate: buildinfo.Version(), Scenario: s.Name, About: s.About, System: s.System,
+		Format: history.AuditedFormat, Stalemate: buildinfo.Version(), Scenario: s.Name, About: s.About, System: s.System,
 		Release: j.Software.Release, Build: j.Software.Build, Runtime: j.Want.Runtime, Seed: seed, Started: time.Now().UTC(),
-		Checks: s.Checks, Nodes: j.Software.Nodes, Caveat: j.Software.Caveat,
+		Checks: j.checks(), Promised: s.ChecksNode == nil, NoAudit: !s.Audited(),
+		Nodes: j.Software.Nodes, Reach: j.Plan.Layout().Reach, Caveat: j.Software.Caveat,
 	}
+}
+
+// checks returns the scenario's, or the system's own promise if it has no "checks:".
+func (j *Job) checks() []string {
+	if j.Scenario.ChecksNode != nil {
+		return j.Scenario.Checks
+	}
+	if promise := j.Plan.Layout().Promise; promise != nil {
+		return promise
+	}
+	return []string{"staleness=catch-up"}
+}
+
+// auditSettings takes the time-out of the run's operations. A scenario's own may be short so as
+// to get past a fault, and the audit has none to get past.
+func (j *Job) auditSettings(timeout time.Duration, seed int64) audit.Settings {
+	layout := j.Plan.Layout()
+	if j.Scenario.Timeout != 0 {
+		timeout = max(timeout, layout.Timeout)
+	}
+	checks, _ := checker.ParseChecks(j.checks()) // the scenario's parser has accepted them
+	return audit.Settings{Verbs: j.System.Verbs(), Layout: layout, Timeout: timeout, Lag: checks.Lag(), Seed: seed}
 }
 
 // Unsupported reports whether an error says that the release or runtime cannot run a job.

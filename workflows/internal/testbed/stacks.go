@@ -16,7 +16,7 @@ import (
 
 const (
 	// TimedOut is the error of an operation that got no answer.
-	TimedOut = "timed out"
+	TimedOut = history.TimedOut
 	// A node spins if it uses spinningPercent of a core over spinSample.
 	spinSample      = 300 * time.Millisecond
 	spinningPercent = 20

@@ -128,12 +128,20 @@ func (t *Testbed) env() cluster.Env {
 	return cluster.Env{Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress, Interactive: t.Interactive}
 }
 
-// Run has steps act on the cluster, and then stops their workloads and settles their faults.
+// Run has steps act on the cluster, stops their workloads, settles their faults, and audits what they left.
 func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, steps func(*script.Stage) error) error {
-	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, seed)
-	defer t.watchLeaders(ctx)()
+	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, t.job.auditSettings(timeout, seed))
+	stopWatching := t.watchLeaders(ctx)
 	err := steps(t.stage)
 	err = cmp.Or(err, t.stage.Finish(ctx))
+	stopWatching()
+	if keeper, ok := t.Cluster.(cluster.CounterKeeper); ok {
+		keeper.RecordCounters(context.WithoutCancel(ctx))
+	}
+	if err == nil && t.audits() {
+		t.Progress.Status(t.job.Scenario.Name + ": reading every key back")
+		err = t.stage.Audit(ctx)
+	}
 	if lost := t.sandbox.failure(ctx); lost != nil {
 		return voidError{lost}
 	}
@@ -144,6 +152,9 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 	}
 	return err
 }
+
+// audits reports whether a run ends with an audit. An interactive one ends when its user wants it gone.
+func (t *Testbed) audits() bool { return t.job.Scenario.Audited() && !t.Interactive }
 
 // voidError says why nothing that a run recorded is evidence.
 type voidError struct{ error }
@@ -198,6 +209,7 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 		return o, err
 	}
 	defer out.Close()
+	header.NoAudit = header.NoAudit || t.Interactive
 	header.Started = time.Now().UTC() // when its clock reads 0, so that logs can be lined up with it
 	recorder, err := history.NewRecorder(out, header)
 	if err != nil {

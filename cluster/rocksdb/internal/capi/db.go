@@ -276,7 +276,7 @@ const (
 )
 
 // Compact compacts column families from one key to another, both included. An empty key is
-// no bound. The C API does not say whether that worked.
+// no bound. The C API does not say whether that worked, so it looks for a new background error.
 func (db *DB) Compact(families []string, from, to string, bottommost Bottommost) error {
 	handles, err := db.handles(families...)
 	options := db.c.NewCompactOptions()
@@ -288,8 +288,13 @@ func (db *DB) Compact(families []string, from, to string, bottommost Bottommost)
 		}
 		return unsafe.StringData(key)
 	}
+	const backgroundErrors = "rocksdb.background-errors"
+	before := db.Property(backgroundErrors)
 	for _, handle := range handles {
 		db.c.Compact(db.db, handle, options, orNull(from), len(from), orNull(to), len(to))
+	}
+	if err == nil && db.Property(backgroundErrors) > before {
+		return errors.New("a background error came during the compaction; RocksDB's log has its text")
 	}
 	return err
 }

@@ -97,6 +97,8 @@ type Moment struct {
 	ID, At int64
 	// Flushed says that it has the writes that skipped the WAL too.
 	Flushed bool
+	// Copied is when a checkpoint or a backup of this state was finished, or 0 if the state is no copy.
+	Copied int64
 }
 
 // Request is an order for a node.

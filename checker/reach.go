@@ -1,0 +1,164 @@
+package checker
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/latency"
+)
+
+// This file says where, and for how long, a fault or a crash can explain a failure.
+
+const (
+	// settlingTime is how long a node may go on failing once it has served again. Its other
+	// clients may still hold connections to its last life, or be waiting behind the fault.
+	settlingTime = int64(time.Second)
+	// recoveryTime is the same for a cluster that repairs itself, in a history from before format 3.
+	recoveryTime = int64(time.Minute)
+)
+
+const powerCut history.Kind = "power-cut"
+
+// damagingFaults are those after which a node may rightly say that its data is damaged.
+var damagingFaults = []history.Kind{"remove", "hide", "truncate", "corrupt", "plant", "wipe", "fail"}
+
+// disturbance is a fault or a crash, from its start until its undoing.
+type disturbance struct {
+	period
+	cause
+	// nodes are those that it can reach. Nil is all of them.
+	nodes    []string
+	damaging bool
+}
+
+func (d *disturbance) reaches(node string) bool {
+	return d.nodes == nil || slices.Contains(d.nodes, node)
+}
+
+// lasting reports whether the disturbance was never undone.
+func (d *disturbance) lasting() bool { return d.to == math.MaxInt64 }
+
+// findDisturbances lists the faults and crashes in order of their start.
+func (ix *index) findDisturbances() {
+	// A power cut ends every node on a disk. The restarts that undo it say which those were.
+	restarted := map[int64][]string{}
+	crashed := map[history.Symbol]int{}
+	for i := range ix.h.Len() {
+		switch r := ix.h.Row(i); {
+		case r.Fault() && r.Opens():
+			op := ix.h.Op(i)
+			restarted[op.Undoes] = append(restarted[op.Undoes], op.Node)
+		case ix.h.Kind(i) == history.Exit:
+			// The node stopped answering a little before its end was noticed.
+			crashed[r.Node] = len(ix.disturbances)
+			ix.disturbances = append(ix.disturbances, disturbance{
+				period: period{r.Call - settlingTime, math.MaxInt64}, cause: cause{byCrash, r.ID}, nodes: ix.reachOf(ix.h.Text(r.Node)),
+			})
+		case r.Opens() && r.Return != history.NoTime && ix.audited():
+			if at, found := crashed[r.Node]; found {
+				ix.disturbances[at].to = r.Return
+				delete(crashed, r.Node)
+			}
+		}
+	}
+	for _, w := range ix.windows {
+		ix.disturbances = append(ix.disturbances, ix.faultOf(w, restarted))
+	}
+	slices.SortStableFunc(ix.disturbances, func(a, b disturbance) int { return cmp.Compare(a.from, b.from) })
+}
+
+func (ix *index) faultOf(w latency.Window, restarted map[int64][]string) disturbance {
+	op := ix.h.Op(w.Index)
+	d := disturbance{
+		period: period{w.From, w.To}, cause: cause{byFault, op.ID}, nodes: ix.reachOf(op.Node), damaging: slices.Contains(damagingFaults, op.Kind),
+	}
+	if w.To == history.NoTime {
+		d.to = math.MaxInt64
+	}
+	switch {
+	case d.nodes == nil:
+	case op.Peer != "", op.Kind == powerCut && d.lasting():
+		d.nodes = nil
+	default:
+		d.nodes = append(d.nodes, restarted[op.ID]...)
+	}
+	return d
+}
+
+// reachOf returns the nodes that trouble on a node can reach, or nil for all.
+func (ix *index) reachOf(node string) []string {
+	others, described := ix.h.Header.Reach[node]
+	if !described {
+		return nil
+	}
+	return append([]string{node}, others...)
+}
+
+// audited reports whether the history is of a format that names the cause of each failure.
+func (ix *index) audited() bool { return ix.h.Header.Format >= history.AuditedFormat }
+
+// lastingFault returns a fault that nothing could undo, and that reaches operation i.
+func (ix *index) lastingFault(i int) (why cause, found bool) {
+	r := ix.h.Row(i)
+	for _, d := range ix.disturbances {
+		if d.damaging && d.lasting() && d.from <= r.Call && d.reaches(ix.h.Text(r.Node)) {
+			return d.cause, true
+		}
+	}
+	return cause{}, false
+}
+
+// cover is when disturbances explain the failures of one series. Its entries are in order of
+// their start, and each has the latest end so far, with the cause of that.
+type cover []disturbance
+
+// coverOf stretches each disturbance that reaches a series until the series was served again.
+func (ix *index) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
+	for _, d := range ix.disturbances {
+		if !d.reaches(ix.nodes[s.node].name) || onlyDamaging && !d.damaging {
+			continue
+		}
+		if !d.lasting() {
+			d.to = ix.servedAgain(s, d.to)
+		}
+		if last := len(list) - 1; last < 0 || d.to > list[last].to {
+			list = append(list, d)
+		}
+	}
+	return list
+}
+
+// servedAgain returns until when a disturbance that was undone at a time explains a series' failures.
+func (ix *index) servedAgain(s *opSeries, undone int64) int64 {
+	if !ix.audited() {
+		if slices.ContainsFunc(ix.h.Header.Nodes, func(n history.Node) bool { return n.SelfRefreshing }) {
+			return undone + recoveryTime
+		}
+		return undone + settlingTime
+	}
+	// A node may serve reads long before it takes writes, so its other operations count only if the series has none.
+	for _, served := range [][]int32{s.served, *s.servedOnNode} {
+		if later := ix.calledFrom(served, undone); len(later) > 0 {
+			return ix.h.Row(int(later[0])).Return + settlingTime
+		}
+	}
+	return undone + settlingTime
+}
+
+// calledFrom returns the end of a list of operations, from the first that was called at t or later.
+func (ix *index) calledFrom(ops []int32, t int64) []int32 {
+	return ops[sort.Search(len(ops), func(i int) bool { return ix.h.Row(int(ops[i])).Call >= t }):]
+}
+
+// explains returns a disturbance that overlaps an operation.
+func (list cover) explains(r *history.Row) (why cause, found bool) {
+	begun := sort.Search(len(list), func(i int) bool { return list[i].from > r.Return })
+	if begun == 0 || list[begun-1].to < r.Call {
+		return cause{}, false
+	}
+	return list[begun-1].cause, true
+}

@@ -1,0 +1,50 @@
+package history
+
+// ReadBack is the mark that ends an audit. It spans the audit, and its Counters are the two below.
+const ReadBack Kind = "read-back"
+
+// The counters of a ReadBack line, and the argument that it may have.
+const (
+	// KeysWritten counts the keys that were written or loaded before the audit.
+	KeysWritten = "keys"
+	// KeysRead counts those that were read back.
+	KeysRead = "read"
+	// Sampled says that there were too many keys to read them all.
+	Sampled = "sampled"
+)
+
+// TimedOut is in the error of an operation that the harness stopped waiting for.
+const TimedOut = "timed out"
+
+// Excuse names a reason for a failure that only the harness or the system can know. That a
+// fault was in force is not among them, since the history shows it.
+type Excuse string
+
+// The excuses.
+const (
+	// ByScenario says that the step has expect=any.
+	ByScenario Excuse = "scenario-allows"
+	// BySystem says that the system promises no outcome here, as when a race is lost.
+	BySystem Excuse = "not-promised"
+	// ByInjectedError says that the node has met an injected error since it last opened.
+	ByInjectedError Excuse = "injected-error"
+	// ByHarness says that the harness was interrupted, or went on to another node.
+	ByHarness Excuse = "harness-gave-up"
+)
+
+// Excuse returns the Excuse of operation i.
+func (h *History) Excuse(i int) Excuse { return Excuse(h.Text(h.detail(i).excuse)) }
+
+// Error returns the Error of operation i.
+func (h *History) Error(i int) string { return h.Text(h.detail(i).err) }
+
+// StepsLen counts the operations that come before the last audit. Without an audit that is all of them.
+func (h *History) StepsLen() int {
+	length := h.Len()
+	for i := h.Len() - 1; i >= 0 && (h.Row(i).Audit() || h.Kind(i).IsMark()); i-- {
+		if h.Row(i).Audit() {
+			length = i
+		}
+	}
+	return length
+}

@@ -1,0 +1,44 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stalemate-dev/stalemate/checker"
+)
+
+// This file words what a verdict rests on: how much was read back, and what was excused.
+
+const nothingReadBack = "nothing was read back"
+
+// audit says how much the audit read, or is empty if there was none.
+func (r Run) audit() string {
+	if r.Audit == nil {
+		return ""
+	}
+	text := fmt.Sprintf("read back %d of %s", r.Audit.Read, plural(r.Audit.Keys, "key"))
+	if r.Audit.Sampled {
+		text += ": the newest, and a sample"
+	}
+	return text
+}
+
+// excuses counts the operations that each rule excused.
+func (r Run) excuses() string {
+	var rules []string
+	operations := map[string]int{}
+	for _, e := range r.Excuses {
+		rules = appendNew(rules, e.Rule)
+		operations[e.Rule] += e.Operations
+	}
+	for i, rule := range rules {
+		rules[i] = fmt.Sprintf("%s (%s)", plural(operations[rule], "operation"), rule)
+	}
+	return strings.Join(rules, ", ")
+}
+
+// hasStaleness is false where keys are missing or lost, since the figure is then only their age.
+func (r Run) hasStaleness() bool {
+	return len(r.Staleness) > 0 && !slices.ContainsFunc(r.Findings, func(f checker.Finding) bool { return f.MissingKeys > 0 || f.Lost })
+}
