@@ -22,6 +22,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/memory"
 )
 
 // The time budget is converted to steps of porcupine's model, at a rate that a slow machine
@@ -33,6 +34,9 @@ const (
 	sideShare    = 50 // to measure staleness when nobody asked about it
 	recheckShare = 200
 )
+
+// smallHistory is the most operations that cannot need much memory to search.
+const smallHistory = 200
 
 // run is one call of Check.
 type run struct {
@@ -83,6 +87,9 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	}
 	if o.MemoryBudget <= 0 {
 		o.MemoryBudget = DefaultMemoryBudget
+	}
+	if h.Len() > smallHistory {
+		o.MemoryBudget = min(o.MemoryBudget, max(memory.Left().Bytes/4, 1))
 	}
 	c := &run{
 		index: newIndex(h), Options: o, ctx: ctx, deadline: time.Now().Add(o.TimeBudget),

@@ -257,7 +257,7 @@ func TestTwins(t *testing.T) {
 
 func TestEveryKindHasATwin(t *testing.T) {
 	for _, kind := range FindingKinds() {
-		if !slices.ContainsFunc(twins, func(c struct{ name, checks, steps, want string }) bool { return strings.Contains(c.want, kind) }) {
+		if !slices.ContainsFunc(slices.Concat(twins, auditedTwins), func(c struct{ name, checks, steps, want string }) bool { return strings.Contains(c.want, kind) }) {
 			t.Errorf("no history shows %s", kind)
 		}
 	}

@@ -13,7 +13,7 @@ func judgeRun(t *testing.T, nodes, steps string, checks ...string) Result {
 	return Check(t.Context(), mustRead(t, head+text), Options{Checks: mustParse(t, checks...)})
 }
 
-func TestOneRuleForGreen(t *testing.T) {
+func TestAHistoryFromBeforeTheAuditKeepsItsVerdict(t *testing.T) {
 	const (
 		late     = " @2000000000-2000000001"
 		end      = "; p end @9000000000-9000000000"
@@ -27,8 +27,8 @@ func TestOneRuleForGreen(t *testing.T) {
 		{"killed", "", "", "p put k 1", "inconclusive", "killed"},
 		{"killed after a violation", "", "", "p get k 1", "phantom-read@p", "killed"},
 		{"failures", "", "", "s catch-up" + failures(3, "") + end, "inconclusive", "3 of 4 catch-up operations on s failed, with no fault to explain it: broken"},
-		{"two failures", "", "", "s catch-up" + failures(2, "") + end, "held", "2 of 3 catch-up"},
-		{"rare failures", "", "", "p flush" + strings.Repeat("; s catch-up", 27) + failures(3, "") + end, "held", "3 of 30 catch-up"},
+		{"two failures", "", "", "s catch-up" + failures(2, "") + end, "held", "2 operations on s failed"},
+		{"rare failures", "", "", "p flush" + strings.Repeat("; s catch-up", 27) + failures(3, "") + end, "held", "3 operations on s failed"},
 		{"failures under a fault", "", "", "p put k 1; p pause fault:true" + failures(3, late) + end, "held", ""},
 		{"failures just after it", "", "", pause + failures(3, "") + end, "held", ""},
 		{"failures long after it", "", "", pause + failures(3, late) + end, "inconclusive", "3 of 3"},
@@ -51,10 +51,10 @@ func TestOneRuleForGreen(t *testing.T) {
 	}
 }
 
-func TestUnknownOpWithKeyGetsWarning(t *testing.T) {
-	r := judge(t, "p put k 1; p touch k; p touch j; p flush")
-	if len(r.Warnings) != 1 || !strings.HasSuffix(r.Warnings[0], ": touch (2)") {
-		t.Errorf("warnings %q", r.Warnings)
+func TestAnOperationThatNoCheckKnowsIsNotHeld(t *testing.T) {
+	r := judge(t, `p put k 1; p touch k; p touch j; p flush; p enqueue args:["q"]`)
+	if r.Verdict != Inconclusive || !strings.HasSuffix(r.Reasons[0], ": enqueue (1), touch (2).") {
+		t.Errorf("%s: %q", r.Verdict, r.Reasons)
 	}
 }
 

@@ -75,7 +75,12 @@ func (s *staleness) judgeBeforeRevocation(k *key) {
 		if at, found := s.revokedAt[source.Op]; found && r.OneSource && r.Return < at && s.h.Row(int(source.Op)).Outcome() == history.OK {
 			source.Return = s.ran(s.h.Row(int(source.Op)).Return)
 		}
-		if r.Return >= s.revokedAt[missed.Op] || source.Return >= missed.Call {
+		if r.Return >= s.revokedAt[missed.Op] {
+			continue
+		}
+		s.judged.add(r.Op)
+		s.tested[r.Node] = true
+		if source.Return >= missed.Call {
 			continue
 		}
 		proof := register.Witness{Blamed: r.Op, Newer: &missed}

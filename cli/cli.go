@@ -17,6 +17,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
@@ -50,6 +51,9 @@ func Main(p Program) {
 	if err != nil && !reported {
 		reports.Terminal{Out: os.Stderr}.Error(err)
 		status = reports.ExitUsage
+		if errors.Is(err, history.ErrOutOfMemory) {
+			status = reports.ExitInconclusive
+		}
 	}
 	os.Exit(int(status))
 }

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,26 +28,20 @@ func recordGap(t *testing.T, w io.Writer, gap time.Duration) {
 	})
 }
 
-func TestOnlyASuspensionRaisesTheFormat(t *testing.T) {
-	for gap, format := range map[time.Duration]int{0: 1, 400 * time.Millisecond: 1, 6 * time.Second: 2} {
-		var stream bytes.Buffer
-		file, err := os.Create(filepath.Join(t.TempDir(), "h"))
-		if err != nil {
-			t.Fatal(err)
+func TestOnlyALongGapIsASuspension(t *testing.T) {
+	for gap, suspended := range map[time.Duration]bool{0: false, 400 * time.Millisecond: false, 6 * time.Second: true} {
+		var text bytes.Buffer
+		recordGap(t, &text, gap)
+		if h, err := read(text.String()); err != nil || (h.Kind(0) == Suspended) != suspended {
+			t.Errorf("a gap of %s: %v\n%s", gap, err, &text)
 		}
-		recordGap(t, &stream, gap)
-		recordGap(t, file, gap)
-		file.Close()
-		stored, _ := os.ReadFile(file.Name())
-		if n := strings.Count(string(stored), `"format"`); n != 1 {
-			t.Errorf("a file has %d headers", n)
-		}
-		for _, text := range []string{stream.String(), string(stored)} {
-			h, err := read(text)
-			if err != nil || h.Header.Format != format || (h.Kind(0) == Suspended) != (format == 2) {
-				t.Errorf("a gap of %s: %v\n%s", gap, err, text)
-			}
-		}
+	}
+}
+
+func TestAStreamThatRaisedItsFormatOpens(t *testing.T) {
+	h, err := read(`{"format":1}` + "\n" + raisedFormatLine + "\n" + `{"op":"suspended","call":1,"return":2,"outcome":"ok"}`)
+	if err != nil || h.Header.Format != 2 {
+		t.Errorf("got %+v, %v", h, err)
 	}
 }
 

@@ -131,6 +131,8 @@ type History struct {
 	kindSymbols map[Kind]Symbol
 	// unnumbered says that some line had no id.
 	unnumbered bool
+	// weight counts the lines and items that have been read.
+	weight int
 }
 
 // Len returns the number of operations.

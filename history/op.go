@@ -53,6 +53,8 @@ const (
 	FileCall Kind = "file-call"
 	// LeaderChange says that from Call on, Node leads the group that Args names. Without a Node, none does.
 	LeaderChange Kind = "leader-change"
+	// Shortage says that from Call on the machine lacked what Error names, such as disk space.
+	Shortage Kind = "shortage"
 	// End is the last line of a run that took all its steps.
 	End Kind = "end"
 )
@@ -60,7 +62,7 @@ const (
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
 	return k == Exit || k == Abort || k == Void || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall ||
-		k == LeaderChange || k == ReadBack || k == End
+		k == LeaderChange || k == ReadBack || k == Shortage || k == End
 }
 
 // UnseenWrites comes in a power cut's proof before the names of files that may have

@@ -113,7 +113,7 @@ func TestDamage(t *testing.T) {
 		edit(`{`, `{"x":`+strings.Repeat("[", 200)): `h:3: "x": nested more than 100 deep`,
 		put + put:                              "h:2: id 1 belongs to an earlier",
 		put + header:                           "h:2: a header, which only the first line may be",
-		`{"format":3,"seed":"x"}`:              "h:1: format 3 is newer",
+		`{"format":4,"seed":"x"}`:              "h:1: format 4 is newer",
 		"hello":                                "h:1: expected a JSON object",
 		"[" + put + "]":                        "h:1: expected a JSON object",
 		string(corrupt):                        "h:2: gzip: invalid checksum",

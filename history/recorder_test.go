@@ -23,7 +23,7 @@ func TestAHistoryCutShortHasTheWriteInFlight(t *testing.T) {
 		t.Errorf("an absent value is not written as null:\n%s", &file)
 	}
 	h, err := Read(&file, "h")
-	if err != nil || h.Len() != 2 || h.Header.Format != Format {
+	if err != nil || h.Len() != 2 || h.Header.Format != AuditedFormat {
 		t.Fatalf("read %+v, %v", h, err)
 	}
 	if got := h.Op(0); got.Key != put.Key || got.Outcome != Unknown || got.Return != nil {

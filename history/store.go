@@ -116,6 +116,9 @@ func (h *History) add(r *Row, d *detail) error {
 	case h.rows.len == maxOps:
 		return fmt.Errorf("more than %d operations", maxOps)
 	}
+	if err := h.checkRoom(len(d.entries)); err != nil {
+		return err
+	}
 	var old *Row
 	h.unnumbered = h.unnumbered || r.flags&hasID == 0
 	if r.flags&hasID != 0 {

@@ -107,7 +107,7 @@ func logTime(line checker.WitnessLine) string {
 
 // kindOf is a finding's kind, as readers are told it. A write that is gone for good is not called stale.
 func kindOf(f checker.Finding) string {
-	if f.Lost {
+	if f.Lost && f.Kind == "stale-read" {
 		return "lost-write"
 	}
 	return f.Kind

@@ -109,8 +109,8 @@ func TestAStoppedHarnessBlamesNobody(t *testing.T) {
 		}
 		count[fmt.Sprint(op.Node, " ", op.Kind, " ", op.Outcome)]++
 	}
-	if lost < int64(stoppedFor*9/10) || h.Header.Format != 2 {
-		t.Errorf("format %d, with suspensions of %s", h.Header.Format, time.Duration(lost))
+	if lost < int64(stoppedFor*9/10) {
+		t.Errorf("suspensions of %s", time.Duration(lost))
 	}
 	if count["slow get ok"] != 2 || count["slow await ok"] != 1 || count["hung get unknown"] != 1 || count["fast get ok"] < 100 {
 		t.Errorf("outcomes: %v", count)

@@ -94,7 +94,7 @@ func opsOf(t testing.TB, run reports.Run, kind history.Kind) (ops []history.Op) 
 		t.Fatal(err)
 	}
 	for i := range h.Len() {
-		if op := h.Op(i); op.Kind == kind {
+		if op := h.Op(i); op.Kind == kind && !op.Audit {
 			ops = append(ops, op)
 		}
 	}

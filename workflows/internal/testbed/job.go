@@ -99,6 +99,9 @@ func (j *Job) checks() []string {
 // to get past a fault, and the audit has none to get past.
 func (j *Job) auditSettings(timeout time.Duration, seed int64) audit.Settings {
 	layout := j.Plan.Layout()
+	if j.Software.Nodes != nil { // a release may do without some of the layout's nodes
+		layout.Nodes = j.Software.Nodes
+	}
 	if j.Scenario.Timeout != 0 {
 		timeout = max(timeout, layout.Timeout)
 	}

@@ -131,6 +131,7 @@ func (t *Testbed) env() cluster.Env {
 // Run has steps act on the cluster, stops their workloads, settles their faults, and audits what they left.
 func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, steps func(*script.Stage) error) error {
 	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, t.job.auditSettings(timeout, seed))
+	defer t.watchDisk()()
 	stopWatching := t.watchLeaders(ctx)
 	err := steps(t.stage)
 	err = cmp.Or(err, t.stage.Finish(ctx))
@@ -217,11 +218,16 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 	}
 	var inspector Inspector
 	var disturbed atomic.Bool
+	var firstFailure atomic.Int64
 	recorder.Tap = func(op history.Op) {
 		if op.Fault || op.Kind == history.Exit || op.Return != nil && op.Outcome == history.Unknown {
 			disturbed.Store(true)
 		}
-		if inspector.Tap(op); t.Tap != nil {
+		if op.Return != nil && op.Outcome != history.OK {
+			firstFailure.CompareAndSwap(0, op.Call)
+		}
+		inspector.Tap(op)
+		if t.Tap != nil {
 			t.Tap(op)
 		}
 	}
@@ -229,6 +235,9 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 	if o.Failure = t.Start(ctx, j, recorder); o.Failure == nil {
 		o.Failure = t.Run(ctx, j.Timeout(), header.Seed, func(stage *script.Stage) error { return steps(stage, recorder) })
 		t.saveHangs(ctx, &inspector)
+		if from := firstFailure.Load(); from > 0 {
+			t.searchLogs(from)
+		}
 	}
 	if _, reuses := j.Plan.(cluster.Reuser); !t.Keep || !reuses || o.Failure != nil || disturbed.Load() {
 		o.Leftovers = t.Close()

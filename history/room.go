@@ -1,0 +1,33 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/stalemate-dev/stalemate/internal/memory"
+)
+
+// ErrOutOfMemory says that a history is too large to read and judge here. The history may be sound.
+var ErrOutOfMemory = errors.New("out of memory")
+
+const (
+	// roomInterval is how many operations and items are read between two looks at the memory.
+	roomInterval = 1 << 15
+	// Judging takes about bytesToJudge for each of those, on top of the history and the next few of Go's arenas.
+	bytesToJudge = 200
+	spareBytes   = 96 << 20
+)
+
+// checkRoom counts what a line adds, and fails before the history outgrows the memory that judging it would need.
+func (h *History) checkRoom(items int) error {
+	before := h.weight
+	h.weight += 1 + items
+	if before/roomInterval == h.weight/roomInterval {
+		return nil
+	}
+	if room := memory.Left(); room.Bytes < int64(h.weight)*bytesToJudge+spareBytes {
+		return fmt.Errorf("%w: %s leaves %d MiB after %d operations, which is too little to judge them; raise that limit, or judge the history on a larger machine",
+			ErrOutOfMemory, room.Limit, room.Bytes>>20, h.Len())
+	}
+	return nil
+}
