@@ -36,18 +36,25 @@ func Left() Room {
 	data, _ := numberIn("/proc/self/status", "VmData:")
 	lower("ulimit -d", rlimit(unix.RLIMIT_DATA)-data<<10)
 	groups, _ := os.ReadFile("/proc/self/cgroup")
-	_, group, _ := strings.Cut(string(groups), "0::")
-	for dir := filepath.Join(cgroupRoot, strings.TrimSpace(group)); strings.HasPrefix(dir, cgroupRoot); dir = filepath.Dir(dir) {
-		// The kernel takes back a group's cached files before it kills, so only anonymous memory counts.
-		if limit, found := numberIn(filepath.Join(dir, "memory.max"), ""); found {
-			used, _ := numberIn(filepath.Join(dir, "memory.stat"), "anon ")
-			lower("the control group's memory.max", limit-used)
+	for _, c := range cgroupVersions {
+		_, group, _ := strings.Cut(string(groups), c.line)
+		group, _, _ = strings.Cut(group, "\n")
+		for dir := filepath.Join(c.root, group); strings.HasPrefix(dir, c.root); dir = filepath.Dir(dir) {
+			if limit, found := numberIn(filepath.Join(dir, c.limit), ""); found {
+				used, _ := numberIn(filepath.Join(dir, "memory.stat"), c.used)
+				lower("the control group's "+c.limit, limit-used)
+			}
 		}
 	}
 	return room
 }
 
-const cgroupRoot = "/sys/fs/cgroup"
+// cgroupVersions say where each keeps a group's limit. The kernel takes back a group's cached
+// files before it kills, so only anonymous memory counts as used.
+var cgroupVersions = []struct{ line, root, limit, used string }{
+	{"0::", "/sys/fs/cgroup", "memory.max", "anon "},
+	{":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "},
+}
 
 func rlimit(resource int) int64 {
 	var limit unix.Rlimit

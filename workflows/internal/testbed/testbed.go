@@ -49,6 +49,8 @@ type Testbed struct {
 	job      *Job
 	recorder *history.Recorder
 	stage    *script.Stage
+	// closes reports whether Record will close the cluster. Only then do the nodes' counters belong to one run.
+	closes func() bool
 }
 
 // Start readies a cluster for a configured job: the last job's nodes if the
@@ -136,11 +138,11 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 	err := steps(t.stage)
 	err = cmp.Or(err, t.stage.Finish(ctx))
 	stopWatching()
-	if keeper, ok := t.Cluster.(cluster.CounterKeeper); ok {
+	if keeper, ok := t.Cluster.(cluster.CounterKeeper); ok && t.closes != nil && t.closes() {
 		keeper.RecordCounters(context.WithoutCancel(ctx))
 	}
 	if err == nil && t.audits() {
-		t.Progress.Status(t.job.Scenario.Name + ": reading every key back")
+		t.Progress.Status(t.job.Scenario.Name + ": the audit is reading the keys back")
 		err = t.stage.Audit(ctx)
 	}
 	if lost := t.sandbox.failure(ctx); lost != nil {
@@ -231,6 +233,8 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 			t.Tap(op)
 		}
 	}
+	_, reuses := j.Plan.(cluster.Reuser)
+	t.closes = func() bool { return !t.Keep || !reuses || disturbed.Load() }
 	t.Progress.Status(j.Scenario.Name + ": starting the cluster")
 	if o.Failure = t.Start(ctx, j, recorder); o.Failure == nil {
 		o.Failure = t.Run(ctx, j.Timeout(), header.Seed, func(stage *script.Stage) error { return steps(stage, recorder) })
@@ -239,7 +243,7 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 			t.searchLogs(from)
 		}
 	}
-	if _, reuses := j.Plan.(cluster.Reuser); !t.Keep || !reuses || o.Failure != nil || disturbed.Load() {
+	if o.Failure != nil || t.closes() {
 		o.Leftovers = t.Close()
 	}
 	End(recorder, o.Failure)
