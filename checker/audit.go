@@ -116,27 +116,29 @@ func (ix *index) isAuditsOwn(k *key) bool {
 	return len(k.refs) > 0 && ix.verbs[k.refs[0].op].writes() && ix.h.Row(int(k.refs[0].op)).Audit()
 }
 
+// nodeKey is a key on one node.
+type nodeKey struct {
+	node int32
+	key  history.Symbol
+}
+
+// repeatSignature keeps apart the audit's wrong answers for keys that a step has found wrong on that node.
+const repeatSignature = "\x00repeat"
+
 // addsNothing reports whether a group of the audit's violations only repeats what the steps
 // found on that node: wrong answers for the same keys, or else the same kind of violation.
 func (c *run) addsNothing(group findingKey) bool {
 	if !group.audit {
 		return false
 	}
-	var earlier []*violations
-	sameKind := false
-	for other, g := range c.findings {
-		if !other.audit && other.node == group.node {
-			earlier = append(earlier, g)
-			sameKind = sameKind || other.kind == group.kind && other.signature == group.signature
-		}
-	}
 	keys := c.findings[group].keys
 	for name := range keys {
-		if !slices.ContainsFunc(earlier, func(g *violations) bool { return g.keys[name] }) {
+		if !c.wrongInSteps[nodeKey{group.node, name}] {
 			return false
 		}
 	}
-	return len(keys) > 0 || sameKind
+	group.audit = false
+	return len(keys) > 0 || c.findings[group] != nil
 }
 
 // servingKinds are the findings which say that a node did not serve. The others say that it answered wrongly.

@@ -76,6 +76,10 @@ type run struct {
 	// failing are the series with failures. excuseAt has the place of each of the result's excuses.
 	failing  []*opSeries
 	excuseAt map[excuseKey]int
+	// damagedKeys are those of every finding.
+	damagedKeys map[history.Symbol]bool
+	// wrongInSteps has the keys for which a node gave a wrong answer before the audit.
+	wrongInSteps map[nodeKey]bool
 	// machineFailures counts the operations that met a shortage.
 	machineFailures int
 }
@@ -95,6 +99,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 		index: newIndex(h), Options: o, ctx: ctx, deadline: time.Now().Add(o.TimeBudget),
 		key: register.NewKey(h.Symbols() + 1), lags: lagTable{ops: h.Len()}, findings: map[findingKey]*violations{},
 		distinct: map[findingKey]int{}, lastLine: -1, excuseAt: map[excuseKey]int{},
+		damagedKeys: map[history.Symbol]bool{}, wrongInSteps: map[nodeKey]bool{},
 	}
 	c.setInitial(o.Initial)
 	for _, check := range o.Checks.enabled() {

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/history"
@@ -15,8 +16,6 @@ type Damage struct {
 	Failed int `json:"failed"`
 	// UnavailableNS adds up the time for which each node failed or hung all that it was sent.
 	UnavailableNS int64 `json:"unavailable_ns"`
-
-	keys map[history.Symbol]bool
 }
 
 // downtime is a node's unbroken run of operations that failed or hung.
@@ -31,7 +30,7 @@ type downtime struct {
 
 // measureDamage counts the failures and the downtime. sizeFinding adds the keys.
 func (c *run) measureDamage() {
-	damage, nodes := &Damage{keys: map[history.Symbol]bool{}}, make([]downtime, len(c.nodes))
+	damage, nodes := new(Damage), make([]downtime, len(c.nodes))
 	end := func(d *downtime) {
 		if d.open && !d.crashed {
 			damage.Failed += d.failed
@@ -76,15 +75,9 @@ func (c *run) served(op int) bool {
 
 // sizeFinding gives a finding what a comparison of two sides needs: its keys and its signature.
 func (c *run) sizeFinding(f Finding, group findingKey, g *violations) Finding {
-	keys := map[history.Symbol]bool{}
-	for op := range g.ops.all() {
-		if c.verbs[op] == gets && f.Kind != wrongOutcome && f.Kind != tooSlow && f.Kind != unavailable {
-			keys[c.h.Row(op).Key] = true
-			c.result.Damage.keys[c.h.Row(op).Key] = true
-		}
-	}
-	f.Keys = max(len(keys), f.MissingKeys)
-	c.result.Damage.Keys = max(len(c.result.Damage.keys), f.Keys)
+	maps.Copy(c.damagedKeys, g.keys)
+	f.Keys = max(len(g.keys), f.MissingKeys)
+	c.result.Damage.Keys = max(len(c.damagedKeys), f.Keys)
 
 	// Two releases may word one error differently, so a failure is known by its verb alone.
 	offender := int(g.example.offender())

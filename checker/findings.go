@@ -79,6 +79,14 @@ func (c *run) violationBy(t *checkState, kind string, op int32, signature string
 
 func (c *run) group(t *checkState, group findingKey) *violations {
 	t.violated = true
+	if c.judging != nil {
+		at := nodeKey{group.node, c.judging.name}
+		if !group.audit {
+			c.wrongInSteps[at] = true
+		} else if c.wrongInSteps[at] {
+			group.signature = repeatSignature
+		}
+	}
 	all := findingKey{kind: group.kind, node: group.node}
 	g := c.findings[group]
 	if g == nil && c.distinct[all] >= maxDistinct-1 {

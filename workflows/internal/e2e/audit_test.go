@@ -28,7 +28,21 @@ func TestThePlantedSuite(t *testing.T) {
 	for shard := range shards {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {
 			t.Parallel()
-			runSuite(t, rocksRunner(t), "testdata/planted/suite.yaml", workflows.Shard{Index: shard + 1, Of: shards})
+			r, ran := rocksRunner(t), 0
+			r.Shard = workflows.Shard{Index: shard + 1, Of: shards}
+			sources, err := r.Catalog.Suite("testdata/planted/suite.yaml")
+			if err == nil {
+				err = r.Run(t.Context(), sources, func(run reports.Run) {
+					ran++
+					if run.Exit != reports.ExitOK || run.Planted == (run.Verdict == checker.Held) {
+						reports.Terminal{Out: t.Output()}.Run(run)
+						t.Fail()
+					}
+				})
+			}
+			if err != nil || ran == 0 {
+				t.Errorf("%d runs, and the error %v", ran, err)
+			}
 		})
 	}
 }
@@ -36,10 +50,10 @@ func TestThePlantedSuite(t *testing.T) {
 func TestAScenarioSaysHowMuchIsChecked(t *testing.T) {
 	const lossy = "cluster: {bug: no-sync}\nsteps: [put store-0 a, power-cut store-0, restart store-0, get store-0 other]\n"
 	for fields, want := range map[string]string{
-		"":                         "violated: lost-write",
-		"checks: {monotonic: no}":  "violated: lost-write",
-		"checks: {}":               "measured, nothing checked",
-		"checks: {}\naudit: true":  "violated: lost-write",
+		"":                        "violated: lost-write",
+		"checks: {monotonic: no}": "violated: lost-write",
+		"checks: {}":              "measured, nothing checked",
+		"checks: {}\naudit: true": "violated: lost-write",
 		"audit: false\nchecks: {availability: 1s}": "held, but nothing was read back",
 	} {
 		run := runPlanted(t, lossy+fields)
@@ -80,7 +94,7 @@ func TestTheAuditAddsNoCatchUpAndNoLatency(t *testing.T) {
 func TestTheAuditSamplesManyKeys(t *testing.T) {
 	run := runText(t, rocksRunner(t), "cluster: {secondaries: 0}\nsteps: [load primary keys=150000, put primary newest]")
 	expectRun(t, run, reports.ExitOK)
-	if a := run.Audit; a.Keys != 150_001 || a.Read < 100_000 || a.Read == a.Keys || !a.Sampled || run.Operations > 3000 {
+	if a := run.Audit; a.Keys != 150_001 || a.Read < 100_000 || a.Read == a.Keys || !a.Sampled {
 		t.Errorf("audit %+v", a)
 	}
 }

@@ -30,3 +30,8 @@ known:
     roles: [server]
     sometimes: true
     link: https://github.com/apache/hugegraph/pull/3237
+  - releases: "1.5.0"             # as in missing-graph: server-0 never learns of the graph that server-1 made
+    finds: [wrong-outcome]
+    roles: [server]
+    messages: ["Graph 'g' does not exist"]
+    sometimes: true
