@@ -60,6 +60,7 @@ func TestFindings(t *testing.T) {
 		"from an earlier repeat":         {"stale@s*17", "stale@s*15", false, Same},
 		"a fix, and a little more":       {"stale@s*17", "stale@s*15+crash@p", false, Same},
 		"a fix, and far more":            {times(5, "stale@s*100"), times(5, "stale@s/a"), true, Worse},
+		"a fix, and perhaps more":        {times(4, "stale@s*30") + "stale@s", times(5, "stale@s*5+crash@p"), true, Same},
 		"an earlier crash":               {"crash@s+wrong@s/get*58", "crash@s+wrong@s/put*4", false, Same},
 		"a crash that became an error":   {"wrong@s/get", "crash@s+wrong@s/get*4", false, Better},
 		"more than there got to":         {"stale@s/a+stale@s/b", "!stale@s/a", false, ""},
@@ -119,7 +120,7 @@ func TestAFasterSideMayMeetABugMoreOften(t *testing.T) {
 	side := func(word string, operations int) []checker.Result {
 		all := runs(times(8, word))
 		for i := range all {
-			all[i].Latency = []checker.Latency{{Percentiles: checker.Percentiles{Count: operations}}}
+			all[i].Latency = []checker.Latency{{OK: operations}}
 		}
 		return all
 	}
@@ -127,6 +128,9 @@ func TestAFasterSideMayMeetABugMoreOften(t *testing.T) {
 		if o := Findings(side(word, 3000), side("stale@s*10", 1000), true); o.Change != want {
 			t.Errorf("%s: got %q, want %q", word, o.Change, want)
 		}
+	}
+	if o := Findings(side("stale@s*100", 100_000), side("stale@s*10", 1000), true); o.Change != Worse {
+		t.Errorf("a side that is fast since it keeps nothing is %q", o.Change)
 	}
 }
 

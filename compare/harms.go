@@ -121,7 +121,11 @@ func (t *tally) addDamage(run int) {
 			h.amounts[run], h.slight = amount, max(h.slight, slight)
 		}
 	}
-	add("failures", Operations, float64(r.Damage.Failed), max(slightFailures, slightFailureShare*workOf(r)))
+	issued := 0
+	for _, l := range r.Latency {
+		issued += l.Count
+	}
+	add("failures", Operations, float64(r.Damage.Failed), max(slightFailures, slightFailureShare*float64(issued)))
 	add("time unavailable", Nanoseconds, float64(r.Damage.UnavailableNS), float64(slightTime))
 	tooStale := slices.ContainsFunc(r.Findings, func(f checker.Finding) bool { return f.Check == "staleness" })
 	if tooStale && r.StalenessNS != nil {
@@ -142,14 +146,6 @@ func (t *tally) find(run int, h harm) *harm {
 	}
 	*dir = cmp.Or(*dir, t.runs[run].Dir)
 	return t.harms[i]
-}
-
-// workOf counts the operations that a run's clients issued.
-func workOf(r *checker.Result) (operations float64) {
-	for _, l := range r.Latency {
-		operations += float64(l.Count)
-	}
-	return operations
 }
 
 // typical stands for a side's amounts. It is a geometric mean, so that one run far
