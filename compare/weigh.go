@@ -162,7 +162,7 @@ func (t test) strength(d Difference, ratio float64) strength {
 		return noise
 	case d.chance <= limit:
 		return proven
-	case stark && !h.ofRun && (open || math.IsInf(ratio, 1)), d.chance <= t.significance:
+	case stark && !h.ofRun && (open || math.IsInf(ratio, 1)), d.chance <= min(t.significance, limit*lesserEvidence):
 		return doubtful
 	case open:
 		return lead
