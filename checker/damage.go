@@ -73,10 +73,18 @@ func (c *run) served(op int) bool {
 		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
 }
 
+// noteKey counts a key, or a member of one, as damaged.
+func (g *violations) noteKey(k *key) {
+	g.keys[k.name] = true
+	if k.member != history.Null {
+		g.members[k] = true
+	}
+}
+
 // sizeFinding gives a finding what a comparison of two sides needs: its keys and its signature.
 func (c *run) sizeFinding(f Finding, group findingKey, g *violations) Finding {
 	maps.Copy(c.damagedKeys, g.keys)
-	f.Keys = max(len(g.keys), f.MissingKeys)
+	f.Keys, f.Members = max(len(g.keys), f.MissingKeys), len(g.members)
 	c.result.Damage.Keys = max(len(c.damagedKeys), f.Keys)
 
 	// Two releases may word one error differently, so a failure is known by its verb alone.

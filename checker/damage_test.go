@@ -63,3 +63,11 @@ func TestASignatureLeavesOutTheWordsOfAnError(t *testing.T) {
 		t.Errorf("got %q, %q and %q", a, b, c)
 	}
 }
+
+func TestLostAppendsAreCounted(t *testing.T) {
+	add := func(value string) string { return `"op":"append","key":"a","value":"` + value + `"` }
+	f := damageOf(t, add("1"), add("2"), add("3"), `"op":"get","key":"a","members":["2"]`).Findings[0]
+	if f.Keys != 1 || f.Members != 2 {
+		t.Errorf("got %+v", f)
+	}
+}

@@ -35,6 +35,8 @@ type violations struct {
 	atLeast bool
 	// keys are those on which a check that takes one key at a time found it.
 	keys map[history.Symbol]bool
+	// members are the appended values among those keys' registers.
+	members map[*key]bool
 	// unsent is Finding.Unsent.
 	unsent int
 }
@@ -94,12 +96,12 @@ func (c *run) group(t *checkState, group findingKey) *violations {
 		g = c.findings[group]
 	}
 	if g == nil {
-		g = &violations{check: t.name, order: c.distinct[all], keys: map[history.Symbol]bool{}}
+		g = &violations{check: t.name, order: c.distinct[all], keys: map[history.Symbol]bool{}, members: map[*key]bool{}}
 		c.findings[group] = g
 		c.distinct[all]++
 	}
 	if c.judging != nil {
-		g.keys[c.judging.name] = true
+		g.noteKey(c.judging)
 	}
 	return g
 }

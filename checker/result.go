@@ -124,8 +124,9 @@ type Finding struct {
 	// "get secondary-0 k #2" for the second step with those words. A step has the
 	// same name in every run of a scenario.
 	Steps []string `json:"steps,omitempty"`
-	// Keys counts those that were lost or read wrongly.
-	Keys int `json:"keys,omitempty"`
+	// Keys counts those that were lost or read wrongly, and Members the appended values that were.
+	Keys    int `json:"keys,omitempty"`
+	Members int `json:"members,omitempty"`
 	// Signature tells apart findings of one kind that probably have different causes. It
 	// names no key and no time, so one bug has the same signature in every run.
 	Signature string `json:"signature,omitempty"`

@@ -240,3 +240,35 @@ func TestAFlakyScriptIsNotWorseThanItself(t *testing.T) {
 		t.Errorf("got %v", changes)
 	}
 }
+
+func TestWhatAnAuditFound(t *testing.T) {
+	// audited gives a run whose last finding is the audit's.
+	audited := func(word string) []checker.Result {
+		r := runs(word)[0]
+		r.Audit = new(checker.Audit)
+		r.Findings[len(r.Findings)-1].Audit = strings.Contains(word, "+")
+		return []checker.Result{r}
+	}
+	for name, c := range map[string]struct {
+		here, there []checker.Result
+		want        Change
+	}{
+		"more keys":                   {audited("stale@s+stale@s*40"), audited("stale@s"), Worse},
+		"the same keys, found later":  {audited("stale@s*10+stale@s*40"), audited("stale@s*45+stale@s*5"), Same},
+		"the other side has no audit": {audited("crash@s+stale@s*40"), runs("crash@s"), Same},
+		"the other side was aborted":  {audited("crash@s+stale@s*40"), runs("!crash@s"), Worse},
+		"a crash that comes again":    {audited("crash@s+crash@s"), audited("crash@s"), Same},
+	} {
+		if o := Findings(c.here, c.there, false); o.Change != c.want {
+			t.Errorf("%s: got %q, want %q: %+v", name, o.Change, c.want, o.Differences)
+		}
+	}
+}
+
+func TestMoreAppendsLostFromOneKeyAreWorse(t *testing.T) {
+	here, there := runs("stale@s"), runs("stale@s")
+	here[0].Findings[0].Members, there[0].Findings[0].Members = 30, 1
+	if o := Findings(here, there, false); o.Change != Worse || o.Differences[0].Measure != Members {
+		t.Errorf("got %+v", o)
+	}
+}

@@ -15,6 +15,7 @@ type Measure string
 // The measures. The empty one counts only the runs that showed something.
 const (
 	Keys        Measure = "keys"
+	Members     Measure = "members"
 	Operations  Measure = "operations"
 	Nanoseconds Measure = "ns"
 )
@@ -73,9 +74,13 @@ type tally struct {
 
 func harmsOf(here, there []checker.Result) []*harm {
 	t := tally{runs: slices.Concat(here, there), here: len(here), unsized: map[string]bool{}}
+	// What an audit found says nothing against a run that ended without looking.
+	unaudited := slices.ContainsFunc(t.runs, func(r checker.Result) bool { return r.Audit == nil && len(r.Reasons) == 0 })
 	for i := range t.runs {
 		for _, f := range t.runs[i].Findings {
-			t.addFinding(i, f)
+			if !f.Audit || !unaudited {
+				t.addFinding(i, f)
+			}
 		}
 	}
 	for i := range t.runs {
@@ -94,6 +99,9 @@ func (t *tally) addFinding(run int, f checker.Finding) {
 	broad := subject{kind: exact.kind}
 	// How many operations fail on a node that crashed says only how early it crashed.
 	crashed := slices.ContainsFunc(t.runs[run].Findings, func(other checker.Finding) bool { return other.Kind == crash && other.Node == f.Node })
+	if f.Kind == crash && slices.ContainsFunc(t.runs[run].Findings, func(step checker.Finding) bool { return step.Kind == crash && f.Repeats(step) }) {
+		return // the audit restarted the node, which was one more try at the same bug
+	}
 	if crashed && f.Kind != crash && f.Keys == 0 {
 		t.unsized[exact.kind] = true
 	}
@@ -106,6 +114,7 @@ func (t *tally) addFinding(run int, f checker.Finding) {
 		}
 		t.find(run, harm{subject: s, what: what}).amounts[run] = 1
 		t.find(run, harm{subject: s, what: what, measure: Keys}).amounts[run] += float64(f.Keys)
+		t.find(run, harm{subject: s, what: what, measure: Members}).amounts[run] += float64(f.Members)
 		t.find(run, harm{subject: s, what: what, measure: Operations}).amounts[run] += float64(f.Count)
 	}
 }

@@ -127,7 +127,7 @@ func (t test) weigh(h *harm) (Difference, strength) {
 	if h.measure == "" {
 		d.AmountHere, d.AmountThere = 0, 0
 	}
-	if h.measure == Operations || h.measure == Keys {
+	if h.measure != "" && h.measure != Nanoseconds {
 		ratio /= max(1, work)
 	}
 	s := t.strength(d, ratio)

@@ -36,6 +36,8 @@ func damageWords(d compare.Difference) string {
 	switch d.Measure {
 	case compare.Keys:
 		return fmt.Sprintf("%s against %d", plural(here, "key"), there)
+	case compare.Members:
+		return fmt.Sprintf("%s against %d", plural(here, "appended value"), there)
 	case compare.Operations:
 		return fmt.Sprintf("%s against %d", plural(here, "operation"), there)
 	case compare.Nanoseconds:
