@@ -88,7 +88,7 @@ func (c *run) sizeFinding(f Finding, group findingKey, g *violations) Finding {
 	c.result.Damage.Keys = max(len(c.damagedKeys), f.Keys)
 
 	// Two releases may word one error differently, so a failure is known by its verb alone.
-	offender := int(g.example.offender())
+	offender, _ := c.h.Index(f.Op)
 	f.Signature = strings.Trim(group.signature, "\x00 ")
 	if c.h.Op(offender).Error != "" && f.Signature != "" {
 		f.Signature = string(c.h.Kind(offender))

@@ -62,6 +62,10 @@ func TestASignatureLeavesOutTheWordsOfAnError(t *testing.T) {
 	if a, b, c := signature("flush", "corrupt"), signature("flush", "not found"), signature("compact", "corrupt"); a != b || a == c {
 		t.Errorf("got %q, %q and %q", a, b, c)
 	}
+	crash := damageOf(t, `"op":"flush","expect":"ok"`, `"op":"exit","error":"exit status 2"`).Findings[0]
+	if crash.Signature != "exit" {
+		t.Errorf("a crash has the signature %q", crash.Signature)
+	}
 }
 
 func TestLostAppendsAreCounted(t *testing.T) {
