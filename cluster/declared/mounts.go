@@ -38,7 +38,7 @@ var supplies sync.Map
 
 // mounts lists the files and folders of this machine that a role's nodes read. Processes see them all anyway.
 func (p *plan) mounts(ctx context.Context, r *spec.Role) []string {
-	if p.want.Abilities().LocalProcesses {
+	if can := p.want.Abilities(); !can.Images && !can.CopiesFiles {
 		return nil
 	}
 	return p.supply(ctx, p.nodesDemand(r))
