@@ -272,3 +272,11 @@ func TestMoreAppendsLostFromOneKeyAreWorse(t *testing.T) {
 		t.Errorf("got %+v", o)
 	}
 }
+
+func TestALostWriteIsWorseThanALateOne(t *testing.T) {
+	lost, late := runs("stale@s/a"), runs("stale@s/a")
+	lost[0].Findings[0].Lost = true
+	if worse, better := Findings(lost, late, false), Findings(late, lost, false); worse.Change != Worse || better.Change != Better {
+		t.Errorf("got %+v, and the other way round %+v", worse, better)
+	}
+}

@@ -22,6 +22,9 @@ const (
 
 const crash = "crash"
 
+// lostForGood is a further signature of a write that is gone, which is worse than one that is late.
+const lostForGood = "lost for good"
+
 // Faults are allowed to fail some operations and to stop a node for a moment, and
 // reads are allowed to lag. Less than this is too little to tell two sides apart.
 const (
@@ -105,9 +108,13 @@ func (t *tally) addFinding(run int, f checker.Finding) {
 	if crashed && f.Kind != crash && f.Keys == 0 {
 		t.unsized[exact.kind] = true
 	}
-	for _, s := range slices.Compact([]subject{broad, exact}) {
+	subjects := slices.Compact([]subject{broad, exact})
+	if f.Lost {
+		subjects = append(subjects, subject{exact.kind, lostForGood})
+	}
+	for _, s := range subjects {
 		what := s.kind
-		if s.signature != "" && len(f.Steps) > 0 {
+		if s == exact && s.signature != "" && len(f.Steps) > 0 {
 			what += " at " + f.Steps[0]
 		} else if s.signature != "" {
 			what += " (" + s.signature + ")"

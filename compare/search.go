@@ -54,6 +54,8 @@ type Weight struct {
 	Change Change
 	// Shown counts the runs, of Runs on the side under test, that had the finding.
 	Shown, Runs int
+	// ShownThere says that the other side had it too, though perhaps less of it.
+	ShownThere bool
 	// Settled says that the sides need not run again.
 	Settled bool
 }
@@ -61,7 +63,7 @@ type Weight struct {
 // Weigh compares further runs of the suspect's case. They must not include the run in
 // which it was found, since that one was picked for having failed.
 func (s Suspect) Weigh(here, there []checker.Result, e Effort) Weight {
-	w := Weight{Runs: len(here), Settled: e.Rounds >= mostWeighed}
+	w := Weight{Runs: len(here), ShownThere: slices.ContainsFunc(there, s.ShownBy), Settled: e.Rounds >= mostWeighed}
 	for _, r := range here {
 		if s.ShownBy(r) {
 			w.Shown++
@@ -80,7 +82,7 @@ func (s Suspect) Weigh(here, there []checker.Result, e Effort) Weight {
 	// While there is time, even a plain script must put its difference beyond chance.
 	sure := late || slices.ContainsFunc(o.Differences, func(d Difference) bool { return d.Change == Worse && d.chance <= sureChance })
 	// The sides are not the same merely because the failure has not come again.
-	seenAgain := w.Shown == w.Runs || slices.ContainsFunc(there, s.ShownBy)
+	seenAgain := w.Shown == w.Runs || w.ShownThere
 	mayGrow := !late && slices.ContainsFunc(o.leads, func(d Difference) bool { return d.More })
 	switch {
 	case o.Change == Worse && enough && sure:

@@ -99,8 +99,10 @@ type Group struct {
 	Case
 	// History is the file that has the finding's witness.
 	History string `json:"history"`
-	// Change is worse if the case holds on the other side, and same if it fails there too.
+	// Change is worse if the case does clearly more damage than on the other side, and same otherwise.
 	Change compare.Change `json:"change,omitempty"`
+	// BothViolated says that the other side has the finding too, even if it is worse here.
+	BothViolated bool `json:"both_violated,omitempty"`
 	// Unfixed says that --fixes names Scenario.
 	Unfixed bool `json:"unfixed,omitempty"`
 	// Known says that Scenario, a named one, has this shape and lists the bug, or

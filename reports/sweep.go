@@ -106,7 +106,7 @@ func (x Exploration) AsRun() Run {
 	r.Variant, r.Reasons, r.Warnings = "sweep of "+strings.Join(x.Sweep.Faults, ", "), x.Reasons, append([]string{x.effort()}, x.Warnings...)
 	r.Findings, r.Faults, r.Latency = []checker.Finding{}, []checker.Fault{}, []checker.Latency{}
 	if x.Against != "" {
-		r.BothViolated = slices.ContainsFunc(x.Groups, func(g Group) bool { return g.Change == compare.Same })
+		r.BothViolated = slices.ContainsFunc(x.Groups, func(g Group) bool { return g.BothViolated })
 		r.Against = &Run{Result: checker.Result{Format: x.Format, Release: x.Against}}
 	}
 	for _, g := range x.Groups {

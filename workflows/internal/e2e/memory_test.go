@@ -51,13 +51,13 @@ func TestExploreTellsANewBugFromAnOldOne(t *testing.T) {
 	seen := map[compare.Change]bool{}
 	for _, g := range x.Groups {
 		seen[g.Change] = true
-		if deletes := strings.Contains(strings.Join(g.Steps, "\n"), "delete"); deletes != (g.Change == compare.Worse) || deletes && g.Known {
+		if deletes := strings.Contains(strings.Join(g.Steps, "\n"), "delete"); deletes != (g.Change == compare.Worse) || deletes && g.Known || g.BothViolated == deletes {
 			t.Errorf("%s (known: %t): %q", g.Change, g.Known, g.Steps)
 		}
 		// A worse group's file must fail here and hold there.
 		r.Releases, r.Against = nil, "1.0.0"
 		if run := runOperand(t, r, g.File); run.Change != g.Change {
-			t.Errorf("%s is %q when it is run; want %q", g.Name, run.Change, g.Change)
+			t.Errorf("%s is %q when it is run; want %q: %q, of %q", g.Name, run.Change, g.Change, run.Reasons, g.Steps)
 		}
 	}
 	if x.Exit != reports.ExitViolated || !seen[compare.Worse] || !seen[compare.Same] {

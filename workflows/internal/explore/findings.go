@@ -101,7 +101,9 @@ func (fs *findings) save(g *reports.Group, f cases.Failure, folder string, numbe
 	}
 	g.History = filepath.Join(fs.dir, historiesFolder, g.Name+".jsonl")
 	summary := cases.About(g.Case)
-	if g.Change == compare.Worse {
+	if g.Change == compare.Worse && g.BothViolated {
+		summary += " It does less damage on " + fs.against() + "."
+	} else if g.Change == compare.Worse {
 		summary += " It holds on " + fs.against() + "."
 	} else if g.Scenario != "" {
 		summary += " It has the shape of " + g.Scenario + "."
@@ -122,11 +124,11 @@ func (fs *findings) saveBugReport(g *reports.Group, text string) error {
 	u := &report.Upstream
 	if other := fs.job.Other; other != nil {
 		release := cmp.Or(other.Software.Release, reports.OwnBuild)
-		switch g.Change {
-		case compare.Worse:
-			u.Unaffected = []string{release}
-		case compare.Same:
+		switch {
+		case g.BothViolated:
 			u.Affected = append(u.Affected, release)
+		case g.Change == compare.Worse:
+			u.Unaffected = []string{release}
 		}
 	}
 	err := export.Beside(&report)

@@ -179,11 +179,13 @@ func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failu
 	}
 	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
 	var change compare.Change
+	bothViolated := false
 	if r.Other != nil {
 		weight := r.Weigh(fs.whole, f)
 		if change = weight.Change; change == "" && !f.Symptom.Worse {
 			change = compare.Same // both sides showed it before it was shrunk
 		}
+		bothViolated = weight.ShownThere || change == compare.Same
 		if f.Symptom.Worse = change != compare.Same; f.Symptom.Worse {
 			confirmed = change == compare.Worse
 		}
@@ -192,7 +194,7 @@ func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failu
 		}
 	}
 	g := &group{symptom: f.Symptom, Group: fs.describe(f, change)}
-	g.Reproduced, g.Tries, g.Unfinished = reproduced, tries, how == shrink.Unfinished
+	g.Reproduced, g.Tries, g.Unfinished, g.BothViolated = reproduced, tries, how == shrink.Unfinished, bothViolated
 	if confirmed {
 		g.Upstream = export.Describe(context.WithoutCancel(ctx), fs.runner.Judge, r, again)
 	}
