@@ -57,7 +57,7 @@ func TestExploreTellsANewBugFromAnOldOne(t *testing.T) {
 		// A worse group's file must fail here and hold there.
 		r.Releases, r.Against = nil, "1.0.0"
 		if run := runOperand(t, r, g.File); run.Change != g.Change {
-			t.Errorf("%s is %q when it is run; want %q: %q, of %q", g.Name, run.Change, g.Change, run.Reasons, g.Steps)
+			t.Errorf("%s is %q when it is run; want %q", g.Name, run.Change, g.Change)
 		}
 	}
 	if x.Exit != reports.ExitViolated || !seen[compare.Worse] || !seen[compare.Same] {

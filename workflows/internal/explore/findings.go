@@ -101,11 +101,12 @@ func (fs *findings) save(g *reports.Group, f cases.Failure, folder string, numbe
 	}
 	g.History = filepath.Join(fs.dir, historiesFolder, g.Name+".jsonl")
 	summary := cases.About(g.Case)
-	if g.Change == compare.Worse && g.BothViolated {
+	switch {
+	case g.Change == compare.Worse && g.BothViolated:
 		summary += " It does less damage on " + fs.against() + "."
-	} else if g.Change == compare.Worse {
+	case g.Change == compare.Worse:
 		summary += " It holds on " + fs.against() + "."
-	} else if g.Scenario != "" {
+	case g.Scenario != "":
 		summary += " It has the shape of " + g.Scenario + "."
 	}
 	text := f.Standalone(summary, fs.job.Software, fs.seed)
