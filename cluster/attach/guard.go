@@ -3,6 +3,7 @@ package attach
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -46,10 +47,13 @@ func runGuard(args []string) error {
 	if len(args) == 1 {
 		return undone
 	}
-	// Only the whole program knows the systems. It tries any fault that is left once more, and reports it.
+	// Only the whole program knows the systems. Its output is held back, since a write to a pipe that died with the harness would end it.
 	clean := exec.Command("/proc/self/exe", args[1:]...)
-	clean.Args[0], clean.Stderr = os.Args[0], os.Stderr
-	return clean.Run()
+	clean.Args[0] = os.Args[0]
+	if output, err := clean.CombinedOutput(); err != nil {
+		return errors.Join(undone, fmt.Errorf("cleaning up after a run that was killed: %w\n%s", err, output))
+	}
+	return nil
 }
 
 // undoFaultsOf goes by the file as the run read it, since the user may have changed or removed it.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
+	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
 // The names by which a file allows what a kill would otherwise refuse to do. A volume's name follows volumeLoss.
@@ -24,6 +26,9 @@ const (
 	budgetLoss = "disruption-budget"
 	volumeLoss = "volume/"
 )
+
+// budgetPatience is how long a kill waits for a disruption budget to recover from an earlier one.
+const budgetPatience = time.Minute
 
 // podKill removes a pod, which its controller then makes again.
 type podKill struct {
@@ -92,7 +97,14 @@ func (k podKill) remove(ctx context.Context, pod *corev1.Pod, options metav1.Del
 	if slices.Contains(k.Allow, budgetLoss) {
 		return k.client.DeleteWith(ctx, kube.Pods, pod.Name, options)
 	}
+	// A budget counts a pod that has come back only once it is ready, which may be after it serves.
+	k.mu.Lock()
+	killedBefore := len(k.renamed) > 0
+	k.mu.Unlock()
 	err := k.client.Evict(ctx, pod.Name, options)
+	for began := time.Now(); apierrors.IsTooManyRequests(err) && killedBefore && time.Since(began) < budgetPatience && pace.Sleep(ctx, time.Second) == nil; {
+		err = k.client.Evict(ctx, pod.Name, options)
+	}
 	if apierrors.IsTooManyRequests(err) {
 		return fmt.Errorf(`a disruption budget protects pod %s (%w); to override it, add %s to "allow:" under "pods:"`, pod.Name, err, budgetLoss)
 	}

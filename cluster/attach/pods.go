@@ -21,7 +21,7 @@ type pods struct {
 	client *kube.Client
 
 	mu sync.Mutex
-	// renamed has the present name of each pod that came back under another.
+	// renamed has the present name of each pod that has come back after a kill.
 	renamed map[string]string
 	// replacements has an entry for each pod that was killed and has not been seen to come back.
 	replacements map[string]replacement

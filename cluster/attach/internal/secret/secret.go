@@ -62,7 +62,7 @@ func (h *Hider) Hide(text string) string {
 	var hidden strings.Builder
 	// text[:copied] is done with. Secrets that overlap share one mask.
 	copied := 0
-	for i := 0; i < len(text); i++ {
+	for i := 0; i < len(text) && h.forms != nil; i++ {
 		length := 0
 		for form := 0; h.starts[text[i]] && form < len(h.forms); form++ {
 			length = max(length, match(text[i:], h.forms[form]))
@@ -85,6 +85,9 @@ func (h *Hider) Hide(text string) string {
 
 // match returns how many bytes at the start of text spell a form, or at least the telltale start of it.
 func match(text, form string) (length int) {
+	if text[0] != form[0] && strings.IndexByte(escapeStarts, text[0]) < 0 {
+		return 0
+	}
 	// A state says that so much of the text can be read as so much of the form.
 	type state struct{ text, form int }
 	var room [8]state
