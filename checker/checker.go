@@ -130,7 +130,9 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	c.summarizeLags()
 	c.excuseAnswers()
 	c.warnOfSuspensions()
+	c.setAsideSideEffects()
 	result.Findings = c.listFindings()
+	c.noteFolderRule(result.Findings)
 	c.giveVerdict()
 	return result
 }

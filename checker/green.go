@@ -15,6 +15,7 @@ var claims = []func(*run){
 	(*run).claimSoundMachine,
 	(*run).claimFinished,
 	(*run).claimRealFaults,
+	(*run).claimSeenWrites,
 	(*run).claimExplainedFailures,
 	(*run).claimUnderstood,
 	(*run).claimTested,

@@ -74,7 +74,7 @@ func (ix *index) findDisturbances() {
 func (ix *index) faultOf(w latency.Window, restarted map[int64][]string) disturbance {
 	op := ix.h.Op(w.Index)
 	d := disturbance{
-		period: period{w.From, w.To}, cause: cause{byFault, op.ID}, nodes: ix.reachOf(op.Node), damaging: slices.Contains(damagingFaults, op.Kind),
+		period: period{w.From, w.To}, cause: cause{byFault, op.ID}, nodes: ix.reachOf(op.Node), damaging: slices.Contains(damagingFaults, op.Kind) || detail(op, "error") != "",
 	}
 	if w.To == history.NoTime {
 		d.to = math.MaxInt64

@@ -18,8 +18,8 @@ func (a *app) sweepCommand() *cli.Command {
 		Name: "sweep", Usage: "run a scenario once for each fault at each of its file calls", ArgsUsage: "NAME|FILE",
 		Description: "It writes the same folder as explore, with a map of the calls on its page.",
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "faults", Value: "fail,hold,power-cut", Usage: "try these `FAULTS` at each call"},
-			&cli.StringFlag{Name: "steps", Usage: "sweep only the calls of step `N`, or of steps A..B, counted from 1", DefaultText: "all"},
+			&cli.StringFlag{Name: "faults", Value: "fail,hold,power-cut,fail-cut", Usage: "try these `FAULTS` at each call; hold-fail is another"},
+			&cli.StringFlag{Name: "steps", Usage: "sweep only the calls of step `N`, or of steps A..B, counted from 1", DefaultText: "all, and the first start"},
 		}, a.searchFlags("no limit")),
 		BashComplete: complete(a.scenarioNames),
 		Action:       withOperands(1, 1, a.sweep),

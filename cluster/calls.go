@@ -83,7 +83,7 @@ type CallRule struct {
 	Skip int
 	// Times is how often it fires; 0 is until it is disarmed.
 	Times int
-	// Error is for FailCall, and Delay for SlowCall.
+	// Error is for FailCall, and for a HoldCall that fails once it is let go. Delay is for SlowCall.
 	Error syscall.Errno
 	Delay time.Duration
 }
@@ -95,6 +95,8 @@ type FileCall struct {
 	Syscall string
 	// File is relative to the data folder. Target is the new name in a rename or link.
 	File, Target string
+	// Creates says that an open may make its file.
+	Creates bool
 	// At is the moment, by the wall clock of the node's machine.
 	At time.Time
 	// Durable numbers the state that a power cut just before the call would leave.
@@ -173,11 +175,16 @@ type Interceptor interface {
 	// Disarm ends a rule, and lets the calls that it holds or delays go on.
 	Disarm(ctx context.Context, id int) (CallReport, error)
 	// DropUnsynced leaves the data folder as a power cut would. The node must not
-	// be running.
+	// be running, unless Detach was called.
 	DropUnsynced(ctx context.Context, how PowerCut) (PowerLoss, error)
+	// Detach fixes what the next DropUnsynced leaves, which must keep only what was synced. The node's calls
+	// go on, the frozen ones too, and it need not end before that: it must only have closed its files.
+	Detach(ctx context.Context) error
 	// TakeSideEffects returns those that it has not returned before.
 	TakeSideEffects(ctx context.Context) ([]SideEffect, error)
-	// ResetCalls disarms every rule, and takes all that is in the data folder as durable.
+	// ResetDisk takes all that is in the data folder as durable.
+	ResetDisk(ctx context.Context) error
+	// ResetCalls is ResetDisk, and also disarms every rule.
 	ResetCalls(ctx context.Context) error
 }
 
@@ -186,6 +193,24 @@ type PowerObserver interface {
 	// PowerCut is called once every process on the node's disk has ended and the
 	// disk has lost what it will, before any of them restarts.
 	PowerCut(node string, loss PowerLoss)
+}
+
+// Unloader is a Cluster whose nodes can let go of all that they hold, and open again in the same
+// process. A sweep uses that in place of ending a process, which would take most of its time.
+type Unloader interface {
+	// CanUnload reports whether the nodes of this run can.
+	CanUnload() bool
+	// Disconnect ends a node's operations as its death would. No later one reaches it until Recover.
+	Disconnect(node string)
+	// Unload waits until a disconnected node has finished what it was doing, and has closed its files.
+	Unload(ctx context.Context, node string) error
+}
+
+// Reinstaller is a Cluster whose layout has Reinstalls.
+type Reinstaller interface {
+	// Reinstall leaves the data of a node that has ended as it was before the node's first start.
+	// Until the node has served again, each restart is a first start.
+	Reinstall(ctx context.Context, node string) error
 }
 
 // DiskSharer is a Cluster whose layout has DiskWriters.

@@ -60,6 +60,8 @@ type Layout struct {
 	DiskWriters map[string]string
 	// Upgrades says that "restart" takes release= and build=. The Cluster is then an Upgrader.
 	Upgrades bool
+	// Reinstalls says that a node can go through its first start again. The Cluster is then a Reinstaller.
+	Reinstalls bool
 	// Reach is history.Header's.
 	Reach map[string][]string
 	// Recovery is how long the audit waits for the nodes to serve, once every fault is undone.

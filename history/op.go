@@ -62,10 +62,10 @@ const (
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
 	return k == Exit || k == Abort || k == Void || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall ||
-		k == LeaderChange || k == ReadBack || k == Shortage || k == End
+		k == LeaderChange || k == ReadBack || k == Shortage || k == PowerLoss || k == SideEffect || k == End
 }
 
-// UnseenWrites comes in a power cut's proof before the names of files that may have
+// UnseenWrites comes in a power cut's proof, in the histories of releases up to ac5cd76, before the names of files that may have
 // kept more than a real disk would.
 const UnseenWrites = "writes through mmap are not seen, and may all have been kept: "
 

@@ -68,9 +68,11 @@ func timesOf(o Order) (int, error) {
 	return cluster.Params{times}.Int(times.Name, 1), nil
 }
 
+var heldErrorParam = cluster.Param{Name: errorParam.Name, Help: "makes the call fail with that once it is released", Choices: errorParam.Choices}
+
 var hold = &kind{
 	Verb: cluster.Verb{
-		Name: "hold", Args: callArgs, Params: []cluster.Param{nthParam},
+		Name: "hold", Args: callArgs, Params: []cluster.Param{heldErrorParam, nthParam},
 		Help: "keeps one thread waiting before a file call takes effect, while the node's others run",
 	},
 	undoneBy:   cluster.Verb{Name: "release", Help: "lets a node's held calls go on"},
@@ -79,8 +81,12 @@ var hold = &kind{
 	inject: func(ctx context.Context, t target) (effect, error) {
 		rule := ruleOf(t.Order, cluster.HoldCall)
 		rule.Times = 1
+		happened := "was held"
+		if name := t.Params.Text(heldErrorParam.Name, ""); name != "" {
+			rule.Error, happened = errnos[name], "was held, and then returned "+name
+		}
 		r, err := arm(ctx, t, rule)
-		return r.effect("was held", "the call is no longer held"), err
+		return r.effect(happened, "the call is no longer held"), err
 	},
 }
 

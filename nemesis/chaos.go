@@ -51,7 +51,7 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 	}
 	eligible := slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool {
 		lacksArgs := len(k.Args) > 0 && !k.picksFiles() && k.scheduled == nil && !k.networked || k == delay
-		return !k.suits(layout) || lacksArgs || k.observe != nil
+		return !k.suits(layout) || lacksArgs || k.observe != nil || k.reinstalls
 	})
 	for _, name := range params.List("faults") {
 		k, err := spell.Find("fault", name, eligible, func(k *kind) string { return k.Name })

@@ -13,7 +13,7 @@ import (
 // kinds is every fault. A new one is a new file and a name here.
 var kinds = []*kind{
 	kill, shutdown, pause, remove, hide, truncate, corrupt, plant, wipe, stall, delay, cut, partition,
-	fail, hold, awaitHold, slow, powerCut, trace,
+	fail, hold, awaitHold, slow, powerCut, reinstall, trace,
 }
 
 // kind is one sort of fault. Its Verb gives the step's name, arguments and one line of help.
@@ -34,6 +34,8 @@ type kind struct {
 	networked bool
 	// proxied says that it acts on the proxy, so a link must join the two roles.
 	proxied bool
+	// reinstalls says that only a system whose nodes can be reinstalled can suffer it.
+	reinstalls bool
 	// failsCalls says that it makes file calls return errors.
 	failsCalls bool
 	// intercepts, if not nil, says which file calls an order needs to see.
@@ -104,8 +106,11 @@ func (o Order) op() history.Op {
 // Request is the order as a plan admits it.
 func (o Order) Request() cluster.Request { return cluster.Request{Op: o.op(), Params: o.Params} }
 
-// suits reports whether a cluster has the links, or the network, that the fault needs.
+// suits reports whether a cluster has what the fault needs, such as links or a network.
 func (k *kind) suits(layout cluster.Layout) bool {
+	if k.reinstalls {
+		return layout.Reinstalls
+	}
 	return !k.networked || layout.Links != nil || layout.Networked && !k.proxied
 }
 

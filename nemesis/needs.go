@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 )
 
 // Needs says, by name, what each node must be started with so that a scenario's
@@ -44,13 +45,31 @@ func (needs Needs) Union(other Needs) Needs {
 // Reset readies a cluster that has just started, or been reused, for its steps.
 // No rule is left in force, and all that the nodes have stored counts as durable.
 func (needs Needs) Reset(ctx context.Context, c cluster.Cluster, layout cluster.Layout) error {
+	return needs.each(c, layout, func(_ string, node cluster.Interceptor) error { return node.ResetCalls(ctx) })
+}
+
+// RecordSideEffects writes to the history what the filters have done that no real disk would. Call it when a run is over.
+func (needs Needs) RecordSideEffects(ctx context.Context, c cluster.Cluster, layout cluster.Layout, recorder *history.Recorder) error {
+	return needs.each(c, layout, func(name string, node cluster.Interceptor) error {
+		effects, err := node.TakeSideEffects(ctx)
+		for _, e := range effects {
+			clock, now := clockOf(recorder, e.From), recorder.Now()
+			line := history.Op{Node: name, Kind: history.SideEffect, Outcome: history.OK, Error: e.What}
+			recorder.Span(line, min(now, clock(e.From)), min(now, clock(e.Until)))
+		}
+		return err
+	})
+}
+
+// each visits the nodes that are filtered.
+func (needs Needs) each(c cluster.Cluster, layout cluster.Layout, visit func(name string, node cluster.Interceptor) error) error {
 	for _, node := range layout.Nodes {
 		if _, filtered := needs[node.Name]; !filtered {
 			continue
 		}
 		interceptor, err := interceptorOf(c.Node(node.Name))
 		if err == nil {
-			err = interceptor.ResetCalls(ctx)
+			err = visit(node.Name, interceptor)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", node.Name, err)

@@ -30,6 +30,8 @@ func noProofWithin(limit time.Duration) error { return errors.New("no proof with
 type Nemesis struct {
 	// Seed, if set before the first order, decides what power cuts with keep=random keep.
 	Seed uint64
+	// KeepProcesses, if set then too, unloads the nodes of a cluster.Unloader where their processes would be ended.
+	KeepProcesses bool
 
 	cluster  cluster.Cluster
 	recorder *history.Recorder
@@ -42,6 +44,8 @@ type Nemesis struct {
 	// unopened has the nodes whose last restart did not bring them back. restoring is true during Restore.
 	unopened  sync.Map
 	restoring atomic.Bool
+	// unloaded has, by node, a process that was unloaded and has not opened since.
+	unloaded sync.Map
 	// ending is held while a fault that is spent ends by itself.
 	ending sync.Mutex
 
@@ -144,7 +148,7 @@ func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string) (retract
 			return func() {}
 		}
 		told = append(told, sync.OnceFunc(observer.Disturb(cluster.Disturbance{
-			Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.failsCalls,
+			Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.failsCalls || k == hold && o.Params.Has(errorParam.Name),
 		})))
 		return told[len(told)-1]
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
@@ -133,19 +134,20 @@ func (o *outage) cut(ctx context.Context) (proof string, err error) {
 	defer lock.Unlock()
 	var ended []string
 	for _, name := range o.onDisk {
-		node := o.cluster.Node(name)
-		running := node.Process().Running()
-		if running {
-			if err := endProcesses(ctx, node); err != nil {
-				return "", err
-			}
+		up := o.nemesis.isUp(name)
+		if up {
 			ended = append(ended, name)
 		}
 		// Another node that was killed stays down until its own restart.
-		if running || name == o.Node {
+		if up || name == o.Node {
 			o.down = append(o.down, name)
-			o.supersede(name)
 		}
+	}
+	if err := o.endNodes(ctx, disk); err != nil {
+		return "", err
+	}
+	for _, name := range o.down {
+		o.supersede(name)
 	}
 	loss, err := disk.DropUnsynced(ctx, o.how)
 	if err != nil {
@@ -154,10 +156,44 @@ func (o *outage) cut(ctx context.Context) (proof string, err error) {
 	if observer, ok := o.cluster.(cluster.PowerObserver); ok {
 		observer.PowerCut(o.onDisk[0], loss)
 	}
+	o.nemesis.recorder.Mark(lossLine(o.onDisk[0], loss, clockOf(o.nemesis.recorder, loss.Now)))
 	return o.describe(ended, loss), nil
 }
 
-// endProcesses kills a node. The signal fails if the node is just ending by itself, and the power goes all the same.
+// endNodes ends the processes on the disk, or else unloads them. A part of what they do as they
+// unload could be kept, so that is only for a cut that keeps nothing unsynced.
+func (o *outage) endNodes(ctx context.Context, disk cluster.Interceptor) error {
+	if o.how.Keep == cluster.KeepSynced && o.nemesis.unloadAll(ctx, o.onDisk, func() error { return disk.Detach(ctx) }) {
+		return nil
+	}
+	for _, name := range o.onDisk {
+		if err := endProcesses(ctx, o.cluster.Node(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lossLine gives the checker what it needs to tell whether a cut saw the writes, and whether a finding needs POSIX's rule for folders.
+func lossLine(node string, loss cluster.PowerLoss, clock func(time.Time) int64) history.Op {
+	line := history.Op{Node: node, Kind: history.PowerLoss, Outcome: history.OK, Error: loss.Unseen}
+	add := func(name string, value any) { line.Args = append(line.Args, fmt.Sprint(name, "=", value)) }
+	if !loss.LastWrite.IsZero() {
+		add(history.LastWrite, clock(loss.LastWrite))
+	}
+	if names := loss.KeptByExt4; names != nil {
+		const shown = 3
+		list := strings.Join(names[:min(shown, len(names))], ", ")
+		if len(names) > shown {
+			list += fmt.Sprintf(" and %d more", len(names)-shown)
+		}
+		add(history.KeptByExt4, list)
+		add(history.LostMore, loss.Bytes > 0 || loss.Names > len(names))
+	}
+	return line
+}
+
+// endProcesses kills a node, and waits until it has ended. The signal fails if it has ended or is just ending by itself, which is as good.
 func endProcesses(ctx context.Context, node cluster.Node) error {
 	process := node.Process()
 	err := node.Signal(ctx, syscall.SIGKILL)
@@ -201,7 +237,7 @@ func (o *outage) restart(ctx context.Context, cause int64, how cluster.Params) e
 	lock.Lock()
 	defer lock.Unlock()
 	for _, name := range o.down {
-		if o.cluster.Node(name).Process().Running() {
+		if o.nemesis.isUp(name) {
 			continue
 		}
 		own := how

@@ -26,7 +26,7 @@ var restart = cluster.Verb{
 
 // restartWithoutFault restarts a node that crashed by itself, or first kills a running one.
 func (n *Nemesis) restartWithoutFault(ctx context.Context, o Order) error {
-	if n.cluster.Node(o.Node).Process().Running() {
+	if n.isUp(o.Node) {
 		if _, err := n.inject(ctx, kill, Order{Verb: kill.Name, Node: o.Node}); err != nil {
 			return err
 		}
@@ -50,6 +50,9 @@ func (n *Nemesis) startAgain(ctx context.Context, name string, cause int64, how 
 	err := n.record(ctx, &op, func(ctx context.Context) (_ string, err error) {
 		if own, ok := node.(cluster.FaultTaker); ok {
 			return own.Undo(ctx, "kill")
+		}
+		if unloaded, _ := n.unloaded.LoadAndDelete(name); unloaded == node.Process() && node.Process().Running() {
+			return fmt.Sprintf("process %d was kept", node.Process().PID), nil
 		}
 		if release, build := how.Text("release", ""), how.Text("build", ""); release+build != "" {
 			err = n.cluster.(cluster.Upgrader).StartOn(ctx, name, release, build)

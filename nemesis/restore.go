@@ -30,7 +30,7 @@ func (n *Nemesis) Restore(ctx context.Context, nodes []string) error {
 
 func (n *Nemesis) isDown(node string) bool {
 	_, unopened := n.unopened.Load(node)
-	return unopened || !n.cluster.Node(node).Process().Running()
+	return unopened || !n.isUp(node)
 }
 
 // restarts reports whether the undoing of a fault starts a node again.
@@ -48,6 +48,7 @@ func (n *Nemesis) Revive(ctx context.Context, node string) error {
 	if _, foreign := n.cluster.Node(node).(cluster.FaultTaker); foreign {
 		return nil
 	}
+	n.unloadAll(ctx, []string{node}, nil) // if it is not unloaded, the restart kills it
 	return n.restartWithoutFault(ctx, Order{Verb: restart.Name, Node: node})
 }
 

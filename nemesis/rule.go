@@ -104,7 +104,7 @@ func (r *armedRule) describe(report cluster.CallReport, happened string) (string
 		return "", fmt.Errorf("it waited for match %d, and there were only %d", r.Skip+1, report.Matched)
 	}
 	call := report.Calls[0]
-	at := time.Duration(clockOf(r.recorder, report)(call.At)).Round(time.Microsecond)
+	at := time.Duration(clockOf(r.recorder, report.Now)(call.At)).Round(time.Microsecond)
 	proof := fmt.Sprintf("%s of %s at %s %s", call.Syscall, call.File, at, happened)
 	if report.Fired > 1 {
 		proof += fmt.Sprintf(", as did %d later calls", report.Fired-1)
@@ -112,10 +112,10 @@ func (r *armedRule) describe(report cluster.CallReport, happened string) (string
 	return proof, nil
 }
 
-// clockOf converts the times in a report to the history's clock. Nodes run on this
+// clockOf converts the times in a report, which was made at a time, to the history's clock. Nodes run on this
 // machine or beside it, so the two wall clocks are taken to agree, unless the report
 // would then come from the future.
-func clockOf(recorder *history.Recorder, report cluster.CallReport) func(time.Time) int64 {
+func clockOf(recorder *history.Recorder, reported time.Time) func(time.Time) int64 {
 	// Of a few readings, the one that was least interrupted counts.
 	var zero time.Time
 	least := time.Hour
@@ -126,6 +126,6 @@ func clockOf(recorder *history.Recorder, report cluster.CallReport) func(time.Ti
 			zero, least = before.Round(0).Add(-elapsed), took
 		}
 	}
-	zero = zero.Add(max(0, time.Until(report.Now)))
+	zero = zero.Add(max(0, time.Until(reported)))
 	return func(t time.Time) int64 { return max(0, int64(t.Sub(zero))) }
 }

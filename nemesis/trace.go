@@ -56,7 +56,7 @@ func (n *Nemesis) endTraces(ctx context.Context) (failure error) {
 		if err != nil {
 			failure = errors.Join(failure, fmt.Errorf("trace %s: %w", node, err))
 		}
-		clock := clockOf(n.recorder, report)
+		clock := clockOf(n.recorder, report.Now)
 		for _, call := range report.Calls {
 			op := history.Op{Node: t.line.Node, Kind: history.FileCall, PartOf: t.line.ID, Outcome: history.OK, Args: callLine(call)}
 			n.recorder.Span(op, clock(call.At), clock(call.At))
@@ -69,6 +69,9 @@ func callLine(call cluster.FileCall) []string {
 	args := []string{call.Sort.String(), call.File, "syscall=" + call.Syscall}
 	if call.Target != "" {
 		args = append(args, "to="+call.Target)
+	}
+	if call.Creates {
+		args = append(args, "creates=true")
 	}
 	if call.Durable != 0 {
 		args = append(args, "durable="+strconv.FormatInt(call.Durable, 10))
@@ -89,6 +92,8 @@ func TracedCall(op history.Op) (call cluster.FileCall, ok bool) {
 			call.Syscall = value
 		case "to":
 			call.Target = value
+		case "creates":
+			call.Creates = value == "true"
 		case "durable":
 			call.Durable, _ = strconv.ParseInt(value, 10, 64)
 		}

@@ -26,9 +26,17 @@ func (n *Nemesis) undoStep(ctx context.Context, k *kind, o Order) error {
 	})
 }
 
-// undoneBy takes the faults in force that a step ends.
+// undoneBy takes the faults in force that a step ends. A power cut that was armed while its node was
+// down is for the node's start, so the restart leaves it in force.
 func (n *Nemesis) undoneBy(o Order) []*fault {
-	return n.take(func(f *fault) bool { return f.kind.undoneBy.Name == o.Verb && f.order.Node == o.Node })
+	down := false
+	return n.take(func(f *fault) bool { // from the oldest on
+		if f.kind.undoneBy.Name != o.Verb || f.order.Node != o.Node || down && f.kind == powerCut && f.disarm != nil {
+			return false
+		}
+		down = down || f.kind != powerCut
+		return true
+	})
 }
 
 // end undoes one fault, unless another step has done so.

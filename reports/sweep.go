@@ -16,7 +16,8 @@ type Sweep struct {
 	Faults   []string `json:"faults"`
 	// Steps are the scenario's, with repeats written out.
 	Steps []string `json:"steps"`
-	// Of all Points, Covered are those whose fault landed and whose case was judged. The rest are Missed.
+	// Of all Points, Covered are those whose fault landed and whose case was judged, and Missed
+	// those whose call did not come again.
 	Points  int     `json:"points"`
 	Covered int     `json:"covered"`
 	Missed  int     `json:"missed"`
@@ -24,15 +25,20 @@ type Sweep struct {
 }
 
 // Point is one fault at one file call: the Nth Call on a File, from the start of
-// a Step, which counts from 1. A power cut with no Call comes after the step.
+// a Step, which counts from 1. Step 0 is the nodes' first start. A power cut with no Call comes after the step.
 type Point struct {
-	Step    int          `json:"step"`
-	Node    string       `json:"node"`
-	Call    string       `json:"call,omitempty"`
-	File    string       `json:"file,omitempty"`
-	Nth     int          `json:"nth,omitempty"`
-	Fault   string       `json:"fault"`
-	Outcome PointOutcome `json:"outcome"`
+	Step  int    `json:"step"`
+	Node  string `json:"node"`
+	Call  string `json:"call,omitempty"`
+	File  string `json:"file,omitempty"`
+	Nth   int    `json:"nth,omitempty"`
+	Fault string `json:"fault"`
+	// Error is what a call that fails returns, and CutAfter the step after which the power then goes.
+	Error    string `json:"error,omitempty"`
+	CutAfter int    `json:"cut_after,omitempty"`
+	// FromFirstStart says that a power cut could also lose what the first start had not synced.
+	FromFirstStart bool         `json:"from_first_start,omitempty"`
+	Outcome        PointOutcome `json:"outcome"`
 }
 
 // PointOutcome is what came of a point's case.
@@ -55,7 +61,7 @@ func (x *Exploration) CountPoints() {
 		counts[p.Outcome]++
 	}
 	s.Points, s.Covered = len(s.Map), counts[PointHeld]+counts[PointViolated]
-	s.Missed = s.Points - s.Covered
+	s.Missed = counts[PointMissed]
 	if tried := s.Points - counts[PointUntried]; len(x.Reasons) == 0 && 2*s.Covered <= tried {
 		x.Reasons = append(x.Reasons, fmt.Sprintf("only %d of the %s that were tried could be judged", s.Covered, plural(tried, "point")))
 	}
@@ -80,6 +86,7 @@ type callRow struct {
 }
 
 func (s *Sweep) callMap() (m callMap) {
+	steps := append([]string{"the first start"}, s.Steps...)
 	drawn := slices.Clone(s.Map[:min(len(s.Map), maxPointsDrawn)])
 	slices.SortStableFunc(drawn, func(a, b Point) int { return cmp.Or(a.Step-b.Step, cmp.Compare(a.Node, b.Node)) })
 	for _, p := range drawn {
@@ -89,7 +96,7 @@ func (s *Sweep) callMap() (m callMap) {
 	m.Files = slices.Compact(m.Files)
 	for i, p := range drawn {
 		if i == 0 || p.Step != drawn[i-1].Step || p.Node != drawn[i-1].Node {
-			m.Rows = append(m.Rows, callRow{Step: p.Step, Text: s.Steps[p.Step-1], Node: p.Node, Cells: make([][]Point, len(m.Files))})
+			m.Rows = append(m.Rows, callRow{Step: p.Step, Text: steps[p.Step], Node: p.Node, Cells: make([][]Point, len(m.Files))})
 		}
 		column, _ := slices.BinarySearch(m.Files, p.File)
 		cell := &m.Rows[len(m.Rows)-1].Cells[column]

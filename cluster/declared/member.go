@@ -32,6 +32,8 @@ type member struct {
 	settingUp atomic.Bool
 	// damaged says that a fault has changed the node's stored data.
 	damaged atomic.Bool
+	// reinstalled says that its next start is a first one.
+	reinstalled atomic.Bool
 	// failingCalls counts the faults in force that fail its file calls. metErrors says that there has been one since its start.
 	failingCalls atomic.Int32
 	metErrors    atomic.Bool

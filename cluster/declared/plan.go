@@ -99,7 +99,7 @@ func (p *plan) roles() spec.Ordered[*spec.Role] {
 
 func (p *plan) Layout() cluster.Layout {
 	layout := cluster.Layout{
-		Nodes: p.nodes, Links: p.links(false), Timeout: p.file.Timeout, Upgrades: p.file.Build.Given(), Networked: len(p.nodes) > 1,
+		Nodes: p.nodes, Links: p.links(false), Timeout: p.file.Timeout, Upgrades: p.file.Build.Given(), Networked: len(p.nodes) > 1, Reinstalls: true,
 		Reach: p.reach(), Recovery: p.recovery(),
 	}
 	for _, s := range p.selectors() {

@@ -62,7 +62,7 @@ func (r *running) Restart(ctx context.Context, node string) error {
 	switch {
 	case m.damaged.Load() && m.hasNoData(ctx):
 		return r.startEmpty(ctx, m)
-	case m.Role.Restart != nil:
+	case m.Role.Restart != nil && !m.reinstalled.Load():
 		return r.serve(ctx, m, m.Role.Restart)
 	}
 	return r.serve(ctx, m, m.Role.Command)
@@ -97,6 +97,7 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 	if err != nil {
 		return cluster.Reply{Outcome: history.Fail, Error: err.Error(), Revokes: r.ledger.takeRevoked(), Excused: m.damaged.Load() || m.metErrors.Load()}
 	}
+	m.reinstalled.Store(false)
 	r.client.Greet(ctx, m.Target)
 	return cluster.Reply{Outcome: history.OK, Revokes: r.ledger.takeRevoked()}
 }

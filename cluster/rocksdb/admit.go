@@ -66,7 +66,7 @@ func (p *plan) Admit(req cluster.Request) error {
 	}
 	if req.Fault {
 		p.corruptsTables = p.corruptsTables || req.Kind == "corrupt" && len(req.Args) > 0 && strings.HasSuffix(req.Args[0], "sst")
-		p.losesWrites = p.losesWrites || req.Kind == "power-cut" || req.Kind == "fail"
+		p.losesWrites = p.losesWrites || req.Kind == "power-cut" || req.Kind == "fail" || req.Params.Has("error")
 		if req.Params.Has("family") {
 			_, err := p.families.find(req.Params.Text("family", ""))
 			if err != nil {

@@ -103,13 +103,13 @@ func (r *running) openFirst(ctx context.Context, in *instance) error {
 			return fmt.Errorf("%s did not start: %w", in.Name, err)
 		}
 	}
-	config := in.config
-	if config.Create = in.Role == primary; config.Create {
-		config.Options = append(slices.Clip(config.Options), createOptions)
+	config := new(in.config)
+	if in.Role == primary {
+		config = creating(in.config)
 	}
 	op := history.Op{Node: in.Name, Kind: "open", Opens: true}
 	r.env.Recorder.Begin(&op)
-	reply := r.open(ctx, in, node.Request{ID: op.ID, At: op.Call, Config: &config})
+	reply := r.open(ctx, in, node.Request{ID: op.ID, At: op.Call, Config: config})
 	op.Outcome, op.Error, op.Inside = reply.Outcome, reply.Error, reply.Inside
 	r.env.Recorder.End(&op)
 	if reply.Outcome != history.OK {
@@ -131,7 +131,15 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 	if err := in.connect(ctx); err != nil {
 		return cluster.Reply{Outcome: history.Fail, Error: err.Error()}
 	}
-	return r.open(ctx, in, node.Request{ID: req.ID, At: req.Call, Config: r.configOf(in)})
+	config := r.configOf(in)
+	if in.uncreated.Load() {
+		config = creating(*config)
+	}
+	reply := r.open(ctx, in, node.Request{ID: req.ID, At: req.Call, Config: config})
+	if reply.Outcome == history.OK {
+		in.uncreated.Store(false)
+	}
+	return reply
 }
 
 func (r *running) Disturb(d cluster.Disturbance) func() { return r.promises.disturb(d) }

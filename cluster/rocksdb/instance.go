@@ -27,12 +27,23 @@ type instance struct {
 	link   atomic.Pointer[link]
 	// busy counts the calls that the node may still be working on.
 	busy atomic.Int64
+	// uncreated says that the primary's next open makes the database.
+	uncreated atomic.Bool
 }
 
 // link is the connection to one life of a node.
 type link struct {
 	client  *rpc.Client
 	process *cluster.Process
+	// connected ends when the node is to be unloaded. No answer counts from then on.
+	connected  context.Context
+	disconnect context.CancelCauseFunc
+}
+
+func newLink(client *rpc.Client, process *cluster.Process) *link {
+	l := &link{client: client, process: process}
+	l.connected, l.disconnect = context.WithCancelCause(context.Background())
+	return l
 }
 
 var errDown = errors.New("the node is not running")
@@ -111,10 +122,14 @@ const createOptions = "create_if_missing=true;create_missing_column_families=tru
 // connect waits until the node's current process listens.
 func (in *instance) connect(ctx context.Context) error {
 	process := in.node.Process()
+	if l := in.link.Load(); l != nil && l.process == process && process.Running() {
+		in.link.Store(newLink(l.client, process))
+		return nil
+	}
 	for {
 		conn, err := socket.Dial(in.socket)
 		if err == nil {
-			in.replace(&link{client: rpc.NewClient(conn), process: process})
+			in.replace(newLink(rpc.NewClient(conn), process))
 			return nil
 		}
 		select {
@@ -145,11 +160,25 @@ func (in *instance) call(ctx context.Context, o node.Request, over func()) (node
 	if over == nil {
 		over = func() {}
 	}
+	// The call counts as busy from before this look, so that Unload cannot miss it.
+	in.busy.Add(1)
+	defer in.busy.Add(-1)
 	l := in.link.Load()
-	if l == nil || !l.process.Running() {
+	if l == nil || !l.process.Running() || l.connected.Err() != nil {
 		over()
 		return node.Reply{}, errDown
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(l.connected, func() { cancel(context.Cause(l.connected)) })()
+	reply, err := in.send(ctx, l, o, over)
+	if lost := context.Cause(l.connected); lost != nil {
+		return node.Reply{}, lost
+	}
+	return reply, err
+}
+
+func (in *instance) send(ctx context.Context, l *link, o node.Request, over func()) (node.Reply, error) {
 	in.busy.Add(1)
 	reply, err := socket.Call[node.Reply](ctx, l.client, node.Method, &o, func() {
 		over()

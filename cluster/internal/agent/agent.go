@@ -121,7 +121,7 @@ func serve(conn io.ReadWriteCloser, ownProcess bool) {
 	disconnect()
 	_, _ = a.wait(none{}) // fails only if nothing was ever started
 	if a.supervisor != nil {
-		_ = a.supervisor.ResetCalls(connected) // what it cannot remove goes with the workspace
+		_ = a.supervisor.Close() // what it cannot remove goes with the workspace
 	}
 }
 

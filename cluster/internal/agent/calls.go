@@ -32,10 +32,14 @@ var (
 		func(s *intercept.Supervisor, ctx context.Context, _ none) ([]cluster.SideEffect, error) {
 			return s.TakeSideEffects(ctx)
 		})
-	resetCallsCall = newSupervisorCall("reset-calls", func(s *intercept.Supervisor, ctx context.Context, _ none) (none, error) {
-		return none{}, s.ResetCalls(ctx)
-	})
+	detachCall     = newPlainSupervisorCall("detach", (*intercept.Supervisor).Detach)
+	resetDiskCall  = newPlainSupervisorCall("reset-disk", (*intercept.Supervisor).ResetDisk)
+	resetCallsCall = newPlainSupervisorCall("reset-calls", (*intercept.Supervisor).ResetCalls)
 )
+
+func newPlainSupervisorCall(name string, do func(*intercept.Supervisor, context.Context) error) call[none, none] {
+	return newSupervisorCall(name, func(s *intercept.Supervisor, ctx context.Context, _ none) (none, error) { return none{}, do(s, ctx) })
+}
 
 func newSupervisorCall[Arg, Result any](
 	name string, do func(*intercept.Supervisor, context.Context, Arg) (Result, error),
@@ -78,10 +82,16 @@ func (n *Node) Disarm(ctx context.Context, id int) (cluster.CallReport, error) {
 
 // DropUnsynced implements cluster.Interceptor.
 func (n *Node) DropUnsynced(ctx context.Context, how cluster.PowerCut) (cluster.PowerLoss, error) {
-	if n.Process().Running() {
+	if detached := n.detached.Swap(false); n.Process().Running() && !detached {
 		return cluster.PowerLoss{}, errors.New(n.Name() + " is still running")
 	}
 	return dropUnsyncedCall.on(ctx, n, how)
+}
+
+// Detach implements cluster.Interceptor.
+func (n *Node) Detach(ctx context.Context) error {
+	n.detached.Store(true)
+	return detachCall.do(ctx, n, none{})
 }
 
 // TakeSideEffects implements cluster.Interceptor.
@@ -94,6 +104,14 @@ func (n *Node) TakeSideEffects(ctx context.Context) ([]cluster.SideEffect, error
 
 func (n *Node) isFiltered() bool {
 	return n.spec.Intercept != (cluster.Interception{}) && n.spec.Data != ""
+}
+
+// ResetDisk implements cluster.Interceptor.
+func (n *Node) ResetDisk(ctx context.Context) error {
+	if !n.isFiltered() {
+		return nil
+	}
+	return resetDiskCall.do(ctx, n, none{})
 }
 
 // ResetCalls implements cluster.Interceptor.

@@ -10,6 +10,7 @@ import (
 	"net/rpc"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -42,6 +43,8 @@ type Node struct {
 	client    *rpc.Client
 	// logCopied is how much output followLog has copied, in all lives.
 	logCopied int64
+	// detached says that Detach has been called since the last DropUnsynced.
+	detached atomic.Bool
 
 	mu      sync.Mutex
 	last    cluster.Command

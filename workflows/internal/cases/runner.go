@@ -19,6 +19,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/tree"
+	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
@@ -47,6 +48,9 @@ type Runner struct {
 	Searching bool
 	// SearchSettings make each case cheaper during a search. Findings are confirmed without them.
 	SearchSettings []string
+	// KeepProcesses is nemesis.Nemesis's, and Filters are added to those of each case. Both are for a search only.
+	KeepProcesses bool
+	Filters       nemesis.Needs
 	// Other is the side that failures are compared with, if there is one.
 	Other *Runner
 
@@ -88,6 +92,9 @@ func (r *Runner) Close() error {
 func (r *Runner) closeOwn() error { return errors.Join(r.plain.Close(), r.filtered.Close()) }
 
 func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
+	if r.Searching {
+		j.Script.Needs = j.Script.Needs.Union(r.Filters)
+	}
 	bed := &r.plain
 	if len(j.Script.Needs) > 0 {
 		bed = &r.filtered
@@ -189,6 +196,7 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 		t.Began = make([]int64, len(t.Draft.Lines()))
 		t.Job, t.Calls = j, new(script.Calls)
 		stage.Calls = t.Calls
+		stage.KeepProcesses(r.Searching && r.KeepProcesses)
 		stage.OnStep = func(at tree.Pos) { atomic.CompareAndSwapInt64(&t.Began[at.Line-1], 0, recorder.Now()) }
 		defer func() { t.Taken, _ = stage.Position() }()
 		return stage.Run(limited, j.Script)

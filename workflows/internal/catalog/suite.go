@@ -55,7 +55,7 @@ type Entry struct {
 }
 
 // SweepFaults are what a sweep can do at a file call.
-func SweepFaults() []string { return []string{"fail", "hold", "power-cut"} }
+func SweepFaults() []string { return []string{"fail", "hold", "power-cut", "fail-cut", "hold-fail"} }
 
 // SuiteNames lists the named suites.
 func (c Catalog) SuiteNames() []string { return c.list("suites", "*") }

@@ -198,6 +198,11 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	if err := e.source.Start(ctx, runners[0]); err != nil {
 		return e.finish(err, runners[0].Close())
 	}
+	for _, runner := range runners {
+		for side := runner; side != nil; side = side.Other {
+			e.source.Equip(side)
+		}
+	}
 	var workers, watcher sync.WaitGroup
 	watcher.Go(func() {
 		for pace.Sleep(working, suite.StatusInterval) == nil {

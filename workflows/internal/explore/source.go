@@ -17,6 +17,8 @@ import (
 type Source interface {
 	// Start is called once before the first case, with a runner that it may use.
 	Start(ctx context.Context, runner *cases.Runner) error
+	// Equip is then called with each runner.
+	Equip(runner *cases.Runner)
 	// Block returns which block of cases a search takes after it has taken some. Both count from 0.
 	Block(taken int64) int64
 	// Case returns case n, counted from 1, or false after the last.
@@ -42,6 +44,8 @@ type generated struct {
 }
 
 func (generated) Start(context.Context, *cases.Runner) error { return nil }
+
+func (generated) Equip(*cases.Runner) {}
 
 // Block has the parts of a search take turns, so that together they run the cases that one would.
 func (g generated) Block(taken int64) int64 {

@@ -1,25 +1,49 @@
 package sweep
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/reports"
-	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+)
+
+// The faults of a point.
+const (
+	fail        = "fail"
+	hold        = "hold"
+	powerCut    = "power-cut"
+	failAndCut  = "fail-cut"
+	holdAndFail = "hold-fail"
+	// holdAndKill is the second case of a hold, in which the node dies in place of going on.
+	holdAndKill = "hold-kill"
+)
+
+// firstVerbs has the step with which each fault begins.
+var firstVerbs = map[string]string{fail: fail, failAndCut: fail, hold: hold, holdAndKill: hold, holdAndFail: hold, powerCut: powerCut}
+
+const (
+	usualErrno = "EIO"
+	// earlyCuts is after how many of the first steps that change a node's files its first start is put to the test.
+	// A later sync of a folder would hide that the first start left one out.
+	earlyCuts = 4
 )
 
 // place is one fault at one call. The call is the nth of its sort on a file that
-// matches the pattern, counted from the start of a step.
+// matches the pattern, counted from the start of a step. A power cut with no call comes after the step.
 type place struct {
 	step                       int
 	fault, node, call, pattern string
 	nth                        int
-	// late says that a background thread made the call, after the step had returned.
+	// late is tracedCall's.
 	late bool
+	// errno is what a call that fails returns, and cutAfter the step after which the power then goes.
+	errno    string
+	cutAfter int
+	// fromFirstStart says that a power cut may also lose what the node's first start did not sync.
+	fromFirstStart bool
 }
 
 type point struct {
@@ -27,34 +51,15 @@ type point struct {
 	outcome reports.PointOutcome
 }
 
-// tracedCall is a file call, and the step during or after which it was made.
-type tracedCall struct {
-	cluster.FileCall
-	node string
-	step int
-	late bool
-}
-
-// callsByStep takes, for each step, the line at which it starts and that of the
-// pause after it. The last pair's second line ends the scenario proper.
-func callsByStep(t cases.Trial, starts []stepLines) (calls []tracedCall) {
-	step := 0
-	for i := range t.History.Len() {
-		if t.History.Kind(i) != history.FileCall {
-			continue
-		}
-		op := t.History.Op(i)
-		call, _ := nemesis.TracedCall(op)
-		// The agent's clock is mapped to ours, so a step is taken to begin in the middle of the pause before it.
-		at := op.Call + int64(pause/2)
-		for step < len(starts) && at >= t.Began[starts[step].after] {
-			step++
-		}
-		if step < len(starts) {
-			calls = append(calls, tracedCall{call, op.Node, step, op.Call > t.Began[starts[step].pause]})
-		}
+func (p point) describe() reports.Point {
+	described := reports.Point{
+		Step: p.step + 1, Node: p.node, Call: p.call, File: p.pattern, Nth: p.nth, Fault: p.fault,
+		Error: p.errno, FromFirstStart: p.fromFirstStart, Outcome: cmp.Or(p.outcome, reports.PointUntried),
 	}
-	return calls
+	if p.fault == failAndCut {
+		described.CutAfter = p.cutAfter + 1
+	}
+	return described
 }
 
 var (
@@ -67,51 +72,113 @@ func patternOf(file string) string {
 	return numbers.ReplaceAllString(globMeta.ReplaceAllString(file, `\$0`), "*")
 }
 
-// pointsOf lists the faults to try, in order of call.
-func (s *sweep) pointsOf(calls []tracedCall) (points []point) {
-	add := func(fault string, at place) {
-		at.fault = fault
-		points = append(points, point{place: at})
-	}
+// needsRoom reports whether a full disk could fail the call.
+func (c tracedCall) needsRoom() bool {
+	return c.Creates || c.Sort&(cluster.WriteCalls|cluster.SyncCalls|cluster.RenameCalls) != 0
+}
+
+func (c tracedCall) changesDisk() bool { return c.needsRoom() || c.Sort == cluster.UnlinkCalls }
+
+// placesOf gives each call its place, without a fault.
+func placesOf(calls []tracedCall) (places []place) {
 	type source struct{ node, call string }
-	type disk struct {
-		node  string
-		state int64
-	}
-	// Of the calls that leave one durable state, the last comes when most has been promised.
-	last, inRange := map[disk]int{}, func(c tracedCall) bool { return c.step+1 >= s.First && c.step < s.Last }
-	for i, c := range calls {
-		if inRange(c) && c.Durable != 0 && s.layout.DiskWriters[c.node] == "" {
-			last[disk{c.node, c.Durable}] = i + 1
-		}
-	}
-	var earlier map[source][]string // the files of the step's calls so far
+	var earlier map[source]map[string]int // how often the step has made each sort of call on each file
 	for i, c := range calls {
 		if i == 0 || c.step != calls[i-1].step {
-			earlier = map[source][]string{}
+			earlier = map[source]map[string]int{}
 		}
 		at := place{step: c.step, node: c.node, call: c.Sort.String(), pattern: patternOf(c.File), late: c.late}
 		from := source{c.node, at.call}
-		earlier[from] = append(earlier[from], c.File)
-		for _, file := range earlier[from] {
+		if earlier[from] == nil {
+			earlier[from] = map[string]int{}
+		}
+		earlier[from][c.File]++
+		for file, count := range earlier[from] {
 			if matches, _ := path.Match(at.pattern, file); matches {
-				at.nth++
+				at.nth += count
 			}
 		}
-		for _, fault := range s.Faults {
-			if inRange(c) && (fault != powerCut || last[disk{c.node, c.Durable}] == i+1) {
-				add(fault, at)
-			}
-			if inRange(c) && fault == hold {
-				add(holdAndKill, at)
+		places = append(places, at)
+	}
+	return places
+}
+
+// pointsAt lists the faults to try at the calls of one traced run, in order of call.
+func (s *sweep) pointsAt(calls []tracedCall) (places []place) {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c tracedCall) bool { return c.step+1 < s.First || c.step >= s.Last })
+	type state struct {
+		node    string
+		durable int64
+	}
+	// Of the calls that leave one durable state, the last comes when most has been promised.
+	last := map[state]int{}
+	for i, c := range calls {
+		last[state{c.node, c.Durable}] = i
+	}
+	for i, at := range placesOf(calls) {
+		c := calls[i]
+		for _, at.fault = range s.Faults {
+			if at.fault != powerCut || last[state{c.node, c.Durable}] == i {
+				places = append(places, s.formsOf(at, c)...)
 			}
 		}
 	}
-	// The last step's promises are tested by a cut that comes after it.
+	return places
+}
+
+// formsOf lists the ways in which a fault is tried at a call, which may be none.
+func (s *sweep) formsOf(at place, c tracedCall) (forms []place) {
+	cuts, holds := at.fault == powerCut || at.fault == failAndCut, firstVerbs[at.fault] == hold
+	// No step can run beside a first start, so there is nothing to hold a call for.
+	if cuts && !s.ownsDisk(c.node) || holds && c.step == firstStart || at.fault == failAndCut && !c.changesDisk() {
+		return nil
+	}
+	with := func(change func(*place)) {
+		forms = append(forms, at)
+		change(&forms[len(forms)-1])
+	}
+	switch at.fault {
+	case powerCut:
+		return []place{at}
+	case hold:
+		with(func(*place) {})
+		with(func(p *place) { p.fault = holdAndKill })
+		return forms
+	}
+	lastStep := len(s.steps) - 1
+	at.errno, at.cutAfter = usualErrno, at.step
+	if at.step == firstStart {
+		at.cutAfter = lastStep
+	}
+	with(func(*place) {})
+	if c.needsRoom() {
+		with(func(p *place) { p.errno = "ENOSPC" })
+	}
+	// The pages that a failed sync dropped are a hole among what the later steps sync.
+	if at.fault == failAndCut && c.Sort == cluster.SyncCalls && at.cutAfter < lastStep {
+		with(func(p *place) { p.cutAfter = lastStep })
+	}
+	return forms
+}
+
+// cutsAfterSteps test the promises of the last step and, if the first start is swept, what that left unsynced.
+func (s *sweep) cutsAfterSteps(calls []tracedCall, sweepsFirstStart bool) (places []place) {
 	for _, node := range s.layout.Nodes {
-		if slices.Contains(s.Faults, powerCut) && s.layout.DiskWriters[node.Name] == "" {
-			add(powerCut, place{step: s.Last - 1, node: node.Name})
+		if !slices.Contains(s.Faults, powerCut) || !s.ownsDisk(node.Name) {
+			continue
+		}
+		places = append(places, place{step: s.Last - 1, fault: powerCut, node: node.Name})
+		var early []int
+		for _, c := range calls {
+			if c.node == node.Name && c.changesDisk() && len(early) < earlyCuts {
+				early = slices.Compact(append(early, c.step))
+			}
+		}
+		for _, step := range slices.Compact(append(early, s.Last-1)) {
+			if sweepsFirstStart {
+				places = append(places, place{step: step, fault: powerCut, node: node.Name, fromFirstStart: true})
+			}
 		}
 	}
-	return points
+	return places
 }

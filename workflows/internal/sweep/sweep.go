@@ -1,6 +1,9 @@
 // Package sweep breaks a scenario inside each of its file calls. It runs the
 // scenario once to list the calls, and makes a point of each fault at each call.
 // Package explore then runs the points' cases, and shrinks and groups what fails.
+//
+// trace.go lists the calls, points.go picks the faults for each, and a writer turns each
+// point into a scenario: cases.go for the calls of steps, and firststart.go for a first start.
 package sweep
 
 import (
@@ -13,7 +16,9 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/spell"
+	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
@@ -23,19 +28,12 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
 
-const (
-	fail     = "fail"
-	hold     = "hold"
-	powerCut = "power-cut"
-	// holdAndKill is the second case of a hold, in which the node dies in place of going on.
-	holdAndKill = "hold-kill"
-)
-
 // Request says what to sweep.
 type Request struct {
-	// Faults are some of fail, hold and power-cut; nil is all of them.
+	// Faults are some of fail, hold, power-cut, fail-cut and hold-fail; nil is all but the last.
 	Faults []string
 	// First and Last, unless 0, narrow the sweep to those steps, counted from 1 with repeats written out.
+	// The first start is then left out.
 	First, Last int
 	// For and Cases, unless 0, end the sweep early. Jobs is how many clusters run at once.
 	For   time.Duration
@@ -84,20 +82,24 @@ type sweep struct {
 	job  *suite.Job
 	part rundir.Shard
 	writer
+	// narrowed says that the request named some steps.
+	narrowed bool
 
 	// unfaulted is the run that listed the calls.
 	unfaulted cases.Trial
 	mu        sync.Mutex
 	points    []point
+	// reasons keep the sweep from holding, and warnings say what it left out.
+	reasons, warnings []string
 }
 
 func newSweep(ctx context.Context, r *suite.Runner, j *suite.Job, what Request) (s *sweep, err error) {
-	s = &sweep{Request: what, job: j, part: r.Part}
+	s = &sweep{Request: what, job: j, part: r.Part, narrowed: what.First+what.Last > 0}
 	if parts := int64(s.part.Of); parts > 1 {
 		s.Cases = (s.Cases + parts - 1) / parts
 	}
 	if s.Faults = slices.Clone(what.Faults); s.Faults == nil {
-		s.Faults = catalog.SweepFaults()
+		s.Faults = []string{fail, hold, powerCut, failAndCut}
 	}
 	for i, name := range s.Faults {
 		if s.Faults[i], err = spell.Find("fault", name, catalog.SweepFaults(), strings.Clone); err != nil {
@@ -123,29 +125,56 @@ func (s *sweep) run(ctx context.Context, r *suite.Runner) reports.Exploration {
 	return explore.Cases(ctx, r, s.job, explore.Search{For: s.For, Cases: s.Cases, Jobs: s.Jobs}, s)
 }
 
-// Start lists the calls.
-func (s *sweep) Start(ctx context.Context, runner *cases.Runner) (err error) {
-	traced, starts := s.traced(slices.Contains(s.Faults, powerCut))
-	if s.unfaulted, err = runner.Try(ctx, traced, cases.Limit); err != nil {
+// Start lists the points.
+func (s *sweep) Start(ctx context.Context, runner *cases.Runner) error {
+	runner.KeepProcesses = true
+	calls, err := s.listCalls(ctx, runner)
+	if err != nil {
 		return err
 	}
-	if t := s.unfaulted; t.Dropped != nil {
-		return t.Dropped[0]
-	} else if t.Aborted() {
-		return fmt.Errorf("the scenario does not run to its end without a fault: %s", strings.Join(t.Result.Reasons, " "))
+	var firstCalls []tracedCall
+	var warnings []string
+	sweepsFirstStart := !s.narrowed && s.layout.Reinstalls
+	if sweepsFirstStart {
+		if firstCalls, err = s.listFirstCalls(ctx, runner); err != nil {
+			sweepsFirstStart, warnings = false, []string{"the first start was not swept: " + err.Error()}
+		}
+	} else if !s.narrowed {
+		warnings = []string{"the first start was not swept, since these nodes cannot be reinstalled"}
 	}
-	points := slices.DeleteFunc(s.pointsOf(callsByStep(s.unfaulted, starts)), s.belongsElsewhere)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.points = points
+	s.warnings = warnings
+	for _, at := range slices.Concat(s.pointsAt(calls), s.cutsAfterSteps(calls, sweepsFirstStart), s.pointsAt(firstCalls)) {
+		if !s.belongsElsewhere(at) {
+			s.points = append(s.points, point{place: at})
+		}
+	}
 	return nil
+}
+
+// Equip gives nodes that are reused one filter for all points, since a new filter takes new processes.
+func (s *sweep) Equip(runner *cases.Runner) {
+	runner.KeepProcesses = true
+	if _, reuses := s.job.Plan.(cluster.Reuser); !reuses {
+		return
+	}
+	runner.Filters = nemesis.Needs{}
+	for _, p := range s.points {
+		if p.call != "" {
+			runner.Filters.Add(nemesis.Order{Verb: firstVerbs[p.fault], Node: p.node, Args: []string{p.call, p.pattern}}, s.layout)
+		}
+		if p.fault == powerCut || p.fault == failAndCut {
+			runner.Filters.Add(nemesis.Order{Verb: powerCut, Node: p.node}, s.layout)
+		}
+	}
 }
 
 // belongsElsewhere gives one part all the points of a fault at a step. Each part lists the calls
 // for itself, and background threads vary, so any finer split would let points fall between them.
-func (s *sweep) belongsElsewhere(p point) bool {
-	faults := []string{fail, hold, holdAndKill, powerCut}
-	turn := p.step + slices.Index(faults, p.fault)*len(s.steps)
+func (s *sweep) belongsElsewhere(p place) bool {
+	faults := []string{fail, hold, holdAndKill, powerCut, failAndCut, holdAndFail}
+	turn := p.step - firstStart + slices.Index(faults, p.fault)*(len(s.steps)+1)
 	return s.part.Of > 1 && turn%s.part.Of != s.part.Index-1
 }
 
@@ -169,24 +198,44 @@ func (s *sweep) Sift(n int64, t cases.Trial) []checker.Finding {
 	if n == 1 {
 		return t.Result.Findings
 	}
-	brought := slices.DeleteFunc(slices.Clone(t.Result.Findings), s.unfaulted.Has)
+	brought := s.brought(t)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := &s.points[n-2]
-	missed := func(f checker.Fault) bool {
-		return !f.Landed && (f.Op == "await-hold" || strings.HasPrefix(p.fault, f.Op))
-	}
+	missed := func(f checker.Fault) bool { return !f.Landed && (f.Op == "await-hold" || f.Op == firstVerbs[p.fault]) }
+	doubts := doubtsOf(t.Result)
 	switch {
 	case len(brought) > 0:
 		p.outcome = reports.PointViolated
 	case slices.ContainsFunc(t.Result.Faults, missed):
 		p.outcome = reports.PointMissed
-	case t.Aborted() || !t.Judged():
+	case t.Aborted() || !t.Judged() || len(doubts) > 0:
 		p.outcome = reports.PointInconclusive
 	default:
 		p.outcome = reports.PointHeld
 	}
+	// If the cut after the last step showed nothing, as when the data lies elsewhere, the other points cannot make up for it.
+	if p.outcome == reports.PointInconclusive && p.place == (place{step: s.Last - 1, fault: powerCut, node: p.node}) {
+		s.reasons = append(s.reasons, doubts...)
+	}
 	return brought
+}
+
+// brought returns the findings that the scenario does not have without a fault.
+func (s *sweep) brought(t cases.Trial) []checker.Finding {
+	return slices.DeleteFunc(slices.Clone(t.Result.Findings), s.unfaulted.Has)
+}
+
+// doubtsOf returns a result's reasons to be inconclusive, but for those of single checks. A case
+// that ends early often leaves one check with nothing to judge. Those reasons come last.
+func doubtsOf(r checker.Result) []string {
+	idle := 0
+	for _, check := range r.Checks {
+		if check.Verdict == checker.Inconclusive {
+			idle++
+		}
+	}
+	return r.Reasons[:max(0, len(r.Reasons)-idle)]
 }
 
 // Describe adds the map of the points to a report.
@@ -198,16 +247,15 @@ func (s *sweep) Describe(x *reports.Exploration) (command []string) {
 		x.Sweep.Steps = append(x.Sweep.Steps, describe(step))
 	}
 	for i, p := range s.points {
-		x.Sweep.Map[i] = reports.Point{
-			Step: p.step + 1, Node: p.node, Call: p.call, File: p.pattern, Nth: p.nth, Fault: p.fault, Outcome: cmp.Or(p.outcome, reports.PointUntried),
-		}
+		x.Sweep.Map[i] = p.describe()
 	}
+	x.Reasons, x.Warnings = append(slices.Clip(x.Reasons), s.reasons...), append(slices.Clip(x.Warnings), s.warnings...)
 	reasons, warnings := x.Reasons, x.Warnings
 	if x.CountPoints(); s.part.Of > 1 { // only the whole can have too few points
 		x.Reasons, x.Warnings = reasons, warnings
 	}
 	command = []string{"sweep", s.job.Source.Name, "--faults", strings.Join(s.Faults, ",")}
-	if s.First > 1 || s.Last < len(s.steps) {
+	if s.narrowed {
 		command = append(command, "--steps", fmt.Sprintf("%d..%d", max(1, s.First), s.Last))
 	}
 	return command

@@ -145,6 +145,7 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 		t.Progress.Status(t.job.Scenario.Name + ": the audit is reading the keys back")
 		err = t.stage.Audit(ctx)
 	}
+	err = cmp.Or(err, t.sandbox.needs.RecordSideEffects(context.WithoutCancel(ctx), t.Cluster, t.job.Plan.Layout(), t.recorder))
 	if lost := t.sandbox.failure(ctx); lost != nil {
 		return voidError{lost}
 	}

@@ -88,7 +88,7 @@ func (r *rule) snapshot() cluster.CallReport {
 
 // fires counts a call if it matches, and reports whether the rule acts on it.
 func (r *rule) fires(c *call, model *disk.Model) bool {
-	seen := cluster.FileCall{Syscall: c.kind.name}
+	seen := cluster.FileCall{Syscall: c.kind.name, Creates: c.creates()}
 	switch {
 	case r.Calls&c.kind.sort != 0 && (r.matches(c.file) || r.matches(c.target)):
 		seen.Sort, seen.File, seen.Target = c.kind.sort, c.file.name, c.target.name

@@ -8,7 +8,7 @@
 package intercept
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -38,6 +38,8 @@ type Supervisor struct {
 	disk *disk.Model
 	// frozen says that the power has gone, so no call on the data gets an answer.
 	frozen bool
+	// stopped has a function that answers each call which waits for that reason.
+	stopped []func()
 	// waiting has the threads that are held, slowed or frozen.
 	waiting map[uint32]bool
 	// mayUnprotect says that the node has mapped a file that mprotect could make writable.
@@ -209,6 +211,7 @@ func (s *Supervisor) admit(listener int, c *call, errno unix.Errno) bool {
 	// These two make the data durable whichever file they name.
 	if s.frozen && (c.onData() || c.number == unix.SYS_SYNC || c.number == unix.SYS_SYNCFS) {
 		s.waiting[c.thread] = true
+		s.stopped = append(s.stopped, func() { s.answer(listener, c, errno) })
 		return false
 	}
 	delete(s.waiting, c.thread)
@@ -232,45 +235,6 @@ func (s *Supervisor) Holds(thread int) bool {
 	return s.waiting[uint32(thread)]
 }
 
-// thaw forgets the last process, which may have ended frozen or held.
-func (s *Supervisor) thaw() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.frozen, s.mayUnprotect, s.effects.interrupting = false, false, 0
-	if clear(s.waiting); s.disk != nil {
-		s.disk.ProcessesEnded()
-	}
-}
-
-// DropUnsynced implements cluster.Interceptor.
-func (s *Supervisor) DropUnsynced(_ context.Context, how cluster.PowerCut) (cluster.PowerLoss, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.disk == nil {
-		return cluster.PowerLoss{}, errors.New("the node was not started for power cuts")
-	}
-	loss, err := s.disk.Cut(how)
-	if s.blind {
-		loss.Unseen = "its agent may not inspect the node's processes, as when they clear PR_SET_DUMPABLE and the agent is not root"
-	}
-	s.blind, loss.Now = false, time.Now()
-	return loss, err
-}
-
-// ResetCalls implements cluster.Interceptor. It also frees all that the supervisor holds.
-func (s *Supervisor) ResetCalls(context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, r := range s.rules {
-		close(r.disarmed)
-	}
-	s.rules, s.frozen = nil, false
-	if s.disk == nil {
-		return nil
-	}
-	return s.disk.Reset()
-}
-
 // verdict is what the rules have decided for one call.
 type verdict struct {
 	errno unix.Errno
@@ -279,10 +243,8 @@ type verdict struct {
 }
 
 func (v *verdict) add(r *rule) {
-	switch r.Action {
-	case cluster.FailCall:
-		v.errno = r.Error
-	case cluster.HoldCall, cluster.SlowCall:
+	v.errno = cmp.Or(r.Error, v.errno)
+	if r.Action == cluster.HoldCall || r.Action == cluster.SlowCall {
 		v.delays = append(v.delays, r)
 	}
 }

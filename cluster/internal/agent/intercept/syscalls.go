@@ -132,6 +132,11 @@ func (n *notification) isHint() bool {
 		n.number == unix.SYS_SYNC_FILE_RANGE && uint32(n.args[3]) == 0
 }
 
+// creates reports whether the call is an open that may make a name. Of openat2, that is assumed.
+func (c *call) creates() bool {
+	return c.kind.sort == opens && (!c.kind.only.isSet() || c.args[c.kind.only.arg]&unix.O_CREAT != 0)
+}
+
 // isAmong reports whether a rule for those sorts could match the call.
 func (c *sysCall) isAmong(sorts cluster.CallSet) bool {
 	return sorts&c.sort != 0 || c.source != nil && sorts&reads != 0

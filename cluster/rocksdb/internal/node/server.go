@@ -111,9 +111,12 @@ func (s *server) do(req *Request, reply *Reply) error {
 	if req.Action == Open {
 		return s.open(req, reply)
 	}
-	if req.Action == Forget {
+	if req.Action == Forget || req.Action == Close {
 		s.close()
 		s.view = View{}
+		if req.Action == Close {
+			return nil
+		}
 		return os.RemoveAll(s.config.Scratch)
 	}
 	if s.db == nil {

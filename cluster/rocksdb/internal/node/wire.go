@@ -22,6 +22,8 @@ const (
 	Open Action = iota
 	// Forget closes the database, and leaves the node as if it had just started.
 	Forget
+	// Close is Forget, but leaves the copies of the database in place.
+	Close
 	CreateFamily
 	DropFamily
 	Prepare

@@ -1,0 +1,47 @@
+package nemesis
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+)
+
+// unloadAll has nodes let go of their data, and keeps their processes for their next restart. It
+// reports false if the caller must end those processes after all. detach, if not nil, is called once no
+// client can get an answer from the nodes.
+func (n *Nemesis) unloadAll(ctx context.Context, nodes []string, detach func() error) bool {
+	unloader, can := n.cluster.(cluster.Unloader)
+	if !can || !n.KeepProcesses || !unloader.CanUnload() || n.mayBlockUnloading() {
+		return false
+	}
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(name string) bool { return !n.cluster.Node(name).Process().Running() })
+	for _, name := range nodes {
+		unloader.Disconnect(name)
+	}
+	if nodes == nil || detach != nil && detach() != nil {
+		return false
+	}
+	// A disk's writer comes first in the list, and the others read its files.
+	for _, name := range slices.Backward(nodes) {
+		if unloader.Unload(ctx, name) != nil {
+			return false
+		}
+		n.unloaded.Store(name, n.cluster.Node(name).Process())
+	}
+	return len(nodes) > 0
+}
+
+// mayBlockUnloading reports whether a fault is in force that could hold a node up, or fire as it closes its files.
+func (n *Nemesis) mayBlockUnloading() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.ContainsFunc(n.inForce, func(f *fault) bool { return f.rule != nil || f.kind == pause })
+}
+
+// isUp reports whether a node's process runs, and has not been unloaded.
+func (n *Nemesis) isUp(name string) bool {
+	process := n.cluster.Node(name).Process()
+	unloaded, _ := n.unloaded.Load(name)
+	return process.Running() && unloaded != process
+}
