@@ -209,7 +209,7 @@ func endProcesses(ctx context.Context, node cluster.Node) error {
 func (o *outage) supersede(node string) {
 	n := o.nemesis
 	for _, old := range n.take(func(f *fault) bool {
-		return f.order.Node == node && (f.kind == pause || f.kind == kill || f.kind == shutdown)
+		return f.order.Node == node && (f.kind == pause || f.kind == kill || f.kind == shutdown || f.kind == reinstall)
 	}) {
 		n.recorder.Mark(history.Op{
 			Node: node, Kind: history.Kind(o.Verb), Fault: true, Undoes: old.line.ID, Outcome: history.OK, Proof: "its disk lost power",

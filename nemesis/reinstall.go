@@ -17,6 +17,9 @@ var reinstall = &kind{
 		if !ok {
 			return effect{}, errors.New("this cluster's nodes cannot be reinstalled")
 		}
+		if t.nemesis.anyInForce(func(f *fault) bool { return f.order.Node == t.Node && f.kind.undoneBy.Opens }) {
+			return effect{}, errors.New("another fault has ended the node; restart it first")
+		}
 		if !t.nemesis.unloadAll(ctx, []string{t.Node}, nil) {
 			if err := endProcesses(ctx, t.node); err != nil {
 				return effect{}, err

@@ -12,7 +12,7 @@ import (
 // client can get an answer from the nodes.
 func (n *Nemesis) unloadAll(ctx context.Context, nodes []string, detach func() error) bool {
 	unloader, can := n.cluster.(cluster.Unloader)
-	if !can || !n.KeepProcesses || !unloader.CanUnload() || n.mayBlockUnloading() {
+	if !can || !n.KeepProcesses || !unloader.CanUnload() || n.anyInForce(blocksUnloading) {
 		return false
 	}
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(name string) bool { return !n.cluster.Node(name).Process().Running() })
@@ -32,11 +32,13 @@ func (n *Nemesis) unloadAll(ctx context.Context, nodes []string, detach func() e
 	return len(nodes) > 0
 }
 
-// mayBlockUnloading reports whether a fault is in force that could hold a node up, or fire as it closes its files.
-func (n *Nemesis) mayBlockUnloading() bool {
+// blocksUnloading reports whether a fault could hold a node up, or fire as it closes its files.
+func blocksUnloading(f *fault) bool { return f.rule != nil || f.kind == pause }
+
+func (n *Nemesis) anyInForce(match func(*fault) bool) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return slices.ContainsFunc(n.inForce, func(f *fault) bool { return f.rule != nil || f.kind == pause })
+	return slices.ContainsFunc(n.inForce, match)
 }
 
 // isUp reports whether a node's process runs, and has not been unloaded.

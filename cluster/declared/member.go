@@ -25,6 +25,8 @@ type member struct {
 	node  cluster.Node
 	ports map[spec.Name]uint16
 	log   string
+	// logStart is where the output of its latest process begins. Earlier lives, and earlier cases, have the same log.
+	logStart atomic.Int64
 	// build is what the node runs at its next start.
 	build string
 
@@ -146,6 +148,9 @@ func (r *running) serve(ctx context.Context, m *member, c spec.Command) error {
 func (m *member) awaitEndNoted() { <-*m.endNoted.Load() }
 
 func (r *running) run(ctx context.Context, m *member, c spec.Command) (err error) {
+	if log, err := os.Stat(m.log); err == nil {
+		m.logStart.Store(log.Size())
+	}
 	values := m.values()
 	words := c.Fill(values.Get)
 	cmd := cluster.Command{Path: words[0], Args: words[1:], Env: m.Role.Env.Environment(values), Dir: values["data"]}
@@ -166,7 +171,7 @@ func (r *running) run(ctx context.Context, m *member, c spec.Command) (err error
 
 // blame adds the end of the node's output to an error.
 func (m *member) blame(err error) error {
-	if lines := client.LastLines(m.log); lines != "" {
+	if lines := client.LastLines(m.log, m.logStart.Load()); lines != "" {
 		return fmt.Errorf("%w. Its output ends: %s", err, lines)
 	}
 	return err

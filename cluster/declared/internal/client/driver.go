@@ -263,7 +263,7 @@ func (d *driver) blame(what error) {
 			reason += ". Its last good reply: " + quote(d.site, d.lastReply)
 		}
 	})
-	if lines := LastLines(d.log); lines != "" {
+	if lines := LastLines(d.log, 0); lines != "" {
 		reason += ". Its standard error ends: " + lines
 	}
 	d.distrust(errors.New(d.site.Redact(reason)))

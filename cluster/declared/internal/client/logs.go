@@ -43,16 +43,16 @@ func (l *errorLog) close() {
 	l.file.Close()
 }
 
-// LastLines returns the end of a log, on one line.
-func LastLines(file string) string {
+// LastLines returns the end of a log, on one line. It leaves out the bytes before from.
+func LastLines(file string, from int64) string {
 	const mostBytes, mostLines = 1500, 3
 	f, err := os.Open(file)
 	if err != nil {
 		return ""
 	}
 	defer f.Close()
-	_, _ = f.Seek(-mostBytes, io.SeekEnd) // fails, and stays at the start, in a shorter file
-	end, _ := io.ReadAll(io.LimitReader(f, mostBytes))
+	size, _ := f.Seek(0, io.SeekEnd)
+	end, _ := io.ReadAll(io.NewSectionReader(f, max(from, size-mostBytes), mostBytes))
 	var lines []string
 	for line := range strings.Lines(strings.ToValidUTF8(string(end), "")) {
 		if line = strings.TrimSpace(line); line != "" {
