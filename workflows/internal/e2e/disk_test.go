@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,7 +61,13 @@ steps:
 }
 
 func TestWhatTheAgentCannotSeeIsNotPassed(t *testing.T) {
+	hidden := "may not inspect"
+	if os.Geteuid() == 0 {
+		hidden = "" // root may inspect any process
+	}
 	for settings, reason := range map[string]string{
+		"habit: hides":                                     hidden,
+		"habit: hides, survive-power-cut: none":            "",
 		"habit: writes-elsewhere":                          "none reached its data folder",
 		"habit: writes-elsewhere, survive-power-cut: none": "",
 		"habit: needs-io-uring":                            "io_uring_setup was refused",

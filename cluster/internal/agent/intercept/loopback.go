@@ -3,7 +3,6 @@ package intercept
 import (
 	"encoding/binary"
 	"net/netip"
-	"os"
 	"slices"
 	"sync"
 
@@ -26,12 +25,15 @@ const (
 	ipv6Offset = 8
 )
 
-// bindFilter is the part of a filter that stops a node at bind, and as it sets IPV6_V6ONLY. It
+// bindFilter is the part of a filter that stops a node at bind, and as it sets IPV6_V6ONLY or PR_SET_DUMPABLE. It
 // expects the call's number in the accumulator, and leaves it there for any other call.
 func bindFilter() []bpf.Instruction {
 	allow, notify := bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
 	return []bpf.Instruction{
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SYS_BIND, SkipFalse: 1}, notify,
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SYS_PRCTL, SkipFalse: 4},
+		bpf.LoadAbsolute{Off: argsOffset, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.PR_SET_DUMPABLE, SkipFalse: 1},
+		notify, allow,
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SYS_SETSOCKOPT, SkipFalse: 6},
 		bpf.LoadAbsolute{Off: argsOffset + 1*8, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.IPPROTO_IPV6, SkipFalse: 3},
 		bpf.LoadAbsolute{Off: argsOffset + 2*8, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.IPV6_V6ONLY, SkipFalse: 1},
@@ -45,6 +47,7 @@ type binder struct {
 	// ipv6Only has the sockets that take no IPv4, by their names under /proc, until they are bound.
 	// Asking the socket itself would take pidfd_getfd, which a container's default profile forbids.
 	ipv6Only sync.Map
+	memories earlyMemories
 }
 
 // KeepTo makes the supervisor keep the node's sockets to loopback. Call it before Start.
@@ -52,11 +55,13 @@ func (s *Supervisor) KeepTo(loopback Loopback) { s.binder = &binder{Loopback: lo
 
 // answer returns false for a call that is not one of bindFilter's.
 func (b *binder) answer(listener int, c *call) bool {
-	if c.number != unix.SYS_BIND && c.number != unix.SYS_SETSOCKOPT {
+	if c.number != unix.SYS_BIND && c.number != unix.SYS_SETSOCKOPT && c.number != unix.SYS_PRCTL {
 		return false
 	}
 	socket, reply := descriptor(0)(&c.notification), response{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-	if c.number == unix.SYS_SETSOCKOPT {
+	if c.number == unix.SYS_PRCTL {
+		b.memories.keep(&c.notification)
+	} else if c.number == unix.SYS_SETSOCKOPT {
 		b.ipv6Only.Store(socket, slices.ContainsFunc(c.memory(c.args[3], 4), func(part byte) bool { return part != 0 }))
 	} else if ipv6Only, _ := b.ipv6Only.LoadAndDelete(socket); !b.confine(listener, c, ipv6Only == true) {
 		reply = response{id: c.id, errno: -int32(unix.EACCES)}
@@ -67,21 +72,20 @@ func (b *binder) answer(listener int, c *call) bool {
 
 // confine rewrites the address of a bind if need be, and reports whether the call may now run.
 func (b *binder) confine(listener int, c *call, ipv6Only bool) bool {
-	length := int(min(uint32(c.args[2]), unix.SizeofSockaddrInet6))
-	asked := c.memory(c.args[1], length)
-	if len(asked) < length {
+	// Unlike process_vm_writev, this file can change an address that is a constant of the program.
+	memory, done, err := b.memories.open(&c.notification)
+	if err != nil {
+		return false
+	}
+	defer done()
+	asked := make([]byte, min(uint32(c.args[2]), unix.SizeofSockaddrInet6))
+	if _, err := memory.ReadAt(asked, int64(c.args[1])); err != nil {
 		return false
 	}
 	offset, replacement := b.replacement(asked, ipv6Only)
 	if replacement == nil {
 		return true
 	}
-	// Unlike process_vm_writev, this file can change an address that is a constant of the program.
-	memory, err := os.OpenFile(c.proc("mem"), os.O_WRONLY, 0)
-	if err != nil {
-		return false
-	}
-	defer memory.Close()
 	if !stillWaiting(listener, c) { // the file may be another process's
 		return false
 	}

@@ -9,6 +9,8 @@ if habit == "writes-elsewhere":
     with open("pid", "w") as pid:
         pid.write(str(os.getpid()))
     folder = os.path.dirname(folder)
+if habit == "hides":
+    ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # PR_SET_DUMPABLE
 journal = os.open(folder + "/journal", os.O_RDWR | os.O_CREAT | os.O_APPEND)
 whole = os.read(journal, 1 << 20).partition(b"\0")[0].rpartition(b"\n")
 os.ftruncate(journal, len(whole[0] + whole[1]))
