@@ -22,8 +22,9 @@ import (
 	"sync/atomic"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/pods"
 	"github.com/stalemate-dev/stalemate/cluster/attach/internal/secret"
-	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 
@@ -61,7 +62,7 @@ type runtime struct {
 	// guardArgs are those of CleanAfterKill.
 	guardArgs []string
 	// pods is nil unless the file has them.
-	pods *pods
+	pods *pods.Pods
 	open atomic.Pointer[sandbox]
 
 	mu      sync.Mutex
@@ -78,9 +79,8 @@ func newRuntime(from source) (r *runtime, err error) {
 		return nil, err
 	}
 	if p := r.Pods; p != nil {
-		r.pods = &pods{podsEntry: p, renamed: map[string]string{}, replacements: map[string]replacement{}}
-		if r.pods.client, err = kube.Load(r.path(p.Kubeconfig), p.Context, p.Namespace); err != nil {
-			return nil, p.At.Wrap(err)
+		if r.pods, err = pods.New(p, r.path(p.Kubeconfig)); err != nil {
+			return nil, err
 		}
 	}
 	return r, r.Credentials.fill(&r.site, &r.secrets)
@@ -115,7 +115,7 @@ func (r *runtime) dial(ctx context.Context, network, address string) (conn net.C
 	if i < 0 {
 		return nil, fmt.Errorf("%s does not list %s", r.source.Name, host)
 	} else if n := r.Nodes[r.endpoints[i].Name]; strings.HasPrefix(n.Address, ":") {
-		pod, err := r.pods.running(ctx, n.Pod)
+		pod, err := r.pods.Running(ctx, n.Pod)
 		if err != nil {
 			return nil, err
 		}
@@ -131,29 +131,20 @@ func (r *runtime) dial(ctx context.Context, network, address string) (conn net.C
 	return (&tls.Dialer{Config: config}).DialContext(ctx, network, address)
 }
 
-// fault is one way to strike one node.
-type fault interface {
-	// describe says what inject would do now, or fails if it would refuse.
-	describe(ctx context.Context) (string, error)
-	inject(ctx context.Context) (proof string, err error)
-	// undo may be called though the fault is not in force.
-	undo(ctx context.Context) (proof string, err error)
-}
-
 // faultOn returns nil for a fault that the file does not list.
-func (r *runtime) faultOn(s strike) fault {
+func (r *runtime) faultOn(s strike) fault.Fault {
 	n := r.Nodes[s.Node]
 	switch {
 	case n == nil:
 		return nil
 	case r.Faults[s.Fault] != nil:
-		return commandFault{r.Faults[s.Fault], r.dir, strings.NewReplacer("{node}", s.Node, "{host}", n.host, "{pod}", r.podOf(s.Node))}
+		return r.Faults[s.Fault].On(r.dir, strings.NewReplacer("{node}", s.Node, "{host}", n.host, "{pod}", r.podOf(s.Node)))
 	case n.Pod == "" || !slices.Contains(r.Pods.Faults, s.Fault):
 		return nil
 	case s.Fault == kill:
-		return podKill{r.pods, n.Pod}
+		return r.pods.Kill(n.Pod)
 	}
-	return podPause{r.pods, n.Pod}
+	return r.pods.Pause(n.Pod)
 }
 
 func (r *runtime) notListed(s strike) error {
@@ -178,11 +169,11 @@ func (r *runtime) podOf(node string) string {
 	if r.pods == nil {
 		return ""
 	}
-	return r.pods.nameNow(r.Nodes[node].Pod)
+	return r.pods.NameNow(r.Nodes[node].Pod)
 }
 
 func (r *runtime) describe(ctx context.Context, s strike) (string, error) {
-	effect, err := r.faultOn(s).describe(ctx)
+	effect, err := r.faultOn(s).Describe(ctx)
 	if err != nil {
 		return "", r.Nodes[s.Node].At.Errorf("%s %s is refused: %w", s.Fault, s.Node, err)
 	}
@@ -201,7 +192,7 @@ func (r *runtime) Describe(ctx context.Context) (lines []string, err error) {
 			line += ", with TLS"
 		}
 		if name := r.Nodes[e.Name].Pod; name != "" {
-			pod, err := r.pods.running(ctx, name)
+			pod, err := r.pods.Running(ctx, name)
 			if err != nil {
 				return nil, r.Nodes[e.Name].At.Wrap(err)
 			}

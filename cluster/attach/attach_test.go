@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
 )
 
 const sound = `system: kv
@@ -56,7 +58,7 @@ func TestTheGuardUndoesWhatIsInForce(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	err = until(ctx, func() error {
+	err = fault.Until(ctx, func() error {
 		for _, file := range []string{filepath.Join(dir, "store-0"), s.changes.journal.Path, s.changes.journal.Path + ".lock"} {
 			if _, err := os.Stat(file); err == nil {
 				return errors.New(file + " is still there")

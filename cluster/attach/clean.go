@@ -80,7 +80,7 @@ func (r *runtime) undoLeftFaults(ctx context.Context, left *changes) (undone []s
 			return nil, r.notListed(which)
 		}
 		if r.pods != nil {
-			r.pods.rename(r.Nodes[which.Node].Pod, left.podNames[which.Node])
+			r.pods.Rename(r.Nodes[which.Node].Pod, left.podNames[which.Node])
 		}
 		undone = append(undone, fmt.Sprintf("the fault %s on %s", which.Fault, which.Node))
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/pods"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/internal/tree"
@@ -30,14 +32,14 @@ var nodeName = regexp.MustCompile(`^([a-z][a-z0-9_-]*)-\d+$`)
 // file is what --attach names. docs/attach.md describes its fields.
 type file struct {
 	At          tree.Pos
-	System      string                `yaml:"system"`
-	Release     string                `yaml:"release"`
-	Graph       string                `yaml:"graph"`
-	Nodes       map[string]*nodeEntry `yaml:"nodes"`
-	TLS         *tlsEntry             `yaml:"tls"`
-	Credentials credentials           `yaml:"credentials"`
-	Pods        *podsEntry            `yaml:"pods"`
-	Faults      map[string]*commands  `yaml:"faults"`
+	System      string                     `yaml:"system"`
+	Release     string                     `yaml:"release"`
+	Graph       string                     `yaml:"graph"`
+	Nodes       map[string]*nodeEntry      `yaml:"nodes"`
+	TLS         *tlsEntry                  `yaml:"tls"`
+	Credentials credentials                `yaml:"credentials"`
+	Pods        *pods.Settings             `yaml:"pods"`
+	Faults      map[string]*fault.Commands `yaml:"faults"`
 
 	// dir is the file's folder, and endpoints are its nodes in order.
 	dir       string
@@ -51,18 +53,6 @@ type nodeEntry struct {
 	Ports   map[string]uint16 `yaml:"ports"`
 
 	host string
-}
-
-type podsEntry struct {
-	At         tree.Pos
-	Namespace  string   `yaml:"namespace"`
-	Selector   string   `yaml:"selector"`
-	Kubeconfig string   `yaml:"kubeconfig"`
-	Context    string   `yaml:"context"`
-	Container  string   `yaml:"container"`
-	Faults     []string `yaml:"faults"`
-	// Allow names the losses that a kill may cause.
-	Allow []string `yaml:"allow"`
 }
 
 func parse(name, dir, text string) (*file, error) {
@@ -110,27 +100,17 @@ func (f *file) checkPods() (err error) {
 	p := f.Pods
 	if p == nil {
 		return nil
-	} else if p.Namespace == "" || strings.TrimSpace(p.Selector) == "" {
-		return p.At.Errorf(`"pods:" needs "namespace:" and "selector:", which bound what a fault can reach`)
 	}
 	for i, name := range p.Faults {
 		if p.Faults[i], err = spell.Pick("fault of pods", name, kill, pause); err != nil {
 			return p.At.Wrap(err)
 		}
 	}
-	for i, name := range p.Allow {
-		if strings.HasPrefix(name, volumeLoss) {
-			continue
-		}
-		if p.Allow[i], err = spell.Pick("loss", name, nameLoss, filesLoss, hookLoss, budgetLoss, volumeLoss+"NAME"); err != nil {
-			return p.At.Wrap(err)
-		}
-	}
-	return nil
+	return p.Check()
 }
 
 func (f *file) checkCommands(root *tree.Node) error {
-	byFault := map[string]*commands{}
+	byFault := map[string]*fault.Commands{}
 	for _, written := range slices.Sorted(maps.Keys(f.Faults)) {
 		c, at := f.Faults[written], root.Get("faults").Nearest(written)
 		name, err := spell.Pick("fault", written, kill, pause, partition)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
 )
 
 const (
@@ -22,9 +23,6 @@ const (
 )
 
 var errNotOurs = errors.New("this node was started by somebody else")
-
-// untouchedError is the failure of a fault that has changed nothing.
-type untouchedError struct{ error }
 
 // sandbox holds the changes of one run.
 type sandbox struct {
@@ -64,7 +62,7 @@ func (s *sandbox) show(proof string, err error) (string, error) {
 }
 
 func (s *sandbox) undo(ctx context.Context, which strike) (proof string, err error) {
-	if proof, err = s.faultOn(which).undo(ctx); err == nil {
+	if proof, err = s.faultOn(which).Undo(ctx); err == nil {
 		err = s.changes.note(entry{Undone: &which})
 	}
 	return s.show(proof, err)
@@ -112,32 +110,32 @@ func (n *node) Process() *cluster.Process {
 	return n.process
 }
 
-func (n *node) Inject(ctx context.Context, fault string) (proof string, err error) {
-	which := strike{fault, n.name}
+func (n *node) Inject(ctx context.Context, verb string) (proof string, err error) {
+	which := strike{verb, n.name}
 	how := n.sandbox.faultOn(which)
 	if how == nil {
 		return "", n.sandbox.notListed(which)
 	} else if err := n.sandbox.changes.note(entry{Struck: &which, Pod: n.sandbox.podOf(n.name)}); err != nil {
 		return "", err
 	}
-	proof, err = how.inject(ctx)
-	if _, untouched := errors.AsType[untouchedError](err); untouched { // whatever state the node is in is not ours to undo
+	proof, err = how.Inject(ctx)
+	if _, untouched := errors.AsType[fault.UntouchedError](err); untouched { // whatever state the node is in is not ours to undo
 		err = errors.Join(err, n.sandbox.changes.note(entry{Undone: &which}))
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if err == nil && fault == kill && n.process.Running() {
+	if err == nil && verb == kill && n.process.Running() {
 		n.process.Status = "killed"
 		close(n.process.Done)
 	}
 	return n.sandbox.show(proof, err)
 }
 
-func (n *node) Undo(ctx context.Context, fault string) (proof string, err error) {
-	proof, err = n.sandbox.undo(ctx, strike{fault, n.name})
+func (n *node) Undo(ctx context.Context, verb string) (proof string, err error) {
+	proof, err = n.sandbox.undo(ctx, strike{verb, n.name})
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if err == nil && fault == kill {
+	if err == nil && verb == kill {
 		n.process = &cluster.Process{Done: make(chan struct{})}
 	}
 	return proof, err

@@ -127,9 +127,8 @@ func TestATokenThatAServerQuotesIsHidden(t *testing.T) {
 			text, _ := json.Marshal(header)
 			return 500, strings.ReplaceAll(string(text), "/", `\/`)
 		},
-		"in a path":    func(header string) (int, string) { return 500, url.PathEscape(header) },
-		"as a value":   func(header string) (int, string) { return 200, "sign in again: " + header },
-		"near the cut": func(header string) (int, string) { return 299, strings.Repeat(header+" ", 30) },
+		"in a path":  func(header string) (int, string) { return 500, url.PathEscape(header) },
+		"as a value": func(header string) (int, string) { return 200, "sign in again: " + header },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

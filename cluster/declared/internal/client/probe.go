@@ -38,8 +38,8 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 			conn.Close()
 		}
 	}
-	if err != nil {
-		return err
+	if err != nil { // a reply that is not HTTP or Redis is quoted in it
+		return errors.New(quote(c.site, err.Error()))
 	}
 	if _, yes := got.meets(p.Condition, true); !yes {
 		return fmt.Errorf("%w %q", ErrNo, quote(c.site, got.String()))

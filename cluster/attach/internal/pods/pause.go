@@ -1,4 +1,4 @@
-package attach
+package pods
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
 )
 
 // These scripts use no program but the shell, since an image may have no other.
@@ -45,15 +47,15 @@ type process struct {
 	ours                   bool
 }
 
-// podPause stops the processes of a pod's server, from a shell in its container.
-type podPause struct {
-	*pods
+// pause stops the processes of a pod's server, from a shell in its container.
+type pause struct {
+	*Pods
 	name string
 }
 
 // admit refuses a pod in which a signal could reach the machine's own processes.
-func (p podPause) admit(ctx context.Context) (*corev1.Pod, *corev1.Container, error) {
-	pod, err := p.running(ctx, p.name)
+func (p pause) admit(ctx context.Context) (*corev1.Pod, *corev1.Container, error) {
+	pod, err := p.Running(ctx, p.name)
 	if err != nil {
 		return nil, nil, err
 	} else if pod.Spec.HostPID {
@@ -63,7 +65,7 @@ func (p podPause) admit(ctx context.Context) (*corev1.Pod, *corev1.Container, er
 	return pod, server, err
 }
 
-func (p podPause) describe(ctx context.Context) (string, error) {
+func (p pause) Describe(ctx context.Context) (string, error) {
 	pod, server, err := p.admit(ctx)
 	if err != nil {
 		return "", err
@@ -75,22 +77,22 @@ func (p podPause) describe(ctx context.Context) (string, error) {
 	return effect, nil
 }
 
-func (p podPause) inject(ctx context.Context) (proof string, err error) {
+func (p pause) Inject(ctx context.Context) (proof string, err error) {
 	pod, server, err := p.admit(ctx)
 	if err != nil {
-		return "", untouchedError{err}
+		return "", fault.Untouched(err)
 	}
 	all, err := p.list(ctx, pod, server)
 	if err == nil {
 		err = checkPausable(all, pod.Spec.ShareProcessNamespace != nil && *pod.Spec.ShareProcessNamespace)
 	}
 	if err != nil {
-		return "", untouchedError{err}
+		return "", fault.Untouched(err)
 	}
 	return p.signalUntilObeyed(ctx, pod, server, true)
 }
 
-func (p podPause) undo(ctx context.Context) (proof string, err error) {
+func (p pause) Undo(ctx context.Context) (proof string, err error) {
 	pod, server, err := p.admit(ctx)
 	if errors.Is(err, errNoPod) {
 		return "the pod has gone, and its processes with it", nil
@@ -121,9 +123,9 @@ func signalled(all []process) []process {
 }
 
 // signalUntilObeyed returns once a new list shows that every process is stopped, or that none is.
-func (p podPause) signalUntilObeyed(ctx context.Context, pod *corev1.Pod, server *corev1.Container, stop bool) (proof string, err error) {
+func (p pause) signalUntilObeyed(ctx context.Context, pod *corev1.Pod, server *corev1.Container, stop bool) (proof string, err error) {
 	signal := map[bool]string{true: "STOP", false: "CONT"}[stop]
-	err = until(ctx, func() error {
+	err = fault.Until(ctx, func() error {
 		all, err := p.list(ctx, pod, server)
 		if err != nil {
 			return err
@@ -145,7 +147,7 @@ func (p podPause) signalUntilObeyed(ctx context.Context, pod *corev1.Pod, server
 	return proof, err
 }
 
-func (p podPause) list(ctx context.Context, pod *corev1.Pod, server *corev1.Container) (all []process, err error) {
+func (p pause) list(ctx context.Context, pod *corev1.Pod, server *corev1.Container) (all []process, err error) {
 	listing, err := p.client.Shell(ctx, pod.Name, server.Name, listProcesses)
 	if err != nil {
 		return nil, err

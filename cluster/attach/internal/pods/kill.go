@@ -1,4 +1,4 @@
-package attach
+package pods
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
 	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
@@ -30,9 +31,9 @@ const (
 // budgetPatience is how long a kill waits for a disruption budget to recover from an earlier one.
 const budgetPatience = time.Minute
 
-// podKill removes a pod, which its controller then makes again.
-type podKill struct {
-	*pods
+// kill removes a pod, which its controller then makes again.
+type kill struct {
+	*Pods
 	name string
 }
 
@@ -68,8 +69,8 @@ func losses(pod *corev1.Pod, server *corev1.Container) (all []loss) {
 }
 
 // admit returns the pod and what its removal would cost. It fails unless the file allows all of that.
-func (k podKill) admit(ctx context.Context) (pod *corev1.Pod, effects []string, err error) {
-	if pod, err = k.running(ctx, k.name); err != nil {
+func (k kill) admit(ctx context.Context) (pod *corev1.Pod, effects []string, err error) {
+	if pod, err = k.Running(ctx, k.name); err != nil {
 		return nil, nil, err
 	}
 	server, err := k.server(pod)
@@ -92,7 +93,7 @@ func (k podKill) admit(ctx context.Context) (pod *corev1.Pod, effects []string, 
 }
 
 // remove evicts the pod, so that its disruption budgets hold, unless the file allows more.
-func (k podKill) remove(ctx context.Context, pod *corev1.Pod, options metav1.DeleteOptions) error {
+func (k kill) remove(ctx context.Context, pod *corev1.Pod, options metav1.DeleteOptions) error {
 	options.Preconditions = metav1.NewUIDPreconditions(string(pod.UID))
 	if slices.Contains(k.Allow, budgetLoss) {
 		return k.client.DeleteWith(ctx, kube.Pods, pod.Name, options)
@@ -111,7 +112,7 @@ func (k podKill) remove(ctx context.Context, pod *corev1.Pod, options metav1.Del
 	return err
 }
 
-func (k podKill) describe(ctx context.Context) (string, error) {
+func (k kill) Describe(ctx context.Context) (string, error) {
 	pod, effects, err := k.admit(ctx)
 	if err != nil {
 		return "", err
@@ -133,14 +134,14 @@ type replacement struct {
 	earlier []types.UID
 }
 
-func (k podKill) inject(ctx context.Context) (proof string, err error) {
+func (k kill) Inject(ctx context.Context) (proof string, err error) {
 	pod, _, err := k.admit(ctx)
 	if err != nil {
-		return "", untouchedError{err}
+		return "", fault.Untouched(err)
 	}
 	earlier, err := k.all(ctx)
 	if err != nil {
-		return "", untouchedError{err}
+		return "", fault.Untouched(err)
 	}
 	awaited := replacement{name: pod.Name, controller: *metav1.GetControllerOf(pod)}
 	for _, other := range earlier {
@@ -148,14 +149,14 @@ func (k podKill) inject(ctx context.Context) (proof string, err error) {
 	}
 	err = k.remove(ctx, pod, metav1.DeleteOptions{})
 	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
-		return "", untouchedError{err}
+		return "", fault.Untouched(err)
 	} else if err != nil {
 		return "", err
 	}
 	k.mu.Lock()
 	k.replacements[k.name] = awaited
 	k.mu.Unlock()
-	return fmt.Sprintf("pod %s, %s, is gone", pod.Name, pod.UID), until(ctx, func() error {
+	return fmt.Sprintf("pod %s, %s, is gone", pod.Name, pod.UID), fault.Until(ctx, func() error {
 		all, err := k.all(ctx)
 		if slices.ContainsFunc(all, func(now *corev1.Pod) bool { return now.UID == pod.UID }) {
 			return errors.New("the pod is still there")
@@ -164,9 +165,9 @@ func (k podKill) inject(ctx context.Context) (proof string, err error) {
 	})
 }
 
-// undo only waits. So it has nothing to do after a kill that another process made.
-func (k podKill) undo(ctx context.Context) (proof string, err error) {
-	err = until(ctx, func() error {
+// Undo only waits. So it has nothing to do after a kill that another process made.
+func (k kill) Undo(ctx context.Context) (proof string, err error) {
+	err = fault.Until(ctx, func() error {
 		all, err := k.all(ctx)
 		if err == nil {
 			proof, err = k.findReplacement(all)
@@ -177,7 +178,7 @@ func (k podKill) undo(ctx context.Context) (proof string, err error) {
 }
 
 // findReplacement gives the node its new pod, once that runs.
-func (k podKill) findReplacement(all []*corev1.Pod) (proof string, err error) {
+func (k kill) findReplacement(all []*corev1.Pod) (proof string, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	awaited, killed := k.replacements[k.name]
