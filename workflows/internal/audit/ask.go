@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -138,9 +139,12 @@ func (a *Audit) weighFailure(q question, n *node, op *history.Op, mayBeLast bool
 	if needsRestart && !n.revived {
 		return reviveFirst
 	}
-	patience := a.lagEnds(q)
+	patience, recovery := a.lagEnds(q), cmp.Or(a.Layout.Recovery, a.Layout.Timeout)
+	if strings.Contains(op.Error, history.TimedOut) { // the node may be working through what was sent to it during a fault
+		recovery = max(recovery, a.Timeout)
+	}
 	if calm := a.Nemesis.Calm(); calm > 0 {
-		patience = max(patience, calm+int64(cmp.Or(a.Layout.Recovery, a.Layout.Timeout)))
+		patience = max(patience, calm+int64(recovery))
 	}
 	if !mayBeLast || op.Call <= patience && op.Excuse == "" {
 		if len(q.attempts) > 1 {

@@ -20,12 +20,12 @@ func About(c reports.Case) string {
 }
 
 // Standalone writes a failure's case as a scenario that runs as it is, and that
-// passes once the bug is fixed: it knows no bug, and has no check that it gives
-// nothing to judge.
+// passes once the bug is fixed: it knows no bug, and has only the checks that it breaks,
+// since the others may have nothing to judge by then. A bound on staleness stays, as the audit heeds it.
 func (f Failure) Standalone(about string, software cluster.Software, seed int64) string {
 	d := f.Draft.On(software, seed).With(about, "about").With("", "name").With("", "known")
 	for _, c := range f.Result.Checks {
-		if !c.Always && c.Verdict == checker.Inconclusive {
+		if !c.Always && (c.Verdict == checker.Inconclusive || c.Verdict == checker.Held && c.Name != "staleness") {
 			d = d.With("", "checks", c.Name).With("", "checks", strings.ReplaceAll(c.Name, "-", "_"))
 		}
 	}

@@ -71,7 +71,7 @@ func TestAScenarioSaysHowMuchIsChecked(t *testing.T) {
 func TestAKnownBugCoversOnlyWhatTheAuditMeetsAgain(t *testing.T) {
 	const steps = "steps: [put primary k, put primary j, catch-up secondary-0, put primary k, put primary j, flush primary, catch-up secondary-0, get secondary-0 k]\n"
 	run := runText(t, rocksRunner(t), steps+"checks: {linearizable: true}\nknown: [{releases: '< 11.10.0', finds: [not-linearizable]}]")
-	if expectRun(t, run, reports.ExitOK, "not-linearizable"); len(run.Findings) != 2 || run.Findings[1].Key != "j" {
+	if expectRun(t, run, reports.ExitOK, "not-linearizable"); len(run.Findings) != 2 || run.Findings[1].Key != "j" || !run.Findings[1].Audit {
 		t.Errorf("the audit did not add the other key: %+v", run.Findings)
 	}
 	run = runText(t, rocksRunner(t), strings.Replace(steps, "get secondary-0 k", "stats secondary-0 expect=fail", 1)+"known: [{releases: '< 11.10.0', finds: [wrong-outcome]}]")

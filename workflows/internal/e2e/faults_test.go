@@ -89,7 +89,7 @@ func TestAHungNodeDoesNotHangTheRun(t *testing.T) {
 		run := runText(t, r, `
 steps:
   - pause primary
-  - start register rate=100/s value-size=1MB timeout=20ms
+  - start register rate=100/s value-size=1MB timeout=20ms read=primary
   - put primary k value-size=4MB timeout=50ms
   - get primary k timeout=50ms
 `)

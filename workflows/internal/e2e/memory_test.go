@@ -57,6 +57,7 @@ func TestExploreTellsANewBugFromAnOldOne(t *testing.T) {
 		// A worse group's file must fail here and hold there.
 		r.Releases, r.Against = nil, "1.0.0"
 		if run := runOperand(t, r, g.File); run.Change != g.Change {
+			reports.Terminal{Out: t.Output()}.Run(run)
 			t.Errorf("%s is %q when it is run; want %q", g.Name, run.Change, g.Change)
 		}
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -98,7 +99,7 @@ func TestAnOptionIsRefusedOnlyWhereItCannotWork(t *testing.T) {
 			}
 		case err != nil:
 			t.Errorf("%s gave %v", c.cluster, err)
-		case runs[0].Exit != reports.ExitOK || warns(runs[0], "support") && c.warning == "" || !warns(runs[0], c.warning):
+		case runs[0].Exit != reports.ExitOK || warns(runs[0], cmp.Or(c.warning, "support")) != (c.warning != ""):
 			t.Errorf("%s exits %d, and warns %q; want %q", c.cluster, runs[0].Exit, runs[0].Warnings, c.warning)
 		}
 	}
