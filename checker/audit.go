@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,6 +17,11 @@ type Audit struct {
 	Read int `json:"read"`
 	// Sampled says that there were too many keys, so the newest and a seeded sample were read.
 	Sampled bool `json:"sampled,omitempty"`
+	// Unanswered counts the reads that the audit gave up on. Each is a finding, or has an excuse.
+	Unanswered int `json:"unanswered,omitempty"`
+
+	// planned counts the keys that it meant to read.
+	planned int
 }
 
 // auditCheck holds the audit's reads to the system's promise. The checks staleness and
@@ -54,21 +60,19 @@ func (s *staleness) judgeAudited(k *key) {
 	}
 }
 
-func (ix *index) noteAudit(r *history.Row) {
-	if r.Audit() {
-		ix.hasAudit, ix.auditFailed = true, ix.auditFailed || r.Outcome() != history.OK
-	}
-}
-
 // noteReadBack takes the figures from the line that ends an audit.
 func (c *run) noteReadBack(i int) {
-	audit := &Audit{Sampled: slices.Contains(c.h.Op(i).Args, history.Sampled)}
+	audit := new(Audit)
 	for _, counter := range c.h.Counters(i) {
 		switch counter.Name {
 		case history.KeysWritten:
 			audit.Keys = int(counter.Value)
 		case history.KeysRead:
 			audit.Read = int(counter.Value)
+		case history.KeysPlanned:
+			audit.planned, audit.Sampled = int(counter.Value), true
+		case history.Unanswered:
+			audit.Unanswered = int(counter.Value)
 		}
 	}
 	c.result.Audit = audit
@@ -84,12 +88,12 @@ func (c *run) claimReadBack() {
 	case c.lastLine < 0 || c.h.Kind(c.lastLine) != history.End: // claimFinished says why
 	case audit == nil || c.h.StepsLen() == c.h.Len():
 		c.result.addReason("No audit followed the last step, so nothing shows what was lost", "")
-	case audit.Sampled:
-		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf(
-			"the audit read %d of %d keys: the newest writes, and a sample that the seed picked", audit.Read, audit.Keys))
-	case audit.Read < audit.Keys && !c.auditFailed:
+	case audit.Read < cmp.Or(audit.planned, audit.Keys) && audit.Unanswered == 0:
 		c.result.addReason(fmt.Sprintf("The audit read back only %d of %d keys", audit.Read, audit.Keys),
 			`no node has a get or a scan for the others; with "audit: false" the run goes without`)
+	case audit.Read < audit.Keys && !audit.Sampled && len(c.findings) == 0:
+		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf(
+			"a fault that cannot be undone kept the audit from reading %d of %d keys", audit.Keys-audit.Read, audit.Keys))
 	}
 }
 

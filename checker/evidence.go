@@ -60,7 +60,7 @@ func (c *run) claimTested() {
 
 // requireRate keeps a search that found no rate from holding.
 func (c *run) requireRate() {
-	if c.result.Benchmark == nil || !c.audited() {
+	if c.result.Benchmark == nil || !c.namesCauses() {
 		return
 	}
 	for _, search := range c.result.Benchmark.Searches {
@@ -73,7 +73,7 @@ func (c *run) requireRate() {
 // claimUnderstood requires that some check knows each operation that carries data. A run's own
 // verbs need none, since the harness records what they read and write in terms that checks know.
 func (c *run) claimUnderstood() {
-	if c.h.Header.Scenario != "" || c.h.Header.System != "" && c.audited() {
+	if c.h.Header.Scenario != "" || c.h.Header.System != "" && c.namesCauses() {
 		return
 	}
 	ignored := map[history.Kind]int{}

@@ -46,7 +46,9 @@ type opSeries struct {
 	// served are those that succeeded, and servedOnNode those of every kind that did.
 	served       []int32
 	servedOnNode *[]int32
-	failed       []int32
+	// writtenAnywhere are the writes that succeeded on any node.
+	writtenAnywhere *[]int32
+	failed          []int32
 	// undisturbed counts the operations that no fault reached.
 	undisturbed int
 	// unexplained are the failures that have no cause.
@@ -71,7 +73,7 @@ func (c *run) needsCause(i int) bool {
 	if r.Outcome() == history.OK || !c.isClients(i) {
 		return false
 	}
-	if !c.audited() {
+	if !c.namesCauses() {
 		return r.Expect() == "" && !r.Warmup()
 	}
 	return r.Expect() == "" || r.Expect() == history.Any
@@ -79,6 +81,7 @@ func (c *run) needsCause(i int) bool {
 
 // failingSeries returns the series that have a failure which needs a cause.
 func (c *run) failingSeries() (list []*opSeries) {
+	written := new([]int32)
 	all, onNode := map[seriesKey]*opSeries{}, map[history.Symbol]*[]int32{}
 	for i := range c.h.Len() {
 		if !c.needsCause(i) {
@@ -90,14 +93,20 @@ func (c *run) failingSeries() (list []*opSeries) {
 			onNode[r.Node] = new([]int32)
 		}
 		if all[key] == nil {
-			all[key] = &opSeries{kind: key.kind, node: c.nodeOf(r), servedOnNode: onNode[r.Node]}
+			all[key] = &opSeries{kind: key.kind, node: c.nodeOf(r), servedOnNode: onNode[r.Node], writtenAnywhere: written}
 			list = append(list, all[key])
 		}
 		all[key].failed = append(all[key].failed, int32(i))
 	}
 	for i := 0; list != nil && i < c.h.Len(); i++ {
 		r := c.h.Row(i)
-		if r.Outcome() != history.OK || onNode[r.Node] == nil || !c.isClients(i) || r.Opens() {
+		if r.Outcome() != history.OK || !c.isClients(i) || r.Opens() {
+			continue
+		}
+		if c.verbs[i].writes() {
+			*written = append(*written, int32(i))
+		}
+		if onNode[r.Node] == nil {
 			continue
 		}
 		*onNode[r.Node] = append(*onNode[r.Node], int32(i))
@@ -110,7 +119,7 @@ func (c *run) failingSeries() (list []*opSeries) {
 
 // judgeFailures leaves other tools' histories alone, since they need not record their faults.
 func (c *run) judgeFailures(t *checkState) {
-	if header := &c.h.Header; !c.hasFailures || header.Scenario == "" && (!c.audited() || header.System == "") {
+	if header := &c.h.Header; !c.hasFailures || header.Scenario == "" && (!c.namesCauses() || header.System == "") {
 		return
 	}
 	c.failing = c.failingSeries()
@@ -188,7 +197,7 @@ func (c *run) declined(i int) bool {
 func (c *run) tolerance(s *opSeries, i int) string {
 	r := c.h.Row(i)
 	switch {
-	case !c.audited():
+	case !c.namesCauses():
 		return byOldFormat
 	case c.declined(i):
 		return byDeclining
@@ -199,7 +208,7 @@ func (c *run) tolerance(s *opSeries, i int) string {
 }
 
 func (c *run) timedOut(i int) bool {
-	return c.h.Row(i).Outcome() == history.Unknown && strings.Contains(c.h.Error(i), history.TimedOut)
+	return history.IsTimeout(c.h.Row(i).Outcome(), c.h.Error(i))
 }
 
 // passedOver reports whether the node answered an operation of the same series from start to
@@ -219,7 +228,7 @@ func (c *run) passedOver(s *opSeries, r *history.Row) bool {
 // neverReturned reports whether an operation waited in vain for long, while its node answered
 // others like it, or answered none again before the steps ended.
 func (c *run) neverReturned(s *opSeries, i int) bool {
-	if !c.audited() || !c.timedOut(i) {
+	if !c.namesCauses() || !c.timedOut(i) {
 		return false
 	}
 	r := c.h.Row(i)
@@ -232,7 +241,7 @@ func (c *run) neverReturned(s *opSeries, i int) bool {
 // To kill a node or to cut its power is no damage, and expect=any does not allow it.
 func (c *run) admitsDamage(i int, damage cover) bool {
 	r, given := c.h.Row(i), c.h.Excuse(i)
-	if !c.audited() || given == history.ByInjectedError || given == history.BySystem && r.Outcome() != history.Refused || c.afterShortage(r) {
+	if !c.namesCauses() || given == history.ByInjectedError || given == history.BySystem && r.Outcome() != history.Refused || c.afterShortage(r) {
 		return false
 	}
 	text := c.h.Error(i)

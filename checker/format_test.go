@@ -25,3 +25,15 @@ func TestStoredRangesKeepTheirMeaning(t *testing.T) {
 		}
 	}
 }
+
+// The file is a run whose audit found a lost write, as format 3 first wrote it. It is never regenerated.
+func TestAStoredAuditKeepsItsMeaning(t *testing.T) {
+	stored, err := os.ReadFile("testdata/audit.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := Check(t.Context(), mustRead(t, string(stored)), Options{})
+	if summary(r) != "stale-read@store-0" || !r.Findings[0].Lost || !r.Findings[0].Audit || r.Audit.Read != 2 || len(r.Excuses) != 1 {
+		t.Errorf("%s, with the audit %+v and the excuses %+v", summary(r), r.Audit, r.Excuses)
+	}
+}

@@ -36,9 +36,10 @@ var auditedTwins = []struct{ name, checks, steps, want string }{
 	{"nor does linearizable tighten it", "linearizable", "p put k 1; p get k 1; s get k - since:«0|20»" + auditRead, "not-linearizable@s"},
 	{"a delete that came undone", "", "p put k 1; p delete k; p get k «-|1»" + auditRead, "stale-read@p"},
 	{"a write of unknown outcome that was read", "", `p put k 1 !unknown excuse:"not-promised"` + "; p get k 1; p get k «1|-»" + auditRead, "stale-read@p"},
+	{"an append that was applied twice", "", `p append a 1; p append a 2; p get a members:["1","2"«|,"2"»]` + auditRead, "malformed-read@p"},
 	{"a key that cannot be read", "", killed + `; p get k «1|1 !fail» expect:"ok"` + auditRead, "wrong-outcome@p"},
-	{"a fault that cannot be undone", "", `p put k 1; «p|s» remove fault:true args:["log"]; p get k !fail expect:"ok"` + auditRead, "wrong-outcome@p"},
-	{"a crash on damaged files", "", `p put k 1; p «corrupt|pause» fault:true; p exit !fail` + auditRead, "crash@p"},
+	{"a fault that cannot be undone", "", `p put k 1; «p|s» remove fault:true damages:true args:["log"]; p get k !fail expect:"ok"` + auditRead, "wrong-outcome@p"},
+	{"a crash on damaged files", "", `p put k 1; p corrupt fault:true damages:«true|false»; p exit !fail` + auditRead, "crash@p"},
 	{"a read before the crash that revokes", "staleness=catch-up", "p put k 1; p get k «1|-»; p open opens:true revokes:[1]; p get k - since:5", "stale-read@p"},
 	{"a checkpoint from before it", "staleness=catch-up", "p put k 1; p checkpoint; p open opens:true revokes:[1]; s get k «1|-» as_of:2 since:20", "stale-read@s"},
 
@@ -47,11 +48,13 @@ var auditedTwins = []struct{ name, checks, steps, want string }{
 	{"a step under such a fault", "", `p put k 1; «p|s» pause fault:true; p get k expect:"any"` + broken, "inconclusive"},
 	{"until the node serves again", "", killed + "; p get k 1 @«9000-9001|100-101»; p get k @5000-5001" + broken, "inconclusive"},
 	{"reads do not show that writes are served", "", killed + "; p get k 1; p put k 2 @5000-5001" + broken + "; p put k 3 @«9000-9001|100-101»", "inconclusive"},
+	{"nor that a write is, once the load has ended", "", killed + "; p get k 1; p cas k 1 2 !unknown @5000-5001; s put j 3 @«9000-9001|100-101»", "inconclusive"},
+	{"a node that takes too long to serve again", "", killed + "; p get k @«100000-100001|200000-200001»" + broken + "; p get k 1 @300000-300001; p read-back audit:true @300002-300002; p end @300003-300003", "inconclusive"},
 	{"what the scenario allows", "", `p put k 1; p get k expect:"any" «excuse:"scenario-allows"|»` + broken, "inconclusive"},
 	{"a refusal of a whole load", "", "p put k 1" + strings.Repeat(`; p get k !refused excuse:"not-promised"`, 2) + `; p get k 1 «|!refused excuse:"not-promised"»`, "inconclusive"},
 	{"a slow moment", "", "p put k 1; p get k @100-400" + timedOut + "; p get k 1 @«401-402|200-201»", "inconclusive"},
 
-	{"damage under a kill", "", "p put k 1; p «truncate|kill» fault:true; p get k" + corrupt, "damaged-data@p"},
+	{"damage under a kill", "", "p put k 1; p «truncate damages:true|kill» fault:true; p get k" + corrupt, "damaged-data@p"},
 	{"damage under expect=any", "", `p put k 1; p get k expect:"any" excuse:"«not-promised|scenario-allows»"` + corrupt, "damaged-data@p"},
 	{"damage under availability", "availability=1s", "p put k 1; p get k«" + broken + "|" + corrupt + "»", "damaged-data@p"},
 	{"damage in a key's name", "", `p put k 1; p pause fault:true; p get «corrupt|k» !fail error:"no_corrupt_here"`, "damaged-data@p"},
@@ -73,13 +76,27 @@ func TestAuditedTwins(t *testing.T) {
 	}
 }
 
+func TestDamageToOneReplicaDoesNotExcuseTheOthersForEver(t *testing.T) {
+	const nodes = `,"nodes":[{"name":"a","role":"r"},{"name":"b","role":"r"},{"name":"c","role":"r"},{"name":"p","role":"proxy"}]`
+	for steps, want := range map[string]string{
+		"a wipe %s; a get k": "held", "a wipe %s; p get k": "held", "a wipe %[1]s; c wipe %[1]s; b get k": "held", "a wipe %s; b get k": "wrong-outcome@b",
+	} {
+		steps = "a put k 1; " + fmt.Sprintf(steps, "fault:true damages:true") + ` !fail expect:"ok"` + auditRead + "; p audited"
+		if r := judgeAudited(t, nodes, steps); summary(r) != want {
+			t.Errorf("%s: got %s, want %s", steps, summary(r), want)
+		}
+	}
+}
+
 func TestHeldNeedsAnAudit(t *testing.T) {
 	for _, c := range []struct{ header, steps, want, says string }{
 		{"", "p put k 1; p end", "inconclusive", "No audit followed"},
 		{`,"no_audit":true`, "p put k 1; p end", "held", ""},
 		{"", `p put k 1; p read-back audit:true counters:{"keys":1,"read":1}; p put k 2; p end`, "inconclusive", "No audit followed"},
 		{"", `p put k 1; p read-back audit:true counters:{"keys":2,"read":1}; p end`, "inconclusive", "only 1 of 2"},
-		{"", `p put k 1; p read-back audit:true counters:{"keys":2,"read":1} args:["sampled"]; p end`, "held", "read 1 of 2"},
+		{"", `p put k 1; p read-back audit:true counters:{"keys":3,"read":2,"sample":2}; p end`, "held", ""},
+		{"", `p put k 1; p read-back audit:true counters:{"keys":3,"read":1,"sample":2}; p end`, "inconclusive", "only 1 of 3"},
+		{"", `p put k 1; p get k !fail audit:true excuse:"recovering"; p read-back audit:true counters:{"keys":2,"read":1}; p end`, "inconclusive", "only 1 of 2"},
 		{"", "p put k 1 !fail expect:\"any\" excuse:\"scenario-allows\"; p put a 2 audit:true; p audited", "inconclusive", "No operation succeeded"},
 	} {
 		r := judgeAudited(t, c.header, c.steps)
@@ -114,12 +131,13 @@ func TestTheAuditReportsOnlyWhatIsNew(t *testing.T) {
 
 func TestAWriteThatIsGoneForGoodIsLost(t *testing.T) {
 	for steps, lost := range map[string]bool{
-		killed + "; p get k -":                                  true,
-		"p put k 1; p get k - audit:true":                       true,
-		killed + "; p get k -; p get k 1":                       false,
-		killed + "; s get k -":                                  false,
-		"p put k 1; p get k -":                                  false,
-		"p put k 1; s get k - audit:true; p get k 1 audit:true": false,
+		killed + "; p get k -":                                   true,
+		"p put k 1; p get k - audit:true":                        true,
+		killed + "; p get k -; p get k 1":                        false,
+		"p put k 1; p scan k=1 audit:true; p get k - audit:true": false,
+		killed + "; s get k -":                                   false,
+		"p put k 1; p get k -":                                   false,
+		"p put k 1; s get k - audit:true; p get k 1 audit:true":  false,
 	} {
 		f := judgeAudited(t, "", steps+"; p audited", "staleness=0s").Findings[0]
 		if f.Lost != lost || strings.Contains(f.Message, "lost") != lost {

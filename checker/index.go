@@ -57,8 +57,8 @@ type index struct {
 	// hasSets says that some operation appends or lists members, and hasFailures that
 	// some line is a fault or is not OK. Passes that look for those are skipped without.
 	hasSets, hasFailures bool
-	// hasAudit says that some line is an audit's, and auditFailed that one of those did not succeed.
-	hasAudit, auditFailed bool
+	// hasAudit says that some line is an audit's.
+	hasAudit bool
 	// revokedAt has, for each write that may have been lost, the call of the first operation that says so.
 	revokedAt map[int32]int64
 	nodes     []node
@@ -118,7 +118,7 @@ func newIndex(h *history.History) *index {
 		ix.hasFailures = ix.hasFailures || r.Fault() || r.Outcome() != history.OK
 		ix.hasSets = ix.hasSets || kind == history.Append || r.HasMembers()
 		ix.noteNode(i, r, kind)
-		ix.noteAudit(r)
+		ix.hasAudit = ix.hasAudit || r.Audit()
 		for _, id := range h.Revokes(i) {
 			op, found := h.Index(id)
 			if _, already := ix.revokedAt[int32(op)]; found && !already {

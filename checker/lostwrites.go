@@ -2,6 +2,7 @@ package checker
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 
@@ -30,7 +31,7 @@ func (c *run) traceMissed(k *key, w *register.Write, offender *register.Read) mi
 	for _, r := range c.key.Reads {
 		switch {
 		case r.Call < w.Call:
-		case r.Value == w.Value && r.Call > offender.Call:
+		case r.Value == w.Value && (r.Call > offender.Call || r.Audit):
 			seenAgain = true
 		case r.Value == w.Value && r.Node == offender.Node:
 			m.lastSeen, m.firstMissed = r.Op, offender.Op
@@ -49,11 +50,21 @@ func (c *run) traceMissed(k *key, w *register.Write, offender *register.Read) mi
 	return m
 }
 
+func (c *run) lostMessage(k *key, r *register.Read, lost *register.Write) string {
+	what := "the write of " + c.word(history.Symbol(lost.Value))
+	if lost.Value == register.Absent {
+		what = "its delete"
+	} else if k.appended || k.member != history.Null {
+		what = "an append"
+	}
+	return fmt.Sprintf("%s read %s, so %s is lost", c.nodes[r.Node].label(), c.reading(k, r.Value), what)
+}
+
 // judgeBeforeRevocation finds the reads that missed a write while it was still promised. A write
 // that a crash may have lost is judged as unknown, which would also excuse the reads before that
 // crash, and those of a checkpoint that was made before it.
 func (s *staleness) judgeBeforeRevocation(k *key) {
-	if len(s.revokedAt) == 0 || !s.audited() {
+	if len(s.revokedAt) == 0 || !s.namesCauses() {
 		return
 	}
 	var revoked []register.Write

@@ -36,7 +36,7 @@ func (c *run) judgeForms(t *checkState) {
 		if v == scans && c.promisesForm(i) {
 			t.judged.add(int32(i))
 			found = c.scanFlaw(i)
-		} else if v == gets && row.HasMembers() && c.extended[row.Key] {
+		} else if v == gets && row.HasMembers() && (c.extended[row.Key] || c.namesCauses()) {
 			t.judged.add(int32(i))
 			found = c.membersFlaw(i)
 		}

@@ -19,19 +19,20 @@ const (
 	settlingTime = int64(time.Second)
 	// recoveryTime is the same for a cluster that repairs itself, in a history from before format 3.
 	recoveryTime = int64(time.Minute)
+	// longestRecovery is how long after its undoing a fault can still excuse a node that has not served again.
+	longestRecovery = int64(3 * time.Minute)
 )
 
 const powerCut history.Kind = "power-cut"
-
-// damagingFaults are those after which a node may rightly say that its data is damaged.
-var damagingFaults = []history.Kind{"remove", "hide", "truncate", "corrupt", "plant", "wipe", "fail"}
 
 // disturbance is a fault or a crash, from its start until its undoing.
 type disturbance struct {
 	period
 	cause
-	// nodes are those that it can reach. Nil is all of them.
-	nodes    []string
+	// node is the one that it struck, and nodes are those that it can reach. Nil is all of them.
+	node  string
+	nodes []string
+	// damaging says that a node may rightly report damaged data after it.
 	damaging bool
 }
 
@@ -58,7 +59,7 @@ func (ix *index) findDisturbances() {
 			ix.disturbances = append(ix.disturbances, disturbance{
 				period: period{r.Call - settlingTime, math.MaxInt64}, cause: cause{byCrash, r.ID}, nodes: ix.reachOf(ix.h.Text(r.Node)),
 			})
-		case r.Opens() && r.Return != history.NoTime && ix.audited():
+		case r.Opens() && r.Return != history.NoTime && ix.namesCauses():
 			if at, found := crashed[r.Node]; found {
 				ix.disturbances[at].to = r.Return
 				delete(crashed, r.Node)
@@ -74,7 +75,7 @@ func (ix *index) findDisturbances() {
 func (ix *index) faultOf(w latency.Window, restarted map[int64][]string) disturbance {
 	op := ix.h.Op(w.Index)
 	d := disturbance{
-		period: period{w.From, w.To}, cause: cause{byFault, op.ID}, nodes: ix.reachOf(op.Node), damaging: slices.Contains(damagingFaults, op.Kind) || detail(op, "error") != "",
+		period: period{w.From, w.To}, cause: cause{byFault, op.ID}, nodes: ix.reachOf(op.Node), damaging: op.Damages, node: op.Node,
 	}
 	if w.To == history.NoTime {
 		d.to = math.MaxInt64
@@ -98,18 +99,40 @@ func (ix *index) reachOf(node string) []string {
 	return append([]string{node}, others...)
 }
 
-// audited reports whether the history is of a format that names the cause of each failure.
-func (ix *index) audited() bool { return ix.h.Header.Format >= history.AuditedFormat }
+// namesCauses reports whether the history is of a format that names the cause of each failure.
+func (ix *index) namesCauses() bool { return ix.h.Header.Format >= history.AuditedFormat }
 
 // lastingFault returns a fault that nothing could undo, and that reaches operation i.
 func (ix *index) lastingFault(i int) (why cause, found bool) {
 	r := ix.h.Row(i)
 	for _, d := range ix.disturbances {
-		if d.damaging && d.lasting() && d.from <= r.Call && d.reaches(ix.h.Text(r.Node)) {
+		if node := ix.h.Text(r.Node); d.damaging && d.lasting() && d.from <= r.Call && d.reaches(node) && !ix.outlives(node, &d) {
 			return d.cause, true
 		}
 	}
 	return cause{}, false
+}
+
+// outlives reports whether a node must get over lasting damage to another node of its role. That
+// is what a role has several nodes for, as long as most of them are whole.
+func (ix *index) outlives(node string, d *disturbance) bool {
+	roles := map[string]string{}
+	for _, n := range ix.h.Header.Nodes {
+		roles[n.Name] = n.Role
+	}
+	if !d.damaging || !d.lasting() || node == d.node || roles[node] == "" || roles[node] != roles[d.node] {
+		return false
+	}
+	whole := 0
+	for name, role := range roles {
+		damaged := slices.ContainsFunc(ix.disturbances, func(other disturbance) bool { return other.damaging && other.lasting() && other.node == name })
+		if role == roles[node] && damaged {
+			whole--
+		} else if role == roles[node] {
+			whole++
+		}
+	}
+	return whole > 0
 }
 
 // cover is when disturbances explain the failures of one series. Its entries are in order of
@@ -119,7 +142,11 @@ type cover []disturbance
 // coverOf stretches each disturbance that reaches a series until the series was served again.
 func (ix *index) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
 	for _, d := range ix.disturbances {
-		if !d.reaches(ix.nodes[s.node].name) || onlyDamaging && !d.damaging {
+		node := ix.nodes[s.node].name
+		if d.lasting() && ix.outlives(node, &d) {
+			d.to, d.damaging = d.from, false
+		}
+		if !d.reaches(node) || onlyDamaging && !d.damaging {
 			continue
 		}
 		if !d.lasting() {
@@ -134,16 +161,20 @@ func (ix *index) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
 
 // servedAgain returns until when a disturbance that was undone at a time explains a series' failures.
 func (ix *index) servedAgain(s *opSeries, undone int64) int64 {
-	if !ix.audited() {
+	if !ix.namesCauses() {
 		if slices.ContainsFunc(ix.h.Header.Nodes, func(n history.Node) bool { return n.SelfRefreshing }) {
 			return undone + recoveryTime
 		}
 		return undone + settlingTime
 	}
-	// A node may serve reads long before it takes writes, so its other operations count only if the series has none.
-	for _, served := range [][]int32{s.served, *s.servedOnNode} {
+	// The load may have ended first. Reads can be served long before writes are, so they say nothing of those.
+	lists := [][]int32{s.served, *s.servedOnNode}
+	if verbOf(s.kind).writes() {
+		lists[1] = *s.writtenAnywhere
+	}
+	for _, served := range lists {
 		if later := ix.calledFrom(served, undone); len(later) > 0 {
-			return ix.h.Row(int(later[0])).Return + settlingTime
+			return min(ix.h.Row(int(later[0])).Return+settlingTime, undone+longestRecovery)
 		}
 	}
 	return undone + settlingTime

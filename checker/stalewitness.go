@@ -37,8 +37,7 @@ func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) ex
 		if r := blamedRead(w); r != nil && w.Newer != nil && note != noOrder {
 			e.missed = new(s.traceMissed(k, w.Newer, r))
 			if e.missed.lost {
-				e.message = fmt.Sprintf("%s read %s, so the write that made it %s is lost",
-					s.nodes[r.Node].label(), s.reading(k, r.Value), s.state(k, w.Newer.Value))
+				e.message = s.lostMessage(k, r, w.Newer)
 			}
 		}
 		return true

@@ -10,8 +10,8 @@ import (
 type AuditGuide interface {
 	// Access says how a node can read a key whose last write was acknowledged at a time.
 	Access(node, key string, written int64) KeyAccess
-	// AuditKey turns a plain name into a key that the node can write, or returns "" if there is none.
-	AuditKey(node, name string) string
+	// AuditKey turns a plain name into a key that the node can write with a verb, or returns "" if there is none.
+	AuditKey(node, verb, name string) string
 }
 
 // KeyAccess says how one node can read one key. With neither Get nor Scan, the node never serves it.
@@ -20,7 +20,7 @@ type KeyAccess struct {
 	// Whole, if not empty, is the prefix of the one scan that covers the key, in a system
 	// where a longer prefix would cost as much.
 	Whole string
-	// Lag is how long the node may take to show a write by itself.
+	// Lag is how long after the write, and after the last fault, the node may take to show the key by itself.
 	Lag time.Duration
 }
 

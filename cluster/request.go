@@ -55,7 +55,7 @@ func (r Reply) Excuse() history.Excuse {
 	case r.Outcome == history.OK:
 	case r.AfterError:
 		return history.ByInjectedError
-	case r.Excused:
+	case r.Excused && !history.IsTimeout(r.Outcome, r.Error): // to be allowed to fail is not to be allowed to hang
 		return history.BySystem
 	}
 	return ""

@@ -65,12 +65,15 @@ type Layout struct {
 	// Reach is history.Header's.
 	Reach map[string][]string
 	// Recovery is how long the audit waits for the nodes to serve, once every fault is undone.
-	// The default is Timeout.
+	// The default is Timeout. A system whose nodes serve as soon as they have opened gives NoRecovery.
 	Recovery time.Duration
 	// Promise is what a scenario without "checks:" is held to, as history.Header has checks.
 	// The default is staleness=catch-up.
 	Promise []string
 }
+
+// NoRecovery is a Layout.Recovery that allows no time.
+const NoRecovery time.Duration = -1
 
 // Selection is a name, such as "pd-leader", for a node of some role.
 type Selection struct{ Name, Role string }

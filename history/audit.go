@@ -1,20 +1,31 @@
 package history
 
-// ReadBack is the mark that ends an audit. It spans the audit, and its Counters are the two below.
+import "regexp"
+
+// ReadBack is the mark that ends an audit. It spans the audit, and its Counters are those below.
 const ReadBack Kind = "read-back"
 
-// The counters of a ReadBack line, and the argument that it may have.
+// The counters of a ReadBack line.
 const (
 	// KeysWritten counts the keys that were written or loaded before the audit.
 	KeysWritten = "keys"
 	// KeysRead counts those that were read back.
 	KeysRead = "read"
-	// Sampled says that there were too many keys to read them all.
-	Sampled = "sampled"
+	// KeysPlanned is there only if the keys were too many to read, and counts those in the sample.
+	KeysPlanned = "sample"
+	// Unanswered counts the reads whose last attempt failed.
+	Unanswered = "unanswered"
 )
 
-// TimedOut is in the error of an operation that the harness stopped waiting for.
+// TimedOut is the error of an operation that the harness stopped waiting for.
 const TimedOut = "timed out"
+
+var saysTimeout = regexp.MustCompile(`(?i)timed?[ -]?out|deadline exceeded`)
+
+// IsTimeout reports whether an operation was given up for lack of an answer, by the harness or by a driver.
+func IsTimeout(outcome Outcome, errorText string) bool {
+	return outcome == Unknown && saysTimeout.MatchString(errorText)
+}
 
 // Excuse names a reason for a failure that only the harness or the system can know. That a
 // fault was in force is not among them, since the history shows it.
@@ -28,6 +39,8 @@ const (
 	BySystem Excuse = "not-promised"
 	// ByInjectedError says that the node has met an injected error since it last opened.
 	ByInjectedError Excuse = "injected-error"
+	// ByRecovery says that the audit asked again, since the system was still allowed to be recovering from a fault.
+	ByRecovery Excuse = "recovering"
 	// ByHarness says that the harness was interrupted, or went on to another node.
 	ByHarness Excuse = "harness-gave-up"
 )

@@ -23,6 +23,7 @@ func (op *Op) appendJSON(buf []byte) []byte {
 	l.text("op", string(op.Kind))
 	l.operands(op)
 	l.flag("fault", op.Fault)
+	l.flag("damages", op.Damages)
 	l.text("peer", op.Peer)
 	l.nonZero("undoes", op.Undoes)
 	l.text("proof", op.Proof)

@@ -21,6 +21,7 @@ var fields = slices.Concat(format1Fields, format2Fields, format3Fields)
 
 var format3Fields = []field{
 	{"audit", 0, func(d *decoder) { d.flag(isAudit) }},
+	{"damages", 0, func(d *decoder) { d.flag(damages) }},
 	{"excuse", 0, func(d *decoder) { d.detail.excuse = d.label() }},
 }
 

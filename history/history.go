@@ -51,6 +51,7 @@ const (
 	hasFrom
 	extends
 	isAudit
+	damages
 )
 
 var outcomes = [...]Outcome{"", OK, Fail, Refused, Unknown, Any}
@@ -228,7 +229,7 @@ func (h *History) Op(i int) Op {
 		Fault: r.Fault(), Proof: more.proof, Peer: more.peer, Undoes: more.undoes,
 		Counters: more.counters,
 		Lower:    more.lower, Upper: more.upper, Limit: more.limit, Order: orders[d.order],
-		Own: h.items(more.own), Extends: r.Extends(), AsOf: more.asOf, Excuse: h.Excuse(i), Audit: r.Audit(),
+		Own: h.items(more.own), Extends: r.Extends(), AsOf: more.asOf, Excuse: h.Excuse(i), Audit: r.Audit(), Damages: r.flags&damages != 0,
 	}
 	if r.HasMembers() {
 		op.Members = make([]string, len(d.entries))

@@ -171,8 +171,10 @@ type Op struct {
 
 	// Fault marks a fault or its undoing. It landed if its outcome is OK.
 	Fault bool
-	Proof string
-	Peer  string
+	// Damages says that the fault changes stored data, or makes file calls fail.
+	Damages bool
+	Proof   string
+	Peer    string
 	// Undoes is the fault that this one ends.
 	Undoes int64
 

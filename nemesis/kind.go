@@ -49,6 +49,9 @@ type kind struct {
 	inject func(context.Context, target) (effect, error)
 }
 
+// injectsErrors reports whether an order makes file calls return errors.
+func (k *kind) injectsErrors(o Order) bool { return k.failsCalls || o.Params.Has(errorParam.Name) }
+
 // picksFiles reports whether the fault damages files that match a pattern.
 func (k *kind) picksFiles() bool { return k.damages && slices.Equal(k.Args, patternArg) }
 

@@ -46,6 +46,8 @@ type Nemesis struct {
 	restoring atomic.Bool
 	// unloaded has, by node, a process that was unloaded and has not opened since.
 	unloaded sync.Map
+	// struck has the nodes that a fault has named.
+	struck sync.Map
 	// ending is held while a fault that is spent ends by itself.
 	ending sync.Mutex
 
@@ -103,9 +105,11 @@ func (n *Nemesis) Apply(ctx context.Context, o Order) error {
 
 func (n *Nemesis) inject(ctx context.Context, k *kind, o Order) (*fault, error) {
 	f := &fault{kind: k, order: o}
+	n.struck.Store(o.Node, true)
 	t := target{Order: o, nemesis: n, cluster: n.cluster, node: n.cluster.Node(o.Node)}
 	t.damaging, f.over = n.disturb(k, o)
 	op := o.op()
+	op.Damages = k.damages || k.injectsErrors(o)
 	ended := n.take(func(old *fault) bool { return slices.Contains(k.ends, old.kind) && old.order.Node == o.Node })
 	if len(ended) > 0 {
 		op.Undoes = ended[0].line.ID
@@ -148,7 +152,7 @@ func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string) (retract
 			return func() {}
 		}
 		told = append(told, sync.OnceFunc(observer.Disturb(cluster.Disturbance{
-			Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.failsCalls || k == hold && o.Params.Has(errorParam.Name),
+			Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.injectsErrors(o),
 		})))
 		return told[len(told)-1]
 	}

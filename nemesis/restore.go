@@ -52,6 +52,12 @@ func (n *Nemesis) Revive(ctx context.Context, node string) error {
 	return n.restartWithoutFault(ctx, Order{Verb: restart.Name, Node: node})
 }
 
+// Struck reports whether a fault has been aimed at a node.
+func (n *Nemesis) Struck(node string) bool {
+	_, struck := n.struck.Load(node)
+	return struck
+}
+
 // Calm returns when the last fault ended, or 0 if there has been none.
 func (n *Nemesis) Calm() int64 {
 	n.mu.Lock()

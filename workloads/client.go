@@ -38,6 +38,8 @@ type Client struct {
 	inside          insideWriters
 	// used has the nodes that were sent an operation.
 	used sync.Map
+	// failing has the kinds of operation whose last did not succeed.
+	failing sync.Map
 
 	mu sync.Mutex
 	// latest is each key's last acknowledged write.
@@ -159,6 +161,7 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	} else if op.Excuse = reply.Excuse(); op.Excuse == "" && ctx.Err() != nil {
 		op.Excuse = history.ByHarness
 	}
+	c.noteOutcome(&op)
 	if op.Outcome == history.Unknown {
 		c.rememberDoubted(&op)
 	}

@@ -75,7 +75,7 @@ type loaded struct {
 	// at is when it was acknowledged.
 	at int64
 	// deleted are the ranges that have been deleted since.
-	deleted []history.Coverage
+	deleted []deletedRange
 }
 
 func (l loaded) value(n int) storedValue {

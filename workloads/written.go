@@ -18,6 +18,8 @@ type lastWrite struct {
 	at int64
 	// appended says that the key holds members, and byAudit that an audit made the key up.
 	appended, byAudit bool
+	// members are the acknowledged appends since the key's last other write.
+	members []string
 }
 
 // WrittenKey is a key that a write was sent for, and may have reached.
@@ -41,8 +43,13 @@ func (c *Client) Written() []WrittenKey {
 			all = append(all, WrittenKey{key, w.at, int32(w.form.Size), w.appended})
 		}
 	}
-	for _, l := range slices.Backward(c.loads) {
-		all = l.appendKeys(all)
+	for i, l := range c.loads {
+		overwritten := slices.ContainsFunc(c.loads[i+1:], func(later loaded) bool {
+			return slices.Equal(later.keys.Stems, l.keys.Stems) && later.keys.Size >= l.keys.Size
+		})
+		if !overwritten {
+			all = l.appendKeys(all)
+		}
 	}
 	for _, l := range c.doubtedLoads {
 		all = l.appendKeys(all)
@@ -60,16 +67,44 @@ func (c *Client) Written() []WrittenKey {
 	return slices.CompactFunc(all, func(a, b WrittenKey) bool { return a.Key == b.Key })
 }
 
+// deletedRange is keys that a range delete removed at a time.
+type deletedRange struct {
+	history.Coverage
+	at int64
+}
+
+// deletedAt returns when a key of the load was first deleted by range, or 0.
+func (l loaded) deletedAt(key string) int64 {
+	if i := slices.IndexFunc(l.deleted, func(r deletedRange) bool { return r.Has(key) }); i >= 0 {
+		return l.deleted[i].at
+	}
+	return 0
+}
+
 func (l loaded) appendKeys(all []WrittenKey) []WrittenKey {
 	all = slices.Grow(all, l.keys.Size)
 	for n := range l.keys.Size {
-		all = append(all, WrittenKey{Key: l.keys.Name(n), At: l.at, Size: int32(l.shape.MaxSize)})
+		key := l.keys.Name(n)
+		all = append(all, WrittenKey{Key: key, At: max(l.at, l.deletedAt(key)), Size: int32(l.shape.MaxSize)})
 	}
 	return all
 }
 
-// ShowsLastWrite reports whether a get returned its key's last acknowledged write, or a later one.
-func (c *Client) ShowsLastWrite(get history.Op) bool { return shows(get, c.lastWritten(get.Key).value) }
+// ShowsEveryWrite reports whether a get returned its key's last acknowledged write or a later one,
+// and for a key that is appended to, every acknowledged member.
+func (c *Client) ShowsEveryWrite(get history.Op) bool {
+	c.mu.Lock()
+	members := c.latest[get.Key].members
+	c.mu.Unlock()
+	if len(members) < 2 {
+		return shows(get, c.lastWritten(get.Key).value)
+	}
+	listed := map[string]bool{}
+	for _, member := range get.Members {
+		listed[member] = true
+	}
+	return !slices.ContainsFunc(members, func(member string) bool { return !listed[member] })
+}
 
 // Used reports whether the scenario sent an operation to a node.
 func (c *Client) Used(node string) bool {
@@ -82,6 +117,21 @@ func (c *Client) LastWriter() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.lastWriter
+}
+
+// LastFailed reports whether the last operation of a kind to end, on any node, did not succeed.
+func (c *Client) LastFailed(kind history.Kind) bool {
+	_, failed := c.failing.Load(kind)
+	return failed
+}
+
+func (c *Client) noteOutcome(op *history.Op) {
+	lostRace := op.Kind == history.Create && op.Outcome == history.Fail
+	if failed := op.Outcome != history.OK && !lostRace; failed {
+		c.failing.Store(op.Kind, true)
+	} else if c.LastFailed(op.Kind) {
+		c.failing.Delete(op.Kind)
+	}
 }
 
 func (c *Client) use(node string) {
@@ -109,8 +159,12 @@ func (c *Client) remember(op *history.Op, form values.Form, items ...history.Ite
 	}
 	c.lastWriter = op.Node
 	for _, item := range items {
-		appended := op.Kind == history.Append || c.latest[item.Key].appended
-		c.latest[item.Key] = lastWrite{storedValue{item.Value, form}, *op.Return, appended, op.Audit}
+		old := c.latest[item.Key]
+		w := lastWrite{storedValue: storedValue{item.Value, form}, at: *op.Return, appended: old.appended, byAudit: op.Audit}
+		if op.Kind == history.Append {
+			w.appended, w.members = true, append(old.members, *item.Value)
+		}
+		c.latest[item.Key] = w
 	}
 }
 
@@ -147,12 +201,12 @@ func (c *Client) rememberDeleted(op *history.Op) {
 	defer c.mu.Unlock()
 	for key, w := range c.latest {
 		if keys.Has(key) {
-			w.storedValue, w.at = storedValue{}, *op.Return
+			w.storedValue, w.at, w.members = storedValue{}, *op.Return, nil
 			c.latest[key] = w
 		}
 	}
 	for i := range c.loads {
-		c.loads[i].deleted = append(c.loads[i].deleted, keys)
+		c.loads[i].deleted = append(c.loads[i].deleted, deletedRange{keys, *op.Return})
 	}
 }
 
@@ -177,7 +231,7 @@ func (c *Client) rememberLoad(l loaded, outcome history.Outcome) {
 // loadedValue returns what the latest load of a key wrote. The caller holds c.mu.
 func (c *Client) loadedValue(key string) storedValue {
 	for _, l := range slices.Backward(c.loads) {
-		if n, found := l.keys.Number(key); found && !slices.ContainsFunc(l.deleted, func(keys history.Coverage) bool { return keys.Has(key) }) {
+		if n, found := l.keys.Number(key); found && l.deletedAt(key) == 0 {
 			return l.value(n)
 		}
 	}

@@ -17,7 +17,7 @@ func (r *running) Access(node, _ string, _ int64) cluster.KeyAccess {
 }
 
 // AuditKey implements cluster.AuditGuide.
-func (*running) AuditKey(_, name string) string { return name }
+func (*running) AuditKey(_, _, name string) string { return name }
 
 // recovery is how long the nodes may take to serve after the last fault. Several may need an election.
 func (p *plan) recovery() time.Duration {

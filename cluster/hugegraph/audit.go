@@ -38,7 +38,9 @@ func (r *running) Access(node, key string, _ int64) cluster.KeyAccess {
 }
 
 // AuditKey implements cluster.AuditGuide.
-func (r *running) AuditKey(node, name string) string { return r.client.AuditKey(node, name) }
+func (r *running) AuditKey(node, verb, name string) string {
+	return r.client.AuditKey(node, verb, name)
+}
 
 // Access implements cluster.AuditGuide.
 func (a *attached) Access(node, key string, _ int64) cluster.KeyAccess {
@@ -46,4 +48,6 @@ func (a *attached) Access(node, key string, _ int64) cluster.KeyAccess {
 }
 
 // AuditKey implements cluster.AuditGuide.
-func (a *attached) AuditKey(node, name string) string { return a.client.AuditKey(node, name) }
+func (a *attached) AuditKey(node, verb, name string) string {
+	return a.client.AuditKey(node, verb, name)
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/history"
 )
 
 var (
@@ -41,4 +42,10 @@ func (ps *promises) followerLag(name string, written int64) time.Duration {
 }
 
 // AuditKey implements cluster.AuditGuide.
-func (*running) AuditKey(_, name string) string { return name }
+// An append would need a merge operator, and all writes share one path.
+func (*running) AuditKey(_, verb, name string) string {
+	if verb != string(history.Put) {
+		return ""
+	}
+	return name
+}

@@ -232,10 +232,21 @@ func (r *running) dropFamily(ctx context.Context, in *instance, o node.Request, 
 	part := history.Op{Kind: history.Batch, Items: r.drops.deletes(family)}
 	r.beginPart(req, &part)
 	_, reply := r.send(ctx, in, o, r.drops.begin(family))
+	if reply.Outcome == history.OK {
+		r.forgetPrepared(family)
+	}
 	part.Items = r.drops.deletes(family)
 	r.endPart(&part, reply)
 	reply.Items = part.Items
 	return reply
+}
+
+// forgetPrepared takes a dropped family's keys out of the prepared transactions. A commit need not write those.
+func (r *running) forgetPrepared(family string) {
+	for _, name := range r.prepared.names() {
+		items, _ := r.prepared.load(name)
+		r.prepared.store(name, slices.DeleteFunc(slices.Clone(items), func(item history.Item) bool { return node.FamilyOf(item.Key) == family }))
+	}
 }
 
 func (r *running) open(ctx context.Context, in *instance, o node.Request) (reply cluster.Reply) {

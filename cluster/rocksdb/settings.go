@@ -182,7 +182,7 @@ func (p *plan) Layout() cluster.Layout {
 	return cluster.Layout{
 		Nodes: p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
 		Reinstalls: p.Data == "" && p.UpgradeFrom == "",
-		Reach:      reach, Recovery: time.Nanosecond, // a database serves as soon as it has opened
+		Reach:      reach, Recovery: cluster.NoRecovery,
 	}
 }
 

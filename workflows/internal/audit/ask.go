@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,6 +22,8 @@ const (
 // node is one node of the layout, and how the audit has fared with it.
 type node struct {
 	history.Node
+	// used says that the scenario sent it an operation, or struck it with a fault.
+	used bool
 	// reviving is held for reading during an operation, and for writing during a restart.
 	reviving sync.RWMutex
 	revived  bool
@@ -39,15 +40,18 @@ type attempt struct {
 type question struct {
 	attempts []attempt
 	// keys are those that a read is for, and places are theirs in the plan.
-	keys   []workloads.WrittenKey
+	keys   []askedKey
 	places []int
-	// written is the last acknowledgement among the keys, and lag the longest that the node may take to show one.
-	written int64
-	lag     time.Duration
+}
+
+// askedKey is a key, and how the question's node can read it.
+type askedKey struct {
+	workloads.WrittenKey
+	cluster.KeyAccess
 }
 
 func (q *question) add(key workloads.WrittenKey, access cluster.KeyAccess) {
-	q.keys, q.written, q.lag = append(q.keys, key), max(q.written, key.At), max(q.lag, access.Lag)
+	q.keys = append(q.keys, askedKey{key, access})
 }
 
 // next is what follows an operation of the audit.
@@ -94,38 +98,67 @@ func (a *Audit) persist(ctx context.Context, q question) (history.Op, attempt) {
 // weighAnswer dates a read by the lag that its node is allowed. A read that lacks a write, on a
 // node that still has time to show it, is held to nothing and repeated.
 func (a *Audit) weighAnswer(q question, read *history.Op) next {
-	lag := int64(max(q.lag, a.Lag))
-	if lag == 0 || q.keys == nil {
+	var lag time.Duration
+	for _, key := range q.keys {
+		lag = max(lag, key.Lag)
+	}
+	exceptAppended(q, read)
+	if q.keys == nil || lag == 0 && a.Lag == 0 {
 		return stop
 	}
-	promised := *cmp.Or(read.Since, &read.Call)
-	read.Since = new(max(0, min(promised, read.Call-lag)))
-	// The scenario's bound does not make a node catch up that only does so when it is told to.
-	mayShow := q.lag > 0 || promised > q.written
-	if mayShow && read.Call <= a.lagEnds(q) && !a.showsAll(q, read) {
-		read.Since = new(int64)
-		return askAgain
-	}
-	return stop
-}
+	// A system that dates its reads has allowed for its own lag.
+	promised := *cmp.Or(read.Since, new(read.Call-int64(lag)))
+	read.Since = new(max(0, min(promised, read.Call-int64(a.Lag))))
 
-// lagEnds returns when a node must show a question's keys. The time counts from the end of the
-// last fault too, since a node that the audit has just healed has had no chance.
-func (a *Audit) lagEnds(q question) int64 {
-	return max(q.written, a.Nemesis.Calm()) + int64(max(q.lag, a.Lag))
-}
-
-func (a *Audit) showsAll(q question, read *history.Op) bool {
-	if read.Kind == history.Get {
-		return a.Client.ShowsLastWrite(*read)
-	}
 	listed := make(map[string]*string, len(read.Items))
 	for _, item := range read.Items {
 		listed[item.Key] = item.Value
 	}
-	return !slices.ContainsFunc(q.keys, func(key workloads.WrittenKey) bool {
-		return !key.Appended && !a.Client.ShowsLastWrite(history.Op{Outcome: history.OK, Key: key.Key, Value: listed[key.Key]})
-	})
+	calm := a.Nemesis.Calm()
+	for _, key := range q.keys {
+		get := *read
+		if read.Kind == history.Scan {
+			get = history.Op{Outcome: history.OK, Key: key.Key, Value: listed[key.Key]}
+		}
+		// The scenario's bound does not make a node catch up that only does so when it is told to.
+		mayShow := (key.Lag > 0 || promised > key.At) && !(key.Appended && read.Kind == history.Scan)
+		if mayShow && read.Call <= a.due(key, calm) && !a.Client.ShowsEveryWrite(get) {
+			read.Since = new(int64)
+			return askAgain
+		}
+	}
+	return stop
+}
+
+// exceptAppended leaves it to a get to judge the keys that hold members, since a scan need not list those.
+func exceptAppended(q question, read *history.Op) {
+	for _, key := range q.keys {
+		listed := func(item history.Item) bool { return item.Key == key.Key }
+		if read.Kind == history.Scan && key.Appended && key.Get && !slices.ContainsFunc(read.Items, listed) {
+			read.Except = append(read.Except, key.Key)
+		}
+	}
+}
+
+// due returns when a node must show a key. The time counts from the end of the last fault too,
+// since a node that the audit has just healed has had no chance.
+func (a *Audit) due(key askedKey, calm int64) int64 {
+	return max(key.At, calm) + int64(max(key.Lag, a.Lag))
+}
+
+// patience returns until when a node may fail a question.
+func (a *Audit) patience(q question, failure *history.Op) (until int64) {
+	calm, recovery := a.Nemesis.Calm(), cmp.Or(a.Layout.Recovery, a.Layout.Timeout)
+	if history.IsTimeout(failure.Outcome, failure.Error) { // the node may be working through what it was sent during a fault
+		recovery = max(recovery, a.Timeout)
+	}
+	if calm > 0 {
+		until = calm + int64(recovery)
+	}
+	for _, key := range q.keys {
+		until = max(until, a.due(key, calm))
+	}
+	return until
 }
 
 // weighFailure makes a failure the last, which the checker then holds against the node, once the
@@ -139,19 +172,15 @@ func (a *Audit) weighFailure(q question, n *node, op *history.Op, mayBeLast bool
 	if needsRestart && !n.revived {
 		return reviveFirst
 	}
-	patience, recovery := a.lagEnds(q), cmp.Or(a.Layout.Recovery, a.Layout.Timeout)
-	if strings.Contains(op.Error, history.TimedOut) { // the node may be working through what was sent to it during a fault
-		recovery = max(recovery, a.Timeout)
-	}
-	if calm := a.Nemesis.Calm(); calm > 0 {
-		patience = max(patience, calm+int64(recovery))
-	}
-	if !mayBeLast || op.Call <= patience && op.Excuse == "" {
-		if len(q.attempts) > 1 {
+	if !mayBeLast || op.Call <= a.patience(q, op) && op.Excuse == "" {
+		if a.Nemesis.Calm() > 0 {
+			op.Excuse = cmp.Or(op.Excuse, history.ByRecovery)
+		} else if len(q.attempts) > 1 {
 			op.Excuse = cmp.Or(op.Excuse, history.ByHarness)
 		}
 		return askAgain
 	}
+	a.unanswered.Add(int64(min(1, len(q.keys))))
 	if op.Excuse == "" {
 		op.Expect = history.OK
 	}

@@ -1,5 +1,5 @@
 // Package audit looks at what a run has left. It undoes what can be undone, restarts what is down,
-// reads back every key on each node that clients used, and makes one write. It only records:
+// reads back every key on each node that the scenario used, and makes one write. It only records:
 // the checker judges its operations, which the history marks as the audit's.
 //
 // An Audit is one such look. plan.go turns the written keys into questions for each node, and
@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -27,6 +28,8 @@ type Settings struct {
 	// Lag is how stale the scenario's own checks allow any node to be.
 	Lag  time.Duration
 	Seed int64
+	// Hurried says that the run is one of a search's many.
+	Hurried bool
 }
 
 // Audit is one look at a cluster on which no workload is running.
@@ -38,6 +41,8 @@ type Audit struct {
 	Issued func(id int64, call workloads.Call)
 
 	nodes []*node
+	// unanswered counts the reads that were given up on.
+	unanswered atomic.Int64
 }
 
 // Run fails only if ctx ends, or a fault could not be undone. What the nodes answer is in the history.
@@ -47,7 +52,7 @@ func (a *Audit) Run(ctx context.Context) error {
 	began := recorder.Now()
 	var names []string
 	for _, n := range a.Layout.Nodes {
-		a.nodes, names = append(a.nodes, &node{Node: n}), append(names, n.Name)
+		a.nodes, names = append(a.nodes, &node{Node: n, used: a.Client.Used(n.Name) || a.Nemesis.Struck(n.Name)}), append(names, n.Name)
 	}
 	if err := a.Nemesis.Restore(ctx, names); err != nil {
 		return err
@@ -65,39 +70,39 @@ func (a *Audit) Run(ctx context.Context) error {
 
 	line := history.Op{Kind: history.ReadBack, Outcome: history.OK, Counters: []history.Counter{
 		{Name: history.KeysWritten, Value: int64(len(keys))}, {Name: history.KeysRead, Value: p.countRead()},
+		{Name: history.Unanswered, Value: a.unanswered.Load()},
 	}}
-	if p.sampled {
-		line.Args = []string{history.Sampled}
+	if p.sample > 0 {
+		line.Counters = append(line.Counters, history.Counter{Name: history.KeysPlanned, Value: int64(p.sample)})
 	}
 	recorder.Span(line, began, recorder.Now())
 	return nil
 }
 
-// verb returns the first of the named verbs that a node takes.
-func (a *Audit) verb(n *node, names ...history.Kind) (v cluster.Verb, found bool) {
-	for _, name := range names {
-		if at := slices.IndexFunc(a.Verbs, func(v cluster.Verb) bool { return v.Name == string(name) && v.Takes(n.Role) }); at >= 0 {
-			return a.Verbs[at], true
-		}
+// verb returns the system's verb of a kind, if a node takes it.
+func (a *Audit) verb(n *node, kind history.Kind) (v cluster.Verb, takes bool) {
+	at := slices.IndexFunc(a.Verbs, func(v cluster.Verb) bool { return v.Name == string(kind) && v.Takes(n.Role) })
+	if at < 0 {
+		return v, false
 	}
-	return v, false
+	return a.Verbs[at], true
 }
 
-// writeOnce has one node take a write of a new key, and reads that back. It begins with the node
+// writeOnce has one node take a write of a new key, and reads that back as it did the others. It begins with the node
 // that took the last write, and goes on to the others, since only a leader may take one.
 func (a *Audit) writeOnce(ctx context.Context) {
-	name := fmt.Sprintf("audit-%d", a.Client.Recorder.Count())
+	name := fmt.Sprintf("audit-%d", a.Client.Recorder.Now())
+	kinds := []history.Kind{history.Put, history.Batch, history.Append, history.Create}
+	// A fault excuses the failures of a verb until it works again, so one that has not must show that it does.
+	if failing := slices.IndexFunc(kinds, a.Client.LastFailed); failing >= 0 {
+		kinds = slices.Insert(kinds, 0, kinds[failing])
+	}
 	var writes []attempt
 	for _, n := range a.nodes {
-		key := name
-		if guide, ok := a.Client.Cluster.(cluster.AuditGuide); ok {
-			key = guide.AuditKey(n.Name, name)
-		}
-		v, takes := a.verb(n, history.Put, history.Batch, history.Append, history.Create)
-		if !takes || key == "" {
+		write, takes := a.write(n, kinds, name)
+		if !takes {
 			continue
 		}
-		write := attempt{n, workloads.Call{Verb: v, Node: n.Name, Args: []string{key}}}
 		if n.Name == a.Client.LastWriter() {
 			writes = slices.Insert(writes, 0, write)
 		} else {
@@ -111,8 +116,24 @@ func (a *Audit) writeOnce(ctx context.Context) {
 	if write.Outcome != history.OK {
 		return
 	}
-	key := workloads.WrittenKey{Key: taker.call.Args[0], At: *write.Return}
-	if access := a.access(taker.node, key); access.Get {
-		a.persist(ctx, a.get(taker.node, key, access))
+	key := workloads.WrittenKey{Key: taker.call.Args[0], At: *write.Return, Appended: write.Kind == history.Append}
+	for _, n := range a.nodes {
+		if access := a.access(n, key); access.Get && (n.used || n == taker.node) && !n.givenUp.Load() {
+			a.persist(ctx, a.get(n, key, access))
+		}
 	}
+}
+
+// write returns a write of a new key on a node, by the first of some verbs that can do that.
+func (a *Audit) write(n *node, kinds []history.Kind, name string) (write attempt, found bool) {
+	for _, kind := range kinds {
+		key := name
+		if guide, ok := a.Client.Cluster.(cluster.AuditGuide); ok {
+			key = guide.AuditKey(n.Name, string(kind), name)
+		}
+		if v, takes := a.verb(n, kind); takes && key != "" {
+			return attempt{n, workloads.Call{Verb: v, Node: n.Name, Args: []string{key}}}, true
+		}
+	}
+	return write, false
 }

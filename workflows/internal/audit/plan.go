@@ -20,22 +20,25 @@ const (
 	// Past maxKeys, the audit reads the newestKeys and a sample of the others.
 	maxKeys    = 100_000
 	newestKeys = 1000
-	// A get and a scan take different paths through a system, so the keysGot newest keys are read both ways.
-	keysGot = 32
+	// A get and a scan take different paths through a system, so the newest keys are read both ways.
+	// An audit that is in a hurry does that for only a few.
+	keysInHurry = 32
 	// One scan covers at most this many keys, and about this many bytes.
 	scanKeys  = 1200
 	scanBytes = 4 << 20
-	// A node with more than keysGot questions is asked this many at once.
-	workers = 8
+	// A node with more than fewQuestions is asked by this many workers at once.
+	fewQuestions = 32
+	workers      = 8
 )
 
 // plan is the keys to read back.
 type plan struct {
 	keys []workloads.WrittenKey
 	// blocks are read in full. newest are single keys, from the latest write to the earliest.
-	blocks  []block
-	newest  []int
-	sampled bool
+	blocks []block
+	newest []int
+	// sample counts the keys in the blocks, if those are not all.
+	sample int
 	// read says of each key that some node has answered for it.
 	read []atomic.Bool
 }
@@ -49,21 +52,20 @@ type block struct {
 }
 
 func (a *Audit) plan(keys []workloads.WrittenKey) *plan {
-	p := &plan{keys: keys, read: make([]atomic.Bool, len(keys)), sampled: len(keys) > maxKeys}
+	p := &plan{keys: keys, read: make([]atomic.Bool, len(keys))}
 	if len(keys) == 0 {
 		return p
 	}
 	p.split(0, len(keys))
-	p.newest = newestOf(keys, keysGot)
-	if !p.sampled {
+	p.newest = newestOf(keys, newestKeys)
+	if len(keys) <= maxKeys {
 		return p
 	}
-	p.newest = newestOf(keys, newestKeys)
 	random := rand.New(rand.NewPCG(uint64(a.Seed), 0))
 	random.Shuffle(len(p.blocks), func(i, j int) { p.blocks[i], p.blocks[j] = p.blocks[j], p.blocks[i] })
 	kept := 0
-	for taken := 0; taken < maxKeys; kept++ {
-		taken += p.blocks[kept].to - p.blocks[kept].from
+	for ; p.sample < maxKeys; kept++ {
+		p.sample += p.blocks[kept].to - p.blocks[kept].from
 	}
 	p.blocks = p.blocks[:kept]
 	return p
@@ -104,10 +106,9 @@ func fitsOneScan(keys []workloads.WrittenKey) bool {
 	return size <= scanBytes
 }
 
-// newestOf returns the places of the keys that were written last. Those whose writes all have an
-// unknown outcome come first, since they were in flight when something went wrong.
+// newestOf returns the places of the keys that were written last.
 func newestOf(keys []workloads.WrittenKey, most int) (places []int) {
-	age := func(i int) uint64 { return -uint64(keys[i].At) }
+	age := func(i int) int64 { return -keys[i].At }
 	for i := range keys {
 		if len(places) == most && age(i) >= age(places[most-1]) {
 			continue
@@ -141,9 +142,9 @@ func (a *Audit) access(n *node, key workloads.WrittenKey) cluster.KeyAccess {
 }
 
 // duty is access if a node is to be asked for a key, and no access if it is not. Each node that
-// clients used is asked. If none of those serves the key, so is the first node that does.
+// the scenario used is asked. If none of those serves the key, so is the first node that does.
 func (a *Audit) duty(n *node, key workloads.WrittenKey) cluster.KeyAccess {
-	if a.Client.Used(n.Name) {
+	if n.used {
 		return a.access(n, key)
 	}
 	var first *node
@@ -151,7 +152,7 @@ func (a *Audit) duty(n *node, key workloads.WrittenKey) cluster.KeyAccess {
 		if access := a.access(other, key); !access.Get && !access.Scan {
 			continue
 		}
-		if a.Client.Used(other.Name) {
+		if other.used {
 			return cluster.KeyAccess{}
 		}
 		first = cmp.Or(first, other)
@@ -177,7 +178,7 @@ func (a *Audit) readBack(ctx context.Context, n *node, p *plan) {
 
 	wanted := map[int]bool{}
 	for rank, i := range p.newest {
-		wanted[i] = rank < keysGot || !scanned[i]
+		wanted[i] = !a.Hurried || rank < keysInHurry || !scanned[i]
 	}
 	for _, b := range p.blocks {
 		for i := b.from; i < b.to; i++ {
@@ -250,7 +251,7 @@ func (a *Audit) askAll(ctx context.Context, n *node, questions []question, answe
 	asking.SetLimit(workers)
 	for i, q := range questions {
 		// The first goes alone, so that a node which does not serve yet is not asked by many.
-		if i == 0 || len(questions) <= keysGot {
+		if i == 0 || len(questions) <= fewQuestions {
 			ask(q)
 			continue
 		}

@@ -99,6 +99,7 @@ func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
 	if len(j.Script.Needs) > 0 {
 		bed = &r.filtered
 	}
+	bed.Hurried = r.Searching
 	bed.InMemory = r.Searching && len(r.SearchSettings) > 0
 	return bed
 }

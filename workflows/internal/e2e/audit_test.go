@@ -86,7 +86,7 @@ func TestTheAuditAddsNoCatchUpAndNoLatency(t *testing.T) {
 		timed += l.Count
 	}
 	// The two nodes' first opens are timed too.
-	if *run.Audit != (checker.Audit{Keys: 2, Read: 2}) || timed != 7 || *run.StalenessNS != 0 || len(run.Faults) != 1 {
+	if run.Audit.Keys != 2 || run.Audit.Read != 2 || timed != 7 || *run.StalenessNS != 0 || len(run.Faults) != 1 {
 		t.Errorf("audit %+v, %d operations timed, staleness %d, faults %v", run.Audit, timed, *run.StalenessNS, run.Faults)
 	}
 }

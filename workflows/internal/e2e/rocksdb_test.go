@@ -28,7 +28,7 @@ func TestNamedRocksDBScenarios(t *testing.T) {
 		"new-column-family":                 {"wrong-outcome"},
 		"short-lived-family":                {"wrong-outcome"},
 		"lost-commit":                       {"stale-read", "lost-read"},
-		"rolled-back-write":                 {"phantom-read"},
+		"rolled-back-write":                 {"phantom-read", "stale-read"},
 		"recycled-wal":                      {"wrong-outcome"},
 		"stale-delete":                      {"lost-read"},
 		"prepared-in-dropped-family":        {"crash", "wrong-outcome"},

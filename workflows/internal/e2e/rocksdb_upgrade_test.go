@@ -81,6 +81,7 @@ func usersData(t *testing.T) (dir string) {
 	r.Runtime, r.Releases = watcher, []string{"8.11.4"}
 	expectRun(t, runText(t, r, `
 cluster: {secondaries: 0}
+audit: false
 steps: [load primary keys=5000 prefix=users:, flush primary, put primary last]`), reports.ExitOK)
 	return dir
 }
@@ -119,7 +120,7 @@ func TestAClusterStartsFromACopyOfTheUsersData(t *testing.T) {
 	// The old secondary cannot read the SST into which the new primary rewrites the keys.
 	run = runOn(`put primary k, restart primary release=new, 'reopen primary options=block_based_table_factory={format_version=7}',
 		compact primary force=true, reopen primary, catch-up secondary-0`)
-	if expectRun(t, run, reports.ExitViolated, "wrong-outcome"); !strings.Contains(run.Findings[0].Message, "keys of cluster.data") {
+	if expectRun(t, run, reports.ExitViolated, "wrong-outcome", "stale-read"); !strings.Contains(run.Findings[0].Message, "keys of cluster.data") {
 		t.Errorf("the finding is %q", run.Findings[0].Message)
 	}
 	if !maps.Equal(contents(t, dir), before) {

@@ -30,6 +30,8 @@ type Testbed struct {
 	Logs string
 	// InMemory keeps the nodes' files in memory, if there is room.
 	InMemory bool
+	// Hurried is audit.Settings's.
+	Hurried bool
 	// Interactive is cluster.Env's.
 	Interactive bool
 	// Keep has Record leave the nodes for its next job, if the steps ended with no
@@ -132,7 +134,9 @@ func (t *Testbed) env() cluster.Env {
 
 // Run has steps act on the cluster, stops their workloads, settles their faults, and audits what they left.
 func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, steps func(*script.Stage) error) error {
-	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, t.job.auditSettings(timeout, seed))
+	auditing := t.job.auditSettings(timeout, seed)
+	auditing.Hurried = t.Hurried
+	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, auditing)
 	defer t.watchDisk()()
 	stopWatching := t.watchLeaders(ctx)
 	err := steps(t.stage)

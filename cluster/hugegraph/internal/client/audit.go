@@ -38,10 +38,12 @@ func (c *Client) Access(node, text string, lag time.Duration) (access cluster.Ke
 }
 
 // AuditKey returns a key with a name that a node can write, and that needs the nodes which the run's own writes did.
-func (c *Client) AuditKey(node, name string) string {
+func (c *Client) AuditKey(node, verb, name string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch role := c.topology.Member(node).Role; {
+	case verb != string(history.Put): // every other verb is for some kinds of key only
+		return ""
 	case role == topology.PD && len(c.written) == 0 && c.site == nil:
 		return key{kind: kv, name: name}.String()
 	case role != topology.Server:

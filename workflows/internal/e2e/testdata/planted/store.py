@@ -129,7 +129,8 @@ def follow():
         try:
             disk.values = json.load(urllib.request.urlopen(f"http://{primary}/"))
         except (OSError, ValueError, http.client.HTTPException):
-            pass  # the primary is down
+            if bug == "replica-gives-up":
+                return
 
 
 def shut_down(*_):

@@ -9,6 +9,7 @@ roles:
   replica:
     count: 0
     ports: [client]
+    after: [store]
     peers:
       primary: {role: store}
     command: [python3, -S, "{here}/store.py", "{host}", "{port}", "{data}", "{setting.way}", "{setting.bug}", "{peers.primary}"]
