@@ -162,7 +162,8 @@ func (c *Client) remember(op *history.Op, form values.Form, items ...history.Ite
 		old := c.latest[item.Key]
 		w := lastWrite{storedValue: storedValue{item.Value, form}, at: *op.Return, appended: old.appended, byAudit: op.Audit}
 		if op.Kind == history.Append {
-			w.appended, w.members = true, append(old.members, *item.Value)
+			w.appended, w.members = true, old.members
+			w.members = append(w.members, *item.Value)
 		}
 		c.latest[item.Key] = w
 	}

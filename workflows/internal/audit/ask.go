@@ -121,7 +121,7 @@ func (a *Audit) weighAnswer(q question, read *history.Op) next {
 			get = history.Op{Outcome: history.OK, Key: key.Key, Value: listed[key.Key]}
 		}
 		// The scenario's bound does not make a node catch up that only does so when it is told to.
-		mayShow := (key.Lag > 0 || promised > key.At) && !(key.Appended && read.Kind == history.Scan)
+		mayShow := (key.Lag > 0 || promised > key.At) && (!key.Appended || read.Kind == history.Get)
 		if mayShow && read.Call <= a.due(key, calm) && !a.Client.ShowsEveryWrite(get) {
 			read.Since = new(int64)
 			return askAgain

@@ -22,3 +22,8 @@ known:
     finds: [unavailable]
     roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237
+  - releases: "1.5.0 || 1.7.0"    # as in stale-schema: the audit finds server-1 still serving the first value
+    finds: [stale-read]
+    roles: [server]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/issues/3235
