@@ -75,11 +75,11 @@ func (c *run) noteFolderRule(findings []Finding) {
 			if loss.Call > max(r.Call, r.Return) {
 				continue
 			}
-			needs := "needs POSIX's rule for folders: the power cut lost nothing but a change to"
+			needs := "needs POSIX's rule for folders: the power cut lost nothing but"
 			if detail(loss, history.LostMore) == "true" {
-				needs = "may need POSIX's rule for folders: the power cut also lost a change to"
+				needs = "may need POSIX's rule for folders: the power cut also lost"
 			}
-			f.Message += fmt.Sprintf(". This %s the name %s, whose folder was not synced. ext4 would have forgiven that, as folders=ext4 does",
+			f.Message += fmt.Sprintf(". This %s names whose folder was not synced (%s). ext4 would have forgiven that, as folders=ext4 does",
 				needs, clipTo(detail(loss, history.KeptByExt4), maxError))
 			break
 		}

@@ -103,22 +103,28 @@ func placesOf(calls []tracedCall) (places []place) {
 	return places
 }
 
+// sweeps reports whether a call is in the steps that were asked for.
+func (s *sweep) sweeps(c tracedCall) bool { return c.step+1 >= s.First && c.step < s.Last }
+
 // pointsAt lists the faults to try at the calls of one traced run, in order of call.
 func (s *sweep) pointsAt(calls []tracedCall) (places []place) {
-	calls = slices.DeleteFunc(slices.Clone(calls), func(c tracedCall) bool { return c.step+1 < s.First || c.step >= s.Last })
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c tracedCall) bool { return !s.sweeps(c) })
 	type state struct {
 		node    string
 		durable int64
 	}
-	// Of the calls that leave one durable state, the last comes when most has been promised.
+	// Of the calls that leave one durable state, the last comes when most has been promised. That is a
+	// call which changes the state or, for the final state, the cut after the last step.
 	last := map[state]int{}
 	for i, c := range calls {
-		last[state{c.node, c.Durable}] = i
+		if c.changesDisk() {
+			last[state{c.node, c.Durable}] = i
+		}
 	}
 	for i, at := range placesOf(calls) {
 		c := calls[i]
 		for _, at.fault = range s.Faults {
-			if at.fault != powerCut || last[state{c.node, c.Durable}] == i {
+			if at.fault != powerCut || c.changesDisk() && last[state{c.node, c.Durable}] == i {
 				places = append(places, s.formsOf(at, c)...)
 			}
 		}

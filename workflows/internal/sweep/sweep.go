@@ -85,10 +85,12 @@ type sweep struct {
 	// narrowed says that the request named some steps.
 	narrowed bool
 
-	// unfaulted is the run that listed the calls.
-	unfaulted cases.Trial
-	mu        sync.Mutex
-	points    []point
+	// unfaulted are the runs that had no fault. What they show is left out at the points.
+	unfaulted []cases.Trial
+	// controls are the cases that come before the points'. They report that, once.
+	controls []scenario.Draft
+	mu       sync.Mutex
+	points   []point
 	// reasons keep the sweep from holding, and warnings say what it left out.
 	reasons, warnings []string
 }
@@ -132,6 +134,10 @@ func (s *sweep) Start(ctx context.Context, runner *cases.Runner) error {
 	if err != nil {
 		return err
 	}
+	s.controls = []scenario.Draft{s.draft(s.steps, s.catchUp())}
+	if err := s.tryRecoveries(ctx, runner, calls); err != nil {
+		return err
+	}
 	var firstCalls []tracedCall
 	var warnings []string
 	sweepsFirstStart := !s.narrowed && s.layout.Reinstalls
@@ -153,6 +159,29 @@ func (s *sweep) Start(ctx context.Context, runner *cases.Runner) error {
 	return nil
 }
 
+// tryRecoveries takes the steps that follow a failed call, but with no such call. An audit's write, or a
+// reopen, can bring out a bug of its own, and every point of that node would otherwise be blamed for it.
+func (s *sweep) tryRecoveries(ctx context.Context, runner *cases.Runner, calls []tracedCall) error {
+	if !slices.Contains(s.Faults, fail) && !slices.Contains(s.Faults, holdAndFail) {
+		return nil
+	}
+	for _, node := range s.layout.Nodes {
+		if !slices.ContainsFunc(calls, func(c tracedCall) bool { return c.node == node.Name && s.sweeps(c) }) {
+			continue
+		}
+		// Like the traced run, it begins with a trace. That keeps it on the same nodes.
+		d := s.draft(s.tracing().steps(s.layout.Nodes), s.steps, s.recoverFromError(node.Name))
+		t, err := runner.Try(ctx, d, cases.Limit)
+		if err != nil {
+			return err
+		}
+		if len(s.brought(t)) > 0 {
+			s.unfaulted, s.controls = append(s.unfaulted, t), append(s.controls, s.draft(s.steps, s.recoverFromError(node.Name)))
+		}
+	}
+	return nil
+}
+
 // Equip gives nodes that are reused one filter for all points, since a new filter takes new processes.
 func (s *sweep) Equip(runner *cases.Runner) {
 	runner.KeepProcesses = true
@@ -168,6 +197,10 @@ func (s *sweep) Equip(runner *cases.Runner) {
 			runner.Filters.Add(nemesis.Order{Verb: powerCut, Node: p.node}, s.layout)
 		}
 	}
+	// The nodes that were traced stop at every read, which power cuts alone have no use for.
+	if runner.Runs > 0 && slices.Equal(s.Faults, []string{powerCut}) {
+		_ = runner.Close() // "stalemate clean" finds what is left
+	}
 }
 
 // belongsElsewhere gives one part all the points of a fault at a step. Each part lists the calls
@@ -181,27 +214,27 @@ func (s *sweep) belongsElsewhere(p place) bool {
 // Block takes every case, since the points are already the part's own.
 func (*sweep) Block(taken int64) int64 { return taken }
 
-// Case returns the scenario with no fault, and then each point's case. What the
-// first one shows is thus reported once, and is left out of the others.
+// Case returns the controls, and then each point's case.
 func (s *sweep) Case(n int64) (scenario.Draft, bool) {
-	switch {
-	case n == 1:
-		return s.draft(s.steps, s.catchUp()), true
-	case n-2 < int64(len(s.points)):
-		return s.caseAt(s.points[n-2].place), true
+	switch at := n - 1 - int64(len(s.controls)); {
+	case at < 0:
+		return s.controls[n-1], true
+	case at < int64(len(s.points)):
+		return s.caseAt(s.points[at].place), true
 	}
 	return scenario.Draft{}, false
 }
 
 // Sift notes a point's outcome, and returns the findings that its fault brought.
 func (s *sweep) Sift(n int64, t cases.Trial) []checker.Finding {
-	if n == 1 {
+	at := n - 1 - int64(len(s.controls))
+	if at < 0 {
 		return t.Result.Findings
 	}
 	brought := s.brought(t)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &s.points[n-2]
+	p := &s.points[at]
 	missed := func(f checker.Fault) bool { return !f.Landed && (f.Op == "await-hold" || f.Op == firstVerbs[p.fault]) }
 	doubts := doubtsOf(t.Result)
 	switch {
@@ -223,7 +256,9 @@ func (s *sweep) Sift(n int64, t cases.Trial) []checker.Finding {
 
 // brought returns the findings that the scenario does not have without a fault.
 func (s *sweep) brought(t cases.Trial) []checker.Finding {
-	return slices.DeleteFunc(slices.Clone(t.Result.Findings), s.unfaulted.Has)
+	return slices.DeleteFunc(slices.Clone(t.Result.Findings), func(f checker.Finding) bool {
+		return slices.ContainsFunc(s.unfaulted, func(control cases.Trial) bool { return control.Has(f) })
+	})
 }
 
 // doubtsOf returns a result's reasons to be inconclusive, but for those of single checks. A case

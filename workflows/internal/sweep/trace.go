@@ -101,11 +101,13 @@ func callsOf(t cases.Trial) iter.Seq2[tracedCall, int64] {
 // listCalls runs the scenario once, and returns the calls of its steps.
 func (s *sweep) listCalls(ctx context.Context, runner *cases.Runner) (calls []tracedCall, err error) {
 	d, starts := s.traced(s.tracing())
-	if s.unfaulted, err = runToEnd(ctx, runner, d); err != nil {
+	t, err := runToEnd(ctx, runner, d)
+	if err != nil {
 		return nil, err
 	}
-	step, began := 0, s.unfaulted.Began
-	for call, at := range callsOf(s.unfaulted) {
+	s.unfaulted = []cases.Trial{t}
+	step, began := 0, t.Began
+	for call, at := range callsOf(t) {
 		// The agent's clock is mapped to ours, so a step is taken to begin in the middle of the pause before it.
 		for step < len(starts) && at+int64(pause/2) >= began[starts[step].after] {
 			step++

@@ -201,7 +201,9 @@ func (s *server) transact(req *Request) error {
 // deleted, which happens after the call returns. Otherwise the next step's
 // catch-up would sometimes overlap that, and so promise nothing.
 func (s *server) settle() {
-	for deadline := time.Now().Add(settleLimit); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+	// time.Sleep would wake the runtime's poller each time, with a write and a read that a filter stops at.
+	pause := unix.NsecToTimespec(int64(200 * time.Microsecond))
+	for deadline := time.Now().Add(settleLimit); time.Now().Before(deadline); _ = unix.Nanosleep(&pause, nil) {
 		if s.db.Property("rocksdb.num-running-flushes")+s.db.Property("rocksdb.num-running-compactions") == 0 {
 			return
 		}
