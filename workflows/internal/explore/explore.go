@@ -19,7 +19,6 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/reports"
-	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -62,6 +61,7 @@ type exploration struct {
 	grammar  grammar.Grammar
 	source   Source
 	findings *findings
+	pool     pool
 	began    time.Time
 	warnings []string
 	// whole ends only if the user interrupts. A comparison that is under way is finished.
@@ -191,29 +191,17 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	if e.For > 0 {
 		defer time.AfterFunc(e.For+max(leastGrace, e.For/10), stop).Stop()
 	}
-	runners := make([]*cases.Runner, e.Jobs)
-	for i := range runners {
-		runners[i] = e.newRunner(i)
+	first := e.newRunner(0)
+	if err := e.source.Start(ctx, first); err != nil {
+		return e.finish(err, first.Close())
 	}
-	if err := e.source.Start(ctx, runners[0]); err != nil {
-		return e.finish(err, runners[0].Close())
-	}
-	for _, runner := range runners {
-		for side := runner; side != nil; side = side.Other {
-			e.source.Equip(side)
-		}
-	}
-	var workers, watcher sync.WaitGroup
+	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for pace.Sleep(working, suite.StatusInterval) == nil {
 			e.runner.Progress.Status(e.report(nil).Status())
 		}
 	})
-	obstacles := make([]error, e.Jobs)
-	for i := range e.Jobs {
-		workers.Go(func() { obstacles[i] = e.work(working, runners[i]) })
-	}
-	workers.Wait()
+	obstacles := e.runWorkers(working, first)
 	stop()
 	watcher.Wait()
 	return e.finish(obstacles...)

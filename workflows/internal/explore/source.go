@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
@@ -34,6 +35,10 @@ func Cases(ctx context.Context, r *suite.Runner, j *suite.Job, search Search, so
 	e := newExploration(r, j, search, r.SeedFor(j.Scenario))
 	e.source, e.findings.queue.all = source, true
 	e.useSpace(j.Space())
+	// A further cluster costs little only if it is kept from case to case, and nobody has asked for a number of them.
+	if _, reuses := j.Plan.(cluster.Reuser); reuses && search.Jobs == 0 && e.space.Jobs == 0 {
+		e.pool.waiting = make(chan struct{}, maxDefaultJobs)
+	}
 	return e.run(ctx)
 }
 

@@ -75,7 +75,9 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 		if !more || e.Cases > 0 && n > e.Cases {
 			break
 		}
+		done := e.pool.watch()
 		t, err := e.try(ctx, r, n, d)
+		done()
 		switch {
 		case ctx.Err() != nil:
 			return nil

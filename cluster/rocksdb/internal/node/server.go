@@ -201,9 +201,7 @@ func (s *server) transact(req *Request) error {
 // deleted, which happens after the call returns. Otherwise the next step's
 // catch-up would sometimes overlap that, and so promise nothing.
 func (s *server) settle() {
-	// time.Sleep would wake the runtime's poller each time, with a write and a read that a filter stops at.
-	pause := unix.NsecToTimespec(int64(200 * time.Microsecond))
-	for deadline := time.Now().Add(settleLimit); time.Now().Before(deadline); _ = unix.Nanosleep(&pause, nil) {
+	for began := time.Now(); time.Since(began) < settleLimit; time.Sleep(100*time.Microsecond + time.Since(began)/4) {
 		if s.db.Property("rocksdb.num-running-flushes")+s.db.Property("rocksdb.num-running-compactions") == 0 {
 			return
 		}
