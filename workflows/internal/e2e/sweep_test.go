@@ -78,6 +78,16 @@ func TestASweepOfHeldCallsInASuite(t *testing.T) {
 	}
 }
 
+func TestASweepBlamesNoPointForWhatItsOwnAuditBringsOut(t *testing.T) {
+	// The audit's write makes the secondary lose this commit, with no fault at all.
+	const text = "steps: [prepare primary k, put primary j, flush primary, commit primary, catch-up secondary-0]"
+	x := sweepText(t, rocksRunner(t), text, workflows.Sweeping{Faults: []string{"fail"}, First: 5, Cases: 6, Jobs: 1})
+	blamed := slices.ContainsFunc(x.Sweep.Map, func(p reports.Point) bool { return p.Outcome == reports.PointViolated })
+	if blamed || x.Sweep.Covered == 0 || len(x.Groups) != 1 || x.Groups[0].Scenario != "rocksdb/lost-commit" {
+		t.Errorf("%+v\n%+v", x, x.Sweep)
+	}
+}
+
 func TestASweepWithNoCallIsNotGreen(t *testing.T) {
 	x := sweepText(t, rocksRunner(t), "steps: [put primary k, get primary k]", workflows.Sweeping{Faults: []string{"fail"}, First: 2})
 	if x.Exit != reports.ExitInconclusive || x.Sweep.Points != 0 {
