@@ -116,9 +116,6 @@ func (h *History) add(r *Row, d *detail) error {
 	case h.rows.len == maxOps:
 		return fmt.Errorf("more than %d operations", maxOps)
 	}
-	if err := h.checkRoom(len(d.entries)); err != nil {
-		return err
-	}
 	var old *Row
 	h.unnumbered = h.unnumbered || r.flags&hasID == 0
 	if r.flags&hasID != 0 {
@@ -145,10 +142,10 @@ func (h *History) add(r *Row, d *detail) error {
 	}
 	if old != nil {
 		*old = *r
-	} else {
-		h.rows.add(r)
+		return nil
 	}
-	return nil
+	h.rows.add(r)
+	return h.checkRoom(len(d.entries))
 }
 
 func sameOperation(a, b *Row) bool {
