@@ -29,10 +29,6 @@ type Space struct {
 	// The search runs with them, and with its files in memory if there are any.
 	// What it finds is confirmed and saved without.
 	SearchSettings []string
-	// Thrift is added to SearchSettings.
-	//
-	// Deprecated: Use SearchSettings.
-	Thrift []string
 	// Rewrites are tried in order. They bring the many forms of one bug to one shape.
 	Rewrites []Rewrite
 	// Unasked are steps that the system also takes by itself, and that a
@@ -129,11 +125,6 @@ type Reuser interface {
 	// which replaces it. After *UnsupportedError the old one is as it was.
 	Inherit(ctx context.Context, old Cluster, env Env) (Cluster, Software, error)
 }
-
-// Heir is Reuser.
-//
-// Deprecated: Use Reuser.
-type Heir = Reuser
 
 // ErrNotInherited is Inherit's way to ask for a cluster of its own.
 var ErrNotInherited = errors.New("the cluster cannot be reused")

@@ -100,18 +100,3 @@ func (c Catalog) List() (all []Listing, err error) {
 	}
 	return all, nil
 }
-
-// Named is Catalog.Named of the built-in catalog.
-func Named(name string) (Source, error) { return Catalog{}.Named(name) }
-
-// Find is Catalog.Find of the built-in catalog.
-func Find(operand string) ([]Source, error) { return Catalog{}.Find(operand) }
-
-// Suite is Catalog.Suite of the built-in catalog.
-func Suite(name string, only ...string) ([]Source, error) { return Catalog{}.Suite(name, only...) }
-
-// SuiteNames is Catalog.SuiteNames of the built-in catalog.
-func SuiteNames() []string { return Catalog{}.SuiteNames() }
-
-// List is Catalog.List of the built-in catalog.
-func List() ([]Listing, error) { return Catalog{}.List() }

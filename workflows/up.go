@@ -19,10 +19,7 @@ type Console interface {
 	Done(op history.Op)
 	// Failed is told of a step that was rejected, or that could not be taken.
 	Failed(err error)
-}
-
-// ResultConsole is a Console that is also told the verdict, once the cluster has ended.
-type ResultConsole interface {
+	// Result is told the verdict, once the cluster has ended.
 	Result(run reports.Run)
 }
 
@@ -41,10 +38,7 @@ func (r *Runner) Up(ctx context.Context, name string, steps io.Reader, console C
 	ready := func(c cluster.Cluster, nodes []history.Node, dir string) {
 		console.Ready(convert(nodes, func(n history.Node) Endpoint { return endpoint(c, n.Name) }), dir)
 	}
-	inner := up.Console{Ready: ready, Done: console.Done, Failed: console.Failed, Result: func(reports.Run) {}}
-	if c, ok := console.(ResultConsole); ok {
-		inner.Result = c.Result
-	}
+	inner := up.Console{Ready: ready, Done: console.Done, Failed: console.Failed, Result: console.Result}
 	return up.Run(ctx, r.inner(), name, steps, inner)
 }
 

@@ -26,7 +26,7 @@ func newRunner(t *testing.T, system *clustertest.System) *workflows.Runner {
 
 func runAll(t *testing.T, r *workflows.Runner, operand string) (runs []reports.Run) {
 	t.Helper()
-	sources, err := workflows.Find(operand)
+	sources, err := new(workflows.Catalog).Find(operand)
 	if err == nil {
 		err = r.Run(t.Context(), sources, func(run reports.Run) { runs = append(runs, run) })
 	}

@@ -26,7 +26,7 @@ func TestOneClusterInContainers(t *testing.T) {
 	testenv.Heavy(t)
 	engine := docker.New("")
 	testenv.Need(t, engine.Available(t.Context()))
-	run := runOne(t, engine, must(workflows.Find("testdata/one-cluster.yaml"))(t)[0])
+	run := runOne(t, engine, must(new(workflows.Catalog).Find("testdata/one-cluster.yaml"))(t)[0])
 	if len(run.Reasons) > 0 {
 		t.Fatal(run.Reasons)
 	}
@@ -57,7 +57,7 @@ func TestThreeStores(t *testing.T) {
 	watchListeners(t, 15)
 	var got []string
 	runner := newRunner(t, process.New())
-	err := runner.Run(t.Context(), must(workflows.Suite("testdata/three-stores.yaml"))(t), func(run reports.Run) {
+	err := runner.Run(t.Context(), must(new(workflows.Catalog).Suite("testdata/three-stores.yaml"))(t), func(run reports.Run) {
 		line := fmt.Sprint(run.Scenario, " ", run.Exit, run.Reasons)
 		for _, f := range run.Findings {
 			line += " " + f.Kind

@@ -60,7 +60,7 @@ func TestScenarioAndSuiteNames(t *testing.T) {
 			}
 		}
 		for suite := range strings.FieldsSeq(read(t, release, "suites.txt")) {
-			if _, err := workflows.Suite(suite); err != nil {
+			if _, err := new(workflows.Catalog).Suite(suite); err != nil {
 				t.Errorf("the suite %s has gone: %v", suite, err)
 			}
 		}

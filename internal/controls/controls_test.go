@@ -81,11 +81,11 @@ var doctored = map[string]string{
 const fromRun = ""
 
 func TestEveryScenarioHasAControl(t *testing.T) {
-	scenarios, err := workflows.List()
+	scenarios, err := new(workflows.Catalog).List()
 	if err != nil {
 		t.Fatal(err)
 	}
-	flawed, err := workflows.Suite("flaws")
+	flawed, err := new(workflows.Catalog).Suite("flaws")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func TestEachCheckCatchesADoctoredHistory(t *testing.T) {
 	testenv.Heavy(t)
 	for _, name := range slices.Sorted(maps.Keys(doctored)) {
 		t.Run(name, func(t *testing.T) {
-			source, err := workflows.Named(name)
+			source, err := new(workflows.Catalog).Named(name)
 			if err != nil {
 				t.Fatal(err)
 			}

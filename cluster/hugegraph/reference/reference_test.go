@@ -29,7 +29,7 @@ func runner(t testing.TB, runtime cluster.Runtime, release string, overrides ...
 
 func find(t testing.TB, name string) []workflows.Source {
 	t.Helper()
-	sources, err := workflows.Find(name)
+	sources, err := new(workflows.Catalog).Find(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +59,7 @@ func TestClusters(t *testing.T) {
 	defer runs.Wait()
 	start := func(name string, test func(*testing.T)) { runs.Go(func() { t.Run(name, test) }) }
 
-	flawed, err := workflows.Suite("flaws")
+	flawed, err := new(workflows.Catalog).Suite("flaws")
 	if err != nil || len(flawed) != len(flaw.All) {
 		t.Fatalf("the suite has %d entries for %d flaws: %v", len(flawed), len(flaw.All), err)
 	}
@@ -92,7 +92,7 @@ func TestClusters(t *testing.T) {
 
 // testReuse tells a run on reused nodes by its logs, which are a link to those of an earlier run.
 func testReuse(t *testing.T) {
-	sources, err := workflows.Suite("testdata/reuse-suite.yaml")
+	sources, err := new(workflows.Catalog).Suite("testdata/reuse-suite.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}

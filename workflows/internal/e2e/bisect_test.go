@@ -24,7 +24,7 @@ func (l listed) Releases(context.Context, cluster.Progress) ([]string, error) {
 }
 
 func TestBisectOnRocksDB(t *testing.T) {
-	source, _ := workflows.Named("rocksdb/missing-current")
+	source, _ := new(workflows.Catalog).Named("rocksdb/missing-current")
 	// The first is too old to run, and the range's end is taken on trust.
 	r := rocksRunner(t)
 	r.Systems[0] = listed{r.Systems[0], []string{"10.4.2", "5.0.1", "10.2.1", "99.0.0"}, errors.New("offline")}

@@ -109,7 +109,7 @@ func TestWrongCallStepsAreRefused(t *testing.T) {
 }
 
 func TestTheManifestScenarioHoldsWithoutItsFault(t *testing.T) {
-	source, err := workflows.Named("rocksdb/manifest-read-error")
+	source, err := new(workflows.Catalog).Named("rocksdb/manifest-read-error")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -148,7 +148,7 @@ func TestShrinkAndBisectInMemory(t *testing.T) {
 	if want := []string{"- put primary k", "- flush primary", "- delete primary k", "- flush primary"}; err != nil || !slices.Equal(s.Steps, want) {
 		t.Fatalf("%+v, %v", s, err)
 	}
-	sources, _ := workflows.Find(file)
+	sources, _ := new(workflows.Catalog).Find(file)
 	if b, err := r.Bisect(t.Context(), sources[0], "..", ""); err != nil || b.Before != "1.1.0" || b.After != "1.2.0" || b.Change != "broken" {
 		t.Errorf("%+v, %v", b, err)
 	}

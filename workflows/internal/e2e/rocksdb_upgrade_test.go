@@ -140,7 +140,7 @@ func TestTheUpgradeSuiteSaysWhetherThereIsAWayBack(t *testing.T) {
 		{nil, []string{"every write? yes", "new primary? no: stale-read", "go back? no: wrong-outcome"}},
 		{[]string{"cluster.options.block_based_table_factory.format_version=5"}, []string{"every write? yes", "new primary? yes", "go back? yes"}},
 	} {
-		sources, err := workflows.Suite("upgrade", "rocksdb/upgrade-*")
+		sources, err := new(workflows.Catalog).Suite("upgrade", "rocksdb/upgrade-*")
 		if err != nil {
 			t.Fatal(err)
 		}

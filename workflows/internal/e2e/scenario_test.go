@@ -137,7 +137,7 @@ func TestScenariosThatAreValid(t *testing.T) {
 }
 
 func TestASuiteThatNamesASystemTwiceIsRefused(t *testing.T) {
-	_, err := workflows.Suite(scenarioIn(t, t.TempDir(), "releases:\n  rocksdb: [8.11.4]\n  RocksDB: [11.8.1]"))
+	_, err := new(workflows.Catalog).Suite(scenarioIn(t, t.TempDir(), "releases:\n  rocksdb: [8.11.4]\n  RocksDB: [11.8.1]"))
 	if want := "my.yaml:3: rocksdb is given twice"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -145,7 +145,7 @@ func TestASuiteThatNamesASystemTwiceIsRefused(t *testing.T) {
 
 func TestAFolderOfScenarios(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := workflows.Find(dir); err == nil || !strings.Contains(err.Error(), "this folder has no .yaml") {
+	if _, err := new(workflows.Catalog).Find(dir); err == nil || !strings.Contains(err.Error(), "this folder has no .yaml") {
 		t.Errorf("an empty folder gave %v", err)
 	}
 	for _, c := range []struct{ add, want string }{
@@ -203,7 +203,7 @@ func TestOverrides(t *testing.T) {
 }
 
 func TestScenariosAsPeopleSaveThem(t *testing.T) {
-	source, err := workflows.Named("rocksdb/stale-after-flush")
+	source, err := new(workflows.Catalog).Named("rocksdb/stale-after-flush")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -226,7 +226,7 @@ func TestALargeFileIsRefused(t *testing.T) {
 	if err := os.Truncate(file, 1<<32); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := workflows.Find(file); err == nil || !strings.Contains(err.Error(), "the limit is 1.0 MiB") {
+	if _, err := new(workflows.Catalog).Find(file); err == nil || !strings.Contains(err.Error(), "the limit is 1.0 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -263,7 +263,7 @@ checks: {staleness: catch-up}`)
 // Whatever the text, the answer is a scenario or an error with a line.
 func FuzzScenario(f *testing.F) {
 	for _, name := range builtin.Names() {
-		source, _ := workflows.Named(name)
+		source, _ := new(workflows.Catalog).Named(name)
 		f.Add(source.Text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

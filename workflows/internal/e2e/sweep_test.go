@@ -62,7 +62,7 @@ func TestASweepOfHeldCallsInASuite(t *testing.T) {
 	if err := os.WriteFile(file, []byte("entries: [{run: my.yaml, sweep: [hold]}]"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	sources, err := workflows.Suite(file)
+	sources, err := new(workflows.Catalog).Suite(file)
 	if err != nil {
 		t.Fatal(err)
 	}

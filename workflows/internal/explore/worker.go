@@ -18,8 +18,7 @@ import (
 )
 
 func (e *exploration) newRunner(worker int) *cases.Runner {
-	settings := slices.Concat(e.space.SearchSettings, e.space.Thrift) //nolint:staticcheck // released systems set the old field
-	settings = slices.DeleteFunc(settings, func(setting string) bool {
+	settings := slices.DeleteFunc(slices.Clone(e.space.SearchSettings), func(setting string) bool {
 		path, _, _ := strings.Cut(setting, "=")
 		return e.grammar.Pins(path)
 	})
