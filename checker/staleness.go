@@ -225,7 +225,7 @@ func firstAcknowledged(writes []register.Write) int64 {
 }
 
 func (s *staleness) requireEveryNode() {
-	if len(s.judged.words) == 0 || s.promiseAudited() {
+	if len(s.judged.words) == 0 || s.h.Header.Promised {
 		return
 	}
 	var idle []string

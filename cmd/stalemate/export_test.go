@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -61,7 +62,9 @@ func TestAReportIsShortAndNamesItsReleases(t *testing.T) {
 	if lines := strings.Count(string(source), "\n"); lines >= 60 {
 		t.Errorf("the program has %d lines", lines)
 	}
-	for _, want := range []string{"8.11.4", "11.8.1", string(source)} {
+	// The file ends with a checksum, which tells a later export whether it may be replaced.
+	program := string(source[:bytes.LastIndex(source, []byte("\n}\n"))])
+	for _, want := range []string{"8.11.4", "11.8.1", program} {
 		if !strings.Contains(report, want) {
 			t.Errorf("the report lacks %q:\n%s", want, report)
 		}
