@@ -96,6 +96,8 @@ type Order struct {
 	Peer   string
 	Args   []string
 	Params cluster.Params
+	// mayHaveEnded is for the kill with which a restart begins. The node may end by itself first.
+	mayHaveEnded bool
 }
 
 func (o Order) op() history.Op {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -191,18 +190,6 @@ func lossLine(node string, loss cluster.PowerLoss, clock func(time.Time) int64) 
 		add(history.LostMore, loss.Bytes > 0 || loss.Names > len(names))
 	}
 	return line
-}
-
-// endProcesses kills a node, and waits until it has ended. The signal fails if it has ended or is just ending by itself, which is as good.
-func endProcesses(ctx context.Context, node cluster.Node) error {
-	process := node.Process()
-	err := node.Signal(ctx, syscall.SIGKILL)
-	select {
-	case <-process.Done:
-		return nil
-	case <-ctx.Done():
-		return errors.Join(err, context.Cause(ctx))
-	}
 }
 
 // supersede ends the faults on a node's processes, which the outage has taken over.

@@ -14,16 +14,26 @@ var kill = &kind{
 	undoneBy: restart, ends: []*kind{pause}, usual: true,
 	inject: func(ctx context.Context, t target) (effect, error) {
 		p := t.node.Process()
-		if err := t.node.Signal(ctx, syscall.SIGKILL); err != nil {
+		if !p.Running() && !t.mayHaveEnded {
+			return effect{}, errors.New("it is not running")
+		}
+		if err := endProcesses(ctx, t.node); err != nil {
 			return effect{}, err
 		}
-		select {
-		case <-p.Done:
-			return effect{proof: fmt.Sprintf("process %d ended, %s", p.PID, p.Status), recover: t.comeBack}, nil
-		case <-ctx.Done():
-			return effect{}, context.Cause(ctx)
-		}
+		return effect{proof: fmt.Sprintf("process %d ended, %s", p.PID, p.Status), recover: t.comeBack}, nil
 	},
+}
+
+// endProcesses kills a node, and waits until it has ended. The signal fails if it has ended or is just ending by itself, which is as good.
+func endProcesses(ctx context.Context, node cluster.Node) error {
+	process := node.Process()
+	err := node.Signal(ctx, syscall.SIGKILL)
+	select {
+	case <-process.Done:
+		return nil
+	case <-ctx.Done():
+		return errors.Join(err, context.Cause(ctx))
+	}
 }
 
 var shutdown = &kind{

@@ -27,7 +27,7 @@ var restart = cluster.Verb{
 // restartWithoutFault restarts a node that crashed by itself, or first kills a running one.
 func (n *Nemesis) restartWithoutFault(ctx context.Context, o Order) error {
 	if n.isUp(o.Node) {
-		if _, err := n.inject(ctx, kill, Order{Verb: kill.Name, Node: o.Node}); err != nil {
+		if _, err := n.inject(ctx, kill, Order{Verb: kill.Name, Node: o.Node, mayHaveEnded: true}); err != nil {
 			return err
 		}
 		return n.undoAll(ctx, n.undoneBy(o), o.Params)

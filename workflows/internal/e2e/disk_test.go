@@ -83,12 +83,14 @@ func TestWhatTheAgentCannotSeeIsNotPassed(t *testing.T) {
 	}
 }
 
-func TestAPowerCutLandsOnANodeThatIsExiting(t *testing.T) {
+func TestAPowerCutOrARestartLandsOnANodeThatIsExiting(t *testing.T) {
 	expectRun(t, runJournal(t, `
 steps:
   - put store-0 a
   - repeat: 8
     steps: [fail store-0 write journal, put store-0 b, power-cut store-0, restart store-0]
+  - repeat: 8
+    steps: [fail store-0 write journal, put store-0 b, restart store-0]
 `), reports.ExitOK)
 }
 
