@@ -123,6 +123,7 @@ func (c *run) judgeFailures(t *checkState) {
 		return
 	}
 	c.failing = c.failingSeries()
+	c.noteRecoveries(c.failing)
 	for _, s := range c.failing {
 		c.judgeSeries(t, s)
 	}

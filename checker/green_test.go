@@ -50,6 +50,7 @@ var auditedTwins = []struct{ name, checks, steps, want string }{
 	{"reads do not show that writes are served", "", killed + "; p get k 1; p put k 2 @5000-5001" + broken + "; p put k 3 @«9000-9001|100-101»", "inconclusive"},
 	{"nor that a write is, once the load has ended", "", killed + "; p get k 1; p cas k 1 2 !unknown @5000-5001; s put j 3 @«9000-9001|100-101»", "inconclusive"},
 	{"a node that takes too long to serve again", "", killed + "; p get k @«100000-100001|200000-200001»" + broken + "; p get k 1 @300000-300001; p read-back audit:true @300002-300002; p end @300003-300003", "inconclusive"},
+	{"a node that disturbs the others as it comes back", "", killed + "; s get k 1; s get k @5000-5001" + broken + "; s get k 1 @5200-5201; p get k 1 @4900-4901 «!fail|»; p get k 1 @5300-5301", "inconclusive"},
 	{"what the scenario allows", "", `p put k 1; p get k expect:"any" «excuse:"scenario-allows"|»` + broken, "inconclusive"},
 	{"a refusal of a whole load", "", "p put k 1" + strings.Repeat(`; p get k !refused excuse:"not-promised"`, 2) + `; p get k 1 «|!refused excuse:"not-promised"»`, "inconclusive"},
 	{"a slow moment", "", "p put k 1; p get k @100-400" + timedOut + "; p get k 1 @«401-402|200-201»", "inconclusive"},

@@ -34,6 +34,8 @@ type disturbance struct {
 	nodes []string
 	// damaging says that a node may rightly report damaged data after it.
 	damaging bool
+	// downUntil, if later than the undoing, is the last failure of its own node before that served again.
+	downUntil int64
 }
 
 func (d *disturbance) reaches(node string) bool {
@@ -150,7 +152,7 @@ func (ix *index) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
 			continue
 		}
 		if !d.lasting() {
-			d.to = ix.servedAgain(s, d.to)
+			d.to = ix.servedAgain(s, &d)
 		}
 		if last := len(list) - 1; last < 0 || d.to > list[last].to {
 			list = append(list, d)
@@ -159,8 +161,29 @@ func (ix *index) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
 	return list
 }
 
-// servedAgain returns until when a disturbance that was undone at a time explains a series' failures.
-func (ix *index) servedAgain(s *opSeries, undone int64) int64 {
+// noteRecoveries finds how long each fault's own node went on failing after the undoing. Until it is
+// back it can disturb the others, as a raft member does that rejoins with a later term.
+func (ix *index) noteRecoveries(failing []*opSeries) {
+	for i := range ix.disturbances {
+		d := &ix.disturbances[i]
+		for _, s := range failing {
+			if d.lasting() || ix.nodes[s.node].name != d.node {
+				continue
+			}
+			failed := ix.calledFrom(s.failed, d.to)
+			if served := ix.calledFrom(*s.servedOnNode, d.to); len(served) > 0 {
+				failed = failed[:len(failed)-len(ix.calledFrom(failed, ix.h.Row(int(served[0])).Call))]
+			}
+			if len(failed) > 0 {
+				d.downUntil = max(d.downUntil, ix.h.Row(int(failed[len(failed)-1])).Call)
+			}
+		}
+	}
+}
+
+// servedAgain returns until when a disturbance that was undone explains a series' failures.
+func (ix *index) servedAgain(s *opSeries, d *disturbance) int64 {
+	undone := d.to
 	if !ix.namesCauses() {
 		if slices.ContainsFunc(ix.h.Header.Nodes, func(n history.Node) bool { return n.SelfRefreshing }) {
 			return undone + recoveryTime
@@ -173,7 +196,7 @@ func (ix *index) servedAgain(s *opSeries, undone int64) int64 {
 		lists[1] = *s.writtenAnywhere
 	}
 	for _, served := range lists {
-		if later := ix.calledFrom(served, undone); len(later) > 0 {
+		if later := ix.calledFrom(served, max(undone, d.downUntil)); len(later) > 0 {
 			return min(ix.h.Row(int(later[0])).Return+settlingTime, undone+longestRecovery)
 		}
 	}

@@ -55,6 +55,7 @@ func (p *plan) Attach(site *cluster.Site) (cluster.Plan, error) {
 func (p attachedPlan) Layout() cluster.Layout {
 	layout := p.plan.Layout()
 	layout.Upgrades = false
+	layout.Reach = nil // whoever started these nodes may have joined them in any way
 	return layout
 }
 

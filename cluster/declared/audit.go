@@ -27,17 +27,45 @@ func (p *plan) recovery() time.Duration {
 	return p.file.Timeout
 }
 
-// reach says whose operations a fault on each node can make fail. A node alone has no others,
-// and nothing waits for a stale copy. Any other node may matter to all: a file lists the peers that
-// a node is told of at its start, but not those that a driver or a probe introduces.
+// reach says whose operations a fault on each node can make fail: those of the roles that its own
+// is joined to, directly or through others. Nothing waits for a stale copy.
 func (p *plan) reach() map[string][]string {
 	reach := map[string][]string{}
 	for _, n := range p.nodes {
+		reach[n.Name] = []string{}
 		if isStaleCopy(p.promises, p.file.Roles.Find(n.Role)) {
-			reach[n.Name] = []string{}
+			continue
+		}
+		joined := p.joinedTo(n.Role)
+		for _, other := range p.nodes {
+			if other != n && slices.Contains(joined, other.Role) {
+				reach[n.Name] = append(reach[n.Name], other.Name)
+			}
 		}
 	}
 	return reach
+}
+
+// joinedTo lists the roles whose nodes may talk to a node of a role: by peers, by starting after
+// one another, or since they elect a leader. Other nodes do not know each other's ports.
+func (p *plan) joinedTo(role string) (joined []string) {
+	links := slices.Concat(p.links(false), p.links(true))
+	for _, r := range p.roles() {
+		for _, first := range r.After {
+			links = append(links, cluster.Link{From: r.Name, To: string(first)})
+		}
+		if r.Leader != nil {
+			links = append(links, cluster.Link{From: r.Name, To: r.Name})
+		}
+	}
+	for next := []string{role}; len(next) > 0; next = next[1:] {
+		for _, r := range p.roles() {
+			if joins(links, next[0], r.Name) && !slices.Contains(joined, r.Name) {
+				joined, next = append(joined, r.Name), append(next, r.Name)
+			}
+		}
+	}
+	return joined
 }
 
 // isStaleCopy reports whether the nodes of a role may be stale, and take no writes.

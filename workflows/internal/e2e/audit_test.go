@@ -169,3 +169,11 @@ func TestAFullDiskInALogIsTheMachinesFault(t *testing.T) {
 		}
 	}
 }
+
+func TestAFaultExcusesNothingOnANodeThatItCannotReach(t *testing.T) {
+	const text = "cluster: {store: 2, bug: rare-error}\nsteps: [pause store-1, 'get store-0 k{1..9}']\naudit: false\nchecks: {availability: [{nodes: [store-1], max: 1s}]}"
+	run := runPlanted(t, text)
+	if expectRun(t, run, reports.ExitInconclusive); !strings.Contains(run.Reasons[0], "1 of 9 get operations on store-0 failed") {
+		t.Errorf("the reasons are %q", run.Reasons)
+	}
+}

@@ -112,6 +112,8 @@ def read(key):
         return 500, "cannot read"
     if bug == "rare-bad-checksum" and count == 20:
         return 500, "checksum mismatch"
+    if bug == "rare-error" and count == 5:
+        return 500, "out of handles"
     if key == "":
         return 200, json.dumps(disk.values)
     if bug == "rare-hang" and count == 5:
