@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -14,6 +15,18 @@ import (
 const accessKey = "stalemate-access"
 
 var errNoAccess = errors.New("rejects the credentials")
+
+// rejectionWords match the usual ways in which a client library says that credentials are no good.
+var rejectionWords = regexp.MustCompile(`(?i)unauthori[sz]ed|unauthenticated|forbidden|not authori[sz]ed|(access|permission)[ _]?denied|\b(noauth|wrongpass|noperm)\b|` +
+	`authentication[ _]?(fail|error|required)|(status|http|code)\W{0,3}40[13]\b|` +
+	`(invalid|expired|bad)\W?(auth\w* )?(token|credential|password)|(token|credentials?|password)( (is|has|have|are))?\W?(invalid|expired)`)
+
+// rejects reports whether a reply turns down the credentials. A driver can say so only in its own
+// words. Those may mislead, so they neither change an operation's outcome nor excuse it.
+func (a *attached) rejects(verb history.Kind, reply cluster.Reply) bool {
+	declared := a.file.Client.Verbs.Find(string(verb))
+	return reply.Rejected || declared != nil && declared.Driven() && rejectionWords.MatchString(reply.Error)
+}
 
 // checkAccess fails unless the cluster lets the run read, delete and write. Otherwise the steps
 // would fail for want of credentials, and that would pass for a fault of the system.
@@ -41,7 +54,7 @@ func (a *attached) checkAccess(ctx context.Context) error {
 func (a *attached) tryOn(ctx context.Context, members []*member, verb history.Kind) (worked []*member, err error) {
 	for _, m := range members {
 		switch reply := a.onAccessKey(ctx, m, verb); {
-		case reply.Rejected:
+		case a.rejects(verb, reply):
 			return nil, rejection(m.Name, verb, reply)
 		case reply.Value != nil:
 			return nil, fmt.Errorf("%s %w, it seems: it has the value %.100q for a key that nobody wrote", m.Name, errNoAccess, *reply.Value)

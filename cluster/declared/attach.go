@@ -135,7 +135,7 @@ func (a *attached) connect(ctx context.Context, e cluster.Endpoint, number int) 
 func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	reply := a.visit(ctx, req, a.running.Do)
 	// One key may be closed to the user. But if a key of our own choosing is closed too, the credentials no longer hold.
-	if reply.Rejected && !a.stillAdmits(ctx, a.member(req.Node), req.Kind) {
+	if a.rejects(req.Kind, reply) && !a.stillAdmits(ctx, a.member(req.Node), req.Kind) {
 		a.site.Visit.Abandon(rejection(req.Node, req.Kind, reply))
 	}
 	return reply
@@ -185,7 +185,7 @@ func (a *attached) Recover(ctx context.Context, req cluster.Request) cluster.Rep
 	a.ledger.lose(a.member(req.Node).Role, a.env.Recorder.Now(), a.promises.SurviveKill)
 	reply := a.running.Recover(ctx, req)
 	if m := a.member(req.Node); reply.Outcome != history.OK && a.takes(m.Role, history.Get) {
-		if read := a.onAccessKey(context.WithoutCancel(ctx), m, history.Get); read.Rejected {
+		if read := a.onAccessKey(context.WithoutCancel(ctx), m, history.Get); a.rejects(history.Get, read) {
 			a.site.Visit.Abandon(rejection(m.Name, history.Get, read))
 		}
 	}

@@ -192,6 +192,34 @@ func TestRejectedCredentialsAreNoFinding(t *testing.T) {
 	}
 }
 
+func TestCredentialsThatExpireBehindADriverAreNoFinding(t *testing.T) {
+	for name, c := range map[string]struct {
+		// The driver answers with this error once it is asked for the key k, and then for the keys that match.
+		error, keys string
+		status      int
+		want        string
+	}{
+		"expired":        {"rpc error: token has expired", "*", 3, `store-0 rejects the credentials`},
+		"another error":  {"internal error", "*", 1, `wrong.outcome`},
+		"one key closed": {"permission denied", `*'_k"'*`, 1, `wrong.outcome`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newLiveSite(t, nil)
+			s.write("live.system.yaml", "name: live\ntimeout: 3s\nroles: {store: {ports: [client], command: [none]}}\nclient: {driver: [sh, driver.sh], verbs: [put, get, delete]}\n")
+			s.write("driver.sh", fmt.Sprintf(`while read -r request; do
+  reply='"outcome":"ok","value":null'
+  case $request in *'_k"'*) late=1;; esac
+  [ "$late" ] && case $request in %s) reply='"outcome":"fail","error":"%s"';; esac
+  echo "${request%%%%,*},$reply}"
+done`, c.keys, c.error))
+			cmd := s.scenario("get store-0 k")
+			cmd.Args = append(cmd.Args, "--set=audit=false")
+			s.expect(cmd, c.status, c.want)
+		})
+	}
+}
+
 func TestAWriteThatLandsLateIsRemoved(t *testing.T) {
 	t.Parallel()
 	s := newLiveSite(t, func(_ http.ResponseWriter, r *http.Request) bool {
