@@ -61,6 +61,11 @@ func (p *plan) readDataFolder() error {
 	}
 	path := filepath.Join(dir, newestOptions)
 	own, err := readOptionsFile(path)
+	// A checkpoint has no IDENTITY. It keeps the wal_dir of its database, but has all the WAL that it needs, which may be none.
+	hasWAL := slices.ContainsFunc(p.data.files, func(name string) bool { return filepath.Ext(name) == ".log" })
+	if own.walDir != "" && !hasWAL && slices.Contains(p.data.files, "IDENTITY") {
+		return fmt.Errorf("%s keeps its WAL in %s, so a copy would lack its newest writes; name a checkpoint, or a copy that has the *.log files too", dir, own.walDir)
+	}
 	p.data.families, p.data.extraTime = slices.Sorted(maps.Keys(own.families)), time.Duration(size/leastReadRate)*time.Second
 	p.OptionsFile = cmp.Or(p.OptionsFile, cluster.File(path))
 	return err

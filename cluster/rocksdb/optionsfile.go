@@ -18,6 +18,8 @@ const maxOptionsFile = 1 << 20
 type optionsFile struct {
 	db       options
 	families map[string]options
+	// walDir is where the database that wrote the file keeps its WAL. It is never passed to the library.
+	walDir string
 }
 
 var (
@@ -70,6 +72,8 @@ func parseOptionsFile(path, text string) (optionsFile, error) {
 
 func (f *optionsFile) add(section, family string, o option) {
 	switch {
+	case o.name == "wal_dir":
+		f.walDir = o.value
 	case section == "Version", pathOption.MatchString(o.name):
 	case family == capi.StatsFamily:
 		// RocksDB makes this family itself.
