@@ -37,6 +37,8 @@ type apiServer struct {
 	conflicts    int
 	pullFailures []string
 	proxyFirst   bool
+	// forbidden is a resource that the user may not make.
+	forbidden string
 	// execBy lists the methods that its gateway passes for a command: GET is WebSocket, and POST is SPDY.
 	execBy []string
 	jobs   []batchv1.Job
@@ -83,6 +85,9 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodPost && s.conflicts > 0:
 		s.conflicts--
 		refuse(w, http.StatusConflict, metav1.StatusReasonConflict)
+		return
+	case request == "POST "+s.forbidden:
+		refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden)
 		return
 	case request == "GET version":
 		reply = map[string]string{"gitVersion": cmp.Or(s.version, "v1.29.0-eks-1234")}
@@ -165,6 +170,14 @@ func TestAnImageThatDoesNotExistEndsTheRunAtOnce(t *testing.T) {
 	s := &apiServer{pullFailures: []string{`failed to resolve reference "registry.test/a:1": registry.test/a:1: not found`}}
 	if lost := dispatch(t, s.connect(t)); !strings.Contains(lost, "ErrImagePull") {
 		t.Error(lost)
+	}
+}
+
+func TestARunThatCannotBeIsolatedIsRefused(t *testing.T) {
+	s := &apiServer{forbidden: "networkpolicies", execBy: []string{http.MethodGet}}
+	_, err := s.connect(t).Dispatch(t.Context(), cluster.Luggage{}, []cluster.Worker{{Out: "out"}}, testenv.Quiet{})
+	if err == nil || !strings.Contains(err.Error(), "NetworkPolicy") || s.containers != nil || s.made != nil {
+		t.Errorf("got %v, after commands in %q; the job is left: %v", err, s.containers, s.made != nil)
 	}
 }
 

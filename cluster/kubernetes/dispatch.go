@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/semaphore"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
@@ -72,10 +71,7 @@ func (r *runtime) Dispatch(ctx context.Context, needs cluster.Luggage, workers [
 			progress.Note(err.Error())
 		}
 	}()
-	// Many clusters keep policies to their administrators, who then decide what may reach a pod.
-	if err := d.isolate(ctx); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		progress.Note("other pods of the cluster can reach this run's nodes: " + err.Error())
-	} else if err != nil {
+	if err := d.isolate(ctx); err != nil {
 		return nil, err
 	}
 	if pod.ServiceAccountName != sharedAccount {

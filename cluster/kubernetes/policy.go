@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"context"
+	"fmt"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,5 +20,8 @@ func (l *liveJob) isolate(ctx context.Context) error {
 			Ingress: []networkingv1.NetworkPolicyIngressRule{{From: []networkingv1.NetworkPolicyPeer{{PodSelector: &own}}}},
 		},
 	})
-	return err
+	if err != nil {
+		return fmt.Errorf("without a NetworkPolicy any pod of the cluster could reach the nodes; role.yaml in docs/kubernetes.md has the right to make one: %w", err)
+	}
+	return nil
 }
