@@ -52,7 +52,6 @@ func (p *plan) nodesDemand(r *spec.Role) (d demand) {
 		}
 	}
 	texts := slices.Concat(slices.Concat(r.Commands()...), slices.Collect(maps.Values(r.Env)), slices.Collect(maps.Values(r.Files)))
-	d.folders = []string{p.here}
 	for from, build := range p.builds {
 		for _, mount := range p.file.Mounts {
 			d.whole = append(d.whole, p.absolute(mount.Fill(p.valuesOn(build).Get)))
@@ -91,9 +90,11 @@ func (p *plan) supply(ctx context.Context, d demand) []string {
 	for _, list := range []*[]string{&d.whole, &d.folders, &d.programs} {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
 	}
-	find, _ := supplies.LoadOrStore(fmt.Sprintf("%q", d), sync.OnceValue(func() []string {
-		var files needs.Files
+	leaving := p.want.Abilities().CopiesFiles
+	find, _ := supplies.LoadOrStore(fmt.Sprintf("%q %q %v", d, p.here, leaving), sync.OnceValue(func() []string {
+		files := needs.Files{Leaving: leaving}
 		files.Add(slices.Concat(d.whole, p.fetched)...)
+		files.AddSurroundings(p.here)
 		for _, folder := range d.folders {
 			files.AddFolder(folder)
 		}
@@ -113,7 +114,7 @@ func (p *plan) supply(ctx context.Context, d demand) []string {
 func (p *plan) noteWithheld(paths []string) {
 	var names []string
 	for _, path := range paths {
-		if name, inHere := strings.CutPrefix(path, p.here+"/"); inHere && p.here != "" && !strings.HasPrefix(filepath.Base(name), ".git") {
+		if name, inHere := strings.CutPrefix(path, p.here+"/"); inHere && p.here != "" && !strings.HasPrefix(filepath.Base(name), ".git") && name != filepath.Base(p.path) {
 			names = append(names, name)
 		}
 	}

@@ -97,15 +97,20 @@ func TestAPodIsSentOnlyWhatItsProgramNeeds(t *testing.T) {
 			command: "~/Downloads/server", needed: map[string]string{"Downloads/server": compiled}, private: map[string]string{"Downloads/taxes.pdf": ""},
 		},
 		"the file's folder": {
-			folder: "kv", command: `"{here}/server.py", "--key={here}/tls/{node}.key"`, more: "mounts: [.settings]",
+			folder: "kv", command: `"{here}/server.py", "--key={here}/tls/{node}.key", "{here}/conf"`, more: "mounts: [.settings]",
 			needed: map[string]string{
-				"kv/server.py": "", "kv/lib/secrets.py": "", "kv/tls/ca.pem": "", "kv/tls/store-0.key": privateKey, "kv/.settings": "", "kv/node_modules/.bin/tool": "",
+				"kv/server.py": "", "kv/lib/secrets.py": "", "kv/tls/store-0.key": privateKey, "kv/.settings": "", "kv/node_modules/.bin/tool": "",
+				"kv/helper": "#!/bin/sh", "kv/tool": compiled, "kv/conf/server.ini": "",
 			},
 			private: map[string]string{
 				"kv/.env": "", "kv/.git/config": "", "kv/deploy/prod.env": "", "kv/id_ed25519": "", "kv/tls/other.pem": privateKey, "kv/secrets/db": "",
 				"kv/account.json": `{"key": "` + strings.ReplaceAll(privateKey, "\n", `\n`) + `"}`, "kv/out/20260101-000000-a/history.jsonl": "",
 				"kv/settings": "-> .env", "kv/up": "-> ..", "kv/aws": "-> ../.aws/config", ".aws/config": "",
+				"kv/staging.yaml": "password: hunter2", "kv/lib/notes": "", "kv/conf/.env": "", "kv/conf/tls.pem": privateKey,
 			},
+		},
+		"a script elsewhere": {
+			command: "~/src/server.py", needed: map[string]string{"src/server.py": "", "src/store.py": ""}, private: map[string]string{"src/customers.csv": ""},
 		},
 		"a file in the home": {
 			folder: ".", command: `"{here}/server.py"`, needed: map[string]string{"server.py": ""}, private: map[string]string{"letters/first": ""},

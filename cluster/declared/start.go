@@ -121,6 +121,9 @@ func (r *running) launchOne(ctx context.Context, m *member) error {
 	if err == nil {
 		err = r.awaitReady(starting, m, func() bool { return false })
 	}
+	if err == nil {
+		err = r.checkNotExposed(starting, m)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,8 @@
 // Package needs finds the files of this machine that a container or a pod must be shown, and
 // leaves out the user's secrets. Whoever may run a command there can read all that it is shown.
 //
-// Files.AddFolder takes a folder of the user's, such as a system file's. Files.AddProgram takes
-// a program, with the parts of its installation that it runs from.
+// Files.AddFolder takes a folder that is known to be needed, and Files.AddSurroundings one that
+// only lies around something that is. Files.AddProgram takes a program, with what it runs from.
 package needs
 
 import (
@@ -25,12 +25,17 @@ var (
 	privateText = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)|(?m)^\s*(client-key-data:|aws_secret_access_key\s*=)`)
 	// packagesName matches the folders of published code. Their hidden files and sample keys are nobody's secret.
 	packagesName = regexp.MustCompile(`^(node_modules|site-packages|python3[\d.t]*)$`)
+	// codeName matches the files that an interpreter or a loader may look for beside a program.
+	codeName = regexp.MustCompile(`\.(pyc?|[cm]?js|ts|node|wasm|rb|p[lm]|php|lua|tcl|(ba)?sh|awk|exs?|beam|java|class|jar|clj|dll|go|so(\.\d+)*)$|^(package\.json|go\.(mod|sum))$`)
 	// runName matches the folder of one of stalemate's runs.
 	runName = regexp.MustCompile(`^\d{8}-\d{6}-`)
 )
 
 // Files is a set of files and folders, by their absolute paths. The zero value is empty.
 type Files struct {
+	// Leaving says that the files are to be sent to another machine.
+	Leaving bool
+
 	paths []string
 	// withheld has what was left out of a folder because it may be a secret.
 	withheld []string
@@ -78,7 +83,19 @@ func (added index) covers(path string) bool {
 
 // AddFolder adds a file, or a folder without its secrets, earlier runs and links to other folders.
 // It adds nothing of a folder that all kinds of things share, such as the user's home.
-func (f *Files) AddFolder(path string) {
+func (f *Files) AddFolder(path string) { walker{Files: f}.add(path) }
+
+// AddSurroundings is AddFolder for the folder of a system file or a script. No rule can tell
+// every secret from other text, so only the code in it leaves this machine.
+func (f *Files) AddSurroundings(folder string) { walker{Files: f, onlyCode: f.Leaving}.add(folder) }
+
+// walker adds to a set what may be shown of a folder.
+type walker struct {
+	*Files
+	onlyCode bool
+}
+
+func (f walker) add(path string) {
 	info, err := os.Stat(path)
 	switch path = filepath.Clean(path); {
 	case err != nil || !filepath.IsAbs(path) || isShared(path) || f.index().covers(path):
@@ -98,7 +115,7 @@ func isShared(folder string) bool {
 
 // walk returns the fewest paths that cover all that may be shown of a folder, and whether that
 // is all of it. within has the real paths of the folders that led to it, and last its own.
-func (f *Files) walk(folder string, within []string) (parts []string, whole bool) {
+func (f walker) walk(folder string, within []string) (parts []string, whole bool) {
 	entries, err := os.ReadDir(folder)
 	if err != nil || len(within) > 1 && slices.ContainsFunc(entries, isRun) {
 		return nil, false
@@ -117,7 +134,7 @@ func (f *Files) walk(folder string, within []string) (parts []string, whole bool
 func isRun(entry fs.DirEntry) bool { return entry.IsDir() && runName.MatchString(entry.Name()) }
 
 // take is walk for one entry of a folder.
-func (f *Files) take(path string, entry fs.DirEntry, within []string) (parts []string, whole bool) {
+func (f walker) take(path string, entry fs.DirEntry, within []string) (parts []string, whole bool) {
 	resolved := filepath.Join(within[len(within)-1], entry.Name())
 	if entry.Type()&fs.ModeSymlink != 0 {
 		resolved, _ = filepath.EvalSymlinks(path)
@@ -126,7 +143,8 @@ func (f *Files) take(path string, entry fs.DirEntry, within []string) (parts []s
 	switch {
 	case err != nil: // a link to nothing shows nothing
 		return nil, true
-	case privateName.MatchString(entry.Name()) || leadsToSecret(resolved, within) || holdsKey(resolved, info):
+	case privateName.MatchString(entry.Name()) || leadsToSecret(resolved, within) || holdsKey(resolved, info),
+		f.onlyCode && info.Mode().IsRegular() && !isCode(resolved):
 		f.withheld = append(f.withheld, path)
 		return nil, false
 	case info.Mode().IsRegular(), info.IsDir() && packagesName.MatchString(entry.Name()):
@@ -141,6 +159,20 @@ func (f *Files) take(path string, entry fs.DirEntry, within []string) (parts []s
 func leadsToSecret(target string, within []string) bool {
 	way, _ := filepath.Rel(within[len(within)-1], target)
 	return slices.ContainsFunc(strings.Split(way, "/"), func(name string) bool { return name != ".." && name != "." && privateName.MatchString(name) })
+}
+
+func isCode(path string) bool {
+	if codeName.MatchString(filepath.Base(path)) {
+		return true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var start [2]byte
+	_, _ = file.Read(start[:]) // a shorter file is no script
+	return string(start[:]) == "#!" || isCompiled(path)
 }
 
 func holdsKey(file string, info fs.FileInfo) bool {

@@ -28,7 +28,11 @@ func (f *Files) AddProgram(path string) {
 	}
 	for _, each := range slices.Compact([]string{path, target}) {
 		for _, part := range runsFrom(each) {
-			f.AddFolder(part)
+			if part == filepath.Dir(each) {
+				f.AddSurroundings(part)
+			} else {
+				f.AddFolder(part)
+			}
 		}
 		f.AddFolder(each)
 	}
