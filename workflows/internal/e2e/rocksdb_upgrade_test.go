@@ -81,7 +81,7 @@ func usersData(t *testing.T) (dir string) {
 	r.Runtime, r.Releases = watcher, []string{"8.11.4"}
 	expectRun(t, runText(t, r, `
 cluster: {secondaries: 0}
-audit: false
+checks: {}
 steps: [load primary keys=5000 prefix=users:, flush primary, put primary last]`), reports.ExitOK)
 	return dir
 }
