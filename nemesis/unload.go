@@ -19,7 +19,7 @@ func (n *Nemesis) unloadAll(ctx context.Context, nodes []string, detach func() e
 	for _, name := range nodes {
 		unloader.Disconnect(name)
 	}
-	if nodes == nil || detach != nil && detach() != nil {
+	if len(nodes) == 0 || detach != nil && detach() != nil {
 		return false
 	}
 	// A disk's writer comes first in the list, and the others read its files.
@@ -29,7 +29,7 @@ func (n *Nemesis) unloadAll(ctx context.Context, nodes []string, detach func() e
 		}
 		n.unloaded.Store(name, n.cluster.Node(name).Process())
 	}
-	return len(nodes) > 0
+	return true
 }
 
 // blocksUnloading reports whether a fault could hold a node up, or fire as it closes its files.

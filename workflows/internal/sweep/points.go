@@ -37,7 +37,7 @@ type place struct {
 	step                       int
 	fault, node, call, pattern string
 	nth                        int
-	// late is tracedCall's.
+	// late says that a background thread makes the call, after the step has returned.
 	late bool
 	// errno is what a call that fails returns, and cutAfter the step after which the power then goes.
 	errno    string
@@ -113,8 +113,8 @@ func (s *sweep) pointsAt(calls []tracedCall) (places []place) {
 		node    string
 		durable int64
 	}
-	// Of the calls that leave one durable state, the last comes when most has been promised. That is a
-	// call which changes the state or, for the final state, the cut after the last step.
+	// Of the calls that leave one durable state, the last comes when most has been promised.
+	// What is promised after the last call of all is left to cutsAfterSteps.
 	last := map[state]int{}
 	for i, c := range calls {
 		if c.changesDisk() {
@@ -133,36 +133,36 @@ func (s *sweep) pointsAt(calls []tracedCall) (places []place) {
 }
 
 // formsOf lists the ways in which a fault is tried at a call, which may be none.
-func (s *sweep) formsOf(at place, c tracedCall) (forms []place) {
+func (s *sweep) formsOf(at place, c tracedCall) []place {
 	cuts, holds := at.fault == powerCut || at.fault == failAndCut, firstVerbs[at.fault] == hold
 	// No step can run beside a first start, so there is nothing to hold a call for.
 	if cuts && !s.ownsDisk(c.node) || holds && c.step == firstStart || at.fault == failAndCut && !c.changesDisk() {
 		return nil
 	}
-	with := func(change func(*place)) {
-		forms = append(forms, at)
-		change(&forms[len(forms)-1])
-	}
 	switch at.fault {
 	case powerCut:
 		return []place{at}
 	case hold:
-		with(func(*place) {})
-		with(func(p *place) { p.fault = holdAndKill })
-		return forms
+		killed := at
+		killed.fault = holdAndKill
+		return []place{at, killed}
 	}
 	lastStep := len(s.steps) - 1
 	at.errno, at.cutAfter = usualErrno, at.step
 	if at.step == firstStart {
 		at.cutAfter = lastStep
 	}
-	with(func(*place) {})
+	forms := []place{at}
 	if c.needsRoom() {
-		with(func(p *place) { p.errno = "ENOSPC" })
+		full := at
+		full.errno = "ENOSPC"
+		forms = append(forms, full)
 	}
 	// The pages that a failed sync dropped are a hole among what the later steps sync.
 	if at.fault == failAndCut && c.Sort == cluster.SyncCalls && at.cutAfter < lastStep {
-		with(func(p *place) { p.cutAfter = lastStep })
+		cutLast := at
+		cutLast.cutAfter = lastStep
+		forms = append(forms, cutLast)
 	}
 	return forms
 }
@@ -174,6 +174,9 @@ func (s *sweep) cutsAfterSteps(calls []tracedCall, sweepsFirstStart bool) (place
 			continue
 		}
 		places = append(places, place{step: s.Last - 1, fault: powerCut, node: node.Name})
+		if !sweepsFirstStart {
+			continue
+		}
 		var early []int
 		for _, c := range calls {
 			if c.node == node.Name && c.changesDisk() && len(early) < earlyCuts {
@@ -181,9 +184,7 @@ func (s *sweep) cutsAfterSteps(calls []tracedCall, sweepsFirstStart bool) (place
 			}
 		}
 		for _, step := range slices.Compact(append(early, s.Last-1)) {
-			if sweepsFirstStart {
-				places = append(places, place{step: step, fault: powerCut, node: node.Name, fromFirstStart: true})
-			}
+			places = append(places, place{step: step, fault: powerCut, node: node.Name, fromFirstStart: true})
 		}
 	}
 	return places
