@@ -26,6 +26,7 @@ func (m *Model) writeOutside(info status) *outsideFile {
 	return f
 }
 
+// syncOutside takes a sync of any range as one of the whole file, since no pages are kept of a file outside.
 func (m *Model) syncOutside(id inode) {
 	if f := m.outside[id]; f != nil && f.mapped {
 		f.dirty = false

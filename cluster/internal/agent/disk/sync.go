@@ -1,8 +1,28 @@
 package disk
 
 // Sync precedes a sync of a range of the file at path, or of the folder there.
-func (m *Model) Sync(path string, r Range) {
-	id := stat(path).id
+func (m *Model) Sync(path string, r Range) { m.sync(stat(path).id, r) }
+
+// SyncMapped is Sync, or FailSync if the call fails, for the mapped file with that inode number. It is
+// for a file that no longer has the name by which it was mapped, though it may have another.
+func (m *Model) SyncMapped(number uint64, r Range, fails bool) {
+	for id, f := range m.files {
+		switch {
+		case id.number != number || !f.mapped:
+		case fails:
+			m.failSync(f, r)
+		default:
+			m.sync(id, r)
+		}
+	}
+	for id, f := range m.outside {
+		if id.number == number && f.mapped && !fails {
+			m.sync(id, r)
+		}
+	}
+}
+
+func (m *Model) sync(id inode, r Range) {
 	if m.detached {
 		return
 	}

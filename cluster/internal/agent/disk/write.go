@@ -58,8 +58,11 @@ func (m *Model) Write(t Thread, path, name string, w Write) {
 		m.finishLanded(known)
 	}
 	f := m.track(path, name, info)
+	w.Sync = w.Sync && !m.detached
 	if f == nil {
-		if !w.Sync {
+		if w.Sync {
+			m.syncOutside(info.id)
+		} else {
 			m.writeOutside(info)
 		}
 		return
@@ -70,7 +73,7 @@ func (m *Model) Write(t Thread, path, name string, w Write) {
 	if w.follows() {
 		f.allowForOthers(&w)
 	}
-	if w.Sync = w.Sync && !m.detached; w.Sync {
+	if w.Sync {
 		m.state++
 	}
 	if w.Kind != Truncate {

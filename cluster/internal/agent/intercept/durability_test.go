@@ -25,6 +25,10 @@ func (n *node) pwrite(fd int64, text string, offset int) {
 	n.call(unix.SYS_PWRITE64, fd, text, len(text), offset)
 }
 
+func (n *node) syncFolder() {
+	n.call(unix.SYS_FSYNC, n.call(unix.SYS_OPENAT, here, ".", unix.O_RDONLY))
+}
+
 func (n *node) failOneSync() {
 	n.arm(cluster.CallRule{Action: cluster.FailCall, Calls: syncs, Pattern: "f", Times: 1, Error: unix.EIO})
 }
@@ -65,6 +69,30 @@ func TestWhatACutLeavesOfTwoPages(t *testing.T) {
 		{"msync of a private mapping", "f=a_b", func(n *node, f int64) {
 			n.pwrite(f, "A", 0)
 			n.call(unix.SYS_MSYNC, n.mmap(f, readWrite, unix.MAP_PRIVATE, 0), page, unix.MS_SYNC)
+		}},
+		{"msync of a file that has lost the name it was mapped by", "g=A_b", func(n *node, f int64) {
+			memory := n.mmap(f, readWrite, unix.MAP_SHARED, 0)
+			n.call(unix.SYS_LINKAT, here, "f", here, "g")
+			n.call(unix.SYS_UNLINKAT, here, "f")
+			n.syncFolder()
+			n.store(memory, "A")
+			n.store(memory+page, "B")
+			n.call(unix.SYS_MSYNC, memory, page, unix.MS_SYNC)
+		}},
+		{"msync of a file that has no name yet", "f=a_b g=new_", func(n *node, _ int64) {
+			fd := n.open(".", unix.O_TMPFILE)
+			n.call(unix.SYS_FTRUNCATE, fd, page)
+			memory := n.mmap(fd, readWrite, unix.MAP_SHARED, 0)
+			n.store(memory, "new")
+			n.call(unix.SYS_MSYNC, memory, page, unix.MS_SYNC)
+			n.call(unix.SYS_LINKAT, here, "/proc/self/fd/"+strconv.Itoa(int(fd)), here, "g", unix.AT_SYMLINK_FOLLOW)
+			n.syncFolder()
+		}},
+		{"O_DSYNC on an emptied file that then comes from outside", "f=new", func(n *node, _ int64) {
+			n.open("../next", unix.O_CREAT)
+			n.pwrite(n.open("../next", unix.O_TRUNC|unix.O_DSYNC), "new", 0)
+			n.call(unix.SYS_RENAMEAT, here, "../next", here, "f")
+			n.syncFolder()
 		}},
 		{"O_DSYNC", "f=A_b", func(n *node, f int64) {
 			n.pwrite(f, "B", page)
@@ -116,7 +144,7 @@ func TestWhatACutLeavesOfTwoPages(t *testing.T) {
 				}
 				n.call(unix.SYS_RENAMEAT, here, "../"+name, here, name)
 			}
-			n.call(unix.SYS_FSYNC, n.call(unix.SYS_OPENAT, here, ".", unix.O_RDONLY))
+			n.syncFolder()
 		}},
 	} {
 		n := startNode(t, everything)
@@ -136,6 +164,18 @@ func TestACutSaysWhatItDidNotSee(t *testing.T) {
 	// Root may inspect any process.
 	if loss := n.cutPower(); !loss.LastWrite.IsZero() || (loss.Unseen == "") != (os.Geteuid() == 0) {
 		t.Errorf("as user %d, the cut reported %+v", os.Geteuid(), loss)
+	}
+}
+
+// TestASyncThatWasNotSeenLosesNothing shows that only as a user other than root.
+func TestASyncThatWasNotSeenLosesNothing(t *testing.T) {
+	n := startNode(t, everything)
+	f := n.open("f", 0)
+	n.pwrite(f, "written", 0)
+	n.call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
+	n.call(unix.SYS_FSYNC, f)
+	if loss := n.cutPower(); n.files() != "f=written" {
+		t.Errorf("the cut left %q, and reported %+v", n.files(), loss)
 	}
 }
 

@@ -13,11 +13,14 @@ import (
 // mappedRange is a part of a file that a process shares in its memory.
 type mappedRange struct {
 	path string
+	// removed says that path is only the name that the file had. It is then known by its inode number.
+	removed bool
+	inode   uint64
 	disk.Range
 }
 
 // mappedRanges lists what is mapped in the memory that the first two arguments give.
-// It leaves out private mappings, and files that were removed.
+// It leaves out private mappings.
 func (n *notification) mappedRanges() (ranges []mappedRange) {
 	maps, err := os.ReadFile(n.proc("maps"))
 	n.noteError(err)
@@ -25,13 +28,16 @@ func (n *notification) mappedRanges() (ranges []mappedRange) {
 	for line := range strings.Lines(string(maps)) {
 		// A line is "START-END rw-s OFFSET DEVICE INODE PATH".
 		head, path, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
-		if !strings.Contains(head, "s ") || path == "" || strings.HasSuffix(path, removedSuffix) {
+		if !strings.Contains(head, "s ") || path == "" {
 			continue
 		}
 		fields := strings.Fields(strings.Replace(head, "-", " ", 1))
 		start, end, offset := hexadecimal(fields[0]), hexadecimal(fields[1]), hexadecimal(fields[3])
 		if first, last := max(start, from), min(end, to); first < last {
-			ranges = append(ranges, mappedRange{"/" + path, disk.RangeAt(int64(offset+first-start), int64(last-first))})
+			r := mappedRange{Range: disk.RangeAt(int64(offset+first-start), int64(last-first))}
+			r.path, r.removed = strings.CutSuffix("/"+path, removedSuffix)
+			r.inode, _ = strconv.ParseUint(fields[5], 10, 64)
+			ranges = append(ranges, r)
 		}
 	}
 	return ranges
@@ -66,7 +72,9 @@ func mprotect(c tracked) {
 		return
 	}
 	for _, r := range c.mappedRanges() {
-		c.disk.Map(r.path, c.nameOf(r.path))
+		if !r.removed {
+			c.disk.Map(r.path, c.nameOf(r.path))
+		}
 	}
 }
 
@@ -75,6 +83,10 @@ func msync(c tracked) {
 		return
 	}
 	for _, r := range c.mapped {
-		c.sync(r.path, r.Range)
+		if r.removed {
+			c.disk.SyncMapped(r.inode, r.Range, c.fails)
+		} else {
+			c.sync(r.path, r.Range)
+		}
 	}
 }

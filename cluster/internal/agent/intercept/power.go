@@ -44,12 +44,18 @@ func (s *Supervisor) DropUnsynced(_ context.Context, how cluster.PowerCut) (clus
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var resetErr error
+	if s.blind {
+		// A call that was not seen may have synced anything, so to undo a write could fail a sound store.
+		s.disk.ProcessesEnded()
+		resetErr = s.disk.Reset()
+	}
 	loss, err := s.disk.Cut(how)
 	if s.blind {
 		loss.Unseen = "its agent may not inspect its processes, as happens when they clear PR_SET_DUMPABLE and the agent is not root"
 	}
 	s.blind, s.stopped, loss.Now = false, nil, time.Now()
-	return loss, err
+	return loss, errors.Join(resetErr, err)
 }
 
 // ResetDisk implements cluster.Interceptor.
