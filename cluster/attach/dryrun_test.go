@@ -60,14 +60,10 @@ func TestADryRunSaysWhatAFaultWouldDo(t *testing.T) {
 	}{
 		{"pause", server + `, "hostPID": true`, "", `site.yaml:2: pause member-0 is refused: pod a-0 has hostPID`},
 		{"pause", server, ", container: db", `^pause member-0: .* of container db in pod n/a-0$`},
-		{"kill", server + `, "volumes": [{"name": "data", "persistentVolumeClaim": {}}]`, ", container: db", `refused: .*not crash.*allow: \[clean-shutdown\]`},
-		{
-			"kill", server + `, "volumes": [{"name": "data", "persistentVolumeClaim": {}}]`, ", container: db, allow: [clean-shutdown]",
-			`^kill member-0: evicts pod n/a-0, .* StatefulSet a to make it again; its server gets SIGTERM [^;]*$`,
-		},
-		{"kill", server + `, "volumes": [{"name": "data", "ephemeral": {}}]`, ", container: db", `refused: .*volume data is erased.*allow: \[volume/data, container-files, clean-shutdown\]`},
+		{"kill", server + `, "volumes": [{"name": "data", "persistentVolumeClaim": {}}]`, ", container: db", `^kill member-0: evicts pod n/a-0, .* StatefulSet a to make it again$`},
+		{"kill", server + `, "volumes": [{"name": "data", "ephemeral": {}}]`, ", container: db", `refused: .*volume data is erased.*allow: \[volume/data, container-files\]`},
 		{"kill", server + `, "volumes": [{"name": "data", "emptyDir": {}}]`, ", allow: [volume/other, container-files]", `refused: .*volume data is erased`},
-		{"kill", server + `, "volumes": [{"name": "data", "emptyDir": {}}]`, ", allow: [volume/data, container-files, clean-shutdown]", `^kill member-0: evicts .*; its volume data is erased`},
+		{"kill", server + `, "volumes": [{"name": "data", "emptyDir": {}}]`, ", allow: [volume/data, container-files]", `^kill member-0: evicts .*; its volume data is erased`},
 	} {
 		if got := describe(t, c.fault, c.pod, c.more); !regexp.MustCompile(c.want).MatchString(got) {
 			t.Errorf("got %q, want %s", got, c.want)

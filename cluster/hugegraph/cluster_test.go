@@ -36,7 +36,8 @@ func TestOneClusterInContainers(t *testing.T) {
 		found = append(found, strings.Join([]string{f.Kind, f.Node, f.Key}, " "))
 		t.Log(f.Message)
 	}
-	if want := []string{"stale-read server-1 stale", "lost-update server-0 list"}; !slices.Equal(found, want) {
+	// The last is the audit's: the cache of server-1 keeps its own copy of the list.
+	if want := []string{"stale-read server-1 stale", "lost-update server-0 list", "stale-read server-1 list"}; !slices.Equal(found, want) {
 		t.Errorf("found %q, want %q", found, want)
 	}
 	for op, proof := range map[string]string{"stall": "held ", "delay": "delayed ", "cut": "reset ", "partition": "dropped ", "kill": "process "} {

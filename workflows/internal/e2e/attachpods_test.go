@@ -76,15 +76,15 @@ func TestFaultsOnPods(t *testing.T) {
 	}
 
 	p.expectRefusal("scratch", "", "pause store-0", "ignores SIGSTOP")
-	p.expectRefusal("scratch", "", "kill store-0", "allow: [volume/data, container-files, clean-shutdown]")
+	p.expectRefusal("scratch", "", "kill store-0", "allow: [volume/data, container-files]")
 	p.expectRefusal("hooked", ", allow: [container-files]", "kill store-0", "preStop hook")
-	p.expectRefusal("needed", ", allow: [clean-shutdown]", "kill store-0", "disruption budget")
+	p.expectRefusal("needed", "", "kill store-0", "disruption budget")
 	p.expectRefusal("replica", ", allow: [container-files]", "kill store-0", "under another name")
 
-	run := p.strike("meshed", ", allow: [clean-shutdown]", "pause store-0, resume store-0, kill store-0, restart store-0")
+	run := p.strike("meshed", "", "pause store-0, resume store-0, kill store-0, restart store-0")
 	if expectRun(t, run, reports.ExitOK); !strings.Contains(run.Faults[0].Proof, "container server in pod meshed-0, 1 in all") {
 		t.Errorf("the pause was not of the server alone: %s", run.Faults[0].Proof)
 	}
 	// The pause must find the pod under its new name.
-	expectRun(t, p.strike("replica", ", allow: [new-name, container-files, clean-shutdown]", "kill store-0, restart store-0, pause store-0"), reports.ExitOK)
+	expectRun(t, p.strike("replica", ", allow: [new-name, container-files]", "kill store-0, restart store-0, pause store-0"), reports.ExitOK)
 }

@@ -25,7 +25,6 @@ const (
 	filesLoss  = "container-files"
 	hookLoss   = "pre-stop"
 	budgetLoss = "disruption-budget"
-	crashLoss  = "clean-shutdown"
 	volumeLoss = "volume/"
 )
 
@@ -63,12 +62,10 @@ func losses(pod *corev1.Pod, server *corev1.Container) (all []loss) {
 	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		// A hook may take the node out of its cluster for good.
 		if c.Lifecycle != nil && c.Lifecycle.PreStop != nil && c.Lifecycle.PreStop.Sleep == nil {
-			all = append(all, loss{hookLoss, "the preStop hook of container " + c.Name + " runs"})
-			break
+			return append(all, loss{hookLoss, "the preStop hook of container " + c.Name + " runs"})
 		}
 	}
-	// The kubelet always sends SIGTERM first. A server that then saves its data would pass a test of durability that a crash fails.
-	return append(all, loss{crashLoss, "its server gets SIGTERM up to 2 s before SIGKILL, so it may shut down cleanly and not crash"})
+	return all
 }
 
 // admit returns the pod and what its removal would cost. It fails unless the file allows all of that.
@@ -125,7 +122,7 @@ func (k kill) Describe(ctx context.Context) (string, error) {
 		how = "deletes pod %s/%s, whatever its disruption budgets say,"
 	}
 	owner := metav1.GetControllerOf(pod)
-	how = fmt.Sprintf(how+" and waits for %s %s to make it again", k.client.Namespace, pod.Name, owner.Kind, owner.Name)
+	how = fmt.Sprintf(how+" with SIGTERM up to 2 s before SIGKILL, so that it may shut down cleanly, and waits for %s %s to make it again", k.client.Namespace, pod.Name, owner.Kind, owner.Name)
 	return strings.Join(append([]string{how}, effects...), "; "), k.remove(ctx, pod, metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
 }
 
@@ -159,7 +156,7 @@ func (k kill) Inject(ctx context.Context) (proof string, err error) {
 	k.mu.Lock()
 	k.replacements[k.name] = awaited
 	k.mu.Unlock()
-	return fmt.Sprintf("pod %s, %s, is gone", pod.Name, pod.UID), fault.Until(ctx, func() error {
+	return fmt.Sprintf("pod %s, %s, is gone; it got SIGTERM first, so it may not have crashed", pod.Name, pod.UID), fault.Until(ctx, func() error {
 		all, err := k.all(ctx)
 		if slices.ContainsFunc(all, func(now *corev1.Pod) bool { return now.UID == pod.UID }) {
 			return errors.New("the pod is still there")

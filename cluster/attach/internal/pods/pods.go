@@ -43,7 +43,7 @@ func (s *Settings) Check() (err error) {
 		if strings.HasPrefix(name, volumeLoss) {
 			continue
 		}
-		if s.Allow[i], err = spell.Pick("loss", name, nameLoss, filesLoss, hookLoss, budgetLoss, crashLoss, volumeLoss+"NAME"); err != nil {
+		if s.Allow[i], err = spell.Pick("loss", name, nameLoss, filesLoss, hookLoss, budgetLoss, volumeLoss+"NAME"); err != nil {
 			return s.At.Wrap(err)
 		}
 	}
