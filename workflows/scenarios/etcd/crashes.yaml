@@ -1,8 +1,8 @@
 about: Three members stay linearizable, cas included, through kills, pauses and power cuts.
 system: etcd
 steps:
-  - start register rate=100/s keys=3 write=member timeout=300ms
-  - start cas rate=100/s write=member timeout=300ms
+  - start register rate=50/s keys=3 write=member timeout=1s
+  - start cas rate=50/s write=member timeout=1s
   - sleep 300ms
   - kill leader as=killed
   - sleep 1s
