@@ -78,6 +78,9 @@ func (c *run) noteFolderRule(findings []Finding) {
 			needs := "needs POSIX's rule for folders: the power cut lost nothing but"
 			if detail(loss, history.LostMore) == "true" {
 				needs = "may need POSIX's rule for folders: the power cut also lost"
+			} else if r.Outcome() == history.Unknown {
+				// An operation that got no clear answer may have nothing to do with the disk.
+				needs = "may need POSIX's rule for folders: the power cut lost"
 			}
 			f.Message += fmt.Sprintf(". This %s names whose folder was not synced (%s). ext4 would have forgiven that, as folders=ext4 does",
 				needs, clipTo(detail(loss, history.KeptByExt4), maxError))

@@ -47,6 +47,12 @@ func TestAFindingSaysWhetherItNeedsTheRuleForFolders(t *testing.T) {
 			t.Errorf("with %s: %s", args, message)
 		}
 	}
+	h := mustRead(t, `{"node":"n","op":"power-loss","args":["kept-by-ext4=log","lost-more=false"],"call":1,"return":1,"outcome":"ok"}
+{"node":"n","op":"get","key":"k","call":2,"return":3,"outcome":"unknown","expect":"ok"}
+`)
+	if message := Check(t.Context(), h, Options{}).Findings[0].Message; !strings.Contains(message, "This may need POSIX's rule") {
+		t.Errorf("a get with no answer: %s", message)
+	}
 }
 
 func TestAFailureThatTheHarnessMayHaveCausedIsNoFinding(t *testing.T) {
