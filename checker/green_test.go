@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // judgeAudited judges steps as a run of today's format, in which a fault on s reaches no other
@@ -182,8 +184,8 @@ func TestAHungOperationCountsThoseBehindIt(t *testing.T) {
 func TestAddingACheckNeverMakesAViolationHold(t *testing.T) {
 	checks := []string{"staleness=25ns", "lost-reads", "linearizable", "monotonic", "views-agree", "atomic", "lost-updates", "availability=0s"}
 	violated := 0
-	for seed := range uint64(1500) {
-		random := rand.New(rand.NewPCG(seed, 0))
+	random := testenv.Random(t)
+	for range 1500 {
 		steps := randomSteps(random)
 		some := slices.DeleteFunc(slices.Clone(checks), func(string) bool { return random.IntN(3) > 0 })
 		if judge(t, steps, some...).Verdict != Violated {

@@ -16,13 +16,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	// Defaults, which the command line overrides.
-	_ = flag.Set("rapid.seed", "1")
+	// A default, which the command line overrides.
 	_ = flag.Set("rapid.checks", "500")
-	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
 }
 
@@ -167,7 +166,7 @@ func expectPass(t *rapid.T, r Result, kind string, want bool) {
 }
 
 func TestBoundIsExact(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.anyHistory()
 		r := checkOps(t, encode(nil, o.ops), pick(m, Auto, Auto, Porcupine), "staleness=0s")
@@ -193,7 +192,7 @@ func TestBoundIsExact(t *testing.T) {
 }
 
 func TestStalenessMatchesOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o, allowance, start := m.anyHistory(), "catch-up", fromSince
 		if bound := m.Int64N(8) - 3; bound >= 0 {
@@ -217,7 +216,7 @@ func TestStalenessMatchesOracle(t *testing.T) {
 
 // A node with a read that no order of the writes allows is always named.
 func TestNoNodeIsHidden(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Get, history.Scan)
 		found := counts(checkOps(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "staleness=catch-up"), staleRead)
@@ -238,7 +237,7 @@ func TestNoNodeIsHidden(t *testing.T) {
 
 // With staleness off, a fresh read must also find what was written and never served.
 func TestFreshAbsencesMatchOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Scan)
 		for i := range o.ops {
@@ -250,7 +249,7 @@ func TestFreshAbsencesMatchOracle(t *testing.T) {
 }
 
 func TestLinearizableCreatesMatchOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.history(history.Create, history.Delete, history.Delete, history.Put, history.Get)
 		r := checkOps(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "linearizable")
@@ -265,7 +264,7 @@ func TestLinearizableCreatesMatchOracle(t *testing.T) {
 
 // A suspension that falls between two instants changes no finding and no figure.
 func TestSuspensionChangesNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		ops := m.anyHistory().ops
 		checks := []string{"staleness=3ns", "lost-reads", "monotonic", "views-agree", "atomic", "linearizable", "latency={max: 5ns}"}
@@ -290,7 +289,7 @@ func TestSuspensionChangesNothing(t *testing.T) {
 }
 
 func TestLostReadsMatchOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		o := m.anyHistory()
 		r := checkOps(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "lost-reads", "staleness=catch-up")
@@ -307,7 +306,7 @@ func TestLostReadsMatchOracle(t *testing.T) {
 // The check may know more than the oracle's pairs of reads, from a third. But
 // what it reports must be impossible for a node that only ever moves forward.
 func TestMonotonicMatchesOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		o := newMaker(t).anyHistory()
 		found := counts(checkOps(t, encode(nil, o.ops), Auto, "monotonic"), backwardRead)
 		for node, n := range o.offenders(o.wentBack) {
@@ -322,7 +321,7 @@ func TestMonotonicMatchesOracle(t *testing.T) {
 }
 
 func TestLaggingNodesRaiseNoAlarm(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		head := &history.Header{Format: 1, Nodes: []history.Node{{Name: "a", SelfRefreshing: true}, {Name: "b"}}}
 		r := checkOps(t, encode(head, m.simulate()), Auto, "staleness=catch-up", "lost-reads", "monotonic", "views-agree", "atomic")
@@ -367,7 +366,7 @@ func (m *maker) simulate() []history.Op {
 }
 
 func TestViewsAgreeMatchesOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		kinds := slices.Repeat([]history.Kind{history.Get, history.Get, history.Scan}, 4)
 		m.add(history.Batch, -30)
@@ -383,14 +382,14 @@ func TestViewsAgreeMatchesOracle(t *testing.T) {
 }
 
 func TestAtomicMatchesOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		o := newMaker(t).history(history.Batch, history.Batch, history.Put, history.Delete, history.Scan, history.Scan)
 		expectCounts(t, checkOps(t, encode(nil, o.ops), Auto, "atomic"), tornBatch, o.offenders(o.torn))
 	})
 }
 
 func TestDuplicateCreateMatchesOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		o := newMaker(t).history(history.Create, history.Delete)
 		r := checkOps(t, encode(nil, o.ops), Auto, "lost-updates")
 		for i := range o.ops {
@@ -403,7 +402,7 @@ func TestDuplicateCreateMatchesOracle(t *testing.T) {
 }
 
 func TestLostUpdatesMatchOracle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		m.keys = m.keys[:1]
 		ops := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Get).ops
@@ -438,7 +437,7 @@ func TestLostUpdatesMatchOracle(t *testing.T) {
 // Long runs of scans are folded, and gets never are. On one key the two must be
 // judged alike.
 func TestFoldedScansMatchGets(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		m.keys = m.keys[:1]
 		var scans, gets []history.Op
@@ -469,7 +468,7 @@ func TestFoldedScansMatchGets(t *testing.T) {
 }
 
 func TestOrderOfLinesDoesNotMatter(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
 		ops := m.anyHistory().ops
 		want := checkOps(t, encode(nil, ops), Auto, everyCheck...)

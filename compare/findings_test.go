@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // runs makes a result of each word: "-" held, "?" inconclusive, and otherwise findings joined
@@ -145,7 +146,7 @@ func TestAResultWithNoSizesIsComparedByKind(t *testing.T) {
 // The oracle deals the amounts to the two sides in every way. An exact test gives a
 // chance of at most p to at most that share of the deals.
 func TestChanceMatchesCounting(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := testenv.Random(t)
 	for range 200 {
 		high, low, levels := 1+random.IntN(5), 1+random.IntN(5), 2+random.IntN(6)
 		amounts := make([]float64, high+low)

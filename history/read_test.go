@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"regexp"
 	"strings"
@@ -14,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 const (
@@ -22,13 +22,6 @@ const (
 	get    = `{"id":2,"client":0,"node":"s","op":"get","key":"k","value":null,"call":3,"return":4,"outcome":"ok"}` + "\n"
 	header = `{"format":1,"seed":7}` + "\n"
 )
-
-func TestMain(m *testing.M) {
-	// Defaults, which the command line overrides.
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
 
 func lines(h *History) string {
 	var text []byte
@@ -196,7 +189,7 @@ func drawOp(t *rapid.T, id, call int64) Op {
 }
 
 func TestRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var ops []Op
 		call := rapid.Int64Range(-1e18, 1e18).Draw(t, "start")
 		for i, id := range rapid.SliceOfNDistinct(rapid.Int64(), 0, 100, rapid.ID).Draw(t, "ids") {

@@ -2,13 +2,14 @@ package workloads
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // One hiccup of the machine, at any trial, must not change the answer.
 func TestBisectFindsTheHighestRate(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := testenv.Random(t)
 	for range 1000 {
 		const first = 1000
 		limit, hiccup, trials := first/10*math.Pow(5000, random.Float64()), random.IntN(20), 0

@@ -4,12 +4,15 @@ on:
   push:
     branches: [main]
   pull_request:
+  # At night the property tests take fresh seeds, and the long tests run too.
+  schedule:
+    - cron: "47 1 * * *"
 
 permissions:
   contents: read
 
 concurrency:
-  group: ci-${{ github.ref }}
+  group: ci-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
@@ -40,6 +43,7 @@ jobs:
       - run: .ci/run
         env:
           STALEMATE_TEST_KUBECONFIG: ${{ runner.temp }}/kind.kubeconfig
+          STALEMATE_TEST_NIGHTLY: ${{ github.event_name == 'schedule' && '1' || '' }}
       - run: go run ./cmd/stalemate run --suite smoke --out smoke
       - uses: actions/upload-artifact@v4
         if: always()

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/network"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // quiet is how long a test waits to see that nothing arrives.
@@ -300,7 +301,7 @@ func TestStrangersAndDeadTargetsAreReset(t *testing.T) {
 
 func TestStreamsSurviveAnySeriesOfStallsAndDelays(t *testing.T) {
 	r := newRig(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		client, server := r.connect("a")
 		defer client.Close()
 		go func() { _, _ = io.Copy(server, server); server.Close() }()

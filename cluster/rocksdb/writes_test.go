@@ -7,13 +7,14 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // A model store says what each key's value really is, in memory and in files.
 // A read must be required to return the latest write exactly when the reader can have it, and
 // never one that is newer than what the reader has. A value is its write's call.
 func TestLedgerAgainstAModelStore(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var clock int64
 		tick := func() int64 { clock++; return clock }
 		manual := rapid.Bool().Draw(t, "manual")

@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func TestFromVisitsWhatSortingWould(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		s := Space{[]string{"k", "a:k", "z"}[:rapid.IntRange(1, 3).Draw(t, "stems")], rapid.IntRange(1, 1200).Draw(t, "size")}
 		least := rapid.StringMatching(`[jkl]?[0-9]{0,4}[/:]?`).Draw(t, "least")
 		var got, want []string

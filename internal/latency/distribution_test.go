@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func TestPercentilesMatchExactOnes(t *testing.T) {
 	var d Distribution // shared, so that Reset is tried too
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		d.Reset()
 		var all []int64
 		for range rapid.IntRange(1, 40).Draw(t, "groups") {

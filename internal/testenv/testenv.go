@@ -1,4 +1,4 @@
-// Package testenv serves tests that need a real tool.
+// Package testenv gives tests what depends on where and when they run: real tools, seeds, and the night.
 package testenv
 
 import (

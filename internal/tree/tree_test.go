@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func same(a, b *Node) bool {
@@ -41,7 +43,7 @@ func drawNode(t *rapid.T, kind Kind, depth int) *Node {
 }
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		n := drawNode(t, Map, 0)
 		for _, text := range []string{n.YAML(), n.Flow()} {
 			if back, err := Parse("f", text); err != nil || !same(n, back) {

@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func TestPaddingComesOffOnlyWhenIntact(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		number := rapid.Int64Range(1, 1e9).Draw(t, "number")
 		filler := Filler{rapid.IntRange(0, 95).Draw(t, "repeated"), rapid.Bool().Draw(t, "binary")}
 		form := Form{rapid.IntRange(0, 3000).Draw(t, "size"), filler}

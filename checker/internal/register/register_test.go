@@ -12,13 +12,13 @@ import (
 
 	"github.com/anishathalye/porcupine"
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	// Defaults, which the command line overrides.
-	_ = flag.Set("rapid.seed", "1")
+	// A default, which the command line overrides.
 	_ = flag.Set("rapid.checks", "5000")
-	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
 }
 
@@ -97,7 +97,7 @@ func solver() *Solver {
 }
 
 func TestBoundAgreesWithPorcupine(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		k := link(draw(t, true))
 		c := worst(k)
 		if !k.Direct || !plain(k.History, c.Lag) {
@@ -110,7 +110,7 @@ func TestBoundAgreesWithPorcupine(t *testing.T) {
 }
 
 func TestBoundIsNeverTooHigh(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		k := link(draw(t, false))
 		if c := worst(k); c.Lag > 0 && plain(k.History, c.Lag-1) || k.Direct && !plain(k.History, c.Lag) {
 			t.Fatalf("porcupine disagrees with %+v", c)
@@ -119,7 +119,7 @@ func TestBoundIsNeverTooHigh(t *testing.T) {
 }
 
 func TestHelpChangesNoAnswer(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		h, s := draw(t, rapid.Bool().Draw(t, "unique")), solver()
 		s.segment = rapid.IntRange(0, 3).Draw(t, "segment")
 		s.Sweep = rapid.Bool().Draw(t, "sweep")

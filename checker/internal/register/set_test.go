@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // setShape says what simulateSet draws. With values 0, appended values are unique.
@@ -91,7 +93,7 @@ func setSolver(t *testing.T, sweep bool) *Solver {
 }
 
 func TestSetsAgreeWithThePlainModel(t *testing.T) {
-	random, answers := rand.New(rand.NewPCG(1, 1)), map[Answer]int{}
+	random, answers := testenv.Random(t), map[Answer]int{}
 	for range 4000 {
 		list := simulateSet(random, setShape{
 			ops: 2 + random.IntN(16), inFlight: 1 + random.IntN(4), values: random.IntN(2) * 5, clears: random.IntN(2) * 15, unknown: 40, wrong: 50,

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // shape says what simulate draws. With values 0, written values are unique.
@@ -68,7 +70,7 @@ func drawSimulated(t *rapid.T) History {
 
 func TestSweepAgreesWithExhaustiveSearch(t *testing.T) {
 	answers := map[Answer]int{}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		h, p := drawSimulated(t), Allowance{Bound: max(0, rapid.Int64Range(-5, 6).Draw(t, "bound"))}
 		want := map[bool]Answer{true: Legal, false: Illegal}[plain(h, p.Bound)]
 		got, _ := solver().sweep(prepare(h, p))
@@ -85,7 +87,7 @@ func TestSweepAgreesWithExhaustiveSearch(t *testing.T) {
 }
 
 func TestWindowsRaiseNoAlarm(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		h, s := drawSimulated(t), solver()
 		s.Sweep, s.window = true, rapid.IntRange(2, 8).Draw(t, "window")
 		p := Allowance{Bound: max(0, rapid.Int64Range(-5, 6).Draw(t, "bound"))}

@@ -1,14 +1,15 @@
 package intern
 
 import (
-	"math/rand/v2"
 	"testing"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // The strings are cut from a buffer of few letters, so that many repeat, or differ
 // only in their length or in the bytes that follow them.
 func TestAgreesWithAMap(t *testing.T) {
-	random, buffer := rand.New(rand.NewPCG(1, 1)), make([]byte, 4000)
+	random, buffer := testenv.Random(t), make([]byte, 4000)
 	for i := range buffer {
 		buffer[i] = "\x00\x00\x00a\xff"[random.IntN(5)]
 	}

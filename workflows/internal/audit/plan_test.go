@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
 
@@ -23,28 +24,28 @@ func randomKeys(random *rand.Rand, count int) (keys []workloads.WrittenKey) {
 }
 
 func TestThePlanHasEachKeyOnceInABlockThatOneScanCovers(t *testing.T) {
-	for seed := range uint64(30) {
-		random := rand.New(rand.NewPCG(seed, 0))
+	random := testenv.Random(t)
+	for range 30 {
 		keys := randomKeys(random, 1+random.IntN(3000))
 		p, next := new(Audit).plan(keys), 0
 		for _, b := range p.blocks {
 			if b.from != next || b.to-b.from > 1 && !fitsOneScan(keys[b.from:b.to]) {
-				t.Fatalf("seed %d: the block %+v follows key %d", seed, b, next)
+				t.Fatalf("the block %+v follows key %d", b, next)
 			}
 			next = b.to
 			for _, i := range []int{b.from - 1, b.from, b.to - 1, b.to} {
 				if i >= 0 && i < len(keys) && b.hasPrefix && strings.HasPrefix(keys[i].Key, b.prefix) != (i >= b.from && i < b.to) {
-					t.Fatalf("seed %d: the block %+v is wrong about %q", seed, b, keys[i].Key)
+					t.Fatalf("the block %+v is wrong about %q", b, keys[i].Key)
 				}
 			}
 		}
 		if next != len(keys) || p.sample != 0 {
-			t.Fatalf("seed %d: the blocks have %d of %d keys", seed, next, len(keys))
+			t.Fatalf("the blocks have %d of %d keys", next, len(keys))
 		}
 		byAge := slices.SortedStableFunc(slices.Values(keys), func(a, b workloads.WrittenKey) int { return cmp.Compare(b.At, a.At) })
 		for rank, i := range p.newest {
 			if keys[i] != byAge[rank] {
-				t.Fatalf("seed %d: %v is not the newest key but %d", seed, keys[i], rank)
+				t.Fatalf("%v is not the newest key but %d", keys[i], rank)
 			}
 		}
 	}

@@ -7,11 +7,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
 )
 
 func TestBisectFindsTheChangeAmongSkips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		sides := rapid.Permutation([]checker.Verdict{checker.Held, checker.Violated}).Draw(t, "sides")
 		skipped := rapid.SliceOfN(rapid.Bool(), 0, 30).Draw(t, "skipped")
 		change := rapid.IntRange(0, len(skipped)).Draw(t, "change")

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func words(s Step) string {
@@ -37,7 +39,9 @@ func TestSplit(t *testing.T) {
 
 func TestAStepSurvivesBeingWritten(t *testing.T) {
 	word := rapid.StringOfN(rapid.RuneFrom([]rune("as1=\u00a0 \t'\"\\*{}")), 0, 6, -1)
-	for seed := range 2000 {
+	random := testenv.Random(t)
+	for range 2000 {
+		seed := random.Int()
 		s := Step{Verb: "batch", Args: rapid.SliceOfN(word, 0, 3).Example(seed)}
 		for _, value := range rapid.SliceOfN(word, 0, 2).Example(-seed) {
 			s.Params = append(s.Params, Param{Name: "name", Value: value})

@@ -14,6 +14,7 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
@@ -83,7 +84,7 @@ func inOrder(verbs ...string) func(scenario.Draft) bool {
 }
 
 func TestShrinksToExactlyWhatTheBugNeeds(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		line := rapid.SampledFrom([]string{"put n k", "get n k", "flush n", "compact n", "catch-up n", "reopen n", "sleep 8ms"})
 		d := draftOf(t, rapid.SliceOfN(line, 1, 40).Draw(t, "steps")...)
 		var needed []string

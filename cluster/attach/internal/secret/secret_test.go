@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 func inJSON(text string) string {
@@ -31,7 +33,7 @@ var quotings = map[string]func(string) string{
 }
 
 func TestASecretIsHiddenHoweverItIsQuoted(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		secret := rapid.StringOfN(rapid.RuneFrom([]rune(`ab25nu/+=&%\"<' é😀`)), 1, 40, -1).Draw(t, "secret")
 		var h Hider
 		h.Add(secret)

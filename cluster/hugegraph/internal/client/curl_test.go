@@ -18,7 +18,7 @@ import (
 )
 
 func TestBashExpandsBracesToTheSameWords(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var words []string
 		for range rapid.IntRange(1, 3).Draw(t, "runs") {
 			stem := rapid.SampledFrom([]string{"", "e", "a.b1-", "$(x) '"}).Draw(t, "stem")

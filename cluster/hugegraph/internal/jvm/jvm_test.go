@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 type silent struct{}
@@ -147,7 +148,7 @@ func TestFindJava(t *testing.T) {
 }
 
 func TestAnyValueStaysOneProperty(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		value := rapid.StringOf(rapid.RuneFrom([]rune("a =:#\\\n\r${}é図"))).Draw(t, "value")
 		loader := properties.Loader{Encoding: properties.ISO_8859_1, DisableExpansion: true}
 		read, err := loader.LoadBytes(render(config{"k": "default"}, config{"k": value}))

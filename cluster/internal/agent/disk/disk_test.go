@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // trial makes random calls on a real folder, and tells both the model and the oracle.
@@ -367,7 +368,9 @@ const trials = 150
 
 func TestACutLeavesExactlyWhatWasSynced(t *testing.T) {
 	dir, lossy := t.TempDir(), 0
-	for seed := range uint64(trials) {
+	first := testenv.Seed(t) << 12
+	for i := range uint64(trials) {
+		seed := first + i
 		x := newTrial(t, dir, seed)
 		x.run(60)
 		loss, err := x.model.Cut(cluster.PowerCut{})
@@ -387,7 +390,9 @@ func TestACutLeavesExactlyWhatWasSynced(t *testing.T) {
 func TestAPartialCutLeavesWhatADiskCould(t *testing.T) {
 	for keep, unit := range map[cluster.Keep]int{cluster.KeepRandom: pageSize, cluster.KeepTorn: sectorSize} {
 		dir, between, torn := t.TempDir(), 0, 0
-		for seed := range uint64(trials) {
+		first := testenv.Seed(t) << 12
+		for i := range uint64(trials) {
+			seed := first + i
 			x := newTrial(t, dir, seed)
 			x.run(60)
 			_, err := x.model.Cut(cluster.PowerCut{Keep: keep, Seed: seed})
@@ -420,7 +425,9 @@ func (x *trial) isPossible(unit int) bool {
 
 func TestADetachedDiskLosesAllThatFollows(t *testing.T) {
 	dir := t.TempDir()
-	for seed := range uint64(trials / 3) {
+	first := testenv.Seed(t) << 12
+	for i := range uint64(trials / 3) {
+		seed := first + i
 		x := newTrial(t, dir, seed)
 		x.calls(40)
 		x.model.Detach()

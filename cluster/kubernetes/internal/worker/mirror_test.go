@@ -3,19 +3,20 @@ package worker
 import (
 	"bytes"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // Whatever is done to a folder between updates, diff finds the copy the same.
 func TestTheCopyFollowsTheFolder(t *testing.T) {
 	from, home := t.TempDir(), copyAt{path: filepath.Join(t.TempDir(), "out")}
 	defer home.close()
-	random, m := rand.New(rand.NewPCG(1, 1)), mirror{root: from, send: home.apply}
+	random, m := testenv.Random(t), mirror{root: from, send: home.apply}
 	for round := range 60 {
 		for range 4 {
 			dir := filepath.Join(from, fmt.Sprint(random.IntN(2)))

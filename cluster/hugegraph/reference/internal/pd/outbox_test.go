@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/wire"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 const testWindow = 200 * time.Millisecond
@@ -47,7 +48,7 @@ func (r *receiver) drain(t *rapid.T) {
 }
 
 func TestFramesKeepTheirWindowAndPrecedeAlives(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		r := &receiver{
 			out: newOutbox(testWindow, ""), now: time.Unix(1, 0),
 			committed: map[string]uint64{}, heard: map[string]uint64{}, lastFrame: map[string]time.Time{},

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference/internal/wire"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
 
 // machine gives a state its log indexes, with holes as raft's have, and requests their ids.
@@ -148,7 +149,7 @@ func TestSnapshotKeepsEverything(t *testing.T) {
 }
 
 func TestFetchedChangesAddUpToTheWholeGraph(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		m := newMachine()
 		m.become(wire.Creating, wire.Live)
 		key, graph := rapid.StringMatching(`[a-d]`), rapid.SampledFrom([]string{home, "g"})
