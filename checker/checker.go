@@ -1,6 +1,6 @@
 // Package checker judges a history: which checks held, how stale reads got, and the few
 // operations that prove each violation. It is a pure function of the history and the options,
-// and names no system. docs/checks.md says what each check means.
+// and names no system. docs/reference/checks.md says what each check means.
 //
 // ParseChecks makes Checks, which go into Options. Check returns a Result with a CheckResult
 // for each check, and a Finding for each group of violations.

@@ -8,7 +8,7 @@ import (
 
 // Excuse is one rule that let some operations on one node fail, or show less than usual.
 type Excuse struct {
-	// Rule is one of those in docs/audit.md.
+	// Rule is one of those in docs/reference/audit.md.
 	Rule string `json:"rule"`
 	Node string `json:"node"`
 	// Fault is the id of the fault or crash, if the rule is about one.

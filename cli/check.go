@@ -36,7 +36,7 @@ func judgeFlags() []cli.Flag {
 		&cli.StringFlag{Name: "known-as", Usage: "let your own build have the known bugs of release `V`"},
 		&cli.StringSliceFlag{Name: "fixes", Usage: "the scenarios that match `GLOB` must run and hold"},
 		&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`auto|porcupine`; porcupine leaves out the fast exact path"},
-		durationFlag("time-budget", "give porcupine's search at most `DURATION`", "see docs/checks.md"),
+		durationFlag("time-budget", "give porcupine's search at most `DURATION`", "see docs/reference/checks.md"),
 		&cli.StringFlag{Name: "memory-budget", Usage: "and at most `SIZE`, such as 2GB"},
 	}
 }

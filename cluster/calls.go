@@ -8,7 +8,7 @@ import (
 )
 
 // CallSet is a set of sorts of file call. Each sort covers every system call
-// that does that to a file; docs/file-calls.md lists them.
+// that does that to a file; docs/reference/faults.md lists them.
 type CallSet uint8
 
 // The sorts of file call.

@@ -1,5 +1,5 @@
 // Package history holds the records of a run, and writes and reads them. A history is all that
-// passes from running to judging; docs/histories.md is its specification.
+// passes from running to judging; docs/reference/histories.md is its specification.
 //
 // An Op is one line, and a Header the optional first line. A Recorder writes them during a
 // run. Read returns a History, which stores each Op as a compact Row whose strings are

@@ -1,6 +1,6 @@
 """Performs stalemate's operations: a JSON request a line in, a JSON reply a line out.
 
-The protocol: https://github.com/stalemate-dev/stalemate/blob/main/docs/drivers.md
+The protocol: https://github.com/stalemate-dev/stalemate/blob/main/docs/reference/system-files.md#drivers
 """
 import json
 import socket

@@ -1,5 +1,5 @@
 # How to run a system and talk to it. Like a Makefile, this file runs programs.
-# Every field: https://github.com/stalemate-dev/stalemate/blob/main/docs/system-files.md
+# Every field: https://github.com/stalemate-dev/stalemate/blob/main/docs/reference/system-files.md
 name: kv
 build: "{here}/server.py"       # the program under test; --build and --against name others
 roles:

@@ -1,5 +1,5 @@
 // Package declared runs a system that a YAML file describes, with no Go of its own.
-// docs/system-files.md is the manual of such files.
+// docs/reference/system-files.md is the manual of such files.
 //
 // Load returns a cluster.System. Its plan finds the programs, and starts a
 // member for each node of each role. The running cluster sends operations through

@@ -21,7 +21,7 @@ const (
 )
 
 // promises works out which writes a read on each node must return, given the node's
-// catch-ups and the faults so far. docs/rocksdb.md has the rules.
+// catch-ups and the faults so far. docs/reference/rocksdb.md has the rules.
 type promises struct {
 	now func() int64
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// The table in docs/architecture.md, kept true. Nothing but cmd names a system
+// The table in docs/contributing/architecture.md, kept true. Nothing but cmd names a system
 // or a runtime.
 func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 	const module = "github.com/stalemate-dev/stalemate/"

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// The program is the one that a release's docs/own-system.md shows.
+// The program is the one that a release's docs show for a system in Go.
 func TestDocumentedGoProgram(t *testing.T) {
 	readSource(t)
 	for _, folder := range glob(t, "testdata", "*", "program") {

@@ -24,7 +24,7 @@ record_commands() {
   done
   basename -s .yaml "$source"/workflows/suites/*.yaml >suites.txt
   # The words that the docs set as code, among which are the JSON fields that they promise.
-  cat "$source"/README.md "$source"/docs/*.md | grep -oE '`[^`]+`|"[a-z0-9_]+":' | grep -oE '[a-z][a-z0-9_]*' | sort -u >documented.txt
+  find "$source/README.md" "$source/docs" -name '*.md' -exec cat {} + | grep -oE '`[^`]+`|"[a-z0-9_]+":' | grep -oE '[a-z][a-z0-9_]*' | sort -u >documented.txt
   cp -r "$source/cli/testdata/kv" program
   exits 0 list --json >printed/list.jsonl
   exits 0 doctor --json | sed -n 1p >printed/doctor.jsonl

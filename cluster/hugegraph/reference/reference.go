@@ -1,7 +1,7 @@
 // Package reference implements the schema lease protocol that is proposed for
 // HugeGraph, as the release "reference". It is not HugeGraph: its PDs and Servers
 // are this binary, and they answer only the calls that the scenarios make.
-// docs/reference.md describes the protocol, its settings and its flaws.
+// docs/reference/schema-lease.md describes the protocol, its settings and its flaws.
 package reference
 
 import (

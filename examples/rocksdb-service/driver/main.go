@@ -1,4 +1,4 @@
-// Command driver performs stalemate's operations on the service beside it. docs/drivers.md has the protocol.
+// Command driver performs stalemate's operations on the service beside it. docs/reference/system-files.md has the protocol.
 package main
 
 import (

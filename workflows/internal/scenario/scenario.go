@@ -44,7 +44,7 @@ func ReadFile(file string) (Source, error) {
 	return Source{Name: file, Text: text, Dir: filepath.Dir(file)}, err
 }
 
-// Scenario is a parsed scenario file. docs/scenarios.md describes the fields.
+// Scenario is a parsed scenario file. docs/reference/scenarios.md describes the fields.
 type Scenario struct {
 	fields
 	Source Source

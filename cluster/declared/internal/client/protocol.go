@@ -15,7 +15,7 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// driverRequest is one line to a driver. docs/drivers.md describes the protocol.
+// driverRequest is one line to a driver. docs/reference/system-files.md describes the protocol.
 type driverRequest struct {
 	ID      int64        `json:"id"`
 	Node    string       `json:"node"`

@@ -1,6 +1,6 @@
 // Package spec reads a system file, and finds every mistake that can be found
 // without running anything. A File has Roles, which say how to launch nodes, and a
-// Client, whose Verbs say how to talk to them. docs/system-files.md describes the fields.
+// Client, whose Verbs say how to talk to them. docs/reference/system-files.md describes the fields.
 package spec
 
 import (

@@ -8,7 +8,7 @@ import (
 // Counter names a figure that a node keeps about itself.
 type Counter string
 
-// The counters. docs/reference.md says what each means.
+// The counters. docs/reference/schema-lease.md says what each means.
 const (
 	Frames   Counter = "frames"
 	Echoes   Counter = "echoes"
