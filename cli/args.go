@@ -69,7 +69,8 @@ func sortArgs(command *cli.Command, args []string) (flags, operands []string, er
 		}
 		arg = "--" + flag.Names()[0]
 		if _, isBool := flag.(*cli.BoolFlag); !isBool && !hasValue {
-			if i++; i == len(args) {
+			i++
+			if i == len(args) {
 				return nil, nil, fmt.Errorf("%s needs a value", arg)
 			}
 			value, hasValue = args[i], true

@@ -109,7 +109,8 @@ func starterWorkflow(folder string) string {
 				}
 				command = strings.Replace(command, " "+name, " "+shellquote.Join(path), 1)
 			}
-			if command = "stalemate " + command; !plainFolder.MatchString(folder) {
+			command = "stalemate " + command
+			if !plainFolder.MatchString(folder) {
 				command = strconv.Quote(command)
 			}
 			line = indent + "run: " + command + "\n"

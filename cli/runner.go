@@ -70,7 +70,8 @@ func (a *app) runtimeNames() []string {
 func (a *app) allowedRuntimes(c *cli.Context) (allowed []cluster.Runtime, err error) {
 	all := a.Runtimes(c.String("image"))
 	i, err := spell.Match("runtime", c.String("runtime"), a.runtimeNames())
-	if allowed = slices.DeleteFunc(slices.Clone(all), isRemote); i > 0 {
+	allowed = slices.DeleteFunc(slices.Clone(all), isRemote)
+	if i > 0 {
 		allowed = all[i-1 : i]
 	}
 	for i := 0; err == nil && i < len(allowed); i++ {
@@ -108,7 +109,8 @@ func (a *app) pickRuntime(c *cli.Context) (cluster.Runtime, error) {
 			}
 			return r, nil
 		}
-		if why = r.Name() + " is not available"; runsContainers(r) {
+		why = r.Name() + " is not available"
+		if runsContainers(r) {
 			why = "no engine answers"
 		}
 		why += " (see " + a.Name + " doctor)"

@@ -50,7 +50,8 @@ type suiteRun func(dir string, manifest *workflows.Manifest, each func(reports.R
 func runHere(c *cli.Context, runner *workflows.Runner, sources []workflows.Source) suiteRun {
 	return func(dir string, manifest *workflows.Manifest, each func(reports.Run)) error {
 		return runner.Run(c.Context, sources, func(run reports.Run) {
-			if each(run); run.Dir == "" {
+			each(run)
+			if run.Dir == "" {
 				manifest.Unrun = append(manifest.Unrun, run)
 			}
 			_ = manifest.Save(dir) // it is saved again at the end

@@ -71,7 +71,8 @@ func (r *Recorder) Now() int64 { return r.clock.now() }
 func (r *Recorder) Running() (ran, lost int64) {
 	for {
 		lost = r.clock.lost.Load()
-		if now := r.Now(); lost == r.clock.lost.Load() {
+		now := r.Now()
+		if lost == r.clock.lost.Load() {
 			return now - lost, lost
 		}
 	}
@@ -130,7 +131,8 @@ func (t *timeout) expire() {
 func (t *timeout) release() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.cancel(nil); t.timer != nil {
+	t.cancel(nil)
+	if t.timer != nil {
 		t.timer.Stop()
 	}
 }

@@ -49,11 +49,13 @@ func (d *decoder) line(text []byte, number int) error {
 		if d.Err != nil {
 			break
 		}
-		if d.field(name, guessed); d.Err != nil {
+		d.field(name, guessed)
+		if d.Err != nil {
 			return fieldError(name, d.Err)
 		}
 	}
-	if d.End(); d.Err != nil {
+	d.End()
+	if d.Err != nil {
 		return d.Err
 	}
 	first := !d.started
@@ -147,10 +149,12 @@ func (d *decoder) field(name []byte, guessed bool) {
 		d.next[d.last] = i
 	}
 	f := &fields[i]
-	if d.last = i; f.sets&(hasValue|hasFrom) == 0 && d.Null() {
+	d.last = i
+	if f.sets&(hasValue|hasFrom) == 0 && d.Null() {
 		return
 	}
-	if f.decode(d); d.given&(1<<i) != 0 {
+	f.decode(d)
+	if d.given&(1<<i) != 0 {
 		d.Fail(errGivenTwice)
 	}
 	d.given |= 1 << i

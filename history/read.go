@@ -50,7 +50,8 @@ func Read(r io.Reader, name string) (*History, error) {
 		err = h.readLog(src)
 	default:
 		d := &decoder{h: h}
-		if err = src.eachLine(d.line); d.ignored != "" {
+		err = src.eachLine(d.line)
+		if d.ignored != "" {
 			src.warnings = append(src.warnings, fmt.Sprintf(`%s: %q was ignored, since it needs the first line {"format":2}`, name, d.ignored))
 		}
 	}

@@ -196,7 +196,8 @@ func (h *History) sortNearby() bool {
 			*h.Row(j) = *h.Row(j - 1)
 		}
 		*h.Row(j) = r
-		if moves += i - j; moves > 16*h.Len() {
+		moves += i - j
+		if moves > 16*h.Len() {
 			return false
 		}
 	}

@@ -121,7 +121,8 @@ func (s *Schedule) rounds(seed uint64) iter.Seq[round] {
 				}
 				return
 			}
-			if left -= r.wait + r.hold; !yield(r) {
+			left -= r.wait + r.hold
+			if !yield(r) {
 				return
 			}
 		}

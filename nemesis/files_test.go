@@ -110,7 +110,8 @@ func TestFileFaultsTakeTheHighestNumber(t *testing.T) {
 			if undone {
 				after = before
 			}
-			if after.expect(t, dir); n.Watch()() == undone {
+			after.expect(t, dir)
+			if n.Watch()() == undone {
 				t.Errorf("after heal, in force is %v", undone)
 			}
 		})

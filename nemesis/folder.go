@@ -79,7 +79,8 @@ func joinEffects(effects []effect) (all effect) {
 	for _, e := range effects {
 		proofs = append(proofs, e.proof)
 	}
-	if all.proof = joinProofs(proofs); effects[0].undo == nil {
+	all.proof = joinProofs(proofs)
+	if effects[0].undo == nil {
 		return all
 	}
 	all.undo = func(ctx context.Context) (_ string, err error) {

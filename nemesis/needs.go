@@ -25,7 +25,8 @@ func (needs Needs) Add(o Order, layout cluster.Layout) {
 			continue
 		}
 		needs[node.Name] = needs[node.Name].Union(cluster.Interception{Calls: need.Calls})
-		if writer := cmp.Or(layout.DiskWriters[node.Name], node.Name); need.PowerCuts {
+		writer := cmp.Or(layout.DiskWriters[node.Name], node.Name)
+		if need.PowerCuts {
 			needs[writer] = needs[writer].Union(cluster.Interception{PowerCuts: true})
 		}
 	}

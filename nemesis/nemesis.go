@@ -180,7 +180,8 @@ func (n *Nemesis) attempt(ctx context.Context, op *history.Op, limit time.Durati
 	defer cancel()
 	n.recorder.Begin(op)
 	op.Proof, err = do(ctx)
-	if op.Return = new(n.recorder.Now()); err != nil {
+	op.Return = new(n.recorder.Now())
+	if err != nil {
 		op.Outcome, op.Error, op.Proof = history.Fail, err.Error(), ""
 		return fmt.Errorf("%s %s did not land: %w", op.Kind, op.Node, err)
 	}

@@ -12,7 +12,8 @@ func (k *kind) strike(ctx context.Context, t target) (e effect, err error) {
 	if !own {
 		return k.inject(ctx, t)
 	}
-	if e.proof, err = node.Inject(ctx, k.Name); k == kill {
+	e.proof, err = node.Inject(ctx, k.Name)
+	if k == kill {
 		e.recover = t.comeBack
 	} else {
 		e.undo = func(ctx context.Context) (string, error) { return node.Undo(ctx, k.Name) }

@@ -79,7 +79,8 @@ func (r BugReport) Title() string {
 	for _, need := range r.Upstream.Needs {
 		if verb, rest, _ := strings.Cut(need, " "); strings.Contains(verb, "=") {
 			settings = append(settings, strings.TrimPrefix(need, "options."))
-		} else if _, operands, _ := strings.Cut(rest, " "); !strings.HasPrefix(what, verb+" ") {
+		} else if !strings.HasPrefix(what, verb+" ") {
+			_, operands, _ := strings.Cut(rest, " ")
 			steps = append(steps, strings.TrimSpace(verb+" "+operands))
 		}
 	}

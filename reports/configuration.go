@@ -158,7 +158,8 @@ func labels(n int, contrasts []contrast, fallback func(int) string) []string {
 			parts = append(parts, "…")
 		}
 		all[i] = cmp.Or(strings.Join(parts, ", "), fallback(i))
-		if seen[all[i]]++; seen[all[i]] > 1 {
+		seen[all[i]]++
+		if seen[all[i]] > 1 {
 			all[i] += fmt.Sprintf(" #%d", seen[all[i]])
 		}
 	}
@@ -172,7 +173,8 @@ func tellApart(runs []Run) []Run {
 	distinct := map[string][]Run{}
 	for i := range runs {
 		r := &runs[i]
-		if r.difference = ""; r.Configuration != nil && !slices.ContainsFunc(distinct[r.name()], r.ConfiguredAs) {
+		r.difference = ""
+		if r.Configuration != nil && !slices.ContainsFunc(distinct[r.name()], r.ConfiguredAs) {
 			distinct[r.name()] = append(distinct[r.name()], *r)
 		}
 	}

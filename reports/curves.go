@@ -105,7 +105,8 @@ func curve(m compare.Row, positions []float64, names []string) (lines []chart.Li
 		if known = appendNew(known, name); len(known) > len(lines) {
 			lines = append(lines, chart.Line{Name: label(name), Style: len(lines)})
 		}
-		if line := &lines[slices.Index(known, name)]; m.Values[side] != nil {
+		if m.Values[side] != nil {
+			line := &lines[slices.Index(known, name)]
 			line.Points = append(line.Points, chart.Point{X: positions[side], Y: m.Typical(side), Note: string(m.Topic)})
 		}
 	}

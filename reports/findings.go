@@ -156,7 +156,8 @@ func (p Page) card(lines []checker.WitnessLine, i int) card {
 			c.To++
 		}
 	}
-	if c.Tip = "operation " + count(int(c.ID)) + "\ncalled at " + clock(c.Call); c.Return == nil {
+	c.Tip = "operation " + count(int(c.ID)) + "\ncalled at " + clock(c.Call)
+	if c.Return == nil {
 		c.Tip += "\nnever returned"
 	} else {
 		c.Tip += "\ntook " + span(end-c.Call)

@@ -29,10 +29,12 @@ func recorded(t testing.TB, checks []string, write func(add func(history.Op))) P
 	})
 	id := int64(0)
 	write(func(op history.Op) {
-		if id++; op.Return == nil {
+		id++
+		if op.Return == nil {
 			op.Return = new(op.Call + 1e6)
 		}
-		if op.ID = id; op.Outcome == "" {
+		op.ID = id
+		if op.Outcome == "" {
 			op.Outcome = history.OK
 		}
 		_ = out.Encode(op)
@@ -81,7 +83,8 @@ func longRun(t testing.TB, n int) Page {
 			switch id++; {
 			case i%10 == 0:
 				op.Kind, op.Value = history.Put, new(fmt.Sprint(i))
-				if latest = op.Value; i == 0 {
+				latest = op.Value
+				if i == 0 {
 					first = latest
 				}
 			case i > n/2 && i < n/2+2*nodes:
@@ -89,7 +92,8 @@ func longRun(t testing.TB, n int) Page {
 			case i%97 == 0:
 				op.Kind, op.Value, op.Outcome = history.Scan, nil, history.Refused
 			}
-			if add(op); i%(n/60) == n/120 {
+			add(op)
+			if i%(n/60) == n/120 {
 				add(history.Op{Node: name(i / 7), Kind: "pause", Fault: true, Proof: "process state T", Call: at})
 				add(history.Op{Node: name(i / 7), Kind: "resume", Fault: true, Undoes: id + 1, Call: at + int64(n)*500})
 				id += 2

@@ -78,7 +78,8 @@ func (x Index) WriteJUnit(w io.Writer) error {
 	seen := map[string]int{}
 	for _, r := range x.Runs {
 		test := x.junitCase(r)
-		if seen[test.Name]++; seen[test.Name] > 1 {
+		seen[test.Name]++
+		if seen[test.Name] > 1 {
 			test.Name += fmt.Sprintf(" #%d", seen[test.Name])
 		}
 		fresh := junitSuite{junitCounts: junitCounts{Name: test.Class}, Property: version}

@@ -19,7 +19,8 @@ import (
 func TestAMillionOperations(t *testing.T) {
 	p := longRun(t, 1_000_000)
 	size := len(written(t, p.WriteHTML))
-	if t.Logf("%d operations, %d faults and %d findings make a page of %d bytes", p.Run.Operations, len(p.Run.Faults), len(p.Run.Findings), size); size >= 2e6 {
+	t.Logf("%d operations, %d faults and %d findings make a page of %d bytes", p.Run.Operations, len(p.Run.Faults), len(p.Run.Findings), size)
+	if size >= 2e6 {
 		t.Error("that is over 2 MB")
 	}
 	exact := map[string][]int64{}
@@ -41,7 +42,8 @@ func TestAMillionOperations(t *testing.T) {
 			worst = max(worst, off, -off)
 		}
 	}
-	if t.Logf("percentiles are within %.3f%% of the exact ones", 100*worst); worst > 0.001 || len(exact) != len(p.Run.Latency) {
+	t.Logf("percentiles are within %.3f%% of the exact ones", 100*worst)
+	if worst > 0.001 || len(exact) != len(p.Run.Latency) {
 		t.Error("that is over 0.1%, or a series is missing")
 	}
 }

@@ -98,7 +98,8 @@ func (x Index) groupSides() (all [][]side) {
 		if r.VariantNumber == 0 && (r.Configuration == nil && len(r.Latency) == 0 || r.Question != "") {
 			continue // it was skipped, is a sweep, or has an answer of its own
 		}
-		if add(r.family(), r, false); r.Against != nil {
+		add(r.family(), r, false)
+		if r.Against != nil {
 			other := *r.Against
 			other.Variant, other.VariantNumber = r.Variant, r.VariantNumber
 			add(r.family(), other, true)

@@ -118,7 +118,8 @@ func (x Exploration) AsRun() Run {
 	}
 	for _, g := range x.Groups {
 		g.Finding.Known = g.Known
-		if r.Findings = append(r.Findings, g.Finding); g.Change == compare.Worse {
+		r.Findings = append(r.Findings, g.Finding)
+		if g.Change == compare.Worse {
 			r.Differences = append(r.Differences, compare.Difference{Change: g.Change, More: true, What: g.Summary(), Here: g.Reproduced, RunsHere: g.Tries, Dir: x.Dir})
 		}
 	}

@@ -84,7 +84,8 @@ type faultRow struct {
 func (p Page) faultTable() (t faultTable) {
 	lasted := map[int64]string{}
 	for _, w := range latency.Windows(p.History) {
-		if id := p.History.Row(w.Index).ID; w.To == history.NoTime {
+		id := p.History.Row(w.Index).ID
+		if w.To == history.NoTime {
 			lasted[id] = "to the end"
 		} else {
 			lasted[id] = span(w.To - w.From)
@@ -97,7 +98,8 @@ func (p Page) faultTable() (t faultTable) {
 	for _, f := range p.Run.Faults[:min(len(p.Run.Faults), maxRows)] {
 		what := strings.Fields(fmt.Sprint(f.Op, " ", f.Node, " ", f.Peer, " ", strings.Join(f.Args, " ")))
 		row := faultRow{f, strings.Join(what, " "), lasted[f.ID], phases[f.ID]}
-		if t.Rows = append(t.Rows, row); row.Phases != nil {
+		t.Rows = append(t.Rows, row)
+		if row.Phases != nil {
 			t.Phased = append(t.Phased, row)
 		}
 	}

@@ -65,7 +65,8 @@ func (p *plotter) style(node string) int {
 }
 
 func (p *plotter) add(c chart.Chart) {
-	if c.X, c.Bands = p.axis, p.bands; len(c.Lines) > 0 {
+	c.X, c.Bands = p.axis, p.bands
+	if len(c.Lines) > 0 {
 		p.Figures = append(p.Figures, c.Layout())
 	}
 }
@@ -154,7 +155,8 @@ func (p *plotter) allowances() (lines []chart.Line) {
 			continue
 		}
 		l := p.line("bound on "+label(node), p.style(node), func(b int) float64 { return byNode[node][b] })
-		if l.Faint = true; p.scripted() {
+		l.Faint = true
+		if p.scripted() {
 			l.Points = dashes(l.Points, p.width())
 		}
 		lines = append(lines, l)
@@ -229,7 +231,8 @@ func (p *plotter) percentileLines(s *series) []chart.Line {
 func (p *plotter) plotThroughput() {
 	ended := map[history.Outcome][]float64{}
 	latency.Each(p.h, func(s *latency.Sample) {
-		if outcome := s.Row.Outcome(); s.End != history.NoTime && !s.Unsent && s.Row.Call >= p.from {
+		if s.End != history.NoTime && !s.Unsent && s.Row.Call >= p.from {
+			outcome := s.Row.Outcome()
 			if ended[outcome] == nil {
 				ended[outcome] = make([]float64, p.buckets)
 			}

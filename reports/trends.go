@@ -88,7 +88,8 @@ func latencyRows(row gridRow, include func(Run, checker.Latency) bool) (rows []l
 	for column, runs := range row.Cells {
 		for _, r := range runs {
 			for _, l := range r.Latency {
-				if key := (latency.Series{Op: l.Op, Node: l.Node}); include(r, l) {
+				if include(r, l) {
+					key := latency.Series{Op: l.Op, Node: l.Node}
 					if bySeries[key] == nil {
 						bySeries[key] = make([][]checker.Latency, len(row.Cells))
 					}

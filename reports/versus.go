@@ -108,7 +108,8 @@ func (s side) verdicts() string {
 		all.Findings = append(all.Findings, r.Findings...)
 	}
 	for _, verdict := range []checker.Verdict{checker.Held, checker.Inconclusive, Skipped, checker.Violated} {
-		if word := string(verdict); counts[verdict] > 0 {
+		word := string(verdict)
+		if counts[verdict] > 0 {
 			if verdict == checker.Held && s.first().unchecked() {
 				word = measured
 			}

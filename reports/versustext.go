@@ -57,7 +57,8 @@ func (v versus) markdown(out *strings.Builder) {
 	rows, notes := v.textTable()
 	fmt.Fprintf(out, "\n### %s\n\n", escapeMarkdown(strings.TrimSuffix(v.Title+": "+v.Headline(), ": ")))
 	for i, row := range rows {
-		if fmt.Fprintf(out, "| %s |\n", strings.Join(mapped(row, escapeMarkdown), " | ")); i == 0 {
+		fmt.Fprintf(out, "| %s |\n", strings.Join(mapped(row, escapeMarkdown), " | "))
+		if i == 0 {
 			fmt.Fprintf(out, "|%s\n", strings.Repeat("---|", len(row)))
 		}
 	}

@@ -23,7 +23,8 @@ func (r *Runner) SearchLuggage(ctx context.Context, search Search) (cluster.Lugg
 
 func luggageOf(jobs []*suite.Job, err error) (all cluster.Luggage, _ error) {
 	for _, j := range jobs {
-		if all = all.With(j.Luggage()); j.Other != nil {
+		all = all.With(j.Luggage())
+		if j.Other != nil {
 			all = all.With(j.Other.Luggage())
 		}
 	}

@@ -114,7 +114,8 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 		read, reply := c.issue(ctx, id, get, due)
 		c.Recorder.Write(&read)
 		call.tally.add(&read)
-		if due = nil; read.Outcome == history.OK {
+		due = nil
+		if read.Outcome == history.OK {
 			call.from = &storedValue{read.Value, formOf(reply.Value)}
 		}
 	}

@@ -173,7 +173,8 @@ func (l *insideLog) logUntilEnd() error {
 			l.session.Stop(l.Stopped())
 			stopping, giveUp = nil, l.Ran()+int64(l.client.timeout(l.call))
 		case <-tick.C:
-			if l.logFinished(); l.Ran() > giveUp {
+			l.logFinished()
+			if l.Ran() > giveUp {
 				return errTimedOut
 			}
 		}

@@ -41,7 +41,8 @@ func newInsideLog(r *runningStream, session *inside.Session, spec inside.Spec, i
 // look brings the node, and this log, up to date with the harness. The caller holds l.mu.
 func (l *insideLog) look() {
 	ran, lost := l.client.Recorder.Running()
-	if l.session.Tell(lost, l.inserted.Load()); lost != l.lost {
+	l.session.Tell(lost, l.inserted.Load())
+	if lost != l.lost {
 		l.lost, l.unwatchedFrom, l.unwatchedTo = lost, l.lookedAt, ran+lost
 	}
 	l.lookedAt = ran + lost
@@ -114,7 +115,8 @@ func (l *insideLog) InFlight(worker int, r *inside.Record) {
 		return
 	}
 	op := *l.start(worker, r)
-	if op.Outcome = history.Unknown; op.Due != nil {
+	op.Outcome = history.Unknown
+	if op.Due != nil {
 		op.Due = new(*op.Due)
 	}
 	l.client.Recorder.Add(&op)

@@ -46,7 +46,8 @@ func (w *Workload) Periodic() bool { return w.periodic }
 // addStreams shares a stream's rate among the nodes.
 func (w *Workload) addStreams(s stream, nodes []string) {
 	for i, node := range nodes {
-		if s.call.Node, s.index, s.of = node, i, len(nodes); s.rate > 0 {
+		s.call.Node, s.index, s.of = node, i, len(nodes)
+		if s.rate > 0 {
 			w.streams = append(w.streams, s)
 		}
 	}
@@ -100,7 +101,8 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	for i, s := range w.streams {
 		c.use(s.call.Node)
 		streams[i] = &runningStream{stream: s, run: r, seed: values.Mix(seed + uint64(i))}
-		if streams[i].findHost(); streams[i].host != nil && !s.closedLoop() {
+		streams[i].findHost()
+		if streams[i].host != nil && !s.closedLoop() {
 			start = r.Ran() + int64(handOverTime)
 		}
 	}

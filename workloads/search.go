@@ -131,7 +131,8 @@ func (s *Search) trialTime(rate float64) time.Duration {
 // last of words is empty, it writes a line with them for each verb on each node.
 func (s *Search) runAt(ctx context.Context, c *Client, seed uint64, rate float64, length time.Duration, words []string) (held bool) {
 	w, word := *s.load, words[len(words)-1]
-	if w.streams, w.warmup = slices.Clone(w.streams), 0; word != history.Settled {
+	w.streams, w.warmup = slices.Clone(w.streams), 0
+	if word != history.Settled {
 		w.warmup = endless
 	}
 	if _, embedded := c.Cluster.(hoster); embedded && w.placement == byNodeIfBenchmark { // at low rates too, so that the curve is of one thing
@@ -195,7 +196,8 @@ func (t *trialTally) count(of series, n int, slow bool) {
 	if t == nil || t.series[of] == nil { // a system may give an operation another kind
 		return
 	}
-	if t.series[of].all.Add(int64(n)); slow {
+	t.series[of].all.Add(int64(n))
+	if slow {
 		t.series[of].slow.Add(int64(n))
 	}
 }

@@ -36,7 +36,8 @@ type stream struct {
 // callFor returns the call of one operation, or false when there are no more.
 func (s stream) callFor(d draw) (call Call, more bool) {
 	call = s.call
-	if call.Args, more = s.pick(d); s.longestScan > 0 {
+	call.Args, more = s.pick(d)
+	if s.longestScan > 0 {
 		call = s.shortScan(call, d)
 	}
 	return call, more
@@ -98,7 +99,8 @@ func (r *runningStream) issueAll() {
 		r.schedule.Workers = cmp.Or(r.workers, defaultWorkers)
 		r.schedule.Run(r.issuing, r.run, func(take func() (int, bool)) { r.work(r.client.NewID(), take) })
 	}
-	if r.describe(began); !r.closedLoop() {
+	r.describe(began)
+	if !r.closedLoop() {
 		r.recordUnsent()
 	}
 }
@@ -115,7 +117,8 @@ func (r *runningStream) work(id int, take func() (int, bool)) {
 		call.warmup = ran < r.warm
 		op := r.client.do(r.ctx, id, call, due)
 		r.noteInsert(n, op.Outcome)
-		if r.wrote(op); r.closedLoop() && op.Outcome != history.OK && op.Kind != history.CAS {
+		r.wrote(op)
+		if r.closedLoop() && op.Outcome != history.OK && op.Kind != history.CAS {
 			_ = pace.Sleep(r.issuing, pace.AfterFailure)
 		}
 	}

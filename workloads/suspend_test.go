@@ -120,7 +120,8 @@ func TestAStoppedHarnessBlamesNobody(t *testing.T) {
 func stopAndResume(t *testing.T) *history.History {
 	t.Helper()
 	check := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -28,7 +28,8 @@ func (r *runtime) CleanSite(ctx context.Context, find cluster.SystemFinder, prog
 			continue
 		}
 		things, failed := r.cleanAfter(ctx, path, find, progress)
-		if removed = append(removed, things...); failed != nil {
+		removed = append(removed, things...)
+		if failed != nil {
 			err = errors.Join(err, fmt.Errorf("%w (%s lists what is left)", failed, path))
 		}
 	}

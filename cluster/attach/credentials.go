@@ -65,7 +65,8 @@ func (f *file) tlsConfig() (config *tls.Config, err error) {
 	config = &tls.Config{ServerName: t.ServerName, MinVersion: tls.VersionTLS12}
 	if t.CA != "" {
 		text, err := os.ReadFile(f.path(t.CA))
-		if config.RootCAs = x509.NewCertPool(); err != nil {
+		config.RootCAs = x509.NewCertPool()
+		if err != nil {
 			return nil, t.At.Wrap(err)
 		} else if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, t.At.Errorf("%s has no certificate in PEM", t.CA)
@@ -73,7 +74,8 @@ func (f *file) tlsConfig() (config *tls.Config, err error) {
 	}
 	if t.Cert != "" || t.Key != "" {
 		pair, err := tls.LoadX509KeyPair(f.path(t.Cert), f.path(t.Key))
-		if config.Certificates = []tls.Certificate{pair}; err != nil {
+		config.Certificates = []tls.Certificate{pair}
+		if err != nil {
 			return nil, t.At.Wrap(err)
 		}
 	}

@@ -142,7 +142,8 @@ func (s *store) reopen(node string, at int64) {
 		s.tables[node], s.caughtUp[node] = maps.Clone(s.tables[primary]), at
 		return
 	}
-	if s.atRestart = s.sequence; s.has(LostWrite) {
+	s.atRestart = s.sequence
+	if s.has(LostWrite) {
 		clear(s.tables[primary])
 		maps.Copy(s.tables[primary], s.flushed)
 	}

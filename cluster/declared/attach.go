@@ -162,7 +162,8 @@ func (a *attached) visit(ctx context.Context, req cluster.Request, do func(conte
 
 func (a *attached) withPrefix(req cluster.Request) cluster.Request {
 	prefix := a.site.Prefix
-	if req.Items = slices.Clone(req.Items); req.Kind == history.Scan {
+	req.Items = slices.Clone(req.Items)
+	if req.Kind == history.Scan {
 		req.Prefix = prefix + req.Prefix
 	} else if commonVerbs[req.Kind].Operands == cluster.Key || commonVerbs[req.Kind].Operands == cluster.KeyValue {
 		req.Key = prefix + req.Key

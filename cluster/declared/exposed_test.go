@@ -50,7 +50,8 @@ func (s unlogged) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node,
 // startListeningOn returns the error with which a server fails to start as a process.
 func startListeningOn(t *testing.T, host string) error {
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -47,7 +47,8 @@ func (p *plan) mounts(ctx context.Context, r *spec.Role) []string {
 func (p *plan) nodesDemand(r *spec.Role) (d demand) {
 	local := p.image(r) == ""
 	for _, pattern := range systemFiles {
-		if found, _ := filepath.Glob(pattern); local && p.want.Abilities().SharedFiles {
+		found, _ := filepath.Glob(pattern)
+		if local && p.want.Abilities().SharedFiles {
 			d.whole = append(d.whole, found...)
 		}
 	}

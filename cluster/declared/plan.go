@@ -53,7 +53,8 @@ func (s *system) Configure(decode func(settings any) error) (cluster.Plan, error
 		if err == nil && seen[name] {
 			err = fmt.Errorf("%s is given twice", name)
 		}
-		if seen[name] = true; err == nil {
+		seen[name] = true
+		if err == nil {
 			err = p.set(name, settings[written])
 		}
 		if err != nil {
@@ -86,7 +87,8 @@ func (p *plan) set(name, text string) error {
 		return nil
 	}
 	count, err := strconv.Atoi(strings.TrimSpace(text))
-	if p.counts[name] = count; err != nil || count < 0 || count > spec.MaxNodes {
+	p.counts[name] = count
+	if err != nil || count < 0 || count > spec.MaxNodes {
 		return fmt.Errorf("%s is %.40q; write how many nodes have that role, from 0 to %d", name, text, spec.MaxNodes)
 	}
 	return nil

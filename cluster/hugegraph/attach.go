@@ -29,7 +29,8 @@ type attachedPlan struct {
 func (*plan) Attach(site *cluster.Site) (cluster.Plan, error) {
 	p, servers := &attachedPlan{site: site}, 0
 	for _, e := range site.Nodes {
-		if p.nodes = append(p.nodes, e.Node); e.Role == topology.Server {
+		p.nodes = append(p.nodes, e.Node)
+		if e.Role == topology.Server {
 			servers++
 		} else if e.Role != topology.PD && e.Role != topology.Store {
 			return nil, fmt.Errorf("%s has no role of HugeGraph's; those are server, pd and store", e.Name)

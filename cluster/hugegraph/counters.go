@@ -113,7 +113,8 @@ func (m *meter) read(ctx context.Context) []history.Counter {
 func countersBetween(mapped map[string]mappedCounter, first, last string) (counters []history.Counter) {
 	for _, name := range slices.Sorted(maps.Keys(mapped)) {
 		value, found := mapped[name].Read(last)
-		if before, _ := mapped[name].Read(first); !mapped[name].gauge {
+		before, _ := mapped[name].Read(first)
+		if !mapped[name].gauge {
 			value -= before
 		}
 		if found {

@@ -33,7 +33,8 @@ func (s *settings) selectors() (all []selector) {
 			all = append(all, selector{cluster.Selection{Name: role + "-follower" + suffix, Role: role}, true, partition})
 		}
 	}
-	if add(topology.PD, "", 0); !s.elects(topology.Store) {
+	add(topology.PD, "", 0)
+	if !s.elects(topology.Store) {
 		return all
 	}
 	add(topology.Store, "", 0)

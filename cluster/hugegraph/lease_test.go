@@ -32,7 +32,8 @@ func TestABuildTakesTheLeaseOnlyIfItIsPassedOn(t *testing.T) {
 		}
 	}
 	s, options := settings{}, jvm.Options{Flags: []string{"-Dl={lease-ms},{echo-ms},{window-ms}"}}
-	if s.fillLease(options); options.Flags[0] != "-Dl=12000,1000,200" {
+	s.fillLease(options)
+	if options.Flags[0] != "-Dl=12000,1000,200" {
 		t.Errorf("got %s", options.Flags[0])
 	}
 }

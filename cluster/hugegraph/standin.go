@@ -30,7 +30,8 @@ func (p *plan) prepareStandIn(standIn StandIn) (software cluster.Software, err e
 		if p.settings.options(n, jvm.Source{}).Source != (jvm.Source{}) {
 			return software, cluster.Unsupported("the %s cannot share a cluster with HugeGraph's %s", software.Release, n.Name)
 		}
-		if n.Release = software.Release; n.Role != topology.Store {
+		n.Release = software.Release
+		if n.Role != topology.Store {
 			nodes = append(nodes, n)
 		}
 	}

@@ -16,7 +16,8 @@ type upgrade struct {
 }
 
 func sourceOf(release, build string) (source jvm.Source, err error) {
-	if source.Build = build; build == "" {
+	source.Build = build
+	if build == "" {
 		source.Release, err = fetch.ParseRelease(release, defaultRelease)
 	}
 	return source, err

@@ -53,7 +53,8 @@ func (r *runtime) podSpec(volumes []string, partition bool) corev1.PodSpec {
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
-	if s := c.SecurityContext; partition {
+	s := c.SecurityContext
+	if partition {
 		s.RunAsUser, s.RunAsGroup, s.RunAsNonRoot = new(int64), new(int64), new(false)
 		s.Capabilities.Add = []corev1.Capability{"NET_ADMIN", "SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "FOWNER", "CHOWN", "SYS_PTRACE"}
 	}

@@ -128,7 +128,8 @@ func (s *sandbox) addPod(ctx context.Context, spec cluster.NodeSpec, partition b
 		return nil, err
 	}
 	at := agent.Placement{OwnFiles: true, BeforeStart: s.workspaceSender(pod)}
-	if at.Addr, _ = netip.ParseAddr(pod.Status.PodIP); partition {
+	at.Addr, _ = netip.ParseAddr(pod.Status.PodIP)
+	if partition {
 		at.User = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
 	return s.nodes.Connect(ctx, s.connectAgent(pod, program), spec, at)
@@ -212,7 +213,8 @@ func (s *sandbox) Failure(ctx context.Context) error {
 
 func (s *sandbox) Close(ctx context.Context) error {
 	err := s.nodes.Close(ctx)
-	if s.close(); s.job != nil {
+	s.close()
+	if s.job != nil {
 		return errors.Join(err, s.job.remove(ctx))
 	}
 	for number := range int(s.added.Load()) {

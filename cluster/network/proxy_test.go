@@ -262,7 +262,8 @@ func TestDelaysAddUpAndLift(t *testing.T) {
 	r.impair("a", "b", cluster.Impairment{Delay: quiet})
 	sent := time.Now()
 	r.send(client, "x")
-	if r.expect(server, "x"); time.Since(sent) < 2*quiet {
+	r.expect(server, "x")
+	if time.Since(sent) < 2*quiet {
 		t.Errorf("arrived after %s, want at least %s", time.Since(sent), 2*quiet)
 	}
 	lift := r.impair("a", "b", cluster.Impairment{Delay: time.Hour})
@@ -319,7 +320,8 @@ func TestStreamsSurviveAnySeriesOfStallsAndDelays(t *testing.T) {
 			data := make([]byte, size)
 			_, _ = random.Read(data)
 			r.send(client, string(data))
-			if sent = append(sent, data...); rapid.Bool().Draw(t, "lift") {
+			sent = append(sent, data...)
+			if rapid.Bool().Draw(t, "lift") {
 				lifts[0]()
 				lifts = lifts[1:]
 			}

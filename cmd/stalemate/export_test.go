@@ -49,7 +49,8 @@ func TestExportedProgramsFailForABugAndPassForAControl(t *testing.T) {
 			program := exec.Command(binary)
 			program.Dir = t.TempDir()
 			program.Env = []string{"TMPDIR=" + program.Dir}
-			if out, _ := program.CombinedOutput(); program.ProcessState.ExitCode() != want {
+			out, _ := program.CombinedOutput()
+			if program.ProcessState.ExitCode() != want {
 				t.Errorf("%v; want exit status %d\n%s", program.ProcessState, want, out)
 			}
 		})

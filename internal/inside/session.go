@@ -108,7 +108,8 @@ func (s *Session) Puts(v Visitor) {
 		r := &s.shared.rings[i]
 		progress := r.progress.Load()
 		r.visit(i, s.cursors[i].puts, progress/2, true, v)
-		if s.cursors[i].puts = progress / 2; progress%2 == 1 && r.at(progress/2).Put {
+		s.cursors[i].puts = progress / 2
+		if progress%2 == 1 && r.at(progress/2).Put {
 			v.InFlight(i, r.at(progress/2))
 		}
 	}
@@ -151,7 +152,8 @@ func (s *Session) Close() (finished bool, refusal error) {
 	s.conn.Close()
 	<-s.Ended
 	finished = s.shared.finished.Load()
-	if s.shared.unmap(); len(s.refusal) > 0 {
+	s.shared.unmap()
+	if len(s.refusal) > 0 {
 		refusal = errors.New(string(s.refusal))
 	}
 	return finished, refusal

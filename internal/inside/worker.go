@@ -81,7 +81,8 @@ func (w *worker) begin(planned *Record) *Record {
 	// The harness has read these cache lines. This store waits for them, so that the timed one need not.
 	w.progress.Store(2 * w.next)
 	r.Call = w.now()
-	if w.progress.Store(2*w.next + 1); w.abandoned.Load() {
+	w.progress.Store(2*w.next + 1)
+	if w.abandoned.Load() {
 		return nil
 	}
 	return r
@@ -151,7 +152,8 @@ func (w *worker) scan(planned *Record) (ok bool) {
 		return false
 	}
 	view, err := w.store.Scan(w.key, prefix, int(r.Size), w.found.add)
-	if r.Return, r.View = w.now(), view; err != nil {
+	r.Return, r.View = w.now(), view
+	if err != nil {
 		w.end(r, Failed, err.Error())
 		return false
 	}

@@ -27,7 +27,8 @@ func TestFromVisitsWhatSortingWould(t *testing.T) {
 			}
 			got = append(got, name)
 		}
-		if slices.Sort(want); !slices.Equal(got, want) {
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
@@ -45,7 +46,8 @@ func TestDistributions(t *testing.T) {
 	const size, draws, inserted = 5000, 400_000, 7
 	var total, topHundred float64
 	for rank := 1; rank <= size; rank++ {
-		if total += math.Pow(float64(rank), -0.99); rank == 100 {
+		total += math.Pow(float64(rank), -0.99)
+		if rank == 100 {
 			topHundred = total
 		}
 	}

@@ -84,7 +84,8 @@ func (d *Distribution) At(percent float64) int64 {
 // Clone returns an independent copy.
 func (d *Distribution) Clone() Distribution {
 	c := *d
-	if c.few = slices.Clone(d.few); d.many != nil {
+	c.few = slices.Clone(d.few)
+	if d.many != nil {
 		c.many = d.many.Clone()
 	}
 	return c

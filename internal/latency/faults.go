@@ -30,7 +30,8 @@ func Windows(h *history.History) (windows []Window) {
 		}
 		op := h.Op(i)
 		if w, ok := byID[op.Undoes]; ok && op.Undoes != 0 {
-			if windows[w].To = r.Return; r.Opens() {
+			windows[w].To = r.Return
+			if r.Opens() {
 				opening[r.Node] = w
 			}
 		}

@@ -128,7 +128,8 @@ func (q *queue) take() (n int, more bool) {
 	if stopped := q.clock.Stopped(); due > stopped || now-StopGrace > stopped {
 		return 0, false
 	}
-	if q.Next += q.Stride; q.free.Add(-1) == 0 && q.unstarted > 0 {
+	q.Next += q.Stride
+	if q.free.Add(-1) == 0 && q.unstarted > 0 {
 		q.startWorker()
 	}
 	return n, true

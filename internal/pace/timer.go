@@ -48,7 +48,8 @@ func (t *Timer) Sleep(ctx context.Context, d time.Duration) error {
 
 // Close releases the timer.
 func (t *Timer) Close() {
-	if t.timer.Stop(); t.alarm != nil {
+	t.timer.Stop()
+	if t.alarm != nil {
 		t.alarm.Close()
 	}
 }

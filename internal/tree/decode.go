@@ -96,7 +96,8 @@ func (d Decoder) entries(n *Node, v reflect.Value) error {
 	for _, child := range n.Children {
 		key, element := child.Key, reflect.New(v.Type().Elem()).Elem()
 		if n.Kind == List {
-			if key = child.Text; child.Kind != Scalar || element.Kind() == reflect.String {
+			key = child.Text
+			if child.Kind != Scalar || element.Kind() == reflect.String {
 				return n.Expect(Map)
 			}
 		} else if child.Kind == Map && element.Kind() == reflect.String {
@@ -143,21 +144,25 @@ func (d Decoder) scalar(n *Node, v reflect.Value) error {
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
 		length, err := duration.Parse(text)
-		if v.SetInt(int64(length)); err != nil {
+		v.SetInt(int64(length))
+		if err != nil {
 			form = "a duration such as 200ms or 12s"
 		}
 	case v.CanInt():
 		number, err := strconv.ParseInt(text, 10, v.Type().Bits())
-		if v.SetInt(number); err != nil {
+		v.SetInt(number)
+		if err != nil {
 			form = "a whole number"
 		}
 	case v.CanFloat():
 		number, err := strconv.ParseFloat(text, 64)
-		if v.SetFloat(number); err != nil {
+		v.SetFloat(number)
+		if err != nil {
 			form = "a number"
 		}
 	case v.Kind() == reflect.Bool:
-		if v.SetBool(text == "true" || text == "yes"); !v.Bool() && text != "false" && text != "no" {
+		v.SetBool(text == "true" || text == "yes")
+		if !v.Bool() && text != "false" && text != "no" {
 			form = "true or false"
 		}
 	case v.Kind() == reflect.String:

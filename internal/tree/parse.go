@@ -111,7 +111,8 @@ func (c *converter) tooDeep(t *token.Token) error {
 
 func (c *converter) convert(from ast.Node, depth int) (*Node, error) {
 	n := &Node{Pos: c.pos(from.GetToken())}
-	if c.nodes++; c.nodes > maxNodes {
+	c.nodes++
+	if c.nodes > maxNodes {
 		return nil, n.Errorf("too many values; the limit is %d", maxNodes)
 	}
 	if depth > maxDepth {
@@ -228,7 +229,8 @@ func (c *converter) alias(at Pos, name string, depth int) (*Node, error) {
 
 func (c *converter) admit(n *Node, depth int) bool {
 	// Long texts count for more, since writing the document out repeats them.
-	if c.nodes += 1 + (len(n.Text)+len(n.Key))/64; c.nodes > maxNodes || depth > maxDepth {
+	c.nodes += 1 + (len(n.Text)+len(n.Key))/64
+	if c.nodes > maxNodes || depth > maxDepth {
 		return false
 	}
 	for _, child := range n.Children {
@@ -281,7 +283,8 @@ func (n *Node) descend(key string, fresh *Node, replace bool) (*Node, error) {
 	if n.Kind == Scalar {
 		return nil, errors.New(n.Key + " is a single value, and has no field " + key)
 	}
-	if n.Kind = Map; replace || n.Get(key) == nil {
+	n.Kind = Map
+	if replace || n.Get(key) == nil {
 		n.Put(key, fresh)
 	}
 	return n.Get(key), nil

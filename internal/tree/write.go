@@ -53,7 +53,8 @@ func (n *Node) block(out *strings.Builder, first, indent string) {
 func (n *Node) Flow() string {
 	parts := make([]string, len(n.Children))
 	for i, child := range n.Children {
-		if parts[i] = child.Flow(); n.Kind == Map {
+		parts[i] = child.Flow()
+		if n.Kind == Map {
 			parts[i] = quote(child.Key, true) + ": " + parts[i]
 		}
 	}

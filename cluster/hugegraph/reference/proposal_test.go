@@ -190,7 +190,8 @@ func (m *measured) burst() bool {
 	var length int64
 	created := 0
 	for _, op := range m.ops[history.Create] {
-		if length = max(length, *op.Return-m.ops[history.Create][0].Call); op.Outcome == history.OK {
+		length = max(length, *op.Return-m.ops[history.Create][0].Call)
+		if op.Outcome == history.OK {
 			created++
 		}
 	}
@@ -222,7 +223,8 @@ func (m *measured) unfenced() bool {
 	if puts := m.ops[history.Put]; puts != nil {
 		last, longest := puts[0].Call, int64(0)
 		for _, op := range puts {
-			if longest = max(longest, *op.Return-last); op.Outcome == history.OK {
+			longest = max(longest, *op.Return-last)
+			if op.Outcome == history.OK {
 				last = max(last, *op.Return)
 			}
 		}

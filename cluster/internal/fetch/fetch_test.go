@@ -40,7 +40,8 @@ func TestAnEntryIsFilledOnceAndWhole(t *testing.T) {
 			}
 		})
 	}
-	if runs.Wait(); fills.Load() != 1 {
+	runs.Wait()
+	if fills.Load() != 1 {
 		t.Errorf("filled %d times", fills.Load())
 	}
 }

@@ -55,7 +55,8 @@ func TestADamagedEntryIsMadeAgain(t *testing.T) {
 			if lines := DiagnoseDamage("A", "a", ""); (len(lines) == 1 && !lines[0].OK) != c.damaged {
 				t.Errorf("the diagnosis is %v", lines)
 			}
-			if ensure(); (fills == 2) != c.damaged || !Cached("a/1.0.0") {
+			ensure()
+			if (fills == 2) != c.damaged || !Cached("a/1.0.0") {
 				t.Errorf("filled %d times, and cached is %t", fills, Cached("a/1.0.0"))
 			}
 		})

@@ -62,11 +62,11 @@ func Start(cmd *exec.Cmd) (ended <-chan error, kill func(), err error) {
 		defer kill()
 		defer status.Close()
 		failure, _ := io.ReadAll(status)
-		if err := cmd.Wait(); len(failure) == 0 {
-			result <- err
-		} else {
-			result <- errors.New(string(failure))
+		err := cmd.Wait()
+		if len(failure) > 0 {
+			err = errors.New(string(failure))
 		}
+		result <- err
 	}()
 	return result, kill, nil
 }

@@ -32,7 +32,8 @@ type parser struct {
 }
 
 func (p *parser) byte() (byte, error) {
-	if p.size++; p.size > maxForm {
+	p.size++
+	if p.size > maxForm {
 		return 0, fmt.Errorf("an operation is longer than %d MiB", maxForm>>20)
 	}
 	return p.in.ReadByte()

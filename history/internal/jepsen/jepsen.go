@@ -187,7 +187,8 @@ func (d *Decoder) Next() (Event, error) {
 	}
 	process, kind, function, value, at := fields[0], fields[1], fields[2], fields[3], fields[4]
 	if d.p.json {
-		if kind, function = kind.keyword(), function.keyword(); strings.EqualFold(process.keyword().text, ":nemesis") {
+		kind, function = kind.keyword(), function.keyword()
+		if strings.EqualFold(process.keyword().text, ":nemesis") {
 			process = process.keyword()
 		}
 	}

@@ -93,7 +93,8 @@ func (s *Scanner) More(closing byte) bool {
 
 // End requires that nothing follows.
 func (s *Scanner) End() {
-	if s.peek(); s.pos < len(s.buf) {
+	s.peek()
+	if s.pos < len(s.buf) {
 		s.want("the end of the line")
 	}
 }

@@ -15,7 +15,8 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 		var s Scanner
 		s.Reset(line)
 		s.Skip()
-		if s.End(); (s.Err == nil) != json.Valid(line) && !strings.Contains(s.Err.Error(), "nested") {
+		s.End()
+		if (s.Err == nil) != json.Valid(line) && !strings.Contains(s.Err.Error(), "nested") {
 			t.Fatalf("%s: %v", line, s.Err)
 		}
 	})

@@ -73,7 +73,8 @@ func (s Span) cut(r io.Reader) (lines []Line) {
 		}
 		if written, ok := stamp(text); ok && !s.Started.IsZero() {
 			// A log's first line comes soon after the start, which tells its zone.
-			if at = written.Sub(s.Started); zone == nil {
+			at = written.Sub(s.Started)
+			if zone == nil {
 				zone = new((at - zoneStep/2 + time.Minute).Round(zoneStep))
 			}
 			at -= *zone

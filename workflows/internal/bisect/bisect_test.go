@@ -19,7 +19,8 @@ func TestBisectFindsTheChangeAmongSkips(t *testing.T) {
 		var releases []string
 		wantBefore, wantAfter := -1, -1
 		for i, skip := range skipped {
-			if releases = append(releases, strconv.Itoa(i)); !skip && i < change {
+			releases = append(releases, strconv.Itoa(i))
+			if !skip && i < change {
 				wantBefore = i
 			} else if !skip && wantAfter < 0 {
 				wantAfter = i
@@ -34,10 +35,12 @@ func TestBisectFindsTheChangeAmongSkips(t *testing.T) {
 			if asked[release] {
 				t.Fatalf("%s was tried twice", release)
 			}
-			if asked[release] = true; skipped[i] {
+			asked[release] = true
+			if skipped[i] {
 				return reports.Skipped
 			}
-			if runs++; i < change {
+			runs++
+			if i < change {
 				return sides[0]
 			}
 			return sides[1]

@@ -121,7 +121,8 @@ func (s *suite) expand(c Catalog, n *tree.Node) (sources []Source, err error) {
 		return nil, err
 	}
 	for _, operand := range e.Run {
-		if beside := filepath.Join(s.source.Dir, operand); s.source.Dir != "" {
+		beside := filepath.Join(s.source.Dir, operand)
+		if s.source.Dir != "" {
 			if files, _ := filepath.Glob(beside); files != nil {
 				operand = beside
 			}
@@ -135,7 +136,8 @@ func (s *suite) expand(c Catalog, n *tree.Node) (sources []Source, err error) {
 				continue
 			}
 			source.Optional, source.Entry = true, e
-			if sources = append(sources, source); e.FixedIn != "" {
+			sources = append(sources, source)
+			if e.FixedIn != "" {
 				source.Entry = Entry{Name: e.Name, Release: []string{e.FixedIn}, Set: e.Set, Repeat: e.Repeat, suite: s, fixed: true}
 				sources = append(sources, source)
 			}

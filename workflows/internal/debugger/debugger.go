@@ -56,7 +56,8 @@ func attach(ctx context.Context, pid int, commands ...string) (*Session, error) 
 	s := &Session{gdb: exec.CommandContext(ctx, "gdb", args...), output: make(chan string, 1)}
 	s.gdb.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	pipe, err := s.gdb.StdoutPipe()
-	if s.gdb.Stderr = s.gdb.Stdout; err == nil {
+	s.gdb.Stderr = s.gdb.Stdout
+	if err == nil {
 		err = s.gdb.Start()
 	}
 	if err != nil {
@@ -109,7 +110,8 @@ func summarize(output string) string {
 	var stacks []string
 	for _, m := range thread.FindAllStringSubmatch(output, -1) {
 		stack := clutter.ReplaceAllString(m[1], "")
-		if counts[stack]++; counts[stack] == 1 && !goRuntime.MatchString(stack) {
+		counts[stack]++
+		if counts[stack] == 1 && !goRuntime.MatchString(stack) {
 			stacks = append(stacks, stack)
 		}
 	}

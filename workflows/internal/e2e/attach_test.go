@@ -102,7 +102,8 @@ func TestAnAttachedRunLeavesNoKeyAndNoSecret(t *testing.T) {
 	s := newLiveStore(t)
 	before := maps.Clone(s.data)
 	run := s.run(t, "", "", "get store-0 k0, put store-0 k0, get store-0 k0, get store-0 leak expect=any")
-	if expectRun(t, run, reports.ExitOK); !maps.Equal(s.data, before) {
+	expectRun(t, run, reports.ExitOK)
+	if !maps.Equal(s.data, before) {
 		t.Errorf("the store now has %v", s.data)
 	}
 	var all strings.Builder

@@ -82,7 +82,8 @@ func TestFaultsOnPods(t *testing.T) {
 	p.expectRefusal("replica", ", allow: [container-files]", "kill store-0", "under another name")
 
 	run := p.strike("meshed", "", "pause store-0, resume store-0, kill store-0, restart store-0")
-	if expectRun(t, run, reports.ExitOK); !strings.Contains(run.Faults[0].Proof, "container server in pod meshed-0, 1 in all") {
+	expectRun(t, run, reports.ExitOK)
+	if !strings.Contains(run.Faults[0].Proof, "container server in pod meshed-0, 1 in all") {
 		t.Errorf("the pause was not of the server alone: %s", run.Faults[0].Proof)
 	}
 	// The pause must find the pod under its new name.

@@ -71,7 +71,8 @@ func TestAScenarioSaysHowMuchIsChecked(t *testing.T) {
 func TestAKnownBugCoversOnlyWhatTheAuditMeetsAgain(t *testing.T) {
 	const steps = "steps: [put primary k, put primary j, catch-up secondary-0, put primary k, put primary j, flush primary, catch-up secondary-0, get secondary-0 k]\n"
 	run := runText(t, rocksRunner(t), steps+"checks: {linearizable: true}\nknown: [{releases: '< 11.10.0', finds: [not-linearizable]}]")
-	if expectRun(t, run, reports.ExitOK, "not-linearizable"); len(run.Findings) != 2 || run.Findings[1].Key != "j" || !run.Findings[1].Audit {
+	expectRun(t, run, reports.ExitOK, "not-linearizable")
+	if len(run.Findings) != 2 || run.Findings[1].Key != "j" || !run.Findings[1].Audit {
 		t.Errorf("the audit did not add the other key: %+v", run.Findings)
 	}
 	run = runText(t, rocksRunner(t), strings.Replace(steps, "get secondary-0 k", "stats secondary-0 expect=fail", 1)+"known: [{releases: '< 11.10.0', finds: [wrong-outcome]}]")
@@ -142,7 +143,8 @@ steps:
 	expectRun(t, runText(t, r, text), reports.ExitOK)
 	r.Releases = []string{"8.11.4"}
 	run := runText(t, r, text)
-	if expectRun(t, run, reports.ExitViolated, "stale-read"); !run.Findings[0].Lost {
+	expectRun(t, run, reports.ExitViolated, "stale-read")
+	if !run.Findings[0].Lost {
 		t.Errorf("not called lost: %s", run.Findings[0].Message)
 	}
 }
@@ -173,7 +175,8 @@ func TestAFullDiskInALogIsTheMachinesFault(t *testing.T) {
 func TestAFaultExcusesNothingOnANodeThatItCannotReach(t *testing.T) {
 	const text = "cluster: {store: 2, bug: rare-error}\nsteps: [pause store-1, 'get store-0 k{1..9}']\naudit: false\nchecks: {availability: [{nodes: [store-1], max: 1s}]}"
 	run := runPlanted(t, text)
-	if expectRun(t, run, reports.ExitInconclusive); !strings.Contains(run.Reasons[0], "1 of 9 get operations on store-0 failed") {
+	expectRun(t, run, reports.ExitInconclusive)
+	if !strings.Contains(run.Reasons[0], "1 of 9 get operations on store-0 failed") {
 		t.Errorf("the reasons are %q", run.Reasons)
 	}
 }

@@ -320,7 +320,8 @@ steps:
   - start catch-up rate=200/s
   - chaos 100ms faults=`+fault+` nodes=secondary call=open file=CURRENT every=20ms
 `)
-		if expectRun(t, run, reports.ExitOK); len(run.Faults) < 2 || run.Faults[0].Op != fault {
+		expectRun(t, run, reports.ExitOK)
+		if len(run.Faults) < 2 || run.Faults[0].Op != fault {
 			t.Errorf("%s: faults %+v", fault, run.Faults)
 		}
 	}

@@ -127,7 +127,8 @@ func TestEtcdAndRedis(t *testing.T) {
 			stale = "etcd/serializable-reads"
 		}
 		run := runOperand(t, r, stale)
-		if expectRun(t, run, reports.ExitOK, "stale-read"); time.Duration(*run.StalenessNS) < 2*time.Second {
+		expectRun(t, run, reports.ExitOK, "stale-read")
+		if time.Duration(*run.StalenessNS) < 2*time.Second {
 			t.Errorf("%s: a node that was cut off for 2 s was %d ns stale", stale, *run.StalenessNS)
 		}
 		r.Releases = []string{"3.4.16"}

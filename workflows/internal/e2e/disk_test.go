@@ -102,7 +102,8 @@ steps:
   - together: [put store-0 k, [await-hold store-0, release store-0]]
   - power-cut store-0
 `)
-	if expectRun(t, run, reports.ExitViolated, "stale-read"); !strings.Contains(run.Faults[0].Proof, "was held, and then returned ENOSPC") {
+	expectRun(t, run, reports.ExitViolated, "stale-read")
+	if !strings.Contains(run.Faults[0].Proof, "was held, and then returned ENOSPC") {
 		t.Errorf("faults: %+v", run.Faults)
 	}
 }

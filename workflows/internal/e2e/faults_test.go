@@ -39,7 +39,8 @@ steps:
 		var got []string
 		begun := map[int64]string{}
 		for _, f := range run.Faults {
-			if begun[f.ID] = f.Op; !f.Landed || f.Proof == "" {
+			begun[f.ID] = f.Op
+			if !f.Landed || f.Proof == "" {
 				t.Errorf("%+v has no proof", f)
 			}
 			got = append(got, strings.TrimSuffix(f.Op+"<"+begun[f.Undoes], "<"))

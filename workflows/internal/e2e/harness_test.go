@@ -80,7 +80,8 @@ func expectRun(t testing.TB, run reports.Run, exit int, kinds ...string) {
 	for _, f := range run.Findings {
 		found = append(found, f.Kind)
 	}
-	if slices.Sort(found); run.Exit != exit || !slices.Equal(slices.Compact(found), slices.Sorted(slices.Values(kinds))) {
+	slices.Sort(found)
+	if run.Exit != exit || !slices.Equal(slices.Compact(found), slices.Sorted(slices.Values(kinds))) {
 		reports.Terminal{Out: t.Output()}.Run(run)
 		t.Fatalf("exit %d with %v; want exit %d with %v", run.Exit, found, exit, kinds)
 	}

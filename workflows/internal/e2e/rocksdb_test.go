@@ -217,7 +217,8 @@ func realOptionsFile(t *testing.T, release string) (text string) {
 	watcher.closing = func() {
 		files, _ := filepath.Glob(filepath.Join(watcher.node("primary").Data(), "OPTIONS-*"))
 		data, err := os.ReadFile(slices.Max(files))
-		if text = string(data); err != nil {
+		text = string(data)
+		if err != nil {
 			t.Error(err)
 		}
 	}

@@ -120,7 +120,8 @@ func TestAClusterStartsFromACopyOfTheUsersData(t *testing.T) {
 	// The old secondary cannot read the SST into which the new primary rewrites the keys.
 	run = runOn(`put primary k, restart primary release=new, 'reopen primary options=block_based_table_factory={format_version=7}',
 		compact primary force=true, reopen primary, catch-up secondary-0`)
-	if expectRun(t, run, reports.ExitViolated, "wrong-outcome", "stale-read"); !strings.Contains(run.Findings[0].Message, "keys of cluster.data") {
+	expectRun(t, run, reports.ExitViolated, "wrong-outcome", "stale-read")
+	if !strings.Contains(run.Findings[0].Message, "keys of cluster.data") {
 		t.Errorf("the finding is %q", run.Findings[0].Message)
 	}
 	if !maps.Equal(contents(t, dir), before) {

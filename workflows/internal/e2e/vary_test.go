@@ -42,7 +42,8 @@ func BenchmarkVary(b *testing.B) {
 				}
 				var table strings.Builder
 				reports.Terminal{Out: &table}.Summary(all)
-				if runs += float64(len(all)); strings.Contains(table.String(), " better") {
+				runs += float64(len(all))
+				if strings.Contains(table.String(), " better") {
 					better++
 				} else if strings.Contains(table.String(), " worse") {
 					worse++

@@ -62,7 +62,8 @@ func (s state) apply(op history.Op) bool {
 
 func (s state) write(items ...history.Item) {
 	for _, item := range items {
-		if delete(s, item.Key); item.Value != nil {
+		delete(s, item.Key)
+		if item.Value != nil {
 			s[item.Key] = []string{*item.Value}
 		}
 	}
@@ -80,7 +81,8 @@ func (s state) show(read history.Op) history.Op {
 	}
 	if read.Kind == history.Get {
 		members := s[read.Key]
-		if read.Value = nil; len(members) > 1 || read.Members != nil {
+		read.Value = nil
+		if len(members) > 1 || read.Members != nil {
 			read.Members = append([]string{}, members...)
 		} else if len(members) == 1 {
 			read.Value = &members[0]
@@ -91,7 +93,8 @@ func (s state) show(read history.Op) history.Op {
 	if read.Order == history.Descending {
 		slices.Reverse(keys)
 	}
-	if read.Items = nil; read.Limit > 0 {
+	read.Items = nil
+	if read.Limit > 0 {
 		keys = keys[:min(len(keys), read.Limit)]
 	}
 	for _, key := range keys {

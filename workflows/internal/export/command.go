@@ -90,7 +90,8 @@ func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, re
 	if err := chosenRunner.Close(); err != nil {
 		return err
 	}
-	if u.Affected, u.Unaffected = affected, unaffected; u.NotExported != "" {
+	u.Affected, u.Unaffected = affected, unaffected
+	if u.NotExported != "" {
 		return errors.New("no program was written: " + u.NotExported)
 	}
 	if at := slices.IndexFunc(in.Jobs[0].Scenario.Known, func(k scenario.Known) bool { return k.Matches(chosen.Finding) }); at >= 0 {

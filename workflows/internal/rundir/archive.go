@@ -140,7 +140,8 @@ func (a *Archive) Write(name string) (written []string, err error) {
 	if a.Single() && a.Baseline == nil {
 		writers[".html"] = onPage(reports.Page.WriteHTML)
 	}
-	if writers[".htm"] = writers[".html"]; writers[ext] == nil {
+	writers[".htm"] = writers[".html"]
+	if writers[ext] == nil {
 		return nil, fmt.Errorf("--out %s: end the name with .html, .xml, .md, .csv or .hlog, or give a folder", name)
 	}
 	if err := os.MkdirAll(a.Dir, 0o777); err != nil {

@@ -111,7 +111,8 @@ func (j Judge) folder(ctx context.Context, dir string) (reports.Run, error) {
 		return reports.Run{}, err
 	}
 	run, _, err := j.Side(ctx, dir, saved)
-	if run.DurationNS = stored.DurationNS; err != nil || !saved.Against {
+	run.DurationNS = stored.DurationNS
+	if err != nil || !saved.Against {
 		return run, err
 	}
 	var repeats, others []reports.Run
@@ -148,7 +149,8 @@ func (j Judge) Side(ctx context.Context, dir string, saved Rules) (reports.Run, 
 		return reports.Run{}, nil, err
 	}
 	run, err := j.history(ctx, h, stored.Known, saved)
-	if run.Dir = dir; stored.Settings != nil {
+	run.Dir = dir
+	if stored.Settings != nil {
 		run.Configuration = &reports.Configuration{Settings: stored.Settings, Steps: stored.Steps}
 	}
 	return run, h, err

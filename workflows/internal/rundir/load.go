@@ -90,10 +90,12 @@ func exists(dir, name string) bool {
 
 func (l *loader) loadOnce(path string, isRun, named bool) error {
 	full, _ := filepath.Abs(path)
-	if l.found++; l.seen[full] {
+	l.found++
+	if l.seen[full] {
 		return nil
 	}
-	if l.seen[full] = true; !isRun {
+	l.seen[full] = true
+	if !isRun {
 		var m Manifest
 		err := readJSON(path, &m)
 		l.manifests = append(l.manifests, m)

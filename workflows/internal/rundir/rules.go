@@ -96,7 +96,8 @@ func (r Rules) expectViolation(run *reports.Run) {
 			run.Missing = append(run.Missing, kind)
 		}
 	}
-	if run.Exit = reports.ExitOK; run.Verdict != checker.Violated || run.Missing != nil {
+	run.Exit = reports.ExitOK
+	if run.Verdict != checker.Violated || run.Missing != nil {
 		run.Exit = reports.ExitInconclusive
 		expected := cmp.Or(strings.Join(run.Missing, " and "), "a violation")
 		run.Reasons = append(run.Reasons, fmt.Sprintf("The suite expects %s, and it was not found.", expected))

@@ -39,10 +39,12 @@ func parseSteps(n *tree.Node, depth int) (s Step, total size, err error) {
 		if s.Block[i], inside, err = parseSteps(child, depth+1); err != nil {
 			return s, total, err
 		}
-		if total.steps += max(1, inside.steps) * max(1, s.Times); total.steps > maxSteps {
+		total.steps += max(1, inside.steps) * max(1, s.Times)
+		if total.steps > maxSteps {
 			return s, total, n.Errorf("too many steps, counting repeats; the limit is %d", maxSteps)
 		}
-		if total.bytes += inside.bytes * max(1, s.Times); total.bytes > maxText {
+		total.bytes += inside.bytes * max(1, s.Times)
+		if total.bytes > maxText {
 			return s, total, n.Errorf("the steps are too long, counting repeats; the limit is %s of text. For load, start a workload",
 				humanize.IBytes(maxText))
 		}

@@ -39,7 +39,8 @@ func setParameter(steps *tree.Node, name string, p Param, at tree.Pos) error {
 	found := false
 	eachLine(steps, func(n *tree.Node, s Step) {
 		has := slices.ContainsFunc(s.Params, func(own Param) bool { return strings.EqualFold(own.Name, p.Name) })
-		if known = append(known, s.names()...); slices.Contains(s.names(), name) || name == anyStep && has {
+		known = append(known, s.names()...)
+		if slices.Contains(s.names(), name) || name == anyStep && has {
 			found, n.Text, n.Pos, n.Folded = true, s.With(p.Name, p.Value).String(), at, nil
 		}
 	})

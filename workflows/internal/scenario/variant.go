@@ -45,7 +45,8 @@ func Variants(vary []string) ([]Variant, error) {
 	seen := map[string]int{}
 	for i := range all {
 		name := strings.Join(all[i].Overrides, " ")
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name += fmt.Sprintf(" #%d", seen[name])
 		}
 		all[i].Name = name

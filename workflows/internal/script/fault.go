@@ -16,7 +16,8 @@ import (
 
 func faultVerb(fault cluster.Verb) Verb {
 	v := Verb{Verb: fault, Sort: Fault, compile: (*compiler).fault}
-	if v.Params = append(slices.Clip(fault.Params), asParam); nemesis.Undoes(fault.Name) != "" {
+	v.Params = append(slices.Clip(fault.Params), asParam)
+	if nemesis.Undoes(fault.Name) != "" {
 		v.Sort = Undo
 	}
 	return v

@@ -69,10 +69,12 @@ func (c *compiler) expandCalls(v Verb, args []string) (calls [][]string, err err
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, words...); len(words) == 1 {
+		all = append(all, words...)
+		if len(words) == 1 {
 			continue
 		}
-		if c.rangeKeys += len(words); c.rangeKeys > maxScriptKeys || len(all) > maxStepKeys {
+		c.rangeKeys += len(words)
+		if c.rangeKeys > maxScriptKeys || len(all) > maxStepKeys {
 			return nil, fmt.Errorf("too many keys in ranges; the limit is %d in a step and %d in all, and load fills more", maxStepKeys, maxScriptKeys)
 		}
 	}

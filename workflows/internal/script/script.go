@@ -74,7 +74,8 @@ func (c *compiler) step(ctx context.Context, s *scenario.Step, round int) (actio
 	act, err := c.repeatedLine(s, round)
 	return func(ctx context.Context, stage *Stage, client int) error {
 		stage.current.Store(&position{step: s, round: round})
-		if stage.taken.Add(1); stage.OnStep != nil {
+		stage.taken.Add(1)
+		if stage.OnStep != nil {
 			stage.OnStep(s.At)
 		}
 		return s.At.Wrap(act(ctx, stage, client))
@@ -103,7 +104,8 @@ func (c *compiler) block(ctx context.Context, b *scenario.Step, round int) (acti
 			actions, longest = append(actions, act), max(longest, c.time)
 		}
 	}
-	if c.time = longest; b.Together {
+	c.time = longest
+	if b.Together {
 		return atOnce(actions), nil
 	}
 	return inOrder(actions), nil
@@ -121,7 +123,8 @@ func (c *compiler) repeatedLine(s *scenario.Step, round int) (action, error) {
 	line := s.InRound(round)
 	act, err := c.line(line)
 	if s.Verb == string(history.Batch) && slices.Equal(line.Args, s.Args) && slices.Equal(line.Params, s.Params) {
-		if c.batches[s] = nil; seen {
+		c.batches[s] = nil
+		if seen {
 			c.batches[s] = act
 		}
 	}

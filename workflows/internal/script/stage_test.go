@@ -21,7 +21,8 @@ func TestCatchUpsOutlastTheirReaders(t *testing.T) {
 				ended = append(ended, name)
 			}})
 		}
-		if s.Close(); !slices.Equal(ended, []string{"visibility", "catch-up"}) {
+		s.Close()
+		if !slices.Equal(ended, []string{"visibility", "catch-up"}) {
 			t.Errorf("stopped in the order %v", ended)
 		}
 	})

@@ -51,7 +51,8 @@ func (c *compiler) spend(text string) (time.Duration, error) {
 }
 
 func (c *compiler) addTime(d time.Duration) error {
-	if c.time += d; c.time > maxTime {
+	c.time += d
+	if c.time > maxTime {
 		return fmt.Errorf("the steps take too long; the limit is %s", maxTime)
 	}
 	return nil

@@ -146,7 +146,8 @@ func (r *Runner) Testbed(dir string) *testbed.Testbed {
 func (r *Runner) Header(j *Job, seed int64, dir string) history.Header {
 	header := j.Header(seed)
 	header.Machine = machine()
-	if header.Command = r.Command(j, seed, "run", j.Source.Name); j.Source.Dir != "" {
+	header.Command = r.Command(j, seed, "run", j.Source.Name)
+	if j.Source.Dir != "" {
 		header.Command = shellquote.Join(append([]string{buildinfo.Program, "run", filepath.Join(dir, rundir.ScenarioFile)}, r.placeFlags(j)...)...)
 	}
 	return header
@@ -184,7 +185,8 @@ func (r *Runner) placeFlags(j *Job) (flags []string) {
 	if attached, ok := r.Runtime.(cluster.Attached); ok {
 		return append(flags, "--attach", attached.File())
 	}
-	if flags = append(flags, "--runtime", r.Runtime.Name()); r.Image != "" {
+	flags = append(flags, "--runtime", r.Runtime.Name())
+	if r.Image != "" {
 		flags = append(flags, "--image", r.Image)
 	}
 	return flags

@@ -74,7 +74,8 @@ func (r *Runner) list(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 			if err != nil {
 				return nil, variant.Blame(err)
 			}
-			if j.operand = i + 1; !r.lacksSystemOf(j) {
+			j.operand = i + 1
+			if !r.lacksSystemOf(j) {
 				parsed = append(parsed, j)
 			}
 		}

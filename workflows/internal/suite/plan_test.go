@@ -46,7 +46,8 @@ func TestNamedSuitesAreValid(t *testing.T) {
 			covered = append(covered, s.Name)
 		}
 	}
-	if slices.Sort(covered); !slices.Equal(covered, slices.Sorted(slices.Values(builtin.Names()))) {
+	slices.Sort(covered)
+	if !slices.Equal(covered, slices.Sorted(slices.Values(builtin.Names()))) {
 		t.Errorf("nightly does not have each scenario once: %v", covered)
 	}
 }
@@ -83,7 +84,8 @@ func TestEachSystemGetsItsOwnReleases(t *testing.T) {
 			}
 			got = append(got, j.Scenario.System+" "+j.Want.Release)
 		}
-		if slices.Sort(got); strings.Join(slices.Compact(got), ", ") != want {
+		slices.Sort(got)
+		if strings.Join(slices.Compact(got), ", ") != want {
 			t.Errorf("--release %s runs %v", asked, slices.Compact(got))
 		}
 	}

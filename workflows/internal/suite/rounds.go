@@ -40,7 +40,8 @@ func (r *Runner) runVariants(ctx context.Context, variants []*Job, each func(rep
 		if varied {
 			r.Progress.Note(fmt.Sprintf("round %d: %s", round+1, j.Variant.Name))
 		}
-		if r.closeKept(j); round > 0 {
+		r.closeKept(j)
+		if round > 0 {
 			r.Renew(ctx, j)
 		}
 		result := r.Execute(ctx, j, r.seedOr(j.Scenario, random)+int64(round))

@@ -39,7 +39,8 @@ func TestAnswersBecomeChangesOfLeader(t *testing.T) {
 				log.answered(node, words[2:], at)
 			}
 		}
-		if log.close(int64(10 * time.Second)); strings.Join(got, ", ") != c.want {
+		log.close(int64(10 * time.Second))
+		if strings.Join(got, ", ") != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, strings.Join(got, ", "), c.want)
 		}
 	}
@@ -53,7 +54,8 @@ func TestFollowersAreAskedOftenOnlyInAnElection(t *testing.T) {
 	if !log.due("a", soon) || log.due("b", soon) || !log.due("b", int64(followerInterval)) {
 		t.Error("with a leader, only the leader is due at once")
 	}
-	if log.answered("a", nil, soon); !log.due("b", soon) {
+	log.answered("a", nil, soon)
+	if !log.due("b", soon) {
 		t.Error("without a leader, every node is due")
 	}
 }

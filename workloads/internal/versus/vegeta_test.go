@@ -79,7 +79,8 @@ func attack(b *testing.B, url string, workers int, out *os.File) (answered int64
 	buffered := bufio.NewWriterSize(out, 256<<10)
 	encoder := vegeta.NewEncoder(buffered)
 	for result := range attacker.Attack(vegeta.NewStaticTargeter(vegeta.Target{Method: http.MethodGet, URL: url + "k0"}), vegeta.Rate{}, roundLength, "") {
-		if must(b, encoder.Encode(result)); result.Code == http.StatusOK {
+		must(b, encoder.Encode(result))
+		if result.Code == http.StatusOK {
 			answered++
 		}
 	}

@@ -81,7 +81,8 @@ func (k kill) admit(ctx context.Context) (pod *corev1.Pod, effects []string, err
 	}
 	var refused, names []string
 	for _, l := range losses(pod, server) {
-		if effects = append(effects, l.effect); !slices.Contains(k.Allow, l.name) {
+		effects = append(effects, l.effect)
+		if !slices.Contains(k.Allow, l.name) {
 			refused, names = append(refused, l.effect), append(names, l.name)
 		}
 	}

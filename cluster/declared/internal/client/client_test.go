@@ -60,7 +60,8 @@ func TestAWriteIsUnknownUnlessTheFileSaysOtherwise(t *testing.T) {
 		received.Add(1)
 		var status int
 		var text string
-		if _, _ = fmt.Sscanf(r.URL.Path, "/kv/%d %q", &status, &text); status == 0 {
+		_, _ = fmt.Sscanf(r.URL.Path, "/kv/%d %q", &status, &text)
+		if status == 0 {
 			panic(http.ErrAbortHandler)
 		}
 		w.Header().Set("Location", "/kv/200")
@@ -77,7 +78,8 @@ func TestAWriteIsUnknownUnlessTheFileSaysOtherwise(t *testing.T) {
 			t.Errorf("%s: got %s, want %s from one request", key, got, want)
 		}
 	}
-	if stop(); put("200") != history.Fail {
+	stop()
+	if put("200") != history.Fail {
 		t.Error("a request that was never sent is not a failure")
 	}
 }

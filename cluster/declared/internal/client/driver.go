@@ -126,7 +126,8 @@ func (d *driver) read(output *io.PipeReader) {
 	lines.Split(splitLongLines())
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
-		if blank++; len(line) == 0 && blank <= maxBlankLines {
+		blank++
+		if len(line) == 0 && blank <= maxBlankLines {
 			continue
 		}
 		if err := d.take(line); err != nil {
@@ -204,7 +205,8 @@ func (d *driver) do(ctx context.Context, address string, req cluster.Request) cl
 		case <-ctx.Done():
 			now, _ := d.watch.Recorder.Running()
 			d.update(func() {
-				if c.abandoned = now; requests != nil {
+				c.abandoned = now
+				if requests != nil {
 					delete(d.pending, id)
 				}
 			})

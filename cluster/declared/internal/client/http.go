@@ -55,7 +55,8 @@ func newHTTPRequest(ctx context.Context, address string, r spec.Request, with op
 	// net/http sends a GET, or a request with an idempotency key, again if its connection
 	// breaks. A write must happen at most once, so it gets a body that cannot be rewound.
 	isRead := with.op.Kind == history.Get || with.op.Kind == ""
-	if req.GetBody = nil; !isRead && body == "" && req.Method == http.MethodGet {
+	req.GetBody = nil
+	if !isRead && body == "" && req.Method == http.MethodGet {
 		req.Body = io.NopCloser(strings.NewReader(""))
 	}
 	return req, nil

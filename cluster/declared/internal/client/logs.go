@@ -18,7 +18,8 @@ type errorLog struct {
 }
 
 func (l *errorLog) Write(data []byte) (int, error) {
-	if l.room -= len(data); l.room < 0 {
+	l.room -= len(data)
+	if l.room < 0 {
 		l.driver.blame(errFlood)
 		return 0, errFlood
 	}

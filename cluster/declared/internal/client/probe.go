@@ -74,7 +74,8 @@ type limitedWriter struct {
 }
 
 func (w *limitedWriter) Write(data []byte) (int, error) {
-	if w.room -= len(data); w.room < 0 {
+	w.room -= len(data)
+	if w.room < 0 {
 		return 0, errFlood
 	}
 	return w.to.Write(data)

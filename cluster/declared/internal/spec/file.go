@@ -101,7 +101,8 @@ func (f *File) check() error {
 		if err := r.check(f); err != nil {
 			return err
 		}
-		if nodes += *r.Count; nodes > MaxNodes {
+		nodes += *r.Count
+		if nodes > MaxNodes {
 			return r.At.Errorf("that makes %d nodes; the limit is %d", nodes, MaxNodes)
 		}
 	}
@@ -173,7 +174,8 @@ func (o *Ordered[T]) UnmarshalNode(n *tree.Node) error {
 	for _, child := range n.Children {
 		key, value := child.Key, child
 		if n.Kind == tree.List {
-			if key, value = child.Text, nil; child.Kind != tree.Scalar {
+			key, value = child.Text, nil
+			if child.Kind != tree.Scalar {
 				return n.Expect(tree.Map)
 			}
 		}

@@ -40,7 +40,8 @@ func (a *Age) UnmarshalText(text []byte) error {
 		*a = Never
 	default:
 		age, err := duration.Parse(word)
-		if *a = Age(age); err != nil || age < 0 {
+		*a = Age(age)
+		if err != nil || age < 0 {
 			return fmt.Errorf("%.40q does not say which writes survive; write all, none, or the age from which they do, such as 2s", text)
 		}
 	}

@@ -29,7 +29,8 @@ func (c *Client) Access(node, text string, lag time.Duration) (access cluster.Ke
 	ops := abilities[at].ops
 	access.Get, access.Lag = slices.Contains(ops, history.Get), lag
 	access.Scan = slices.Contains(ops, history.Scan) && (!access.Get || many && k.inStore())
-	if set, _, _ := k.parts(); k.kind == typed || k.kind == unique {
+	set, _, _ := k.parts()
+	if k.kind == typed || k.kind == unique {
 		access.Whole = k.named(set + ".").String()
 	} else {
 		access.Whole = k.named("").String()

@@ -170,7 +170,8 @@ func (c *Client) read(ctx context.Context, m *topology.Member, k key, req cluste
 	}
 	if req.Kind == history.Scan {
 		reply.Except = c.uncovered(req.Prefix)
-		if reply.Items = covered(reply.Items, req.Prefix, reply.Except); !req.Params.Has(pageParam.Name) {
+		reply.Items = covered(reply.Items, req.Prefix, reply.Except)
+		if !req.Params.Has(pageParam.Name) {
 			sortItems(reply.Items) // only pages promise an order
 		}
 	}
@@ -181,7 +182,8 @@ func (c *Client) write(ctx context.Context, m *topology.Member, k key, req clust
 	c.mu.Lock()
 	c.written[k] = c.lives[k.graph]
 	for _, item := range req.Items {
-		if each, _ := parseKey(item.Key); k.inStore() {
+		each, _ := parseKey(item.Key)
+		if k.inStore() {
 			c.written[each] = c.lives[k.graph]
 		}
 	}

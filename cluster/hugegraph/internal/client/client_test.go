@@ -148,7 +148,8 @@ func TestDropDeletesOnlyTheLifeThatItEnds(t *testing.T) {
 	for _, req := range []cluster.Request{graph(CreateGraph), request(history.Put, "g/old"), request(history.Put, "other"), graph(DropGraph)} {
 		c.Do(t.Context(), req)
 	}
-	if slices.Sort(deleted); !slices.Equal(deleted, []string{"g/old", "g/racing", "graph:g"}) {
+	slices.Sort(deleted)
+	if !slices.Equal(deleted, []string{"g/old", "g/racing", "graph:g"}) {
 		t.Errorf("deleted %q", deleted)
 	}
 }

@@ -100,7 +100,8 @@ func (s *curlScript) servers() (names []string) {
 }
 
 func (s *curlScript) step(step cluster.TakenStep) error {
-	if s.add(""); step.Sleep > 0 {
+	s.add("")
+	if step.Sleep > 0 {
 		s.add("sleep %g", step.Sleep.Seconds())
 	}
 	op := step.Line

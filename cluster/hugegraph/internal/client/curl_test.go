@@ -72,7 +72,8 @@ func TestAScriptsStatus(t *testing.T) {
 		})
 		cmd := exec.Command("bash", "-c", script)
 		cmd.Env, cmd.Stdin = append(os.Environ(), "SERVER_0="+server.URL, "no_proxy=*"), strings.NewReader(c.typed)
-		if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != c.want {
+		output, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != c.want {
 			t.Errorf("%+v: exited %d with %s", c, cmd.ProcessState.ExitCode(), output)
 		}
 	}

@@ -34,7 +34,8 @@ func (s *curlScript) write(step cluster.TakenStep) error {
 	case CreateIndex:
 		set, index, _ := indexOf(step.Request)
 		s.ensureDataLabel(server, set)
-		if s.finish(step, call(http.MethodPost, server, set.url("/schema/indexlabels"), index)); index.Rebuild && step.Line.Outcome == history.OK {
+		s.finish(step, call(http.MethodPost, server, set.url("/schema/indexlabels"), index))
+		if index.Rebuild && step.Line.Outcome == history.OK {
 			s.add(`await %s"$(jq .task_id <<<"$reply")" '"success"'`, address(server, set.url("/tasks/")))
 		}
 	default:
@@ -78,7 +79,8 @@ func (s *curlScript) createGraph(step cluster.TakenStep, graph key) {
 
 func (s *curlScript) writeElement(step cluster.TakenStep, k key) {
 	if step.Kind == history.Delete {
-		if s.finish(step, call(http.MethodDelete, step.Node, k.elementURL(), nil)); k.kind == label && step.Line.Outcome == history.OK {
+		s.finish(step, call(http.MethodDelete, step.Node, k.elementURL(), nil))
+		if k.kind == label && step.Line.Outcome == history.OK {
 			s.add("await %s NotFound", address(step.Node, k.elementURL()))
 		}
 		return

@@ -66,7 +66,8 @@ func (k key) twoPart() bool { return k.kind == typed || k.kind == unique || k.ki
 func (k key) parts() (first, second string, whole bool) { return strings.Cut(k.name, ".") }
 
 func (k key) dataLabel() string {
-	if set, _, _ := k.parts(); k.kind == typed || k.kind == unique {
+	set, _, _ := k.parts()
+	if k.kind == typed || k.kind == unique {
 		return reserved + string(k.kind) + "_" + set
 	} else if k.kind == edge {
 		return edgeLabel

@@ -71,7 +71,8 @@ func (c *Client) beginPart(req cluster.Request, kind history.Kind, k key, value 
 
 // endPart gives a part the times and the outcome of its request.
 func (c *Client) endPart(op *history.Op, req cluster.Request, err error) {
-	if op.Call, op.Outcome = req.Call, history.OK; err != nil {
+	op.Call, op.Outcome = req.Call, history.OK
+	if err != nil {
 		op.Outcome = Failure(err, false).Outcome
 	}
 	c.recorder.End(op)
@@ -135,7 +136,8 @@ func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster
 	deletes := map[key]*history.Op{}
 	c.mu.Lock()
 	life := c.lives[graph.graph]
-	if itself := (key{kind: graphName, name: graph.graph}); req.Kind == DropGraph {
+	itself := (key{kind: graphName, name: graph.graph})
+	if req.Kind == DropGraph {
 		c.dropped[graph.graph] = true
 		deletes[itself], reply.Items = c.beginPart(req, history.Delete, itself, nil), []history.Item{{Key: itself.String()}}
 	}

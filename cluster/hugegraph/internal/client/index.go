@@ -36,7 +36,8 @@ func indexOf(req cluster.Request) (set key, index indexLabel, err error) {
 		return set, index, fmt.Errorf("%q is not a set: for the keys typed:person.NAME or unique:person.NAME, write person", req.Args[0])
 	}
 	sort, err := spell.Pick("type of index", req.Args[1], "secondary", "range", "unique")
-	if set.kind, set.name = typed, set.name+"."; sort == "unique" {
+	set.kind, set.name = typed, set.name+"."
+	if sort == "unique" {
 		set.kind = unique
 	}
 	return set, indexLabel{

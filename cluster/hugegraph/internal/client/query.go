@@ -106,7 +106,8 @@ func scanQuery(k key, way via) url.Values {
 
 func getQuery(k key, way via) url.Values {
 	query, wanted := scanQuery(k, way), properties{nameProperty: quote(k.name)}
-	if set, _, _ := k.parts(); way == viaSecondary {
+	set, _, _ := k.parts()
+	if way == viaSecondary {
 		wanted[setProperty] = quote(set)
 	}
 	query.Set("properties", filter(wanted))
@@ -165,7 +166,8 @@ func (c *Client) list(ctx context.Context, m *topology.Member, k key, query url.
 		if err := c.REST(ctx, m, http.MethodGet, path, nil, &page); err != nil {
 			return nil, err
 		}
-		if found = append(append(found, page.Vertices...), page.Edges...); page.Next == "" {
+		found = append(append(found, page.Vertices...), page.Edges...)
+		if page.Next == "" {
 			return found, nil
 		}
 		path = first + "&page=" + url.QueryEscape(page.Next)

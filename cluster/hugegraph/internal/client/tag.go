@@ -51,7 +51,8 @@ func (c *Client) DoTagged(ctx context.Context, tag string, req cluster.Request) 
 		return c.Do(ctx, req)
 	}
 	prefix := req.Prefix
-	if req.Prefix, req.Items = kindOf(prefix), slices.Clone(req.Items); req.Key != "" {
+	req.Prefix, req.Items = kindOf(prefix), slices.Clone(req.Items)
+	if req.Key != "" {
 		req.Key = tagged(tag, req.Key)
 	}
 	if k, _ := parseKey(prefix); k.inStore() { // the prefix says which label or vertex to ask for

@@ -100,7 +100,8 @@ func (w *mirror) apply(events []pdrpc.Message) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, event := range events {
-		if pair := event.Get(1); event.Number(3) == pdrpc.DeleteEvent {
+		pair := event.Get(1)
+		if event.Number(3) == pdrpc.DeleteEvent {
 			delete(w.values, pair.Text(1))
 		} else {
 			w.values[pair.Text(1)] = new(pair.Text(2))

@@ -84,7 +84,8 @@ func (x *trial) sync(thread Thread) {
 			r = RangeAt(x.random.Int64N(4*pageSize), 1+x.random.Int64N(pageSize))
 		}
 		x.note("sync %+v of file %d, fails: %t", r, i, fails)
-		if x.files[i].writeBack(r, fails); fails {
+		x.files[i].writeBack(r, fails)
+		if fails {
 			x.model.FailSync(pathOf(x.open[i]), r)
 		} else {
 			x.model.Sync(pathOf(x.open[i]), r)
@@ -196,7 +197,8 @@ func (x *trial) moveIn() {
 	x.must(err)
 	x.open, x.files = append(x.open, handle), append(x.files, file)
 	for range 2 {
-		if x.write(i, ""); x.random.IntN(2) == 0 {
+		x.write(i, "")
+		if x.random.IntN(2) == 0 {
 			x.note("sync file %d outside", i)
 			x.model.Sync(outside, Whole)
 			file.writeBack(Whole, false)
@@ -263,7 +265,8 @@ func (x *trial) move(remove bool) {
 		x.model.Returned(x.thread)
 		return
 	}
-	if delete(parent.entries, path.Base(from)); !remove {
+	delete(parent.entries, path.Base(from))
+	if !remove {
 		newParent.entries[path.Base(to)] = moved
 	}
 	if moved.entries != nil || parent != newParent {
@@ -320,7 +323,8 @@ func (x *trial) matches(tree map[string]*object, allowed func(*object, []byte) b
 	count, same, infos := 0, true, map[*object]fs.FileInfo{}
 	x.must(fs.WalkDir(os.DirFS(x.data), ".", func(name string, e fs.DirEntry, err error) error {
 		want := tree[name]
-		if count++; err != nil || want == nil || e.IsDir() != (want.entries != nil) {
+		count++
+		if err != nil || want == nil || e.IsDir() != (want.entries != nil) {
 			same = false
 		} else if !e.IsDir() {
 			got, _ := os.ReadFile(x.at(name))
@@ -450,7 +454,8 @@ func TestExt4KeepsTheNamesFromBeforeAnySync(t *testing.T) {
 		x := newTrial(t, t.TempDir(), 0)
 		for _, name := range []string{"before", "after"} {
 			x.model.Create(1, x.at(name))
-			if x.must(os.WriteFile(x.at(name), nil, 0o666)); name == "before" {
+			x.must(os.WriteFile(x.at(name), nil, 0o666))
+			if name == "before" {
 				x.model.Sync(x.at(name), Whole)
 			}
 			x.model.Returned(1)
@@ -527,7 +532,8 @@ func BenchmarkUnsyncedFiles(b *testing.B) {
 				m.Sync(data+"/synced", Whole)
 			}
 			loss, failure := m.Cut(cluster.PowerCut{})
-			if took[files] += time.Since(began); errors.Join(err, failure) != nil || loss.Names != files {
+			took[files] += time.Since(began)
+			if errors.Join(err, failure) != nil || loss.Names != files {
 				b.Fatal(err, failure, loss.Names)
 			}
 		}

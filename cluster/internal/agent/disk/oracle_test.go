@@ -79,7 +79,8 @@ func (o *object) writeBack(r Range, fails bool) {
 		o.failed = true
 		return
 	}
-	if o.shortest, o.disks = len(o.disk), append(o.disks, o.disk); r == Whole {
+	o.shortest, o.disks = len(o.disk), append(o.disks, o.disk)
+	if r == Whole {
 		o.versions, o.disks = [][]byte{content}, [][]byte{o.disk}
 	}
 }
@@ -134,7 +135,8 @@ func (o *oracle) tree(steps int) map[string]*object {
 	all := map[string]*object{}
 	var walk func(string, *object)
 	walk = func(at string, f *object) {
-		if all[at] = f; f.entries != nil {
+		all[at] = f
+		if f.entries != nil {
 			for name, child := range o.steps[max(steps, f.durableAt)].entries[f] {
 				walk(path.Join(at, name), child)
 			}
@@ -150,7 +152,8 @@ func (o *oracle) present() map[string]*object { return o.tree(len(o.steps) - 1) 
 func (o *oracle) fingerprint() string {
 	all := map[string]string{}
 	for name, f := range o.tree(0) {
-		if all[name] = "folder"; f.entries == nil {
+		all[name] = "folder"
+		if f.entries == nil {
 			all[name] = string(f.disk)
 		}
 	}

@@ -174,7 +174,8 @@ func TestASyncThatWasNotSeenLosesNothing(t *testing.T) {
 	n.pwrite(f, "written", 0)
 	n.call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
 	n.call(unix.SYS_FSYNC, f)
-	if loss := n.cutPower(); n.files() != "f=written" {
+	loss := n.cutPower()
+	if n.files() != "f=written" {
 		t.Errorf("the cut left %q, and reported %+v", n.files(), loss)
 	}
 }

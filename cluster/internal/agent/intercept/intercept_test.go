@@ -77,10 +77,12 @@ func TestAPowerCutUndoesEveryCallThatChangesSomething(t *testing.T) {
 			continue
 		}
 		n := startNode(t, cluster.Interception{PowerCuts: true})
-		if result := n.example(number); n.files() == "f=durable" {
+		result := n.example(number)
+		if n.files() == "f=durable" {
 			t.Errorf("%s returned %d and changed nothing", c.name, result)
 		}
-		if n.cutPower(); n.files() != "f=durable" {
+		n.cutPower()
+		if n.files() != "f=durable" {
 			t.Errorf("the cut after %s left %q", c.name, n.files())
 		}
 	}
@@ -106,7 +108,8 @@ func TestWhatMakesAWriteDurable(t *testing.T) {
 		f := n.open("f", c.flags)
 		n.call(unix.SYS_WRITE, f, "NEW", 3)
 		n.call(c.then, f, 0, 0, unix.SYNC_FILE_RANGE_WRITE)
-		if n.cutPower(); n.files() != c.want {
+		n.cutPower()
+		if n.files() != c.want {
 			t.Errorf("%s: the cut left %q, want %q", c.name, n.files(), c.want)
 		}
 	}
@@ -150,7 +153,8 @@ func TestOnlyTheDataFolderIsTouched(t *testing.T) {
 			t.Errorf("opening %s returned %d", name, got)
 		}
 	}
-	if n.send("unseen", "f"); n.result() != 307 {
+	n.send("unseen", "f")
+	if n.result() != 307 {
 		t.Error("an unseen call did not find three names and seven bytes")
 	}
 }
@@ -177,7 +181,8 @@ func TestAHeldOrSlowCallWaitsWhileOtherThreadsRun(t *testing.T) {
 		if n.open("f", 0) <= 0 {
 			t.Error("the call took effect while it was held")
 		}
-		if n.disarm(id); n.result() != 0 || n.files() != "" {
+		n.disarm(id)
+		if n.result() != 0 || n.files() != "" {
 			t.Errorf("the released call left %q", n.files())
 		}
 	}
@@ -186,7 +191,8 @@ func TestAHeldOrSlowCallWaitsWhileOtherThreadsRun(t *testing.T) {
 func TestStartReportsAProgramThatCannotRun(t *testing.T) {
 	cmd := exec.Command(t.TempDir())
 	err := New(t.TempDir(), everything).Start(cmd, cmd.Start)
-	if _ = cmd.Wait(); err == nil || !strings.Contains(err.Error(), "permission denied") {
+	_ = cmd.Wait()
+	if err == nil || !strings.Contains(err.Error(), "permission denied") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -212,7 +218,8 @@ func BenchmarkCall(b *testing.B) {
 			n.arm(cluster.CallRule{Action: cluster.FailCall, Calls: c.want.Calls, Pattern: "*.sst", Error: unix.EIO})
 			f := n.open("f", 0)
 			b.ResetTimer()
-			if n.send(b.N, c.number, f, "buffer", 1, 0); n.result() != 1 {
+			n.send(b.N, c.number, f, "buffer", 1, 0)
+			if n.result() != 1 {
 				b.Fatal("the call failed")
 			}
 		})

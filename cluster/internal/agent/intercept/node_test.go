@@ -172,7 +172,8 @@ func (n *node) open(name string, flags int) int64 {
 
 // store writes to the node's memory, which no file call shows.
 func (n *node) store(address int64, text string) {
-	if n.send("store", address, text); n.result() != int64(len(text)) {
+	n.send("store", address, text)
+	if n.result() != int64(len(text)) {
 		n.Fatal("the memory cannot be written")
 	}
 }

@@ -106,7 +106,8 @@ func (p Packer) add(archive *tar.Writer, item Item, root string, within []fs.Fil
 		return addFile(archive, header, item.From)
 	}
 	entries, err := os.ReadDir(item.From)
-	if header.Typeflag, header.Mode = tar.TypeDir, header.Mode|0o700; err == nil && Volume(item.To) != item.To { // a volume is root's
+	header.Typeflag, header.Mode = tar.TypeDir, header.Mode|0o700
+	if err == nil && Volume(item.To) != item.To { // a volume is root's
 		err = archive.WriteHeader(header)
 	}
 	for i := 0; err == nil && i < len(entries); i++ {

@@ -46,7 +46,8 @@ func TestAWorkerWaitsForItsClientAndSparesTheUsersFiles(t *testing.T) {
 		t.Fatal("it ended before its client had said that all had arrived: ", err)
 	case <-time.After(200 * time.Millisecond):
 	}
-	if input.Close(); <-ended != nil {
+	input.Close()
+	if <-ended != nil {
 		t.Error("it failed at the end of its input")
 	}
 }

@@ -71,7 +71,8 @@ func TestFramesKeepTheirWindowAndPrecedeAlives(t *testing.T) {
 			"send": r.drain,
 		})
 		r.now = r.now.Add(testWindow)
-		if r.drain(t); len(r.expected) > 0 || !maps.Equal(r.heard, r.committed) {
+		r.drain(t)
+		if len(r.expected) > 0 || !maps.Equal(r.heard, r.committed) {
 			t.Fatalf("a window later, %d Alives are held, and %v was sent of %v", len(r.expected), r.heard, r.committed)
 		}
 	})

@@ -39,7 +39,8 @@ func joinGroup(config node.Config, fsm raft.FSM) (_ *group, err error) {
 	var members raft.Configuration
 	for _, pd := range config.PDs {
 		member := raft.Server{ID: raft.ServerID(pd.Name), Address: raft.ServerAddress(pd.Raft)}
-		if members.Servers = append(members.Servers, member); pd.Name == config.Name {
+		members.Servers = append(members.Servers, member)
+		if pd.Name == config.Name {
 			g.self = member
 		} else {
 			g.others = append(g.others, member)

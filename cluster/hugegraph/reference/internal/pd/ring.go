@@ -15,7 +15,8 @@ type ring struct {
 // add never waits for a reader: one that falls behind finds a gap.
 func (r *ring) add(change wire.Frame) {
 	r.slots[r.next%ringSize] = change
-	if r.next++; r.next-r.first > ringSize {
+	r.next++
+	if r.next-r.first > ringSize {
 		r.first++
 	}
 }

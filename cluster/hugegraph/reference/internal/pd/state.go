@@ -150,7 +150,8 @@ func (s *state) transact(txn *wire.Txn) wire.Outcome {
 	case wire.Dropped:
 		maps.DeleteFunc(s.Values, func(key, _ string) bool { return strings.HasPrefix(key, wire.Prefix(txn.Graph)) })
 	}
-	if record.Rev = s.Applied; txn.Become != "" {
+	record.Rev = s.Applied
+	if txn.Become != "" {
 		record.State = txn.Become
 	}
 	s.Graphs[txn.Graph] = record

@@ -87,7 +87,8 @@ func TestResentRequestIsAppliedOnce(t *testing.T) {
 	later := m.txn(home)
 	later.ID.Settled = later.ID.Seq
 	m.run(command{Txn: later})
-	if m.run(command{Txn: create}); len(m.Values) != 0 || len(m.Sessions["server"].Outcomes) != 1 {
+	m.run(command{Txn: create})
+	if len(m.Values) != 0 || len(m.Sessions["server"].Outcomes) != 1 {
 		t.Errorf("a copy of a settled request left %v, with %v remembered", m.Values, m.Sessions["server"].Outcomes)
 	}
 }
@@ -100,7 +101,8 @@ func TestWriteForAnEarlierIncarnationFails(t *testing.T) {
 	late := *m.txn("g", put("g", "late", "1"))
 	for _, next := range []wire.State{wire.Dropping, wire.Dropped, wire.Creating, wire.Live} {
 		m.become(next)
-		if late.ID = m.id(); m.run(command{Txn: &late}).Applied {
+		late.ID = m.id()
+		if m.run(command{Txn: &late}).Applied {
 			t.Errorf("applied to a graph that is %s", next)
 		}
 	}
@@ -111,7 +113,8 @@ func TestWriteForAnEarlierIncarnationFails(t *testing.T) {
 
 func TestRollout(t *testing.T) {
 	old := &machine{state: newState("", true)}
-	if old.run(command{Txn: old.txn(home, put(home, "k", "1"))}); len(old.Values) != 0 {
+	old.run(command{Txn: old.txn(home, put(home, "k", "1"))})
+	if len(old.Values) != 0 {
 		t.Error("an old member applied a transaction")
 	}
 	m := newMachine()
@@ -140,7 +143,8 @@ func TestSnapshotKeepsEverything(t *testing.T) {
 	m.run(command{Txn: m.txn("g", put("g", "k", "1"))})
 	m.run(command{Allocate: &wire.Allocate{ID: m.id(), Count: 10}})
 	want := m.replicated
-	if m.reload(t); !reflect.DeepEqual(m.replicated, want) {
+	m.reload(t)
+	if !reflect.DeepEqual(m.replicated, want) {
 		t.Errorf("got %+v, want %+v", m.replicated, want)
 	}
 	if next := m.run(command{Allocate: &wire.Allocate{ID: m.id(), Count: 10}}); next.FirstID != 11 {
@@ -169,12 +173,14 @@ func TestFetchedChangesAddUpToTheWholeGraph(t *testing.T) {
 			},
 			"fetch": func(t *rapid.T) {
 				got := m.fetch(wire.Fetch{Graph: "g", Since: since})
-				if since = got.Record.Rev; got.Full {
+				since = got.Record.Rev
+				if got.Full {
 					clear(held)
 				}
 				copyInto(held, got.Pairs)
 				whole := map[string]string{}
-				if copyInto(whole, m.scan(wire.Prefix("g"))); !maps.Equal(held, whole) {
+				copyInto(whole, m.scan(wire.Prefix("g")))
+				if !maps.Equal(held, whole) {
 					t.Fatalf("a Server would hold %v, and PD has %v", held, whole)
 				}
 			},
@@ -184,7 +190,8 @@ func TestFetchedChangesAddUpToTheWholeGraph(t *testing.T) {
 
 func copyInto(values map[string]string, pairs []wire.Pair) {
 	for _, pair := range pairs {
-		if delete(values, pair.Key); pair.Value != nil {
+		delete(values, pair.Key)
+		if pair.Value != nil {
 			values[pair.Key] = *pair.Value
 		}
 	}

@@ -149,7 +149,8 @@ func Call[Request, Reply any](ctx context.Context, c *Client, method wire.Method
 		default:
 			_ = pace.Sleep(tenure, wire.Redial)
 		}
-		if leave(); ctx.Err() != nil {
+		leave()
+		if ctx.Err() != nil {
 			return reply, fmt.Errorf("%w: %s: %s", context.Cause(ctx), leader.Name, status.Convert(err).Message())
 		}
 	}

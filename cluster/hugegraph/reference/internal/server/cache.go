@@ -61,7 +61,8 @@ func (c *cache) invalidate(frame wire.Frame) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	g := c.graphs[frame.Graph]
-	if g.heard = max(g.heard, frame.Rev); len(g.frames) < maxFrames {
+	g.heard = max(g.heard, frame.Rev)
+	if len(g.frames) < maxFrames {
 		g.frames = append(g.frames, frame)
 	} else {
 		g.frames = []wire.Frame{{Rev: frame.Rev, Gap: true}}
@@ -76,7 +77,8 @@ func (c *cache) registered(records map[string]wire.Record) {
 	defer c.mu.Unlock()
 	for name, record := range records {
 		g := c.graphs[name]
-		if g.registered = true; record.Rev > g.heard {
+		g.registered = true
+		if record.Rev > g.heard {
 			g.heard, g.frames = record.Rev, []wire.Frame{{Rev: record.Rev, Gap: true}}
 		}
 	}

@@ -107,7 +107,8 @@ func createGraph(ctx context.Context, c catalog, graph string) error {
 // second. That names the incarnation, so it cannot touch a later graph.
 func dropGraph(ctx context.Context, c catalog, graph string) error {
 	record, err := change(ctx, c, graph, func(d *draft) error {
-		if d.txn.Become = wire.Dropping; d.base.State != wire.Live {
+		d.txn.Become = wire.Dropping
+		if d.base.State != wire.Live {
 			return noGraph(graph)
 		}
 		return nil

@@ -109,7 +109,8 @@ func (s *server) reply(w http.ResponseWriter, status int, body any, err error) {
 		w.Header().Set("Retry-After", "1")
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if w.WriteHeader(status); body != nil {
+	w.WriteHeader(status)
+	if body != nil {
 		_ = json.NewEncoder(w).Encode(body)
 	}
 }
