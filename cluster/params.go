@@ -63,8 +63,9 @@ func (p Param) Form() string {
 	return p.Name + "=" + p.Type.String()
 }
 
-// Params are a step's parameters. Each was checked by Param.Parse, so reading
-// one cannot fail; one that was left out gives the fallback.
+// Params are a step's parameters. Each was checked by Param.Parse, so reading one cannot fail,
+// and one that was left out gives the fallback. To look up a name that is not in the step's
+// Vocabulary panics: it is a typo, which would otherwise ignore what the user wrote.
 type Params []ParamValue
 
 // ParamValue is one parsed parameter.
@@ -72,6 +73,26 @@ type ParamValue struct {
 	Name, Text string
 	// upTo is the end of a range, and otherwise number again.
 	number, upTo float64
+	// vocabulary is nil for a value that no step gave.
+	vocabulary Vocabulary
+}
+
+// Vocabulary has the name of every parameter that some step may have. Code that serves
+// several verbs may ask any of them for a parameter that only one declares.
+type Vocabulary map[string]bool
+
+// Declare adds parameters.
+func (v Vocabulary) Declare(params ...Param) {
+	for _, p := range params {
+		v[p.Name] = true
+	}
+}
+
+// Parse is Param.Parse for a parameter of a step.
+func (v Vocabulary) Parse(p Param, text string) (ParamValue, error) {
+	value, err := p.Parse(text)
+	value.vocabulary = v
+	return value, err
 }
 
 // Parse checks a value as the user wrote it.
@@ -180,6 +201,9 @@ func (ps Params) find(name string) (ParamValue, bool) {
 		if p.Name == name {
 			return p, true
 		}
+	}
+	if len(ps) > 0 && ps[0].vocabulary != nil && !ps[0].vocabulary[name] {
+		panic(fmt.Sprintf("no verb, fault or workload declares the parameter %q", name))
 	}
 	return ParamValue{}, false
 }

@@ -55,3 +55,19 @@ func TestRangesAndMax(t *testing.T) {
 		t.Error("inf/s is accepted")
 	}
 }
+
+func TestALookupOfAnUndeclaredNamePanics(t *testing.T) {
+	forUpdate, vocabulary := Param{Name: "for-update", Type: Bool}, Vocabulary{}
+	vocabulary.Declare(forUpdate, Param{Name: "sync", Type: Bool})
+	value, err := vocabulary.Parse(forUpdate, "true")
+	params := Params{value}
+	if err != nil || !params.Bool("for-update", false) || !params.Bool("sync", true) {
+		t.Fatalf("declared names give %v, %v", params, err)
+	}
+	defer func() {
+		if recover() == nil {
+			t.Error("a misspelt name gave the fallback")
+		}
+	}()
+	params.Bool("for-updat", false)
+}

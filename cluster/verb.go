@@ -19,6 +19,8 @@ type Verb struct {
 	Params []Param
 	// Opens says that the node reopens its store, so it may return older data than it did before.
 	Opens bool
+	// ReadOnly says that it only reads keys. A get and a scan need not say so.
+	ReadOnly bool
 	// Periodic lets "start VERB" repeat it as a workload.
 	Periodic bool
 }

@@ -108,6 +108,20 @@ func Offers(verbs []cluster.Verb) (offers []Offer) {
 	return offers
 }
 
+// AllParams lists the parameters that this package looks up, whichever verbs a system has.
+func AllParams() []cluster.Param {
+	var verbs []cluster.Verb
+	for _, kind := range []history.Kind{history.Put, history.Create, history.Append, history.CAS, history.Batch, history.Get, history.Scan} {
+		verbs = append(verbs, cluster.Verb{Name: string(kind)})
+	}
+	// A system may declare fresh= and random= for its own verbs.
+	all := append([]cluster.Param{{Name: "fresh"}, {Name: "random"}, expectParam}, shapeParams...)
+	for _, offer := range Offers(append(verbs, cluster.Verb{Periodic: true})) {
+		all = append(all, offer.Params...)
+	}
+	return all
+}
+
 // verbsNamed returns those of the named verbs that a system has, in the order of the names.
 func verbsNamed(verbs []cluster.Verb, names ...history.Kind) (found []cluster.Verb) {
 	for _, name := range names {

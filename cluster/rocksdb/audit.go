@@ -4,8 +4,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -17,13 +16,13 @@ var (
 // Access implements cluster.AuditGuide.
 func (r *running) Access(name, key string, written int64) (access cluster.KeyAccess) {
 	role := r.instance(name).Role
-	f, err := r.plan.families.find(node.FamilyOf(key))
-	if err != nil || role == follower && f.name != capi.DefaultFamily {
+	f, err := r.plan.options.Families.Find(family.Of(key))
+	if err != nil || role == follower && f.Name != family.Default {
 		return access
 	}
 	// Only a scan says which families a node has, where steps make or drop them. But a scan
 	// would also carry the keys of cluster.data, however many they are.
-	access.Get = !f.later && !f.dropped
+	access.Get = !f.Later && !f.Dropped
 	access.Scan = r.existing == nil || !access.Get
 	if role == follower {
 		access.Lag = r.promises.followerLag(name, written)

@@ -8,34 +8,23 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
 // This file has the options that steps change.
 
 // fixedOptions decide what is promised, or how a value is read, for the whole run.
-var fixedOptions = []string{"manual_wal_flush", "wal_recovery_mode", "avoid_flush_during_recovery", "merge_operator", "allow_2pc", refreshPeriod}
+var fixedOptions = []string{"manual_wal_flush", "wal_recovery_mode", "avoid_flush_during_recovery", "merge_operator", "allow_2pc", options.RefreshPeriod}
 
 // optionChange is one step's options, for some families or with none for all.
 type optionChange struct {
-	options  options
+	options  options.List
 	families []string
 }
 
-func stepOptions(params cluster.Params) (options, error) {
-	var set optionSet
-	if err := set.UnmarshalText([]byte(params.Text("options", ""))); err != nil {
-		return nil, err
-	}
-	list := set.list()
-	for i := range list {
-		list[i].setting = nil
-	}
-	return list, nil
-}
-
 func (p *plan) admitOptions(req cluster.Request, o node.Request) error {
-	list, err := stepOptions(req.Params)
+	list, err := options.Parse(req.Params.Text("options", ""))
 	switch {
 	case err != nil:
 		return err
@@ -45,21 +34,17 @@ func (p *plan) admitOptions(req cluster.Request, o node.Request) error {
 		return errors.New("db=true is for the whole database; drop it or family=")
 	}
 	for _, changed := range list {
-		if slices.Contains(fixedOptions, changed.name) {
-			return fmt.Errorf("%s cannot change during a run, since the checks depend on it; set it under cluster.options", changed.name)
+		if slices.Contains(fixedOptions, changed.Name) {
+			return fmt.Errorf("%s cannot change during a run, since the checks depend on it; set it under cluster.options", changed.Name)
 		}
 	}
 	for _, m := range p.targets(req) {
-		for _, changed := range list {
-			if !slices.ContainsFunc(m.stepOptions, func(old option) bool { return old.String() == changed.String() }) {
-				m.stepOptions = append(m.stepOptions, changed)
-			}
-		}
+		m.options.Change(list)
 	}
 	if list == nil {
 		return nil
 	}
-	return p.checkOptions()
+	return p.options.Check()
 }
 
 // configOf returns how a node opens now, with further changes if any.
@@ -67,21 +52,21 @@ func (r *running) configOf(in *instance, further ...optionChange) *node.Config {
 	changes, _ := r.changes.load(in.Name)
 	config := in.config
 	for _, c := range slices.Concat(changes, further) {
-		config = config.With(in.kept(c.options).texts(), c.families)
+		config = config.With(in.options.Kept(c.options).Texts(), c.families)
 	}
 	if len(changes)+len(further) > 0 {
-		config.Options = append(slices.Clip(config.Options), harnessOptions)
+		config.Options = append(slices.Clip(config.Options), options.Harness)
 	}
 	return &config
 }
 
 // changeOptions takes a set-options or a reopen step. Its options stay unless it fails.
 func (r *running) changeOptions(ctx context.Context, in *instance, o node.Request, req cluster.Request) (reply cluster.Reply) {
-	list, _ := stepOptions(req.Params) // Admit has accepted them
+	list, _ := options.Parse(req.Params.Text("options", "")) // Admit has accepted them
 	change := optionChange{list, o.Families}
 	switch {
 	case o.Action == node.SetOptions:
-		o.Options = in.kept(list).texts()
+		o.Options = in.options.Kept(list).Texts()
 		if o.Options == nil {
 			return cluster.Reply{Outcome: history.OK}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/values"
@@ -129,17 +130,10 @@ func (r *running) excuse(in *instance, o node.Request, answer node.Reply, reply 
 	reply.AfterError = r.promises.afterError(in.Name, o)
 	reply.Excused = declined || answer.Conflict || reply.AfterError || answer.Overlapped || r.promises.mayFail(in.Name, o) ||
 		r.setupFailed.Load() && (isSetup || answer.NotSent) ||
-		o.Action != node.Open && strings.Contains(reply.Error, "No such file") && in.opensFilesLate(r.plan)
+		o.Action != node.Open && strings.Contains(reply.Error, "No such file") && in.options.OpensFilesLate()
 	if isSetup {
 		r.setupFailed.Store(true)
 	}
-}
-
-// opensFilesLate reports whether a node may first open a file after the primary has deleted it.
-func (m *member) opensFilesLate(p *plan) bool {
-	hasBlobs := slices.ContainsFunc(p.members[0].allOptions(p), func(o option) bool { return o.name == "enable_blob_files" && isTrue(o.value) })
-	limited := slices.ContainsFunc(m.allOptions(p), func(o option) bool { return o.name == "max_open_files" && o.value != "-1" })
-	return m.Role == reader && (hasBlobs || limited)
 }
 
 // write sends a call that the history has as the operations ids.
@@ -228,24 +222,24 @@ func (r *running) commit(ctx context.Context, in *instance, o node.Request, req 
 
 // dropFamily logs a batch that deletes the family's keys.
 func (r *running) dropFamily(ctx context.Context, in *instance, o node.Request, req cluster.Request) cluster.Reply {
-	family := o.Families[0]
-	part := history.Op{Kind: history.Batch, Items: r.drops.deletes(family)}
+	familyName := o.Families[0]
+	part := history.Op{Kind: history.Batch, Items: r.drops.deletes(familyName)}
 	r.beginPart(req, &part)
-	_, reply := r.send(ctx, in, o, r.drops.begin(family))
+	_, reply := r.send(ctx, in, o, r.drops.begin(familyName))
 	if reply.Outcome == history.OK {
-		r.forgetPrepared(family)
+		r.forgetPrepared(familyName)
 	}
-	part.Items = r.drops.deletes(family)
+	part.Items = r.drops.deletes(familyName)
 	r.endPart(&part, reply)
 	reply.Items = part.Items
 	return reply
 }
 
 // forgetPrepared takes a dropped family's keys out of the prepared transactions. A commit need not write those.
-func (r *running) forgetPrepared(family string) {
+func (r *running) forgetPrepared(familyName string) {
 	for _, name := range r.prepared.names() {
 		items, _ := r.prepared.load(name)
-		r.prepared.store(name, slices.DeleteFunc(slices.Clone(items), func(item history.Item) bool { return node.FamilyOf(item.Key) == family }))
+		r.prepared.store(name, slices.DeleteFunc(slices.Clone(items), func(item history.Item) bool { return family.Of(item.Key) == familyName }))
 	}
 }
 

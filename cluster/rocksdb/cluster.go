@@ -62,8 +62,8 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 	now := env.Recorder.Now
 	r := &running{
 		plan: p, env: env, instances: make([]*instance, len(p.members)),
-		writes:   newWriteTracker(now, p.members[0].enabled(p, "manual_wal_flush")),
-		promises: newPromises(now, p), drops: newDrops(now, p.families), durability: newDurability(now, p),
+		writes:   newWriteTracker(now, p.options.Primary().Enabled("manual_wal_flush")),
+		promises: newPromises(now, p), drops: newDrops(now, p.options.Families), durability: newDurability(now, p),
 	}
 	var launches, opens errgroup.Group
 	r.idle = idle

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -60,13 +60,13 @@ func (p *plan) readDataFolder() error {
 		return fmt.Errorf("%s lacks CURRENT or an OPTIONS file; name the folder of a database, or of a checkpoint", dir)
 	}
 	path := filepath.Join(dir, newestOptions)
-	own, err := readOptionsFile(path)
+	own, err := options.ReadFile(path)
 	// A checkpoint has no IDENTITY. It keeps the wal_dir of its database, but has all the WAL that it needs, which may be none.
 	hasWAL := slices.ContainsFunc(p.data.files, func(name string) bool { return filepath.Ext(name) == ".log" })
-	if own.walDir != "" && !hasWAL && slices.Contains(p.data.files, "IDENTITY") {
-		return fmt.Errorf("%s keeps its WAL in %s, so a copy would lack its newest writes; name a checkpoint, or a copy that has the *.log files too", dir, own.walDir)
+	if own.WALDir != "" && !hasWAL && slices.Contains(p.data.files, "IDENTITY") {
+		return fmt.Errorf("%s keeps its WAL in %s, so a copy would lack its newest writes; name a checkpoint, or a copy that has the *.log files too", dir, own.WALDir)
 	}
-	p.data.families, p.data.extraTime = slices.Sorted(maps.Keys(own.families)), time.Duration(size/leastReadRate)*time.Second
+	p.data.families, p.data.extraTime = own.Families(), time.Duration(size/leastReadRate)*time.Second
 	p.OptionsFile = cmp.Or(p.OptionsFile, cluster.File(path))
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -14,7 +15,7 @@ import (
 // family, and a secondary that was open by then may go on serving them.
 type drops struct {
 	now      func() int64
-	families families
+	families family.List
 
 	mu sync.Mutex
 	// keys holds what was written to each family that some step drops.
@@ -23,11 +24,11 @@ type drops struct {
 	ended map[string]int64
 }
 
-func newDrops(now func() int64, all families) *drops {
+func newDrops(now func() int64, all family.List) *drops {
 	d := &drops{now: now, families: all, keys: map[string]map[string]bool{}, ended: map[string]int64{}}
 	for _, f := range all {
-		if f.dropped {
-			d.keys[f.name] = map[string]bool{}
+		if f.Dropped {
+			d.keys[f.Name] = map[string]bool{}
 		}
 	}
 	return d
@@ -43,20 +44,20 @@ func (d *drops) wrote(entries []capi.Entry) {
 	}
 }
 
-func (d *drops) deletes(family string) (items []history.Item) {
+func (d *drops) deletes(familyName string) (items []history.Item) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, key := range slices.Sorted(maps.Keys(d.keys[family])) {
+	for _, key := range slices.Sorted(maps.Keys(d.keys[familyName])) {
 		items = append(items, history.Item{Key: key})
 	}
 	return items
 }
 
-func (d *drops) begin(family string) (over func()) {
+func (d *drops) begin(familyName string) (over func()) {
 	set := func(t int64) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.ended[family] = t
+		d.ended[familyName] = t
 	}
 	set(never)
 	return func() { set(d.now()) }
@@ -68,9 +69,9 @@ func (d *drops) unseen(keys span, answer node.Reply) (names []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, f := range d.families {
-		concerned := f.name == node.FamilyOf(keys.prefix) || !keys.exact && node.CanHold(f.name, keys.prefix)
-		if concerned && (!slices.Contains(answer.Names, f.name) || d.ended[f.name] > answer.Opened) {
-			names = append(names, f.name)
+		concerned := f.Name == family.Of(keys.prefix) || !keys.exact && family.CanHold(f.Name, keys.prefix)
+		if concerned && (!slices.Contains(answer.Names, f.Name) || d.ended[f.Name] > answer.Opened) {
+			names = append(names, f.Name)
 		}
 	}
 	return names

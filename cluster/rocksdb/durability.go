@@ -49,14 +49,14 @@ func newDurability(now func() int64, p *plan) *durability {
 	}
 	d := &durability{
 		unsynced: newWriteTracker(now, false), prints: map[uint64]int{}, seed: maphash.MakeSeed(),
-		keepsOldWALs: p.members[0].enabled(p, "avoid_flush_during_recovery"),
+		keepsOldWALs: p.options.Primary().Enabled("avoid_flush_during_recovery"),
 		skipsRecords: p.recoveryMode() == "kSkipAnyCorruptedRecords",
 	}
 	d.unsynced.allVolatile = true
 	return d
 }
 
-func (p *plan) recoveryMode() string { return p.members[0].dbOptions(p).value("wal_recovery_mode") }
+func (p *plan) recoveryMode() string { return p.options.Primary().DB().Value("wal_recovery_mode") }
 
 func (d *durability) print(e capi.Entry) uint64 {
 	return maphash.Comparable(d.seed, [2]string{e.Key, e.Value})

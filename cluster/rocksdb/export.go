@@ -7,6 +7,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/cpp"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -17,11 +18,11 @@ func (p *plan) Export(t cluster.Transcript) (cluster.Program, error) {
 	}
 	configs := map[string]node.Config{}
 	for _, m := range p.members {
-		if m.library.path != p.members[0].library.path || m.upgrades != nil {
+		if m.options.Library.Path != p.options.Primary().Library.Path || len(m.upgrades) > 0 {
 			return cluster.Program{}, errors.New("it needs two releases, and a program links to one")
 		}
-		config := p.nodeConfig(m, "")
-		config.Options = slices.DeleteFunc(config.Options, func(text string) bool { return text == harnessOptions })
+		config := p.nodeConfig(m.options, "")
+		config.Options = slices.DeleteFunc(config.Options, func(text string) bool { return text == options.Harness })
 		configs[m.Name] = config
 	}
 	var steps []cpp.Step
@@ -36,8 +37,8 @@ func (p *plan) Export(t cluster.Transcript) (cluster.Program, error) {
 			s.Order = order(taken.Request)
 		}
 		if o := &s.Order; !taken.Fault && (o.Action == node.Open || o.Action == node.SetOptions) {
-			list, _ := stepOptions(taken.Params) // Admit has accepted them
-			o.Options = m.kept(list).texts()
+			list, _ := options.Parse(taken.Params.Text("options", "")) // Admit has accepted them
+			o.Options = m.options.Kept(list).Texts()
 			if o.Config = new(configs[m.Name].With(o.Options, o.Families)); taken.Line.Outcome == history.OK {
 				configs[m.Name] = *o.Config
 			}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/inside"
@@ -67,15 +67,15 @@ func (h *host) admit(req cluster.Request) error {
 			return fmt.Errorf("it has %s=", p.Name)
 		}
 	}
-	f, err := h.plan.families.find(node.FamilyOf(req.Key))
+	f, err := h.plan.options.Families.Find(family.Of(req.Key))
 	switch {
 	case err != nil:
 		return err
-	case f.later || f.dropped:
-		return fmt.Errorf("a step makes or drops column family %s", f.name)
+	case f.Later || f.Dropped:
+		return fmt.Errorf("a step makes or drops column family %s", f.Name)
 	case h.in.Role == reader:
 		return errors.New("a reader's answers depend on what it last opened")
-	case h.in.Role == follower && f.name != capi.DefaultFamily:
+	case h.in.Role == follower && f.Name != family.Default:
 		return errors.New("a follower has only the default column family")
 	case req.Kind != history.Put:
 		h.options.Reads = true
@@ -119,7 +119,7 @@ func (h *host) Qualify(op *history.Op, v inside.View) {
 		view = node.View{Writing: v.Since}
 	}
 	if op.Kind == history.Scan {
-		keys, op.Except = span{prefix: op.Prefix, lower: op.Lower}, h.plan.families.outside(node.FamilyOf(op.Prefix))
+		keys, op.Except = span{prefix: op.Prefix, lower: op.Lower}, h.plan.options.Families.Outside(family.Of(op.Prefix))
 	}
 	since, weakened := h.promises.since(h.in.Name, view, op.Call)
 	if since, op.Excused = h.beforeMissing(keys, since, h.in.Role == primary), weakened; since != op.Call {

@@ -14,7 +14,9 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
 // instance is a running node, and the connection to it.
@@ -49,7 +51,7 @@ func newLink(client *rpc.Client, process *cluster.Process) *link {
 var errDown = errors.New("the node is not running")
 
 func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instance, error) {
-	in := &instance{member: m, socket: filepath.Join(env.Dir, m.Name+".sock"), config: p.nodeConfig(m, env.Dir)}
+	in := &instance{member: m, socket: filepath.Join(env.Dir, m.Name+".sock"), config: p.nodeConfig(m.options, env.Dir)}
 	in.log = filepath.Join(env.Logs, m.Name+".log")
 	if err := os.Mkdir(in.config.Own, 0o777); err != nil {
 		return nil, err
@@ -59,13 +61,13 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instanc
 			return nil, err
 		}
 	}
-	cmd, err := in.command(m.library)
+	cmd, err := in.command(m.options.Library)
 	if err != nil {
 		return nil, err
 	}
 	files := []string{cmd.Path}
-	for _, life := range m.lives() {
-		files = append(files, life.library.path)
+	for _, life := range m.options.Lives() {
+		files = append(files, life.Library.Path)
 	}
 	spec := cluster.NodeSpec{Name: m.Name, Data: in.config.Data, Mounts: files, Binaries: files, SharesFiles: true}
 	if m.Role == follower {
@@ -81,43 +83,32 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*instanc
 }
 
 // command is the node's program on a library.
-func (in *instance) command(l library) (cluster.Command, error) {
-	cmd, err := node.Program.Command(l.path, in.socket)
-	cmd.Dir, cmd.Env = in.config.Own, append(cmd.Env, l.env...)
+func (in *instance) command(l library.Library) (cluster.Command, error) {
+	cmd, err := node.Program.Command(l.Path, in.socket)
+	cmd.Dir, cmd.Env = in.config.Own, append(cmd.Env, l.Env()...)
 	return cmd, err
 }
 
-func (p *plan) nodeConfig(m *member, dir string) (c node.Config) {
+func (p *plan) nodeConfig(m *options.Node, dir string) node.Config {
+	c := node.Config{Opening: m.Opening()}
 	c.Data, c.Own = filepath.Join(dir, primary), filepath.Join(dir, m.Name)
-	c.Options = append(m.dbOptions(p).texts(), harnessOptions)
 	c.Mode, c.Scratch = p.primaryMode(), filepath.Join(dir, "scratch")
 	c.Statistics = p.load.any && m.Role != follower
-	if p.needs[capi.TwoPhase] {
-		c.Options = append(c.Options, "allow_2pc=true")
-	}
 	switch m.Role {
 	case secondary:
 		c.Mode = capi.AsSecondary
 	case follower:
 		c.Mode = capi.AsFollower
 	case reader:
-		c.Mode = p.readerMode(m)
+		c.Mode = p.readerMode(m.Name)
 	}
-	for _, f := range p.families {
-		c.Families = append(c.Families, capi.Family{Name: f.name, Options: m.familyOptions(p, f.name).texts()})
-		if f.later {
-			c.Later = append(c.Later, f.name)
+	for _, f := range p.options.Families {
+		if f.Later {
+			c.Later = append(c.Later, f.Name)
 		}
 	}
 	return c
 }
-
-// harnessOptions come last. A restart must never make a new database, and the
-// info log is where flushes and compactions are counted.
-const harnessOptions = "create_if_missing=false;error_if_exists=false;info_log_level=INFO_LEVEL;keep_log_file_num=1000000"
-
-// createOptions follow them in the one open that makes the database.
-const createOptions = "create_if_missing=true;create_missing_column_families=true"
 
 // connect waits until the node's current process listens.
 func (in *instance) connect(ctx context.Context) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -102,14 +103,14 @@ func orderRead(req cluster.Request, o *node.Request) {
 		return
 	}
 	if o.Families == nil {
-		o.Families = []string{node.FamilyOf(cmp.Or(namedKeys(*o)...))}
+		o.Families = []string{family.Of(cmp.Or(namedKeys(*o)...))}
 	}
 }
 
 func orderCompaction(req cluster.Request, o *node.Request) {
 	o.Families, o.Range = req.Args, capi.Range{Lower: req.Params.Text("from", ""), Upper: req.Params.Text("to", "")}
 	if key := cmp.Or(o.Range.Lower, o.Range.Upper); key != "" && len(o.Families) == 0 {
-		o.Families = []string{node.FamilyOf(key)}
+		o.Families = []string{family.Of(key)}
 	}
 	switch {
 	case !req.Params.Has("force"):
@@ -134,7 +135,7 @@ func namedKeys(o node.Request) []string {
 }
 
 func entry(key string, value *string) capi.Entry {
-	e := capi.Entry{Family: node.FamilyOf(key), Key: key, Delete: value == nil}
+	e := capi.Entry{Family: family.Of(key), Key: key, Delete: value == nil}
 	if value != nil {
 		e.Value = *value
 	}
@@ -153,7 +154,7 @@ func (r *running) Annotate(op *history.Op, params cluster.Params) {
 		r.appended.Store(op.Key, true)
 	case history.DeleteRange:
 		op.Lower, op.Upper, op.Args = op.Args[0], op.Args[1], nil
-		op.Except = r.plan.families.outside(node.FamilyOf(op.Lower))
+		op.Except = r.plan.options.Families.Outside(family.Of(op.Lower))
 	case history.CAS:
 		if r.mayHaveLost(op.Key) {
 			op.Kind, op.From = history.Put, nil
@@ -175,17 +176,7 @@ func describeScan(op *history.Op, keys capi.Range, families []string) {
 	} else if keys.Seek != "" && (op.Upper == "" || past < op.Upper) {
 		op.Upper = past
 	}
-	if len(families) == 1 && families[0] != capi.DefaultFamily {
+	if len(families) == 1 && families[0] != family.Default {
 		op.Prefix = max(op.Prefix, families[0]+":")
 	}
-}
-
-// outside returns the prefixes of other families' keys, which can fall in a range of the default family.
-func (fs families) outside(name string) (prefixes []string) {
-	for _, f := range fs {
-		if name == capi.DefaultFamily && f.name != name {
-			prefixes = append(prefixes, f.name+":")
-		}
-	}
-	return prefixes
 }

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
 const (
-	refreshPeriod = "follower_refresh_catchup_period_ms"
 	// refreshSlack is for a follower's own retries: ten, 100 ms apart.
 	refreshSlack = time.Second
 )
@@ -59,7 +59,7 @@ func newPromises(now func() int64, p *plan) *promises {
 	ps := &promises{now: now, nodes: map[string]*nodeProgress{}, strictWAL: p.recoveryMode() == "kAbsoluteConsistency"}
 	for _, m := range p.members {
 		// Prepare has made sure that the library reads the same number.
-		period, _ := number(m.dbOptions(p).value(refreshPeriod))
+		period, _ := options.Number(m.options.DB().Value(options.RefreshPeriod))
 		period = min(period, math.MaxInt32)
 		ps.nodes[m.Name] = &nodeProgress{role: m.Role, grace: int64(2*time.Duration(period)*time.Millisecond + refreshSlack)}
 	}
@@ -75,7 +75,7 @@ func (ps *promises) saw(name string, v node.View) {
 }
 
 func (ps *promises) flushed(call int64, families []string) {
-	if len(families) > 0 && !slices.Contains(families, capi.DefaultFamily) {
+	if len(families) > 0 && !slices.Contains(families, family.Default) {
 		return
 	}
 	ps.mu.Lock()

@@ -6,10 +6,11 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
 func promisesAt(t *testing.T, clock *int64) *promises {
-	p := &plan{settings: settings{Secondaries: 1, Followers: 1}}
+	p := &plan{settings: settings{Secondaries: 1, Followers: 1}, options: new(options.Plan)}
 	if err := p.addMembers(); err != nil {
 		t.Fatal(err)
 	}

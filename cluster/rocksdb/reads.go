@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -207,11 +208,11 @@ func (rd *pendingRead) scan(keys capi.Range, found []capi.Entry) history.Op {
 	op, unseen := rd.line(history.Scan, span{prefix: asked.Prefix, lower: asked.Lower, upper: asked.Upper})
 	describeScan(&op, keys, rd.o.Families)
 	if len(rd.o.Families) == 1 {
-		op.Except = rd.plan.families.outside(rd.o.Families[0])
+		op.Except = rd.plan.options.Families.Outside(rd.o.Families[0])
 	}
-	for _, family := range unseen {
-		if family != capi.DefaultFamily && !slices.Contains(op.Except, family+":") {
-			op.Except = append(op.Except, family+":")
+	for _, familyName := range unseen {
+		if familyName != family.Default && !slices.Contains(op.Except, familyName+":") {
+			op.Except = append(op.Except, familyName+":")
 		}
 	}
 	ascending := true
@@ -231,7 +232,7 @@ func (rd *pendingRead) scan(keys capi.Range, found []capi.Entry) history.Op {
 // scannedKey names an entry in the history. A key in a family that it was not
 // written to is not the key that was written, and so gets a name of its own.
 func scannedKey(e capi.Entry) string {
-	if e.Family == node.FamilyOf(e.Key) {
+	if e.Family == family.Of(e.Key) {
 		return e.Key
 	}
 	return fmt.Sprintf("%s (in family %s)", e.Key, e.Family)

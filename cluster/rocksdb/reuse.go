@@ -20,7 +20,7 @@ const closeTimeout = 10 * time.Second
 func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.Env) (cluster.Cluster, cluster.Software, error) {
 	old := from.(*running)
 	ownLibrary := func(m *member) bool {
-		return m.nodeSettings.Release != "" || m.nodeSettings.Build != "" || m.upgrades != nil
+		return m.software != (software{}) || len(m.upgrades) > 0
 	}
 	ownStart := func(p *plan) bool { return p.UpgradeFrom != "" || p.Data != "" }
 	if ownStart(p) || ownStart(old.plan) || slices.ContainsFunc(slices.Concat(p.members, old.plan.members), ownLibrary) {
@@ -28,23 +28,20 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	}
 	p.shared = old.plan.shared
 	for _, m := range p.members {
-		m.library, m.Release = p.shared, p.shared.release
+		m.options.Library, m.Release = p.shared, p.shared.Release
 	}
-	software := cluster.Software{Release: p.shared.release, Nodes: p.nodes()}
-	if software.Release == "" {
-		software.Build = p.shared.path
-	}
-	if err := p.checkBlobs(); err != nil {
+	software := p.software()
+	if err := p.options.CheckBlobs(); err != nil {
 		return nil, software, err
 	}
-	if err := p.inspect(ctx, p.members); err != nil {
+	if err := p.inspect(ctx, p.options.Nodes); err != nil {
 		return nil, software, err
 	}
 	// Reading options back takes a process, which is too slow for each case. Prepare
 	// has checked the user's options, and the open below fails if this case's options
 	// conflict. One conflict shows only at a write, so it is still tried here.
-	if slices.Contains(p.durabilities, capi.Durability{NoWAL: true}) && p.members[0].dbOptions(p).value("recycle_log_file_num") != "" {
-		if _, err := p.tryOptions(ctx, p.members[0]); err != nil {
+	if slices.Contains(p.options.Durabilities, capi.Durability{NoWAL: true}) && p.options.Primary().DB().Value("recycle_log_file_num") != "" {
+		if _, err := p.options.Primary().Try(ctx); err != nil {
 			return nil, software, err
 		}
 	}
@@ -93,6 +90,6 @@ func (r *running) adopt(m *member) *instance {
 	}
 	in := r.idle[i]
 	r.idle = slices.Delete(r.idle, i, i+1)
-	in.member, in.config = m, r.plan.nodeConfig(m, r.env.Dir)
+	in.member, in.config = m, r.plan.nodeConfig(m.options, r.env.Dir)
 	return in
 }

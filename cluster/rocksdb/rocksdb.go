@@ -6,21 +6,30 @@
 // and its writeTracker, it tells the history which writes each read must return.
 package rocksdb
 
-import "github.com/stalemate-dev/stalemate/cluster"
+import (
+	"context"
 
-const defaultRelease = "11.8.1"
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
+)
 
-// The roles. The primary's name is its role.
 const (
-	primary   = "primary"
-	secondary = "secondary"
-	follower  = "follower"
-	reader    = "reader"
+	primary   = role.Primary
+	secondary = role.Secondary
+	follower  = role.Follower
+	reader    = role.Reader
 )
 
 // New returns the system.
-func New() cluster.System { return system{&probes{known: map[libraryFile]*answers{}}} }
+func New() cluster.System { return system{new(library.Probes)} }
 
-type system struct{ probes *probes }
+type system struct{ probes *library.Probes }
 
 func (system) Name() string { return "rocksdb" }
+
+func (system) Diagnose(ctx context.Context) []cluster.Diagnosis { return library.Diagnose(ctx) }
+
+func (system) Releases(ctx context.Context, progress cluster.Progress) ([]string, error) {
+	return library.Releases(ctx, progress)
+}

@@ -10,6 +10,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
@@ -25,8 +28,8 @@ type settings struct {
 	Followers   int                     `yaml:"followers"`
 	Readers     int                     `yaml:"readers"`
 	OptionsFile cluster.File            `yaml:"options-file"`
-	Options     optionSet               `yaml:"options"`
-	Families    map[string]optionSet    `yaml:"families"`
+	Options     options.Set             `yaml:"options"`
+	Families    map[string]options.Set  `yaml:"families"`
 	Nodes       map[string]nodeSettings `yaml:"nodes"`
 	// Data is a folder of the user's, from a copy of which the primary starts.
 	Data cluster.Path `yaml:"data"`
@@ -38,52 +41,39 @@ type settings struct {
 }
 
 type nodeSettings struct {
-	Release  string               `yaml:"release"`
-	Build    cluster.Path         `yaml:"build"`
-	Options  optionSet            `yaml:"options"`
-	Families map[string]optionSet `yaml:"families"`
+	Release  string                 `yaml:"release"`
+	Build    cluster.Path           `yaml:"build"`
+	Options  options.Set            `yaml:"options"`
+	Families map[string]options.Set `yaml:"families"`
 }
 
 // plan is a scenario's cluster, before it starts.
 type plan struct {
 	settings
-	file     optionsFile
-	data     dataFolder
-	members  []*member
-	families families
+	options *options.Plan
+	data    dataFolder
+	members []*member
 	// needs are the features that the steps ask of the primary.
 	needs    map[capi.Feature]bool
 	prepared map[string]bool
 	// nodeNeeds are those that they ask of any node, by its name.
 	nodeNeeds map[string][]capi.Feature
 	steps     *stepRecord
-	// durabilities are the ways in which the steps write.
-	durabilities []capi.Durability
-	// corruptsTables says that a fault may zero an SST.
-	corruptsTables bool
 	// losesWrites says that a fault may cut the power, or fail a write to the WAL.
 	losesWrites bool
 	load        loadUses
 	// shared is the library of the nodes that name none of their own.
-	shared library
-	probes *probes
-	// caveats say which options were left out, or kept though unsupported.
-	caveats []string
+	shared library.Library
 }
 
 // member is one node of a plan.
 type member struct {
 	history.Node
-	nodeSettings nodeSettings
-	// setting is the node's name as the scenario spelt it under "nodes:".
-	setting string
-	library library
-	// stepOptions are those that steps give it later.
-	stepOptions options
-	// omitted maps the text of each option that was left out to the parts of it that stay.
-	omitted map[string]options
-	// upgrades are the other software that steps restart it on.
-	upgrades []*upgrade
+	// software is the node's own, if the scenario names any. options are on the library that it starts on.
+	software software
+	options  *options.Node
+	// upgrades has the other software that steps restart the node on. Prepare fills in the options.
+	upgrades map[software]*options.Node
 }
 
 func mistake(err error, setting ...string) error {
@@ -91,10 +81,13 @@ func mistake(err error, setting ...string) error {
 }
 
 func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
-	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}, probes: s.probes}
+	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}}
 	p.steps, p.nodeNeeds = newStepRecord(), map[string][]capi.Feature{}
 	if err := decode(&p.settings); err != nil {
 		return nil, err
+	}
+	p.options = &options.Plan{
+		Common: options.Written{Options: p.Options, Families: p.Families}, Omit: p.OmitUnsupported, Allow: p.AllowUnsupported, Probes: s.probes,
 	}
 	if err := cmp.Or(p.addMembers(), p.checkUpgradeFrom()); err != nil {
 		return nil, err
@@ -106,18 +99,22 @@ func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 	}
 	if p.OptionsFile != "" {
 		var err error
-		if p.file, err = readOptionsFile(string(p.OptionsFile)); err != nil {
+		if p.options.File, err = options.ReadFile(string(p.OptionsFile)); err != nil {
 			return nil, mistake(err, "options-file")
 		}
 	}
 	if err := p.declareFamilies(); err != nil {
 		return nil, err
 	}
-	return p, p.checkOptions()
+	return p, p.options.Check()
 }
 
 func (p *plan) addMembers() error {
-	p.members = []*member{{Node: history.Node{Name: primary, Role: primary}}}
+	add := func(name, role string) {
+		node := history.Node{Name: name, Role: role, SelfRefreshing: role == follower}
+		p.members = append(p.members, &member{Node: node, options: p.options.Add(name, role), upgrades: map[software]*options.Node{}})
+	}
+	add(primary, primary)
 	for _, group := range []struct {
 		setting, role string
 		count         int
@@ -126,9 +123,7 @@ func (p *plan) addMembers() error {
 			return mistake(fmt.Errorf("%s is %d; the limit is 1 to %d nodes in all", group.setting, group.count, maxNodes), group.setting)
 		}
 		for i := range group.count {
-			p.members = append(p.members, &member{Node: history.Node{
-				Name: fmt.Sprintf("%s-%d", group.role, i), Role: group.role, SelfRefreshing: group.role == follower,
-			}})
+			add(fmt.Sprintf("%s-%d", group.role, i), group.role)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Nodes)) {
@@ -136,12 +131,14 @@ func (p *plan) addMembers() error {
 		if err != nil {
 			return mistake(err, "nodes", name)
 		}
-		m.nodeSettings, m.setting = p.Nodes[name], name
-		if release := m.nodeSettings.Release; release != "" {
-			if m.nodeSettings.Build != "" {
+		own := p.Nodes[name]
+		m.options.Own, m.options.Setting = options.Written{Options: own.Options, Families: own.Families}, name
+		m.software = software{own.Release, string(own.Build)}
+		if release := own.Release; release != "" {
+			if own.Build != "" {
 				return mistake(errors.New("a node takes a release or a build, not both"), "nodes", name, "build")
 			}
-			if _, err := parseRelease(release); err != nil {
+			if _, err := library.ParseRelease(release); err != nil {
 				return mistake(err, "nodes", name, "release")
 			}
 		}
@@ -150,10 +147,10 @@ func (p *plan) addMembers() error {
 }
 
 func (p *plan) declareFamilies() error {
-	p.families = families{{name: capi.DefaultFamily, exists: true}}
+	p.options.Families = family.List{{Name: family.Default, Exists: true}}
 	declare := func(names []string, setting ...string) error {
 		for _, name := range names {
-			if _, err := p.families.mention(name); err != nil {
+			if _, err := p.options.Families.Mention(name); err != nil {
 				return mistake(err, append(setting, name)...)
 			}
 		}
@@ -161,10 +158,10 @@ func (p *plan) declareFamilies() error {
 	}
 	err := errors.Join(
 		declare(p.data.families, "data"),
-		declare(slices.Sorted(maps.Keys(p.file.families)), "options-file"),
+		declare(p.options.File.Families(), "options-file"),
 		declare(slices.Sorted(maps.Keys(p.Families)), "families"))
 	for _, m := range p.members {
-		err = errors.Join(err, declare(slices.Sorted(maps.Keys(m.nodeSettings.Families)), "nodes", m.setting, "families"))
+		err = errors.Join(err, declare(slices.Sorted(maps.Keys(m.options.Own.Families)), "nodes", m.options.Setting, "families"))
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
 // This file has the themes with a secondary or a follower, and space_primary.go the others.
@@ -148,7 +149,7 @@ func damaged(t cluster.Theme) cluster.Theme {
 func followerTheme() cluster.Theme {
 	t := primaryTheme("follower-0")
 	t.Weight = 2
-	t.Settings = append(t.Settings, "cluster.secondaries=0", "cluster.followers=1", "cluster.options."+refreshPeriod+"=2")
+	t.Settings = append(t.Settings, "cluster.secondaries=0", "cluster.followers=1", "cluster.options."+options.RefreshPeriod+"=2")
 	t.Pools = append(t.Pools, cluster.Pool{Name: "key", Words: words("x", "y", "z")})
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
 	t.Closing = []string{"scan {reader}"} // the audit reads only the nodes that steps used

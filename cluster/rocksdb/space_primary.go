@@ -7,6 +7,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
 // This file has the themes with no secondary. Their keys fill several blocks, files and levels.
@@ -121,7 +122,7 @@ func withChanges(t cluster.Theme) cluster.Theme {
 			"compression=kZSTD", "compression=kNoCompression", "disable_auto_compactions=true", "disable_auto_compactions=false",
 			"level0_file_num_compaction_trigger=1", "target_file_size_base=1024", "write_buffer_size=65536",
 			"enable_blob_files=true", "enable_blob_files=false", "max_sequential_skip_in_iterations=1",
-			"memtable_prefix_bloom_size_ratio=0.1", blockTable+"={block_size=64}", blockTable+"={block_restart_interval=1}")})
+			"memtable_prefix_bloom_size_ratio=0.1", options.BlockTable+"={block_size=64}", options.BlockTable+"={block_restart_interval=1}")})
 	t.Moves = append(t.Moves,
 		cluster.Move{Step: "set-options primary options={change}", Weight: 4, Share: 0.25},
 		cluster.Move{Step: "reopen primary options={change}", Weight: 3, Share: 0.2, Takes: haveSnapshot, Alone: true},

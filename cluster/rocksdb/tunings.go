@@ -7,6 +7,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
 // area is a part of the library. A theme draws the options of its own areas often, and the rest seldom.
@@ -23,7 +24,7 @@ const (
 
 const (
 	optionPath = "cluster.options."
-	table      = blockTable + "."
+	table      = options.BlockTable + "."
 
 	// Options that moves depend on, or that rule others out.
 	hasPrefixes   = optionPath + "prefix_extractor"
@@ -173,13 +174,13 @@ func tunings(often shares, alone bool) (all []cluster.Tuning) {
 // fitToLibrary leaves a space only the options that the plan's library knows, and
 // makes a fact of each feature that the library has.
 func (p *plan) fitToLibrary(space cluster.Space) {
-	var asked options
+	var asked options.List
 	for _, o := range libraryOptions {
 		for value := range strings.FieldsSeq(o.values) {
-			asked = append(asked, option{name: o.name, value: value})
+			asked = append(asked, options.Option{Name: o.name, Value: value})
 		}
 	}
-	found, err := p.probes.ask(context.Background(), p.shared, asked)
+	found, err := p.options.Probes.Ask(context.Background(), p.shared, asked.Strings())
 	if err != nil {
 		return // the plan is not prepared, or its first case will meet the same error
 	}

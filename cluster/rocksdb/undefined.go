@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -47,7 +48,7 @@ func checkDefined(req cluster.Request, o node.Request) error {
 
 func oneFamily(what string, keys []string) error {
 	for _, key := range keys {
-		if node.FamilyOf(key) != node.FamilyOf(keys[0]) {
+		if family.Of(key) != family.Of(keys[0]) {
 			return fmt.Errorf("%s keeps to one column family, but %q and %q are in two", what, keys[0], key)
 		}
 	}
@@ -59,9 +60,9 @@ func checkRange(o node.Request) error {
 	if lower, upper := o.Range.Lower, o.Range.Upper; upper != "" && (lower > upper || lower == upper && o.Action != node.Compact) {
 		return fmt.Errorf("the range from %q to %q is empty", lower, upper)
 	}
-	for _, family := range o.Families {
-		if len(keys) > 0 && node.FamilyOf(keys[0]) != family {
-			return fmt.Errorf("%q is not in column family %s", keys[0], family)
+	for _, familyName := range o.Families {
+		if len(keys) > 0 && family.Of(keys[0]) != familyName {
+			return fmt.Errorf("%q is not in column family %s", keys[0], familyName)
 		}
 	}
 	return oneFamily("a range", keys)

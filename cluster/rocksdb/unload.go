@@ -8,6 +8,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
@@ -22,7 +23,7 @@ var errDisconnected = errors.New("the node lost its power")
 // a follower changes its own folder as it closes.
 func (r *running) CanUnload() bool {
 	return !r.plan.load.any && r.plan.UpgradeFrom == "" &&
-		!slices.ContainsFunc(r.plan.members, func(m *member) bool { return m.upgrades != nil || m.Role == follower })
+		!slices.ContainsFunc(r.plan.members, func(m *member) bool { return len(m.upgrades) > 0 || m.Role == follower })
 }
 
 // Disconnect implements cluster.Unloader.
@@ -61,6 +62,6 @@ func (r *running) Reinstall(ctx context.Context, name string) error {
 
 // creating returns the configuration for the one open that makes the database.
 func creating(config node.Config) *node.Config {
-	config.Create, config.Options = true, append(slices.Clip(config.Options), createOptions)
+	config.Create, config.Options = true, append(slices.Clip(config.Options), options.Creating)
 	return &config
 }

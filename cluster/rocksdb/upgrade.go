@@ -1,6 +1,7 @@
 package rocksdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 )
 
 // Besides a number, "restart NODE release=" takes these words.
@@ -23,13 +25,6 @@ const (
 // software is a release or a build, as a scenario names it.
 type software struct{ release, build string }
 
-// upgrade is a node as it is once a restart has put it on other software.
-type upgrade struct {
-	to software
-	// member is nil until Prepare.
-	member *member
-}
-
 // upgradeFrom is the software on which the nodes start, if not that under test.
 func (p *plan) upgradeFrom() software {
 	if strings.Contains(p.UpgradeFrom, "/") {
@@ -40,7 +35,7 @@ func (p *plan) upgradeFrom() software {
 
 func (p *plan) checkUpgradeFrom() (err error) {
 	if from := p.upgradeFrom(); from.release != "" {
-		_, err = parseRelease(from.release)
+		_, err = library.ParseRelease(from.release)
 	} else if from.build != "" && !filepath.IsAbs(from.build) {
 		err = errors.New("upgrade-from takes a release, or the absolute path of a build")
 	}
@@ -59,28 +54,21 @@ func (p *plan) admitRestart(req cluster.Request) error {
 	case word == oldRelease && p.UpgradeFrom == "":
 		return errors.New("release=old needs cluster.upgrade-from")
 	case word != "" && word != oldRelease && word != newRelease:
-		if _, err := parseRelease(to.release); err != nil {
+		if _, err := library.ParseRelease(to.release); err != nil {
 			return fmt.Errorf("%w; %q and %q work too", err, oldRelease, newRelease)
 		}
 	}
 	for _, m := range p.members {
-		if m.Name == req.Node && m.upgradeTo(to) == nil {
-			m.upgrades = append(m.upgrades, &upgrade{to: to})
+		if _, named := m.upgrades[to]; m.Name == req.Node && !named {
+			m.upgrades[to] = nil
 		}
-	}
-	return nil
-}
-
-func (m *member) upgradeTo(to software) *upgrade {
-	if i := slices.IndexFunc(m.upgrades, func(u *upgrade) bool { return u.to == to }); i >= 0 {
-		return m.upgrades[i]
 	}
 	return nil
 }
 
 // findLibraries gives a node the library that it starts on, and those that it restarts on.
 func (p *plan) findLibraries(ctx context.Context, m *member, progress cluster.Progress) (err error) {
-	find := func(s software, setting ...string) (library, error) {
+	find := func(s software, setting ...string) (library.Library, error) {
 		switch strings.ToLower(s.release) {
 		case oldRelease:
 			s, setting = p.upgradeFrom(), []string{"upgrade-from"}
@@ -90,57 +78,38 @@ func (p *plan) findLibraries(ctx context.Context, m *member, progress cluster.Pr
 		if s == (software{}) {
 			return p.shared, nil
 		}
-		l, err := findLibrary(ctx, s.release, s.build, progress)
+		l, err := library.Find(ctx, s.release, s.build, progress)
 		if input, ok := errors.AsType[*cluster.InputError](err); ok {
 			input.Setting = setting
 		}
 		return l, err
 	}
-	first := software{m.nodeSettings.Release, string(m.nodeSettings.Build)}
-	if first == (software{}) {
-		first.release = oldRelease
-	}
-	if m.library, err = find(first, "nodes", m.setting); err != nil {
+	first := cmp.Or(m.software, software{release: oldRelease})
+	if m.options.Library, err = find(first, "nodes", m.options.Setting); err != nil {
 		return err
 	}
-	m.Release = m.library.release
-	for _, u := range m.upgrades {
-		later := *m
-		if later.library, err = find(u.to); err != nil {
+	m.Release = m.options.Library.Release
+	byName := func(a, b software) int { return strings.Compare(a.release+a.build, b.release+b.build) }
+	for _, to := range slices.SortedFunc(maps.Keys(m.upgrades), byName) {
+		l, err := find(to)
+		if err != nil {
 			return err
 		}
-		later.omitted, u.member = maps.Clone(m.omitted), &later
+		m.upgrades[to] = m.options.Upgrade(l)
 	}
 	return nil
-}
-
-// lives returns the node on each library that it will have, the first one first.
-func (m *member) lives() []*member {
-	all := []*member{m}
-	for _, u := range m.upgrades {
-		all = append(all, u.member)
-	}
-	return all
-}
-
-// lives returns those of every node.
-func (p *plan) lives() (all []*member) {
-	for _, m := range p.members {
-		all = append(all, m.lives()...)
-	}
-	return all
 }
 
 // StartOn gives the node that library's own options, since each may have had others left out.
 func (r *running) StartOn(ctx context.Context, name, release, build string) error {
 	in := r.instance(name)
-	u := in.upgradeTo(software{release, build})
-	if u == nil {
+	upgraded := in.upgrades[software{release, build}]
+	if upgraded == nil {
 		return cluster.Unsupported("%s can restart only on software that the scenario's own steps name for it", name)
 	}
-	config := r.plan.nodeConfig(u.member, r.env.Dir)
-	in.config.Options, in.config.Families = config.Options, config.Families
-	cmd, err := in.command(u.member.library)
+	opening := upgraded.Opening()
+	in.config.Options, in.config.Families = opening.Options, opening.Families
+	cmd, err := in.command(upgraded.Library)
 	if err != nil {
 		return err
 	}

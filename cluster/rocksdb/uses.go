@@ -94,8 +94,8 @@ func (p *plan) primaryMode() capi.Mode {
 }
 
 // readerMode names column families only if the steps need that.
-func (p *plan) readerMode(m *member) capi.Mode {
-	if len(p.families) > 1 || slices.Contains(p.nodeNeeds[m.Name], capi.BatchedGet) {
+func (p *plan) readerMode(name string) capi.Mode {
+	if len(p.options.Families) > 1 || slices.Contains(p.nodeNeeds[name], capi.BatchedGet) {
 		return capi.AsReader
 	}
 	return capi.AsPlainReader

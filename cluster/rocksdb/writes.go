@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 )
 
@@ -151,7 +152,7 @@ func (l *writeTracker) replaced(o node.Request) {
 // flushed says that a flush of the families, or of all, was called and has worked.
 func (l *writeTracker) flushed(call int64, families []string) {
 	l.stored(call, func(key string, _ *write) bool {
-		return len(families) == 0 || slices.Contains(families, node.FamilyOf(key))
+		return len(families) == 0 || slices.Contains(families, family.Of(key))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/internal/testenv"
 )
@@ -38,7 +39,7 @@ func TestLedgerAgainstAModelStore(t *testing.T) {
 			},
 			"flush": func(t *rapid.T) {
 				key := rapid.SampledFrom(keys).Draw(t, "key")
-				l.flushed(tick(), []string{node.FamilyOf(key)})
+				l.flushed(tick(), []string{family.Of(key)})
 				files[key] = memory[key]
 			},
 			"flush-wal": func(*rapid.T) {

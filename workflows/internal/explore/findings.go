@@ -62,7 +62,7 @@ func (fs *findings) namedLike(f cases.Failure) (name, link string) {
 		d := fs.grammar.Resolved(s.Draft())
 		known := slices.IndexFunc(s.Known, func(k scenario.Known) bool { return k.Covers(release) && k.Matches(f.Finding) })
 		sees := slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool {
-			return grammar.Role(fs.grammar.Node(line)) == f.Symptom.Role && (line.Verb == f.Symptom.Verb || f.Symptom.Verb == "" && (grammar.Reads(line) || f.Symptom.Kind == "crash"))
+			return grammar.Role(fs.grammar.Node(line)) == f.Symptom.Role && (line.Verb == f.Symptom.Verb || f.Symptom.Verb == "" && (fs.grammar.Reads(line) || f.Symptom.Kind == "crash"))
 		})
 		alike := slices.Equal(shape, fs.grammar.Shape(d)) || slices.Equal(shape, fs.grammar.Shape(fs.grammar.Plainest(d)))
 		// Of several, the one that has least else in it is the likeliest.

@@ -111,7 +111,7 @@ func lineRequest(op history.Op, verbs script.Verbs) cluster.Request {
 	for _, arg := range op.Args {
 		name, text, _ := strings.Cut(arg, "=")
 		if at := slices.IndexFunc(v.Params, func(p cluster.Param) bool { return p.Name == name && name != arg }); at >= 0 {
-			value, _ := v.Params[at].Parse(text) // it was parsed before the run
+			value, _ := verbs.Vocabulary().Parse(v.Params[at], text) // it was parsed before the run
 			req.Params = append(req.Params, value)
 		} else {
 			req.Args = append(req.Args, arg)

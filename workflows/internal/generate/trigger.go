@@ -62,7 +62,7 @@ func symbols(g grammar.Grammar, s scenario.Step, key string) []string {
 		return []string{ingredient}
 	case s.Verb == string(history.CatchUp):
 		return []string{s.Verb}
-	case grammar.Reads(s), keys == nil:
+	case g.Reads(s), keys == nil:
 		return nil
 	case slices.Contains(keys, key):
 		return []string{writesKey}

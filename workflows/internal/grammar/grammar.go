@@ -90,8 +90,9 @@ func (g Grammar) Resolved(d scenario.Draft) scenario.Draft {
 }
 
 // Reads reports whether a line only reads.
-func Reads(s scenario.Step) bool {
-	return slices.Contains([]history.Kind{history.Get, history.Scan, "multi-get", "iterate", "await"}, history.Kind(s.Verb))
+func (g Grammar) Reads(s scenario.Step) bool {
+	v, _ := g.Verb(s.Verb)
+	return v.ReadOnly || slices.Contains([]history.Kind{history.Get, history.Scan, "await"}, history.Kind(s.Verb))
 }
 
 // Keys returns the keys that a line names.
@@ -170,10 +171,11 @@ type Shape []string
 
 func (s Shape) String() string { return strings.Join(s, ", ") }
 
-// Shape returns a draft's.
+// Shape lists the steps, parameters and settings of a draft that are not routine.
 func (g Grammar) Shape(d scenario.Draft) (shape Shape) {
 	for s := range d.All() {
-		if shape = append(shape, g.Ingredient(s)); s.Together {
+		shape = append(shape, g.Ingredient(s))
+		if s.Together {
 			shape = append(shape, together)
 		}
 		if g.deletesAsWrites(s).String() != s.String() {
@@ -217,7 +219,8 @@ func (g Grammar) Plainest(d scenario.Draft) scenario.Draft {
 		beside := last && len(g.Shape(d)) > 1
 		d = d.Edit(func(_ int, s scenario.Step) []scenario.Step {
 			for more := true; more; {
-				if s, more = g.Rewrite(s, beside); s.Verb == "" {
+				s, more = g.Rewrite(s, beside)
+				if s.Verb == "" {
 					return nil
 				}
 			}

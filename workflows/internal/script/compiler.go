@@ -17,6 +17,7 @@ type compiler struct {
 	plan       cluster.Plan
 	layout     cluster.Layout
 	verbs      Verbs
+	vocabulary cluster.Vocabulary
 	offers     []workloads.Offer
 	references []reference
 	loads      []startedLoad
@@ -36,8 +37,9 @@ type compiler struct {
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {
 	layout, own := plan.Layout(), system.Verbs()
+	verbs := NewVerbs(own, layout)
 	return &compiler{
-		plan: plan, layout: layout, verbs: NewVerbs(own, layout), offers: workloads.Offers(own),
+		plan: plan, layout: layout, verbs: verbs, vocabulary: verbs.Vocabulary(), offers: workloads.Offers(own),
 		references: references(layout), batches: map[*scenario.Step]action{}, needs: nemesis.Needs{},
 	}
 }

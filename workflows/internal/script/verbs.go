@@ -2,9 +2,11 @@ package script
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
@@ -67,6 +69,26 @@ func NewVerbs(own []cluster.Verb, layout cluster.Layout) (verbs Verbs) {
 		builtIn(faultVerb(v))
 	}
 	return verbs
+}
+
+// builtInVocabulary has the parameters of every workload and fault. Their code looks
+// those up even for a system that cannot run them all.
+var builtInVocabulary = sync.OnceValue(func() cluster.Vocabulary {
+	vocabulary := cluster.Vocabulary{}
+	vocabulary.Declare(workloads.AllParams()...)
+	for _, v := range nemesis.Verbs(cluster.Layout{Links: []cluster.Link{}, Upgrades: true, Reinstalls: true}) {
+		vocabulary.Declare(v.Params...)
+	}
+	return vocabulary
+})
+
+// Vocabulary returns the names of the parameters that steps with these verbs may have.
+func (verbs Verbs) Vocabulary() cluster.Vocabulary {
+	vocabulary := maps.Clone(builtInVocabulary())
+	for _, v := range verbs {
+		vocabulary.Declare(v.Params...)
+	}
+	return vocabulary
 }
 
 // Find looks a verb up by its exact name.

@@ -31,7 +31,7 @@ func (c *compiler) params(s scenario.Step, allowed []cluster.Param) (params clus
 			}
 			text = strings.Join(nodes, ",")
 		}
-		value, err := p.Parse(text)
+		value, err := c.vocabulary.Parse(p, text)
 		if err != nil {
 			return nil, err
 		}

@@ -52,7 +52,7 @@ func (r *search) usePlainerVerbs() {
 
 func (r *search) dropReads() {
 	r.eachLine(func(line scenario.Step) [][]scenario.Step {
-		if grammar.Reads(line) {
+		if r.Grammar.Reads(line) {
 			return [][]scenario.Step{nil}
 		}
 		return nil
@@ -127,7 +127,7 @@ func (r *search) dropOtherKeys() {
 		keys := r.Grammar.Keys(s)
 		return keys != nil && !slices.Contains(keys, r.best.Finding.Key) && !slices.ContainsFunc(keys, keyRange.MatchString)
 	}
-	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return grammar.Reads(s) && aside(s) }))
+	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return r.Grammar.Reads(s) && aside(s) }))
 	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return s.Verb == string(history.Scan) }))
 	r.accept(r.best.Draft.Without(func(_ int, s scenario.Step) bool { return aside(s) }))
 }
@@ -194,10 +194,10 @@ func (r *search) simplifyLines() {
 			offer(plainer.Verb, plainer.Args, nil)
 		}
 		v, operation := r.Grammar.Verb(s.Verb)
-		if r.Grammar.Ingredient(s) != "" && r.Grammar.Keys(s) != nil && !grammar.Reads(s) {
+		if r.Grammar.Ingredient(s) != "" && r.Grammar.Keys(s) != nil && !r.Grammar.Reads(s) {
 			offer(string(history.Put), []string{s.Args[0], "other"}, nil) // it may matter only as a write
 		}
-		if get, _ := r.Grammar.Verb(string(history.Get)); grammar.Reads(s) && v.Operands != cluster.Key && r.best.Finding.Key != "" {
+		if get, _ := r.Grammar.Verb(string(history.Get)); r.Grammar.Reads(s) && v.Operands != cluster.Key && r.best.Finding.Key != "" {
 			offer(get.Name, []string{s.Args[0], r.best.Finding.Key}, slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool {
 				named := func(q cluster.Param) bool { return q.Name == p.Name }
 				return slices.ContainsFunc(v.Params, named) && !slices.ContainsFunc(get.Params, named)

@@ -145,7 +145,7 @@ func (r *search) transcript(f cases.Failure, how style) scenario.Draft {
 			d.Steps = append(d.Steps, scenario.Step{Verb: "sleep", Args: []string{gap.String()}})
 			clock = op.Call
 		}
-		d.Steps, otherKept = append(d.Steps, s), other || otherKept && (keys != nil || grammar.Reads(s))
+		d.Steps, otherKept = append(d.Steps, s), other || otherKept && (keys != nil || r.Grammar.Reads(s))
 	}
 	d.Steps = d.Steps[max(0, len(d.Steps)-maxTranscript):]
 	return d

@@ -9,13 +9,9 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 )
-
-// DefaultFamily is the column family that every database has.
-const DefaultFamily = "default"
-
-// StatsFamily is where RocksDB keeps its own statistics, with persist_stats_to_disk.
-const StatsFamily = "___rocksdb_stats_history___"
 
 // ErrNotSent marks an error from before the library was asked to do anything.
 var ErrNotSent = errors.New("not attempted")
@@ -106,7 +102,7 @@ func (l *Library) Open(o Opening) (*DB, error) {
 		})
 	}
 	if o.Mode == AsPlainReader {
-		db.families[DefaultFamily] = noHandle
+		db.families[family.Default] = noHandle
 		return db, l.withOptions([]Options{slices.Concat(o.Families[0].Options, o.Options)}, func(made []ptr) error {
 			return l.try(func(e cerr) { db.db = l.c.OpenPlain(made[0], o.Data, false, e) })
 		})
@@ -193,7 +189,7 @@ func (db *DB) Close() {
 
 // Families names the open column families that hold the user's keys, in order.
 func (db *DB) Families() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(db.families)), func(name string) bool { return name == StatsFamily })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(db.families)), func(name string) bool { return name == family.Stats })
 }
 
 // Has reports whether a column family is open.

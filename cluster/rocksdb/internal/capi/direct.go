@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 )
 
 // address is a C function that is called without reflection, which would cost as much as a get.
@@ -26,7 +28,7 @@ type directCalls struct {
 }
 
 // Direct gets, puts and scans with no allocation, for one goroutine. A key is in the family that
-// FamilyOf in package node gives it.
+// family.Of gives it.
 //
 // C is passed bare addresses. They stay good because each is of a field of the Direct, or of a
 // slice that a field holds, and Go moves nothing that is on its heap.
@@ -60,15 +62,16 @@ func (d *Direct) sized(data uintptr) []byte {
 }
 
 // begin holds on to the key, and returns its family's handle.
-func (d *Direct) begin(db *DB, key []byte) (family ptr, err error) {
+func (d *Direct) begin(db *DB, key []byte) (handle ptr, err error) {
+	d.key = key
 	name, _, found := bytes.Cut(key, []byte{':'})
-	if d.key = key; !found {
-		name = []byte(DefaultFamily)
+	if !found {
+		name = []byte(family.Default)
 	}
-	if family = db.families[string(name)]; family == 0 {
+	if handle = db.families[string(name)]; handle == 0 {
 		return 0, fmt.Errorf("%w: column family %s is not open", ErrNotSent, string(name))
 	}
-	return family, nil
+	return handle, nil
 }
 
 // failure returns the error of the last call.

@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 )
 
 // The C API cannot open a follower, so this calls DB::OpenAsFollower itself.
@@ -38,6 +40,6 @@ func (db *DB) openFollower(options ptr, o Opening) error {
 		f.cxx.free(result)
 		return fmt.Errorf("status %d: %s", s.Code, unix.BytePtrToString(s.Message))
 	}
-	db.db, db.families[DefaultFamily] = ptr(result), f.defaultFamily(ptr(result))
+	db.db, db.families[family.Default] = ptr(result), f.defaultFamily(ptr(result))
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -26,17 +27,17 @@ func (d *database) hasHandles() bool {
 }
 
 // handle returns a family's, for a call that always takes one.
-func (d *database) handle(family string) string {
+func (d *database) handle(familyName string) string {
 	if d.hasHandles() {
-		return fmt.Sprintf("%s_cf(%s)", d.name, quote(family))
+		return fmt.Sprintf("%s_cf(%s)", d.name, quote(familyName))
 	}
 	return d.name + "->DefaultColumnFamily()"
 }
 
 // in returns a family's handle and a comma, for a call that can do without.
-func (d *database) in(family string) string {
+func (d *database) in(familyName string) string {
 	if d.hasHandles() {
-		return d.handle(family) + ", "
+		return d.handle(familyName) + ", "
 	}
 	return ""
 }
@@ -107,8 +108,8 @@ func (w *writer) options(sets ...capi.Options) string {
 	return fmt.Sprintf("Options%d()", at+1)
 }
 
-func (w *writer) familyOptions(family string) string {
-	return w.options(w.db.config.Family(family).Options)
+func (w *writer) familyOptions(familyName string) string {
+	return w.options(w.db.config.Family(familyName).Options)
 }
 
 func (w *writer) definitions() (lines []string) {
@@ -188,7 +189,7 @@ func (w *writer) open() {
 		return
 	}
 	if d.families = slices.Sorted(slices.Values(w.onDisk)); !d.hasHandles() {
-		d.families = []string{capi.DefaultFamily}
+		d.families = []string{family.Default}
 	}
 	if w.step.Reads != nil { // what a restore brought back
 		w.scan(capi.Range{}, d.families)

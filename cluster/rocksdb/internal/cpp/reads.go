@@ -8,6 +8,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -20,11 +21,11 @@ const longestScan = 12
 
 func (w *writer) read() {
 	o, d := w.step.Order, w.db
-	isOpen := func(family string) bool { return slices.Contains(d.families, family) }
+	isOpen := func(familyName string) bool { return slices.Contains(d.families, familyName) }
 	entries := slices.DeleteFunc(slices.Clone(o.Entries), func(e capi.Entry) bool { return !isOpen(e.Family) })
-	families := slices.DeleteFunc(slices.Clone(d.families), func(family string) bool {
-		unseen := slices.Contains(w.step.Line.Except, family+":")
-		return unseen || !slices.Contains(o.Families, family) && (o.Families != nil || !node.CanHold(family, o.Range.Prefix))
+	families := slices.DeleteFunc(slices.Clone(d.families), func(familyName string) bool {
+		unseen := slices.Contains(w.step.Line.Except, familyName+":")
+		return unseen || !slices.Contains(o.Families, familyName) && (o.Families != nil || !family.CanHold(familyName, o.Range.Prefix))
 	})
 	switch {
 	case o.Action == node.Scan && len(families) > 0:
@@ -120,12 +121,12 @@ func (w *writer) multiGet(entries []capi.Entry) {
 }
 
 // iterator declares "it", once iteratorOptions has declared its options.
-func (w *writer) iterator(family string) {
+func (w *writer) iterator(familyName string) {
 	call := "NewIterator"
 	if w.step.Params.Has("txn") {
 		call = "GetIterator"
 	}
-	w.add("std::unique_ptr<Iterator> it(%s->%s(%s));", w.reader(), call, strings.TrimSuffix("read, "+w.db.in(family), ", "))
+	w.add("std::unique_ptr<Iterator> it(%s->%s(%s));", w.reader(), call, strings.TrimSuffix("read, "+w.db.in(familyName), ", "))
 }
 
 func (w *writer) iteratorOptions(keys capi.Range) {
@@ -160,8 +161,8 @@ func (w *writer) scan(keys capi.Range, families []string) {
 	if keys.Limit > 0 {
 		goesOn += fmt.Sprint(" && n < ", keys.Limit)
 	}
-	one := func(family string) {
-		w.iterator(family)
+	one := func(familyName string) {
+		w.iterator(familyName)
 		if w.add("%s;", move(start)); keys.Reverse && keys.Seek == "" && start.Key != "" {
 			w.add("if (it->Valid() && it->key() == %s) it->Prev();", quote(start.Key))
 		}
@@ -171,11 +172,11 @@ func (w *writer) scan(keys capi.Range, families []string) {
 	w.block(func() {
 		w.iteratorOptions(keys)
 		w.add("std::string seen;")
-		for _, family := range families {
+		for _, familyName := range families {
 			if len(families) == 1 {
-				one(family)
+				one(familyName)
 			} else {
-				w.block(func() { one(family) })
+				w.block(func() { one(familyName) })
 			}
 		}
 		if w.step.Reads == nil {
@@ -188,9 +189,9 @@ func (w *writer) scan(keys capi.Range, families []string) {
 }
 
 // walk follows the step's parts: a scan for each move that was made, and after it any gets of the key.
-func (w *writer) walk(family string) {
+func (w *writer) walk(familyName string) {
 	w.iteratorOptions(w.step.Order.Range)
-	w.iterator(family)
+	w.iterator(familyName)
 	parts, valid := w.step.Parts, false
 	for _, m := range w.step.Order.Moves {
 		if m.Relative() {
@@ -291,7 +292,7 @@ func shown(op history.Op) string {
 		return cmp.Or(strings.Join(op.Members, ","), absent)
 	}
 	var text strings.Builder
-	byFamily := func(a, b history.Item) int { return cmp.Compare(node.FamilyOf(a.Key), node.FamilyOf(b.Key)) }
+	byFamily := func(a, b history.Item) int { return cmp.Compare(family.Of(a.Key), family.Of(b.Key)) }
 	for _, item := range slices.SortedStableFunc(slices.Values(op.Items), byFamily) {
 		text.WriteString(entry(item))
 	}

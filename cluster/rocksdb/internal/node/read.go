@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 )
 
 // read answers for the families that are open, and names those in the reply.
@@ -15,10 +16,10 @@ func (s *server) read(req *Request, reply *Reply) error {
 		return s.plainGet(req.Entries[0], reply)
 	}
 	entries := slices.DeleteFunc(req.Entries, func(e capi.Entry) bool { return !s.db.Has(e.Family) })
-	for _, family := range s.db.Families() {
-		named := slices.Contains(req.Families, family) || slices.ContainsFunc(entries, func(e capi.Entry) bool { return e.Family == family })
-		if named || req.Action == Scan && len(req.Families) == 0 && CanHold(family, req.Range.Prefix) {
-			reply.Names = append(reply.Names, family)
+	for _, familyName := range s.db.Families() {
+		named := slices.Contains(req.Families, familyName) || slices.ContainsFunc(entries, func(e capi.Entry) bool { return e.Family == familyName })
+		if named || req.Action == Scan && len(req.Families) == 0 && family.CanHold(familyName, req.Range.Prefix) {
+			reply.Names = append(reply.Names, familyName)
 		}
 	}
 	if reply.Names == nil {

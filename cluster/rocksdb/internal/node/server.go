@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/rpc"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -206,17 +205,4 @@ func (s *server) settle() {
 			return
 		}
 	}
-}
-
-// FamilyOf returns the column family that a key lives in, whole.
-func FamilyOf(key string) string {
-	if family, _, found := strings.Cut(key, ":"); found {
-		return family
-	}
-	return capi.DefaultFamily
-}
-
-// CanHold reports whether keys that start with prefix can live in a family.
-func CanHold(family, prefix string) bool {
-	return family == FamilyOf(prefix) || family != capi.DefaultFamily && strings.HasPrefix(family, prefix)
 }

@@ -1,4 +1,4 @@
-package rocksdb
+package options
 
 import (
 	"math"
@@ -12,7 +12,7 @@ type comparison struct {
 	name, written string
 	// inForce is empty if the library does not record the option.
 	inForce string
-	source  option
+	source  Option
 }
 
 // reading is what a library made of a value.
@@ -34,8 +34,8 @@ var (
 	enumForm   = regexp.MustCompile(`^k[A-Z]\w*$`)
 )
 
-// number reads a value such as 0.5, 4k or 64MB.
-func number(value string) (n float64, ok bool) {
+// Number reads a value such as 0.5, 4k or 64MB.
+func Number(value string) (n float64, ok bool) {
 	m := numberForm.FindStringSubmatch(value)
 	if m == nil {
 		return 0, false
@@ -50,8 +50,8 @@ func number(value string) (n float64, ok bool) {
 // reading compares numbers, truth values and enums. An object has many
 // spellings, and the library has already been asked whether it knows this one.
 func (c comparison) reading() reading {
-	_, isNumber := number(c.written)
-	_, numeric := number(c.inForce)
+	_, isNumber := Number(c.written)
+	_, numeric := Number(c.inForce)
 	switch {
 	case c.written == c.inForce:
 	case c.inForce == "":
@@ -73,15 +73,15 @@ func (c comparison) reading() reading {
 }
 
 func (c comparison) numberReading() reading {
-	written, ok := number(c.written)
-	inForce, _ := number(c.inForce)
+	written, ok := Number(c.written)
+	inForce, _ := Number(c.inForce)
 	// A fraction is recorded with six decimals, and an unsigned -1 as the largest number.
 	same := math.Abs(written-inForce) < 1e-6 || written == -1 && (inForce == math.MaxUint32 || inForce == math.MaxUint64)
 	if ok && same {
 		return readAsWritten
 	}
 	digits := wholeForm.FindString(c.written)
-	start, _ := number(digits)
+	start, _ := Number(digits)
 	fractionDropped := strings.ContainsAny(c.written, ".eE") && !strings.Contains(c.inForce, ".")
 	suffixDropped := digits != c.written && start == inForce
 	if !ok || fractionDropped || suffixDropped {

@@ -1,4 +1,4 @@
-package node
+package library
 
 import (
 	"bytes"
@@ -24,8 +24,8 @@ const (
 
 func init() { probeProgram.Serve(probe) }
 
-// Question is what a probe asks of a library.
-type Question struct {
+// question is what a probe asks of a library.
+type question struct {
 	// Options are each tried alone.
 	Options []string
 	// Trial, if not nil, is run in a folder that exists.
@@ -40,14 +40,14 @@ type Findings struct {
 	Trial      TrialResult
 }
 
-// Probe loads a library and puts a question to it. That happens in a child
+// inChild loads a library and puts a question to it. That happens in a child
 // process, since a bad library may crash, and two releases cannot share one.
-func Probe(ctx context.Context, library string, env []string, q Question) (found Findings, err error) {
-	program, err := probeProgram.Command(library)
+func (l Library) inChild(ctx context.Context, q question) (found Findings, err error) {
+	program, err := probeProgram.Command(l.Path)
 	if err != nil {
 		return found, err
 	}
-	question, err := json.Marshal(q)
+	input, err := json.Marshal(q)
 	if err != nil {
 		return found, err
 	}
@@ -55,7 +55,7 @@ func Probe(ctx context.Context, library string, env []string, q Question) (found
 	defer cancel()
 	var answer, complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, program.Path, program.Args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), program.Env, env), bytes.NewReader(question), &answer, &complaint
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), program.Env, l.env), bytes.NewReader(input), &answer, &complaint
 	if err := child.Run(cmd); err != nil {
 		why, _, _ := strings.Cut(complaint.String(), "\n")
 		return found, fmt.Errorf("%s (%w)", why, err)
@@ -68,7 +68,7 @@ func probe(args []string) error {
 	if len(args) != 1 {
 		return errors.New("a probe takes a library")
 	}
-	var q Question
+	var q question
 	if err := json.NewDecoder(os.Stdin).Decode(&q); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package rocksdb
+package library
 
 import (
 	"context"
@@ -9,14 +9,13 @@ import (
 	"sync"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 )
 
-// probes remembers what each library has said, since asking takes a process.
-type probes struct {
+// Probes remembers what each library has said, since asking takes a process. The zero value is ready to use.
+type Probes struct {
 	mu    sync.Mutex
 	known map[libraryFile]*answers
-	// trials holds each trialKey's node.TrialResult.
+	// trials holds each trialKey's TrialResult.
 	trials sync.Map
 }
 
@@ -31,33 +30,33 @@ type libraryFile struct {
 	modified int64
 }
 
-func identify(l library) (libraryFile, error) {
-	info, err := os.Stat(l.path)
+func identify(l Library) (libraryFile, error) {
+	info, err := os.Stat(l.Path)
 	if err != nil {
 		return libraryFile{}, err
 	}
-	return libraryFile{l.path, info.ModTime().UnixNano()}, nil
+	return libraryFile{l.Path, info.ModTime().UnixNano()}, nil
 }
 
 type answers struct {
-	node.Findings
+	Findings
 	objections map[string]string
 }
 
-func (ps *probes) ask(ctx context.Context, l library, asked options) (node.Findings, error) {
-	var options []string
-	for _, o := range asked {
-		options = append(options, o.String())
-	}
+// Ask returns the features that a library lacks, and its objection to each of the options.
+func (ps *Probes) Ask(ctx context.Context, l Library, options []string) (Findings, error) {
 	file, err := identify(l)
 	if err != nil {
-		return node.Findings{}, err
+		return Findings{}, err
 	}
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
+	if ps.known == nil {
+		ps.known = map[libraryFile]*answers{}
+	}
 	known := ps.known[file]
 	if known == nil || slices.ContainsFunc(options, func(o string) bool { _, ok := known.objections[o]; return !ok }) {
-		found, err := node.Probe(ctx, l.path, l.env, node.Question{Options: options})
+		found, err := l.inChild(ctx, question{Options: options})
 		if err != nil {
 			return found, fmt.Errorf("cannot load RocksDB: %w", err)
 		}
@@ -69,29 +68,29 @@ func (ps *probes) ask(ctx context.Context, l library, asked options) (node.Findi
 			known.objections[option] = found.Objections[i]
 		}
 	}
-	found := node.Findings{Missing: known.Missing}
+	found := Findings{Missing: known.Missing}
 	for _, option := range options {
 		found.Objections = append(found.Objections, known.objections[option])
 	}
 	return found, nil
 }
 
-// try runs a trial in a workspace of its own.
-func (ps *probes) try(ctx context.Context, l library, trial node.Trial) (node.TrialResult, error) {
+// Try runs a trial in a workspace of its own.
+func (ps *Probes) Try(ctx context.Context, l Library, trial Trial) (TrialResult, error) {
 	file, err := identify(l)
 	if err != nil {
-		return node.TrialResult{}, err
+		return TrialResult{}, err
 	}
 	key := trialKey{file, fmt.Sprintf("%#v", trial)}
 	if known, ok := ps.trials.Load(key); ok {
-		return known.(node.TrialResult), nil
+		return known.(TrialResult), nil
 	}
 	space, err := cluster.NewWorkspace()
 	if err != nil {
-		return node.TrialResult{}, err
+		return TrialResult{}, err
 	}
 	trial.Data = space.Dir
-	found, err := node.Probe(ctx, l.path, l.env, node.Question{Trial: &trial})
+	found, err := l.inChild(ctx, question{Trial: &trial})
 	if err == nil {
 		ps.trials.Store(key, found.Trial)
 	}

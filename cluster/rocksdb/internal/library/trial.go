@@ -1,4 +1,4 @@
-package node
+package library
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 )
 
 // Trial is a scratch database, which shows what a library makes of a node's
@@ -35,7 +36,7 @@ func (t Trial) run(library *capi.Library) (TrialResult, error) {
 	}
 	defer db.Close()
 	for _, d := range t.Writes {
-		if err := db.Write([]capi.Entry{{Family: capi.DefaultFamily, Key: "trial"}}, d, false); err != nil {
+		if err := db.Write([]capi.Entry{{Family: family.Default, Key: "trial"}}, d, false); err != nil {
 			return refusal(fmt.Sprintf("cannot write with wal=%t sync=%t", !d.NoWAL, d.Sync), err)
 		}
 	}

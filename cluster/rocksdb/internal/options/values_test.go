@@ -1,4 +1,4 @@
-package rocksdb
+package options
 
 import "testing"
 

@@ -1,4 +1,4 @@
-package rocksdb
+package options
 
 import (
 	"maps"
@@ -7,8 +7,8 @@ import (
 )
 
 func TestOptionsAsOneString(t *testing.T) {
-	var got optionSet
-	want := optionSet{"a": "1", "b": "{c=2;d={e=3}}"}
+	var got Set
+	want := Set{"a": "1", "b": "{c=2;d={e=3}}"}
 	if err := got.UnmarshalText([]byte(" a = 1; b={c=2;d={e=3}};")); err != nil || !maps.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
@@ -23,7 +23,7 @@ func TestOptionsAsOneString(t *testing.T) {
 func FuzzOptionsFile(f *testing.F) {
 	f.Add("[DBOptions]\n wal_dir=/prod # note\n env={id=x;dir=\\/prod}\n[CFOptions \"a\"]\nttl=1\n[TableOptions/BlockBasedTable \"a\"]\nblock_size=1")
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := parseOptionsFile("f", text)
+		file, err := parseFile("f", text)
 		if err != nil && !strings.HasPrefix(err.Error(), "f:") {
 			t.Errorf("an error with no line: %v", err)
 		}
@@ -32,11 +32,11 @@ func FuzzOptionsFile(f *testing.F) {
 			all = append(all, list...)
 		}
 		for _, o := range all {
-			if o.name == "wal_dir" || strings.Contains(o.String(), "/") && o.objection() == "" {
+			if o.Name == "wal_dir" || strings.Contains(o.String(), "/") && o.objection() == "" {
 				t.Errorf("%s would reach the library", o)
 			}
 		}
-		var set optionSet
+		var set Set
 		_ = set.UnmarshalText([]byte(text))
 	})
 }

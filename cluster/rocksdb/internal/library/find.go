@@ -1,4 +1,6 @@
-package rocksdb
+// Package library finds or fetches a librocksdb, and asks it what it can do.
+// A Library is only a file here. Probes loads it in a child process.
+package library
 
 import (
 	"archive/zip"
@@ -12,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
@@ -21,36 +24,39 @@ import (
 )
 
 const (
-	libraryName   = "librocksdb.so"
-	oldestRelease = "6.29.5"
+	defaultRelease = "11.8.1"
+	libraryName    = "librocksdb.so"
+	oldestRelease  = "6.29.5"
 )
 
-// library is a librocksdb on this machine.
-type library struct {
-	path string
-	// source is what finding it again takes: the cache's entry, or the path by which the user named it.
-	source string
-	// release is empty for the user's own build.
-	release string
-	// env is what a process needs in order to load it.
-	env []string
+// Library is a librocksdb on this machine.
+type Library struct {
+	Path string
+	// Source is what finding it again takes: the cache's entry, or the path by which the user named it.
+	Source string
+	// Release is empty for the user's own build.
+	Release string
+	env     []string
 }
 
-func (l library) String() string {
-	if l.release == "" {
-		return l.path
+// Env is what a process needs in order to load the library.
+func (l Library) Env() []string { return l.env }
+
+func (l Library) String() string {
+	if l.Release == "" {
+		return l.Path
 	}
-	return "RocksDB " + l.release
+	return "RocksDB " + l.Release
 }
 
-// olderThan is false of the user's own build, whose release is not known.
-func (l library) olderThan(release string) bool {
-	own, err := version.NewVersion(l.release)
+// OlderThan is false of the user's own build, whose release is not known.
+func (l Library) OlderThan(release string) bool {
+	own, err := version.NewVersion(l.Release)
 	return err == nil && own.LessThan(version.Must(version.NewVersion(release)))
 }
 
-// parseRelease returns the number of a release that can be run.
-func parseRelease(release string) (string, error) {
+// ParseRelease returns the number of a release that can be run.
+func ParseRelease(release string) (string, error) {
 	release, err := fetch.ParseRelease(release, defaultRelease)
 	if err == nil && version.Must(version.NewVersion(release)).LessThan(version.Must(version.NewVersion(oldestRelease))) {
 		err = fmt.Errorf("release %s is too old; %s and later work", release, oldestRelease)
@@ -60,8 +66,9 @@ func parseRelease(release string) (string, error) {
 
 func cacheEntry(release string) string { return filepath.Join("rocksdb", release+"-"+runtime.GOARCH) }
 
-// findLibrary takes the build, else the cache, else Maven, else the system's.
-func findLibrary(ctx context.Context, release, build string, progress cluster.Progress) (library, error) {
+// Find returns the user's build, or else a release from the cache or from Maven. Without
+// either of those, the system's own library stands in for the default release.
+func Find(ctx context.Context, release, build string, progress cluster.Progress) (Library, error) {
 	if build != "" {
 		return ownBuild(ctx, build)
 	}
@@ -70,21 +77,21 @@ func findLibrary(ctx context.Context, release, build string, progress cluster.Pr
 		if !fetch.HaveMaven() && !fetch.Cached(cacheEntry(release)) {
 			l, ok := systemLibrary(ctx)
 			if !ok {
-				return l, mistake(errors.New(howToInstall))
+				return l, &cluster.InputError{Err: errors.New(howToInstall)}
 			}
-			progress.Note(fmt.Sprintf("there is no mvn to fetch RocksDB %s; using the system's %s, %s", release, l.release, l.path))
+			progress.Note(fmt.Sprintf("there is no mvn to fetch RocksDB %s; using the system's %s, %s", release, l.Release, l.Path))
 			return l, nil
 		}
 	}
-	release, err := parseRelease(release)
+	release, err := ParseRelease(release)
 	if err != nil {
-		return library{}, mistake(err)
+		return Library{}, &cluster.InputError{Err: err}
 	}
 	dir, err := fetch.Ensure(ctx, cacheEntry(release), progress, func(dir string) error {
 		return fetchRelease(ctx, release, dir, progress)
 	})
-	err = fetch.ExplainMissing(err, "RocksDB", release, func() ([]string, error) { return system{}.Releases(ctx, progress) })
-	return library{path: filepath.Join(dir, libraryName), source: dir, release: release}, err
+	err = fetch.ExplainMissing(err, "RocksDB", release, func() ([]string, error) { return Releases(ctx, progress) })
+	return Library{Path: filepath.Join(dir, libraryName), Source: dir, Release: release}, err
 }
 
 const howToInstall = "no RocksDB library: " + fetch.InstallMaven + ", or the system's library (apt-get install librocksdb-dev), or pass --build"
@@ -123,24 +130,24 @@ func fetchRelease(ctx context.Context, release, dir string, progress cluster.Pro
 var allocator = regexp.MustCompile(`=> (/\S*lib(?:jemalloc|tcmalloc)\S*)`)
 
 // ownBuild takes a library, or the folder that it was built in.
-func ownBuild(ctx context.Context, build string) (l library, err error) {
+func ownBuild(ctx context.Context, build string) (l Library, err error) {
 	if info, err := os.Stat(build); err == nil && info.IsDir() {
 		build = filepath.Join(build, libraryName)
 	}
-	l.source, _ = filepath.Abs(build)
-	if l.path, err = filepath.EvalSymlinks(build); err == nil {
-		l.path, err = filepath.Abs(l.path)
+	l.Source, _ = filepath.Abs(build)
+	if l.Path, err = filepath.EvalSymlinks(build); err == nil {
+		l.Path, err = filepath.Abs(l.Path)
 	}
 	if err != nil {
-		return l, mistake(fmt.Errorf("no RocksDB build: %w", err))
+		return l, &cluster.InputError{Err: fmt.Errorf("no RocksDB build: %w", err)}
 	}
-	f, err := elf.Open(l.path)
+	f, err := elf.Open(l.Path)
 	if err != nil {
-		return l, mistake(fmt.Errorf("%s is not a shared library (make one with \"make shared_lib\"): %w", build, err))
+		return l, &cluster.InputError{Err: fmt.Errorf("%s is not a shared library (make one with \"make shared_lib\"): %w", build, err)}
 	}
 	f.Close()
 	// An allocator that comes in with the library, after the C library's own, crashes it.
-	needed, _ := exec.CommandContext(ctx, "ldd", l.path).Output()
+	needed, _ := exec.CommandContext(ctx, "ldd", l.Path).Output()
 	if m := allocator.FindSubmatch(needed); m != nil {
 		l.env = []string{"LD_PRELOAD=" + filepath.Clean(string(m[1]))}
 	}
@@ -149,19 +156,19 @@ func ownBuild(ctx context.Context, build string) (l library, err error) {
 
 // systemLibrary returns the newest installed release. Only the full file name
 // says which release a library is.
-func systemLibrary(ctx context.Context) (newest library, found bool) {
+func systemLibrary(ctx context.Context) (newest Library, found bool) {
 	folders := append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), "/usr/local/lib", "/usr/lib/*-linux-gnu", "/usr/lib64", "/usr/lib")
 	var best *version.Version
 	for _, folder := range folders {
 		paths, _ := filepath.Glob(filepath.Join(folder, libraryName+".*"))
 		for _, path := range paths {
 			release := strings.TrimPrefix(filepath.Base(path), libraryName+".")
-			if _, err := parseRelease(release); err != nil {
+			if _, err := ParseRelease(release); err != nil {
 				continue
 			}
 			v := version.Must(version.NewVersion(release))
 			if l, err := ownBuild(ctx, path); err == nil && (best == nil || v.GreaterThan(best)) {
-				l.release = release
+				l.Release = release
 				newest, best = l, v
 			}
 		}
@@ -169,7 +176,8 @@ func systemLibrary(ctx context.Context) (newest library, found bool) {
 	return newest, best != nil
 }
 
-func (system) Diagnose(ctx context.Context) []cluster.Diagnosis {
+// Diagnose says which library a run would use.
+func Diagnose(ctx context.Context) []cluster.Diagnosis {
 	d := cluster.Diagnosis{Subject: "rocksdb", OK: true}
 	installed, haveInstalled := systemLibrary(ctx)
 	switch {
@@ -179,7 +187,7 @@ func (system) Diagnose(ctx context.Context) []cluster.Diagnosis {
 	case fetch.HaveMaven():
 		d.Detail = "mvn will fetch " + defaultRelease + " on the first run"
 	case haveInstalled:
-		d.Detail = fmt.Sprintf("the system's %s will be used; for other releases, %s", installed.release, fetch.InstallMaven)
+		d.Detail = fmt.Sprintf("the system's %s will be used; for other releases, %s", installed.Release, fetch.InstallMaven)
 	default:
 		d.OK, d.Detail = false, howToInstall
 	}
@@ -188,4 +196,13 @@ func (system) Diagnose(ctx context.Context) []cluster.Diagnosis {
 		return damaged
 	}
 	return append([]cluster.Diagnosis{d}, damaged...)
+}
+
+// Releases lists the published releases that can be run.
+func Releases(ctx context.Context, progress cluster.Progress) ([]string, error) {
+	all, err := fetch.Versions(ctx, "org.rocksdb:rocksdbjni", "rocksdb", "-"+runtime.GOARCH, progress)
+	return slices.DeleteFunc(all, func(release string) bool {
+		_, err := ParseRelease(release)
+		return err != nil
+	}), err
 }
