@@ -44,7 +44,7 @@ func (p *plan) Admit(req cluster.Request) error {
 		p.options.Durabilities = append(p.options.Durabilities, o.Durability)
 	}
 	if o.Action == node.Write || o.Action == node.Ingest {
-		if err := p.steps.singles.note(o); err != nil {
+		if err := p.steps.singles.Note(writeOf(o)); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,6 @@
 package rocksdb
 
 import (
-	"time"
-
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/history"
@@ -25,19 +23,9 @@ func (r *running) Access(name, key string, written int64) (access cluster.KeyAcc
 	access.Get = !f.Later && !f.Dropped
 	access.Scan = r.existing == nil || !access.Get
 	if role == follower {
-		access.Lag = r.promises.followerLag(name, written)
+		access.Lag = r.promises.FollowerLag(name, written)
 	}
 	return access
-}
-
-// followerLag is how long a follower may take to show a write, or 0 if no flush has made that visible.
-func (ps *promises) followerLag(name string, written int64) time.Duration {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	if len(ps.flushes) == 0 || ps.flushes[len(ps.flushes)-1].call < written {
-		return 0
-	}
-	return time.Duration(ps.flushes[len(ps.flushes)-1].ret - written + ps.nodes[name].grace)
 }
 
 // AuditKey implements cluster.AuditGuide.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/values"
 )
@@ -44,7 +44,8 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 		if _, begun := r.transactions.load(o.Name); begun {
 			return r.transact(ctx, in, o, req)
 		}
-		if r.nameTransaction(&o); o.Action == node.Commit {
+		r.nameTransaction(&o)
+		if o.Action == node.Commit {
 			return r.commit(ctx, in, o, req)
 		}
 	case node.DropFamily:
@@ -60,15 +61,13 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	}
 	switch o.Action {
 	case node.Flush:
-		r.writes.flushed(o.At, o.Families)
-		r.durability.flushed(o.At, o.Families)
-		r.promises.flushed(o.At, o.Families)
+		r.promises.Flushed(r.now(), o.At, o.Families)
 	case node.Compact:
 		if req.Due == nil {
 			r.checkExisting(ctx, in, &reply)
 		}
 	case node.FlushWAL:
-		r.writes.walFlushed(o.At)
+		r.promises.WALFlushed(r.now(), o.At)
 	case node.Stats:
 		if sample, err := cluster.SampleNode(ctx, in.node); err == nil {
 			reply.Counters = append(reply.Counters, history.Counter{Name: "rss_bytes", Value: sample.RSSBytes})
@@ -80,7 +79,7 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 // nameTransaction gives each prepare a name of its own if writes can be lost. Otherwise a
 // transaction whose end was lost would come back, and be committed in place of a later one.
 func (r *running) nameTransaction(o *node.Request) {
-	if r.durability == nil {
+	if !r.plan.losesWrites {
 		return
 	}
 	if o.Action == node.Prepare {
@@ -90,9 +89,6 @@ func (r *running) nameTransaction(o *node.Request) {
 		o.Name = fmt.Sprint(o.Name, "-", prepare)
 	}
 }
-
-// setupActions are the actions whose success later steps rely on.
-var setupActions = []node.Action{node.CreateFamily, node.DropFamily, node.Prepare, node.Commit, node.Rollback}
 
 // writingActions are those that may change keys.
 var writingActions = []node.Action{node.Write, node.Ingest, node.Swap, node.Commit, node.CommitBegun, node.DropFamily}
@@ -112,7 +108,7 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 		reply.Outcome = history.Fail
 	}
 	if err == nil {
-		r.promises.saw(in.Name, answer.View)
+		r.promises.Answered(in.Name, promise.View(answer.View))
 	}
 	if reply.Outcome != history.OK {
 		r.excuse(in, o, answer, &reply)
@@ -120,48 +116,39 @@ func (r *running) send(ctx context.Context, in *instance, o node.Request, over f
 	return answer, reply
 }
 
-// excuse decides whether RocksDB promises better than a failure.
-func (r *running) excuse(in *instance, o node.Request, answer node.Reply, reply *cluster.Reply) {
-	declined := answer.Ended || o.Reading.CacheOnly && strings.HasPrefix(reply.Error, "Result incomplete")
-	if declined {
-		reply.Outcome = history.Refused
+// catchUp also ends the excuse of a secondary whose missed SSTs are gone.
+func (r *running) catchUp(ctx context.Context, in *instance, o node.Request) cluster.Reply {
+	missed := r.promises.RepairedTables(in.Name)
+	gone := missed != nil
+	if gone {
+		tables, err := r.instances[0].ownFolder().List(ctx, "*.sst")
+		gone = err == nil && !slices.ContainsFunc(missed, func(file string) bool { return slices.Contains(tables, file) })
 	}
-	isSetup := slices.Contains(setupActions, o.Action)
-	reply.AfterError = r.promises.afterError(in.Name, o)
-	reply.Excused = declined || answer.Conflict || reply.AfterError || answer.Overlapped || r.promises.mayFail(in.Name, o) ||
-		r.setupFailed.Load() && (isSetup || answer.NotSent) ||
-		o.Action != node.Open && strings.Contains(reply.Error, "No such file") && in.options.OpensFilesLate()
-	if isSetup {
-		r.setupFailed.Store(true)
+	answer, reply := r.send(ctx, in, o, nil)
+	if gone && reply.Outcome == history.OK && !answer.Overlapped {
+		r.promises.TablesOutlived(in.Name, o.At, missed)
 	}
+	return reply
 }
 
 // write sends a call that the history has as the operations ids.
 func (r *running) write(ctx context.Context, in *instance, o node.Request, ids []int64) cluster.Reply {
-	uses := r.plan.steps.uses
-	if uses[usesSingles] {
-		defer r.singles.order(o)()
-		if err := r.singles.note(o); err != nil {
-			return cluster.Reply{Outcome: history.Refused, Excused: true, Error: err.Error()}
+	if r.plan.steps.uses[usesSingles] {
+		turn := r.singleDelete.RLocker()
+		if len(o.Entries) == 1 && o.Entries[0].Single {
+			turn = &r.singleDelete
 		}
+		turn.Lock()
+		defer turn.Unlock()
 	}
-	if r.drops.wrote(o.Entries); uses[usesRestore] {
-		for _, e := range o.Entries {
-			r.written.store(e.Key, true)
-		}
+	r.searching.RLock()
+	w, err := r.promises.WriteBegan(writeOf(o, ids...))
+	r.searching.RUnlock()
+	if err != nil {
+		return cluster.Reply{Outcome: history.Refused, Excused: true, Error: err.Error()}
 	}
-	w := r.writes.begin(ids, o)
-	unsynced := r.durability.begin(ids, o)
-	answer, reply := r.send(ctx, in, o, func() {
-		r.writes.end(w)
-		r.durability.end(unsynced)
-	})
-	r.durability.answered(unsynced, reply.Outcome, o.Durability.Sync, answer.Error != "")
-	if reply.Outcome == history.OK {
-		r.writes.acknowledged(w)
-	} else {
-		r.singles.doubt(o.Entries)
-	}
+	answer, reply := r.send(ctx, in, o, func() { r.promises.WriteEnded(r.now(), w) })
+	r.promises.WriteAnswered(r.now(), w, reply.Outcome, answer.Error != "")
 	return reply
 }
 
@@ -223,13 +210,20 @@ func (r *running) commit(ctx context.Context, in *instance, o node.Request, req 
 // dropFamily logs a batch that deletes the family's keys.
 func (r *running) dropFamily(ctx context.Context, in *instance, o node.Request, req cluster.Request) cluster.Reply {
 	familyName := o.Families[0]
-	part := history.Op{Kind: history.Batch, Items: r.drops.deletes(familyName)}
+	deletes := func() (items []history.Item) {
+		for _, key := range r.promises.KeysOf(familyName) {
+			items = append(items, history.Item{Key: key})
+		}
+		return items
+	}
+	part := history.Op{Kind: history.Batch, Items: deletes()}
 	r.beginPart(req, &part)
-	_, reply := r.send(ctx, in, o, r.drops.begin(familyName))
+	r.promises.DropBegan(familyName)
+	_, reply := r.send(ctx, in, o, func() { r.promises.DropEnded(r.now(), familyName) })
 	if reply.Outcome == history.OK {
 		r.forgetPrepared(familyName)
 	}
-	part.Items = r.drops.deletes(familyName)
+	part.Items = deletes()
 	r.endPart(&part, reply)
 	reply.Items = part.Items
 	return reply
@@ -254,34 +248,24 @@ func (r *running) open(ctx context.Context, in *instance, o node.Request) (reply
 }
 
 func (r *running) openPrimary(ctx context.Context, in *instance, o node.Request) (node.Reply, cluster.Reply) {
-	// Reads may be answered before this returns, and writes may slip in before it begins.
-	revoked := r.writes.restart()
-	if r.untrackedWrites.Load() { // only under "up", where no plan could foresee this open
-		r.promises.loseTrack()
-	}
-	failed := r.promises.primaryOpens()
+	recovery := r.promises.OpenBegan(r.now(), o.At)
 	answer, reply := r.send(ctx, in, o, nil)
-	if reply.Outcome == history.Fail {
-		failed()
-	}
-	revoked = slices.Concat(revoked, r.writes.restart(), r.durability.opened(o.At, in.getter(ctx)))
-	reply.Revokes = slices.Compact(slices.Sorted(slices.Values(revoked)))
-	if _, damaged := r.promises.since(primary, answer.View, o.At); damaged || revoked != nil {
-		r.singles.doubtAll()
-	}
+	r.searching.Lock()
+	defer r.searching.Unlock()
+	r.promises.OpenAnswered(r.now(), recovery, reply.Outcome)
+	recovery.Search(func(key string) *string { return in.lookUp(ctx, key) })
+	reply.Revokes = r.promises.Recovered(r.now(), recovery)
 	return answer, reply
 }
 
-// getter reads keys for the harness itself, each at most once. The history does not show that.
-func (in *instance) getter(ctx context.Context) func(key string) *capi.Entry {
-	found := map[string]*capi.Entry{}
-	return func(key string) *capi.Entry {
-		if _, asked := found[key]; !asked && ctx.Err() == nil {
-			found[key] = nil
-			if answer, _ := in.call(ctx, node.Request{Action: node.Get, Entries: []capi.Entry{entry(key, nil)}}, nil); len(answer.Entries) > 0 {
-				found[key] = &answer.Entries[0]
-			}
-		}
-		return found[key]
+// lookUp reads a key for the harness itself, and returns nil if it is absent or unreadable. The history does not show the read.
+func (in *instance) lookUp(ctx context.Context, key string) *string {
+	if ctx.Err() != nil {
+		return nil
 	}
+	answer, _ := in.call(ctx, node.Request{Action: node.Get, Entries: []capi.Entry{entry(key, nil)}}, nil)
+	if len(answer.Entries) == 0 {
+		return nil
+	}
+	return &answer.Entries[0].Value
 }

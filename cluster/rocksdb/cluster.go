@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -27,30 +26,24 @@ type running struct {
 	// idle holds the running nodes of an earlier case that this case does not use.
 	idle []*instance
 
-	writes     *writeTracker
-	durability *durability
-	promises   *promises
-	drops      *drops
-	singles    singles
-	existing   *existingKeys
+	promises *promise.Machine
+	existing *existingKeys
+	// singleDelete keeps a single delete apart from other writes, so that they land in the order in which they began.
+	singleDelete sync.RWMutex
+	// searching keeps writes from beginning while the harness looks up what the primary has recovered.
+	searching sync.RWMutex
 
-	snapshots    named[node.Moment]
+	snapshots    named[promise.Moment]
 	copies       named[savedCopy]
 	transactions named[*transaction]
 	// prepared holds what each two-phase transaction writes.
 	prepared named[[]history.Item]
 	// changes holds the options that steps have changed, by node.
 	changes named[[]optionChange]
-	// written has every key, if a step restores the primary. appended has those that are appended to.
-	written  named[bool]
+	// appended has the keys that are appended to.
 	appended sync.Map
 	// latestPrepares holds the id of each transaction's latest prepare, by name.
 	latestPrepares sync.Map
-	// setupFailed says that a step on a family or transaction did not succeed.
-	// Later steps that rely on that step are then allowed to fail too.
-	setupFailed atomic.Bool
-	// untrackedWrites says that the primary has issued writes of its own that are in no file.
-	untrackedWrites atomic.Bool
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
@@ -59,12 +52,7 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 
 // start launches only the nodes that are not among idle.
 func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cluster.Cluster, error) {
-	now := env.Recorder.Now
-	r := &running{
-		plan: p, env: env, instances: make([]*instance, len(p.members)),
-		writes:   newWriteTracker(now, p.options.Primary().Enabled("manual_wal_flush")),
-		promises: newPromises(now, p), drops: newDrops(now, p.options.Families), durability: newDurability(now, p),
-	}
+	r := &running{plan: p, env: env, instances: make([]*instance, len(p.members)), promises: promise.New(p.promiseConfig())}
 	var launches, opens errgroup.Group
 	r.idle = idle
 	for i, m := range p.members {
@@ -142,24 +130,12 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 	return reply
 }
 
-func (r *running) Disturb(d cluster.Disturbance) func() { return r.promises.disturb(d) }
-
 // SameDisk lists every node: secondaries read the primary's folder, and followers link to its files.
 func (r *running) SameDisk(string) (names []string) {
 	for _, in := range r.instances {
 		names = append(names, in.Name)
 	}
 	return names
-}
-
-func (r *running) PowerCut(_ string, loss cluster.PowerLoss) {
-	r.durability.powerCut(loss)
-	if unsyncedWALs(loss) > 0 {
-		r.promises.tearWAL()
-	}
-	if r.plan.needs[capi.TwoPhase] { // any phase of a transaction may be lost
-		r.setupFailed.Store(true)
-	}
 }
 
 // FilterFiles asks the primary which tables are a family's.

@@ -134,7 +134,8 @@ func (r *running) checkExisting(ctx context.Context, in *instance, step *cluster
 			r.excuse(in, node.Request{Action: node.Scan, At: op.Call}, answer, &failure)
 		}
 		// An open that the primary's own work overlapped promises nothing.
-		if op.Outcome, op.Error = failure.Outcome, failure.Error; failure.Excused || answer.CaughtUp == 0 {
+		op.Outcome, op.Error = failure.Outcome, failure.Error
+		if failure.Excused || answer.CaughtUp == 0 {
 			op.Expect, op.Excuse = history.Any, history.BySystem
 		}
 		return
@@ -146,7 +147,8 @@ func (x *existingKeys) compare(ctx context.Context, in *instance, family string)
 	missing, changed := x.counts[family], 0
 	answer, err := in.readFamily(ctx, family, func(e capi.Entry) bool {
 		if value, found := x.values[x.id(e)]; found {
-			if missing--; value != maphash.String(x.seed, e.Value) {
+			missing--
+			if value != maphash.String(x.seed, e.Value) {
 				changed++
 			}
 		}

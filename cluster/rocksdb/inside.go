@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/inside"
 )
@@ -21,8 +22,11 @@ import (
 // insideParams are the parameters that a node heeds in the load that it issues.
 var insideParams = []string{"wal", "sync", "random", "value-size", "compressibility", "timeout"}
 
-// followedUses are those for which the harness must see each operation as it happens.
-var followedUses = []use{usesLoss, usesPessimistic, usesOptimistic, usesTwoPhase, usesSingles, usesAppends, usesRestore}
+// With followedReads in a scenario, the harness must see each read as it happens, and with followedWrites each write.
+var (
+	followedReads  = []use{usesLoss, usesAppends}
+	followedWrites = []use{usesLoss, usesAppends, usesPessimistic, usesOptimistic, usesTwoPhase, usesSingles, usesRestore}
+)
 
 // loadUses is what a plan has learned of the scenario's load.
 type loadUses struct {
@@ -46,11 +50,6 @@ type host struct {
 func (r *running) Host(samples []cluster.Request) (inside.Host, error) {
 	in := r.instance(samples[0].Node)
 	h := &host{running: r, in: in, options: node.LoadOptions{Shared: in.Role == primary && len(r.instances) > 1}}
-	for _, u := range followedUses {
-		if r.plan.steps.uses[u] {
-			return nil, fmt.Errorf("the scenario has %s", u)
-		}
-	}
 	for _, req := range samples {
 		if err := h.admit(req); err != nil {
 			return nil, err
@@ -62,6 +61,15 @@ func (r *running) Host(samples []cluster.Request) (inside.Host, error) {
 }
 
 func (h *host) admit(req cluster.Request) error {
+	followed := followedReads
+	if req.Kind == history.Put {
+		followed = followedWrites
+	}
+	for _, u := range followed {
+		if h.plan.steps.uses[u] {
+			return fmt.Errorf("the scenario has %s", u)
+		}
+	}
 	for _, p := range req.Params {
 		if !slices.Contains(insideParams, p.Name) {
 			return fmt.Errorf("it has %s=", p.Name)
@@ -82,13 +90,14 @@ func (h *host) admit(req cluster.Request) error {
 		return nil
 	}
 	d := order(req).Durability
-	if h.options.Durability = d; !d.NoWAL && (d.Sync || !h.writes.manualWAL) {
+	h.options.Durability = d
+	if !d.NoWAL && (d.Sync || !h.plan.options.Primary().Enabled("manual_wal_flush")) {
 		return nil
 	}
 	if h.options.Shared || h.plan.load.reopens {
 		return errors.New("a write that is in no file needs a primary that is alone, and that never opens again")
 	}
-	h.untrackedWrites.Store(true)
+	h.promises.UntrackedWritesBegan()
 	return nil
 }
 
@@ -106,23 +115,22 @@ func (h *host) Connect() (*net.UnixConn, <-chan struct{}, error) {
 	return conn, l.process.Done, err
 }
 
-// Qualify gives a read what reading.run would have.
+// Qualify gives an operation that the node issued the promise or the excuse that it would have had from the harness.
 func (h *host) Qualify(op *history.Op, v inside.View) {
-	if op.Outcome != history.OK && h.promises.mayFail(h.in.Name, node.Request{Action: node.Get, At: op.Call}) {
-		op.Excuse = history.BySystem
+	if op.Outcome != history.OK {
+		var reply cluster.Reply
+		h.excuse(h.in, node.Request{Action: node.Get, At: op.Call}, node.Reply{}, &reply)
+		op.Excuse = reply.Excuse()
 	}
 	if op.Kind == history.Put || op.Outcome != history.OK {
 		return
 	}
-	keys, view := span{prefix: op.Key, exact: true}, node.View{Opened: v.Opened, CaughtUp: v.Since}
+	keys, view := promise.Key(op.Key), promise.View{Opened: v.Opened, CaughtUp: v.Since}
 	if h.in.Role == primary {
-		view = node.View{Writing: v.Since}
+		view = promise.View{Writing: v.Since}
 	}
 	if op.Kind == history.Scan {
-		keys, op.Except = span{prefix: op.Prefix, lower: op.Lower}, h.plan.options.Families.Outside(family.Of(op.Prefix))
+		keys, op.Except = promise.Keys{Prefix: op.Prefix, Lower: op.Lower}, h.plan.options.Families.Outside(family.Of(op.Prefix))
 	}
-	since, weakened := h.promises.since(h.in.Name, view, op.Call)
-	if since, op.Excused = h.beforeMissing(keys, since, h.in.Role == primary), weakened; since != op.Call {
-		op.Since = new(since)
-	}
+	setPromise(op, op.Call, h.promises.Promise(promise.Read{Node: h.in.Name, Call: op.Call, View: view}, keys))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -59,13 +60,14 @@ func notThere(what, name string) cluster.Reply {
 }
 
 // momentOf returns the moment of an operation on the primary that is about to be sent.
-func (r *running) momentOf(o node.Request) node.Moment {
-	return node.Moment{ID: o.ID, At: r.beforeInFlight(span{}, o.At)}
+func (r *running) momentOf(o node.Request) promise.Moment {
+	return promise.Moment{ID: o.ID, At: r.promises.Visible(promise.Keys{}, o.At)}
 }
 
 func (r *running) snapshot(ctx context.Context, in *instance, o node.Request) cluster.Reply {
 	old, found := r.snapshots.remove(o.Name)
-	if o.Ends = old.ID; o.Action == node.DropSnapshot && !found {
+	o.Ends = old.ID
+	if o.Action == node.DropSnapshot && !found {
 		return notThere("snapshot", o.Name)
 	}
 	m := r.momentOf(o)
@@ -80,7 +82,7 @@ func (r *running) snapshot(ctx context.Context, in *instance, o node.Request) cl
 // savedCopy is a checkpoint or a backup, and the state that it must have.
 type savedCopy struct {
 	node.Copy
-	moment node.Moment
+	moment promise.Moment
 }
 
 func (r *running) makeCopy(ctx context.Context, in *instance, o node.Request) cluster.Reply {
@@ -91,17 +93,9 @@ func (r *running) makeCopy(ctx context.Context, in *instance, o node.Request) cl
 	if reply.Outcome != history.OK {
 		return reply
 	}
-	m.At, _ = r.promises.since(in.Name, answer.View, m.At)
-	switch {
-	case in.Role == primary:
-		m.Flushed = o.Flush
-	case answer.Overlapped:
-		m.At = 0
-	default:
-		m.At = min(m.At, answer.Moment.At)
-	}
-	m.Copied = r.env.Recorder.Now()
-	r.copies.store(o.Name, savedCopy{o.Copy, m})
+	source := promise.Read{Node: in.Name, Call: m.At, View: promise.View(answer.View), Moment: promise.Moment(answer.Moment)}
+	made := promise.Copy{ID: o.ID, Source: source, Flushed: o.Flush, FilesChanged: answer.Overlapped}
+	r.copies.store(o.Name, savedCopy{o.Copy, r.promises.Copied(r.now(), made)})
 	return reply
 }
 
@@ -112,10 +106,12 @@ func (r *running) openCopy(ctx context.Context, in *instance, o node.Request, re
 	if !found {
 		return notThere("checkpoint or backup", name)
 	}
-	if o.Copy = saved.Copy; in.Role == primary {
+	o.Copy = saved.Copy
+	if in.Role == primary {
 		return r.restore(ctx, in, o, saved)
 	}
-	if o.Moment, o.Config.Data = saved.moment, o.Config.ScratchName(o.ID); !saved.Backup {
+	o.Moment, o.Config.Data = node.Moment(saved.moment), o.Config.ScratchName(o.ID)
+	if !saved.Backup {
 		o.Config.Data, o.Copy = saved.Folder, node.Copy{}
 	}
 	return r.open(ctx, in, o)
@@ -124,25 +120,22 @@ func (r *running) openCopy(ctx context.Context, in *instance, o node.Request, re
 // restore takes the primary back to a copy. The history gets a scan of what the primary then
 // has, which must be the copy's state, and a batch that sets each written key to that state.
 func (r *running) restore(ctx context.Context, in *instance, o node.Request, saved savedCopy) cluster.Reply {
-	rd := pendingRead{running: r, in: in, moment: saved.moment}
-	var reply cluster.Reply
-	if rd.answer, reply = r.openPrimary(ctx, in, o); reply.Outcome != history.OK {
-		r.promises.loseTrack()
+	answer, reply := r.openPrimary(ctx, in, o)
+	if reply.Outcome != history.OK {
+		r.promises.RestoreFailed()
 		return reply
 	}
-	rd.since, rd.weakened = r.promises.since(primary, rd.answer.View, saved.moment.At)
-	rd.since = r.beforeMissing(span{}, rd.since, saved.moment.Flushed)
-	found := rd.scan(capi.Range{}, rd.answer.Entries)
+	rd := pendingRead{running: r, in: in, o: node.Request{At: o.At}, answer: answer}
+	rd.read = r.promises.ReadOfRestored(saved.moment, promise.View(answer.View))
+	found := rd.scan(capi.Range{}, answer.Entries)
 	state := map[string]*string{}
 	for _, item := range found.Items {
 		state[item.Key] = item.Value
 	}
 	batch := history.Op{Kind: history.Batch, Outcome: history.OK}
-	for _, key := range r.written.names() {
+	for _, key := range r.promises.Restored(r.now(), o.At) {
 		batch.Items = append(batch.Items, history.Item{Key: key, Value: state[key]})
-		o.Entries = append(o.Entries, entry(key, nil))
 	}
-	r.writes.replaced(o)
 	reply.Parts, reply.Items = []history.Op{found, batch}, slices.Clone(batch.Items)
 	return reply
 }

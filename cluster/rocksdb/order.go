@@ -156,7 +156,7 @@ func (r *running) Annotate(op *history.Op, params cluster.Params) {
 		op.Lower, op.Upper, op.Args = op.Args[0], op.Args[1], nil
 		op.Except = r.plan.options.Families.Outside(family.Of(op.Lower))
 	case history.CAS:
-		if r.mayHaveLost(op.Key) {
+		if r.promises.MayHaveLost(r.now(), op.Key) {
 			op.Kind, op.From = history.Put, nil
 		}
 	case history.Scan:

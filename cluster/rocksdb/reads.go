@@ -1,7 +1,6 @@
 package rocksdb
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -20,26 +20,22 @@ type pendingRead struct {
 	in     *instance
 	o      node.Request
 	answer node.Reply
-	// moment is the earlier state that it shows, if its ID is not 0.
-	moment node.Moment
-	// since is the latest that it can have, whichever keys it covers.
-	since    int64
-	weakened bool
+	read   promise.Read
 	// txn is its transaction, or nil.
 	txn *transaction
 }
 
 func (r *running) read(ctx context.Context, in *instance, o node.Request, params cluster.Params) cluster.Reply {
-	rd := pendingRead{running: r, in: in, o: o}
+	rd := pendingRead{running: r, in: in, o: o, read: promise.Read{Node: in.Name, Call: o.At}}
 	if name := params.Text("at", ""); params.Has("at") {
 		var found bool
-		if rd.moment, found = r.snapshots.load(name); !found {
+		if rd.read.Moment, found = r.snapshots.load(name); !found {
 			return notThere("snapshot", name)
 		}
-		rd.o.Reading.Snapshot = rd.moment.ID
+		rd.o.Reading.Snapshot = rd.read.Moment.ID
 	} else if params.Has("txn") {
 		return r.inTransaction(o.Name, func(t *transaction) cluster.Reply {
-			rd.txn, rd.moment, rd.o.Reading.Txn = t, t.snapshot, t.id
+			rd.txn, rd.read.Moment, rd.o.Reading.Txn = t, t.Snapshot, t.id
 			return rd.run(ctx)
 		})
 	}
@@ -47,23 +43,20 @@ func (r *running) read(ctx context.Context, in *instance, o node.Request, params
 }
 
 func (rd *pendingRead) run(ctx context.Context) (reply cluster.Reply) {
-	rd.since = rd.o.At
 	if rd.in.Role == primary {
-		for _, keys := range spans(rd.o) {
-			rd.since = rd.beforeInFlight(keys, rd.since)
+		for _, e := range rd.o.Entries {
+			rd.read.Call = rd.promises.Visible(promise.Key(e.Key), rd.read.Call)
+		}
+		if len(rd.o.Entries) == 0 {
+			rd.read.Call = rd.promises.Visible(promise.Keys{Prefix: rd.o.Range.Prefix}, rd.read.Call)
 		}
 	}
 	if rd.answer, reply = rd.send(ctx, rd.in, rd.o, nil); reply.Outcome != history.OK {
 		return reply
 	}
+	rd.read.View = promise.View(rd.answer.View)
 	if rd.in.Role == reader {
-		rd.moment = rd.answer.Moment
-	}
-	if rd.since, rd.weakened = rd.promises.since(rd.in.Name, rd.answer.View, rd.since); rd.moment.ID != 0 {
-		rd.since, rd.answer.Opened = min(rd.since, rd.moment.At), min(cmp.Or(rd.answer.Opened, never), rd.moment.At)
-		if rd.in.Role == primary {
-			rd.answer.Opened = rd.moment.At
-		}
+		rd.read.Moment = promise.Moment(rd.answer.Moment)
 	}
 	var whole history.Op
 	switch rd.o.Action {
@@ -88,68 +81,37 @@ func (rd *pendingRead) run(ctx context.Context) (reply cluster.Reply) {
 	return reply
 }
 
-// spans returns the keys that a read covers, or more.
-func spans(o node.Request) (all []span) {
-	for _, e := range o.Entries {
-		all = append(all, span{prefix: e.Key, exact: true})
-	}
-	if all == nil {
-		return []span{{prefix: o.Range.Prefix}}
-	}
-	return all
-}
-
-// beforeInFlight matters only if another node can show a write before the primary does.
-func (r *running) beforeInFlight(keys span, since int64) int64 {
-	if len(r.instances) == 1 {
-		return since
-	}
-	return r.writes.beforeInFlight(keys, since)
-}
-
-// beforeMissing moves since back past the writes that a node may lack. inMemory says
-// that it has those in the primary's memtables.
-func (r *running) beforeMissing(keys span, since int64, inMemory bool) int64 {
-	return min(r.writes.beforeVolatile(keys, since, inMemory), r.durability.beforeLost(keys, since))
-}
-
-// mayHaveLost reports whether the primary may have gone back to an older value of a key.
-func (r *running) mayHaveLost(key string) bool {
-	now := r.env.Recorder.Now()
-	since, _ := r.promises.since(primary, node.View{}, now)
-	return r.beforeMissing(span{prefix: key, exact: true}, since, true) < now
-}
-
-// sinceOf returns the read's since for some of its keys.
-func (rd *pendingRead) sinceOf(keys span) int64 {
-	inMemory := rd.in.Role == primary || rd.moment.Flushed
-	if rd.moment.Copied == 0 {
-		return rd.beforeMissing(keys, rd.since, inMemory)
-	}
-	return min(rd.writes.beforeVolatile(keys, rd.since, inMemory), rd.durability.beforeLostBy(keys, rd.since, rd.moment.Copied))
-}
-
 // line begins the history's line for some of the keys. unseen are the families of which it says nothing.
-func (rd *pendingRead) line(kind history.Kind, keys span) (op history.Op, unseen []string) {
-	op = history.Op{Kind: kind, Outcome: history.OK, AsOf: rd.moment.ID, Excused: rd.weakened}
-	if since := rd.sinceOf(keys); since != rd.o.At {
-		op.Since = &since
-	}
+func (rd *pendingRead) line(kind history.Kind, keys promise.Keys) (op history.Op, unseen []string) {
+	op = history.Op{Kind: kind, Outcome: history.OK, AsOf: rd.read.Moment.ID}
+	setPromise(&op, rd.o.At, rd.promises.Promise(rd.read, keys))
 	if rd.txn != nil {
-		op.Own = rd.txn.own(keys)
+		op.Own = rd.txn.Own(keys)
 	}
 	if op.AsOf == 0 && (rd.o.Action == node.MultiGet || rd.o.Action == node.Walk) {
 		op.AsOf = rd.o.ID // all its parts come from one view
 	}
-	if rd.in.Role != primary || rd.moment.ID != 0 {
-		unseen = rd.drops.unseen(keys, rd.answer)
+	for _, f := range rd.plan.options.Families {
+		concerned := f.Name == family.Of(keys.Prefix) || !keys.Exact && family.CanHold(f.Name, keys.Prefix)
+		if concerned && !rd.promises.Follows(rd.read, f.Name, slices.Contains(rd.answer.Names, f.Name)) {
+			unseen = append(unseen, f.Name)
+		}
 	}
 	return op, unseen
 }
 
+// setPromise writes what a read with this call must return into its line.
+func setPromise(read *history.Op, call int64, p promise.Promise) {
+	read.Excused = p.Excuse != ""
+	if p.Since != call {
+		read.Since = new(p.Since)
+	}
+}
+
 func (rd *pendingRead) get(l capi.Lookup) history.Op {
-	op, unseen := rd.line(history.Get, span{prefix: l.Key, exact: true})
-	if op.Key = l.Key; len(unseen) > 0 {
+	op, unseen := rd.line(history.Get, promise.Key(l.Key))
+	op.Key = l.Key
+	if len(unseen) > 0 {
 		why := fmt.Sprintf("%s does not follow column family %s", rd.in.Name, unseen[0])
 		return history.Op{Kind: history.Get, Key: l.Key, Outcome: history.Refused, Error: why}
 	}
@@ -157,7 +119,7 @@ func (rd *pendingRead) get(l capi.Lookup) history.Op {
 		op.Value = &l.Value
 	}
 	if rd.txn != nil && (rd.o.Action == node.Get || rd.o.Action == node.MultiGet) {
-		rd.txn.noteRead(l.Key, op.Value, rd.o.Reading.ForUpdate)
+		rd.txn.Read(l.Key, op.Value, rd.o.Reading.ForUpdate)
 	}
 	rd.listMembers(&op)
 	return op
@@ -194,7 +156,8 @@ func (rd *pendingRead) multiGet(reply cluster.Reply) cluster.Reply {
 			part.Outcome, part.Error = failure.Outcome, l.Error
 			reply.Excused, reply.AfterError = reply.Excused && failure.Excused, failure.AfterError
 		}
-		if reply.Parts = append(reply.Parts, part); reply.Outcome == history.OK && part.Outcome != history.OK {
+		reply.Parts = append(reply.Parts, part)
+		if reply.Outcome == history.OK && part.Outcome != history.OK {
 			reply.Outcome, reply.Error = part.Outcome, e.Key+": "+part.Error
 		}
 	}
@@ -205,7 +168,7 @@ func (rd *pendingRead) multiGet(reply cluster.Reply) cluster.Reply {
 func (rd *pendingRead) scan(keys capi.Range, found []capi.Entry) history.Op {
 	var asked history.Op
 	describeScan(&asked, keys, rd.o.Families)
-	op, unseen := rd.line(history.Scan, span{prefix: asked.Prefix, lower: asked.Lower, upper: asked.Upper})
+	op, unseen := rd.line(history.Scan, promise.Keys{Prefix: asked.Prefix, Lower: asked.Lower, Upper: asked.Upper})
 	describeScan(&op, keys, rd.o.Families)
 	if len(rd.o.Families) == 1 {
 		op.Except = rd.plan.options.Families.Outside(rd.o.Families[0])
@@ -263,7 +226,8 @@ func (rd *pendingRead) walk() (parts []history.Op) {
 			keys.Upper = last.Key
 		}
 		var found []capi.Entry
-		if last = l; l.Found {
+		last = l
+		if l.Found {
 			found = []capi.Entry{{Family: rd.o.Families[0], Key: l.Key, Value: l.Value}}
 		}
 		part := rd.scan(keys, found)

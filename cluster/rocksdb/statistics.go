@@ -26,18 +26,11 @@ func (r *running) recordCounters(in *instance, counters []history.Counter) {
 
 // statistics returns a node's figures for a benchmark, or none if it keeps none or cannot answer.
 func (r *running) statistics(ctx context.Context, in *instance) []history.Counter {
-	if !in.config.Statistics || r.promises.disturbed(in.Name) {
+	if !in.config.Statistics || r.promises.Disturbed(in.Name) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, statisticsTimeout)
 	defer cancel()
 	reply, _ := in.call(ctx, node.Request{Action: node.Statistics}, nil)
 	return reply.Counters
-}
-
-// disturbed reports whether a fault on the node's process, such as a pause, is in force.
-func (ps *promises) disturbed(name string) bool {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	return ps.nodes[name].undisturbedSince == never
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 )
 
 // use is something that a scenario's steps do, in the words of an error message.
@@ -45,7 +46,7 @@ type stepRecord struct {
 	uses map[use]bool
 	// These have the names that steps have given.
 	snapshots, copies, begun map[string]bool
-	singles                  singles
+	singles                  promise.SingleDeletes
 }
 
 func newStepRecord() *stepRecord {

@@ -88,7 +88,7 @@ func (s *server) Do(req *Request, reply *Reply) error {
 		reply.Writing = s.writing.oldest(nil)
 	}
 	switch req.Action {
-	case Write:
+	case Write, Ingest, Swap, CommitBegun:
 		defer s.writing.end(s.writing.begin(nil, req.At))
 	case Get, MultiGet, Scan, Walk:
 		s.noteRead()

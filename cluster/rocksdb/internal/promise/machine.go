@@ -1,0 +1,118 @@
+// Package promise decides what RocksDB promises at each point of a run: which writes a read must
+// return, which writes a restart may have lost, and which failures are excused. docs/reference/rocksdb.md
+// has the rules in words.
+//
+// A Machine is told of events as they happen: a write began, a flush worked, the power was cut, a
+// file was damaged. It answers a Read with a Promise, and a Failure with an Excuse. It does no I/O
+// and reads no clock. Every time is the history's, and comes in with an event.
+//
+// SingleDeletes and Transaction are smaller models of the same kind, which their owners lock.
+package promise
+
+import (
+	"math"
+	"sync"
+	"time"
+)
+
+// never is later than every time.
+const never = math.MaxInt64
+
+// Role is how a node has the database open.
+type Role string
+
+// The roles.
+const (
+	Primary   Role = "primary"
+	Secondary Role = "secondary"
+	Follower  Role = "follower"
+	Reader    Role = "reader"
+)
+
+// Node describes one node of the cluster.
+type Node struct {
+	Name string
+	Role Role
+	// RefreshPeriod is how often a follower catches up by itself.
+	RefreshPeriod time.Duration
+}
+
+// Config is what the promises depend on, and what is known before a run.
+type Config struct {
+	// Nodes has the primary first.
+	Nodes []Node
+
+	// ManualWAL is the option manual_wal_flush.
+	ManualWAL bool
+	// KeepsOldWALs is avoid_flush_during_recovery. No later sync reaches the WALs of an earlier open.
+	KeepsOldWALs bool
+	// RefusesTornWAL says that an open fails if a WAL's last record is cut short.
+	RefusesTornWAL bool
+	// SkipsDamagedRecords says that recovery goes on past a damaged record.
+	SkipsDamagedRecords bool
+
+	// The rest say what the run may do. The machine does not pay for following what cannot happen.
+
+	// LosesUnsynced allows power cuts, and errors in the WAL.
+	LosesUnsynced bool
+	// SingleDeletes, TwoPhase and Restores allow single deletes, two-phase commits, and restores of the primary.
+	// A single delete or a restore that was not foreseen, as when a user types the steps, is followed from then on.
+	SingleDeletes, TwoPhase, Restores bool
+	// DroppedFamilies are the column families that may be dropped.
+	DroppedFamilies []string
+}
+
+// Machine follows one cluster through one run. It is safe for concurrent use.
+type Machine struct {
+	config Config
+
+	mu sync.Mutex
+	// now is the latest time that an event has brought.
+	now     int64
+	nodes   map[string]*nodeState
+	primary *nodeState
+
+	// inFlight has the writes that the primary is working on, if there are other nodes.
+	inFlight map[*Pending]bool
+	// unwritten has the writes that are in no file. Other nodes cannot see them, and a restart loses them.
+	unwritten volatileWrites
+	// unsynced has the writes that a power cut may lose, if Config.LosesUnsynced is set.
+	unsynced volatileWrites
+	wal      walState
+	// flushes are those of the default family, in the order in which they returned.
+	flushes []flush
+	singles SingleDeletes
+	// written has the family of each key that was written, where a drop or a restore will need it.
+	written map[string]string
+	// dropped is when each family's last drop ended.
+	dropped map[string]int64
+
+	// unknownLosses counts the times that the primary may have lost any write, as by opening
+	// damaged files. While it is not 0, no read is required to return anything.
+	unknownLosses int
+	// untrackedWrites says that the primary has writes in no file, of which the machine was not told.
+	untrackedWrites bool
+	// setupFailed says that a step on a family or a transaction may not have worked.
+	setupFailed bool
+}
+
+// New returns a machine for a cluster that has no writes yet.
+func New(config Config) *Machine {
+	m := &Machine{
+		config: config, nodes: map[string]*nodeState{}, inFlight: map[*Pending]bool{},
+		unwritten: newVolatileWrites(inMemoryOnly), unsynced: newVolatileWrites(notSynced), wal: newWALState(),
+		written: map[string]string{}, dropped: map[string]int64{},
+	}
+	for _, n := range config.Nodes {
+		m.nodes[n.Name] = &nodeState{role: n.Role, grace: int64(2*n.RefreshPeriod + refreshSlack)}
+	}
+	m.primary = m.nodes[config.Nodes[0].Name]
+	return m
+}
+
+// lockAt takes the lock for an event. Callers read their clocks before they get the lock, so
+// events may come slightly out of order. Such an event counts as coming when the one before it did.
+func (m *Machine) lockAt(now int64) {
+	m.mu.Lock()
+	m.now = max(m.now, now)
+}

@@ -1,0 +1,209 @@
+package promise
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+)
+
+// refreshSlack is for a follower's own retries: ten, 100 ms apart.
+const refreshSlack = time.Second
+
+// View is how far a node had got when it began an operation.
+type View struct {
+	// Opened is the call of its last open.
+	Opened int64
+	// CaughtUp is the call of the latest catch-up or open, since then, during which the primary's files stood still; or 0.
+	CaughtUp int64
+	// Closed says that the last open failed.
+	Closed bool
+	// Writing is the earliest call of a write in flight, or 0. Only a node that issues load says.
+	Writing int64
+}
+
+// Moment is when a state was fixed, as by a snapshot or a read-only open.
+type Moment struct {
+	// ID is the operation that fixed the state, which has the writes acknowledged before At.
+	ID, At int64
+	// Flushed says that the state has the writes that skipped the WAL too.
+	Flushed bool
+	// Copied is when a checkpoint or a backup of the state was finished, or 0 if the state is no copy.
+	Copied int64
+}
+
+// Read is a read that a node has answered.
+type Read struct {
+	Node string
+	// Call is the read's call or, on the primary, what Visible made of that.
+	Call int64
+	View View
+	// Moment is the earlier state that the read shows, unless its ID is 0.
+	Moment Moment
+}
+
+// Promise is what a read must return.
+type Promise struct {
+	// Since says that the read must reflect every write that was acknowledged before that time.
+	Since int64
+	// Excuse, unless empty, is the fault in stored data that made Since earlier.
+	Excuse Excuse
+}
+
+// Answered notes the view in a node's answer. That is how the machine learns of catch-ups and opens.
+func (m *Machine) Answered(node string, v View) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if n := m.nodes[node]; v.Opened > n.last.Opened || v.Opened == n.last.Opened && v.CaughtUp > n.last.CaughtUp {
+		n.last = v
+	}
+}
+
+// Visible moves the call of a read that is about to be sent to the primary back past the writes in flight
+// to its keys. A write reaches the WAL before the memtable, so another node may show it while the primary does not.
+func (m *Machine) Visible(keys Keys, call int64) int64 {
+	if len(m.nodes) == 1 {
+		return call
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for w := range m.inFlight {
+		if w.call < call && slices.ContainsFunc(w.targets, keys.overlap) {
+			call = w.call
+		}
+	}
+	return call
+}
+
+// Promise returns what a read must return for some of its keys.
+func (m *Machine) Promise(r Read, keys Keys) Promise {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	n := m.nodes[r.Node]
+	p := m.progress(n, r)
+	since := p.Since
+	if r.Moment.ID != 0 {
+		since = min(since, r.Moment.At)
+	}
+	beforeUnsynced := m.unsynced.before(keys, since, true)
+	if r.Moment.Copied != 0 {
+		// What the primary lost after a copy was finished is still in the copy.
+		beforeUnsynced = max(beforeUnsynced, min(since, m.unsynced.firstLostBy(keys, r.Moment.Copied)))
+	}
+	hasMemtables := n.role == Primary || r.Moment.Flushed
+	p.Since = min(beforeUnsynced, m.unwritten.before(keys, since, hasMemtables))
+	return p
+}
+
+// MayHaveLost reports whether the primary may have gone back to an older value of a key.
+func (m *Machine) MayHaveLost(now int64, key string) bool {
+	return m.Promise(Read{Node: m.config.Nodes[0].Name, Call: now}, Key(key)).Since < now
+}
+
+// progress is a read's promise as far as its node decides that, whatever the keys.
+func (m *Machine) progress(n *nodeState, r Read) (p Promise) {
+	full := m.sinceIfUndamaged(n, r.View, r.Call)
+	switch {
+	case m.unknownLosses > 0:
+		p.Excuse = UnknownLoss
+	case n.role == Primary, !m.mayBeBehind(n, r.View):
+		p.Since = full
+	case r.View.Opened == n.frozen.Opened:
+		p = Promise{n.frozen.CaughtUp, DamagedFile}
+	default:
+		p.Excuse = DamagedFile
+	}
+	if p.Since >= full {
+		return Promise{Since: full}
+	}
+	return p
+}
+
+func (m *Machine) sinceIfUndamaged(n *nodeState, v View, call int64) int64 {
+	switch n.role {
+	case Primary:
+		return min(call, cmp.Or(v.Writing, call))
+	case Secondary, Reader:
+		return min(call, v.CaughtUp)
+	case Follower:
+	}
+	horizon := min(call, max(v.CaughtUp, n.horizon(call)))
+	seen := sort.Search(len(m.flushes), func(i int) bool { return m.flushes[i].returned >= horizon })
+	if seen == 0 {
+		return 0
+	}
+	return m.flushes[seen-1].call
+}
+
+// horizon is the time up to which a follower has had the chance to refresh.
+func (n *nodeState) horizon(now int64) int64 {
+	if now-n.grace > n.undisturbedSince {
+		return now - n.grace
+	}
+	// A read that the node issued may be judged after a fault that it preceded.
+	return min(n.horizonAtFault, now-n.grace)
+}
+
+// FollowerLag returns how long a follower may take to show a write with this call, or 0 if no flush has made that visible.
+func (m *Machine) FollowerLag(node string, written int64) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.flushes) == 0 || m.flushes[len(m.flushes)-1].call < written {
+		return 0
+	}
+	return time.Duration(m.flushes[len(m.flushes)-1].returned - written + m.nodes[node].grace)
+}
+
+// Follows reports whether a read says anything about a column family. A state says nothing about one that was made or dropped
+// after it was opened or fixed. open says that the node had the family open.
+func (m *Machine) Follows(r Read, family string, open bool) bool {
+	opened := r.View.Opened
+	switch onPrimary := m.nodes[r.Node].role == Primary; {
+	case onPrimary && r.Moment.ID == 0:
+		return true
+	case onPrimary:
+		opened = r.Moment.At
+	case r.Moment.ID != 0:
+		opened = min(cmp.Or(opened, never), r.Moment.At)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return open && m.dropped[family] <= opened
+}
+
+// Copy is a checkpoint or a backup that a node has made.
+type Copy struct {
+	// ID is the operation that made it, and Source is that operation, as a read of all keys.
+	ID     int64
+	Source Read
+	// Flushed says that the primary flushed its memtables first.
+	Flushed bool
+	// FilesChanged says that the primary's files changed between a reader's open and the end of its copy.
+	FilesChanged bool
+}
+
+// Copied returns the state that a copy must have, which was finished now.
+func (m *Machine) Copied(now int64, c Copy) Moment {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	n := m.nodes[c.Source.Node]
+	moment := Moment{ID: c.ID, At: m.progress(n, c.Source).Since, Copied: now}
+	switch {
+	case n.role == Primary:
+		moment.Flushed = c.Flushed
+	case c.FilesChanged:
+		moment.At = 0
+	default:
+		moment.At = min(moment.At, c.Source.Moment.At)
+	}
+	return moment
+}
+
+// ReadOfRestored returns the Read for all that the primary has, when it has just been restored from a copy.
+// Unlike other reads on the primary, that one lacks what was only in the memtables when the copy was made.
+func (m *Machine) ReadOfRestored(copied Moment, v View) Read {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	call := m.unwritten.before(Keys{}, m.sinceIfUndamaged(m.primary, v, copied.At), copied.Flushed)
+	return Read{Node: m.config.Nodes[0].Name, Call: call, View: v, Moment: copied}
+}
