@@ -22,15 +22,15 @@ func (a *app) attachFlags() []cli.Flag {
 	}
 }
 
-func (a *app) attachedRuntime(c *cli.Context) (cluster.Runtime, error) {
+func (a *app) attachedRuntime(c *cli.Context) (cluster.Attached, error) {
 	for _, name := range []string{"runtime", "image", "release", "build", "against", "vary", "namespace", "kubeconfig", "context", "pod-memory", "workers"} {
 		if c.IsSet(name) {
 			return nil, fmt.Errorf("--attach takes no --%s: its file says what runs, and where", name)
 		}
 	}
 	attached, err := a.Attach(c.String("attach"))
-	if cleaner, ok := attached.(cluster.SiteCleaner); ok {
-		cleaner.CleanAfterKill("clean", "--attach="+c.String("attach"))
+	if err == nil {
+		attached.CleanAfterKill("clean", "--attach="+c.String("attach"))
 	}
 	return attached, err
 }
@@ -41,7 +41,7 @@ func dryRun(c *cli.Context, runner *workflows.Runner, sources []workflows.Source
 	if !ok {
 		return errors.New("--dry-run goes with --attach")
 	}
-	if _, err := runner.Luggage(c.Context, sources); err != nil {
+	if _, err := runner.RequiredFiles(c.Context, sources); err != nil {
 		return err
 	}
 	lines, err := attached.Describe(c.Context)

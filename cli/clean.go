@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 )
@@ -45,11 +43,7 @@ func (a *app) cleanSite(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	cleaner, ok := attached.(cluster.SiteCleaner)
-	if !ok {
-		return errors.New("this binary cannot clean an attached cluster")
-	}
-	return a.printRemoved(workflows.CleanSite(c.Context, cleaner, a.Systems, a.progress))
+	return a.printRemoved(workflows.CleanSite(c.Context, attached, a.Systems, a.progress))
 }
 
 func (a *app) printRemoved(removed []string, err error) error {

@@ -45,8 +45,8 @@ func (a *app) doctor(c *cli.Context) error {
 	for _, r := range runtimes {
 		d := cluster.Diagnosis{Subject: r.Name() + " runtime", OK: true, Detail: "ready"}
 		err := r.Available(c.Context)
-		if prober, ok := r.(cluster.CommandProber); ok && err == nil {
-			err = prober.ProbeCommands(c.Context)
+		if remote, ok := r.(cluster.Remote); ok && err == nil {
+			err = remote.ProbeCommands(c.Context)
 		}
 		if err != nil {
 			d.OK, d.Detail = false, err.Error()

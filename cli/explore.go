@@ -40,14 +40,14 @@ func (a *app) explore(c *cli.Context) error {
 	if search.For == 0 && search.Cases == 0 {
 		search.For = time.Minute
 	}
-	pack := func(r *workflows.Runner) (cluster.Luggage, error) { return r.SearchLuggage(c.Context, search) }
+	pack := func(r *workflows.Runner) (cluster.RequiredFiles, error) { return r.SearchFiles(c.Context, search) }
 	return a.search(c, pack, func(r *workflows.Runner, each func(reports.Exploration)) error {
 		return r.Explore(c.Context, search, each)
 	})
 }
 
 // search prints what a search finds on each release.
-func (a *app) search(c *cli.Context, pack func(*workflows.Runner) (cluster.Luggage, error), run func(*workflows.Runner, func(reports.Exploration)) error) error {
+func (a *app) search(c *cli.Context, pack func(*workflows.Runner) (cluster.RequiredFiles, error), run func(*workflows.Runner, func(reports.Exploration)) error) error {
 	if n := c.Int64("cases"); c.IsSet("cases") && n < 1 {
 		return fmt.Errorf("--cases is %d; it must be at least 1", n)
 	}

@@ -37,7 +37,7 @@ func (a *app) list(c *cli.Context) error {
 		}
 	}
 	return printRows(c, all, func(s workflows.Listing) string {
-		if slices.ContainsFunc(s.Known, func(k workflows.Known) bool { return k.Link == "" }) {
+		if s.HasUnreportedBug() {
 			s.About += " (" + reports.NoUpstreamReport + ")"
 		}
 		return s.Name + "\t" + s.About

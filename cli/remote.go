@@ -78,8 +78,8 @@ func argsWithout(c *cli.Context, dropped []string, added ...string) []string {
 	return slices.Concat(args, added, []string{"--"}, c.Args().Slice())
 }
 
-// dispatch runs the workers, with the luggage and the files that the flags name.
-func (a *app) dispatch(c *cli.Context, remote cluster.Remote, needs cluster.Luggage, workers []cluster.Worker, flags ...string) ([]cluster.WorkerEnd, error) {
+// dispatch runs the workers, with the required files and those that the flags name.
+func (a *app) dispatch(c *cli.Context, remote cluster.Remote, needs cluster.RequiredFiles, workers []cluster.Worker, flags ...string) ([]cluster.WorkerEnd, error) {
 	for _, name := range flags {
 		if _, err := os.Stat(c.String(name)); err == nil {
 			file, _ := filepath.Abs(c.String(name))
@@ -107,7 +107,7 @@ func (w clearing) Write(data []byte) (int, error) {
 }
 
 // dispatchWhole runs the command as it is in one worker, and exits as that does.
-func (a *app) dispatchWhole(c *cli.Context, remote cluster.Remote, needs cluster.Luggage) error {
+func (a *app) dispatchWhole(c *cli.Context, remote cluster.Remote, needs cluster.RequiredFiles) error {
 	worker := cluster.Worker{Args: argsWithout(c, nil), Out: c.String("out"), Stdout: clearing{a.progress, os.Stdout}, Stderr: clearing{a.progress, os.Stderr}}
 	ends, err := a.dispatch(c, remote, needs, []cluster.Worker{worker}, "suite", "baseline")
 	if err != nil {

@@ -30,7 +30,7 @@ func reportCommand() *cli.Command {
 
 func report(c *cli.Context) error {
 	names := c.Args().Slice()
-	archive, err := workflows.Load(c.Context, names...)
+	archive, err := workflows.Judge{}.Load(c.Context, names...)
 	if err != nil {
 		return err
 	}

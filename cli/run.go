@@ -55,7 +55,7 @@ func (a *app) run(c *cli.Context) error {
 }
 
 func (a *app) runAway(c *cli.Context, remote cluster.Remote, runner *workflows.Runner, sources []workflows.Source, indexed bool) error {
-	needs, err := runner.Luggage(c.Context, sources)
+	needs, err := runner.RequiredFiles(c.Context, sources)
 	if err != nil {
 		return err
 	}

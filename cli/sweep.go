@@ -43,8 +43,8 @@ func (a *app) sweep(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	pack := func(r *workflows.Runner) (cluster.Luggage, error) {
-		return r.Luggage(c.Context, []workflows.Source{source})
+	pack := func(r *workflows.Runner) (cluster.RequiredFiles, error) {
+		return r.RequiredFiles(c.Context, []workflows.Source{source})
 	}
 	return a.search(c, pack, func(r *workflows.Runner, each func(reports.Exploration)) error {
 		return r.Sweep(c.Context, source, what, each)

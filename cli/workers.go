@@ -44,7 +44,7 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 
 // spread runs the command in --workers pods. Each gets its share by the flag share, writes in a
 // folder of its own under dir, and prints results, which each is given. It returns why any share is missing.
-func spread[Result any](a *app, c *cli.Context, remote cluster.Remote, needs cluster.Luggage, dir, share string, each func(Result)) (missing []string, err error) {
+func spread[Result any](a *app, c *cli.Context, remote cluster.Remote, needs cluster.RequiredFiles, dir, share string, each func(Result)) (missing []string, err error) {
 	n, seed := c.Int("workers"), []string(nil)
 	if !c.IsSet("seed") && share == "part" {
 		seed = []string{fmt.Sprint("--seed=", rand.Int64N(1_000_000_000))}
@@ -85,7 +85,7 @@ func spread[Result any](a *app, c *cli.Context, remote cluster.Remote, needs clu
 }
 
 // spreadRuns is a suiteRun in which each worker takes a shard.
-func (a *app) spreadRuns(c *cli.Context, remote cluster.Remote, needs cluster.Luggage) (suiteRun, error) {
+func (a *app) spreadRuns(c *cli.Context, remote cluster.Remote, needs cluster.RequiredFiles) (suiteRun, error) {
 	if c.IsSet("shard") || c.IsSet("vary") {
 		return nil, errors.New("--workers takes no --shard, and no --vary, since variants are compared on one machine")
 	}
@@ -105,7 +105,7 @@ func (a *app) spreadRuns(c *cli.Context, remote cluster.Remote, needs cluster.Lu
 }
 
 // spreadSearch has each worker take a part of a search, and hands over the whole for each release.
-func (a *app) spreadSearch(c *cli.Context, remote cluster.Remote, needs cluster.Luggage, r *workflows.Runner, each func(reports.Exploration)) error {
+func (a *app) spreadSearch(c *cli.Context, remote cluster.Remote, needs cluster.RequiredFiles, r *workflows.Runner, each func(reports.Exploration)) error {
 	var byRelease [][]reports.Exploration
 	dir := filepath.Join(r.Out, time.Now().Format("20060102-150405-")+"workers")
 	missing, err := spread(a, c, remote, needs, dir, "part", func(part reports.Exploration) {

@@ -2,8 +2,7 @@ package cluster
 
 // Abilities is what a runtime can do, known before any node starts.
 type Abilities struct {
-	// Partitions says that each node has a network stack of its own, and is an
-	// Isolator and a PacketFilter.
+	// Partitions says that each node has a network stack of its own, and is a PacketFilter.
 	Partitions bool
 	// NoPartitions, if not empty, says why a runtime that could have Partitions has none here.
 	NoPartitions string
@@ -26,23 +25,19 @@ type AbilityDeclarer interface {
 
 // On returns the Want for a runtime: with its name, and with what it declares.
 func (w Want) On(runtime Runtime) Want {
-	w.Runtime, w.abilities, w.declared = runtime.Name(), Abilities{}, false
+	w.Runtime = runtime.Name()
+	w.declarer, _ = runtime.(AbilityDeclarer)
 	w.prober, _ = runtime.(CallProber)
 	w.attached, _ = runtime.(Attached)
-	if declarer, ok := runtime.(AbilityDeclarer); ok {
-		w.abilities, w.declared = declarer.Abilities(), true
-	}
 	return w
 }
 
-// Abilities returns what the runtime can do. A runtime that has declared nothing
-// is taken to run containers on this machine, unless its name is "process".
+// Abilities returns what the runtime can do. With no runtime, or one that declares nothing, nodes only have SharedFiles.
 func (w Want) Abilities() Abilities {
-	if w.declared {
-		return w.abilities
+	if w.declarer == nil {
+		return Abilities{SharedFiles: true}
 	}
-	containers := w.Runtime != "process"
-	return Abilities{Partitions: containers, Images: containers, SharedFiles: true}
+	return w.declarer.Abilities()
 }
 
 // Adapt returns the plan as it is, unless the runtime is Attached.

@@ -8,18 +8,14 @@ type Declared interface {
 	Declaration() string
 }
 
-// Driven is a Cluster whose operations pass through drivers, which are programs
-// of the user's. If one misbehaves, nothing in the history is evidence.
+// Driven is the Cluster of a Declared system. Its operations may pass through drivers, which are
+// programs of the user's. If one misbehaves, nothing in the history is evidence.
 type Driven interface {
 	// Trusted ends when a driver misbehaves.
 	Trusted() context.Context
 	// SettleDrivers is called after the last operation, and may end the nodes. It
 	// returns how a driver has misbehaved, if any has.
 	SettleDrivers(ctx context.Context) error
-}
-
-// Examiner is a Cluster that can try each of its verbs and probes, for "stalemate doctor".
-type Examiner interface {
-	// Examine is called in place of any steps.
+	// Examine is called in place of any steps, for "stalemate doctor". It tries each verb and probe.
 	Examine(ctx context.Context) []Diagnosis
 }

@@ -40,22 +40,18 @@ type Linker interface {
 	Impair(node, peer string, how Impairment) (lift func() Held, err error)
 }
 
-// Isolator is a Node with a network stack of its own.
-type Isolator interface {
-	// Isolate drops all the node's packets but those of NodeSpec.ClientPorts.
-	Isolate(ctx context.Context) error
-	// Rejoin ends the isolation, and returns how many packets it dropped.
-	Rejoin(ctx context.Context) (packets uint64, err error)
-}
-
 // PeerLister is a Cluster whose clients and peers may use the same ports, so that no
 // node can be isolated by port. "partition NODE" then parts the node from its Peers.
 type PeerLister interface {
 	Peers(node string) []string
 }
 
-// PacketFilter is a Node that can be parted from some peers and not from others.
+// PacketFilter is a Node with a network stack of its own.
 type PacketFilter interface {
+	// Isolate drops all the node's packets but those of NodeSpec.ClientPorts.
+	Isolate(ctx context.Context) error
+	// Rejoin ends the isolation, and returns how many packets it dropped.
+	Rejoin(ctx context.Context) (packets uint64, err error)
 	// DropPackets drops all packets between the node and the peers until lift is
 	// called, which says how many there were. Several may be in force at once.
 	DropPackets(ctx context.Context, peers []netip.Addr) (lift func(context.Context) (packets uint64, err error), err error)

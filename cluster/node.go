@@ -2,7 +2,10 @@ package cluster
 
 import (
 	"context"
+	"errors"
+	"os"
 
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/proctree"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -14,10 +17,12 @@ type Pauser interface {
 	Resume(ctx context.Context) error
 }
 
-// Sampler is a Node that can measure itself. Use it through SampleNode.
-type Sampler interface {
+// Inspector is a Node that gives access to its processes and files. Use it through SampleNode and FolderOf.
+type Inspector interface {
 	// Sample adds up what the node's processes use. It leaves At and Node empty.
 	Sample(ctx context.Context) (history.Sample, error)
+	// Folder returns the folder that has the given path on the node.
+	Folder(dir string) Folder
 }
 
 // Stopper is a Node that can be asked to end.
@@ -27,11 +32,42 @@ type Stopper interface {
 	Shutdown(ctx context.Context) error
 }
 
-// FolderHolder is a Node that gives access to its own files. Use it through FolderOf.
-type FolderHolder interface {
-	// Folder returns the folder that has the given path on the node.
-	Folder(dir string) Folder
+// PauserOf returns the way to pause a node. If the node is no Pauser, each call fails.
+func PauserOf(node Node) Pauser {
+	if pauser, ok := node.(Pauser); ok {
+		return pauser
+	}
+	return unable{errors.New("this runtime cannot pause a node")}
 }
+
+// FolderOf returns a folder on a node. File faults use only node.Data(). If the node is no Inspector, each call fails.
+func FolderOf(node Node, dir string) Folder {
+	if inspector, ok := node.(Inspector); ok {
+		return inspector.Folder(dir)
+	}
+	return unable{errors.New("this runtime cannot reach a node's files")}
+}
+
+// SampleNode returns what all the processes of a node use now. The caller fills
+// in At and Node. It fails if the node is not running or cannot be measured.
+func SampleNode(ctx context.Context, node Node) (history.Sample, error) {
+	if inspector, ok := node.(Inspector); ok {
+		return inspector.Sample(ctx)
+	}
+	return history.Sample{}, errors.New("this runtime cannot measure a node")
+}
+
+// SampleHarness is SampleNode for this process, without its children.
+func SampleHarness() (history.Sample, error) { return proctree.SampleOne(os.Getpid()) }
+
+// unable is a Pauser and a Folder whose calls all fail.
+type unable struct{ why error }
+
+func (u unable) Pause(context.Context) error                        { return u.why }
+func (u unable) Resume(context.Context) error                       { return u.why }
+func (u unable) List(context.Context, string) ([]string, error)     { return nil, u.why }
+func (u unable) Read(context.Context, string) ([]byte, error)       { return nil, u.why }
+func (u unable) Change(context.Context, FileChange) (string, error) { return "", u.why }
 
 // Folder is a folder on a node. Names are relative to it, and no name or link
 // leads out of it. Errors match fs.ErrNotExist and fs.ErrExist where those apply.

@@ -16,11 +16,8 @@ type Remote interface {
 	Away() bool
 	// Dispatch runs this program once for each worker, all at once, and returns how each ended.
 	// When ctx ends it interrupts them, as Ctrl-C would. An error means that none was started.
-	Dispatch(ctx context.Context, needs Luggage, workers []Worker, progress Progress) ([]WorkerEnd, error)
-}
-
-// CommandProber is a Remote that can say whether a command would reach its machines.
-type CommandProber interface {
+	Dispatch(ctx context.Context, needs RequiredFiles, workers []Worker, progress Progress) ([]WorkerEnd, error)
+	// ProbeCommands returns nil if a command would reach its machines.
 	ProbeCommands(ctx context.Context) error
 }
 
@@ -31,8 +28,8 @@ type Location struct {
 	PodMemory string
 }
 
-// Luggage is what another machine needs from this one.
-type Luggage struct {
+// RequiredFiles are what another machine needs from this one.
+type RequiredFiles struct {
 	// Files are files and folders, which keep their paths there.
 	Files []string
 	// Binaries are the programs and libraries whose shared libraries are needed too.
@@ -40,14 +37,14 @@ type Luggage struct {
 }
 
 // With returns what both need.
-func (l Luggage) With(more Luggage) Luggage {
-	return Luggage{slices.Concat(l.Files, more.Files), slices.Concat(l.Binaries, more.Binaries)}
+func (l RequiredFiles) With(more RequiredFiles) RequiredFiles {
+	return RequiredFiles{slices.Concat(l.Files, more.Files), slices.Concat(l.Binaries, more.Binaries)}
 }
 
 // Portable is a Plan that needs files of this machine.
 type Portable interface {
-	// Luggage is called after Prepare. With it, Prepare succeeds on a machine that can fetch nothing.
-	Luggage() Luggage
+	// RequiredFiles is called after Prepare. With it, Prepare succeeds on a machine that can fetch nothing.
+	RequiredFiles() RequiredFiles
 }
 
 // Worker is one command for a Remote to run.

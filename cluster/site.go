@@ -19,10 +19,6 @@ type Attached interface {
 	Adapt(system System, plan Plan) (Plan, error)
 	// Describe lists all that the plans so far would touch. It fails if a run would be refused.
 	Describe(ctx context.Context) ([]string, error)
-}
-
-// SiteCleaner is an Attached runtime that can undo what earlier runs left on its cluster.
-type SiteCleaner interface {
 	// CleanSite undoes the faults, and removes the keys, of the runs that have ended. It describes each thing.
 	CleanSite(ctx context.Context, find SystemFinder, progress Progress) ([]string, error)
 	// CleanAfterKill gives the arguments with which this binary calls CleanSite. It is run with them if a run is killed.

@@ -88,10 +88,9 @@ type Want struct {
 	Progress       Progress
 
 	// These are set by On, and read by Abilities, Adapt and CanIntercept.
-	prober    CallProber
-	attached  Attached
-	abilities Abilities
-	declared  bool
+	declarer AbilityDeclarer
+	prober   CallProber
+	attached Attached
 }
 
 // Software is what a run tests.

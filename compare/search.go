@@ -9,14 +9,14 @@ import (
 
 // A search meets thousands of races, so it takes more evidence than a single run to call
 // a failure worse. It stops at once at sureChance, and accepts likelyChance once it has
-// spent weighFor.
+// spent compareFor.
 const (
 	sureChance   = 1e-4
 	likelyChance = 1e-3
-	mostWeighed  = 200
-	weighFor     = 10 * time.Second
+	maxRounds    = 200
+	compareFor   = 10 * time.Second
 	// A failure that does come again, but seldom, gets longer to show on the other side.
-	weighRareFor = 40 * time.Second
+	compareRareFor = 40 * time.Second
 )
 
 // Suspect is a finding that a search met on the side under test. It is compared by the test
@@ -41,15 +41,15 @@ func (s Suspect) ShownBy(r checker.Result) bool {
 	return slices.ContainsFunc(r.Findings, func(f checker.Finding) bool { return subjectOf(f) == own || s.Race && subjectOf(f).kind == own.kind })
 }
 
-// MayBeWorse reports whether one run of each side leaves a reason to weigh the suspect.
+// MayBeWorse reports whether one run of each side leaves a reason to run both sides again.
 func (s Suspect) MayBeWorse(here, there checker.Result) bool {
 	mine, theirs := []checker.Result{here}, []checker.Result{there}
 	change := newTest(mine, theirs, s.Race, sureChance).outcome(s.harms(mine, theirs)).Change
 	return change == Worse || change == ""
 }
 
-// Weight is what further runs of a suspect's case showed.
-type Weight struct {
+// SideComparison is what further runs of a suspect's case showed.
+type SideComparison struct {
 	// Change is Worse, Same, or empty if neither was shown.
 	Change Change
 	// Shown counts the runs, of Runs on the side under test, that had the finding.
@@ -60,10 +60,10 @@ type Weight struct {
 	Settled bool
 }
 
-// Weigh compares further runs of the suspect's case. They must not include the run in
+// CompareSides compares further runs of the suspect's case. They must not include the run in
 // which it was found, since that one was picked for having failed.
-func (s Suspect) Weigh(here, there []checker.Result, e Effort) Weight {
-	w := Weight{Runs: len(here), ShownThere: slices.ContainsFunc(there, s.ShownBy), Settled: e.Rounds >= mostWeighed}
+func (s Suspect) CompareSides(here, there []checker.Result, e Effort) SideComparison {
+	w := SideComparison{Runs: len(here), ShownThere: slices.ContainsFunc(there, s.ShownBy), Settled: e.Rounds >= maxRounds}
 	for _, r := range here {
 		if s.ShownBy(r) {
 			w.Shown++
@@ -72,7 +72,7 @@ func (s Suspect) Weigh(here, there []checker.Result, e Effort) Weight {
 	if len(here) == 0 || len(there) == 0 {
 		return w
 	}
-	late, significance := e.Spent > weighFor || w.Settled, sureChance
+	late, significance := e.Spent > compareFor || w.Settled, sureChance
 	if late {
 		significance = likelyChance
 	}
@@ -90,7 +90,7 @@ func (s Suspect) Weigh(here, there []checker.Result, e Effort) Weight {
 	case o.Change == Worse:
 	case o.Change != "" && seenAgain && !mayGrow:
 		w.Change, w.Settled = Same, true
-	case enough && (w.Shown == 0 && late || 2*w.Shown < w.Runs && e.Spent > weighRareFor):
+	case enough && (w.Shown == 0 && late || 2*w.Shown < w.Runs && e.Spent > compareRareFor):
 		w.Settled = true
 	}
 	return w

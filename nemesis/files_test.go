@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -11,23 +12,17 @@ import (
 	"testing"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/process"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// folder is a cluster whose one node is nothing but a data folder.
+// folder is a cluster whose one node has a data folder, and runs nothing.
 type folder struct {
 	cluster.Cluster
-	dir string
+	node cluster.Node
 }
 
-type folderNode struct {
-	cluster.Node
-	dir string
-}
-
-func (f folder) Node(string) cluster.Node { return folderNode{dir: f.dir} }
-
-func (n folderNode) Data() string { return n.dir }
+func (f folder) Node(string) cluster.Node { return f.node }
 
 type files map[string]string
 
@@ -60,7 +55,16 @@ func nemesisIn(t *testing.T, dir string) *Nemesis {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { recorder.Close() })
-	return New(folder{dir: dir}, recorder)
+	sandbox, err := process.New().Open(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { sandbox.Close(context.Background()) })
+	node, err := sandbox.Add(t.Context(), cluster.NodeSpec{Name: "n", Data: dir, Log: filepath.Join(t.TempDir(), "log")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return New(folder{node: node}, recorder)
 }
 
 func step(text string) Order {

@@ -44,7 +44,7 @@ func part(ctx context.Context, t target) (heal func(context.Context) (network.Bl
 		t.Peer = strings.Join(lister.Peers(t.Node), ",")
 	}
 	if t.Peer == "" {
-		node, ok := t.node.(cluster.Isolator)
+		node, ok := t.node.(cluster.PacketFilter)
 		if !ok {
 			return nil, errors.New("only a node in a container can be parted from all the others")
 		}

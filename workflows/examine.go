@@ -58,8 +58,8 @@ func examine(ctx context.Context, r *suite.Runner, j *suite.Job) (found []cluste
 	bed := r.Testbed(dir)
 	if err := bed.Start(ctx, &j.Job, recorder); err != nil {
 		found = []cluster.Diagnosis{{Subject: "start", Detail: err.Error()}}
-	} else if examiner, ok := bed.Cluster.(cluster.Examiner); ok {
-		found = examiner.Examine(ctx)
+	} else if driven, ok := bed.Cluster.(cluster.Driven); ok {
+		found = driven.Examine(ctx)
 	}
 	err = errors.Join(bed.Close(), recorder.Close())
 	if slices.ContainsFunc(found, func(d cluster.Diagnosis) bool { return !d.OK }) {

@@ -10,22 +10,22 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
 
-// Luggage checks and fetches all that Run or Sweep would, and returns what a cluster.Remote needs
+// RequiredFiles checks and fetches all that Run or Sweep would, and returns what a cluster.Remote needs
 // in order to run them. An error is a mistake in the input.
-func (r *Runner) Luggage(ctx context.Context, sources []Source) (cluster.Luggage, error) {
-	return luggageOf(r.inner().Plan(ctx, convert(sources, Source.inner)))
+func (r *Runner) RequiredFiles(ctx context.Context, sources []Source) (cluster.RequiredFiles, error) {
+	return requiredFiles(r.inner().Plan(ctx, sources))
 }
 
-// SearchLuggage is Luggage for Explore.
-func (r *Runner) SearchLuggage(ctx context.Context, search Search) (cluster.Luggage, error) {
-	return luggageOf(explore.Jobs(ctx, r.inner(), explore.Search(search)))
+// SearchFiles is RequiredFiles for Explore.
+func (r *Runner) SearchFiles(ctx context.Context, search Search) (cluster.RequiredFiles, error) {
+	return requiredFiles(explore.Jobs(ctx, r.inner(), search))
 }
 
-func luggageOf(jobs []*suite.Job, err error) (all cluster.Luggage, _ error) {
+func requiredFiles(jobs []*suite.Job, err error) (all cluster.RequiredFiles, _ error) {
 	for _, j := range jobs {
-		all = all.With(j.Luggage())
+		all = all.With(j.RequiredFiles())
 		if j.Other != nil {
-			all = all.With(j.Other.Luggage())
+			all = all.With(j.Other.RequiredFiles())
 		}
 	}
 	return all, err

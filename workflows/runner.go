@@ -12,7 +12,6 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/bisect"
 	"github.com/stalemate-dev/stalemate/workflows/internal/explore"
 	"github.com/stalemate-dev/stalemate/workflows/internal/export"
-	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workflows/internal/sweep"
@@ -21,43 +20,13 @@ import (
 
 // Runner runs scenarios. Its fields are the flags of "stalemate run". Only
 // Systems, Runtime and Out must be set.
-type Runner struct {
-	Systems []cluster.System
-	Runtime cluster.Runtime
-	// Image is the one that Runtime was given, if any.
-	Image string
-	// Out is the folder that run folders go in.
-	Out string
-	// Releases and Build, if set, replace the scenario's own.
-	Releases []string
-	Build    string
-	// Against, if set, is a release or the path of a build. Each scenario also
-	// runs on that, and is judged by the difference.
-	Against string
-	Seed    *int64
-	// Repeat runs each scenario that many times, with seeds that count up.
-	Repeat int
-	// Overrides are such as "cluster.secondaries=3".
-	Overrides []string
-	// Vary has such as "cluster.secondaries=[1, 3]". Each scenario runs with every combination,
-	// in turns. Unless Repeat is set, one under load runs until its figures are settled.
-	Vary  []string
-	Shard Shard
-	// Part has Explore and Sweep run only a share of their cases. MergeSearches joins the parts, which need one Seed.
-	Part  Shard
-	Judge Judge
-	// Catalog has the named scenarios that --fixes and explore's known bugs refer to.
-	Catalog  Catalog
-	Progress cluster.Progress
-}
+type Runner suite.Runner
 
+// inner returns a copy with the defaults filled in.
 func (r *Runner) inner() *suite.Runner {
-	return &suite.Runner{
-		Systems: r.Systems, Runtime: r.Runtime, Image: r.Image, Out: r.Out,
-		Releases: r.Releases, Build: r.Build, Against: r.Against, Seed: r.Seed, Repeat: r.Repeat, Overrides: r.Overrides,
-		Vary: r.Vary, Shard: rundir.Shard(r.Shard), Part: rundir.Shard(r.Part), Judge: rundir.Judge(r.Judge), Catalog: r.Catalog.inner(),
-		Progress: cmp.Or[cluster.Progress](r.Progress, silence{}), Sweep: sweep.InSuite,
-	}
+	inner := suite.Runner(*r)
+	inner.Progress, inner.RunSweep = cmp.Or[cluster.Progress](r.Progress, silence{}), sweep.InSuite
+	return &inner
 }
 
 type silence struct{}
@@ -68,47 +37,47 @@ func (silence) Status(string) {}
 // Run runs each scenario on each release, and hands over each result as it
 // comes. An error is a mistake in the input, and means that nothing was started.
 func (r *Runner) Run(ctx context.Context, sources []Source, each func(reports.Run)) error {
-	return r.inner().Run(ctx, convert(sources, Source.inner), each)
+	return r.inner().Run(ctx, sources, each)
 }
 
 // Search bounds an exploration of a System. It ends at whichever of For and Cases
 // comes first; 0 is no bound. Jobs is how many clusters run at once.
-type Search explore.Search
+type Search = explore.Search
 
 // Explore runs generated cases on each release, and hands over what it found on
 // each. An error is a mistake in the input, and means that nothing was started.
 func (r *Runner) Explore(ctx context.Context, search Search, each func(reports.Exploration)) error {
-	return explore.Run(ctx, r.inner(), explore.Search(search), each)
+	return explore.Run(ctx, r.inner(), search, each)
 }
 
 // Sweeping says with which Faults to sweep, and from which First step to which
 // Last. For, Cases and Jobs are as in a Search. Its zero value sweeps everything.
-type Sweeping sweep.Request
+type Sweeping = sweep.Request
 
 // Sweep lists a scenario's file calls, runs it once for each fault at each call,
 // and hands over what it found on each release. An error is a mistake in the
 // input, and means that nothing was started.
 func (r *Runner) Sweep(ctx context.Context, source Source, what Sweeping, each func(reports.Exploration)) error {
-	return sweep.Run(ctx, r.inner(), source.inner(), sweep.Request(what), each)
+	return sweep.Run(ctx, r.inner(), source, what, each)
 }
 
 // Shrinking says which Run to shrink, which Kind of finding to keep, which File
 // to write, and For how long to try.
-type Shrinking shrink.Request
+type Shrinking = shrink.Request
 
 // Shrink cuts a failing run down to a small scenario. An error is a mistake in
 // the input, and means that nothing was started.
 func (r *Runner) Shrink(ctx context.Context, what Shrinking) (reports.Shrunk, error) {
-	return shrink.Run(ctx, r.inner(), shrink.Request(what))
+	return shrink.Run(ctx, r.inner(), what)
 }
 
 // Exporting says which Run to export, which Kind of finding, and to which File.
-type Exporting export.Request
+type Exporting = export.Request
 
 // Export writes a run as a program that needs only the system under test. An error is
 // a mistake in the input, and means that nothing was started.
 func (r *Runner) Export(ctx context.Context, what Exporting) (reports.BugReport, error) {
-	return export.Run(ctx, r.inner(), export.Request(what))
+	return export.Run(ctx, r.inner(), what)
 }
 
 // Bisect finds two neighbouring releases on which a scenario's verdict differs.
@@ -116,7 +85,7 @@ func (r *Runner) Export(ctx context.Context, what Exporting) (reports.BugReport,
 // with commas. If kind is not empty, only findings of that kind count. An error
 // is a mistake in the input, and means that nothing was started.
 func (r *Runner) Bisect(ctx context.Context, source Source, releases, kind string) (reports.Bisection, error) {
-	return bisect.Run(ctx, r.inner(), source.inner(), releases, kind)
+	return bisect.Run(ctx, r.inner(), source, releases, kind)
 }
 
 // Clean removes what dead runs left in the runtimes that answer, and in the

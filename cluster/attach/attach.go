@@ -69,6 +69,8 @@ type runtime struct {
 	planned []strike
 }
 
+var _ cluster.AbilityDeclarer = (*runtime)(nil)
+
 func newRuntime(from source) (r *runtime, err error) {
 	r = &runtime{source: from}
 	if r.file, err = parse(from.Name, from.Dir, from.Text); err != nil {

@@ -14,12 +14,10 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-var _ cluster.SiteCleaner = (*runtime)(nil)
-
-// CleanAfterKill implements cluster.SiteCleaner.
+// CleanAfterKill implements cluster.Attached.
 func (r *runtime) CleanAfterKill(args ...string) { r.guardArgs = args }
 
-// CleanSite implements cluster.SiteCleaner.
+// CleanSite implements cluster.Attached.
 func (r *runtime) CleanSite(ctx context.Context, find cluster.SystemFinder, progress cluster.Progress) (removed []string, err error) {
 	paths, err := journal.Ended()
 	for _, path := range paths {

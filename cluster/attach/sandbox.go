@@ -92,6 +92,8 @@ type node struct {
 	process *cluster.Process
 }
 
+var _ cluster.FaultTaker = (*node)(nil)
+
 func (n *node) Name() string { return n.name }
 
 func (*node) Addr() netip.Addr { return netip.Addr{} }

@@ -24,6 +24,11 @@ type memoryNode struct {
 	resumed chan struct{}
 }
 
+var (
+	_ cluster.Pauser  = (*memoryNode)(nil)
+	_ cluster.Stopper = (*memoryNode)(nil)
+)
+
 func (n *memoryNode) Name() string { return n.spec.Name }
 
 func (n *memoryNode) Addr() netip.Addr { return n.addr }

@@ -27,6 +27,11 @@ type plan struct {
 	program program
 }
 
+var (
+	_ cluster.Explorable = (*plan)(nil)
+	_ cluster.Reuser     = (*plan)(nil)
+)
+
 // program is a release or a build, and its bugs.
 type program struct {
 	release, build string

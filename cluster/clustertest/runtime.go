@@ -85,12 +85,9 @@ func testNodeLog(n probeNode) {
 	n.await("a running program's output is in its log", func() bool { return strings.Contains(log(), "worker started") })
 }
 
-// startServer starts a forking server if the node can pause one, and returns its processes' files.
+// startServer starts a forking server, and returns its processes' files.
 func (n probeNode) startServer() (files []string) {
-	files = []string{"worker"}
-	if _, ok := n.node.(cluster.Pauser); ok {
-		files = append([]string{"server"}, probeWorkers...)
-	}
+	files = append([]string{"server"}, probeWorkers...)
 	n.start(files[0])
 	n.awaitGrowth(files...)
 	return files
@@ -134,10 +131,9 @@ func testNodeSample(n probeNode) {
 	if _, err := cluster.SampleNode(ctx, n.node); err == nil {
 		t.Error("a node that has ended gave a sample")
 	}
-	if files := n.startServer(); len(files) > 1 {
-		if all, err := cluster.SampleNode(ctx, n.node); err != nil || all.RSSBytes < 2*one.RSSBytes {
-			t.Errorf("%d processes use %d bytes, and one uses %d (error %v)", len(files), all.RSSBytes, one.RSSBytes, err)
-		}
+	files := n.startServer()
+	if all, err := cluster.SampleNode(ctx, n.node); err != nil || all.RSSBytes < 2*one.RSSBytes {
+		t.Errorf("%d processes use %d bytes, and one uses %d (error %v)", len(files), all.RSSBytes, one.RSSBytes, err)
 	}
 }
 
@@ -203,9 +199,9 @@ func testNodePartition(t *testing.T, sandbox probeSandbox) {
 	c.start("peer", addrs(a, b)...)
 	hears(a, b, c)
 
-	isolator, ok := a.node.(cluster.Isolator)
+	isolator, ok := a.node.(cluster.PacketFilter)
 	if !ok {
-		t.Fatal("the runtime has partitions, but its node is no Isolator")
+		t.Fatal("the runtime has partitions, but its node is no PacketFilter")
 	}
 	requireNoError(t, isolator.Isolate(t.Context()))
 	hears(a)
@@ -214,9 +210,6 @@ func testNodePartition(t *testing.T, sandbox probeSandbox) {
 		t.Errorf("the isolation dropped %d packets, with error %v", dropped, err)
 	}
 	hears(a, b, c)
-	if _, ok := a.node.(cluster.PacketFilter); !ok {
-		return
-	}
 
 	heal, err := network.Partition(t.Context(), nil, a.node, []cluster.Node{b.node})
 	requireNoError(t, err)

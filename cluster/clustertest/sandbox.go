@@ -17,6 +17,8 @@ const runtimeName = "memory"
 // zero Runtime is ready to use.
 type Runtime struct{ open atomic.Int64 }
 
+var _ cluster.AbilityDeclarer = (*Runtime)(nil)
+
 // OpenSandboxes counts the sandboxes that were opened and not closed.
 func (r *Runtime) OpenSandboxes() int { return int(r.open.Load()) }
 

@@ -54,6 +54,8 @@ type System struct {
 	starts, reuses, rolls atomic.Int64
 }
 
+var _ cluster.Publisher = (*System)(nil)
+
 // Starts counts the clusters that were started.
 func (s *System) Starts() int { return int(s.starts.Load()) }
 

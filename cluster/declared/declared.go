@@ -95,6 +95,8 @@ type system struct {
 	caveat string
 }
 
+var _ cluster.Declared = (*system)(nil)
+
 func (s *system) Name() string { return string(s.file.Name) }
 
 // Declaration implements cluster.Declared.
@@ -155,7 +157,7 @@ func (s *system) Diagnose(ctx context.Context) []cluster.Diagnosis {
 	p, err := s.Configure(func(any) error { return nil })
 	var found cluster.Software
 	if err == nil {
-		found, err = p.Prepare(ctx, cluster.Want{Runtime: "process"})
+		found, err = p.Prepare(ctx, cluster.Want{})
 	}
 	if err != nil {
 		d.Detail = err.Error()

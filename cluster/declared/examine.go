@@ -30,7 +30,7 @@ type examination struct {
 	written int
 }
 
-// Examine implements cluster.Examiner.
+// Examine implements cluster.Driven.
 func (r *running) Examine(ctx context.Context) []cluster.Diagnosis {
 	e := &examination{running: r, ctx: ctx}
 	for _, role := range r.roles() {

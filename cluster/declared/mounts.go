@@ -102,7 +102,7 @@ func (p *plan) supply(ctx context.Context, d demand) []string {
 		for _, program := range d.programs {
 			files.AddProgram(program)
 		}
-		if p.want.Abilities().SharedFiles { // a runtime that copies files takes the libraries from Luggage.Binaries
+		if p.want.Abilities().SharedFiles { // a runtime that copies files takes the libraries from RequiredFiles.Binaries
 			linked, _ := libraries.Of(context.WithoutCancel(ctx), d.programs) // a node that lacks one says so as it starts
 			files.Add(linked...)
 		}
@@ -127,8 +127,8 @@ func (p *plan) noteWithheld(paths []string) {
 	}
 }
 
-// Luggage implements cluster.Portable. A worker needs what its nodes do, and the driver and the probes too.
-func (p *plan) Luggage() (l cluster.Luggage) {
+// RequiredFiles implements cluster.Portable. A worker needs what its nodes do, and the driver and the probes too.
+func (p *plan) RequiredFiles() (l cluster.RequiredFiles) {
 	var all demand
 	for _, r := range p.roles() {
 		d, commands := p.nodesDemand(r), p.harnessCommands(r)
@@ -136,9 +136,9 @@ func (p *plan) Luggage() (l cluster.Luggage) {
 		texts := slices.Concat(slices.Concat(commands...), slices.Collect(maps.Values(p.file.Client.Env)))
 		for _, build := range p.builds {
 			programs, _ := p.programs(slices.Concat(commands, r.Commands()), build)
-			l = l.With(cluster.Luggage{Files: programs, Binaries: programs})
+			l = l.With(cluster.RequiredFiles{Files: programs, Binaries: programs})
 			all.folders = append(all.folders, p.named(texts, build)...)
 		}
 	}
-	return l.With(cluster.Luggage{Files: p.supply(context.Background(), all)})
+	return l.With(cluster.RequiredFiles{Files: p.supply(context.Background(), all)})
 }

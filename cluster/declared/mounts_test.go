@@ -63,7 +63,7 @@ func sent(t *testing.T, home, systemFile string) (names []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, root := range plan.(cluster.Portable).Luggage().Files {
+	for _, root := range plan.(cluster.Portable).RequiredFiles().Files {
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
 			if !strings.HasPrefix(path, home) {
 				return fs.SkipAll

@@ -35,6 +35,12 @@ type plan struct {
 	fetched []string
 }
 
+var (
+	_ cluster.Attachable = (*plan)(nil)
+	_ cluster.Explorable = (*plan)(nil)
+	_ cluster.Portable   = (*plan)(nil)
+)
+
 func (s *system) Configure(decode func(settings any) error) (cluster.Plan, error) {
 	p := &plan{system: s, counts: map[string]int{}, promises: s.file.Promises, values: spec.Values{"here": s.here}}
 	for _, r := range s.file.Roles {

@@ -31,6 +31,18 @@ type running struct {
 	closing atomic.Bool
 }
 
+var (
+	_ cluster.Addresser     = (*running)(nil)
+	_ cluster.Driven        = (*running)(nil)
+	_ cluster.Linker        = (*running)(nil)
+	_ cluster.Observer      = (*running)(nil)
+	_ cluster.PeerLister    = (*running)(nil)
+	_ cluster.PowerObserver = (*running)(nil)
+	_ cluster.Restarter     = (*running)(nil)
+	_ cluster.Selector      = (*running)(nil)
+	_ cluster.Upgrader      = (*running)(nil)
+)
+
 func (r *running) member(name string) *member {
 	return r.members[slices.IndexFunc(r.members, func(m *member) bool { return m.Name == name })]
 }

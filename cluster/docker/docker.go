@@ -46,6 +46,11 @@ type runtime struct {
 	connect func() (*engine, error)
 }
 
+var (
+	_ cluster.AbilityDeclarer = (*runtime)(nil)
+	_ cluster.CallProber      = (*runtime)(nil)
+)
+
 type engine struct {
 	client.APIClient
 	// rootless engines map the container's root to the user.

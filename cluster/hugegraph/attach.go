@@ -93,6 +93,8 @@ type attached struct {
 	client   *client.Client
 }
 
+var _ cluster.Annotator = (*attached)(nil)
+
 func (a *attached) Node(name string) cluster.Node { return a.topology.Member(name).Node }
 
 func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {

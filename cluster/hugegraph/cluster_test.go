@@ -116,7 +116,7 @@ func TestFailedStartIsExplained(t *testing.T) {
 		"{pds: 1, pd: {flags: [-XX:+NoSuchFlag]}}":          "Unrecognized VM option 'NoSuchFlag'",
 		"{pds: 1, pd: {config: {raft.rpc-timeout: never}}}": `"never"`,
 	} {
-		source := workflows.Source{Name: "my.yaml", Text: "system: hugegraph\nsteps: [heal]\ncluster: " + settings}
+		source := sourceOf("my.yaml", "system: hugegraph\nsteps: [heal]\ncluster: "+settings)
 		run := runOne(t, process.New(), source)
 		why := strings.Join(run.Reasons, " ")
 		if run.Exit != reports.ExitInconclusive || !strings.Contains(why, "pd-0 did not start") || !strings.Contains(why, want) {
@@ -136,4 +136,9 @@ func runOne(t *testing.T, runtime cluster.Runtime, source workflows.Source) (run
 		t.Fatal(err)
 	}
 	return run
+}
+
+func sourceOf(name, text string) (source workflows.Source) {
+	source.Name, source.Text = name, text
+	return source
 }

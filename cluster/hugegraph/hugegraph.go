@@ -25,6 +25,11 @@ func New(standIns ...StandIn) cluster.System { return system{standIns} }
 
 type system struct{ standIns []StandIn }
 
+var (
+	_ cluster.Publisher    = system{}
+	_ cluster.ReleaseNamer = system{}
+)
+
 func (system) Name() string { return "hugegraph" }
 
 func (system) Verbs() []cluster.Verb {

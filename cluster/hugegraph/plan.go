@@ -46,6 +46,14 @@ type plan struct {
 	onStandIn bool
 }
 
+var (
+	_ cluster.Attachable = (*plan)(nil)
+	_ cluster.Explorable = (*plan)(nil)
+	_ cluster.Exporter   = (*plan)(nil)
+	_ cluster.Portable   = (*plan)(nil)
+	_ cluster.Reuser     = (*plan)(nil)
+)
+
 func (p *plan) Layout() cluster.Layout {
 	layout := newLayout(p.nodes, p.settings.Protocol)
 	layout.Upgrades = true
@@ -151,12 +159,12 @@ func (p *plan) findJava(want cluster.Want, only11 string) (jvm.Java, error) {
 	return java, invalid(err)
 }
 
-// Luggage implements cluster.Portable. A stand-in is part of this binary.
-func (p *plan) Luggage() cluster.Luggage {
+// RequiredFiles implements cluster.Portable. A stand-in is part of this binary.
+func (p *plan) RequiredFiles() cluster.RequiredFiles {
 	if portable, ok := p.launcher.(cluster.Portable); ok {
-		return portable.Luggage()
+		return portable.RequiredFiles()
 	}
-	return cluster.Luggage{}
+	return cluster.RequiredFiles{}
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {

@@ -60,7 +60,7 @@ func TestMistakesAreFoundBeforeAnythingStarts(t *testing.T) {
 		{"", "partition pd-leader", "partition needs containers"},
 	} {
 		runner := workflows.Runner{Systems: []cluster.System{hugegraph.New()}, Runtime: process.New(), Out: t.TempDir(), Progress: testenv.Quiet{}}
-		source := workflows.Source{Name: "my.yaml", Text: "system: hugegraph\ncluster: {" + c.settings + "}\nsteps: [\"" + c.step + "\"]\n"}
+		source := sourceOf("my.yaml", "system: hugegraph\ncluster: {"+c.settings+"}\nsteps: [\""+c.step+"\"]\n")
 		err := runner.Run(t.Context(), []workflows.Source{source}, func(reports.Run) { t.Errorf("%+v ran", c) })
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("{%s} %s: got %v, want %s", c.settings, c.step, err, c.want)

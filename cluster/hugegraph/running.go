@@ -29,6 +29,15 @@ type running struct {
 	stopSettling func()
 }
 
+var (
+	_ cluster.Addresser      = (*running)(nil)
+	_ cluster.Annotator      = (*running)(nil)
+	_ cluster.LeaderReporter = (*running)(nil)
+	_ cluster.Linker         = (*running)(nil)
+	_ cluster.Selector       = (*running)(nil)
+	_ cluster.Upgrader       = (*running)(nil)
+)
+
 func (r *running) Node(name string) cluster.Node { return r.topology.Member(name).Node }
 
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {

@@ -146,7 +146,7 @@ func (s *apiServer) exec(w http.ResponseWriter, r *http.Request) {
 
 // dispatch returns why the worker was lost, as it always is, since no command really runs.
 func dispatch(t *testing.T, r cluster.Remote) string {
-	ends, err := r.Dispatch(t.Context(), cluster.Luggage{}, []cluster.Worker{{Out: "out"}}, testenv.Quiet{})
+	ends, err := r.Dispatch(t.Context(), cluster.RequiredFiles{}, []cluster.Worker{{Out: "out"}}, testenv.Quiet{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -175,7 +175,7 @@ func TestAnImageThatDoesNotExistEndsTheRunAtOnce(t *testing.T) {
 
 func TestARunThatCannotBeIsolatedIsRefused(t *testing.T) {
 	s := &apiServer{forbidden: "networkpolicies", execBy: []string{http.MethodGet}}
-	_, err := s.connect(t).Dispatch(t.Context(), cluster.Luggage{}, []cluster.Worker{{Out: "out"}}, testenv.Quiet{})
+	_, err := s.connect(t).Dispatch(t.Context(), cluster.RequiredFiles{}, []cluster.Worker{{Out: "out"}}, testenv.Quiet{})
 	if err == nil || !strings.Contains(err.Error(), "NetworkPolicy") || s.containers != nil || s.made != nil {
 		t.Errorf("got %v, after commands in %q; the job is left: %v", err, s.containers, s.made != nil)
 	}

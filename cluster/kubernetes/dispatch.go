@@ -43,7 +43,7 @@ type dispatch struct {
 	uploads *semaphore.Weighted
 }
 
-func (r *runtime) Dispatch(ctx context.Context, needs cluster.Luggage, workers []cluster.Worker, progress cluster.Progress) ([]cluster.WorkerEnd, error) {
+func (r *runtime) Dispatch(ctx context.Context, needs cluster.RequiredFiles, workers []cluster.Worker, progress cluster.Progress) ([]cluster.WorkerEnd, error) {
 	c, err := r.connect()
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (r *runtime) Dispatch(ctx context.Context, needs cluster.Luggage, workers [
 }
 
 // pack lists what to send, and returns the volumes that it takes.
-func (d *dispatch) pack(ctx context.Context, needs cluster.Luggage, workers []cluster.Worker) (volumes []string, err error) {
+func (d *dispatch) pack(ctx context.Context, needs cluster.RequiredFiles, workers []cluster.Worker) (volumes []string, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func (d *dispatch) pack(ctx context.Context, needs cluster.Luggage, workers []cl
 	return parcel.Volumes(slices.Concat(needs.Files, written, []string{cache})...), err
 }
 
-// workerEnvironment has a worker find the luggage where this machine does.
+// workerEnvironment has a worker find the required files where this machine does.
 func workerEnvironment(c *kube.Client, run string) []corev1.EnvVar {
 	cache, _ := fetch.Dir("")
 	env := []corev1.EnvVar{

@@ -1,7 +1,7 @@
 // Package kubernetes runs nodes as pods.
 //
 // It has two halves. On the user's machine, Dispatch makes a Job with a pod for each worker,
-// sends this binary and its luggage there, and runs the command in it. In that pod the runtime
+// sends this binary and the files that it needs there, and runs the command in it. In that pod the runtime
 // is an ordinary one: each node is a pod with an agent, which the worker's pod owns.
 //
 // Everything is owned by the Job, whose deadline the client keeps moving. So Kubernetes itself
@@ -65,6 +65,12 @@ type runtime struct {
 	// mayPartition returns why no pod may have a partition's capabilities, if so.
 	mayPartition func() error
 }
+
+var (
+	_ cluster.Remote          = (*runtime)(nil)
+	_ cluster.AbilityDeclarer = (*runtime)(nil)
+	_ cluster.CallProber      = (*runtime)(nil)
+)
 
 func (r *runtime) At(location cluster.Location) cluster.Remote { return newRuntime(r.image, location) }
 
@@ -167,7 +173,7 @@ func checkVersion(ctx context.Context, c *kube.Client) error {
 	return err
 }
 
-// ProbeCommands implements cluster.CommandProber.
+// ProbeCommands implements cluster.Remote.
 func (r *runtime) ProbeCommands(ctx context.Context) error {
 	c, err := r.connect()
 	if err != nil {

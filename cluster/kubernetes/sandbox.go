@@ -55,6 +55,8 @@ type sandbox struct {
 	pods []*corev1.Pod
 }
 
+var _ cluster.Fallible = (*sandbox)(nil)
+
 // Open works outside the cluster too, though nodes cannot then reach the harness.
 func (r *runtime) Open(ctx context.Context, space *cluster.Workspace) (cluster.Sandbox, error) {
 	c, err := r.connect()

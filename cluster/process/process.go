@@ -27,6 +27,11 @@ func New() cluster.Runtime { return runtime{} }
 
 type runtime struct{}
 
+var (
+	_ cluster.AbilityDeclarer = runtime{}
+	_ cluster.CallProber      = runtime{}
+)
+
 func (runtime) Name() string { return "process" }
 
 func (runtime) Abilities() cluster.Abilities {

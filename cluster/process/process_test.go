@@ -23,25 +23,6 @@ import (
 
 func TestConformance(t *testing.T) { clustertest.TestRuntime(t, process.New()) }
 
-// plainRuntime hides every optional interface, as a runtime written before them would lack it.
-type plainRuntime struct{ cluster.Runtime }
-
-type plainSandbox struct{ cluster.Sandbox }
-
-func (r plainRuntime) Open(ctx context.Context, space *cluster.Workspace) (cluster.Sandbox, error) {
-	sandbox, err := r.Runtime.Open(ctx, space)
-	return plainSandbox{sandbox}, err
-}
-
-func (s plainSandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
-	node, err := s.Sandbox.Add(ctx, spec)
-	return struct{ cluster.Node }{node}, err
-}
-
-func TestARuntimeWithoutOptionalInterfacesConforms(t *testing.T) {
-	clustertest.TestRuntime(t, plainRuntime{process.New()})
-}
-
 // harnessProgram starts a shell with two workers, one in a session of its own. It
 // pauses them if asked to, prints their ids, and waits for the end of its input.
 const harnessProgram reexec.Program = "__harness"

@@ -89,14 +89,14 @@ func (p *plan) inspect(ctx context.Context, nodes []*options.Node) error {
 	return p.options.CheckKnown(ctx, nodes)
 }
 
-// Luggage implements cluster.Portable.
-func (p *plan) Luggage() (l cluster.Luggage) {
+// RequiredFiles implements cluster.Portable.
+func (p *plan) RequiredFiles() (l cluster.RequiredFiles) {
 	all := []library.Library{p.shared}
 	for _, n := range p.options.Lives() {
 		all = append(all, n.Library)
 	}
 	for _, each := range all {
-		l = l.With(cluster.Luggage{Files: []string{each.Source}, Binaries: []string{each.Path}})
+		l = l.With(cluster.RequiredFiles{Files: []string{each.Source}, Binaries: []string{each.Path}})
 	}
 	if p.Data != "" {
 		l.Files = append(l.Files, string(p.Data))

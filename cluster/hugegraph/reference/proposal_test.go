@@ -74,7 +74,7 @@ func BenchmarkProposal(b *testing.B) {
 // runRow runs a named scenario, or finds its run under -from.
 func runRow(b *testing.B, name string) (run reports.Run) {
 	if *fromFlag != "" {
-		archive, err := workflows.Load(b.Context(), *fromFlag)
+		archive, err := workflows.Judge{}.Load(b.Context(), *fromFlag)
 		if err != nil {
 			b.Fatal(err)
 		}

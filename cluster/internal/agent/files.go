@@ -44,7 +44,7 @@ func asUser[T any](user *syscall.Credential, do func() (T, error)) (result T, er
 	return result, err
 }
 
-// Folder implements cluster.FolderHolder.
+// Folder implements cluster.Inspector.
 func (n *Node) Folder(dir string) cluster.Folder { return nodeFolder{n, dir} }
 
 type nodeFolder struct {

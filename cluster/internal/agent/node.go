@@ -36,7 +36,7 @@ type Placement struct {
 }
 
 // Node is the harness's side of the connection to an agent. It implements
-// cluster.Node, Pauser, Sampler, Stopper, FolderHolder and Interceptor.
+// cluster.Node, Pauser, Stopper, Inspector and Interceptor.
 type Node struct {
 	spec      cluster.NodeSpec
 	placement Placement
@@ -53,6 +53,13 @@ type Node struct {
 	askedFor []string
 	closed   bool
 }
+
+var (
+	_ cluster.Pauser      = (*Node)(nil)
+	_ cluster.Stopper     = (*Node)(nil)
+	_ cluster.Inspector   = (*Node)(nil)
+	_ cluster.Interceptor = (*Node)(nil)
+)
 
 // Nodes is the nodes of one sandbox. The zero value is empty, and safe for concurrent use.
 type Nodes struct {
@@ -224,7 +231,7 @@ func (n *Node) setStopped(ctx context.Context, stop bool) error {
 	}
 }
 
-// Sample implements cluster.Sampler.
+// Sample implements cluster.Inspector.
 func (n *Node) Sample(ctx context.Context) (history.Sample, error) {
 	process := n.Process()
 	if !process.Running() {

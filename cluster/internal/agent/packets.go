@@ -10,18 +10,22 @@ import (
 	"github.com/google/nftables"
 	"github.com/google/nftables/expr"
 	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/cluster"
 )
 
 // NetworkedNode is a Node whose agent has a network namespace of its own, with
-// the right to filter it. It implements cluster.Isolator and cluster.PacketFilter.
+// the right to filter it. It implements cluster.PacketFilter.
 type NetworkedNode struct{ *Node }
 
-// Isolate implements cluster.Isolator.
+var _ cluster.PacketFilter = NetworkedNode{}
+
+// Isolate implements cluster.PacketFilter.
 func (n NetworkedNode) Isolate(ctx context.Context) error {
 	return isolateCall.do(ctx, n.Node, n.spec.ClientPorts)
 }
 
-// Rejoin implements cluster.Isolator.
+// Rejoin implements cluster.PacketFilter.
 func (n NetworkedNode) Rejoin(ctx context.Context) (uint64, error) {
 	return liftCall.on(ctx, n.Node, isolationTable)
 }

@@ -49,9 +49,9 @@ func (r *Runner) OnBothSides(try Try) Try {
 	}
 }
 
-// Weigh runs a failure's case on both sides until they are shown to be the same, or
+// CompareSides runs a failure's case on both sides until they are shown to be the same, or
 // the difference is beyond chance. The change is empty if neither happens.
-func (r *Runner) Weigh(ctx context.Context, f Failure) (weight compare.Weight) {
+func (r *Runner) CompareSides(ctx context.Context, f Failure) (weight compare.SideComparison) {
 	defer func(usual time.Duration) { r.Usual = usual }(r.Usual)
 	suspect, results := f.suspect(f.Finding), map[*Runner][]checker.Result{}
 	stoppedShort, broken := 0, false
@@ -67,7 +67,7 @@ func (r *Runner) Weigh(ctx context.Context, f Failure) (weight compare.Weight) {
 		}
 	}
 	compare.TakeTurns(ctx, []*Runner{r.Other, r}, run, func(e compare.Effort) bool {
-		weight = suspect.Weigh(results[r], results[r.Other], e)
+		weight = suspect.CompareSides(results[r], results[r.Other], e)
 		// Each run of a hang costs a time-out, so one that has not come again is soon given up.
 		gone := f.Hangs() && weight.Shown == 0 && weight.Runs >= compare.LeastRounds
 		return !weight.Settled && !gone && !broken && stoppedShort < mostStoppedShort

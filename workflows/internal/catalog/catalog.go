@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,8 +20,18 @@ import (
 )
 
 // Catalog is the named scenarios and suites. Each part has scenarios/SYSTEM/NAME.yaml
-// and suites/NAME.yaml, and the first part to have a name wins.
+// and suites/NAME.yaml, and the first part to have a name wins. An empty Catalog is Builtin.
 type Catalog []fs.FS
+
+// Builtin has the scenarios and suites that come with stalemate. Package workflows sets it.
+var Builtin fs.FS = embed.FS{}
+
+func (c Catalog) parts() []fs.FS {
+	if len(c) == 0 {
+		return []fs.FS{Builtin}
+	}
+	return c
+}
 
 // Source is a scenario's text, and how it is to be run.
 type Source struct {
@@ -35,7 +46,7 @@ type Source struct {
 func (c Catalog) Names() []string { return c.list("scenarios", "*/*") }
 
 func (c Catalog) list(folder, pattern string) (all []string) {
-	for _, part := range c {
+	for _, part := range c.parts() {
 		files, _ := fs.Glob(part, folder+"/"+pattern+".yaml")
 		for _, file := range files {
 			all = append(all, strings.TrimSuffix(strings.TrimPrefix(file, folder+"/"), ".yaml"))
@@ -46,7 +57,7 @@ func (c Catalog) list(folder, pattern string) (all []string) {
 }
 
 func (c Catalog) read(folder, name string) (source scenario.Source, err error) {
-	for _, part := range c {
+	for _, part := range c.parts() {
 		var text []byte
 		if text, err = fs.ReadFile(part, folder+"/"+name+".yaml"); err == nil {
 			return scenario.Source{Name: name, Text: string(text)}, nil
@@ -63,6 +74,35 @@ func (c Catalog) Named(name string) (Source, error) {
 	}
 	source, err := c.read("scenarios", name)
 	return Source{Source: source}, err
+}
+
+// Listing describes a named scenario.
+type Listing struct {
+	Name   string           `json:"name"`
+	System string           `json:"system"`
+	About  string           `json:"about"`
+	Known  []scenario.Known `json:"known"`
+}
+
+// HasUnreportedBug reports whether one of the scenario's known bugs has no link.
+func (l Listing) HasUnreportedBug() bool {
+	return slices.ContainsFunc(l.Known, func(k scenario.Known) bool { return k.Link == "" })
+}
+
+// List describes the named scenarios, in order.
+func (c Catalog) List() (all []Listing, err error) {
+	for _, name := range c.Names() {
+		source, err := c.read("scenarios", name)
+		if err != nil {
+			return nil, err
+		}
+		s, err := scenario.Parse(source, nil)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Listing{Name: name, System: s.System, About: s.About, Known: append([]scenario.Known{}, s.Known...)})
+	}
+	return all, nil
 }
 
 // Find returns what an operand stands for: a scenario file, a run's folder, the

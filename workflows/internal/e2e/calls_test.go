@@ -157,6 +157,7 @@ type callSpySandbox struct {
 type callSpyNode struct {
 	cluster.Node
 	cluster.Interceptor
+	cluster.Inspector
 	spy *callSpy
 }
 
@@ -173,7 +174,7 @@ func (s callSpySandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster
 	if err != nil {
 		return nil, err
 	}
-	return callSpyNode{node, node.(cluster.Interceptor), s.spy}, nil
+	return callSpyNode{node, node.(cluster.Interceptor), node.(cluster.Inspector), s.spy}, nil
 }
 
 func (n callSpyNode) DropUnsynced(ctx context.Context, how cluster.PowerCut) (cluster.PowerLoss, error) {

@@ -32,7 +32,7 @@ func runJournal(t *testing.T, text string) reports.Run {
 
 func sweepJournal(t *testing.T, habit string, what workflows.Sweeping) (x reports.Exploration) {
 	r, system := onSystemFile(t, journalFile)
-	source := workflows.Source{Name: "swept", Text: system + "cluster: {habit: " + habit + "}\nsteps: [put store-0 a, put store-0 b]"}
+	source := sourceOf("swept", system+"cluster: {habit: "+habit+"}\nsteps: [put store-0 a, put store-0 b]")
 	if err := r.Sweep(t.Context(), source, what, func(found reports.Exploration) { x = found }); err != nil {
 		t.Fatal(err)
 	}

@@ -118,6 +118,8 @@ type spySandbox struct {
 	spy *spy
 }
 
+func (s *spy) Abilities() cluster.Abilities { return cluster.Want{}.On(s.Runtime).Abilities() }
+
 func (s *spy) Open(ctx context.Context, space *cluster.Workspace) (cluster.Sandbox, error) {
 	s.dir = space.Dir
 	sandbox, err := s.Runtime.Open(ctx, space)
@@ -146,4 +148,9 @@ func (s spySandbox) Close(ctx context.Context) error {
 // busiest returns the latency of the kind of operation that a run had most of.
 func busiest(run reports.Run) checker.Latency {
 	return slices.MaxFunc(run.Latency, func(a, b checker.Latency) int { return a.Count - b.Count })
+}
+
+func sourceOf(name, text string) (source workflows.Source) {
+	source.Name, source.Text = name, text
+	return source
 }

@@ -27,7 +27,7 @@ func TestKeepDropsOnlyItsOwnOldResults(t *testing.T) {
 	for _, day := range []int{0, 20, 20, 40} {
 		run := reports.Run{Started: first.AddDate(0, 0, day)}
 		run.Format, run.Scenario, run.Verdict = history.Format, "../a", "held"
-		if err := (&workflows.Archive{Index: reports.Index{Runs: []reports.Run{run}}}).Keep(dir); err != nil {
+		if err := (&rundir.Archive{Index: reports.Index{Runs: []reports.Run{run}}}).Keep(dir); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -61,14 +61,14 @@ func TestNodesAreSampled(t *testing.T) {
 // gets wait evenly from 0 to 1 s, so arithmetic gives a p99 of 900 ms.
 func BenchmarkFrozenNode(b *testing.B) {
 	r := &workflows.Runner{Systems: []cluster.System{rocksdb.New()}, Runtime: process.New(), Out: b.TempDir(), Progress: testenv.Quiet{}}
-	source := workflows.Source{Name: "frozen", Text: `
+	source := sourceOf("frozen", `
 system: rocksdb
 steps:
   - start register write-rate=0 read=secondary-0 read-rate=500/s
   - repeat: 3
     steps: [sleep 4s, pause secondary-0, sleep 1s, resume secondary-0, sleep 5s]
   - stop
-`}
+`)
 	err := r.Run(b.Context(), []workflows.Source{source}, func(run reports.Run) {
 		if len(run.Latency) == 0 || run.Latency[0].Service == nil {
 			b.Fatal(run.Reasons)

@@ -18,7 +18,7 @@ import (
 
 func sweepText(t testing.TB, r *workflows.Runner, text string, what workflows.Sweeping) (x reports.Exploration) {
 	t.Helper()
-	source := workflows.Source{Name: "swept", Text: "system: rocksdb\n" + text}
+	source := sourceOf("swept", "system: rocksdb\n"+text)
 	if err := r.Sweep(t.Context(), source, what, func(found reports.Exploration) { x = found }); err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +72,7 @@ func TestASweepOfHeldCallsInASuite(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectRun(t, run, reports.ExitOK)
-	archive, err := workflows.Load(t.Context(), r.Out)
+	archive, err := workflows.Judge{}.Load(t.Context(), r.Out)
 	if err != nil || len(archive.Runs) != 1 || archive.Runs[0].Variant != "sweep of hold" || !strings.Contains(run.Warnings[0], "points covered") {
 		t.Errorf("%+v, %v", archive, err)
 	}

@@ -102,7 +102,7 @@ func (fs *findings) findGroup(ctx context.Context, r *cases.Runner, f cases.Fail
 		}
 	}
 	if f.Symptom.Worse {
-		switch weight := r.Weigh(fs.whole, f); {
+		switch weight := r.CompareSides(fs.whole, f); {
 		case weight.Change == compare.Worse:
 			fs.provenWorse.Add(1)
 		case weight.Change == compare.Same:
@@ -181,7 +181,7 @@ func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failu
 	var change compare.Change
 	bothViolated := false
 	if r.Other != nil {
-		weight := r.Weigh(fs.whole, f)
+		weight := r.CompareSides(fs.whole, f)
 		if change = weight.Change; change == "" && !f.Symptom.Worse {
 			change = compare.Same // both sides showed it before it was shrunk
 		}

@@ -54,7 +54,7 @@ func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
 
 // sweep leaves a result in the sweep's folder, so that a report counts it among the runs.
 func (r *Runner) sweep(ctx context.Context, j *Job, seed int64, rules rundir.Rules) reports.Run {
-	run, err := r.Sweep(ctx, r, j)
+	run, err := r.RunSweep(ctx, r, j)
 	if err == nil && run.Dir != "" {
 		err = rundir.SaveResult(run)
 	}

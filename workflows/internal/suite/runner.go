@@ -36,16 +36,17 @@ type Runner struct {
 	Repeat int
 	// Overrides are such as "cluster.secondaries=3".
 	Overrides []string
-	// Vary has such as "cluster.secondaries=[1, 3]". Each scenario runs with every combination.
+	// Vary has such as "cluster.secondaries=[1, 3]". Each scenario runs with every combination,
+	// in turns. Unless Repeat is set, one under load runs until its figures are settled.
 	Vary  []string
 	Shard rundir.Shard
-	// Part is the share of a search's cases to run.
+	// Part is the share of a search's cases to run. All the parts need the same Seed.
 	Part     rundir.Shard
 	Judge    rundir.Judge
 	Catalog  catalog.Catalog
 	Progress cluster.Progress
-	// Sweep runs a job whose suite entry asks for a sweep. It is a field since sweeps use this package.
-	Sweep func(context.Context, *Runner, *Job) (reports.Run, error)
+	// RunSweep runs a job whose suite entry asks for a sweep. It is a field since sweeps use this package.
+	RunSweep func(context.Context, *Runner, *Job) (reports.Run, error)
 
 	// kept has the clusters that later runs may reuse: at most one for each side.
 	kept map[jobSoftware]*testbed.Testbed

@@ -121,11 +121,11 @@ func Mistake(err error) bool {
 	return ok
 }
 
-// Luggage returns what another machine needs in order to run a prepared job.
-func (j *Job) Luggage() cluster.Luggage {
-	own := cluster.Luggage{Files: j.Scenario.Files()}
+// RequiredFiles returns what another machine needs in order to run a prepared job.
+func (j *Job) RequiredFiles() cluster.RequiredFiles {
+	own := cluster.RequiredFiles{Files: j.Scenario.Files()}
 	if portable, ok := j.Plan.(cluster.Portable); ok && j.prepared {
-		return own.With(portable.Luggage())
+		return own.With(portable.RequiredFiles())
 	}
 	return own
 }

@@ -25,12 +25,36 @@ import (
 // maxTyped is above the limit on a step, so that the step's own error is shown.
 const maxTyped = 1 << 20
 
-// Console is the user's end of a cluster that is left running. See workflows.Console.
-type Console struct {
-	Ready  func(c cluster.Cluster, nodes []history.Node, dir string)
-	Done   func(history.Op)
-	Failed func(error)
-	Result func(reports.Run)
+// Console is the user's end of a cluster that is left running.
+type Console interface {
+	// Ready is told of the nodes once they serve, and of the run's folder.
+	Ready(nodes []Endpoint, dir string)
+	// Done is told of each step's operations and faults as they end, and of
+	// crashes. It may be called concurrently.
+	Done(op history.Op)
+	// Failed is told of a step that was rejected, or that could not be taken.
+	Failed(err error)
+	// Result is told the verdict, once the cluster has ended.
+	Result(run reports.Run)
+}
+
+// Endpoint says where a running node is.
+type Endpoint struct {
+	Name, Data string
+	PID        int
+	Addresses  []string
+}
+
+func endpoint(c cluster.Cluster, name string) Endpoint {
+	node := c.Node(name)
+	e := Endpoint{Name: name, Data: node.Data()}
+	if p := node.Process(); p != nil {
+		e.PID = p.PID
+	}
+	if reachable, ok := c.(cluster.Addresser); ok {
+		e.Addresses = reachable.Addresses(name)
+	}
+	return e
 }
 
 // Run starts a system's cluster and takes steps, one a line, until ctx ends or a
@@ -86,7 +110,11 @@ func (s *session) run(ctx context.Context, r *suite.Runner, steps io.Reader) err
 	}
 	outcome, err := bed.Record(ctx, &j.Job, filepath.Join(dir, rundir.HistoryFile), r.Header(j, seed, dir),
 		func(stage *script.Stage, _ *history.Recorder) error {
-			s.console.Ready(bed.Cluster, j.Software.Nodes, dir)
+			var nodes []Endpoint
+			for _, node := range j.Software.Nodes {
+				nodes = append(nodes, endpoint(bed.Cluster, node.Name))
+			}
+			s.console.Ready(nodes, dir)
 			s.serve(ctx, stage, steps)
 			// A fault that was never proven is no failure of the session.
 			if err := stage.Finish(ctx); err != nil {

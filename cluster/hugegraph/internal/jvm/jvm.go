@@ -55,6 +55,8 @@ type Launcher struct {
 	pds []*topology.Member
 }
 
+var _ cluster.Portable = (*Launcher)(nil)
+
 type node struct {
 	Options
 	// Member is set by Launch.
@@ -120,11 +122,11 @@ func (l *Launcher) Needs(name string) cluster.NodeSpec {
 	return cluster.NodeSpec{Mounts: mounts, Binaries: binaries, BindsEverywhere: true}
 }
 
-// Luggage implements cluster.Portable.
-func (l *Launcher) Luggage() (all cluster.Luggage) {
+// RequiredFiles implements cluster.Portable.
+func (l *Launcher) RequiredFiles() (all cluster.RequiredFiles) {
 	all.Files, all.Binaries = l.java.files()
 	for _, n := range slices.Concat(l.nodes, l.upgrades) {
-		all = all.With(cluster.Luggage{Files: []string{n.program.dir, n.program.source}, Binaries: n.program.natives})
+		all = all.With(cluster.RequiredFiles{Files: []string{n.program.dir, n.program.source}, Binaries: n.program.natives})
 		if release, err := fetch.Dir("hugegraph/" + n.Source.Release); err == nil && n.Source.Build == "" {
 			all.Files = append(all.Files, release)
 		}
