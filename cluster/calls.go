@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/tape"
 )
 
 // CallSet is a set of sorts of file call. Each sort covers every system call
@@ -86,6 +88,8 @@ type CallRule struct {
 	// Error is for FailCall, and for a HoldCall that fails once it is let go. Delay is for SlowCall.
 	Error syscall.Errno
 	Delay time.Duration
+	// SavesStates, for TraceCall, saves an image of each state that a power cut could leave.
+	SavesStates bool
 }
 
 // FileCall is one intercepted call.
@@ -110,6 +114,10 @@ type CallReport struct {
 	Matched, Fired int
 	// Calls has the first call that was acted on or, for TraceCall, the first MaxTraced.
 	Calls []FileCall
+	// States are those that CallRule.SavesStates saved. One that was too large is missing.
+	States []tape.State
+	// Durable is FileCall.Durable for the moment at which the rule was disarmed.
+	Durable int64
 	// Now is when the report was made, by the same clock as FileCall.At.
 	Now time.Time
 }

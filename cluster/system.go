@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/tape"
 )
 
 // System is all that is known about one storage system. A run takes it through
@@ -126,6 +127,9 @@ type Env struct {
 	// Interactive says that a user waits to type steps, so work that only
 	// speeds up later runs should go on in the background.
 	Interactive bool
+	// Tape and Playback, unless nil, let a sweep skip the steps before a power cut. A system may ignore both.
+	Tape     *tape.Tape
+	Playback *tape.Playback
 }
 
 // Cluster is a running system. It is safe for concurrent use.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/tape"
 )
 
 // landingTimeout is how long a fault has to show that it landed.
@@ -32,6 +33,9 @@ type Nemesis struct {
 	Seed uint64
 	// KeepProcesses, if set then too, unloads the nodes of a cluster.Unloader where their processes would be ended.
 	KeepProcesses bool
+	// Tape, if set then too, gets the states of each traced disk. With a Playback, the first power cut leaves its image.
+	Tape     *tape.Tape
+	Playback *tape.Playback
 
 	cluster  cluster.Cluster
 	recorder *history.Recorder

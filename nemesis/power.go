@@ -124,7 +124,7 @@ func (o *outage) cutInTime() (proof string, err error) {
 }
 
 func (o *outage) cut(ctx context.Context) (proof string, err error) {
-	disk, err := interceptorOf(o.cluster.Node(o.onDisk[0]))
+	disk, err := o.nemesis.diskOf(o.cluster.Node(o.onDisk[0]))
 	if err != nil {
 		return "", err
 	}

@@ -62,7 +62,7 @@ type armedRule struct {
 
 func arm(ctx context.Context, t target, rule cluster.CallRule) (r *armedRule, err error) {
 	r = &armedRule{CallRule: rule, recorder: t.nemesis.recorder}
-	if r.node, err = interceptorOf(t.node); err == nil {
+	if r.node, err = t.nemesis.diskOf(t.node); err == nil {
 		r.id, err = r.node.Arm(ctx, rule)
 	}
 	if err == nil {

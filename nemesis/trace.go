@@ -33,7 +33,7 @@ func (n *Nemesis) startTrace(ctx context.Context, o Order) (err error) {
 	if _, traced := n.traces.LoadOrStore(o.Node, t); traced {
 		return nil
 	}
-	rule := cluster.CallRule{Action: cluster.TraceCall, Calls: cluster.AnyCalls, Pattern: everyFile}
+	rule := cluster.CallRule{Action: cluster.TraceCall, Calls: cluster.AnyCalls, Pattern: everyFile, SavesStates: n.Tape != nil}
 	if t.rule, err = arm(ctx, target{nemesis: n, node: n.cluster.Node(o.Node)}, rule); err != nil {
 		n.traces.Delete(o.Node)
 		return fmt.Errorf("trace %s: %w", o.Node, err)
@@ -55,6 +55,9 @@ func (n *Nemesis) endTraces(ctx context.Context) (failure error) {
 		}
 		if err != nil {
 			failure = errors.Join(failure, fmt.Errorf("trace %s: %w", node, err))
+		}
+		if n.Tape != nil {
+			n.Tape.RecordStates(t.line.Node, report.States, report.Durable)
 		}
 		clock := clockOf(n.recorder, report.Now)
 		for _, call := range report.Calls {

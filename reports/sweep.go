@@ -37,8 +37,10 @@ type Point struct {
 	Error    string `json:"error,omitempty"`
 	CutAfter int    `json:"cut_after,omitempty"`
 	// FromFirstStart says that a power cut could also lose what the first start had not synced.
-	FromFirstStart bool         `json:"from_first_start,omitempty"`
-	Outcome        PointOutcome `json:"outcome"`
+	FromFirstStart bool `json:"from_first_start,omitempty"`
+	// Played says that the steps before the power cut were played back from the traced run.
+	Played  bool         `json:"played,omitempty"`
+	Outcome PointOutcome `json:"outcome"`
 }
 
 // PointOutcome is what came of a point's case.

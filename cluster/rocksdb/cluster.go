@@ -67,6 +67,10 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 	if err := launches.Wait(); err != nil {
 		return nil, err
 	}
+	taping := r.newTaping(env)
+	for _, in := range r.instances {
+		in.taping = taping
+	}
 	err := r.openFirst(ctx, r.instances[0])
 	if err == nil {
 		err = r.learnExisting(ctx)

@@ -31,6 +31,7 @@ type instance struct {
 	busy atomic.Int64
 	// uncreated says that the primary's next open makes the database.
 	uncreated atomic.Bool
+	taping    *taping
 }
 
 // link is the connection to one life of a node.
@@ -162,7 +163,7 @@ func (in *instance) call(ctx context.Context, o node.Request, over func()) (node
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(l.connected, func() { cancel(context.Cause(l.connected)) })()
-	reply, err := in.send(ctx, l, o, over)
+	reply, err := in.taping.call(ctx, in.Name, o, over, func() (node.Reply, error) { return in.send(ctx, l, o, over) })
 	if lost := context.Cause(l.connected); lost != nil {
 		return node.Reply{}, lost
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/tape"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -66,6 +67,9 @@ type Runner struct {
 	plain, filtered testbed.Testbed
 	// inspecting, unless nil, is the failure whose stacks the next trial takes.
 	inspecting *Failure
+	// tape and playback, unless nil, are for the next trial.
+	tape     *tape.Tape
+	playback *tape.Playback
 }
 
 // NewRunner returns a runner that keeps its nodes' output in the folder logs.
@@ -92,14 +96,16 @@ func (r *Runner) Close() error {
 func (r *Runner) closeOwn() error { return errors.Join(r.plain.Close(), r.filtered.Close()) }
 
 func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
-	if r.Searching {
+	if r.playback != nil {
+		j.Script.Needs = nil // the cut needs no agent, since it leaves an image
+	} else if r.Searching {
 		j.Script.Needs = j.Script.Needs.Union(r.Filters)
 	}
 	bed := &r.plain
 	if len(j.Script.Needs) > 0 {
 		bed = &r.filtered
 	}
-	bed.Hurried = r.Searching
+	bed.Hurried, bed.Tape, bed.Playback = r.Searching, r.tape, r.playback
 	bed.InMemory = r.Searching && len(r.SearchSettings) > 0
 	return bed
 }
@@ -197,7 +203,7 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 		t.Began = make([]int64, len(t.Draft.Lines()))
 		t.Job, t.Calls = j, new(script.Calls)
 		stage.Calls = t.Calls
-		stage.KeepProcesses(r.Searching && r.KeepProcesses)
+		stage.Nemesis().KeepProcesses = r.Searching && r.KeepProcesses
 		stage.OnStep = func(at tree.Pos) { atomic.CompareAndSwapInt64(&t.Began[at.Line-1], 0, recorder.Now()) }
 		defer func() { t.Taken, _ = stage.Position() }()
 		return stage.Run(limited, j.Script)
@@ -220,6 +226,22 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	run, err := r.judge.History(ctx, t.History)
 	t.Result = run.Result
 	return t, err
+}
+
+// Record is Try, and also returns a tape of the run.
+func (r *Runner) Record(ctx context.Context, d scenario.Draft) (Trial, *tape.Tape, error) {
+	r.tape = new(tape.Tape)
+	defer func() { r.tape = nil }()
+	t, err := r.Try(ctx, d, Limit)
+	return t, r.tape, err
+}
+
+// Play is Try, with the steps before the draft's power cut played back.
+func (r *Runner) Play(ctx context.Context, d scenario.Draft, playback *tape.Playback) (Trial, error) {
+	r.playback = playback
+	defer func() { r.playback = nil }()
+	defer playback.Stop()
+	return r.Try(ctx, d, Limit)
 }
 
 // Retry is Try, and once more if an operation hung, as it may on a busy machine.

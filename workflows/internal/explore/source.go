@@ -24,6 +24,8 @@ type Source interface {
 	Block(taken int64) int64
 	// Case returns case n, counted from 1, or false after the last.
 	Case(n int64) (scenario.Draft, bool)
+	// Shortcut returns a trial that stands for a run of case n, if the source can get one more cheaply.
+	Shortcut(ctx context.Context, runner *cases.Runner, n int64, d scenario.Draft) (cases.Trial, bool)
 	// Sift is shown each case's trial, and returns the findings that count.
 	Sift(n int64, t cases.Trial) []checker.Finding
 	// Describe adds to the report, and returns the first words of the command that repeats the search.
@@ -60,6 +62,10 @@ func (g generated) Block(taken int64) int64 {
 
 func (g generated) Case(n int64) (scenario.Draft, bool) {
 	return g.generator.Case(g.seed, n, g.findings.triggers()), true
+}
+
+func (generated) Shortcut(context.Context, *cases.Runner, int64, scenario.Draft) (cases.Trial, bool) {
+	return cases.Trial{}, false
 }
 
 func (generated) Sift(_ int64, t cases.Trial) []checker.Finding { return t.Result.Findings }

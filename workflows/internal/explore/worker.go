@@ -36,7 +36,11 @@ func (e *exploration) newRunner(worker int) *cases.Runner {
 
 // try runs a case on the side under test, and on the other if it fails.
 func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (cases.Trial, error) {
-	t, err := r.Try(ctx, d, cases.Limit)
+	var err error
+	t, done := e.source.Shortcut(ctx, r, n, d)
+	if !done {
+		t, err = r.Try(ctx, d, cases.Limit)
+	}
 	if t.Hung && e.findings.queue.all { // the case will not come again, so it gets the scenario's full time-out
 		t, err = r.Try(ctx, d.With(e.job.Timeout().String(), "timeout"), cases.Limit)
 	}

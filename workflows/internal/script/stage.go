@@ -92,8 +92,8 @@ func (s *Stage) Position() (taken int, text string) {
 	return int(s.taken.Load()), text
 }
 
-// KeepProcesses sets that field of the stage's nemesis. Call it before the first step.
-func (s *Stage) KeepProcesses(keep bool) { s.nemesis.KeepProcesses = keep }
+// Nemesis returns what injects the stage's faults, whose fields may be set before the first step.
+func (s *Stage) Nemesis() *nemesis.Nemesis { return s.nemesis }
 
 // Heal undoes every fault that can be undone, as the step does.
 func (s *Stage) Heal(ctx context.Context) error { return s.nemesis.Heal(ctx) }

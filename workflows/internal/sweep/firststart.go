@@ -93,6 +93,6 @@ func (w writer) tracedFirstStart(t tracing) (d scenario.Draft, started map[strin
 			}
 		}
 	}
-	d.Steps = slices.Concat(d.Steps, w.steps, w.catchUp())
+	d.Steps = slices.Concat(d.Steps, w.steps, line("sleep", "0s"), w.catchUp())
 	return d, started
 }

@@ -39,6 +39,8 @@ type place struct {
 	nth                        int
 	// late says that a background thread makes the call, after the step has returned.
 	late bool
+	// durable is the call's FileCall.Durable in the traced run.
+	durable int64
 	// errno is what a call that fails returns, and cutAfter the step after which the power then goes.
 	errno    string
 	cutAfter int
@@ -49,12 +51,14 @@ type place struct {
 type point struct {
 	place
 	outcome reports.PointOutcome
+	// played says that the outcome is that of a case which was played back.
+	played bool
 }
 
 func (p point) describe() reports.Point {
 	described := reports.Point{
 		Step: p.step + 1, Node: p.node, Call: p.call, File: p.pattern, Nth: p.nth, Fault: p.fault,
-		Error: p.errno, FromFirstStart: p.fromFirstStart, Outcome: cmp.Or(p.outcome, reports.PointUntried),
+		Error: p.errno, FromFirstStart: p.fromFirstStart, Played: p.played, Outcome: cmp.Or(p.outcome, reports.PointUntried),
 	}
 	if p.fault == failAndCut {
 		described.CutAfter = p.cutAfter + 1
@@ -87,7 +91,7 @@ func placesOf(calls []tracedCall) (places []place) {
 		if i == 0 || c.step != calls[i-1].step {
 			earlier = map[source]map[string]int{}
 		}
-		at := place{step: c.step, node: c.node, call: c.Sort.String(), pattern: patternOf(c.File), late: c.late}
+		at := place{step: c.step, node: c.node, call: c.Sort.String(), pattern: patternOf(c.File), late: c.late, durable: c.Durable}
 		from := source{c.node, at.call}
 		if earlier[from] == nil {
 			earlier[from] = map[string]int{}

@@ -4,6 +4,7 @@
 //
 // trace.go lists the calls, points.go picks the faults for each, and a writer turns each
 // point into a scenario: cases.go for the calls of steps, and firststart.go for a first start.
+// playback.go spares a power cut's case the steps that lead up to it.
 package sweep
 
 import (
@@ -85,6 +86,8 @@ type sweep struct {
 	// narrowed says that the request named some steps.
 	narrowed bool
 
+	// afterStart is the traced run of the steps, and withStart the one that begins with a first start.
+	afterStart, withStart recording
 	// unfaulted are the runs that had no fault. What they show is left out at the points.
 	unfaulted []cases.Trial
 	// controls are the cases that come before the points'. They report that, once.
@@ -216,42 +219,53 @@ func (*sweep) Block(taken int64) int64 { return taken }
 
 // Case returns the controls, and then each point's case.
 func (s *sweep) Case(n int64) (scenario.Draft, bool) {
-	switch at := n - 1 - int64(len(s.controls)); {
-	case at < 0:
+	if p := s.pointOf(n); p != nil {
+		return s.caseAt(p.place), true
+	}
+	if n <= int64(len(s.controls)) {
 		return s.controls[n-1], true
-	case at < int64(len(s.points)):
-		return s.caseAt(s.points[at].place), true
 	}
 	return scenario.Draft{}, false
 }
 
+// pointOf returns the point of case n, or nil if that is a control or comes after the last.
+func (s *sweep) pointOf(n int64) *point {
+	at := n - 1 - int64(len(s.controls))
+	if at < 0 || at >= int64(len(s.points)) {
+		return nil
+	}
+	return &s.points[at]
+}
+
 // Sift notes a point's outcome, and returns the findings that its fault brought.
 func (s *sweep) Sift(n int64, t cases.Trial) []checker.Finding {
-	at := n - 1 - int64(len(s.controls))
-	if at < 0 {
+	p := s.pointOf(n)
+	if p == nil {
 		return t.Result.Findings
 	}
 	brought := s.brought(t)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &s.points[at]
-	missed := func(f checker.Fault) bool { return !f.Landed && (f.Op == "await-hold" || f.Op == firstVerbs[p.fault]) }
-	doubts := doubtsOf(t.Result)
-	switch {
-	case len(brought) > 0:
-		p.outcome = reports.PointViolated
-	case slices.ContainsFunc(t.Result.Faults, missed):
-		p.outcome = reports.PointMissed
-	case t.Aborted() || !t.Judged() || len(doubts) > 0:
-		p.outcome = reports.PointInconclusive
-	default:
-		p.outcome = reports.PointHeld
-	}
+	p.outcome = outcomeOf(p.place, t, brought)
 	// If the cut after the last step showed nothing, as when the data lies elsewhere, the other points cannot make up for it.
 	if p.outcome == reports.PointInconclusive && p.place == (place{step: s.Last - 1, fault: powerCut, node: p.node}) {
-		s.reasons = append(s.reasons, doubts...)
+		s.reasons = append(s.reasons, doubtsOf(t.Result)...)
 	}
 	return brought
+}
+
+// outcomeOf judges a point by its trial, and the findings that its fault brought.
+func outcomeOf(p place, t cases.Trial, brought []checker.Finding) reports.PointOutcome {
+	missed := func(f checker.Fault) bool { return !f.Landed && (f.Op == "await-hold" || f.Op == firstVerbs[p.fault]) }
+	switch {
+	case len(brought) > 0:
+		return reports.PointViolated
+	case slices.ContainsFunc(t.Result.Faults, missed):
+		return reports.PointMissed
+	case t.Aborted() || !t.Judged() || len(doubtsOf(t.Result)) > 0:
+		return reports.PointInconclusive
+	}
+	return reports.PointHeld
 }
 
 // brought returns the findings that the scenario does not have without a fault.

@@ -3,7 +3,7 @@ package sweep
 import (
 	"context"
 	"fmt"
-	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +24,8 @@ type tracedCall struct {
 	cluster.FileCall
 	node string
 	step int
+	// at is the call's moment, by the history's clock.
+	at int64
 	// late says that a background thread made the call, after the step had returned.
 	late bool
 }
@@ -69,51 +71,47 @@ func (w writer) traced(t tracing) (d scenario.Draft, starts []stepLines) {
 	return d, starts
 }
 
-// runToEnd runs a draft that has no fault of the sweep's.
-func runToEnd(ctx context.Context, runner *cases.Runner, d scenario.Draft) (cases.Trial, error) {
-	t, err := runner.Try(ctx, d, cases.Limit)
+// record runs a draft that has no fault of the sweep's.
+func record(ctx context.Context, runner *cases.Runner, d scenario.Draft) (t cases.Trial, r recording, err error) {
+	t, r.tape, err = runner.Record(ctx, d)
 	switch {
 	case err != nil:
-		return t, err
+		return t, r, err
 	case t.Dropped != nil:
-		return t, t.Dropped[0]
+		return t, r, t.Dropped[0]
 	case t.Aborted():
-		return t, fmt.Errorf("the scenario does not run to its end without a fault: %s", strings.Join(t.Result.Reasons, " "))
+		return t, r, fmt.Errorf("the scenario does not run to its end without a fault: %s", strings.Join(t.Result.Reasons, " "))
 	}
-	return t, nil
-}
-
-// callsOf visits a trial's traced calls, each with its moment.
-func callsOf(t cases.Trial) iter.Seq2[tracedCall, int64] {
-	return func(yield func(tracedCall, int64) bool) {
-		for i := range t.History.Len() {
-			if t.History.Kind(i) != history.FileCall {
-				continue
-			}
+	for i := range t.History.Len() {
+		if t.History.Kind(i) == history.FileCall {
 			op := t.History.Op(i)
-			if call, _ := nemesis.TracedCall(op); !yield(tracedCall{FileCall: call, node: op.Node}, op.Call) {
-				return
-			}
+			call, _ := nemesis.TracedCall(op)
+			r.calls = append(r.calls, tracedCall{FileCall: call, node: op.Node, at: op.Call})
 		}
 	}
+	return t, r, nil
 }
 
 // listCalls runs the scenario once, and returns the calls of its steps.
 func (s *sweep) listCalls(ctx context.Context, runner *cases.Runner) (calls []tracedCall, err error) {
 	d, starts := s.traced(s.tracing())
-	t, err := runToEnd(ctx, runner, d)
+	t, r, err := record(ctx, runner, d)
 	if err != nil {
 		return nil, err
 	}
-	s.unfaulted = []cases.Trial{t}
-	step, began := 0, t.Began
-	for call, at := range callsOf(t) {
+	r.between = []int64{t.Began[0]}
+	for _, lines := range starts {
+		r.between = append(r.between, t.Began[lines.pause])
+	}
+	s.unfaulted, s.afterStart = []cases.Trial{t}, r
+	step := 0
+	for _, call := range r.calls {
 		// The agent's clock is mapped to ours, so a step is taken to begin in the middle of the pause before it.
-		for step < len(starts) && at+int64(pause/2) >= began[starts[step].after] {
+		for step < len(starts) && call.at+int64(pause/2) >= t.Began[starts[step].after] {
 			step++
 		}
 		if step < len(starts) {
-			call.step, call.late = step, at > began[starts[step].pause]
+			call.step, call.late = step, call.at > r.between[step+1]
 			calls = append(calls, call)
 		}
 	}
@@ -124,15 +122,22 @@ func (s *sweep) listCalls(ctx context.Context, runner *cases.Runner) (calls []tr
 // as well after a second first start as it did after the real one.
 func (s *sweep) listFirstCalls(ctx context.Context, runner *cases.Runner) (calls []tracedCall, err error) {
 	d, started := s.tracedFirstStart(s.tracing())
-	t, err := runToEnd(ctx, runner, d)
+	t, r, err := record(ctx, runner, d)
 	if err != nil {
 		return nil, err
 	}
 	if brought := s.brought(t); len(brought) > 0 {
 		return nil, fmt.Errorf("with no fault but reinstall, %s", brought[0].Message)
 	}
-	for call, at := range callsOf(t) {
-		if call.step = firstStart; at < t.Began[started[call.node]] {
+	r.beforeStart = map[string]int64{}
+	for node, next := range started {
+		r.beforeStart[node] = t.Began[next-1]
+	}
+	r.between = t.Began[slices.Max(slices.Collect(maps.Values(started))):][:s.plainSteps+1]
+	s.withStart = r
+	for _, call := range r.calls {
+		if call.at < t.Began[started[call.node]] {
+			call.step = firstStart
 			calls = append(calls, call)
 		}
 	}

@@ -19,11 +19,12 @@ const maxSteps = 1000
 // writer writes a sweep's cases.
 type writer struct {
 	// base is the scenario without its steps, and steps are those with repeats written out.
-	base    scenario.Draft
-	steps   []scenario.Step
-	grammar grammar.Grammar
-	layout  cluster.Layout
-	timeout time.Duration
+	base       scenario.Draft
+	steps      []scenario.Step
+	plainSteps int
+	grammar    grammar.Grammar
+	layout     cluster.Layout
+	timeout    time.Duration
 }
 
 func newWriter(j *suite.Job) (w writer, err error) {
@@ -38,6 +39,7 @@ func newWriter(j *suite.Job) (w writer, err error) {
 		return b.Unrolled()
 	})
 	w.steps = w.base.Steps
+	w.plainSteps = w.countPlainSteps()
 	if !j.Scenario.Audited() {
 		w.base = w.base.With("true", "audit")
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/tape"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
@@ -32,8 +33,10 @@ type Testbed struct {
 	InMemory bool
 	// Hurried is audit.Settings's.
 	Hurried bool
-	// Interactive is cluster.Env's.
+	// Interactive, Tape and Playback are cluster.Env's.
 	Interactive bool
+	Tape        *tape.Tape
+	Playback    *tape.Playback
 	// Keep has Record leave the nodes for its next job, if the steps ended with no
 	// fault, crash or operation of unknown outcome.
 	Keep bool
@@ -129,7 +132,10 @@ func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 }
 
 func (t *Testbed) env() cluster.Env {
-	return cluster.Env{Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress, Interactive: t.Interactive}
+	return cluster.Env{
+		Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress,
+		Interactive: t.Interactive, Tape: t.Tape, Playback: t.Playback,
+	}
 }
 
 // Run has steps act on the cluster, stops their workloads, settles their faults, and audits what they left.
@@ -137,6 +143,7 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 	auditing := t.job.auditSettings(timeout, seed)
 	auditing.Hurried = t.Hurried
 	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, auditing)
+	t.stage.Nemesis().Tape, t.stage.Nemesis().Playback = t.Tape, t.Playback
 	defer t.watchDisk()()
 	stopWatching := t.watchLeaders(ctx)
 	err := steps(t.stage)

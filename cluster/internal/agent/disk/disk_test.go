@@ -391,6 +391,37 @@ func TestACutLeavesExactlyWhatWasSynced(t *testing.T) {
 	}
 }
 
+func TestAnImageIsWhatACutWouldLeave(t *testing.T) {
+	dir, made := t.TempDir(), 0
+	first := testenv.Seed(t) << 12
+	for i := range uint64(trials) {
+		x := newTrial(t, dir, first+i)
+		x.calls(40)
+		image, _, err := x.model.Image(x.data, 1<<30)
+		tree, disks := x.oracle.tree(0), map[*object][]byte{}
+		for _, o := range tree {
+			disks[o] = o.disk
+		}
+		x.run(20)
+		_, failure := x.model.Cut(cluster.PowerCut{})
+		x.must(failure)
+		if !x.matches(x.oracle.tree(0), isDurable) {
+			t.Fatalf("taking an image changed what a later cut left:%s", x.describe())
+		}
+		if err != nil { // a synchronous write was still running
+			continue
+		}
+		made++
+		x.must(errors.Join(os.RemoveAll(x.data), os.Mkdir(x.data, 0o777), image.Write(x.data)))
+		if !x.matches(tree, func(o *object, got []byte) bool { return bytes.Equal(got, disks[o]) }) {
+			t.Fatalf("the image is not the durable state after 40 calls of %q", x.log)
+		}
+	}
+	if made < trials/2 {
+		t.Errorf("only %d images were made", made)
+	}
+}
+
 func TestAPartialCutLeavesWhatADiskCould(t *testing.T) {
 	for keep, unit := range map[cluster.Keep]int{cluster.KeepRandom: pageSize, cluster.KeepTorn: sectorSize} {
 		dir, between, torn := t.TempDir(), 0, 0

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/agent/disk"
+	"github.com/stalemate-dev/stalemate/internal/tape"
 )
 
 // rule is a cluster.CallRule in force. The supervisor's lock guards it.
@@ -21,7 +22,12 @@ type rule struct {
 	disarmed chan struct{}
 	// fired, if someone waits, is closed at the next firing.
 	fired chan struct{}
+	// savedState is the latest state that it has tried to save, and savedBytes the size of its images.
+	savedState, savedBytes int64
 }
+
+// maxImage bounds the size of one image of a disk, and maxImages that of all of a rule's.
+const maxImage, maxImages = 16 << 20, 256 << 20
 
 var errNoRule = errors.New("the rule is not in force")
 
@@ -73,7 +79,24 @@ func (s *Supervisor) Disarm(_ context.Context, id int) (cluster.CallReport, erro
 	r := s.rules[i]
 	s.rules = slices.Delete(s.rules, i, i+1)
 	close(r.disarmed)
+	if s.disk != nil {
+		s.saveState(r)
+		r.report.Durable = s.disk.State()
+	}
 	return r.snapshot(), nil
+}
+
+// saveState gives a rule that saves states the present one, unless it has that already.
+func (s *Supervisor) saveState(r *rule) {
+	if !r.SavesStates || s.disk == nil || s.blind || r.savedState == s.disk.State() {
+		return
+	}
+	r.savedState = s.disk.State()
+	image, size, err := s.disk.Image(s.data, min(maxImage, maxImages-r.savedBytes))
+	if err == nil { // without an image, a sweep runs the steps again
+		r.savedBytes += size
+		r.report.States = append(r.report.States, tape.State{Durable: r.savedState, Image: image})
+	}
 }
 
 func (s *Supervisor) index(id int) int {

@@ -178,6 +178,7 @@ func (s *Supervisor) judge(listener int, c *call) (v verdict) {
 	for _, r := range s.rules {
 		if !s.frozen && r.fires(c, s.disk) {
 			v.add(r)
+			s.saveState(r)
 			s.frozen = r.Action == cluster.FreezeDisk
 		}
 	}
