@@ -83,6 +83,7 @@ func TestClusters(t *testing.T) {
 		}
 	})
 	start("a suite reuses nodes", testReuse)
+	start("an exported script", testExport)
 	start("containers", func(t *testing.T) {
 		runtime := docker.New("")
 		testenv.Need(t, runtime.Available(t.Context()))

@@ -100,7 +100,7 @@ func (c *Client) RemoveKeys(ctx context.Context, keys, shared []string) (left []
 // removeEverywhere tries each Server in turn, since one may be down, or not know of the name.
 func (c *Client) removeEverywhere(ctx context.Context, k key) (err error) {
 	for _, m := range c.topology.Role(topology.Server) {
-		switch failed := c.deleteElement(ctx, m, k); {
+		switch failed := c.writeOne(ctx, m, k, deletion(k)); {
 		case failed == nil:
 			return nil
 		case !missing(failed):

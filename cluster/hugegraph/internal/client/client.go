@@ -130,7 +130,7 @@ func (c *Client) do(ctx context.Context, m *topology.Member, req cluster.Request
 	case Reload:
 		return reply, c.reload(ctx, m, key{})
 	case Query:
-		return reply, c.REST(ctx, m, http.MethodGet, key{}.url("/graph/vertices?limit=1"), nil, nil)
+		return reply, c.send(ctx, m, queryCall, nil)
 	case Transfer:
 		return reply, c.transfer(ctx, m)
 	case AwaitLeader:
@@ -182,9 +182,8 @@ func (c *Client) write(ctx context.Context, m *topology.Member, k key, req clust
 	c.mu.Lock()
 	c.written[k] = c.lives[k.graph]
 	for _, item := range req.Items {
-		each, _ := parseKey(item.Key)
 		if k.inStore() {
-			c.written[each] = c.lives[k.graph]
+			c.written[k.of(item)] = c.lives[k.graph]
 		}
 	}
 	earlier := c.appends[k]
@@ -192,27 +191,14 @@ func (c *Client) write(ctx context.Context, m *topology.Member, k key, req clust
 		c.appends[k]++
 	}
 	c.mu.Unlock()
-	switch {
-	case k.inStore() && req.Kind == history.Delete:
-		return c.deleteData(ctx, m, k)
-	case k.inStore() && req.Kind == history.Batch:
-		return c.putBatch(ctx, m, k, req.Items)
-	case k.inStore():
-		return c.putData(ctx, m, k, datumOf(k, *req.Value))
-	case k.kind == indexes:
-		return c.addIndex(ctx, m, k, unpadded(*req.Value), earlier)
-	case k.kind == record:
-		return c.putRecord(ctx, m, k, req.Items)
-	case req.Kind == history.Create && req.Params.Bool(idParam.Name, false):
-		return c.createWithID(ctx, m, k, req)
-	case req.Kind == history.Create:
-		return c.createElement(ctx, m, k, userData{valueField: *req.Value})
-	case req.Kind == history.Append:
-		return c.upsert(ctx, m, k, userData{memberField + unpadded(*req.Value): *req.Value})
-	case req.Kind == history.Delete:
-		return c.deleteElement(ctx, m, k)
+	writes, err := writesOf(req, k, earlier)
+	if err != nil {
+		return noEffect(err)
 	}
-	return c.upsert(ctx, m, k, userData{valueField: *req.Value})
+	if req.Kind == history.Create && req.Params.Bool(idParam.Name, false) {
+		return c.createWithID(ctx, m, k, req, writes[0].call)
+	}
+	return c.writeAll(ctx, m, k, writes)
 }
 
 // unpadded is the part of a value that is unique, and short enough for a name.

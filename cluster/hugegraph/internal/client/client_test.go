@@ -24,8 +24,9 @@ type loopbackNode struct {
 	name string
 }
 
-func (n loopbackNode) Name() string   { return n.name }
-func (loopbackNode) Addr() netip.Addr { return netip.MustParseAddr("127.0.0.1") }
+func (n loopbackNode) Name() string            { return n.name }
+func (loopbackNode) Addr() netip.Addr          { return netip.MustParseAddr("127.0.0.1") }
+func (loopbackNode) Process() *cluster.Process { return nil }
 
 // scripted returns a client of one Server that answers with handle.
 func scripted(t *testing.T, handle http.HandlerFunc) (*Client, *httptest.Server) {

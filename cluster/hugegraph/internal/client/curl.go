@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -37,19 +36,19 @@ var byHand = map[history.Kind]string{
 type curlScript struct {
 	nodes []history.Node
 	lines []string
-	// made has the schema elements that the script has created.
-	made map[key]bool
+	// made has the path of each schema element, and each end of an edge, that the script has created.
+	made map[string]bool
 	// appends counts the appends to each key.
 	appends map[key]int
-	markers int
+	markers int64
 }
 
 // CurlScript returns a bash script that repeats a run on a new cluster of those nodes.
 func CurlScript(t cluster.Transcript, nodes []history.Node) (string, error) {
-	s := &curlScript{nodes: nodes, made: map[key]bool{}, appends: map[key]int{}}
+	s := &curlScript{nodes: nodes, made: map[string]bool{}, appends: map[key]int{}}
 	s.add("\n# A Server in service has the whole schema in its cache.")
 	for _, server := range s.servers() {
-		s.add("must %s", call(http.MethodGet, server, key{}.collection(), nil))
+		s.add("must %s", get(key{}.collection()).on(server))
 	}
 	for _, step := range t.Steps {
 		if err := s.step(step); err != nil {
@@ -150,7 +149,7 @@ func (s *curlScript) httpStep(step cluster.TakenStep) error {
 	if err != nil {
 		return err
 	}
-	s.add("type=%s send %s", shellQuote(c.Header.Get("Content-Type")), call(c.Method, step.Node, c.Path, plainText(c.Body)))
+	s.add("type=%s send %s", shellQuote(c.Header.Get("Content-Type")), call{c.Method, c.Path, plainText(c.Body)}.on(step.Node))
 	tests := []string{"$status == 2*"}
 	if c.Status != 0 {
 		tests[0] = fmt.Sprint("$status == ", c.Status)
@@ -170,14 +169,14 @@ func (s *curlScript) httpStep(step cluster.TakenStep) error {
 	return nil
 }
 
-// reload is Client.reload.
+// reload adds the calls of Client.reload.
 func (s *curlScript) reload(server string, in key) {
 	s.markers++
-	marker := key{graph: in.graph, name: fmt.Sprintf("%smarker_%d", reserved, s.markers)}
+	name := marker(in, s.markers)
 	other := slices.DeleteFunc(s.servers(), func(name string) bool { return name == server })[0]
 	s.add("# Asked for a name that it has not cached, a Server reloads its cache.")
-	s.add("must %s", call(http.MethodPost, other, marker.collection(), elementOf(marker, nil)))
-	s.add("await %s %s", address(server, marker.elementURL()), shellQuote(`"cardinality"`))
+	s.add("must %s", creation(name, nil).on(other))
+	s.add("await %s %s", address(server, name.elementURL()), shellQuote(`"cardinality"`))
 }
 
 func variable(node string) string { return strings.ToUpper(strings.ReplaceAll(node, "-", "_")) }
@@ -187,10 +186,10 @@ func address(node, path string) string { return `"$` + variable(node) + `"` + sh
 // shellWord is a body that is already quoted for the shell.
 type shellWord string
 
-// call returns the arguments of "send". The body is as for Client.REST, or a shellWord.
-func call(method, node, path string, body any) string {
-	words := method + " " + address(node, path)
-	switch body := body.(type) {
+// on returns the arguments of "send". The call's body may also be a shellWord.
+func (c call) on(node string) string {
+	words := c.method + " " + address(node, c.path)
+	switch body := c.body.(type) {
 	case nil:
 		return words
 	case shellWord:
@@ -198,7 +197,7 @@ func call(method, node, path string, body any) string {
 	case plainText:
 		return words + " " + shellQuote(string(body))
 	}
-	text, _ := json.Marshal(body)
+	text, _ := json.Marshal(c.body)
 	return words + " " + shellQuote(string(text))
 }
 

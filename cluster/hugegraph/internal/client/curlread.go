@@ -21,15 +21,7 @@ func (s *curlScript) read(step cluster.TakenStep) error {
 	if step.Fresh && k.inSchema() {
 		s.reload(step.Node, k)
 	}
-	var request, values string
-	switch {
-	case k.inStore():
-		request, values = dataRead(step, k)
-	case k.kind == graphName:
-		request, values = call(http.MethodGet, step.Node, "/graphs", nil), ".graphs[] | select(. != "+string(quote(DefaultGraph))+") | "+named(".", step.Kind, k)
-	default:
-		request, values = s.elementRead(step, k)
-	}
+	request := strings.Replace(readCall(step.Kind, k, step.Params, "__g_@SPACE").on(step.Node), "@SPACE", `'"${SPACE:+$SPACE-}"'`, 1)
 	switch {
 	case step.Must != "" || step.Within != 0 || step.Line.Outcome != history.OK:
 		s.finish(step, request)
@@ -39,7 +31,7 @@ func (s *curlScript) read(step cluster.TakenStep) error {
 		s.add("ask %s", request)
 	}
 	for _, read := range step.Reads {
-		s.expect(k, values, read)
+		s.expect(k, valueFilter(step, k), read)
 	}
 	return nil
 }
@@ -52,44 +44,30 @@ func named(field string, op history.Kind, k key) string {
 	return fmt.Sprintf("select(%s | startswith(%s))", field, quote(k.name))
 }
 
-// dataRead returns a call, and a jq filter for the values in its reply.
-func dataRead(step cluster.TakenStep, k key) (request, values string) {
-	way, _ := wayOf(step.Kind, k, step.Params)
-	query, found := scanQuery(k, way), "(.vertices // .edges)[]?"
-	if step.Kind == history.Get {
-		query = getQuery(k, way)
-	}
-	switch way {
-	case viaID:
-		request, found = call(http.MethodGet, step.Node, k.vertexURL(), nil), "."
-	case viaGremlin:
-		graph := cmp.Or(k.graph, DefaultGraph)
-		script := call(http.MethodPost, step.Node, "/gremlin", scriptFor(step.Kind, k).on("@SOURCE"))
-		request, found = strings.Replace(script, "@SOURCE", `__g_'"${SPACE:+$SPACE-}"'`+graph, 1), ".result.data[]?"
-	default:
-		request = call(http.MethodGet, step.Node, listURL(k, query, step.Params.Int(pageParam.Name, 0)), nil)
-	}
-	name := ".properties." + nameProperty
-	if k.kind == vertex {
-		name = ".id"
-	}
-	return request, fmt.Sprintf("%s | select(.label == %s) | %s | .properties.%s", found, quote(k.dataLabel()), named(name, step.Kind, k), valueProperty)
-}
-
-func (s *curlScript) elementRead(step cluster.TakenStep, k key) (request, values string) {
+// valueFilter returns the jq filter that takes a read's values from its reply.
+func valueFilter(step cluster.TakenStep, k key) string {
 	const value = ".user_data." + valueField + " // empty"
 	switch {
+	case k.inStore():
+		way, _ := wayOf(step.Kind, k, step.Params)
+		found := cmp.Or(map[via]string{viaID: ".", viaGremlin: ".result.data[]?"}[way], "(.vertices // .edges)[]?")
+		name := ".properties." + nameProperty
+		if k.kind == vertex {
+			name = ".id"
+		}
+		return fmt.Sprintf("%s | select(.label == %s) | %s | .properties.%s", found, quote(k.dataLabel()), named(name, step.Kind, k), valueProperty)
+	case k.kind == graphName && step.Kind == history.Get:
+		return "select(.exception | not) | " + string(quote(k.name))
+	case k.kind == graphName:
+		return ".graphs[] | select(. != " + string(quote(DefaultGraph)) + ") | " + named(".", step.Kind, k)
 	case step.Kind == history.Scan:
-		return call(http.MethodGet, step.Node, k.collection(), nil), "(.propertykeys // .vertexlabels)[]? | " + named(".name", step.Kind, k) + " | " + value
+		return "(.propertykeys // .vertexlabels)[]? | " + named(".name", step.Kind, k) + " | " + value
 	case k.kind == indexes:
-		base := indexedLabel(k)
-		return call(http.MethodGet, step.Node, base.elementURL(), nil), ".index_labels[]? | ltrimstr(" + string(quote(base.name+"_")) + ")"
+		return ".index_labels[]? | ltrimstr(" + string(quote(indexedLabel(k).name+"_")) + ")"
 	case step.Line.Members != nil:
-		values = ".user_data // {} | to_entries[] | select(.key | startswith(" + string(quote(memberField)) + ")) | .value"
-	default:
-		values = value
+		return ".user_data // {} | to_entries[] | select(.key | startswith(" + string(quote(memberField)) + ")) | .value"
 	}
-	return call(http.MethodGet, step.Node, k.elementURL(), nil), values
+	return value
 }
 
 func (s *curlScript) expect(k key, values string, read cluster.ExpectedRead) {

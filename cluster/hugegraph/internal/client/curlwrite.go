@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,59 +17,38 @@ const maxSpelledOut = 3
 
 // write adds the calls of any step on a Server but a read.
 func (s *curlScript) write(step cluster.TakenStep) error {
-	var graph key
-	if len(step.Args) > 0 {
-		graph.graph = step.Args[0]
-	}
 	switch server := step.Node; step.Kind {
 	case Reload:
 		s.reload(server, key{})
 	case Query:
-		s.finish(step, call(http.MethodGet, server, key{}.url("/graph/vertices?limit=1"), nil))
+		s.finish(step, queryCall.on(server))
 	case ClearGraph, DropGraph:
-		s.forget(graph.graph, step.Kind)
-		s.finish(step, call(http.MethodDelete, server, emptyingURL(graph, step.Kind), nil))
+		empty, graph := emptying(step.Request)
+		if step.Kind == DropGraph {
+			maps.DeleteFunc(s.made, func(path string, _ bool) bool { return strings.HasPrefix(path, graph.url("/")) })
+		}
+		s.finish(step, empty.on(server))
 	case CreateGraph:
-		s.createGraph(step, graph)
+		s.createGraph(step)
 	case CreateIndex:
 		set, index, _ := indexOf(step.Request)
-		s.ensureDataLabel(server, set)
-		s.finish(step, call(http.MethodPost, server, set.url("/schema/indexlabels"), index))
+		s.ensure(server, dataLabels(set)...)
+		s.finish(step, index.creation(set).on(server))
 		if index.Rebuild && step.Line.Outcome == history.OK {
 			s.add(`await %s"$(jq .task_id <<<"$reply")" '"success"'`, address(server, set.url("/tasks/")))
 		}
 	default:
-		k, err := keyOf(step.Request)
-		switch {
-		case err != nil:
-			return err
-		case k.kind == record:
-			return errors.New("PD's records are read over gRPC, and curl speaks only REST")
-		case k.inStore():
-			s.writeData(step, k)
-		default:
-			s.writeElement(step, k)
-		}
+		return s.writeKey(step)
 	}
 	return nil
 }
 
-func (s *curlScript) forget(graph string, how history.Kind) {
-	for k := range s.made {
-		if how == DropGraph && k.graph == graph {
-			delete(s.made, k)
-		}
-	}
-}
-
-func (s *curlScript) createGraph(step cluster.TakenStep, graph key) {
-	config := withNickname(GraphConfig(graph.graph, nil))
-	delete(config, "pd.peers")
-	text, _ := json.Marshal(config)
-	s.add(`config=$(jq --arg pds "${PD_PEERS:-127.0.0.1:8686}" '.["pd.peers"] = $pds' <<<%s)`, shellQuote(string(text)))
-	s.add("# Releases before 1.7.0 take it as text.")
-	s.add(`send %s || [[ $status != 415 ]] || type=text/plain send %s`, call(http.MethodPost, step.Node, graph.url(""), shellWord(`"$config"`)),
-		call(http.MethodPost, step.Node, graph.url(""), shellWord(`"$(jq -r 'to_entries[] | "\(.key)=\(.value)"' <<<"$config")"`)))
+func (s *curlScript) createGraph(step cluster.TakenStep) {
+	config := GraphConfig(step.Args[0], nil)
+	config["pd.peers"] = "@PDS"
+	asJSON, asText := graphCreation(config)
+	calls := fmt.Sprintf(`send %s || [[ $status != 415 ]] || type=text/plain send %s`, asJSON.on(step.Node), asText.on(step.Node))
+	s.add("# Releases before 1.7.0 take it as text.\n%s", strings.ReplaceAll(calls, "@PDS", `'"${PD_PEERS:-127.0.0.1:8686}"'`))
 	if step.Must == history.OK {
 		s.add(`[[ $status == 2* ]] || wrong "$status $reply"`)
 	} else if step.Line.Outcome == history.OK && step.Line.Expect != history.Any {
@@ -77,118 +56,93 @@ func (s *curlScript) createGraph(step cluster.TakenStep, graph key) {
 	}
 }
 
-func (s *curlScript) writeElement(step cluster.TakenStep, k key) {
-	if step.Kind == history.Delete {
-		s.finish(step, call(http.MethodDelete, step.Node, k.elementURL(), nil))
-		if k.kind == label && step.Line.Outcome == history.OK {
-			s.add("await %s NotFound", address(step.Node, k.elementURL()))
-		}
-		return
+func (s *curlScript) writeKey(step cluster.TakenStep) error {
+	k, err := keyOf(step.Request)
+	if err != nil {
+		return err
 	}
-	data, earlier := userData{valueField: *step.Value}, s.appends[k]
+	if k.kind == record {
+		return errors.New("PD's records are read over gRPC, and curl speaks only REST")
+	}
+	// An append to an index past the last is exported as one that the Server turns down.
+	writes, err := writesOf(step.Request, k, min(s.appends[k], maxIndexes-1))
 	if step.Kind == history.Append {
-		data, s.appends[k] = userData{memberField + *step.Value: *step.Value}, earlier+1
+		s.appends[k]++
 	}
-	if k.kind == indexes {
-		s.ensure(step.Node, indexedLabel(k), indexedProperties(), indexedLabel(k).collection(), elementOf(indexedLabel(k), nil, indexedProperties()...))
-		s.finish(step, call(http.MethodPost, step.Node, k.url("/schema/indexlabels"), nthIndex(k, *step.Value, min(earlier, maxIndexes-1))))
-		return
+	for _, w := range writes {
+		s.writeOne(step, k, w)
 	}
-	create := call(http.MethodPost, step.Node, k.collection(), elementOf(k, data))
-	update := call(http.MethodPut, step.Node, k.elementURL()+"?action=append", element{Name: k.name, UserData: data})
+	return err
+}
+
+// writeOne adds the calls of Client.writeOne. Where the client learns from an error that
+// something is missing, the script goes by what it has made, and so stays short.
+func (s *curlScript) writeOne(step cluster.TakenStep, k key, w write) {
+	server, succeeded := step.Node, step.Line.Outcome == history.OK
+	if w.needs != nil {
+		s.ensure(server, *w.needs)
+	}
+	if w.items != nil {
+		s.ensure(server, dataLabels(k)...)
+		s.putEnds(server, k, w.items)
+	}
+	if len(w.items) > maxSpelledOut && k.kind != typed {
+		w.body = shortBatch(k, w.items)
+	}
 	switch {
-	case step.Kind == history.Create || !s.made[k]:
-		s.finish(step, create)
-	case step.Line.Outcome != history.OK:
-		s.finish(step, update)
-	default: // it may have been deleted, or not
-		s.add("if ! send %s; then", update)
-		s.finish(step, create)
+	case w.lookup != nil:
+		s.add("ask %s", w.lookup.on(server))
+		s.finish(step, w.on(server)+`"$(jq -r '.edges[0].id | @uri' <<<"$reply")"`)
+	case w.create != nil && !s.made[k.elementURL()]:
+		s.finish(step, w.create.on(server))
+	case w.create != nil && succeeded: // the element may have been deleted, or not
+		s.add("if ! send %s; then", w.on(server))
+		s.finish(step, w.create.on(server))
 		s.lines[len(s.lines)-1] = "  " + s.lines[len(s.lines)-1] + "\nfi"
+	default:
+		s.finish(step, w.on(server))
 	}
-	s.made[k] = true
+	if w.awaitRemoval && succeeded {
+		s.add("await %s NotFound", address(server, w.path))
+	}
+	if step.Kind != history.Delete && (k.kind == propertyKey || k.kind == label) {
+		s.made[k.elementURL()] = true
+	}
 }
 
-// ensure makes a label and its properties, unless the script has. The cluster may have them already.
-func (s *curlScript) ensure(server string, name key, fields []property, collection string, e element) {
-	if s.made[name] {
-		return
-	}
-	for _, field := range fields {
-		if k := (key{graph: name.graph, name: field.name}); !s.made[k] {
-			s.made[k] = true
-			s.add("send %s", call(http.MethodPost, server, k.collection(), field.element()))
+// isNew reports whether the script has yet to make what is at a path, and notes that it will.
+func (s *curlScript) isNew(path string) bool {
+	made := s.made[path]
+	s.made[path] = true
+	return !made
+}
+
+// ensure makes labels and their properties, unless the script has. The cluster may have them already.
+func (s *curlScript) ensure(server string, labels ...definition) {
+	for _, d := range labels {
+		for _, creation := range d.calls {
+			if s.isNew(creation.path + "/" + creation.body.(element).Name) {
+				s.add("send %s", creation.on(server))
+			}
 		}
-	}
-	s.made[name] = true
-	s.add("send %s", call(http.MethodPost, server, collection, e))
-}
-
-// ensureDataLabel is Client.ensureDataLabel.
-func (s *curlScript) ensureDataLabel(server string, k key) {
-	own := key{graph: k.graph, kind: label, name: k.dataLabel()}
-	if k.kind != edge {
-		s.ensure(server, own, k.dataProperties(), own.collection(), elementOf(own, nil, k.dataProperties()...))
-		return
-	}
-	s.ensure(server, own.named(endLabel), nil, own.collection(), elementOf(own.named(endLabel), nil))
-	s.ensure(server, own, k.dataProperties(), k.url("/schema/edgelabels"), edgeLabelElement())
-}
-
-func (s *curlScript) writeData(step cluster.TakenStep, k key) {
-	server := step.Node
-	switch {
-	case step.Kind == history.Delete && k.kind == edge:
-		s.add("ask %s", call(http.MethodGet, server, listURL(k, getQuery(k, viaOut), 0), nil))
-		s.finish(step, call(http.MethodDelete, server, k.dataURL()+"/", nil)+`"$(jq -r '.edges[0].id | @uri' <<<"$reply")"`)
-		return
-	case step.Kind == history.Delete:
-		s.finish(step, call(http.MethodDelete, server, k.vertexURL(), nil))
-		return
-	}
-	s.ensureDataLabel(server, k)
-	items := step.Items
-	if step.Kind != history.Batch {
-		items = []history.Item{{Key: step.Key, Value: step.Value}}
-	}
-	if k.kind == edge {
-		s.putEnds(server, k, items)
-	}
-	if len(items) == 1 {
-		s.finish(step, call(http.MethodPost, server, k.dataURL(), datumOf(k, *items[0].Value)))
-		return
-	}
-	for chunk := range slices.Chunk(items, maxBatch) {
-		s.finish(step, call(http.MethodPost, server, k.dataURL()+"/batch", batchBody(k, chunk)))
 	}
 }
 
 // putEnds writes the vertices that edges join, unless the script has.
-func (s *curlScript) putEnds(server string, like key, edges []history.Item) {
-	var names []string
-	for _, item := range edges {
-		k, _ := parseKey(item.Key)
-		source, target, _ := k.parts()
-		for _, name := range []string{source, target} {
-			if end := (key{graph: like.graph, kind: vertex, name: endID(name)}); !s.made[end] {
-				s.made[end], names = true, append(names, name)
-			}
-		}
-	}
-	for chunk := range slices.Chunk(names, maxBatch) {
-		s.add("must %s", call(http.MethodPost, server, like.url("/graph/vertices/batch"), forEach(chunk, "0", endDatum(quote(endID("@NAME"))))))
+func (s *curlScript) putEnds(server string, like key, items []history.Item) {
+	ends := slices.DeleteFunc(endsOf(like, items), func(name string) bool { return !s.isNew(like.url("/" + endID(name))) })
+	for names := range slices.Chunk(ends, maxBatch) {
+		put := endsCall(like, nil)
+		put.body = forEach(names, "0", endDatum("@NAME"))
+		s.add("must %s", put.on(server))
 	}
 }
 
-func batchBody(like key, items []history.Item) any {
+// shortBatch returns a command that prints the body of a batch.
+func shortBatch(like key, items []history.Item) shellWord {
 	var names []string
-	var data []datum
 	for _, item := range items {
-		k, _ := parseKey(item.Key)
-		names, data = append(names, k.name), append(data, datumOf(k, *item.Value))
-	}
-	if len(items) <= maxSpelledOut || like.kind == typed {
-		return data
+		names = append(names, like.of(item).name)
 	}
 	template := like.named("@NAME")
 	if like.kind == edge {

@@ -1,14 +1,10 @@
 package client
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -136,71 +132,19 @@ func (d datum) item(like key) (_ history.Item, ours bool) {
 	return history.Item{Key: like.named(*name).String(), Value: value}, true
 }
 
-// putData writes keys that share a label. It makes that label, and the ends of
-// edges, only once the Server says that they are missing.
-func (c *Client) putData(ctx context.Context, m *topology.Member, k key, data ...datum) error {
-	put := func() error {
-		if len(data) == 1 {
-			return c.REST(ctx, m, http.MethodPost, k.dataURL(), data[0], nil)
-		}
-		return c.REST(ctx, m, http.MethodPost, k.dataURL()+"/batch", data, nil)
-	}
-	err := put()
-	if !undefinedLabel(err) && !rejected(err, "Invalid vertex id") {
-		return err
-	}
-	if err := c.ensureDataLabel(ctx, m, k); err != nil {
-		return noEffect(err)
-	}
-	if k.kind == edge {
-		if err := c.putEnds(ctx, m, k, data); err != nil {
-			return noEffect(err)
-		}
-	}
-	return put()
-}
-
-// putBatch writes items in as few calls as a Server allows.
-func (c *Client) putBatch(ctx context.Context, m *topology.Member, first key, items []history.Item) error {
-	var data []datum
-	for _, item := range items {
-		k, _ := parseKey(item.Key) // Admit has parsed it
-		data = append(data, datumOf(k, *item.Value))
-	}
-	done := 0
-	for chunk := range slices.Chunk(data, maxBatch) {
-		if err := c.putData(ctx, m, first, chunk...); err != nil && done == 0 {
-			return err
-		} else if err != nil { // not wrapped, since the batch has had an effect whatever the error
-			return fmt.Errorf("after %d of %d keys: %s", done, len(data), err.Error())
-		}
-		done += len(chunk)
-	}
-	return nil
-}
-
-// ensureDataLabel lets one caller at a time make a label. Two Servers that made
-// it at once would both succeed, and then disagree on its id.
-func (c *Client) ensureDataLabel(ctx context.Context, m *topology.Member, k key) error {
-	if err := c.makingLabel.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer c.makingLabel.Release(1)
-	own := key{graph: k.graph, kind: label, name: k.dataLabel()}
-	if k.kind != edge {
-		return c.ensureLabel(ctx, m, own, k.dataProperties()...)
-	}
-	if err := c.ensureLabel(ctx, m, own.named(endLabel)); err != nil {
-		return err
-	}
-	return c.ensureElement(ctx, m, k.graph, k.url("/schema/edgelabels"), k.dataProperties(), edgeLabelElement())
-}
-
-func (c *Client) deleteData(ctx context.Context, m *topology.Member, k key) error {
-	if k.kind == edge {
-		return c.deleteEdge(ctx, m, k)
-	}
-	return c.REST(ctx, m, http.MethodDelete, k.vertexURL(), nil, nil)
-}
-
 func (k key) vertexURL() string { return k.dataURL() + "/%22" + k.vertexID() + "%22" }
+
+func endID(name string) string { return "end:" + name }
+
+// edgeLabelElement makes an edge's name its sort key. So one edge can be asked for
+// from either end, and a vertex's edges are stored in the order of their keys.
+func edgeLabelElement() element {
+	return element{
+		Name: edgeLabel, SourceLabel: endLabel, TargetLabel: endLabel, Frequency: "MULTIPLE",
+		SortKeys: []string{nameProperty}, Properties: namesOf(key{kind: edge}.dataProperties()),
+	}
+}
+
+func endDatum(name string) datum {
+	return datum{ID: quote(endID(name)), Label: endLabel, Properties: properties{}}
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 
@@ -45,15 +44,16 @@ func (c *Client) noGraph(name string, e *restError) error {
 
 // readGraphs performs a get or a scan of graph: keys.
 func (c *Client) readGraphs(ctx context.Context, m *topology.Member, k key, req cluster.Request) (reply cluster.Reply, err error) {
+	read := readCall(req.Kind, k, nil, "")
 	if req.Kind == history.Get {
-		err := c.REST(ctx, m, http.MethodGet, key{graph: k.name}.url(""), nil, nil)
+		err := c.send(ctx, m, read, nil)
 		if e, ok := errors.AsType[*restError](err); ok && graphMissing.MatchString(e.Message) {
 			return reply, nil
 		}
 		return cluster.Reply{Value: new(exists)}, err
 	}
 	var list struct{ Graphs []string }
-	err = c.REST(ctx, m, http.MethodGet, "/graphs", nil, &list)
+	err = c.send(ctx, m, read, &list)
 	for _, name := range list.Graphs {
 		if name != DefaultGraph {
 			reply.Items = append(reply.Items, history.Item{Key: k.named(name).String(), Value: new(exists)})
@@ -95,12 +95,12 @@ func (c *Client) createGraph(ctx context.Context, m *topology.Member, req cluste
 
 // postGraph sends JSON, as 1.7.0 wants, and then text if that is turned down.
 func (c *Client) postGraph(ctx context.Context, m *topology.Member, name string) error {
-	config, path := GraphConfig(name, c.topology.Role(topology.PD)), key{graph: name}.url("")
-	err := c.REST(ctx, m, http.MethodPost, path, withNickname(config), nil)
+	asJSON, asText := graphCreation(GraphConfig(name, c.topology.Role(topology.PD)))
+	err := c.send(ctx, m, asJSON, nil)
 	if e, ok := errors.AsType[*restError](err); !ok || e.Status != http.StatusUnsupportedMediaType {
 		return err
 	}
-	return c.REST(ctx, m, http.MethodPost, path, propertiesText(config), nil)
+	return c.send(ctx, m, asText, nil)
 }
 
 // withNickname is for 1.7.0, where a graph that has none makes every later create fail.
@@ -117,27 +117,16 @@ func propertiesText(config map[string]string) (text plainText) {
 	return text
 }
 
-// emptyingURL is what a clear or a drop deletes.
-func emptyingURL(graph key, how history.Kind) string {
-	if how == DropGraph {
-		return graph.url("?confirm_message=" + url.QueryEscape("I'm sure to drop the graph"))
-	}
-	return graph.url("/clear?confirm_message=" + url.QueryEscape("I'm sure to delete all data"))
-}
-
 // emptyGraph clears or drops a graph, and records a delete of each key that goes
 // with it: its data and, in a drop, its schema and its graph: key. If the graph is
 // created again meanwhile, the drop has taken effect, and may not touch what comes after.
 func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster.Request) (reply cluster.Reply, err error) {
-	var graph key
-	if len(req.Args) > 0 {
-		graph.graph = req.Args[0]
-	}
+	empty, graph := emptying(req)
 	deletes := map[key]*history.Op{}
 	c.mu.Lock()
 	life := c.lives[graph.graph]
-	itself := (key{kind: graphName, name: graph.graph})
 	if req.Kind == DropGraph {
+		itself := key{kind: graphName, name: graph.graph}
 		c.dropped[graph.graph] = true
 		deletes[itself], reply.Items = c.beginPart(req, history.Delete, itself, nil), []history.Item{{Key: itself.String()}}
 	}
@@ -153,7 +142,7 @@ func (c *Client) emptyGraph(ctx context.Context, m *topology.Member, req cluster
 		}
 	}
 	begin()
-	if err = c.REST(ctx, m, http.MethodDelete, emptyingURL(graph, req.Kind), nil, nil); rejected(err, "The graph '"+graph.graph+"' doesn't exist") {
+	if err = c.send(ctx, m, empty, nil); rejected(err, "The graph '"+graph.graph+"' doesn't exist") {
 		err = noEffect(err)
 	}
 	begin() // for keys that were first written meanwhile

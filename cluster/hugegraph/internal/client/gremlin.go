@@ -57,23 +57,24 @@ func (c *Client) sourcePrefix(ctx context.Context, m *topology.Member) (string, 
 	return prefix, nil
 }
 
-// on returns the script with g bound to a traversal source.
-func (s script) on(source string) script {
-	s.Language, s.Aliases = "gremlin-groovy", map[string]string{"g": source}
-	return s
+// gremlinCall runs the script of a get or a scan, on the traversal source of the key's graph.
+func gremlinCall(op history.Kind, k key, sourcePrefix string) call {
+	s := scriptFor(op, k)
+	s.Language, s.Aliases = "gremlin-groovy", map[string]string{"g": sourcePrefix + cmp.Or(k.graph, DefaultGraph)}
+	return post("/gremlin", s)
 }
 
-func (c *Client) gremlin(ctx context.Context, m *topology.Member, graph string, s script) ([]datum, error) {
-	graph = cmp.Or(graph, DefaultGraph)
+// gremlin performs a get or a scan by script.
+func (c *Client) gremlin(ctx context.Context, m *topology.Member, op history.Kind, k key) ([]datum, error) {
 	prefix, err := c.sourcePrefix(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	var reply struct{ Result struct{ Data []datum } }
-	if err = c.REST(ctx, m, http.MethodPost, "/gremlin", s.on(prefix+graph), &reply); !rejected(err, "Could not rebind") {
+	if err = c.send(ctx, m, gremlinCall(op, k, prefix), &reply); !rejected(err, "Could not rebind") {
 		return reply.Result.Data, err
 	}
-	return nil, c.noGraph(graph, &restError{Status: http.StatusNotFound, Exception: "NotFoundException", Message: err.Error()})
+	return nil, c.noGraph(cmp.Or(k.graph, DefaultGraph), &restError{Status: http.StatusNotFound, Exception: "NotFoundException", Message: err.Error()})
 }
 
 // runsScript reports whether a path is one that needs a Server's script engine.
@@ -86,7 +87,7 @@ func runsScript(path string) bool {
 // WarmGremlin has each Server run a script, since its first takes many seconds.
 func (c *Client) WarmGremlin(ctx context.Context) error {
 	for _, m := range c.topology.Role(topology.Server) {
-		_, err := c.gremlin(ctx, m, "", scriptFor(history.Get, key{kind: vertex, name: reserved + "warm"}))
+		_, err := c.gremlin(ctx, m, history.Get, key{kind: vertex, name: reserved + "warm"})
 		if e, ok := errors.AsType[*restError](err); ok && strings.Contains(e.Message, "class file major version") {
 			return fmt.Errorf("%s cannot run Gremlin on its Java; use Java 11: %w", m.Name(), err)
 		} else if err != nil {

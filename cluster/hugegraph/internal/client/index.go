@@ -58,7 +58,7 @@ func (c *Client) createIndex(ctx context.Context, m *topology.Member, req cluste
 	var made struct {
 		Task int64 `json:"task_id"`
 	}
-	if err := c.REST(ctx, m, http.MethodPost, set.url("/schema/indexlabels"), index, &made); err != nil || made.Task == 0 {
+	if err := c.send(ctx, m, index.creation(set), &made); err != nil || made.Task == 0 {
 		return err
 	}
 	return c.awaitTask(ctx, m, set.url(fmt.Sprintf("/tasks/%d", made.Task)))

@@ -1,15 +1,12 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -122,16 +119,14 @@ func filter(wanted properties) string {
 // readData performs a get or a scan of vertices or edges.
 func (c *Client) readData(ctx context.Context, m *topology.Member, k key, req cluster.Request) (reply cluster.Reply, err error) {
 	var found []datum
-	switch way, _ := wayOf(req.Kind, k, req.Params); {
-	case way == viaGremlin:
-		found, err = c.gremlin(ctx, m, k.graph, scriptFor(req.Kind, k))
-	case way == viaID:
+	switch way, _ := wayOf(req.Kind, k, req.Params); way {
+	case viaGremlin:
+		found, err = c.gremlin(ctx, m, req.Kind, k)
+	case viaID:
 		found = make([]datum, 1)
-		err = c.REST(ctx, m, http.MethodGet, k.vertexURL(), nil, &found[0])
-	case req.Kind == history.Get:
-		found, err = c.list(ctx, m, k, getQuery(k, way), 0)
+		err = c.send(ctx, m, readCall(req.Kind, k, req.Params, ""), &found[0])
 	default:
-		found, err = c.list(ctx, m, k, scanQuery(k, way), req.Params.Int(pageParam.Name, 0))
+		found, err = c.list(ctx, m, readCall(req.Kind, k, req.Params, ""), req.Params.Has(pageParam.Name))
 	}
 	if err != nil && !missing(err) && !undefinedLabel(err) {
 		return reply, err
@@ -146,16 +141,10 @@ func (c *Client) readData(ctx context.Context, m *topology.Member, k key, req cl
 	return reply, nil
 }
 
-// listURL asks for a page's worth, or with a size of 0 for everything.
-func listURL(k key, query url.Values, pageSize int) string {
-	return k.dataURL() + "?" + query.Encode() + "&limit=" + strconv.Itoa(cmp.Or(pageSize, -1))
-}
-
-// list returns all that a query finds, in the Server's order: at once, or in pages of a size.
-func (c *Client) list(ctx context.Context, m *topology.Member, k key, query url.Values, pageSize int) (found []datum, err error) {
-	first := listURL(k, query, pageSize)
-	path := first
-	if pageSize > 0 {
+// list returns all that a listCall finds, in the Server's order.
+func (c *Client) list(ctx context.Context, m *topology.Member, first call, paged bool) (found []datum, err error) {
+	path := first.path
+	if paged {
 		path += "&page="
 	}
 	for {
@@ -163,13 +152,13 @@ func (c *Client) list(ctx context.Context, m *topology.Member, k key, query url.
 			Vertices, Edges []datum
 			Next            string `json:"page"`
 		}
-		if err := c.REST(ctx, m, http.MethodGet, path, nil, &page); err != nil {
+		if err := c.send(ctx, m, get(path), &page); err != nil {
 			return nil, err
 		}
 		found = append(append(found, page.Vertices...), page.Edges...)
 		if page.Next == "" {
 			return found, nil
 		}
-		path = first + "&page=" + url.QueryEscape(page.Next)
+		path = first.path + "&page=" + url.QueryEscape(page.Next)
 	}
 }

@@ -83,7 +83,7 @@ func (c *Client) Warm(ctx context.Context) error {
 	group.Go(func() error { return c.learnPartitions(ctx) })
 	for _, m := range servers {
 		group.Go(func() error {
-			if err := c.upsert(ctx, m, key{name: reserved + m.Name()}, userData{"warm": true}); err != nil {
+			if err := c.writeOne(ctx, m, key{}, upsert(key{name: reserved + m.Name()}, userData{"warm": true})); err != nil {
 				return fmt.Errorf("%s cannot make a property key: %w", m.Name(), err)
 			}
 			if err := c.awaitElement(ctx, m, key{kind: label, name: vertexLabel}); err != nil {

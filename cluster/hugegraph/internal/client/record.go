@@ -31,14 +31,6 @@ func recordOf(items []history.Item) (key, error) {
 	return key{}, errors.New("a batch is vertices, edges, or the two records of one DDL: record:NAME.id record:NAME.name")
 }
 
-func (c *Client) putRecord(ctx context.Context, m *topology.Member, k key, items []history.Item) error {
-	data := userData{}
-	for _, item := range items {
-		data[strings.TrimPrefix(item.Key, k.String()+".")] = *item.Value
-	}
-	return c.upsert(ctx, m, key{name: recordPrefix + k.name}, data)
-}
-
 func (c *Client) scanRecords(ctx context.Context, m *topology.Member) (items []history.Item, err error) {
 	stored, err := c.scanKV(ctx, m, metadataRoot)
 	for _, pair := range stored {

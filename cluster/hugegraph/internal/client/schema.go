@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -83,18 +82,14 @@ func elementOf(k key, data userData, fields ...property) element {
 	return e
 }
 
-func (c *Client) createElement(ctx context.Context, m *topology.Member, k key, data userData) error {
-	return c.REST(ctx, m, http.MethodPost, k.collection(), elementOf(k, data), nil)
-}
-
 // createWithID also records a create of the id that the element got. So two
 // elements with one id are a duplicate create.
-func (c *Client) createWithID(ctx context.Context, m *topology.Member, k key, req cluster.Request) error {
+func (c *Client) createWithID(ctx context.Context, m *topology.Member, k key, req cluster.Request, create call) error {
 	var made struct {
 		ID          int64
 		PropertyKey struct{ ID int64 } `json:"property_key"`
 	}
-	if err := c.REST(ctx, m, http.MethodPost, k.collection(), elementOf(k, userData{valueField: *req.Value}), &made); err != nil {
+	if err := c.send(ctx, m, create, &made); err != nil {
 		return err
 	}
 	number := cmp.Or(made.PropertyKey.ID, made.ID)
@@ -111,61 +106,9 @@ func (c *Client) createWithID(ctx context.Context, m *topology.Member, k key, re
 	return nil
 }
 
-// ensureLabel makes a vertex label and its properties, unless they are there.
-func (c *Client) ensureLabel(ctx context.Context, m *topology.Member, k key, fields ...property) error {
-	return c.ensureElement(ctx, m, k.graph, k.collection(), fields, elementOf(k, nil, fields...))
-}
-
-func (c *Client) ensureElement(ctx context.Context, m *topology.Member, graph, collection string, fields []property, e element) error {
-	if err := c.REST(ctx, m, http.MethodGet, collection+"/"+e.Name, nil, nil); !missing(err) {
-		return err
-	}
-	for _, field := range fields {
-		if err := c.REST(ctx, m, http.MethodPost, key{graph: graph}.collection(), field.element(), nil); err != nil && !taken(err) {
-			return err
-		}
-	}
-	if err := c.REST(ctx, m, http.MethodPost, collection, e, nil); !taken(err) {
-		return err
-	}
-	return nil
-}
-
-// upsert adds to an element's user data, and makes the element if need be. It
-// asks for no other name, so it reloads no cache that already has this one.
-func (c *Client) upsert(ctx context.Context, m *topology.Member, k key, data userData) error {
-	update := func() error {
-		return c.REST(ctx, m, http.MethodPut, k.elementURL()+"?action=append", element{Name: k.name, UserData: data}, nil)
-	}
-	if err := update(); !missing(err) {
-		return err
-	}
-	if err := c.createElement(ctx, m, k, data); !taken(err) {
-		return err
-	}
-	return update()
-}
-
-func (c *Client) deleteElement(ctx context.Context, m *topology.Member, k key) error {
-	if err := c.REST(ctx, m, http.MethodDelete, k.elementURL(), nil, nil); err != nil || k.kind == propertyKey {
-		return err
-	}
-	// The reply to a label's delete only says that a job will do it.
-	return poll(ctx, func() error {
-		if err := c.REST(ctx, m, http.MethodGet, k.elementURL(), nil, nil); !missing(err) {
-			return errors.Join(errors.New("the label is still there"), err)
-		}
-		return nil
-	})
-}
-
 func (c *Client) getElement(ctx context.Context, m *topology.Member, k key) (reply cluster.Reply, err error) {
 	var e element
-	stored := k
-	if k.kind == indexes {
-		stored = indexedLabel(k)
-	}
-	if err := c.REST(ctx, m, http.MethodGet, stored.elementURL(), nil, &e); err != nil && !missing(err) {
+	if err := c.send(ctx, m, readCall(history.Get, k, nil, ""), &e); err != nil && !missing(err) {
 		return reply, err
 	}
 	c.mu.Lock()
@@ -181,7 +124,7 @@ func (c *Client) getElement(ctx context.Context, m *topology.Member, k key) (rep
 		}
 	}
 	for _, index := range e.IndexLabels {
-		if member, ok := strings.CutPrefix(index, stored.name+"_"); ok {
+		if member, ok := strings.CutPrefix(index, indexedLabel(k).name+"_"); ok {
 			reply.Members = append(reply.Members, member)
 		}
 	}
@@ -192,7 +135,7 @@ func (c *Client) getElement(ctx context.Context, m *topology.Member, k key) (rep
 // scanElements lists a kind, which never reloads a cache.
 func (c *Client) scanElements(ctx context.Context, m *topology.Member, k key) (items []history.Item, err error) {
 	var lists struct{ PropertyKeys, VertexLabels []element }
-	if err := c.REST(ctx, m, http.MethodGet, k.collection(), nil, &lists); err != nil && !missing(err) {
+	if err := c.send(ctx, m, readCall(history.Scan, k, nil, ""), &lists); err != nil && !missing(err) {
 		return nil, err
 	}
 	for _, e := range append(lists.PropertyKeys, lists.VertexLabels...) {
@@ -225,16 +168,6 @@ func nthIndex(k key, member string, n int) indexLabel {
 	return indexLabel{Name: base + "_" + member, BaseType: "VERTEX_LABEL", BaseValue: base, IndexType: "SECONDARY", Fields: []string{indexedProperties()[n].name}}
 }
 
-func (c *Client) addIndex(ctx context.Context, m *topology.Member, k key, member string, n int) error {
-	if n >= maxIndexes {
-		return noEffect(fmt.Errorf("%s takes at most %d appends", k, maxIndexes))
-	}
-	if err := c.ensureLabel(ctx, m, indexedLabel(k), indexedProperties()...); err != nil {
-		return noEffect(err)
-	}
-	return c.REST(ctx, m, http.MethodPost, k.url("/schema/indexlabels"), nthIndex(k, member, n), nil)
-}
-
 // reload brings a Server's view of a graph up to date. Asked for a name that
 // exists but that it has not cached, a Server reloads everything; and one that
 // follows changes in order has all the earlier ones once it serves that name.
@@ -242,12 +175,12 @@ func (c *Client) reload(ctx context.Context, m *topology.Member, in key) error {
 	helpers := slices.DeleteFunc(c.topology.Role(topology.Server), func(s *topology.Member) bool { return s == m || !s.Process().Running() })
 	err := errors.New("no other Server is running")
 	for i, helper := range helpers {
-		marker := key{graph: in.graph, name: fmt.Sprintf("%smarker_%d", reserved, c.throwaways.Add(1))}
+		name := marker(in, c.throwaways.Add(1))
 		share, cancel := shareOf(ctx, len(helpers)-i)
-		err = c.createElement(share, helper, marker, nil)
+		err = c.send(share, helper, creation(name, nil), nil)
 		cancel()
 		if err == nil {
-			return c.awaitElement(ctx, m, marker)
+			return c.awaitElement(ctx, m, name)
 		}
 	}
 	// The error is not wrapped, or the other Server's refusal would count as this Server's.
@@ -265,7 +198,7 @@ func shareOf(ctx context.Context, n int) (context.Context, context.CancelFunc) {
 // awaitElement waits while the Server says that the element does not exist.
 func (c *Client) awaitElement(ctx context.Context, m *topology.Member, k key) (answer error) {
 	err := poll(ctx, func() error {
-		if answer = c.REST(ctx, m, http.MethodGet, k.elementURL(), nil, nil); missing(answer) {
+		if answer = c.send(ctx, m, get(k.elementURL()), nil); missing(answer) {
 			return answer
 		}
 		return nil

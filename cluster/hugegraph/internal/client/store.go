@@ -238,13 +238,14 @@ func (c *Client) ResetReplicas(ctx context.Context) error {
 			}
 		}
 	}
-	var probes []datum
+	var probes []history.Item
+	like := key{kind: vertex}
 	for i := range routeProbes {
-		probes = append(probes, datumOf(key{kind: vertex, name: fmt.Sprint(reserved, "route_", i)}, "0"))
+		probes = append(probes, history.Item{Key: like.named(fmt.Sprint(reserved, "route_", i)).String(), Value: new("0")})
 	}
 	var writes errgroup.Group
 	for _, server := range c.topology.Role(topology.Server) {
-		writes.Go(func() error { return c.putData(ctx, server, key{kind: vertex}, probes...) })
+		writes.Go(func() error { return c.writeAll(ctx, server, like, dataWrites(like, probes)) })
 	}
 	return writes.Wait()
 }
