@@ -22,6 +22,8 @@ const (
 // node is one node of the layout, and how the audit has fared with it.
 type node struct {
 	history.Node
+	// verbs are those that the node takes.
+	verbs map[history.Kind]*cluster.Verb
 	// used says that the scenario sent it an operation, or struck it with a fault.
 	used bool
 	// reviving is held for reading during an operation, and for writing during a restart.
@@ -36,6 +38,17 @@ type attempt struct {
 	call workloads.Call
 }
 
+func (n *node) takes(kind history.Kind) bool { return n.verbs[kind] != nil }
+
+// attempt returns a call of a verb that the node takes, on a key or a prefix.
+func (n *node) attempt(kind history.Kind, operand string) attempt {
+	return attempt{n, workloads.Call{Verb: *n.verbs[kind], Node: n.Name, Args: []string{operand}}}
+}
+
+func (n *node) get(key workloads.WrittenKey, access cluster.KeyAccess) question {
+	return question{attempts: []attempt{n.attempt(history.Get, key.Key)}, keys: []askedKey{{key, access}}}
+}
+
 // question is one read, or the write. Its attempts are tried in turn, over and over.
 type question struct {
 	attempts []attempt
@@ -48,10 +61,6 @@ type question struct {
 type askedKey struct {
 	workloads.WrittenKey
 	cluster.KeyAccess
-}
-
-func (q *question) add(key workloads.WrittenKey, access cluster.KeyAccess) {
-	q.keys = append(q.keys, askedKey{key, access})
 }
 
 // next is what follows an operation of the audit.
@@ -74,9 +83,9 @@ func (a *Audit) persist(ctx context.Context, q question) (history.Op, attempt) {
 		try.node.reviving.RLock()
 		op := a.Client.Try(ctx, try.call, func(op *history.Op) {
 			if op.Outcome == history.OK {
-				then = a.weighAnswer(q, op)
+				then = a.afterAnswer(q, op)
 			} else {
-				then = a.weighFailure(q, try.node, op, mayBeLast)
+				then = a.afterFailure(q, try.node, op, mayBeLast)
 			}
 		})
 		try.node.reviving.RUnlock()
@@ -95,9 +104,9 @@ func (a *Audit) persist(ctx context.Context, q question) (history.Op, attempt) {
 	}
 }
 
-// weighAnswer dates a read by the lag that its node is allowed. A read that lacks a write, on a
+// afterAnswer dates a read by the lag that its node is allowed. A read that lacks a write, on a
 // node that still has time to show it, is held to nothing and repeated.
-func (a *Audit) weighAnswer(q question, read *history.Op) next {
+func (a *Audit) afterAnswer(q question, read *history.Op) next {
 	var lag time.Duration
 	for _, key := range q.keys {
 		lag = max(lag, key.Lag)
@@ -161,9 +170,9 @@ func (a *Audit) patience(q question, failure *history.Op) (until int64) {
 	return until
 }
 
-// weighFailure makes a failure the last, which the checker then holds against the node, once the
+// afterFailure makes a failure the last, which the checker then holds against the node, once the
 // node has had all the time that the system asks for.
-func (a *Audit) weighFailure(q question, n *node, op *history.Op, mayBeLast bool) next {
+func (a *Audit) afterFailure(q question, n *node, op *history.Op, mayBeLast bool) next {
 	if op.Outcome == history.Refused {
 		op.Excuse = "" // a node may decline at any time, but not for ever
 	}

@@ -41,6 +41,8 @@ type Audit struct {
 	Issued func(id int64, call workloads.Call)
 
 	nodes []*node
+	// guide is nil unless the cluster is one.
+	guide cluster.AuditGuide
 	// unanswered counts the reads that were given up on.
 	unanswered atomic.Int64
 }
@@ -50,9 +52,10 @@ func (a *Audit) Run(ctx context.Context) error {
 	recorder := a.Client.Recorder
 	defer recorder.StartAudit()()
 	began := recorder.Now()
+	a.guide, _ = a.Client.Cluster.(cluster.AuditGuide)
 	var names []string
 	for _, n := range a.Layout.Nodes {
-		a.nodes, names = append(a.nodes, &node{Node: n, used: a.Client.Used(n.Name) || a.Nemesis.Struck(n.Name)}), append(names, n.Name)
+		a.nodes, names = append(a.nodes, a.newNode(n)), append(names, n.Name)
 	}
 	if err := a.Nemesis.Restore(ctx, names); err != nil {
 		return err
@@ -79,13 +82,14 @@ func (a *Audit) Run(ctx context.Context) error {
 	return nil
 }
 
-// verb returns the system's verb of a kind, if a node takes it.
-func (a *Audit) verb(n *node, kind history.Kind) (v cluster.Verb, takes bool) {
-	at := slices.IndexFunc(a.Verbs, func(v cluster.Verb) bool { return v.Name == string(kind) && v.Takes(n.Role) })
-	if at < 0 {
-		return v, false
+func (a *Audit) newNode(of history.Node) *node {
+	n := &node{Node: of, used: a.Client.Used(of.Name) || a.Nemesis.Struck(of.Name), verbs: map[history.Kind]*cluster.Verb{}}
+	for _, v := range slices.Backward(a.Verbs) { // the first verb of a name counts
+		if v.Takes(n.Role) {
+			n.verbs[history.Kind(v.Name)] = &v
+		}
 	}
-	return a.Verbs[at], true
+	return n
 }
 
 // writeOnce has one node take a write of a new key, and reads that back as it did the others. It begins with the node
@@ -119,7 +123,7 @@ func (a *Audit) writeOnce(ctx context.Context) {
 	key := workloads.WrittenKey{Key: taker.call.Args[0], At: *write.Return, Appended: write.Kind == history.Append}
 	for _, n := range a.nodes {
 		if access := a.access(n, key); access.Get && (n.used || n == taker.node) && !n.givenUp.Load() {
-			a.persist(ctx, a.get(n, key, access))
+			a.persist(ctx, n.get(key, access))
 		}
 	}
 }
@@ -128,11 +132,11 @@ func (a *Audit) writeOnce(ctx context.Context) {
 func (a *Audit) write(n *node, kinds []history.Kind, name string) (write attempt, found bool) {
 	for _, kind := range kinds {
 		key := name
-		if guide, ok := a.Client.Cluster.(cluster.AuditGuide); ok {
-			key = guide.AuditKey(n.Name, string(kind), name)
+		if a.guide != nil {
+			key = a.guide.AuditKey(n.Name, string(kind), name)
 		}
-		if v, takes := a.verb(n, kind); takes && key != "" {
-			return attempt{n, workloads.Call{Verb: v, Node: n.Name, Args: []string{key}}}, true
+		if n.takes(kind) && key != "" {
+			return n.attempt(kind, key), true
 		}
 	}
 	return write, false

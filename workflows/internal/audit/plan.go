@@ -132,12 +132,10 @@ func (p *plan) countRead() (count int64) {
 // access says how a node can read a key.
 func (a *Audit) access(n *node, key workloads.WrittenKey) cluster.KeyAccess {
 	access := cluster.KeyAccess{Get: true, Scan: true}
-	if guide, ok := a.Client.Cluster.(cluster.AuditGuide); ok {
-		access = guide.Access(n.Name, key.Key, key.At)
+	if a.guide != nil {
+		access = a.guide.Access(n.Name, key.Key, key.At)
 	}
-	_, gets := a.verb(n, history.Get)
-	_, scans := a.verb(n, history.Scan)
-	access.Get, access.Scan = access.Get && gets, access.Scan && scans
+	access.Get, access.Scan = access.Get && n.takes(history.Get), access.Scan && n.takes(history.Scan)
 	return access
 }
 
@@ -193,7 +191,7 @@ func (a *Audit) readBack(ctx context.Context, n *node, p *plan) {
 			continue
 		}
 		if access := a.duty(n, key); access.Get {
-			q := a.get(n, key, access)
+			q := n.get(key, access)
 			q.places = []int{i}
 			gets = append(gets, q)
 		}
@@ -201,17 +199,9 @@ func (a *Audit) readBack(ctx context.Context, n *node, p *plan) {
 	a.askAll(ctx, n, gets, func(q question, _ history.Op) { p.read[q.places[0]].Store(true) })
 }
 
-func (a *Audit) get(n *node, key workloads.WrittenKey, access cluster.KeyAccess) question {
-	v, _ := a.verb(n, history.Get)
-	q := question{attempts: []attempt{{n, workloads.Call{Verb: v, Node: n.Name, Args: []string{key.Key}}}}}
-	q.add(key, access)
-	return q
-}
-
 // scans returns those that cover the plan's blocks on a node.
 func (a *Audit) scans(n *node, p *plan) (list []question) {
-	v, takes := a.verb(n, history.Scan)
-	if !takes {
+	if !n.takes(history.Scan) {
 		return nil
 	}
 	byPrefix := map[string]int{}
@@ -228,9 +218,9 @@ func (a *Audit) scans(n *node, p *plan) (list []question) {
 			at, found := byPrefix[prefix]
 			if !found {
 				at, byPrefix[prefix] = len(list), len(list)
-				list = append(list, question{attempts: []attempt{{n, workloads.Call{Verb: v, Node: n.Name, Args: []string{prefix}}}}})
+				list = append(list, question{attempts: []attempt{n.attempt(history.Scan, prefix)}})
 			}
-			list[at].add(p.keys[i], access)
+			list[at].keys = append(list[at].keys, askedKey{p.keys[i], access})
 			list[at].places = append(list[at].places, i)
 		}
 	}
