@@ -1,4 +1,6 @@
 about: Read in pages of 500, a vertex's edges come back with the last of each page twice.
+# BinaryEntryIterator.fetch ends a batch of 500 on a record that it has returned, and the next page
+# starts there.
 system: hugegraph
 cluster:
   pds: 1

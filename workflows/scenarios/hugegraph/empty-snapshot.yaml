@@ -1,4 +1,5 @@
 about: A Store is asked for a raft snapshot while it compacts. It saves an empty one, and cannot start from that. It needs 1.7.0.
+# During a compaction, SnapshotHandler.onSnapshotSave saves nothing and reports success.
 system: hugegraph
 timeout: 1m
 cluster:

@@ -1,4 +1,6 @@
 about: Two new graphs are each given a vertex. One shows the other's.
+# A batch write in Store takes a missing graph id for a real one, so new graphs share one range of
+# keys.
 system: hugegraph
 timeout: 1m
 cluster:

@@ -1,4 +1,5 @@
 about: One of three Stores comes back with an empty disk. A Server that still takes it for the leader finds every vertex absent.
+# BusinessHandlerImpl.doGet does not check that the Store leads the partition, or even has it.
 system: hugegraph
 timeout: 1m
 cluster:

@@ -1,4 +1,5 @@
 about: A graph is created on one Server, and another never lists it.
+# GraphManager tells no other Server of a new graph, and 1.5.0 does not promise that it will.
 system: hugegraph
 cluster:
   pds: 1

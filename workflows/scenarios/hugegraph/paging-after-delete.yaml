@@ -1,4 +1,6 @@
 about: A deleted vertex stays in its label's index. A scan in pages ends at a page that has only such entries, with no error.
+# HstoreTable inserts an entry of a label's index in one partition, and deletes it in another.
+# PageEntryIterator.fetch takes a page with only such entries for the end.
 system: hugegraph
 cluster:
   pds: 1

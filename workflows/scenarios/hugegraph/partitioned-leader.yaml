@@ -1,4 +1,5 @@
 about: A PD leader is cut off from its peers but not from clients. Neither it nor its successor may answer with old values.
+# PD answers a get from its local store, with no check that it has a quorum.
 system: hugegraph
 cluster:
   servers: 1

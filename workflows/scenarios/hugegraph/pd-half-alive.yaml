@@ -1,4 +1,5 @@
 about: PD cannot lock its database as it starts. It neither tries again nor exits, and never serves.
+# HgKVStoreImpl.init only logs that it cannot open its database.
 system: hugegraph
 cluster:
   pds: 1

@@ -1,4 +1,6 @@
 about: The PD leader is killed during DDL. Servers must keep serving, and keep up.
+# On 1.5.0, a Server's key-value client stays with the PD that led when it started. The client of
+# 1.7.0 tries the other PDs, but its followers cannot forward.
 system: hugegraph
 cluster:
   servers: 2

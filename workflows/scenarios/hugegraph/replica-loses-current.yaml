@@ -1,4 +1,7 @@
 about: One of three replicas loses RocksDB's CURRENT file. It starts empty, and when it comes to lead every vertex is absent.
+# Without CURRENT, RocksDB starts a new database. SnapshotHandler.onSnapshotLoad skips a snapshot
+# that the node saved itself, so the replica stays empty. HugeGraph promises nothing about lost
+# files, but the other two replicas are whole.
 system: hugegraph
 cluster:
   pds: 1

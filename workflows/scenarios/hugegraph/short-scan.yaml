@@ -1,4 +1,6 @@
 about: Each Store in turn is made the leader, with no fault. A scan just after comes back short or empty, with no error.
+# A Server asks the Stores that it takes for leaders, and BusinessHandlerImpl scans only the
+# partitions that each leads now. Nothing notices that a partition was left out.
 system: hugegraph
 timeout: 1m
 cluster:

@@ -1,4 +1,7 @@
 about: PD's leader goes silent to followers that have never dialled it. Another must lead within 5 s.
+# RaftEngine makes raft.rpc-timeout the connect time-out too, so an election waits 10 s on a frozen
+# peer. Followers that took part in the first election already have a connection, which is why
+# frozen-first-leader is quicker. The limit of 5 s is stalemate's own.
 system: hugegraph
 cluster:
   servers: 1

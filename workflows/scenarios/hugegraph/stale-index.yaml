@@ -1,4 +1,6 @@
 about: A Server that has not heard of a new index writes a vertex without indexing it. No Server ever finds it by that index.
+# GraphIndexTransaction writes only the indexes that the Server's cached label lists. The schema
+# lease would end this 12 s after the DDL, and not before.
 system: hugegraph
 cluster:
   pds: 1

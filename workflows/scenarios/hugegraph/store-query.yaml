@@ -1,4 +1,6 @@
 about: A Store's own query service leaves out a vertex that it cannot decode, and it can decode none that has a property. It needs 1.7.0.
+# Store's BytesBuffer.readProperty expects a type byte that a Server does not write. No Server calls
+# that service.
 system: hugegraph
 cluster:
   pds: 1

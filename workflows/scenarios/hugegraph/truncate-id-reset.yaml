@@ -1,4 +1,6 @@
 about: After a graph is cleared, a new property key must not get the id of one that is still there.
+# Clearing a graph resets its id counter. On 1.5.0 the reset's prefix misses the counters by a
+# slash, so that release holds.
 system: hugegraph
 cluster:
   pds: 1

@@ -1,4 +1,7 @@
 about: A Store's reply to a put is lost. The Server sends the put again by itself, and it replaces a later write.
+# NodeTxExecutor.retryingInvoke sends a write again after an error, and Store does not look at its
+# batch id. The put had timed out, so it was free to take effect, but only once. HugeGraph does not
+# promise that.
 system: hugegraph
 cluster:
   pds: 1

@@ -1,4 +1,5 @@
 about: A cache-only MultiGet returns an empty value, and no error, for a key whose block is not in the cache.
+# BlockBasedTable::MultiGet notes that the key may exist, but does not return Incomplete.
 system: rocksdb
 cluster:
   secondaries: 0

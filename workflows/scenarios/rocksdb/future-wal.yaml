@@ -1,4 +1,6 @@
 about: A secondary stops reading the current WAL once it has seen one with a higher number.
+# One form remains on 11.8.1: FindNewLogNumbers skips a WAL that is made later than the planted one,
+# but numbered lower.
 system: rocksdb
 steps:
   - put primary k

@@ -1,4 +1,5 @@
 about: With a hash index, SeekForPrev to just past the last key of a prefix misses that key.
+# SeekForPrev takes a failed seek in the hash index for the end of the table.
 system: rocksdb
 cluster:
   secondaries: 0

@@ -1,4 +1,5 @@
 about: With a hash index, a get does not find a flushed key that is shorter than the prefix.
+# HashIndexBuilder::OnKeyAdded does not ask the prefix extractor's InDomain.
 system: rocksdb
 cluster:
   secondaries: 0

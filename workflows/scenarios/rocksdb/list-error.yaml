@@ -1,4 +1,6 @@
 about: After a catch-up fails to list the WALs, the next must still serve the table that the first one found.
+# A catch-up that fails after it has read the MANIFEST does not install what it read. The next one
+# finds nothing new, and reports success.
 system: rocksdb
 steps:
   - put primary k

@@ -1,4 +1,6 @@
 about: After one failed read of the MANIFEST, a catch-up that reports success must have caught up.
+# log::Reader::UnmarkEOFInternal stops for good at a failed read, and reports the failure only if it
+# got some bytes. Later catch-ups serve newer writes, but never a flushed one.
 system: rocksdb
 steps:
   - put primary a

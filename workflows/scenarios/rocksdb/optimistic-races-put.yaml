@@ -1,4 +1,6 @@
 about: An optimistic transaction commits over a plain write that lands between its validation and its own write.
+# CommitWithParallelValidate validates and then writes, and nothing keeps a plain write out between
+# the two.
 system: rocksdb
 cluster: {secondaries: 0}
 steps:

@@ -1,4 +1,6 @@
 about: With partitioned filters and the default index in an option string, the first flush crashes.
+# BlockBasedTableFactory::PrepareOptions turns partition_filters off unless the index is partitioned
+# too. Options from a string skip that call, so the filter's builder uses a null index builder.
 system: rocksdb
 cluster:
   secondaries: 0

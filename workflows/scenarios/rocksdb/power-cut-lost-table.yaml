@@ -1,4 +1,5 @@
 about: A primary must open, with its synced writes, after the power goes during a flush that follows a dropped family.
+# A sync of the folder is skipped, so the cut leaves a MANIFEST that names a missing SST.
 system: rocksdb
 cluster:
   secondaries: 0

@@ -1,4 +1,5 @@
 about: A memtable goes on using its prefix extractor after SetOptions has replaced and freed it.
+# The use after free is in MemTable::Add.
 system: rocksdb
 cluster:
   secondaries: 0

@@ -1,4 +1,5 @@
 about: After one failed read of the WAL, a catch-up that reports success must have caught up.
+# The cause is that of manifest-read-error: the secondary never reads that WAL again.
 system: rocksdb
 steps:
   - put primary a
