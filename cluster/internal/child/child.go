@@ -2,12 +2,23 @@
 package child
 
 import (
+	"context"
 	"os/exec"
 	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// Command is exec.CommandContext for Start or Run. When ctx ends, the command's whole process group
+// is killed. A process that keeps the output open after that is waited for only a second.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second
+	return cmd
+}
 
 // Start starts cmd, and sends the result of waiting for it on the channel. The
 // kernel kills the child when this process ends, even if the child is stopped.

@@ -10,7 +10,6 @@ import (
 	"path"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -56,10 +55,9 @@ func Maven(ctx context.Context, what, dir string, progress cluster.Progress, arg
 	progress.Status("fetching " + what + ": starting mvn")
 	ctx, cancel := context.WithTimeout(ctx, mavenTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "mvn", append([]string{"--batch-mode"}, args...)...)
+	cmd := child.Command(ctx, "mvn", append([]string{"--batch-mode"}, args...)...)
 	output, sink := io.Pipe()
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, sink, sink, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, sink, sink
 	cause := make(chan string)
 	go func() { cause <- follow(output, what, progress) }()
 	err := child.Run(cmd)

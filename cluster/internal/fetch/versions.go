@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-version"
@@ -66,9 +64,8 @@ func published(ctx context.Context, artifact string) (all []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, "mvn", "--batch-mode", "-X", "dependency:copy", "-Dartifact="+artifact+":RELEASE:pom", "-DoutputDirectory=.")
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &output, &output, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd := child.Command(ctx, "mvn", "--batch-mode", "-X", "dependency:copy", "-Dartifact="+artifact+":RELEASE:pom", "-DoutputDirectory=.")
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &output
 	if err = child.Run(cmd); err != nil {
 		_, why, _ := strings.Cut(output.String(), "[ERROR] ")
 		why, _, _ = strings.Cut(why, "\n")

@@ -3,10 +3,7 @@ package fault
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -45,10 +42,9 @@ func (c commandFault) Describe(context.Context) (string, error) {
 
 func (c commandFault) run(ctx context.Context, command []string) error {
 	words := c.words(command)
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd := child.Command(ctx, words[0], words[1:]...)
 	var output strings.Builder
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, &output, &output, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &output, &output
 	// A command may start a server, which must outlive it and the harness. It then leaves its output open, which is no failure.
 	ended, err := child.Start(cmd)
 	if err == nil {

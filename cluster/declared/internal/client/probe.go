@@ -10,8 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
@@ -54,11 +52,10 @@ func Output(ctx context.Context, dir string, words, env []string) (string, error
 }
 
 func output(ctx context.Context, site *cluster.Site, dir string, words, env []string) (string, error) {
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd := child.Command(ctx, words[0], words[1:]...)
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &limitedWriter{&stdout, maxReply}, &limitedWriter{&stderr, maxReply}
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(os.Environ(), env...), time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	if err := child.Run(cmd); err != nil {
 		return "", fmt.Errorf("%w: %s", err, quote(site, cmp.Or(stderr.String(), stdout.String())))
 	}

@@ -23,4 +23,5 @@ steps:
   - drop-graph server-0 g
   - get server-0 graph:g
 checks:
+  linearizable: true
   lost-reads: true
