@@ -47,8 +47,24 @@ func (s unlogged) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node,
 	return s.Sandbox.Add(ctx, spec)
 }
 
-// startListeningOn returns the error with which a server fails to start as a process.
-func startListeningOn(t *testing.T, host string) error {
+// configure returns the plan of a system file.
+func configure(t *testing.T, text string) cluster.Plan {
+	t.Helper()
+	dir := t.TempDir()
+	lay(t, dir, map[string]string{"kv.system.yaml": "name: kv\n" + text})
+	system, err := declared.Load(filepath.Join(dir, "kv.system.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := system.Configure(func(any) error { return nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+// startListeningOn starts, as a process, a server that answers every call with 404. It ends with the test.
+func startListeningOn(t *testing.T, host, verbs string) (cluster.Cluster, error) {
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -57,36 +73,32 @@ func startListeningOn(t *testing.T, host string) error {
 	}
 	self, err := os.Executable()
 	must(err)
-	dir, runtime := t.TempDir(), process.New()
-	lay(t, dir, map[string]string{"kv.system.yaml": fmt.Sprintf(
-		"name: kv\nroles: {store: {ports: [client], command: [%q, %q, '%s:{port}']}}\nclient: {verbs: {get: {http: 'GET /{key}'}}}", self, serveProgram, host)})
-	system, err := declared.Load(filepath.Join(dir, "kv.system.yaml"))
-	must(err)
-	plan, err := system.Configure(func(any) error { return nil })
-	must(err)
+	runtime := process.New()
+	plan := configure(t, fmt.Sprintf("roles: {store: {ports: [client], command: [%q, %q, '%s:{port}']}}\nclient: {verbs: {%s}}", self, serveProgram, host, verbs))
 	_, err = plan.Prepare(t.Context(), cluster.Want{Progress: testenv.Quiet{}}.On(runtime))
 	must(err)
 	recorder, err := history.NewRecorder(io.Discard, history.Header{})
 	must(err)
-	defer recorder.Close()
+	t.Cleanup(func() { recorder.Close() })
 	sandbox, err := runtime.Open(t.Context(), nil)
 	must(err)
-	defer sandbox.Close(t.Context())
+	t.Cleanup(func() { sandbox.Close(context.Background()) })
 	started, err := plan.Start(t.Context(), cluster.Env{Sandbox: unlogged{sandbox}, Dir: t.TempDir(), Logs: t.TempDir(), Recorder: recorder, Progress: testenv.Quiet{}})
-	if err != nil {
-		return err
+	if err == nil {
+		t.Cleanup(func() { must(started.Close(context.Background())) })
 	}
-	return started.Close(t.Context())
+	return started, err
 }
 
 func TestAServerThatCannotBeKeptToLoopbackIsRefused(t *testing.T) {
 	probe := intercept.Probe
 	defer func() { intercept.Probe = probe }()
 	intercept.Probe = func() error { return errors.New("the kernel is too old") }
-	if err := startListeningOn(t, "{host}"); err != nil {
+	const verbs = "get: {http: 'GET /{key}'}"
+	if _, err := startListeningOn(t, "{host}", verbs); err != nil {
 		t.Errorf("a server on its own address: %v", err)
 	}
-	if err := startListeningOn(t, "0.0.0.0"); err == nil || !strings.Contains(err.Error(), "on every interface") {
+	if _, err := startListeningOn(t, "0.0.0.0", verbs); err == nil || !strings.Contains(err.Error(), "on every interface") {
 		t.Errorf("a server on every interface: %v", err)
 	}
 }
