@@ -55,6 +55,34 @@ steps: [put primary a sync=true, create-family primary late, reopen primary, dro
 	}
 }
 
+// A step that is no operation ends the playback, so with one in front every case really runs.
+func TestPowerCutsThatArePlayedBackAgreeWithRealOnes(t *testing.T) {
+	const steps = `put primary a sync=true, put primary n wal=false, create-family primary late, batch primary late:x b, reopen primary,
+  catch-up secondary-0, get secondary-0 a, drop-family primary late, ingest primary i, put primary b sync=true, flush primary]`
+	r := rocksRunner(t)
+	for release, hasBug := range map[string]bool{"7.4.4": true, "11.8.1": false} {
+		r.Releases = []string{release}
+		// violated returns the steps in which a cut loses something.
+		violated := func(first string) (lossy []int, played int) {
+			x := sweepText(t, r, "steps: ["+first+", "+steps, workflows.Sweeping{Faults: []string{"power-cut"}, First: 9})
+			for _, p := range x.Sweep.Map {
+				if p.Outcome == reports.PointViolated {
+					lossy = append(lossy, p.Step)
+				}
+				if p.Played {
+					played++
+				}
+			}
+			return slices.Compact(slices.Sorted(slices.Values(lossy))), played
+		}
+		got, played := violated("sleep 0s")
+		want, alsoPlayed := violated("heal")
+		if !slices.Equal(got, want) || hasBug != (want != nil) || played < 3 || alsoPlayed > 0 {
+			t.Errorf("%s: with %d cases played back, cuts in the steps %v lose data; with %d, those in %v", release, played, got, alsoPlayed, want)
+		}
+	}
+}
+
 func TestASweepOfHeldCallsInASuite(t *testing.T) {
 	dir := t.TempDir()
 	scenarioIn(t, dir, "system: rocksdb\ncluster: {secondaries: 0}\nsteps: [put primary a, put primary b sync=true, get primary a]")

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/internal/tape"
-	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
@@ -62,8 +62,8 @@ func (w writer) countPlainSteps() int {
 	return len(w.steps)
 }
 
-// Shortcut plays a point's case back, if it can. Only a case that holds is taken at its
-// word: any other outcome must come from a run that really took every step.
+// Shortcut plays a point's case back, if it can. Only a case that runs to its end with nothing
+// amiss is taken at its word: a finding or a doubt must come from a run that really took every step.
 func (s *sweep) Shortcut(ctx context.Context, runner *cases.Runner, n int64, d scenario.Draft) (cases.Trial, bool) {
 	p := s.pointOf(n)
 	if p == nil {
@@ -74,9 +74,10 @@ func (s *sweep) Shortcut(ctx context.Context, runner *cases.Runner, n int64, d s
 		return cases.Trial{}, false
 	}
 	t, err := runner.Play(ctx, d, playback)
-	held := err == nil && !t.Hung && t.Dropped == nil && outcomeOf(p.place, t, s.brought(t)) == reports.PointHeld
+	clean := err == nil && !t.Hung && t.Dropped == nil && !t.Aborted() && len(s.brought(t))+len(doubtsOf(t.Result)) == 0 &&
+		!slices.ContainsFunc(t.Result.Faults, func(f checker.Fault) bool { return !f.Landed })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.played = held
-	return t, held
+	p.played = clean
+	return t, clean
 }

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -127,8 +128,20 @@ func newSweep(ctx context.Context, r *suite.Runner, j *suite.Job, what Request) 
 }
 
 func (s *sweep) run(ctx context.Context, r *suite.Runner) reports.Exploration {
-	return explore.Cases(ctx, r, s.job, explore.Search{For: s.For, Cases: s.Cases, Jobs: s.Jobs}, s)
+	search := explore.Search{For: s.For, Cases: s.Cases, Jobs: s.Jobs}
+	// A case that is played back never waits, so more clusters than cores would only take time to start.
+	if s.reuses() && s.onlyCuts() && s.Jobs == 0 {
+		search.Jobs = runtime.GOMAXPROCS(0)
+	}
+	return explore.Cases(ctx, r, s.job, search, s)
 }
+
+func (s *sweep) reuses() bool {
+	_, reuses := s.job.Plan.(cluster.Reuser)
+	return reuses
+}
+
+func (s *sweep) onlyCuts() bool { return slices.Equal(s.Faults, []string{powerCut}) }
 
 // Start lists the points.
 func (s *sweep) Start(ctx context.Context, runner *cases.Runner) error {
@@ -188,7 +201,7 @@ func (s *sweep) tryRecoveries(ctx context.Context, runner *cases.Runner, calls [
 // Equip gives nodes that are reused one filter for all points, since a new filter takes new processes.
 func (s *sweep) Equip(runner *cases.Runner) {
 	runner.KeepProcesses = true
-	if _, reuses := s.job.Plan.(cluster.Reuser); !reuses {
+	if !s.reuses() {
 		return
 	}
 	runner.Filters = nemesis.Needs{}
@@ -201,7 +214,7 @@ func (s *sweep) Equip(runner *cases.Runner) {
 		}
 	}
 	// The nodes that were traced stop at every read, which power cuts alone have no use for.
-	if runner.Runs > 0 && slices.Equal(s.Faults, []string{powerCut}) {
+	if runner.Runs > 0 && s.onlyCuts() {
 		_ = runner.Close() // "stalemate clean" finds what is left
 	}
 }
