@@ -63,6 +63,9 @@ type Layout struct {
 	Upgrades bool
 	// Reinstalls says that a node can go through its first start again. The Cluster is then a Reinstaller.
 	Reinstalls bool
+	// InheritsData says that the Plan is a Reuser whose nodes keep what earlier cases stored. Only the cases
+	// that a search draws then share nodes, since a scenario may rely on an empty store.
+	InheritsData bool
 	// Reach is history.Header's.
 	Reach map[string][]string
 	// Recovery is how long the audit waits for the nodes to serve, once every fault is undone.

@@ -80,8 +80,8 @@ func (p attachedPlan) Start(ctx context.Context, env cluster.Env) (cluster.Clust
 	if err := p.keepCopy(env.Logs); err != nil {
 		return nil, err
 	}
-	a := &attached{running: &running{plan: p.plan, env: env, ledger: newLedger(p.promises)}, site: p.site}
-	a.client = client.New(p.file, client.Watch{Recorder: env.Recorder, Logs: env.Logs, LastDisturbed: a.lastDisturbed})
+	a := &attached{running: &running{plan: p.plan}, site: p.site}
+	a.begin(env)
 	a.client.Attach(p.site)
 	for i, e := range p.site.Nodes {
 		if err := a.connect(ctx, e, i+1); err != nil {
@@ -144,34 +144,13 @@ func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 // visit has do perform an operation on the run's own keys, in sight of the site's Visit.
 func (a *attached) visit(ctx context.Context, req cluster.Request, do func(context.Context, cluster.Request) cluster.Reply) cluster.Reply {
 	return a.site.Visit.Do(ctx, req, func(ctx context.Context, req cluster.Request) cluster.Reply {
-		reply := do(ctx, a.withPrefix(req))
+		reply := do(ctx, withPrefix(a.site.Prefix, req))
 		if reply.Rejected {
 			reply.Outcome, reply.Excused = history.Fail, true
 		}
-		// A driver that ignores the prefix must not bring other people's data into the history.
-		prefix := a.site.Prefix
-		reply.Items = slices.DeleteFunc(reply.Items, func(item history.Item) bool {
-			return !strings.HasPrefix(item.Key, prefix) || item.Key == prefix+accessKey
-		})
-		for i := range reply.Items {
-			reply.Items[i].Key = strings.TrimPrefix(reply.Items[i].Key, prefix)
-		}
+		reply.Items = slices.DeleteFunc(withoutPrefix(a.site.Prefix, reply.Items), func(item history.Item) bool { return item.Key == accessKey })
 		return reply
 	})
-}
-
-func (a *attached) withPrefix(req cluster.Request) cluster.Request {
-	prefix := a.site.Prefix
-	req.Items = slices.Clone(req.Items)
-	if req.Kind == history.Scan {
-		req.Prefix = prefix + req.Prefix
-	} else if commonVerbs[req.Kind].Operands == cluster.Key || commonVerbs[req.Kind].Operands == cluster.KeyValue {
-		req.Key = prefix + req.Key
-	}
-	for i := range req.Items {
-		req.Items[i].Key = prefix + req.Items[i].Key
-	}
-	return req
 }
 
 // send performs an operation that is no part of the history. Its key has the prefix already.

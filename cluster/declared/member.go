@@ -138,6 +138,8 @@ func (r *running) serve(ctx context.Context, m *member, c spec.Command) error {
 	go func() { // ends with the sandbox at the latest
 		defer close(noted)
 		<-process.Done
+		r.beginning.Lock()
+		defer r.beginning.Unlock()
 		m.ended.Store(r.env.Recorder.Now())
 		r.ledger.lose(m.Role, m.ended.Load(), r.promises.SurviveKill)
 	}()

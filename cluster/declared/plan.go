@@ -25,12 +25,14 @@ type plan struct {
 	nodes  []history.Node
 
 	// partitions and upgrades are what the steps ask for.
-	partitions []cluster.Request
-	upgrades   []choice
+	partitions  []cluster.Request
+	upgrades    []choice
+	usesOwnVerb bool
 
 	// These are set by Prepare.
-	want   cluster.Want
-	builds map[source]string
+	want     cluster.Want
+	builds   map[source]string
+	software cluster.Software
 	// fetched are the cache's entries that hold them.
 	fetched []string
 }
@@ -107,7 +109,7 @@ func (p *plan) roles() spec.Ordered[*spec.Role] {
 
 func (p *plan) Layout() cluster.Layout {
 	layout := cluster.Layout{
-		Nodes: p.nodes, Links: p.links(false), Timeout: p.file.Timeout, Upgrades: p.file.Build.Given(), Networked: len(p.nodes) > 1, Reinstalls: true,
+		Nodes: p.nodes, Links: p.links(false), Timeout: p.file.Timeout, Upgrades: p.file.Build.Given(), Networked: len(p.nodes) > 1, Reinstalls: true, InheritsData: true,
 		Reach: p.reach(), Recovery: p.recovery(),
 	}
 	for _, s := range p.selectors() {
@@ -134,6 +136,8 @@ func (p *plan) links(direct bool) (links []cluster.Link) {
 
 func (p *plan) Admit(req cluster.Request) error {
 	if p.file.Client.Verbs.Find(string(req.Kind)) != nil {
+		_, common := commonVerbs[req.Kind]
+		p.usesOwnVerb = p.usesOwnVerb || !common
 		return nil
 	}
 	if req.Kind == "partition" {

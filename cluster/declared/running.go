@@ -24,6 +24,11 @@ type running struct {
 	proxy   *network.Proxy
 	client  *client.Client
 	ledger  *ledger
+	// beginning is held while env, client and ledger are replaced, and as the end of a process is noted.
+	beginning sync.Mutex
+	// startup is how long the nodes took to start, and reuses counts the plans that have inherited them.
+	startup time.Duration
+	reuses  int
 
 	// faults counts those in force, and lastFault is the running time at which the latest was undone.
 	faults, lastFault atomic.Int64
@@ -56,7 +61,8 @@ func (r *running) Node(name string) cluster.Node { return r.member(name).node }
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	m := r.member(req.Node)
 	finish := r.ledger.begin(m.Role.Name, req.Op)
-	reply := r.client.Do(ctx, m.Target, req)
+	reply := r.client.Do(ctx, m.Target, withPrefix(r.keyPrefix(), req))
+	reply.Items = withoutPrefix(r.keyPrefix(), reply.Items)
 	reply.Since, reply.Revokes = finish(reply.Outcome, r.env.Recorder.Now())
 	if reply.Outcome != history.OK {
 		reply.AfterError = m.metErrors.Load()

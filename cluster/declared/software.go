@@ -60,6 +60,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 		node.Release = software.Release
 		software.Nodes = append(software.Nodes, node)
 	}
+	p.software = software
 	return software, err
 }
 

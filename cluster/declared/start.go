@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/declared/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
 	"github.com/stalemate-dev/stalemate/cluster/network"
 	"github.com/stalemate-dev/stalemate/internal/pace"
@@ -23,8 +22,8 @@ import (
 const firstProbeGap = 5 * time.Millisecond
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
-	r := &running{plan: p, env: env, ledger: newLedger(p.promises)}
-	r.client = client.New(p.file, client.Watch{Recorder: env.Recorder, Logs: env.Logs, LastDisturbed: r.lastDisturbed})
+	r, began := &running{plan: p}, time.Now()
+	r.begin(env)
 	err := p.keepCopy(env.Logs)
 	if err == nil {
 		err = r.layOut(ctx)
@@ -36,6 +35,7 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 		r.disconnect()
 		return nil, err
 	}
+	r.startup = time.Since(began)
 	return r, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/tape"
@@ -52,6 +53,8 @@ type Runner struct {
 	// KeepProcesses is nemesis.Nemesis's, and Filters are added to those of each case. Both are for a search only.
 	KeepProcesses bool
 	Filters       nemesis.Needs
+	// SharesData is testbed.Testbed's, for a search only. Nodes on which a case went wrong are not used again.
+	SharesData bool
 	// Other is the side that failures are compared with, if there is one.
 	Other *Runner
 
@@ -106,6 +109,7 @@ func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
 		bed = &r.filtered
 	}
 	bed.Hurried, bed.Tape, bed.Playback = r.Searching, r.tape, r.playback
+	bed.SharesData = r.Searching && r.SharesData
 	bed.InMemory = r.Searching && len(r.SearchSettings) > 0
 	return bed
 }
@@ -156,7 +160,7 @@ func (r *Runner) Warm(ctx context.Context, d scenario.Draft) error {
 	if err != nil {
 		return err
 	}
-	if _, reuses := j.Plan.(cluster.Reuser); !reuses {
+	if !j.Reuses() {
 		return nil
 	}
 	recorder, err := history.NewRecorder(io.Discard, history.Header{})
@@ -225,6 +229,9 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	}
 	run, err := r.judge.History(ctx, t.History)
 	t.Result = run.Result
+	if !j.Reuses() && t.Result.Verdict != checker.Held {
+		_ = bed.Close() // "stalemate clean" finds what is left
+	}
 	return t, err
 }
 

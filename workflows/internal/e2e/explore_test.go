@@ -207,3 +207,25 @@ checks: {staleness: catch-up, atomic: true}
 	}
 	expectRun(t, runOperand(t, r, file), reports.ExitViolated, "stale-read")
 }
+
+func TestASearchSharesTheNodesOfAStoreThatStartsSlowly(t *testing.T) {
+	needPrograms(t, "python3")
+	dir := copyOf(t, planted)
+	file, starts := filepath.Join(dir, "store.system.yaml"), filepath.Join(dir, "starts")
+	text, _ := os.ReadFile(file)
+	slow := strings.Replace(string(text), "  store:\n", "  store:\n    setup: [sh, -c, 'echo >> \"$0\"; sleep 0.5', \"{here}/starts\"]\n", 1)
+	if err := os.WriteFile(file, []byte(slow), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	const cases = 8
+	r := rocksRunner(t)
+	err := r.Explore(t.Context(), workflows.Search{System: file, Cases: cases, Jobs: 1}, func(x reports.Exploration) {
+		// Each case writes the same few keys, so one that saw an earlier case's would fail.
+		if lines, _ := os.ReadFile(starts); x.Cases != cases || x.Failing > 0 || len(lines) > cases/2 {
+			t.Errorf("after %d first starts: %+v", len(lines), x)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/stalemate-dev/stalemate/checker"
-	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
@@ -38,7 +37,7 @@ func Cases(ctx context.Context, r *suite.Runner, j *suite.Job, search Search, so
 	e.source, e.findings.queue.all = source, true
 	e.useSpace(j.Space())
 	// A further cluster costs little only if it is kept from case to case, and nobody has asked for a number of them.
-	if _, reuses := j.Plan.(cluster.Reuser); reuses && search.Jobs == 0 && e.space.Jobs == 0 {
+	if j.Reuses() && search.Jobs == 0 && e.space.Jobs == 0 {
 		e.pool.waiting = make(chan struct{}, maxDefaultJobs)
 	}
 	return e.run(ctx)
@@ -52,7 +51,7 @@ type generated struct {
 
 func (generated) Start(context.Context, *cases.Runner) error { return nil }
 
-func (generated) Equip(*cases.Runner) {}
+func (generated) Equip(r *cases.Runner) { r.SharesData = true }
 
 // Block has the parts of a search take turns, so that together they run the cases that one would.
 func (g generated) Block(taken int64) int64 {

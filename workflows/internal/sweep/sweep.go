@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
-	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/reports"
@@ -130,15 +129,10 @@ func newSweep(ctx context.Context, r *suite.Runner, j *suite.Job, what Request) 
 func (s *sweep) run(ctx context.Context, r *suite.Runner) reports.Exploration {
 	search := explore.Search{For: s.For, Cases: s.Cases, Jobs: s.Jobs}
 	// A case that is played back never waits, so more clusters than cores would only take time to start.
-	if s.reuses() && s.onlyCuts() && s.Jobs == 0 {
+	if s.job.Reuses() && s.onlyCuts() && s.Jobs == 0 {
 		search.Jobs = runtime.GOMAXPROCS(0)
 	}
 	return explore.Cases(ctx, r, s.job, search, s)
-}
-
-func (s *sweep) reuses() bool {
-	_, reuses := s.job.Plan.(cluster.Reuser)
-	return reuses
 }
 
 func (s *sweep) onlyCuts() bool { return slices.Equal(s.Faults, []string{powerCut}) }
@@ -201,7 +195,7 @@ func (s *sweep) tryRecoveries(ctx context.Context, runner *cases.Runner, calls [
 // Equip gives nodes that are reused one filter for all points, since a new filter takes new processes.
 func (s *sweep) Equip(runner *cases.Runner) {
 	runner.KeepProcesses = true
-	if !s.reuses() {
+	if !s.job.Reuses() {
 		return
 	}
 	runner.Filters = nemesis.Needs{}

@@ -67,6 +67,12 @@ func (j *Job) Space() cluster.Space {
 	return cluster.Space{}
 }
 
+// Reuses reports whether any later job may have this one's nodes.
+func (j *Job) Reuses() bool {
+	_, reuses := j.Plan.(cluster.Reuser)
+	return reuses && !j.Plan.Layout().InheritsData
+}
+
 // Timeout is how long an operation may take.
 func (j *Job) Timeout() time.Duration { return cmp.Or(j.Scenario.Timeout, j.Plan.Layout().Timeout) }
 

@@ -31,6 +31,8 @@ type Testbed struct {
 	Logs string
 	// InMemory keeps the nodes' files in memory, if there is room.
 	InMemory bool
+	// SharesData lets a job have nodes that keep the data of an earlier one.
+	SharesData bool
 	// Hurried is audit.Settings's.
 	Hurried bool
 	// Interactive, Tape and Playback are cluster.Env's.
@@ -69,10 +71,10 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	if t.Cluster != nil && len(needs) > 0 {
 		needs = needs.Union(t.sandbox.needs)
 	}
-	if reuser, ok := j.Plan.(cluster.Reuser); ok && t.Cluster != nil && t.suits(j, needs) {
+	if t.reuses(j) && t.Cluster != nil && t.suits(j, needs) {
 		var reused cluster.Cluster
 		var software cluster.Software
-		if reused, software, err = reuser.Inherit(ctx, t.Cluster, t.env()); err == nil {
+		if reused, software, err = j.Plan.(cluster.Reuser).Inherit(ctx, t.Cluster, t.env()); err == nil {
 			t.Cluster, j.Software = reused, software
 		} else if Unsupported(err) {
 			return err // the old cluster is as it was
@@ -95,6 +97,10 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	}
 	t.sandbox.recordIn(recorder)
 	return nil
+}
+
+func (t *Testbed) reuses(j *Job) bool {
+	return j.Reuses() || t.SharesData && j.Plan.Layout().InheritsData
 }
 
 // suits reports whether the nodes were made for all of a job's faults. Only a pod must be made for a partition.
@@ -191,7 +197,7 @@ func End(recorder *history.Recorder, failure error) {
 func (t *Testbed) Reset() {
 	ctx, cancel := context.WithTimeout(context.Background(), teardownTimeout)
 	defer cancel()
-	if _, reuses := t.job.Plan.(cluster.Reuser); !reuses || t.Cluster == nil || t.stage.Heal(ctx) != nil {
+	if !t.reuses(t.job) || t.Cluster == nil || t.stage.Heal(ctx) != nil {
 		_ = t.Close() // "stalemate clean" finds what is left
 	}
 }
@@ -245,7 +251,7 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 			t.Tap(op)
 		}
 	}
-	_, reuses := j.Plan.(cluster.Reuser)
+	reuses := t.reuses(j)
 	t.closes = func() bool { return !t.Keep || !reuses || disturbed.Load() }
 	t.Progress.Status(j.Scenario.Name + ": starting the cluster")
 	if o.Failure = t.Start(ctx, j, recorder); o.Failure == nil {
