@@ -10,6 +10,7 @@
 package promise
 
 import (
+	"hash/maphash"
 	"math"
 	"sync"
 	"time"
@@ -72,13 +73,12 @@ type Machine struct {
 	nodes   map[string]*nodeState
 	primary *nodeState
 
-	// inFlight has the writes that the primary is working on, if there are other nodes.
-	inFlight map[*Pending]bool
-	// unwritten has the writes that are in no file. Other nodes cannot see them, and a restart loses them.
-	unwritten volatileWrites
-	// unsynced has the writes that a power cut may lose, if Config.LosesUnsynced is set.
-	unsynced volatileWrites
-	wal      walState
+	// inFlight has the writes that the primary is working on, in no order.
+	inFlight []*Pending
+	volatile volatileWrites
+	// copies has what each checkpoint or backup lacks, by the operation that made it.
+	copies map[int64]*volatileWrites
+	wal    walState
 	// flushes are those of the default family, in the order in which they returned.
 	flushes []flush
 	singles SingleDeletes
@@ -90,6 +90,8 @@ type Machine struct {
 	// unknownLosses counts the times that the primary may have lost any write, as by opening
 	// damaged files. While it is not 0, no read is required to return anything.
 	unknownLosses int
+	// opening counts the opens of the primary that have not been answered.
+	opening int
 	// untrackedWrites says that the primary has writes in no file, of which the machine was not told.
 	untrackedWrites bool
 	// setupFailed says that a step on a family or a transaction may not have worked.
@@ -99,8 +101,9 @@ type Machine struct {
 // New returns a machine for a cluster that has no writes yet.
 func New(config Config) *Machine {
 	m := &Machine{
-		config: config, nodes: map[string]*nodeState{}, inFlight: map[*Pending]bool{},
-		unwritten: newVolatileWrites(inMemoryOnly), unsynced: newVolatileWrites(notSynced), wal: newWALState(),
+		config: config, nodes: map[string]*nodeState{},
+		volatile: volatileWrites{targets: map[target]*targetState{}}, copies: map[int64]*volatileWrites{},
+		wal:     walState{seed: maphash.MakeSeed(), puts: map[uint64]int{}},
 		written: map[string]string{}, dropped: map[string]int64{},
 	}
 	for _, n := range config.Nodes {

@@ -67,7 +67,7 @@ func (m *Machine) Visible(keys Keys, call int64) int64 {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for w := range m.inFlight {
+	for _, w := range m.inFlight {
 		if w.call < call && slices.ContainsFunc(w.targets, keys.overlap) {
 			call = w.call
 		}
@@ -81,17 +81,12 @@ func (m *Machine) Promise(r Read, keys Keys) Promise {
 	defer m.mu.Unlock()
 	n := m.nodes[r.Node]
 	p := m.progress(n, r)
-	since := p.Since
 	if r.Moment.ID != 0 {
-		since = min(since, r.Moment.At)
+		p.Since = min(p.Since, r.Moment.At)
 	}
-	beforeUnsynced := m.unsynced.before(keys, since, true)
-	if r.Moment.Copied != 0 {
-		// What the primary lost after a copy was finished is still in the copy.
-		beforeUnsynced = max(beforeUnsynced, min(since, m.unsynced.firstLostBy(keys, r.Moment.Copied)))
-	}
-	hasMemtables := n.role == Primary || r.Moment.Flushed
-	p.Since = min(beforeUnsynced, m.unwritten.before(keys, since, hasMemtables))
+	// A follower's since is that of a flush. While the primary opens, it may already have lost what is in no file.
+	hasMemtables := n.role == Follower || n.role == Primary && m.opening == 0
+	p.Since = cmp.Or(m.copies[r.Moment.ID], &m.volatile).before(keys, p.Since, hasMemtables)
 	return p
 }
 
@@ -196,14 +191,11 @@ func (m *Machine) Copied(now int64, c Copy) Moment {
 	default:
 		moment.At = min(moment.At, c.Source.Moment.At)
 	}
+	m.copies[c.ID] = m.volatile.frozen(moment.At, moment.Flushed && m.opening == 0)
 	return moment
 }
 
 // ReadOfRestored returns the Read for all that the primary has, when it has just been restored from a copy.
-// Unlike other reads on the primary, that one lacks what was only in the memtables when the copy was made.
 func (m *Machine) ReadOfRestored(copied Moment, v View) Read {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	call := m.unwritten.before(Keys{}, m.sinceIfUndamaged(m.primary, v, copied.At), copied.Flushed)
-	return Read{Node: m.config.Nodes[0].Name, Call: call, View: v, Moment: copied}
+	return Read{Node: m.config.Nodes[0].Name, Call: copied.At, View: v, Moment: copied}
 }

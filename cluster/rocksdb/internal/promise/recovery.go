@@ -32,8 +32,6 @@ type walState struct {
 	torn bool
 }
 
-func newWALState() walState { return walState{seed: maphash.MakeSeed(), puts: map[uint64]int{}} }
-
 func fingerprint(seed maphash.Seed, key, value string) uint64 {
 	return maphash.Comparable(seed, [2]string{key, value})
 }
@@ -49,17 +47,6 @@ func (wal *walState) fingerprintAll(changes []Change) []uint64 {
 	return all
 }
 
-// isInSyncedWALs reports whether a write is in one of the WALs that a sync reaches.
-func (wal *walState) isInSyncedWALs(w *Pending) bool { return w.inWAL && w.call >= wal.syncsFrom }
-
-// walSynced makes durable the writes that were in the WAL before a synced write's call.
-func (m *Machine) walSynced(call int64) {
-	if m.wal.lastUnsynced >= m.wal.syncedBefore {
-		m.wal.syncedBefore = call
-		m.unsynced.flush(call, m.now, func(w *Pending, _ string) bool { return m.wal.isInSyncedWALs(w) })
-	}
-}
-
 // PowerCut puts every write that is not durable at risk. unsyncedFiles had changes that were not
 // durable, and partial says that the disk kept a random part of those.
 func (m *Machine) PowerCut(now int64, unsyncedFiles []string, partial bool) {
@@ -71,7 +58,7 @@ func (m *Machine) PowerCut(now int64, unsyncedFiles []string, partial bool) {
 	}
 	m.lockAt(now)
 	defer m.mu.Unlock()
-	m.wal.atRisk = append(m.wal.atRisk, m.unsynced.loseAll(m.now)...)
+	m.wal.atRisk = append(m.wal.atRisk, m.volatile.loseAll(m.config.LosesUnsynced)...)
 	// RocksDB cannot tell that an older WAL has lost its last records.
 	m.wal.holesAllowed = m.wal.holesAllowed || m.config.SkipsDamagedRecords || partial && unsyncedWALs > 1
 	m.wal.torn = m.wal.torn || unsyncedWALs > 0
@@ -81,7 +68,8 @@ func (m *Machine) PowerCut(now int64, unsyncedFiles []string, partial bool) {
 
 // Recovery follows one open of the primary: OpenBegan, OpenAnswered, Search and Recovered, in that order.
 type Recovery struct {
-	call int64
+	// syncsFrom is walState's, from before the open.
+	syncsFrom int64
 	// damaged says that the open met damaged data.
 	damaged bool
 	// lost are revoked whatever the primary has, and ordered unless it has a later one. ordered has the newest first.
@@ -100,10 +88,14 @@ type marker struct {
 }
 
 // OpenBegan says that the primary is about to open. Its memtables go, and reads may be answered before the open is.
-func (m *Machine) OpenBegan(now, call int64) *Recovery {
+func (m *Machine) OpenBegan(now, _ int64) *Recovery {
 	m.lockAt(now)
 	defer m.mu.Unlock()
-	r := &Recovery{call: call, lost: m.unwritten.loseAll(m.now), damaged: m.primary.damage[losesData].inForce > 0, seed: m.wal.seed}
+	r := &Recovery{syncsFrom: m.wal.syncsFrom, lost: m.volatile.loseAll(false), damaged: m.primary.damage[losesData].inForce > 0, seed: m.wal.seed}
+	if m.config.KeepsOldWALs {
+		m.wal.syncsFrom = never // Until the open is answered, a write may be in an old WAL or in the new one.
+	}
+	m.opening++
 	if m.untrackedWrites {
 		m.unknownLosses++
 	}
@@ -117,14 +109,15 @@ func (m *Machine) OpenBegan(now, call int64) *Recovery {
 func (m *Machine) OpenAnswered(now int64, r *Recovery, outcome history.Outcome) {
 	m.lockAt(now)
 	defer m.mu.Unlock()
+	m.opening--
 	if r.damaged && outcome == history.Fail {
 		m.unknownLosses-- // An open that fails changes nothing.
 	}
 	// Writes may have slipped in before the open began.
-	r.lost = append(r.lost, m.unwritten.loseAll(m.now)...)
+	r.lost = append(r.lost, m.volatile.loseAll(false)...)
 	slices.SortFunc(m.wal.atRisk, func(a, b *Pending) int { return cmp.Compare(b.call, a.call) })
 	for _, w := range m.wal.atRisk {
-		if m.wal.holesAllowed || !m.wal.isInSyncedWALs(w) {
+		if m.wal.holesAllowed || !w.inWAL || w.call < r.syncsFrom {
 			r.lost = append(r.lost, w)
 			continue
 		}
@@ -137,7 +130,7 @@ func (m *Machine) OpenAnswered(now int64, r *Recovery, outcome history.Outcome) 
 	}
 	m.wal.atRisk, m.wal.holesAllowed = nil, false
 	if m.config.KeepsOldWALs {
-		m.wal.syncsFrom = r.call
+		m.wal.syncsFrom = m.now
 	}
 }
 
@@ -172,7 +165,7 @@ func (m *Machine) Recovered(now int64, r *Recovery) (revoked []int64) {
 		}
 	}
 	if len(kept) > 0 {
-		m.unsynced.storeAll(m.now, func(w *Pending, _ string) bool { return kept[w] })
+		m.volatile.store(m.now, true, func(w *Pending, _ string) bool { return kept[w] })
 	}
 	for _, w := range r.lost {
 		revoked = append(revoked, w.ids...)
@@ -190,13 +183,10 @@ func (m *Machine) Restored(now, call int64) (keys []string) {
 	m.lockAt(now)
 	defer m.mu.Unlock()
 	m.config.Restores = true
-	keys = slices.Sorted(maps.Keys(m.written))
-	restore := &Pending{call: call}
-	for _, key := range keys {
-		restore.targets = append(restore.targets, target{key: key})
+	for _, s := range m.volatile.targets {
+		s.remove(m.now, true, func(w *Pending) bool { return w.ended < call })
 	}
-	m.unwritten.store(restore, m.now)
-	return keys
+	return slices.Sorted(maps.Keys(m.written))
 }
 
 // RestoreFailed says that an open of the primary from a copy may have stopped halfway. Nothing is promised from then on.

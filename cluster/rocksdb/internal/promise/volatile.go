@@ -1,6 +1,8 @@
 package promise
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -30,192 +32,189 @@ func (k Keys) overlap(t target) bool {
 	return (hasPrefix || t.key < k.Prefix) && belowUpper && t.end > max(k.Prefix, k.Lower)
 }
 
-// danger is a way in which an acknowledged write can be volatile.
-type danger int
+func (t target) contains(other target) bool {
+	return t.key <= other.key && other.key < t.end && other.end <= t.end
+}
 
-const (
-	inMemoryOnly danger = iota
-	notSynced
-	dangers
-)
-
-// volatileWrites follows the writes that are in one danger. A read that may lack such a write
-// gets an earlier since: the call of the first of them.
+// volatileWrites follows the writes that a read may lack. Such a read gets an earlier since: the call of the first of them.
 type volatileWrites struct {
-	danger  danger
-	targets map[target]*volatileTarget
-	// ranges are the targets that are range deletes.
-	ranges []target
-	// losses are in the order of their times.
-	losses []loss
+	// targets has the keys and ranges that ever had such a write. A key that is there has its range deletes too.
+	targets map[target]*targetState
+	ranges  []target
 }
 
-type loss struct {
-	write *Pending
-	at    int64
-}
-
-// volatileTarget has the volatile writes of one target.
-type volatileTarget struct {
+type targetState struct {
 	family string
-	// writes are still volatile, and current sums them up.
-	writes  []*Pending
-	current period
-	// past is in the order of until.
-	past []period
+	// unwritten are the writes that are in no file, lost ones among them. Other nodes cannot see them.
+	// unsynced are those and all others that a power cut may lose, if Config.LosesUnsynced is set.
+	unwritten, unsynced []*Pending
+	// coveredBefore is the call of a write in the memtable, which hides the lost writes that ended before it.
+	coveredBefore int64
+	// gap sums up unwritten, and past has its earlier values in order.
+	gap  gap
+	past []gap
 }
 
-// period stands for some writes that were volatile until they were stored, or replaced by a stored write.
-type period struct {
-	// first is the earliest call among the writes, and firstLost among those that were lost. Either may be never.
-	first, firstLost int64
-	until            int64
+// gap has the call of the first write that the primary's files lacked until some time, and of the first that its memtables lacked too.
+type gap struct{ inFiles, inMemory, until int64 }
+
+var noGap = gap{inFiles: never, inMemory: never}
+
+// track makes a state for a target. That of a key begins with the range deletes that cover it.
+func (v *volatileWrites) track(t target, family string) {
+	if v.targets[t] != nil {
+		return
+	}
+	s := &targetState{family: family, gap: noGap}
+	for _, r := range v.ranges {
+		if from := v.targets[r]; t.end == "" && r.contains(t) && from.family == family {
+			s.unwritten, s.unsynced = append(s.unwritten, from.unwritten...), append(s.unsynced, from.unsynced...)
+			s.past = append(s.past, from.past...)
+		}
+	}
+	slices.SortFunc(s.past, func(a, b gap) int { return cmp.Compare(a.until, b.until) })
+	s.sumUp()
+	v.targets[t] = s
+	if t.end != "" {
+		v.ranges = append(v.ranges, t)
+	}
 }
 
-var emptyPeriod = period{first: never, firstLost: never}
-
-func newVolatileWrites(d danger) volatileWrites {
-	return volatileWrites{danger: d, targets: map[target]*volatileTarget{}}
-}
-
-func (v *volatileWrites) add(w *Pending, changes []Change) {
-	for i, t := range w.targets {
-		state := v.targets[t]
-		if state == nil {
-			state = &volatileTarget{family: changes[i].Family, current: emptyPeriod}
-			v.targets[t] = state
-			if t.end != "" {
-				v.ranges = append(v.ranges, t)
+// replacedBy visits the states of the targets that a write changes in whole. So a range delete
+// replaces no wider one, and a key with no state of its own is owed only what the wider one allows.
+func (v *volatileWrites) replacedBy(w *Pending) iter.Seq[*targetState] {
+	return func(yield func(*targetState) bool) {
+		for _, t := range w.targets {
+			if t.end == "" {
+				if s := v.targets[t]; s != nil && !yield(s) {
+					return
+				}
+				continue
+			}
+			for other, s := range v.targets {
+				if t.contains(other) && s.family == w.rangeFamily && !yield(s) {
+					return
+				}
 			}
 		}
-		state.writes = append(state.writes, w)
-		state.current.first = min(state.current.first, w.call)
 	}
 }
 
-// settle says that some writes of a target are volatile no longer.
-func (v *volatileWrites) settle(state *volatileTarget, now int64, settled func(*Pending) bool) {
-	ended := emptyPeriod
-	ended.until, state.current = now, emptyPeriod
-	state.writes = slices.DeleteFunc(state.writes, func(w *Pending) bool {
-		p, isSettled := &state.current, settled(w)
-		if isSettled {
-			p = &ended
-		}
-		p.first = min(p.first, w.call)
-		if w.lost[v.danger] {
-			p.firstLost = min(p.firstLost, w.call)
-		}
-		return isSettled
-	})
-	if ended.first != never {
-		state.past = append(state.past, ended)
-	}
-}
-
-// remove settles one write, and the writes of its targets that ended before a time.
-func (v *volatileWrites) remove(w *Pending, now, endedBefore int64) {
-	for _, t := range w.targets {
-		if state := v.targets[t]; state != nil {
-			v.settle(state, now, func(other *Pending) bool { return other == w || other.ended < endedBefore })
+func (s *targetState) sumUp() {
+	s.gap = noGap
+	for _, w := range s.unwritten {
+		s.gap.inFiles = min(s.gap.inFiles, w.call)
+		if w.lost && w.ended >= s.coveredBefore {
+			s.gap.inMemory = min(s.gap.inMemory, w.call)
 		}
 	}
 }
 
-// store says that a write is out of danger, so the writes that it replaced no longer matter.
-func (v *volatileWrites) store(w *Pending, now int64) { v.remove(w, now, w.replacesBefore()) }
+// narrow is sumUp for a gap that may have shrunk. A read from before now still has the wider one.
+func (s *targetState) narrow(now int64) {
+	was := s.gap
+	s.sumUp()
+	if s.gap != was {
+		was.until = now
+		s.past = append(s.past, was)
+	}
+}
 
-// storeAll is store for each part of a write that stored accepts.
-func (v *volatileWrites) storeAll(now int64, stored func(w *Pending, family string) bool) {
-	for _, state := range v.targets {
+// remove forgets some writes that are in files or no longer matter. Unless durable, a power cut may bring them back.
+func (s *targetState) remove(now int64, durable bool, match func(*Pending) bool) {
+	s.unwritten = slices.DeleteFunc(s.unwritten, match)
+	if durable {
+		s.unsynced = slices.DeleteFunc(s.unsynced, match)
+	}
+	s.narrow(now)
+}
+
+// store removes each part of a write that stored accepts, with the writes that it replaced.
+func (v *volatileWrites) store(now int64, durable bool, stored func(w *Pending, family string) bool) {
+	for _, s := range v.targets {
+		candidates := s.unwritten
+		if durable && len(s.unsynced) > 0 {
+			candidates = s.unsynced
+		}
 		var replacedBefore int64
-		for _, w := range state.writes {
-			if stored(w, state.family) {
+		for _, w := range candidates {
+			if stored(w, s.family) {
 				replacedBefore = max(replacedBefore, w.replacesBefore())
 			}
 		}
-		if len(state.writes) > 0 {
-			v.settle(state, now, func(w *Pending) bool { return w.ended < replacedBefore || stored(w, state.family) })
+		if len(candidates) > 0 {
+			s.remove(now, durable, func(w *Pending) bool { return w.ended < replacedBefore || stored(w, s.family) })
 		}
 	}
 }
 
-// flush is storeAll for a flush or sync with this call. That reaches no write that was in flight or already lost.
-func (v *volatileWrites) flush(call, now int64, covers func(w *Pending, family string) bool) {
-	v.storeAll(now, func(w *Pending, family string) bool { return w.ended < call && !w.lost[v.danger] && covers(w, family) })
+// flush is store for a flush or sync with this call. That reaches no write that was in flight or already lost.
+func (v *volatileWrites) flush(now, call int64, durable bool, covers func(w *Pending, family string) bool) {
+	v.store(now, durable, func(w *Pending, family string) bool { return w.ended < call && !w.lost && covers(w, family) })
 }
 
-func (v *volatileWrites) lose(w *Pending, now int64) {
-	w.lost[v.danger] = true
-	v.losses = append(v.losses, loss{w, now})
-	for _, t := range w.targets {
-		current := &v.targets[t].current
-		current.firstLost = min(current.firstLost, w.call)
-	}
-}
-
-// loseAll marks every volatile write as lost, and returns those that were not lost before.
-func (v *volatileWrites) loseAll(now int64) (lost []*Pending) {
-	for _, state := range v.targets {
-		state.current.firstLost = state.current.first
-		for _, w := range state.writes {
-			if !w.lost[v.danger] {
-				w.lost[v.danger] = true
-				v.losses, lost = append(v.losses, loss{w, now}), append(lost, w)
+// loseAll marks the writes that are in no file as lost, and with powerCut those that are not synced.
+// It returns the ones that were not lost before.
+func (v *volatileWrites) loseAll(powerCut bool) (lost []*Pending) {
+	for _, s := range v.targets {
+		if powerCut {
+			s.unwritten = slices.Clone(s.unsynced)
+		}
+		for _, w := range s.unwritten {
+			if !w.lost {
+				w.lost, lost = true, append(lost, w)
 			}
 		}
+		s.coveredBefore = 0
+		s.sumUp()
 	}
 	return lost
 }
 
-// firstLostBy returns the earliest call among the writes to the keys that had been lost by a time, or never.
-func (v *volatileWrites) firstLostBy(keys Keys, t int64) int64 {
-	first := int64(never)
-	for _, l := range v.losses {
-		if l.at > t {
-			break
-		}
-		if l.write.call < first && slices.ContainsFunc(l.write.targets, keys.overlap) {
-			first = l.write.call
-		}
-	}
-	return first
-}
-
-// before moves since back past the writes to the keys that were volatile at that time or later.
-// With lostOnly, it passes only those that were lost.
-func (v *volatileWrites) before(keys Keys, since int64, lostOnly bool) int64 {
+// before moves since back past the writes to the keys that were lacking at that time or later,
+// from the primary's files or, with inMemory, from its memtables too.
+func (v *volatileWrites) before(keys Keys, since int64, inMemory bool) int64 {
 	earliest := since
 	if !keys.Exact {
-		for t, state := range v.targets {
+		for t, s := range v.targets {
 			if keys.overlap(t) {
-				earliest = min(earliest, state.firstFrom(since, lostOnly))
+				earliest = min(earliest, s.before(since, inMemory))
 			}
 		}
 		return earliest
 	}
+	if s := v.targets[target{key: keys.Prefix}]; s != nil {
+		return s.before(since, inMemory)
+	}
 	for _, t := range v.ranges {
 		if keys.overlap(t) {
-			earliest = min(earliest, v.targets[t].firstFrom(since, lostOnly))
+			earliest = min(earliest, v.targets[t].before(since, inMemory))
 		}
-	}
-	if state := v.targets[target{key: keys.Prefix}]; state != nil {
-		earliest = min(earliest, state.firstFrom(since, lostOnly))
 	}
 	return earliest
 }
 
-// firstFrom returns the earliest call among the writes that were volatile at a time or later, or never.
-func (state *volatileTarget) firstFrom(t int64, lostOnly bool) int64 {
-	first, firstLost := state.current.first, state.current.firstLost
-	for _, p := range slices.Backward(state.past) {
-		if p.until < t {
+func (s *targetState) before(since int64, inMemory bool) int64 {
+	widest := s.gap
+	for _, g := range slices.Backward(s.past) {
+		if g.until < since {
 			break
 		}
-		first, firstLost = min(first, p.first), min(firstLost, p.firstLost)
+		widest.inFiles, widest.inMemory = min(widest.inFiles, g.inFiles), min(widest.inMemory, g.inMemory)
 	}
-	if lostOnly {
-		return firstLost
+	if inMemory {
+		return min(since, widest.inMemory)
 	}
-	return first
+	return min(since, widest.inFiles)
+}
+
+// frozen returns what a copy lacks, which has the state at a time. Nothing that happens later changes that.
+func (v *volatileWrites) frozen(at int64, inMemory bool) *volatileWrites {
+	copied := &volatileWrites{targets: map[target]*targetState{}, ranges: slices.Clone(v.ranges)}
+	for t, s := range v.targets {
+		if first := s.before(at, inMemory); first < at || len(v.ranges) > 0 {
+			copied.targets[t] = &targetState{gap: gap{inFiles: first, inMemory: first}}
+		}
+	}
+	return copied
 }

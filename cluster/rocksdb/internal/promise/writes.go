@@ -36,13 +36,18 @@ type Pending struct {
 	ids         []int64
 	call, ended int64
 	targets     []target
+	// place is where it is in Machine.inFlight.
+	place int
+	// rangeFamily is the family of its range delete, if it has one. Keys of other families may sort into that range.
+	rangeFamily string
 	// fingerprints has one for each target, if Config.LosesUnsynced is set.
 	fingerprints []uint64
 
 	inWAL, sync, ingested, appends bool
 	// inFile says that the write is in a file by the time that it is acknowledged.
 	inFile bool
-	lost   [dangers]bool
+	// lost says that the primary may have lost it.
+	lost bool
 }
 
 // replacesBefore returns the time before which writes of the same targets no longer matter, once this one is stored.
@@ -63,6 +68,9 @@ func (m *Machine) WriteBegan(write Write) (*Pending, error) {
 	w.inFile = w.ingested || w.inWAL && (w.sync || !m.config.ManualWAL)
 	for i, c := range write.Changes {
 		w.targets[i] = target{c.Key, c.End}
+		if c.End != "" {
+			w.rangeFamily = c.Family
+		}
 	}
 
 	m.mu.Lock()
@@ -78,15 +86,21 @@ func (m *Machine) WriteBegan(write Write) (*Pending, error) {
 			m.written[c.Key] = c.Family
 		}
 	}
-	if len(m.nodes) > 1 {
-		m.inFlight[w] = true
-	}
-	if !w.inFile {
-		m.unwritten.add(w, write.Changes)
-	}
+	w.place, m.inFlight = len(m.inFlight), append(m.inFlight, w)
 	if m.config.LosesUnsynced {
-		m.unsynced.add(w, write.Changes)
 		w.fingerprints = m.wal.fingerprintAll(write.Changes)
+	}
+	// A write in a file needs a state only to replace a range delete.
+	for i := 0; i < len(w.targets) && (!w.inFile || m.config.LosesUnsynced || m.volatile.ranges != nil); i++ {
+		m.volatile.track(w.targets[i], write.Changes[i].Family)
+	}
+	for s := range m.volatile.replacedBy(w) {
+		if !w.inFile {
+			s.unwritten, s.gap.inFiles = append(s.unwritten, w), min(s.gap.inFiles, w.call)
+		}
+		if m.config.LosesUnsynced {
+			s.unsynced = append(s.unsynced, w)
+		}
 	}
 	return w, nil
 }
@@ -95,8 +109,13 @@ func (m *Machine) WriteBegan(write Write) (*Pending, error) {
 func (m *Machine) WriteEnded(now int64, w *Pending) {
 	m.lockAt(now)
 	defer m.mu.Unlock()
+	if w.ended != never {
+		return
+	}
 	w.ended = m.now
-	delete(m.inFlight, w)
+	last := m.inFlight[len(m.inFlight)-1]
+	m.inFlight[w.place], last.place = last, w.place
+	m.inFlight = m.inFlight[:len(m.inFlight)-1]
 }
 
 // WriteAnswered takes a write's outcome. libraryError says that RocksDB itself returned an error.
@@ -105,24 +124,34 @@ func (m *Machine) WriteAnswered(now int64, w *Pending, outcome history.Outcome, 
 	defer m.mu.Unlock()
 	if outcome != history.OK {
 		m.singles.doubt(w.targets)
-	} else if w.inFile {
-		m.unwritten.store(w, m.now)
+	}
+	// A write that returned an error may be in the WAL, for secondaries to serve, but not in the primary's memtable.
+	torn := libraryError && m.config.LosesUnsynced
+	w.lost = w.lost || torn
+	durable := w.sync || w.ingested
+	for s := range m.volatile.replacedBy(w) {
+		switch {
+		case outcome == history.Fail:
+			s.remove(m.now, true, func(other *Pending) bool { return other == w })
+		case torn:
+			s.unwritten = append(s.unwritten, w)
+			s.sumUp()
+		case outcome != history.OK, w.lost && !durable:
+		case w.inFile:
+			s.remove(m.now, durable, func(other *Pending) bool { return other == w || other.ended < w.replacesBefore() })
+		case s.gap.inMemory != never:
+			s.coveredBefore = max(s.coveredBefore, w.replacesBefore())
+			s.narrow(m.now)
+		}
 	}
 	switch {
-	case !m.config.LosesUnsynced:
-	case outcome == history.Fail:
-		m.unsynced.remove(w, m.now, 0)
-	case libraryError:
-		// The write may be in the WAL, for secondaries to serve, but not in the primary's memtable.
-		m.unsynced.lose(w, m.now)
-	case outcome != history.OK:
-	case w.ingested:
-		m.unsynced.store(w, m.now)
-	case w.sync:
-		m.unsynced.store(w, m.now)
-		m.walSynced(w.call)
-	default:
+	case outcome != history.OK || !w.inWAL:
+	case !w.sync:
 		m.wal.lastUnsynced = m.now
+	case m.wal.lastUnsynced >= m.wal.syncedBefore:
+		// A sync also reaches the writes that were in the WAL before it.
+		m.wal.syncedBefore = w.call
+		m.volatile.flush(m.now, w.call, true, func(earlier *Pending, _ string) bool { return earlier.inWAL && earlier.call >= m.wal.syncsFrom })
 	}
 }
 
@@ -141,8 +170,7 @@ func (m *Machine) Flushed(now, call int64, families []string) {
 	covers := func(_ *Pending, family string) bool { return len(families) == 0 || slices.Contains(families, family) }
 	m.lockAt(now)
 	defer m.mu.Unlock()
-	m.unwritten.flush(call, m.now, covers)
-	m.unsynced.flush(call, m.now, covers)
+	m.volatile.flush(m.now, call, true, covers)
 	if covers(nil, defaultFamily) {
 		m.flushes = append(m.flushes, flush{call, m.now})
 	}
@@ -152,7 +180,7 @@ func (m *Machine) Flushed(now, call int64, families []string) {
 func (m *Machine) WALFlushed(now, call int64) {
 	m.lockAt(now)
 	defer m.mu.Unlock()
-	m.unwritten.flush(call, m.now, func(w *Pending, _ string) bool { return w.inWAL })
+	m.volatile.flush(m.now, call, false, func(w *Pending, _ string) bool { return w.inWAL })
 }
 
 // DropBegan says that a column family is about to be dropped. A node that is open by then may go on serving its keys.
