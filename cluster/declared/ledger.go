@@ -26,8 +26,8 @@ type ledger struct {
 	// writes are those that no fault has put in doubt yet. It is empty if all must survive.
 	writes  []*write
 	revoked []int64
-	// doubts has the keys that may have lost a write, and have not been written since.
-	doubts map[string]doubt
+	// doubts has the keys that may have lost a write.
+	doubts map[string][]*doubt
 	// caughtUp is when each node's last successful catch-up was called.
 	caughtUp map[string]int64
 }
@@ -37,13 +37,16 @@ type write struct {
 	keys               []string
 	// lost says that a fault may have taken it.
 	lost bool
+	// ended are the doubts that it ended. They hold again if it is lost too.
+	ended []*doubt
 }
 
 // doubt says that a key may lack the writes from since on, because of a fault at a later time.
-type doubt struct{ since, fault int64 }
+// It lasts until a write of the key is acknowledged, and a node that is further behind than that still has it.
+type doubt struct{ since, fault, until int64 }
 
 func newLedger(p spec.Promises) *ledger {
-	return &ledger{promises: p, longest: max(p.SurviveKill, p.SurvivePowerCut), doubts: map[string]doubt{}, caughtUp: map[string]int64{}}
+	return &ledger{promises: p, longest: max(p.SurviveKill, p.SurvivePowerCut), doubts: map[string][]*doubt{}, caughtUp: map[string]int64{}}
 }
 
 // begin notes an operation that is about to be sent to a node of the role. finish
@@ -57,11 +60,11 @@ func (l *ledger) begin(role string, op history.Op) (finish func(outcome history.
 	defer l.mu.Unlock()
 	w, since := l.noteWrite(op), op.Call
 	if stale {
-		if since = l.caughtUp[op.Node]; bound > 0 {
+		since = l.caughtUp[op.Node]
+		if bound > 0 {
 			since = max(since, op.Call-int64(bound))
 		}
 	}
-	since = min(since, l.doubtedSince(op))
 	return func(outcome history.Outcome, now int64) (*int64, []int64) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -72,8 +75,8 @@ func (l *ledger) begin(role string, op history.Op) (finish func(outcome history.
 		}
 		revoked := l.revoked
 		l.revoked = nil
-		// A fault may have come while the read was in flight.
-		if since = min(since, l.doubtedSince(op)); since == op.Call || op.Kind != history.Get && op.Kind != history.Scan {
+		since = l.beforeDoubts(op, since)
+		if since == op.Call || op.Kind != history.Get && op.Kind != history.Scan {
 			return nil, revoked
 		}
 		return &since, revoked
@@ -107,26 +110,38 @@ func (l *ledger) finishWrite(w *write, kind history.Kind, outcome history.Outcom
 	default:
 		w.returned = now
 		for _, key := range w.keys {
-			// An append does not bring back the members that were lost.
-			if kind != history.Append && w.call > l.doubts[key].fault {
-				delete(l.doubts, key)
+			for _, d := range l.doubts[key] {
+				// An append does not bring back the members that were lost.
+				if kind != history.Append && d.until == pending && w.call > d.fault {
+					d.until, w.ended = now, append(w.ended, d)
+				}
 			}
 		}
 	}
 }
 
-func (l *ledger) doubtedSince(read history.Op) int64 {
-	since := read.Call
-	if d, doubted := l.doubts[read.Key]; doubted && read.Kind == history.Get {
-		since = min(since, d.since)
-	} else if read.Kind == history.Scan {
-		for key, d := range l.doubts {
-			if strings.HasPrefix(key, read.Prefix) {
-				since = min(since, d.since)
+// beforeDoubts moves a read's since back past the writes that its keys may have lacked at that time or later.
+func (l *ledger) beforeDoubts(read history.Op, since int64) int64 {
+	earliest := since
+	heed := func(doubts []*doubt) {
+		for _, d := range doubts {
+			if d.until >= since {
+				earliest = min(earliest, d.since)
 			}
 		}
 	}
-	return since
+	switch read.Kind {
+	case history.Get:
+		heed(l.doubts[read.Key])
+	case history.Scan:
+		for key, doubts := range l.doubts {
+			if strings.HasPrefix(key, read.Prefix) {
+				heed(doubts)
+			}
+		}
+	default:
+	}
+	return earliest
 }
 
 // lose notes that a node of the role ended at a time, in a way that only writes of some age are
@@ -145,17 +160,25 @@ func (l *ledger) lose(role *spec.Role, at int64, age spec.Age) {
 			l.revoked = append(l.revoked, w.id)
 		}
 		w.lost = true
+		for _, d := range w.ended {
+			d.fault, d.until = at, pending
+		}
 		for _, key := range w.keys {
-			d, doubted := l.doubts[key]
-			if !doubted || w.call < d.since {
-				d.since = w.call
-			}
-			d.fault = max(d.fault, at)
-			l.doubts[key] = d
+			l.doubt(key, w.call, at)
 		}
 	}
 	// A write is lost once. Keeping it would put its key in doubt again at every later fault.
 	l.writes = slices.DeleteFunc(l.writes, func(w *write) bool { return w.lost })
+}
+
+// doubt widens the doubt that a key is in, or begins one.
+func (l *ledger) doubt(key string, since, fault int64) {
+	doubts := l.doubts[key]
+	if i := slices.IndexFunc(doubts, func(d *doubt) bool { return d.until == pending }); i >= 0 {
+		doubts[i].since, doubts[i].fault = min(doubts[i].since, since), max(doubts[i].fault, fault)
+		return
+	}
+	l.doubts[key] = append(doubts, &doubt{since, fault, pending})
 }
 
 func (l *ledger) takeRevoked() (ids []int64) {
