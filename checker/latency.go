@@ -17,6 +17,9 @@ type Percentiles struct {
 	P99NS  int64 `json:"p99_ns"`
 	P999NS int64 `json:"p999_ns"`
 	MaxNS  int64 `json:"max_ns"`
+	// Unanswered counts those that got an error or nothing. Each counts as lasting until the next
+	// answer to its kind of operation on its node, so that failing never makes a percentile better.
+	Unanswered int `json:"unanswered,omitempty"`
 	// TooFew names the percentiles with fewer than five samples beyond them.
 	TooFew []string `json:"too_few,omitempty"`
 }
@@ -80,7 +83,8 @@ type timing struct {
 	paced                        bool
 	first, last                  int64
 	// stretches has the samples between one fault's start or end and the next.
-	stretches [][]int64
+	stretches  []stretch
+	unanswered int
 }
 
 // summarizeLatency fills in all that a result says of time, in one pass.
@@ -138,8 +142,11 @@ func (t *timing) add(s *latency.Sample) {
 	if t.paced {
 		t.service.Add(s.Service, 1)
 	}
+	if s.Unanswered {
+		t.unanswered++
+	}
 	// The node's own measure goes on while the harness is suspended.
-	if r.Inside > 0 && s.Service == r.Return-r.Call {
+	if r.Inside > 0 && !s.Unanswered && s.Service == r.Return-r.Call {
 		t.inside.Add(r.Inside, 1)
 		t.trip.Add(max(0, s.Service-r.Inside), 1)
 	}
@@ -160,6 +167,7 @@ func (t *timing) finish(s latency.Series, suspensions latency.Suspensions) {
 		return
 	}
 	t.Percentiles, t.Service, t.Inside, t.Trip = *summarize(&t.total), summarize(&t.service), summarize(&t.inside), summarize(&t.trip)
+	t.Unanswered = t.unanswered
 	if ran := suspensions.Ran(t.first, t.last); t.OK > 1 && ran > 0 {
 		t.PerSecond = math.Round(float64(t.OK)/float64(ran)*1e10) / 10
 	}

@@ -37,6 +37,13 @@ type phases struct {
 	at      int
 }
 
+// stretch is the part of a series that was due between two edges.
+type stretch struct {
+	// samples are in nanoseconds. A negative number is the count of the sample after it.
+	samples    []int64
+	unanswered int
+}
+
 func newPhases(h *history.History, windows []latency.Window) *phases {
 	p := &phases{h: h, windows: windows}
 	for _, w := range p.windows[:min(len(p.windows), 2*maxPhasedFaults)] {
@@ -61,21 +68,27 @@ func (p *phases) add(t *timing, s *latency.Sample) {
 		p.at = p.stretch(s.Start)
 	}
 	if t.stretches == nil {
-		t.stretches = make([][]int64, len(p.edges))
+		t.stretches = make([]stretch, len(p.edges))
 	}
-	if s.Count > 1 { // a negative number is the count of the sample after it
-		t.stretches[p.at] = append(t.stretches[p.at], -int64(s.Count))
+	in := &t.stretches[p.at]
+	if s.Count > 1 {
+		in.samples = append(in.samples, -int64(s.Count))
 	}
-	t.stretches[p.at] = append(t.stretches[p.at], max(0, s.NS()))
+	in.samples = append(in.samples, max(0, s.NS()))
+	if s.Unanswered {
+		in.unanswered++
+	}
 }
 
 func (p *phases) report(timings []*timing, result *Result) {
 	var d latency.Distribution
-	over := func(stretches [][]int64) *Percentiles {
+	over := func(stretches []stretch) *Percentiles {
 		d.Reset()
-		for _, samples := range stretches {
+		unanswered := 0
+		for _, in := range stretches {
+			unanswered += in.unanswered
 			count := 1
-			for _, ns := range samples {
+			for _, ns := range in.samples {
 				if ns < 0 {
 					count = int(-ns)
 					continue
@@ -84,7 +97,11 @@ func (p *phases) report(timings []*timing, result *Result) {
 				count = 1
 			}
 		}
-		return summarize(&d)
+		summary := summarize(&d)
+		if summary != nil {
+			summary.Unanswered = unanswered
+		}
+		return summary
 	}
 	result.FaultLatency = []FaultLatency{}
 	for _, w := range p.windows[:min(len(p.windows), maxPhasedFaults)] {

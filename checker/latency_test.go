@@ -61,7 +61,7 @@ func TestLatencyCountsEveryOutcome(t *testing.T) {
 		`a get k - warmup:true @70-9999; a get k @80-; a unsent args:["get","2"] due:0 @2000-2000 !fail`).Latency[0]
 	got := fmt.Sprint(l.Count, l.OK, l.Refused, l.Failed, l.Unknown, l.Unsent, l.Warmup, l.Unfinished, l.P50NS, l.MaxNS,
 		l.Service.Count, l.Service.P50NS, l.Inside.MaxNS, l.Trip.MaxNS, l.TooFew)
-	if want := "6 1 1 1 1 2 1 1 25 2000 4 10 4 6 [p50 p90 p99 p99.9]"; got != want {
+	if want := "6 1 1 1 1 2 1 1 2000 9994 4 9939 4 6 [p50 p90 p99 p99.9]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -88,6 +88,31 @@ func TestGeneratorTellsItsOwnDelayFromQueueing(t *testing.T) {
 		r := judge(t, steps)
 		if g := r.Generator; fmt.Sprint(g.Lag.MaxNS, g.Queued, g.Behind) != want || g.Behind != (len(r.Warnings) > 0) {
 			t.Errorf("%s: got %+v and %q, want %s", steps, g, r.Warnings, want)
+		}
+	}
+}
+
+func TestFailingNeverMakesAPercentileBetter(t *testing.T) {
+	// Each millisecond has a call, which takes 800 µs or fails in 1. Those from 20 ms on fail.
+	calls := func(verb string, failUntil int) string {
+		steps := make([]string, 100)
+		for i := range steps {
+			steps[i] = fmt.Sprintf("a %s @%d-%d", verb, i*1e6, i*1e6+800e3)
+			if i >= 20 && i < failUntil {
+				steps[i] = fmt.Sprintf("a %s !fail @%d-%d", verb, i*1e6, i*1e6+1e3)
+			}
+		}
+		return strings.Join(steps, ";")
+	}
+	for failUntil, want := range map[int]Percentiles{
+		20:  {P50NS: 800e3, MaxNS: 800e3},
+		90:  {P50NS: 20_800e3, MaxNS: 70_800e3, Unanswered: 70},
+		100: {P50NS: 29e6, MaxNS: 79e6, Unanswered: 80},
+	} {
+		r := judge(t, calls("get k -", failUntil), "latency={p50: 1ms}")
+		l := r.Latency[0]
+		if l.P50NS != want.P50NS || l.MaxNS != want.MaxNS || l.Unanswered != want.Unanswered || (r.Verdict == Violated) != (want.Unanswered > 0) {
+			t.Errorf("failing until %d ms: %s, with %+v", failUntil, summary(r), l.Percentiles)
 		}
 	}
 }

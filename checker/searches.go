@@ -75,8 +75,7 @@ func parseTrial(op history.Op) (l *trialLine, isTrial bool) {
 }
 
 func (l *trialLine) add(s *latency.Sample) {
-	outcome := s.Row.Outcome()
-	answered := !s.Unsent && (outcome == history.OK || outcome == history.Fail && l.Args[0] == string(history.CAS))
+	answered := !s.Unsent && !s.Unanswered
 	if answered {
 		l.answered++
 	}

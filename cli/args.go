@@ -50,6 +50,7 @@ func commandPosition(app *cli.App, args []string) int {
 
 func sortArgs(command *cli.Command, args []string) (flags, operands []string, err error) {
 	known := append(slices.Clip(command.Flags), cli.HelpFlag)
+	given := map[string]string{}
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
@@ -75,6 +76,11 @@ func sortArgs(command *cli.Command, args []string) (flags, operands []string, er
 			}
 			value, hasValue = args[i], true
 		}
+		_, repeats := flag.(*cli.StringSliceFlag)
+		if earlier, twice := given[arg]; twice && !repeats && earlier != value {
+			return nil, nil, fmt.Errorf("%s is given twice, as %.60q and %.60q; it takes one value", arg, earlier, value)
+		}
+		given[arg] = value
 		if hasValue {
 			arg += "=" + value
 		}

@@ -46,7 +46,7 @@ func (a *app) list(c *cli.Context) error {
 
 func (a *app) showCommand() *cli.Command {
 	return &cli.Command{
-		Name: "show", Usage: "print a named scenario or a system's file, to copy and edit", ArgsUsage: "NAME",
+		Name: "show", Usage: "print a named scenario, a suite or a system's file, to copy and edit", ArgsUsage: "NAME|FILE",
 		BashComplete: complete(a.scenarioNames),
 		Action: withOperands(1, 1, func(c *cli.Context) error {
 			for _, s := range a.Systems {
@@ -55,8 +55,8 @@ func (a *app) showCommand() *cli.Command {
 					return nil
 				}
 			}
-			source, err := a.Catalog.Named(c.Args().First())
-			fmt.Print(source.Text)
+			text, err := a.Catalog.Text(c.Args().First())
+			fmt.Print(text)
 			return err
 		}),
 	}

@@ -59,11 +59,25 @@ func (r *results) add(c *cli.Context, run reports.Run) {
 	r.exit = reports.Worse(r.exit, printResult(c, run, run.Exit, reports.Terminal.Run))
 }
 
-// finish prints the summary and returns the exit status. After Ctrl-C that is
-// inconclusive at best, since some scenarios did not run.
+// finish is finishWith for runs that have no index.
 func (r *results) finish(c *cli.Context) int {
+	index := reports.Index{Runs: r.runs}
+	compareSpeed(c, &index)
+	return r.finishWith(c, index, nil)
+}
+
+// finishWith names the files that were written, prints the summary and returns the exit status.
+// After Ctrl-C that is inconclusive at best, since some scenarios did not run.
+func (r *results) finishWith(c *cli.Context, index reports.Index, written []string) int {
+	t := terminal()
+	if c.Bool("json") {
+		t = reports.Terminal{Out: os.Stderr}
+	}
+	t.Wrote(written)
 	if (len(r.runs) > 1 || c.IsSet("against") || c.IsSet("vary")) && !c.Bool("json") {
-		terminal().Summary(r.runs)
+		t.Summary(index)
+	} else {
+		t.Speed(index)
 	}
 	if c.Err() != nil {
 		fmt.Fprintln(os.Stderr, "interrupted")

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -34,13 +34,10 @@ func report(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	baseline, err := loadBaseline(c, slices.ContainsFunc(archive.Runs, twoSided))
-	if err != nil {
+	if archive.Baseline, err = loadBaseline(c, slices.ContainsFunc(archive.Runs, twoSided)); err != nil {
 		return err
 	}
-	if baseline != nil {
-		workflows.SetBaseline(&archive.Index, baseline)
-	}
+	exit := compareSpeed(c, &archive.Index)
 	outs, written := c.StringSlice("out"), []string(nil)
 	if info, err := os.Stat(names[0]); len(outs) == 0 && (len(names) > 1 || err != nil || !info.IsDir()) || slices.Contains(outs, "") {
 		return errors.New("say where the report goes, as in --out report.html")
@@ -70,9 +67,10 @@ func report(c *cli.Context) error {
 		}
 	}
 	if len(archive.Runs) > 1 || slices.ContainsFunc(archive.Runs, twoSided) {
-		terminal().Summary(archive.Runs)
+		terminal().Summary(archive.Index)
+	} else {
+		terminal().Speed(archive.Index)
 	}
-	exit := regressions(c, terminal(), archive.Index)
 	terminal().Wrote(written)
 	if c.Bool("gate") {
 		exit = reports.Worse(exit, archive.Exit())
@@ -92,7 +90,12 @@ func baselineFlags() []cli.Flag {
 // loadBaseline returns nil if none was asked for.
 func loadBaseline(c *cli.Context, against bool) ([]reports.Run, error) {
 	if c.IsSet("baseline") {
-		return workflows.LoadBaseline(c.Context, c.String("baseline"))
+		dir := c.String("baseline")
+		runs, err := workflows.LoadBaseline(c.Context, dir)
+		if errors.Is(err, fs.ErrNotExist) && c.IsSet("keep") && filepath.Clean(c.String("keep")) == filepath.Clean(dir) {
+			return []reports.Run{}, nil // this is the first night
+		}
+		return runs, err
 	}
 	if c.Bool("fail-on-regression") && !against {
 		return nil, usageError(c, errors.New("--fail-on-regression needs --baseline or --against"))
@@ -100,19 +103,11 @@ func loadBaseline(c *cli.Context, against bool) ([]reports.Run, error) {
 	return nil, nil
 }
 
-// regressions prints what is slower than the baseline or the other side, and returns the exit status for that.
-func regressions(c *cli.Context, t reports.Terminal, x reports.Index) int {
-	slower := workflows.Slower(x.Runs)
-	for _, regression := range slower {
-		fmt.Fprintln(t.Out, "slower:", regression)
+// compareSpeed fills in the index's Comparison, and returns the exit status for that.
+func compareSpeed(c *cli.Context, x *reports.Index) int {
+	workflows.CompareSpeed(x, c.Bool("fail-on-regression"))
+	if x.Comparison == nil {
+		return reports.ExitOK
 	}
-	found := len(slower)
-	if x.Comparison != nil {
-		t.Comparison(*x.Comparison)
-		found += len(x.Comparison.Regressions)
-	}
-	if found > 0 && c.Bool("fail-on-regression") {
-		return reports.ExitViolated
-	}
-	return reports.ExitOK
+	return x.Comparison.Exit
 }

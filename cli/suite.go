@@ -73,10 +73,9 @@ func markUnfinished(dir string, manifest workflows.Manifest) error {
 
 // runSuite runs a suite, a shard, variants or a comparison with a baseline, and then writes
 // an index of the runs in their folder.
-func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) error {
+func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) (err error) {
 	index := reports.Index{Title: c.String("suite")}
-	baseline, err := loadBaseline(c, c.IsSet("against"))
-	if err != nil {
+	if index.Baseline, err = loadBaseline(c, c.IsSet("against")); err != nil {
 		return err
 	}
 	if !c.IsSet("out") {
@@ -97,19 +96,11 @@ func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) e
 	}
 	manifest.Finished = c.Err() == nil
 	index.Runs = slices.Concat(out.runs, manifest.Gaps())
-	if baseline != nil {
-		workflows.SetBaseline(&index, baseline)
-	}
+	out.exit = reports.Worse(out.exit, compareSpeed(c, &index))
 	written, err := workflows.WriteIndex(runner.Out, index)
 	if err = errors.Join(err, manifest.Save(runner.Out)); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		written, out.exit = nil, reports.Worse(out.exit, reports.ExitInconclusive)
 	}
-	t := terminal()
-	if c.Bool("json") {
-		t = reports.Terminal{Out: os.Stderr}
-	}
-	exit := reports.Worse(out.finish(c), regressions(c, t, index))
-	t.Wrote(written)
-	return exitStatus(exit)
+	return exitStatus(out.finishWith(c, index, written))
 }

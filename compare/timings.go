@@ -15,6 +15,8 @@ const (
 	LeastTimed = interval.Least
 	// leastChange is the smallest that counts. Figures that hardly vary, such as a size, would otherwise show any.
 	leastChange = 0.03
+	// ManyUnanswered is the share of operations whose failure can flatter a side.
+	ManyUnanswered = 0.01
 	// settledMargin is narrow enough that a slowdown of 30% is all but sure to show.
 	settledMargin = 0.14
 )
@@ -39,6 +41,8 @@ type Row struct {
 
 	// alpha is the part of falseAlarm that each pair of sides gets.
 	alpha float64
+	// unanswered is the share of each side's operations that got an error or nothing.
+	unanswered []float64
 	// apart says that the sides did not take turns.
 	apart bool
 }
@@ -50,9 +54,12 @@ func Timings(sides ...[]checker.Result) Table {
 		timed[i] = Timed(runs, func(r checker.Result) checker.Verdict { return r.Verdict })
 	}
 	figures := figuresOf(slices.Concat(timed...))
-	table := make(Table, len(figures))
+	table, unanswered := make(Table, len(figures)), make([]float64, len(sides))
+	for i, runs := range timed {
+		unanswered[i] = UnansweredShare(runs)
+	}
 	for i, f := range figures {
-		row := Row{Figure: f, alpha: falseAlarm / float64(len(figures)*len(sides)*(len(sides)-1)/2)}
+		row := Row{Figure: f, unanswered: unanswered, alpha: falseAlarm / float64(len(figures)*len(sides)*(len(sides)-1)/2)}
 		for _, runs := range timed {
 			row.Values = append(row.Values, f.values(runs))
 			row.TooFew = append(row.TooFew, f.tooFew != nil && slices.ContainsFunc(runs, f.tooFew))
@@ -75,6 +82,17 @@ func TimingsSince(baseline, now []checker.Result) Table {
 	return table
 }
 
+// UnansweredShare is the part of the operations of some runs that got an error or nothing.
+func UnansweredShare(runs []checker.Result) float64 {
+	unanswered, all := 0, 0
+	for _, r := range runs {
+		for _, l := range r.Latency {
+			unanswered, all = unanswered+l.Unanswered, all+l.Count
+		}
+	}
+	return float64(unanswered) / float64(max(1, all))
+}
+
 // Timed returns the runs of a side whose figures count. It leaves out the inconclusive
 // ones, which may have been cut short, unless there is no other.
 func Timed[Run any](runs []Run, verdict func(Run) checker.Verdict) []Run {
@@ -86,9 +104,17 @@ func Timed[Run any](runs []Run, verdict func(Run) checker.Verdict) []Run {
 
 // Slower returns the latencies and rates that are shown to be worse on the second side than on the first.
 func (t Table) Slower() Table {
-	return slices.DeleteFunc(slices.Clone(t), func(r Row) bool {
+	return slices.DeleteFunc(t.Speeds(), func(r Row) bool {
 		s, _ := r.Shift(0, 1)
-		return !r.isSpeed() || s.Change != Worse
+		return s.Change != Worse
+	})
+}
+
+// Speeds returns the latencies and rates on which the first two sides have enough runs to be told apart.
+func (t Table) Speeds() Table {
+	return slices.DeleteFunc(slices.Clone(t), func(r Row) bool {
+		s, ok := r.Shift(0, 1)
+		return !ok || !r.isSpeed() || math.IsInf(s.Margin, 1)
 	})
 }
 
@@ -153,6 +179,11 @@ func (r Row) Shift(from, to int) (s Shift, ok bool) {
 		s.Change = Better
 	default:
 		s.Change = Worse
+	}
+	// A side that answers less stores less, and has fewer reads that can be slow or stale.
+	lost := r.unanswered[to] - r.unanswered[from]
+	if r.Topic != "" && (s.Change == Better && lost > ManyUnanswered || s.Change == Worse && -lost > ManyUnanswered) {
+		s.Change = ""
 	}
 	return s, true
 }

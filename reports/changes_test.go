@@ -31,7 +31,7 @@ func TestReleasesAreCompared(t *testing.T) {
 	}
 	x := Index{Runs: slices.Concat(on("11.0", "crash@primary hang@s - - hang@s"), on("9.0", "- - stale@s - hang@s"))}
 	var summary, page, terminal strings.Builder
-	Terminal{Out: &terminal}.Summary(x.Runs)
+	Terminal{Out: &terminal}.Summary(x)
 	if x.WriteMarkdown(&summary) != nil || x.WriteHTML(&page) != nil {
 		t.Fatal("cannot write")
 	}

@@ -131,7 +131,7 @@ func mixedIndex(t testing.TB, text string) Index {
 		x.Baseline = append(x.Baseline, night(day, map[string]time.Duration{"1.2.3": 100e3, "1.10.0": time.Duration(100e3 + day*3e3)})...)
 	}
 	slower := compare.TimingsSince(Results(night(0, map[string]time.Duration{"": 100e3})), Results(night(9, map[string]time.Duration{"": 300e3}))).Slower()
-	x.Comparison = &Comparison{Compared: 4, Regressions: []Regression{{Run: x.Runs[0], Row: slower[0]}, {Run: x.Runs[1], Row: slower[0]}}}
+	x.Comparison = &Comparison{With: "the baseline", Exit: ExitViolated, Compared: 4, Regressions: []Regression{{Run: x.Runs[0], Row: slower[0]}, {Run: x.Runs[1], Row: slower[0]}}}
 	return x
 }
 

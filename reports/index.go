@@ -24,9 +24,9 @@ type Index struct {
 	// Title is such as the suite's name.
 	Title string
 	Runs  []Run
-	// Baseline has earlier runs, and Comparison says how Runs stand against those. Both are
-	// nil if no baseline was asked for.
-	Baseline   []Run
+	// Baseline has earlier runs. It is nil if none was asked for.
+	Baseline []Run
+	// Comparison is nil unless there is a baseline or another side.
 	Comparison *Comparison
 	// Dir is the folder that links to the runs' own reports start from.
 	Dir string
@@ -72,25 +72,27 @@ func (x Index) failing() []Run {
 	return runs
 }
 
-// headline leads with the difference between two sides, if there are two, and with the winners of one table.
+// headline leads with the difference between two sides, if there are two, and with a slowdown
+// or else the winners of one table.
 func (x Index) headline(versuses []versus) string {
-	changes := changeLine(x.changes())
-	if changes != "" {
-		changes += ". "
+	var sentences []string
+	if changes := changeLine(x.changes()); changes != "" {
+		sentences = append(sentences, changes+".")
 	}
-	if len(versuses) == 1 && versuses[0].Headline() != "" {
-		changes += versuses[0].Headline() + " "
+	if slower := x.Comparison.headline(); slower != "" {
+		sentences = append(sentences, slower)
+	} else if len(versuses) == 1 && versuses[0].Headline() != "" {
+		sentences = append(sentences, versuses[0].Headline())
 	}
 	switch n := len(x.failing()); {
-	case n == 0 && changes != "":
-		return strings.TrimSpace(changes)
-	case n == 0:
-		return fmt.Sprintf("Nothing new in %s.", plural(len(x.Runs), "run"))
 	case n == 1:
-		return fmt.Sprintf("%s1 of %s needs attention.", changes, plural(len(x.Runs), "run"))
-	default:
-		return fmt.Sprintf("%s%d of %d runs need attention.", changes, n, len(x.Runs))
+		sentences = append(sentences, fmt.Sprintf("1 of %s needs attention.", plural(len(x.Runs), "run")))
+	case n > 1:
+		sentences = append(sentences, fmt.Sprintf("%d of %d runs need attention.", n, len(x.Runs)))
+	case sentences == nil:
+		return fmt.Sprintf("Nothing new in %s.", plural(len(x.Runs), "run"))
 	}
+	return strings.Join(sentences, " ")
 }
 
 // grid is one system's runs, by scenario and release.
@@ -237,6 +239,9 @@ func (x Index) WriteHTML(w io.Writer) error {
 	}
 	if x.Comparison != nil {
 		v.Regressions = mapped(x.Comparison.Regressions, Regression.view)
+	}
+	if len(v.Regressions) > 0 {
+		v.Standing = string(compare.Worse)
 	}
 	for _, list := range v.Changes {
 		if rows := list.Changed(); len(rows) > 0 && rows[0].Change == compare.Worse {

@@ -67,7 +67,7 @@ func (c *junitCounts) add(test junitCase, ns int64) {
 	}
 }
 
-// WriteJUnit writes a test case for each run. A new finding, or a known bug that
+// WriteJUnit writes a test case for each run, and one for their speed. A new finding, or a known bug that
 // has gone, is a failure; any other inconclusive run is an error.
 func (x Index) WriteJUnit(w io.Writer) error {
 	all := junitSuites{junitCounts: junitCounts{Name: cmp.Or(x.Title, "stalemate"), Time: seconds(0)}}
@@ -76,8 +76,7 @@ func (x Index) WriteJUnit(w io.Writer) error {
 	}
 	version := junitProperty{"made-by", printable(madeBy(x.Runs...))}
 	seen := map[string]int{}
-	for _, r := range x.Runs {
-		test := x.junitCase(r)
+	add := func(test junitCase, ns int64) {
 		seen[test.Name]++
 		if seen[test.Name] > 1 {
 			test.Name += fmt.Sprintf(" #%d", seen[test.Name])
@@ -85,8 +84,14 @@ func (x Index) WriteJUnit(w io.Writer) error {
 		fresh := junitSuite{junitCounts: junitCounts{Name: test.Class}, Property: version}
 		suite := findOrAdd(&all.Suites, fresh, func(s junitSuite) bool { return s.Name == test.Class })
 		suite.Cases = append(suite.Cases, test)
-		suite.add(test, r.DurationNS)
-		all.add(test, r.DurationNS)
+		suite.add(test, ns)
+		all.add(test, ns)
+	}
+	for _, r := range x.Runs {
+		add(x.junitCase(r), r.DurationNS)
+	}
+	if x.Comparison != nil {
+		add(x.Comparison.junitCase(), 0)
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
@@ -116,6 +121,25 @@ func (x Index) junitCase(r Run) junitCase {
 		test.Failure = problem
 	default:
 		test.Error = problem
+	}
+	return test
+}
+
+// junitCase fails just when the comparison sets the exit status.
+func (c Comparison) junitCase() junitCase {
+	var text strings.Builder
+	Terminal{Out: &text}.comparison(c)
+	test := junitCase{Class: "stalemate", Name: "speed", Time: seconds(0)}
+	problem := &junitProblem{printable(c.headline()), text.String()}
+	switch {
+	case c.Exit == ExitViolated:
+		test.Failure = problem
+	case c.Exit != ExitOK:
+		test.Error = problem
+	case c.Compared == 0:
+		test.Skipped = &junitProblem{Message: c.String()}
+	default:
+		test.Output = problem.Text
 	}
 	return test
 }

@@ -3,6 +3,8 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/stalemate-dev/stalemate/compare"
 )
@@ -40,19 +42,43 @@ func (r Regression) String() string {
 		v.Scenario, v.Release, v.Figure, v.Before, v.Now, v.Change, v.Span, plural(v.RunsNow, "run"), v.RunsBefore))
 }
 
-// Comparison is how some runs stand against a baseline.
+// Comparison is how the speed of some runs stands against a baseline, or the side that they ran against.
 type Comparison struct {
+	// With is such as "the baseline".
+	With string
 	// Compared counts the latencies and rates that both had.
 	Compared    int
 	Regressions []Regression
+	// Exit is ExitOK unless the runs were asked to show that they are no slower.
+	Exit int
 }
 
 func (c Comparison) String() string {
 	switch {
 	case c.Compared == 0:
-		return "The baseline has no figure to compare with these runs."
+		return fmt.Sprintf("Speed was not judged: there is no figure to compare with %s.", c.With)
 	case len(c.Regressions) == 0:
-		return fmt.Sprintf("No regression in %s compared with the baseline.", plural(c.Compared, "figure"))
+		return fmt.Sprintf("No regression in %s compared with %s.", plural(c.Compared, "figure"), c.With)
 	}
-	return fmt.Sprintf("%s in %s compared with the baseline.", plural(len(c.Regressions), "regression"), plural(c.Compared, "figure"))
+	return fmt.Sprintf("%s in %s compared with %s.", plural(len(c.Regressions), "regression"), plural(c.Compared, "figure"), c.With)
+}
+
+// headline names the largest regression. It is empty if the comparison calls for no attention.
+func (c *Comparison) headline() string {
+	if c == nil || len(c.Regressions) == 0 && c.Exit == ExitOK {
+		return ""
+	} else if len(c.Regressions) == 0 {
+		return c.String()
+	}
+	worst := slices.MaxFunc(c.Regressions, func(a, b Regression) int { return cmp.Compare(a.size(), b.size()) }).view()
+	text := fmt.Sprintf("Slower than %s: in %s, %s went from %s to %s", c.With, worst.Scenario, worst.Figure, worst.Before, worst.Now)
+	if more := len(c.Regressions) - 1; more > 0 {
+		text += ", with " + plural(more, "more regression")
+	}
+	return text + "."
+}
+
+func (r Regression) size() float64 {
+	shift, _ := r.Shift(0, 1)
+	return math.Abs(shift.Estimate)
 }

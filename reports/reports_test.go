@@ -69,8 +69,11 @@ func TestJUnit(t *testing.T) {
 	if err := xml.Unmarshal([]byte(written(t, mixedIndex(t, hostile+"\x00\x1b]]>").WriteJUnit)), &all); err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(all.Tests, all.Failures, all.Errors, all.Skipped, len(all.Suites)); got != "7 2 1 1 2" {
+	if got := fmt.Sprint(all.Tests, all.Failures, all.Errors, all.Skipped, len(all.Suites)); got != "8 3 1 1 3" {
 		t.Errorf("tests, failures, errors, skips and suites are %s", got)
+	}
+	if speed := all.Suites[2].Cases[0]; !strings.Contains(speed.Failure.Message, "p50 of get on replica went from 100 µs to 300 µs") {
+		t.Errorf("the case for speed is %+v", speed)
 	}
 	fresh, known := all.Suites[0].Cases[2], all.Suites[0].Cases[3]
 	if fresh.Name != "demo/case on 1.2.3" || !strings.Contains(fresh.Failure.Text, "expected") || known.Failure != nil || !strings.Contains(known.Output, "known bug") {
@@ -80,7 +83,7 @@ func TestJUnit(t *testing.T) {
 
 func TestMarkdown(t *testing.T) {
 	text := written(t, mixedIndex(t, hostile+"\n# x").WriteMarkdown)
-	for _, want := range []string{"3 of 7 runs need attention", "| demo/case | ✕ violated: stale-read | ◆ known bug: stale-read |", "2 regressions", `\<img`} {
+	for _, want := range []string{"Slower than the baseline", "3 of 7 runs need attention", "| demo/case | ✕ violated: stale-read | ◆ known bug: stale-read |", "2 regressions", `\<img`} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}

@@ -44,6 +44,8 @@ type Run struct {
 	// About is the scenario's own description.
 	About   string    `json:"about,omitempty"`
 	Started time.Time `json:"started,omitzero"`
+	// Night is set in a result that was kept. It is the same for all that were kept together.
+	Night time.Time `json:"night,omitzero"`
 	// Variant tells apart the entries of a suite that run one scenario, and names the values of --vary.
 	Variant string `json:"variant,omitempty"`
 	// VariantNumber counts the variants of --vary from 1, which is the reference.
@@ -76,7 +78,7 @@ type Run struct {
 	Against     *Run                 `json:"against,omitempty"`
 	// BothViolated says that some run of each side was violated.
 	BothViolated bool `json:"both_violated,omitempty"`
-	// Repeats are the further runs of this side, if it was under load, without their witnesses and series.
+	// Repeats are the further runs of this side, without their witnesses and series.
 	Repeats []Run `json:"repeats,omitempty"`
 
 	// difference is set by tellApart.

@@ -22,11 +22,13 @@ type cell struct {
 	Few  bool
 }
 
-// percentileCells returns the named percentiles, which are blank if p is nil.
+// percentileCells returns the named percentiles, which are blank if p is nil. The name "failed" gives the share that was not answered.
 func percentileCells(p *checker.Percentiles, names ...string) []cell {
 	cells := make([]cell, len(names))
 	for i, name := range names {
-		if p != nil {
+		if p != nil && name == "failed" {
+			cells[i].Text = share(float64(p.Unanswered) / float64(p.Count))
+		} else if p != nil {
 			ns := map[string]int64{"p50": p.P50NS, "p90": p.P90NS, "p99": p.P99NS, "p99.9": p.P999NS, "max": p.MaxNS}[name]
 			cells[i] = cell{span(ns), slices.Contains(p.TooFew, name)}
 		}

@@ -240,35 +240,43 @@ func (t Terminal) faults(faults []checker.Fault) {
 	}
 }
 
-// Summary writes what differs between two sides, a line for each run, the totals,
-// and a table for each scenario that ran on several sides.
-func (t Terminal) Summary(runs []Run) {
-	runs = tellApart(runs)
-	for _, list := range (Index{Runs: runs}).changes() {
-		t.printf("%s\n", list.String())
+// Summary writes a line for each run, the totals, and a table for each scenario that ran on
+// several sides. It ends with what is slower and what else differs between two sides, since
+// the end is what a reader sees first.
+func (t Terminal) Summary(x Index) {
+	x.Runs = tellApart(x.Runs)
+	t.table(func(t Terminal) {
+		for _, r := range x.Runs {
+			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), summaryDetail(r))
+		}
+	})
+	t.printf("\n%s: %s\n", plural(len(x.Runs), "run"), tally(x.Runs))
+	for _, line := range answers(x.Runs) {
+		t.printf("%s\n", line)
+	}
+	for _, v := range x.versuses() {
+		t.versus(v)
+	}
+	t.Speed(x)
+	for _, list := range x.changes() {
+		t.printf("\n")
 		t.table(func(t Terminal) {
 			for _, row := range list.Changed() {
 				t.printf("  %s\t%s\t%s\n", row.Standing(), row.Run.name(), row.Summary)
 			}
 		})
-		t.printf("\n")
-	}
-	t.table(func(t Terminal) {
-		for _, r := range runs {
-			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), summaryDetail(r))
-		}
-	})
-	t.printf("\n%s: %s\n", plural(len(runs), "run"), tally(runs))
-	for _, line := range answers(runs) {
-		t.printf("%s\n", line)
-	}
-	for _, v := range (Index{Runs: runs}).versuses() {
-		t.versus(v)
+		t.printf("%s\n", list.String())
 	}
 }
 
-// Comparison writes how some runs stand against their baseline.
-func (t Terminal) Comparison(c Comparison) {
+// Speed writes how some runs stand against their baseline or the other side, if they have one.
+func (t Terminal) Speed(x Index) {
+	if x.Comparison != nil {
+		t.comparison(*x.Comparison)
+	}
+}
+
+func (t Terminal) comparison(c Comparison) {
 	t.printf("%s\n", c.String())
 	for _, r := range c.Regressions {
 		t.printf("  %s\n", r.String())

@@ -197,6 +197,9 @@ func (p *plotter) plotLatency() {
 			ID: fmt.Sprint("latency-", i), Title: "Latency of " + label(op), Note: "solid: p99; dashed: p50; by when each was due",
 			Y: chart.Axis{Log: true, Format: length},
 		}
+		if slices.ContainsFunc(p.Run.Latency, func(l checker.Latency) bool { return l.Op == op && l.Unanswered > 0 }) {
+			c.Note += "; a failure lasts until the next answer"
+		}
 		for _, s := range p.series {
 			if s.Op == op && len(c.Lines) < 2*chart.Styles {
 				c.Lines = append(c.Lines, p.percentileLines(s)...)

@@ -101,7 +101,7 @@ func latencyRows(row gridRow, include func(Run, checker.Latency) bool) (rows []l
 	for _, key := range slices.SortedFunc(maps.Keys(bySeries), compareSeries) {
 		cells := newBars(bySeries[key])
 		for column := range cells {
-			cells[column].Caveats = benchmarkCaveats(row.Cells[column])
+			cells[column].Caveats = caveatsOf(row.Cells[column])
 		}
 		rows = append(rows, latencyGridRow{Name: row.Name, Series: seriesName(key), Cells: cells})
 		row.Name = ""

@@ -13,9 +13,6 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 )
 
-// troubledShare of failed operations makes a side's latencies doubtful, since failing is quick.
-const troubledShare = 0.01
-
 // topics are those on which a headline names winners, in its order.
 var topics = []compare.Topic{compare.Size, compare.P99, compare.P50, compare.Rate, compare.Staleness}
 
@@ -134,11 +131,8 @@ func benchmarkCaveats(runs []Run) string {
 
 // caveatsOf names all that is doubtful about the figures of some runs.
 func caveatsOf(runs []Run) string {
-	troubled := func(l checker.Latency) bool {
-		return compare.Loaded(l) && float64(l.Failed+l.Refused+l.Unknown) > troubledShare*float64(l.Count)
-	}
-	if slices.ContainsFunc(runs, func(r Run) bool { return slices.ContainsFunc(r.Latency, troubled) }) {
-		return strings.TrimPrefix(benchmarkCaveats(runs)+", operations failed", ", ")
+	if failed := compare.UnansweredShare(Results(runs)); failed > compare.ManyUnanswered {
+		return strings.TrimPrefix(benchmarkCaveats(runs)+", "+share(failed)+" of operations failed", ", ")
 	}
 	return benchmarkCaveats(runs)
 }

@@ -46,20 +46,20 @@ func catchUps(text string) (x Index) {
 
 func summaryOf(runs []Run) string {
 	var out strings.Builder
-	Terminal{Out: &out}.Summary(runs)
+	Terminal{Out: &out}.Summary(Index{Runs: runs})
 	return out.String()
 }
 
 func TestHeadlineNamesWinners(t *testing.T) {
 	failing := thrice("b", 50, 100)
-	failing[0].Latency[0].Failed = 5000
+	failing[0].Latency[0].Unanswered = 3000
 	for want, runs := range map[string][]Run{
-		"compression=b wins on size. No winner on p99.":                                     slices.Concat(thrice("a", 100, 100), thrice("b", 101, 70)),
-		"compression=a wins on p99 and p50. compression=b wins on size.":                    slices.Concat(thrice("a", 100, 100), thrice("b", 150, 70)),
-		"No winner on size or p99.":                                                         slices.Concat(thrice("a", 100, 1000), thrice("b", 100, 990)),
-		"compression=c wins on size. No winner on p99.":                                     slices.Concat(thrice("a", 200, 100), thrice("b", 100, 100), thrice("c", 100, 50)),
-		"No winner: each side needs 3 runs to show one.":                                    {timed("a", 100, 100), timed("b", 900, 900)},
-		"compression=b wins on p99 and p50. No winner on size. Caveats: operations failed.": slices.Concat(thrice("a", 100, 100), failing),
+		"compression=b wins on size. No winner on p99.":                  slices.Concat(thrice("a", 100, 100), thrice("b", 101, 70)),
+		"compression=a wins on p99 and p50. compression=b wins on size.": slices.Concat(thrice("a", 100, 100), thrice("b", 150, 70)),
+		"No winner on size or p99.":                                      slices.Concat(thrice("a", 100, 1000), thrice("b", 100, 990)),
+		"compression=c wins on size. No winner on p99.":                  slices.Concat(thrice("a", 200, 100), thrice("b", 100, 100), thrice("c", 100, 50)),
+		"No winner: each side needs 3 runs to show one.":                 {timed("a", 100, 100), timed("b", 900, 900)},
+		"No winner on size or p99. Caveats: 10% of operations failed.":   slices.Concat(thrice("a", 100, 100), failing),
 	} {
 		if all := (Index{Runs: runs}).versuses(); len(all) != 1 || all[0].Headline() != want {
 			t.Errorf("want %q, got\n%s", want, summaryOf(runs))

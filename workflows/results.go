@@ -24,11 +24,9 @@ func LoadBaseline(ctx context.Context, dir string) ([]reports.Run, error) {
 	return rundir.LoadBaseline(ctx, dir)
 }
 
-// SetBaseline compares the speed of an index's runs with that of earlier ones, and fills in its Comparison.
-func SetBaseline(x *reports.Index, earlier []reports.Run) { rundir.SetBaseline(x, earlier) }
-
-// Slower returns each latency and rate that is worse than on the side that its runs were made against.
-func Slower(runs []reports.Run) []reports.Regression { return rundir.Slower(runs) }
+// CompareSpeed compares an index's runs with its Baseline, and with the side that they were made
+// against. With mustKeepUp, a slowdown fails, and so does having nothing to compare.
+func CompareSpeed(x *reports.Index, mustKeepUp bool) { rundir.CompareSpeed(x, mustKeepUp) }
 
 // WriteIndex writes an index page, JUnit XML and a Markdown summary in a folder.
 func WriteIndex(dir string, x reports.Index) (written []string, err error) {

@@ -13,7 +13,7 @@ var (
 		Choices: []string{string(keys.Uniform), string(keys.Zipfian), string(keys.Latest)},
 	}
 	insertParam = cluster.Param{
-		Name: "insert", Help: "writers add keys after the first keys=, and overwrite none; the default with distribution=latest", Type: cluster.Bool,
+		Name: "insert", Help: "writers add keys among the first keys=, and overwrite none; the default with distribution=latest", Type: cluster.Bool,
 	}
 )
 
@@ -34,7 +34,7 @@ func newKeyspace(params cluster.Params, letter string, size int) (k keyspace) {
 			k.Stems = append(k.Stems, prefix+letter)
 		}
 	}
-	k.picker = keys.NewPicker(keys.Distribution(params.Text(distributionParam.Name, string(keys.Uniform))), k.Size)
+	k.picker = keys.Picker{Distribution: keys.Distribution(params.Text(distributionParam.Name, string(keys.Uniform))), Size: k.Size}
 	k.width = params.Int("width", min(3, k.Size))
 	return k
 }

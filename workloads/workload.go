@@ -224,7 +224,7 @@ func oneKeyStream(v cluster.Verb, space keyspace, params cluster.Params, rate st
 func (k readWrite) writeStream(v cluster.Verb, space keyspace, params cluster.Params) stream {
 	canInsert := hasParam(k.params, insertParam)
 	if params.Bool(insertParam.Name, canInsert && space.picker.Distribution == keys.Latest) {
-		space.picker = keys.NewPicker(keys.New, space.Size)
+		space.picker.Distribution = keys.New
 	}
 	s := oneKeyStream(v, space, params, "write-rate")
 	if k.pickWrite != nil {

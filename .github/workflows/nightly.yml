@@ -87,9 +87,7 @@ jobs:
           key: nights-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: nights-
       - name: Merge the shards, and compare with earlier nights
-        run: |
-          mkdir -p earlier
-          stalemate report night --baseline earlier --keep earlier --gate
+        run: stalemate report night --baseline earlier --keep earlier --gate
       - name: Show the summary
         if: always()
         run: cat night/summary.md >> "$GITHUB_STEP_SUMMARY"

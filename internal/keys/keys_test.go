@@ -1,6 +1,8 @@
 package keys
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -42,36 +44,58 @@ func TestNumberRejectsOtherKeys(t *testing.T) {
 	}
 }
 
-func TestDistributions(t *testing.T) {
-	const size, draws, inserted = 5000, 400_000, 7
-	var total, topHundred float64
-	for rank := 1; rank <= size; rank++ {
-		total += math.Pow(float64(rank), -0.99)
-		if rank == 100 {
-			topHundred = total
+// shares returns the part of the draws that each key gets, and the keys from the hottest down.
+func shares(p Picker, inserted int) (share map[int]float64, hottest []int) {
+	const draws = 200_000
+	share = map[int]float64{}
+	for n := range draws {
+		share[p.Pick(1, n, inserted)] += 1.0 / draws
+	}
+	return share, slices.SortedFunc(maps.Keys(share), func(a, b int) int { return cmp.Compare(share[b], share[a]) })
+}
+
+func TestZipfianIsAsSkewedAsYCSBs(t *testing.T) {
+	const zetaOfYCSB = 26.46902820178302
+	if math.Abs(zipfian.zeta-zetaOfYCSB) > 1e-4 {
+		t.Errorf("zeta is %v", zipfian.zeta)
+	}
+	for _, size := range []int{5000, 100_000, 10_000_000} {
+		share, hottest := shares(Picker{Zipfian, size}, 0)
+		if first, second := share[hottest[0]], share[hottest[1]]; math.Abs(first-0.038) > 0.002 || math.Abs(second-0.019) > 0.002 {
+			t.Errorf("of %d keys, the hottest two get %.4f and %.4f", size, first, second)
 		}
 	}
-	for d, want := range map[Distribution]float64{Uniform: 0.025, Zipfian: topHundred / total, Latest: topHundred / total} {
-		p, counts := NewPicker(d, size), make([]int, size+inserted)
-		for n := range draws {
-			counts[p.Pick(1, n, inserted)]++
+}
+
+func TestLatestFavoursTheNewestOfAllKeys(t *testing.T) {
+	const size, inserted = 10, 4990
+	share, hottest := shares(Picker{Latest, size}, inserted)
+	newest := Picker{New, size}.Pick(1, inserted-1, 0)
+	if hottest[0] != newest || math.Abs(share[newest]-1/zeta(size+inserted)) > 0.003 || len(share) < inserted*9/10 {
+		t.Errorf("key %d gets %.3f, and %d keys get any; the newest is %d", hottest[0], share[hottest[0]], len(share), newest)
+	}
+}
+
+func TestInsertsAreSpreadAmongTheKeys(t *testing.T) {
+	space, seen, byPrefix := Space{[]string{"k"}, 100_000}, map[int]bool{}, map[string]int{}
+	for n := range 9000 {
+		key := Picker{New, space.Size}.Pick(1, n, 0)
+		if key < space.Size || key > math.MaxInt32 || seen[key] {
+			t.Fatalf("insert %d is of key %d", n, key)
 		}
-		if hottest := slices.Index(counts, slices.Max(counts)); d == Latest && hottest != size+inserted-1 {
-			t.Errorf("latest favours key %d", hottest)
-		}
-		slices.Sort(counts)
-		sum := 0
-		for _, count := range counts[len(counts)-100:] {
-			sum += count
-		}
-		if got := float64(sum) / draws; math.Abs(got-want) > 0.02 {
-			t.Errorf("%s: the hundred hottest keys get %.3f of the draws; want %.3f", d, got, want)
-		}
-		for tiny := 1; tiny <= 3; tiny++ {
-			for n := range 100 {
-				if key := new(NewPicker(d, tiny)).Pick(1, n, 0); key < 0 || key >= tiny {
-					t.Fatalf("%s picks key %d of %d", d, key, tiny)
-				}
+		seen[key] = true
+		byPrefix[space.Name(key)[:3]]++
+	}
+	if most := slices.Max(slices.Collect(maps.Values(byPrefix))); len(byPrefix) != 90 || most > 110 {
+		t.Errorf("they fall under %d prefixes, and %d under one", len(byPrefix), most)
+	}
+}
+
+func TestTinySpacesKeepTheirBounds(t *testing.T) {
+	for _, d := range []Distribution{Uniform, Zipfian, Latest} {
+		for size := 1; size <= 3; size++ {
+			if _, picked := shares(Picker{d, size}, 0); slices.Min(picked) != 0 || slices.Max(picked) != size-1 {
+				t.Errorf("of %d keys, %s picks %v", size, d, picked)
 			}
 		}
 	}

@@ -27,8 +27,12 @@ type Sample struct {
 	// moment when they were given up. An operation that never returned lasts until
 	// the run's end, or has history.NoTime if the history marks no end.
 	Start, End int64
-	// Service is the time from its call to End. Like NS, it leaves out the time in
-	// which the harness was suspended.
+	// Unanswered says that it was sent, and got an error or nothing. Failing is often quick,
+	// so it is timed as a client that tried again would see it: until the next answer in its
+	// series, or until the run's end if there is none.
+	Unanswered bool
+	// Service is like NS, but counts from the call. Both leave out the time in which the
+	// harness was suspended.
 	Service int64
 	ns      int64
 	// Count is 1 unless Unsent.
@@ -56,18 +60,27 @@ func (list Suspensions) Each(h *history.History, visit func(*Sample)) []Series {
 		switch {
 		case kind == history.Unsent:
 			t.eachUnsent(i, visit)
-		case !r.Fault() && !r.Part() && !r.Audit() && !kind.IsMark():
+		case isTimed(r, kind):
 			s = Sample{Series: t.find(kind, r.Node), Index: i, Row: r, Start: start(r), End: r.Return, Count: 1}
 			if s.End == history.NoTime && end >= r.Call {
 				s.End = end
 			}
 			if s.End != history.NoTime {
-				s.ns, s.Service = t.suspensions.Ran(s.Start, s.End), t.suspensions.Ran(r.Call, s.End)
+				until := s.End
+				s.Unanswered = !t.answered(i)
+				if s.Unanswered {
+					until = max(until, t.nextAnswer(i, end))
+				}
+				s.ns, s.Service = t.suspensions.Ran(s.Start, until), t.suspensions.Ran(r.Call, until)
 			}
 			visit(&s)
 		}
 	}
 	return t.series
+}
+
+func isTimed(r *history.Row, kind history.Kind) bool {
+	return !r.Fault() && !r.Part() && !r.Audit() && !kind.IsMark() && kind != history.Unsent
 }
 
 // endOf returns when a run's steps ended, or history.NoTime. Only marks follow its end.
@@ -96,7 +109,11 @@ type table struct {
 	suspensions Suspensions
 	series      []Series
 	places      map[seriesKey]int
-	cache       [64]struct {
+	// recoveries is nil until some operation was not answered.
+	recoveries map[seriesKey][]int
+	// faults is nil until it is needed. Each ends as late as any that began before it.
+	faults []Window
+	cache  [64]struct {
 		seriesKey
 		next int // one more than the place
 	}

@@ -76,6 +76,19 @@ func (c Catalog) Named(name string) (Source, error) {
 	return Source{Source: source}, err
 }
 
+// Text returns that of a named suite or scenario, or of the scenario that a file stands for.
+func (c Catalog) Text(name string) (string, error) {
+	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+		source, err := readSource(name)
+		return source.Text, err
+	}
+	if suite, err := c.read("suites", strings.ToLower(name)); err == nil {
+		return suite.Text, nil
+	}
+	source, err := c.Named(name)
+	return source.Text, err
+}
+
 // Listing describes a named scenario.
 type Listing struct {
 	Name   string           `json:"name"`

@@ -155,7 +155,7 @@ func TestTheUpgradeSuiteSaysWhetherThereIsAWayBack(t *testing.T) {
 			t.Fatal(err)
 		}
 		var summary strings.Builder
-		reports.Terminal{Out: &summary}.Summary(runs)
+		reports.Terminal{Out: &summary}.Summary(reports.Index{Runs: runs})
 		for _, answer := range c.want {
 			if !strings.Contains(summary.String(), answer) {
 				t.Errorf("with %q, the summary lacks %q:\n%s", c.set, answer, &summary)

@@ -18,8 +18,6 @@ func (r Rules) Compare(run reports.Run, repeats, others []reports.Run) reports.R
 	run.Change, run.Differences, run.BothViolated = outcome.Change, outcome.Differences, outcome.BothViolated
 	if len(others) > 0 {
 		run.Against = new(others[0])
-	}
-	if len(others) > 0 && run.Loaded() {
 		run.Repeats, run.Against.Repeats = timingsOnly(repeats), timingsOnly(others[1:])
 	}
 	if run.Change == "" && run.Verdict != checker.Inconclusive {
@@ -57,25 +55,4 @@ func timingsOnly(runs []reports.Run) []reports.Run {
 		}
 	}
 	return runs
-}
-
-// Slower returns each latency and rate that is worse than on the side that its runs were made against.
-func Slower(runs []reports.Run) (all []reports.Regression) {
-	twoSided := slices.DeleteFunc(slices.Clone(runs), func(r reports.Run) bool { return r.Against == nil })
-	for _, side := range reports.Sides(twoSided) {
-		var here, there []reports.Run
-		for _, r := range side {
-			here = slices.Concat(here, []reports.Run{r}, r.Repeats)
-			there = slices.Concat(there, []reports.Run{*r.Against}, r.Against.Repeats)
-		}
-		all = appendRegressions(all, side[0], compare.Timings(reports.Results(there), reports.Results(here)))
-	}
-	return all
-}
-
-func appendRegressions(all []reports.Regression, run reports.Run, table compare.Table) []reports.Regression {
-	for _, row := range table.Slower() {
-		all = append(all, reports.Regression{Run: run, Row: row})
-	}
-	return all
 }

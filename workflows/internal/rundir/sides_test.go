@@ -59,7 +59,9 @@ func TestSlowerThanTheOtherSide(t *testing.T) {
 	for p50, want := range map[int64]int{70: 0, 100: 0, 130: 2} {
 		here := nights("2", 0, p50-1, p50, p50+1)
 		run := Rules{}.Compare(here[0], here[1:], nights("1", 0, 99, 100, 101))
-		if slower := Slower([]reports.Run{run}); len(slower) != want || run.Change != compare.Same || run.Exit != reports.ExitOK {
+		x := reports.Index{Runs: []reports.Run{run}}
+		CompareSpeed(&x, false)
+		if slower := x.Comparison.Regressions; len(slower) != want || run.Change != compare.Same || run.Exit != reports.ExitOK {
 			t.Errorf("at %v µs: %s, and %q", p50, run.Change, slower)
 		}
 	}
@@ -76,20 +78,29 @@ func TestWhichRunsMakeABaseline(t *testing.T) {
 		before, now []reports.Run
 		want        string
 	}{
-		"old runs are forgotten":  {nights("1", 0, 900, 99, 99, 99, 99, 99, 99, 99, 99, 99), nights("1", 20, 130), "2 [p50]"},
-		"its own release":         {slices.Concat(nights("1", 0, 500), nights("2", 0, 50)), nights("1", 20, 500), "2 []"},
-		"else the highest":        {slices.Concat(nights("9", 0, 500), nights("10", 0, 200)), nights("", 20, 500), "2 [p50]"},
-		"its own configuration":   {slices.Concat(with("a", nights("1", 0, 100)), with("b", nights("1", 1, 900))), with("a", nights("1", 20, 300)), "2 [p50]"},
-		"not against itself":      {nights("1", 0, 100), nights("1", 0, 100), "0 []"},
-		"nothing to compare with": {[]reports.Run{}, nights("1", 0, 100), "0 []"},
+		"old runs are forgotten":   {nights("1", 0, 900, 99, 99, 99, 99, 99, 99, 99, 99, 99), nights("1", 20, 130), "2 [p50]"},
+		"slow nights are left out": {nights("1", 0, 100, 101, 102, 300, 301, 302, 303), nights("1", 20, 300), "2 [p50 p99]"},
+		"its own release":          {slices.Concat(nights("1", 0, 500), nights("2", 0, 50)), nights("1", 20, 500), "2 []"},
+		"else the highest":         {slices.Concat(nights("9", 0, 500), nights("10", 0, 200)), nights("", 20, 500), "2 [p50]"},
+		"its own configuration":    {slices.Concat(with("a", nights("1", 0, 100)), with("b", nights("1", 1, 900))), with("a", nights("1", 20, 300)), "2 [p50]"},
+		"not against itself":       {nights("1", 0, 100), nights("1", 0, 100), "0 []"},
+		"nothing to compare with":  {[]reports.Run{}, nights("1", 0, 100), "0 []"},
 	} {
-		x, slower := reports.Index{Runs: c.now}, []compare.Topic{}
-		SetBaseline(&x, c.before)
+		x, slower := reports.Index{Runs: c.now, Baseline: c.before}, []compare.Topic{}
+		CompareSpeed(&x, false)
 		for _, r := range x.Comparison.Regressions {
 			slower = append(slower, r.Topic)
 		}
 		if got := fmt.Sprint(x.Comparison.Compared, " ", slower); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestEveryRunOfBothSidesIsCounted(t *testing.T) {
+	held := reports.Run{Result: checker.Result{Verdict: checker.Held}}
+	five := slices.Repeat([]reports.Run{held}, 5)
+	if run := (Rules{}).Compare(held, five[1:], five); len(run.Repeats) != 4 || len(run.Against.Repeats) != 4 {
+		t.Errorf("%d and %d further runs", len(run.Repeats), len(run.Against.Repeats))
 	}
 }

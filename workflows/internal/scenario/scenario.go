@@ -38,9 +38,12 @@ type Source struct {
 	Dir string
 }
 
-// ReadFile reads a source.
+// ReadFile reads a source. A file of YCSB's properties becomes the scenario that they describe.
 func ReadFile(file string) (Source, error) {
 	text, err := textfile.Read(file, maxFileSize)
+	if err == nil && ycsbMark.MatchString(text) && !strings.Contains(text, "steps:") {
+		text, err = fromYCSB(file, text)
+	}
 	return Source{Name: file, Text: text, Dir: filepath.Dir(file)}, err
 }
 
@@ -175,7 +178,7 @@ func (s *Scenario) eachCheck(use func(entry string, alone checker.Checks) error)
 // Configure finds the scenario's system, and has it read the settings.
 func (s *Scenario) Configure(systems []cluster.System) (cluster.System, cluster.Plan, error) {
 	if s.System == "" {
-		return nil, nil, s.root.Errorf(`no system; add a line such as "system: %s"`, systems[0].Name())
+		return nil, nil, s.root.Errorf(`no system; add a line such as "system: %s", or give --set system=%[1]s`, systems[0].Name())
 	}
 	if err := s.LoadSystem(); err != nil {
 		return nil, nil, err

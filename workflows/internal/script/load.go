@@ -3,10 +3,12 @@ package script
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
@@ -17,6 +19,11 @@ func loadVerb(load, write cluster.Verb) Verb {
 }
 
 func (c *compiler) load(v Verb, s scenario.Step) (action, error) {
+	nodes := c.plan.Layout().Nodes
+	firstWriter := slices.IndexFunc(nodes, func(n history.Node) bool { return v.issues.Takes(n.Role) })
+	if len(s.Args) == 0 && firstWriter >= 0 {
+		s.Args = []string{nodes[firstWriter].Name}
+	}
 	step, err := c.nodeStep(v, s)
 	if err != nil {
 		return nil, err
