@@ -72,9 +72,10 @@ func nodesParam(name, help string) cluster.Param {
 }
 
 var (
-	writeParam   = nodesParam("write", "the nodes that receive writes")
-	readParam    = nodesParam("read", "the nodes that receive reads")
-	workersParam = cluster.Param{
+	writeParam       = nodesParam("write", "the nodes that receive writes")
+	readParam        = nodesParam("read", "the nodes that receive reads")
+	readWritersParam = cluster.Param{Name: "read-writers", Help: "send the reads to the nodes that receive the writes", Type: cluster.Bool}
+	workersParam     = cluster.Param{
 		Name: "workers", Help: "the most operations in flight for each verb on each node", Type: cluster.Count, Min: 1, Max: maxWorkers,
 	}
 	warmupParam = cluster.Param{
@@ -85,7 +86,7 @@ var (
 	}
 	readShareParam = cluster.Param{Name: "read-share", Help: "the share of rate= that is reads; 0.5 by default", Type: cluster.Fraction, Max: 1}
 	commonParams   = []cluster.Param{
-		writeParam, readParam, prefixParam,
+		writeParam, readParam, readWritersParam, prefixParam,
 		{Name: "rate", Help: "all operations, reads and writes together", Type: cluster.RateOrMax, Min: 0.001, Max: maxRate},
 		readShareParam, workersParam, warmupParam, operationsParam, keysParam,
 	}
@@ -178,7 +179,11 @@ func (k readWrite) plan(write, read cluster.Verb, params cluster.Params, nodes [
 	if !params.Has("write") && !k.contended {
 		writers = writers[:1]
 	}
-	readers, err := nodesAccepting(read, params.List("read"), nodes)
+	readers := params.List("read")
+	if params.Bool(readWritersParam.Name, false) {
+		readers = slices.Concat(readers, writers)
+	}
+	readers, err = nodesAccepting(read, readers, nodes)
 	if err != nil {
 		return nil, err
 	}

@@ -142,7 +142,8 @@ func fromYCSB(file, text string) (string, error) {
 	if rate == 0 {
 		rate = ycsbRate
 	}
-	shared := data + " distribution=" + p.choice("requestdistribution", "uniform", "zipfian", "latest")
+	// YCSB has one endpoint. A replica that nothing catches up would miss every key.
+	shared := data + " read-writers=true distribution=" + p.choice("requestdistribution", "uniform", "zipfian", "latest")
 	if threads := p.number("threadcount", 0); threads > 0 {
 		shared += fmt.Sprintf(" workers=%.0f", threads)
 	}

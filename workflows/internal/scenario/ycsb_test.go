@@ -8,7 +8,7 @@ import (
 func TestYCSBPropertiesBecomeAScenario(t *testing.T) {
 	const counts = "# A comment.\r\nrecordcount=500\r\noperationcount = 4000\r\nredis.host: elsewhere\r\n"
 	for properties, want := range map[string][]string{
-		"": {"load keys=500 value-size=1000\n", "start register insert=false read-rate=950/s write-rate=50/s keys=500 value-size=1000 distribution=uniform\n", "sleep 4s"},
+		"": {"load keys=500 value-size=1000\n", "start register insert=false read-rate=950/s write-rate=50/s keys=500 value-size=1000 read-writers=true distribution=uniform\n", "sleep 4s"},
 		"updateproportion=0\ninsertproportion=.05\nrequestdistribution=latest":           {"register insert=true read-rate=950/s write-rate=50/s", "distribution=latest"},
 		"readproportion=0\nupdateproportion=0\ninsertproportion=1\nscanproportion=3":     {"short-scans length=1000 insert=true read-rate=750/s write-rate=250/s"},
 		"readproportion=.5\nupdateproportion=0\nreadmodifywriteproportion=.5":            {"read-rate=500/s write-rate=0/s", "read-modify-write read-rate=0/s write-rate=500/s"},
