@@ -6,24 +6,19 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-var (
-	_ cluster.AuditGuide    = (*running)(nil)
-	_ cluster.CounterKeeper = (*running)(nil)
-)
-
 // Access implements cluster.AuditGuide.
 func (r *running) Access(name, key string, written int64) (access cluster.KeyAccess) {
-	role := r.instance(name).Role
-	f, err := r.plan.options.Families.Find(family.Of(key))
+	role := r.Instance(name).Role
+	f, err := r.Families().Find(family.Of(key))
 	if err != nil || role == follower && f.Name != family.Default {
 		return access
 	}
 	// Only a scan says which families a node has, where steps make or drop them. But a scan
 	// would also carry the keys of cluster.data, however many they are.
 	access.Get = !f.Later && !f.Dropped
-	access.Scan = r.existing == nil || !access.Get
+	access.Scan = r.plan.Data == "" || !access.Get
 	if role == follower {
-		access.Lag = r.promises.FollowerLag(name, written)
+		access.Lag = r.Promises.FollowerLag(name, written)
 	}
 	return access
 }

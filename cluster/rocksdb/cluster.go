@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -20,30 +19,11 @@ func (p *plan) openTimeout() time.Duration { return time.Minute + p.data.extraTi
 
 // running is a started cluster.
 type running struct {
-	plan      *plan
-	env       cluster.Env
-	instances []*instance // the primary first
+	*session.Session
+	plan *plan
+	env  cluster.Env
 	// idle holds the running nodes of an earlier case that this case does not use.
-	idle []*instance
-
-	promises *promise.Machine
-	existing *existingKeys
-	// singleDelete keeps a single delete apart from other writes, so that they land in the order in which they began.
-	singleDelete sync.RWMutex
-	// searching keeps writes from beginning while the harness looks up what the primary has recovered.
-	searching sync.RWMutex
-
-	snapshots    named[promise.Moment]
-	copies       named[savedCopy]
-	transactions named[*transaction]
-	// prepared holds what each two-phase transaction writes.
-	prepared named[[]history.Item]
-	// changes holds the options that steps have changed, by node.
-	changes named[[]optionChange]
-	// appended has the keys that are appended to.
-	appended sync.Map
-	// latestPrepares holds the id of each transaction's latest prepare, by name.
-	latestPrepares sync.Map
+	idle []*session.Instance
 }
 
 func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, error) {
@@ -51,32 +31,32 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 }
 
 // start launches only the nodes that are not among idle.
-func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cluster.Cluster, error) {
-	r := &running{plan: p, env: env, instances: make([]*instance, len(p.members)), promises: promise.New(p.promiseConfig())}
+func (p *plan) start(ctx context.Context, env cluster.Env, idle []*session.Instance) (cluster.Cluster, error) {
+	r := &running{plan: p, env: env, Session: session.New(env.Recorder, p.steps), idle: idle}
 	var launches, opens errgroup.Group
-	r.idle = idle
 	for i, m := range p.members {
-		if r.instances[i] = r.adopt(m); r.instances[i] != nil {
+		if r.Instances[i] = r.adopt(m); r.Instances[i] != nil {
 			continue
 		}
 		launches.Go(func() (err error) {
-			r.instances[i], err = p.launch(ctx, env, m)
+			r.Instances[i], err = p.launch(ctx, env, m)
 			return err
 		})
 	}
 	if err := launches.Wait(); err != nil {
 		return nil, err
 	}
-	taping := r.newTaping(env)
-	for _, in := range r.instances {
-		in.taping = taping
+	recording := env.Tape
+	if !r.CanUnload() || p.Data != "" || p.Readers > 0 {
+		recording = nil // A power cut would leave more than the primary's folder has, such as the copy that a reader opens.
 	}
-	err := r.openFirst(ctx, r.instances[0])
+	r.UseTape(recording, env.Playback)
+	err := r.openFirst(ctx, r.Instances[0])
 	if err == nil {
 		err = r.learnExisting(ctx)
 	}
 	if err == nil {
-		for _, in := range r.instances[1:] {
+		for _, in := range r.Instances[1:] {
 			opens.Go(func() error { return r.openFirst(ctx, in) })
 		}
 		err = opens.Wait()
@@ -87,83 +67,74 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*instance) (cl
 	return r, nil
 }
 
-func (r *running) openFirst(ctx context.Context, in *instance) error {
-	ctx, cancel := r.env.Recorder.WithTimeout(ctx, r.plan.openTimeout(), context.DeadlineExceeded)
+func (r *running) openFirst(ctx context.Context, in *session.Instance) error {
+	ctx, cancel := r.Recorder.WithTimeout(ctx, r.plan.openTimeout(), context.DeadlineExceeded)
 	defer cancel()
-	if in.link.Load() == nil {
-		if err := in.connect(ctx); err != nil {
+	if !in.Connected() {
+		if err := in.Connect(ctx); err != nil {
 			return fmt.Errorf("%s did not start: %w", in.Name, err)
 		}
 	}
-	config := new(in.config)
+	config := in.Config
 	if in.Role == primary {
-		config = creating(in.config)
+		config = creating(in.Config)
 	}
 	op := history.Op{Node: in.Name, Kind: "open", Opens: true}
-	r.env.Recorder.Begin(&op)
-	reply := r.open(ctx, in, node.Request{ID: op.ID, At: op.Call, Config: config})
+	r.Recorder.Begin(&op)
+	reply := r.Begin(ctx, &cluster.Request{Op: op}).Open(&node.Open{Config: config})
 	op.Outcome, op.Error, op.Inside = reply.Outcome, reply.Error, reply.Inside
-	r.env.Recorder.End(&op)
+	r.Recorder.End(&op)
 	if reply.Outcome != history.OK {
 		return fmt.Errorf("%s did not open: %s", in.Name, reply.Error)
 	}
 	return nil
 }
 
-func (r *running) instance(name string) *instance {
-	return r.instances[slices.IndexFunc(r.instances, func(in *instance) bool { return in.Name == name })]
+func (r *running) learnExisting(ctx context.Context) error {
+	if r.plan.Data == "" {
+		return nil
+	}
+	ctx, cancel := r.Recorder.WithTimeout(ctx, r.plan.openTimeout(), context.DeadlineExceeded)
+	defer cancel()
+	return r.LearnExisting(ctx, r.plan.data.families)
 }
 
-func (r *running) Node(name string) cluster.Node { return r.instance(name).node }
+func (r *running) Node(name string) cluster.Node { return r.Instance(name).Node }
+
+func (r *running) Annotate(op *history.Op, params cluster.Params) {
+	verbs.Annotate(r.Session, op, params)
+}
+
+func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+	return verbs.Run(ctx, r.Session, req)
+}
 
 func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Reply {
-	ctx, cancel := r.env.Recorder.WithTimeout(ctx, req.Params.Duration("timeout", r.plan.openTimeout()), context.DeadlineExceeded)
+	ctx, cancel := r.Recorder.WithTimeout(ctx, req.Params.Duration("timeout", r.plan.openTimeout()), context.DeadlineExceeded)
 	defer cancel()
-	in := r.instance(req.Node)
-	if err := in.connect(ctx); err != nil {
+	op := r.Begin(ctx, &req)
+	in := op.Target
+	if err := in.Connect(ctx); err != nil {
 		return cluster.Reply{Outcome: history.Fail, Error: err.Error()}
 	}
-	config := r.configOf(in)
-	if in.uncreated.Load() {
-		config = creating(*config)
+	config := op.Config()
+	if in.Uncreated.Load() {
+		config = creating(config)
 	}
-	reply := r.open(ctx, in, node.Request{ID: req.ID, At: req.Call, Config: config})
+	reply := op.Open(&node.Open{Config: config})
 	if reply.Outcome == history.OK {
-		in.uncreated.Store(false)
+		in.Uncreated.Store(false)
 	}
 	return reply
 }
 
-// SameDisk lists every node: secondaries read the primary's folder, and followers link to its files.
-func (r *running) SameDisk(string) (names []string) {
-	for _, in := range r.instances {
-		names = append(names, in.Name)
-	}
-	return names
-}
-
-// FilterFiles asks the primary which tables are a family's.
-func (r *running) FilterFiles(ctx context.Context, _ string, names []string, params cluster.Params) ([]string, error) {
-	if !params.Has("family") {
-		return names, nil
-	}
-	reply, err := r.instances[0].call(ctx, node.Request{Action: node.Tables, Families: []string{params.Text("family", "")}}, nil)
-	if err == nil && reply.Error != "" {
-		err = errors.New(reply.Error)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("asking the primary for the family's files: %w", err)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(reply.Names, name) }), nil
-}
-
 func (r *running) Close(ctx context.Context) (err error) {
 	for _, in := range r.idle {
-		in.replace(nil)
+		in.Disconnect()
 	}
-	for _, in := range r.instances {
-		in.replace(nil)
-		counters, failed := saveInfoLog(ctx, in.ownFolder(), r.env.Logs, in.Name)
+	for _, in := range r.Instances {
+		in.Disconnect()
+		counters, failed := saveInfoLog(ctx, in.OwnFolder(), r.env.Logs, in.Name)
 		err = errors.Join(err, failed)
 		if in.Role == primary {
 			r.recordCounters(in, counters)

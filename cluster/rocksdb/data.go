@@ -13,12 +13,10 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
-	"github.com/stalemate-dev/stalemate/history"
 )
 
-// This file copies the user's own data folder, and existing.go watches over the keys in it.
+// This file copies the user's own data folder, and package session watches over the keys in it.
 
 // leastReadRate, in bytes a second, sets how much longer a step may take for the size of the data.
 const leastReadRate = 1 << 20
@@ -69,18 +67,6 @@ func (p *plan) readDataFolder() error {
 	p.data.families, p.data.extraTime = own.Families(), time.Duration(size/leastReadRate)*time.Second
 	p.OptionsFile = cmp.Or(p.OptionsFile, cluster.File(path))
 	return err
-}
-
-// admitBesideData refuses the steps that would remove existing keys, or stop at one.
-func (p *plan) admitBesideData(req cluster.Request, o node.Request) error {
-	switch {
-	case p.Data == "":
-	case req.Kind == history.DeleteRange, o.Action == node.DropFamily:
-		return cluster.Unsupported("%s could remove keys of cluster.data, which must all survive", req.Kind)
-	case o.Action == node.Walk, o.Range.Limit > 0:
-		return cluster.Unsupported("this %s could stop at a key of cluster.data, which the history does not have", req.Kind)
-	}
-	return nil
 }
 
 // copyData copies, and never links, since faults write to files in place.

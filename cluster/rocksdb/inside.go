@@ -8,10 +8,12 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/admission"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/inside"
 )
@@ -22,12 +24,6 @@ import (
 // insideParams are the parameters that a node heeds in the load that it issues.
 var insideParams = []string{"wal", "sync", "random", "value-size", "compressibility", "timeout"}
 
-// With followedReads in a scenario, the harness must see each read as it happens, and with followedWrites each write.
-var (
-	followedReads  = []use{usesLoss, usesAppends}
-	followedWrites = []use{usesLoss, usesAppends, usesPessimistic, usesOptimistic, usesTwoPhase, usesSingles, usesRestore}
-)
-
 // loadUses is what a plan has learned of the scenario's load.
 type loadUses struct {
 	// any says that there is a workload or a load step, and reopens that a node may open a second time.
@@ -36,46 +32,43 @@ type loadUses struct {
 
 func (u *loadUses) note(req cluster.Request) {
 	u.any = u.any || req.Due != nil
-	u.reopens = u.reopens || slices.Contains([]history.Kind{"kill", "shutdown", "restart", "reopen"}, req.Kind)
+	u.reopens = u.reopens || req.Opens || slices.Contains([]history.Kind{"kill", "shutdown", "restart"}, req.Kind)
 }
 
 // host is an instance, for one stream that it issues.
 type host struct {
 	*running
-	in      *instance
+	in      *session.Instance
 	options node.LoadOptions
 }
 
 // Host returns a node's side of a stream with these requests, or why the harness must issue it.
 func (r *running) Host(samples []cluster.Request) (inside.Host, error) {
-	in := r.instance(samples[0].Node)
-	h := &host{running: r, in: in, options: node.LoadOptions{Shared: in.Role == primary && len(r.instances) > 1}}
+	in := r.Instance(samples[0].Node)
+	h := &host{running: r, in: in, options: node.LoadOptions{Shared: in.Role == primary && len(r.Instances) > 1}}
 	for _, req := range samples {
 		if err := h.admit(req); err != nil {
 			return nil, err
 		}
 	}
-	// A worker that was given up may still make its call, so no later case may have this node.
-	in.busy.Add(1)
+	in.TakesLoad()
 	return h, nil
 }
 
 func (h *host) admit(req cluster.Request) error {
-	followed := followedReads
+	followed := admission.ReadsFollowed
 	if req.Kind == history.Put {
-		followed = followedWrites
+		followed = admission.WritesFollowed
 	}
-	for _, u := range followed {
-		if h.plan.steps.uses[u] {
-			return fmt.Errorf("the scenario has %s", u)
-		}
+	if use := h.Steps.FirstUse(followed); use != "" {
+		return fmt.Errorf("the scenario has %s", use)
 	}
 	for _, p := range req.Params {
 		if !slices.Contains(insideParams, p.Name) {
 			return fmt.Errorf("it has %s=", p.Name)
 		}
 	}
-	f, err := h.plan.options.Families.Find(family.Of(req.Key))
+	f, err := h.Families().Find(family.Of(req.Key))
 	switch {
 	case err != nil:
 		return err
@@ -89,7 +82,7 @@ func (h *host) admit(req cluster.Request) error {
 		h.options.Reads = true
 		return nil
 	}
-	d := order(req).Durability
+	d := verbs.DurabilityOf(req)
 	h.options.Durability = d
 	if !d.NoWAL && (d.Sync || !h.plan.options.Primary().Enabled("manual_wal_flush")) {
 		return nil
@@ -97,7 +90,7 @@ func (h *host) admit(req cluster.Request) error {
 	if h.options.Shared || h.plan.load.reopens {
 		return errors.New("a write that is in no file needs a primary that is alone, and that never opens again")
 	}
-	h.promises.UntrackedWritesBegan()
+	h.Promises.UntrackedWritesBegan()
 	return nil
 }
 
@@ -107,19 +100,15 @@ func (h *host) Options() []byte {
 }
 
 func (h *host) Connect() (*net.UnixConn, <-chan struct{}, error) {
-	l := h.in.link.Load()
-	if l == nil || !l.process.Running() {
-		return nil, nil, errDown
-	}
-	conn, err := socket.Dial(node.LoadSocket(h.in.socket))
-	return conn, l.process.Done, err
+	return h.in.ConnectForLoad()
 }
 
 // Qualify gives an operation that the node issued the promise or the excuse that it would have had from the harness.
 func (h *host) Qualify(op *history.Op, v inside.View) {
 	if op.Outcome != history.OK {
 		var reply cluster.Reply
-		h.excuse(h.in, node.Request{Action: node.Get, At: op.Call}, node.Reply{}, &reply)
+		failed := session.Op{Session: h.Session, Request: &cluster.Request{Op: *op}, Target: h.in}
+		failed.ExcuseFailure(promise.Serving, &reply)
 		op.Excuse = reply.Excuse()
 	}
 	if op.Kind == history.Put || op.Outcome != history.OK {
@@ -130,7 +119,7 @@ func (h *host) Qualify(op *history.Op, v inside.View) {
 		view = promise.View{Writing: v.Since}
 	}
 	if op.Kind == history.Scan {
-		keys, op.Except = promise.Keys{Prefix: op.Prefix, Lower: op.Lower}, h.plan.options.Families.Outside(family.Of(op.Prefix))
+		keys, op.Except = promise.Keys{Prefix: op.Prefix, Lower: op.Lower}, h.Families().Outside(family.Of(op.Prefix))
 	}
-	setPromise(op, op.Call, h.promises.Promise(promise.Read{Node: h.in.Name, Call: op.Call, View: view}, keys))
+	session.SetPromise(op, op.Call, h.Promises.Promise(promise.Read{Node: h.in.Name, Call: op.Call, View: view}, keys))
 }

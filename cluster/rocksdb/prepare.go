@@ -64,13 +64,10 @@ func (p *plan) inspect(ctx context.Context, nodes []*options.Node) error {
 	var needs []capi.Feature
 	var asked options.List
 	for _, n := range nodes {
-		switch n.Role {
-		case primary:
-			needs = append(needs, slices.Sorted(maps.Keys(p.needs))...)
-		case follower:
+		if n.Role == follower {
 			needs = append(needs, capi.Follower)
 		}
-		needs = append(needs, p.nodeNeeds[n.Name]...)
+		needs = append(needs, p.steps.Needs[n.Name]...)
 		asked = append(asked, n.All()...)
 	}
 	if len(needs)+len(asked) == 0 && l.Release != "" {

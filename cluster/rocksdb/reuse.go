@@ -5,15 +5,11 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
 )
-
-// closeTimeout is how long a node has to close its database between cases.
-const closeTimeout = 10 * time.Second
 
 // Inherit keeps the processes, and nothing else: each closes its database, and
 // its folder is emptied.
@@ -46,12 +42,12 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 		}
 	}
 	// The primary goes last, since the others read its folder.
-	for _, in := range slices.Backward(old.instances) {
-		if err := in.forget(ctx); err != nil {
+	for _, in := range slices.Backward(old.Instances) {
+		if err := in.Forget(ctx); err != nil {
 			return nil, software, errors.Join(cluster.ErrNotInherited, err)
 		}
 	}
-	c, err := p.start(ctx, env, slices.Concat(old.instances, old.idle))
+	c, err := p.start(ctx, env, slices.Concat(old.Instances, old.idle))
 	if err != nil && refusedOptions.MatchString(err.Error()) && old.reconnect(ctx) == nil {
 		return nil, software, cluster.Unsupported("%v", err)
 	}
@@ -62,34 +58,20 @@ var refusedOptions = regexp.MustCompile(`^primary did not open: (Invalid argumen
 
 // reconnect keeps the nodes of a cluster whose successor did not start.
 func (r *running) reconnect(ctx context.Context) (err error) {
-	for _, in := range slices.Concat(r.instances, r.idle) {
-		err = errors.Join(err, in.connect(ctx))
+	for _, in := range slices.Concat(r.Instances, r.idle) {
+		err = errors.Join(err, in.Connect(ctx))
 	}
-	return err
-}
-
-func (in *instance) forget(ctx context.Context) error {
-	if in.busy.Load() > 0 {
-		return errors.New(in.Name + " has not answered a call, which could take effect in the next case")
-	}
-	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
-	defer cancel()
-	if _, err := in.call(ctx, node.Request{Action: node.Forget}, nil); err != nil {
-		return err
-	}
-	// The folder itself stays: the process works in it.
-	_, err := in.ownFolder().Change(ctx, cluster.FileChange{Action: cluster.EmptyFolder})
 	return err
 }
 
 // adopt gives a member the idle node of its name, if there is one.
-func (r *running) adopt(m *member) *instance {
-	i := slices.IndexFunc(r.idle, func(in *instance) bool { return in.Name == m.Name })
+func (r *running) adopt(m *member) *session.Instance {
+	i := slices.IndexFunc(r.idle, func(in *session.Instance) bool { return in.Name == m.Name })
 	if i < 0 {
 		return nil
 	}
 	in := r.idle[i]
 	r.idle = slices.Delete(r.idle, i, i+1)
-	in.member, in.config = m, r.plan.nodeConfig(m.options, r.env.Dir)
+	in.Options, in.Config = m.options, r.plan.nodeConfig(m.options, r.env.Dir)
 	return in
 }

@@ -1,9 +1,8 @@
 // Package rocksdb runs a RocksDB primary with its secondaries, followers and read-only nodes,
 // each a process that calls the real library.
 //
-// A plan checks a scenario's options and steps, and starts an instance for each
-// node. The running cluster sends operations to the instances. From its promises
-// and its writeTracker, it tells the history which writes each read must return.
+// A plan checks a scenario's options and steps, and launches the nodes. The running cluster
+// hands each operation to its verb. docs/architecture.md lists the packages below this one.
 package rocksdb
 
 import (
@@ -12,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 )
 
 const (
@@ -27,6 +27,8 @@ func New() cluster.System { return system{new(library.Probes)} }
 type system struct{ probes *library.Probes }
 
 func (system) Name() string { return "rocksdb" }
+
+func (system) Verbs() []cluster.Verb { return verbs.All() }
 
 func (system) Diagnose(ctx context.Context) []cluster.Diagnosis { return library.Diagnose(ctx) }
 

@@ -2,6 +2,7 @@ package rocksdb
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,10 +10,12 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/admission"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/space"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 )
@@ -53,15 +56,8 @@ type plan struct {
 	options *options.Plan
 	data    dataFolder
 	members []*member
-	// needs are the features that the steps ask of the primary.
-	needs    map[capi.Feature]bool
-	prepared map[string]bool
-	// nodeNeeds are those that they ask of any node, by its name.
-	nodeNeeds map[string][]capi.Feature
-	steps     *stepRecord
-	// losesWrites says that a fault may cut the power, or fail a write to the WAL.
-	losesWrites bool
-	load        loadUses
+	steps   *admission.Ledger
+	load    loadUses
 	// shared is the library of the nodes that name none of their own.
 	shared library.Library
 }
@@ -81,14 +77,14 @@ func mistake(err error, setting ...string) error {
 }
 
 func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
-	p := &plan{settings: settings{Secondaries: 1}, needs: map[capi.Feature]bool{}, prepared: map[string]bool{}}
-	p.steps, p.nodeNeeds = newStepRecord(), map[string][]capi.Feature{}
+	p := &plan{settings: settings{Secondaries: 1}}
 	if err := decode(&p.settings); err != nil {
 		return nil, err
 	}
 	p.options = &options.Plan{
 		Common: options.Written{Options: p.Options, Families: p.Families}, Omit: p.OmitUnsupported, Allow: p.AllowUnsupported, Probes: s.probes,
 	}
+	p.steps = admission.NewLedger(p.options, p.Data != "")
 	if err := cmp.Or(p.addMembers(), p.checkUpgradeFrom()); err != nil {
 		return nil, err
 	}
@@ -181,6 +177,27 @@ func (p *plan) Layout() cluster.Layout {
 		Reinstalls: p.Data == "" && p.UpgradeFrom == "",
 		Reach:      reach, Recovery: cluster.NoRecovery,
 	}
+}
+
+func (p *plan) Admit(req cluster.Request) error {
+	p.load.note(req)
+	switch {
+	case req.Fault && req.Kind == "restart":
+		return p.admitRestart(req)
+	case req.Fault:
+		return p.steps.Fault(req)
+	}
+	return verbs.Admit(p.steps, req)
+}
+
+func (p *plan) Space(want cluster.Want) cluster.Space {
+	s := space.New(verbs.Moves(), want.CanIntercept(context.Background()) == nil)
+	space.Fit(s, p.options.Probes, p.shared)
+	return s
+}
+
+func (p *plan) member(name string) *member {
+	return p.members[slices.IndexFunc(p.members, func(m *member) bool { return m.Name == name })]
 }
 
 func (p *plan) nodes() []history.Node {

@@ -102,16 +102,16 @@ func (p *plan) findLibraries(ctx context.Context, m *member, progress cluster.Pr
 
 // StartOn gives the node that library's own options, since each may have had others left out.
 func (r *running) StartOn(ctx context.Context, name, release, build string) error {
-	in := r.instance(name)
-	upgraded := in.upgrades[software{release, build}]
+	in := r.Instance(name)
+	upgraded := r.plan.member(name).upgrades[software{release, build}]
 	if upgraded == nil {
 		return cluster.Unsupported("%s can restart only on software that the scenario's own steps name for it", name)
 	}
 	opening := upgraded.Opening()
-	in.config.Options, in.config.Families = opening.Options, opening.Families
-	cmd, err := in.command(upgraded.Library)
+	in.Config.Options, in.Config.Families = opening.Options, opening.Families
+	cmd, err := command(in, upgraded.Library)
 	if err != nil {
 		return err
 	}
-	return in.node.Start(ctx, cmd)
+	return in.Node.Start(ctx, cmd)
 }

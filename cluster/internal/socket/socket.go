@@ -1,12 +1,10 @@
-// Package socket makes calls over Unix sockets in a run's workspace, which
+// Package socket makes Unix sockets in a run's workspace, which
 // reach a node in the same way whether or not it is in a container.
 package socket
 
 import (
-	"context"
 	"fmt"
 	"net"
-	"net/rpc"
 	"os"
 	"path/filepath"
 )
@@ -37,25 +35,4 @@ func viaFolder[T any](path string, use func(*net.UnixAddr) (T, error)) (result T
 	}
 	defer dir.Close()
 	return use(&net.UnixAddr{Net: "unix", Name: fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path))})
-}
-
-// Call makes a call, and gives up when ctx ends even if the peer has stopped
-// reading. over, if not nil, is called when the call itself ends: before Call
-// returns, unless Call gave up.
-func Call[Reply, Args any](ctx context.Context, client *rpc.Client, method string, args Args, over func()) (Reply, error) {
-	var reply, none Reply
-	done := make(chan error, 1)
-	go func() {
-		err := client.Call(method, args, &reply)
-		if over != nil {
-			over()
-		}
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return reply, err
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
-	}
 }

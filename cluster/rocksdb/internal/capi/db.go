@@ -262,7 +262,7 @@ func (db *DB) Flush(families []string) error {
 func (db *DB) FlushWAL() error { return db.try(func(e cerr) { db.c.FlushWAL(db.db, false, e) }) }
 
 // Bottommost is a rocksdb::BottommostLevelCompaction.
-type Bottommost uint8
+type Bottommost int
 
 // What a compaction does with the bottommost level.
 const (

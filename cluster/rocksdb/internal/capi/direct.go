@@ -125,7 +125,8 @@ func (d *Direct) Scan(db *DB, from, prefix []byte, limit int, visit func(key, va
 			break
 		}
 		visit(key, d.sized(d.call(c.IterValue, it, addressOf(&d.size))))
-		if limit--; limit == 0 {
+		limit--
+		if limit == 0 {
 			break
 		}
 		d.call(c.Next, it)

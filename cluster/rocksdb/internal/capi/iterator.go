@@ -135,7 +135,8 @@ func (r *Reader) Scan(families []string, keys Range) (found []Entry, err error) 
 			if !strings.HasPrefix(key, keys.Prefix) {
 				return
 			}
-			if found = append(found, Entry{Family: family, Key: key, Value: it.read(it.c.IterValue)}); len(found) == keys.Limit {
+			found = append(found, Entry{Family: family, Key: key, Value: it.read(it.c.IterValue)})
+			if len(found) == keys.Limit {
 				return
 			}
 		}

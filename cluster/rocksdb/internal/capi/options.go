@@ -11,7 +11,8 @@ func (o Options) joined() (texts []string) {
 	flat := false
 	for _, text := range o {
 		wasFlat := flat
-		if flat = !strings.ContainsAny(text, "{}.") && !strings.HasSuffix(text, ";") && text != ""; flat && wasFlat {
+		flat = !strings.ContainsAny(text, "{}.") && !strings.HasSuffix(text, ";") && text != ""
+		if flat && wasFlat {
 			texts[len(texts)-1] += ";" + text
 		} else {
 			texts = append(texts, text)

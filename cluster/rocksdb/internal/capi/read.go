@@ -2,6 +2,8 @@ package capi
 
 import (
 	"unsafe"
+
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 )
 
 // Reading says how to read. The zero Reading is a plain read of the latest state.
@@ -108,14 +110,14 @@ type txnMultiGetCalls struct {
 type multiGetCall = func(owner, options ptr, families []ptr, count int, keys []*byte, keySizes []int, values []*byte, sizes []int, errs []*byte)
 
 // MultiGet reads keys in one call. Batched ones must be in one family.
-func (r *Reader) MultiGet(entries []Entry) ([]Lookup, error) {
-	db, n := r.db, len(entries)
+func (r *Reader) MultiGet(texts []string) ([]Lookup, error) {
+	db, n := r.db, len(texts)
 	if n == 0 {
 		return nil, nil
 	}
-	names, texts, keySizes := make([]string, n), make([]string, n), make([]int, n)
-	for i, e := range entries {
-		names[i], texts[i], keySizes[i] = e.Family, e.Key, len(e.Key)
+	names, keySizes := make([]string, n), make([]int, n)
+	for i, key := range texts {
+		names[i], keySizes[i] = family.Of(key), len(key)
 	}
 	families, err := db.handles(names...)
 	if err != nil {

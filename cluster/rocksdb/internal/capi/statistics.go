@@ -17,7 +17,8 @@ type statisticsCalls struct {
 
 func (s *statisticsCalls) enable(options ptr) {
 	const exceptHistogramOrTimers = 1
-	if s.Enable(options); s.SetLevel != nil {
+	s.Enable(options)
+	if s.SetLevel != nil {
 		s.SetLevel(options, exceptHistogramOrTimers)
 	}
 }

@@ -5,63 +5,77 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// database is a node, as a variable of main. name is also that of its folder.
-type database struct {
-	node, name string
-	config     node.Config
-	// families are those that it has open, or nil while it is closed.
-	families []string
+// Node is one of the cluster's nodes, and how it opens.
+type Node struct {
+	Options *options.Node
+	Config  node.Config
+}
+
+// Database is a node, as a variable of main.
+type Database struct {
+	// Name is the variable's, and also that of the node's folder.
+	Name string
+	// Config is that of the latest step that opened the node or changed its options.
+	Config node.Config
+	// Families are those that it has open, or nil while it is closed.
+	Families []string
+
+	node Node
 	// opened says that it has tried to open, and faulty that a fault fails its file calls.
 	opened, faulty bool
 }
 
-// hasHandles reports whether calls must name their column family.
-func (d *database) hasHandles() bool {
-	return len(d.config.Families) > 1 && d.config.Mode != capi.AsFollower
+// HasHandles reports whether calls must name their column family.
+func (d *Database) HasHandles() bool {
+	return len(d.Config.Families) > 1 && d.Config.Mode != capi.AsFollower
 }
 
-// handle returns a family's, for a call that always takes one.
-func (d *database) handle(familyName string) string {
-	if d.hasHandles() {
-		return fmt.Sprintf("%s_cf(%s)", d.name, quote(familyName))
+// Handle returns a family's handle, for a call that always takes one.
+func (d *Database) Handle(name string) string {
+	if d.HasHandles() {
+		return fmt.Sprintf("%s_cf(%s)", d.Name, Quote(name))
 	}
-	return d.name + "->DefaultColumnFamily()"
+	return d.Name + "->DefaultColumnFamily()"
 }
 
-// in returns a family's handle and a comma, for a call that can do without.
-func (d *database) in(familyName string) string {
-	if d.hasHandles() {
-		return d.handle(familyName) + ", "
+// In returns a family's handle and a comma, for a call that can do without.
+func (d *Database) In(name string) string {
+	if d.HasHandles() {
+		return d.Handle(name) + ", "
 	}
 	return ""
 }
 
 // data is the folder that file faults act on.
-func (d *database) data() string {
-	if d.config.Mode == capi.AsFollower {
-		return d.name
+func (d *Database) data() string {
+	if d.Config.Mode == capi.AsFollower {
+		return d.Name
 	}
 	return "primary"
 }
 
-func (w *writer) database(name string) *database {
-	if at := slices.IndexFunc(w.databases, func(d *database) bool { return d.node == name }); at >= 0 {
+func (w *Writer) database(name string) *Database {
+	if at := slices.IndexFunc(w.databases, func(d *Database) bool { return d.node.Options.Name == name }); at >= 0 {
 		return w.databases[at]
 	}
 	return nil
 }
 
-func (w *writer) findDatabases(steps []Step) {
+// findDatabases adds each node that the steps use.
+func (w *Writer) findDatabases(nodes []Node, steps []cluster.TakenStep) {
 	for _, s := range steps {
-		if w.database(s.Node) == nil && s.Order.Config != nil {
+		if w.database(s.Node) == nil {
+			n := nodes[slices.IndexFunc(nodes, func(n Node) bool { return n.Options.Name == s.Node })]
 			name := strings.ReplaceAll(strings.TrimSuffix(s.Node, "-0"), "-", "_")
-			w.databases = append(w.databases, &database{node: s.Node, name: name, config: *s.Order.Config})
+			w.databases = append(w.databases, &Database{Name: name, Config: n.Config, node: n})
 		}
 		if s.Kind == "fail" {
 			w.database(s.Node).faulty = true
@@ -69,27 +83,65 @@ func (w *writer) findDatabases(steps []Step) {
 	}
 }
 
-func (w *writer) declarations() (lines []string) {
+// Families returns the named column families or, if there are none, all that the node has open.
+func (w *Writer) Families(named []string) []string {
+	if len(named) == 0 {
+		return w.DB.Families
+	}
+	return named
+}
+
+// SetFamilyExists says that the primary has made or dropped a column family.
+func (w *Writer) SetFamilyExists(name string, exists bool) {
+	w.onDisk = slices.DeleteFunc(w.onDisk, func(old string) bool { return old == name })
+	if exists {
+		w.onDisk = append(w.onDisk, name)
+	}
+	w.DB.Families = slices.Sorted(slices.Values(w.onDisk))
+}
+
+// ChangeOptions gives the node a step's options, and returns those that were not left out.
+// They hold for later steps too if this one succeeded.
+func (w *Writer) ChangeOptions(list options.List, families []string) capi.Options {
+	d := w.DB
+	kept := d.node.Options.Kept(list).Texts()
+	d.Config = d.node.Config.With(kept, families)
+	if w.Step.Line.Outcome == history.OK {
+		d.node.Config = d.Config
+	}
+	return kept
+}
+
+// DropSnapshot releases a snapshot, if the primary has it.
+func (w *Writer) DropSnapshot(name string) {
+	if at := slices.Index(w.Snapshots, name); at >= 0 {
+		w.Add("%s->ReleaseSnapshot(snapshots[%s]);", w.DB.Name, Quote(name))
+		w.Snapshots = slices.Delete(w.Snapshots, at, at+1)
+	}
+}
+
+func (w *Writer) declarations() (lines []string) {
 	types := map[capi.Mode]string{
 		capi.AsTransactionalPrimary: "TransactionDB*", capi.AsPessimisticPrimary: "TransactionDB*",
 		capi.AsOptimisticPrimary: "OptimisticTransactionDB*", capi.AsFollower: "std::unique_ptr<DB>",
 	}
 	for _, d := range w.databases {
-		if types[d.config.Mode] == "" {
-			types[d.config.Mode] = "Handle"
+		if types[d.Config.Mode] == "" {
+			types[d.Config.Mode] = "Handle"
 		}
-		if lines = append(lines, fmt.Sprintf("%s %s{};", types[d.config.Mode], d.name)); d.hasHandles() {
-			lines = append(lines, fmt.Sprintf("Families %s_cf;", d.name))
+		lines = append(lines, fmt.Sprintf("%s %s{};", types[d.Config.Mode], d.Name))
+		if d.HasHandles() {
+			lines = append(lines, fmt.Sprintf("Families %s_cf;", d.Name))
 		}
 		if d.faulty {
-			lines = append(lines, fmt.Sprintf("FaultyDisk %s_disk(%s);", d.name, quote(d.data())))
+			lines = append(lines, fmt.Sprintf("FaultyDisk %s_disk(%s);", d.Name, Quote(d.data())))
 		}
 	}
 	return lines
 }
 
-// options returns an expression that makes them afresh, so that no two opens share a block cache.
-func (w *writer) options(sets ...capi.Options) string {
+// options returns an expression that makes the options afresh, so that no two opens share a block cache.
+func (w *Writer) options(sets ...capi.Options) string {
 	var texts capi.Options
 	for _, text := range slices.Backward(slices.Concat(sets...)) {
 		name, _, _ := strings.Cut(text, "=")
@@ -98,7 +150,8 @@ func (w *writer) options(sets ...capi.Options) string {
 			texts = append(texts, text)
 		}
 	}
-	if slices.Reverse(texts); texts == nil {
+	slices.Reverse(texts)
+	if texts == nil {
 		return "Options()"
 	}
 	at := slices.IndexFunc(w.optionSets, func(old capi.Options) bool { return slices.Equal(old, texts) })
@@ -108,11 +161,12 @@ func (w *writer) options(sets ...capi.Options) string {
 	return fmt.Sprintf("Options%d()", at+1)
 }
 
-func (w *writer) familyOptions(familyName string) string {
-	return w.options(w.db.config.Family(familyName).Options)
+// FamilyOptions returns an expression for the options of one of the node's column families.
+func (w *Writer) FamilyOptions(name string) string {
+	return w.options(w.DB.Config.Family(name).Options)
 }
 
-func (w *writer) definitions() (lines []string) {
+func (w *Writer) definitions() (lines []string) {
 	const width = 100
 	for i, set := range w.optionSets {
 		line := fmt.Sprintf("Options Options%d() { return Parse({", i+1)
@@ -120,37 +174,38 @@ func (w *writer) definitions() (lines []string) {
 			if j > 0 && len(line)+len(text) > width {
 				lines, line = append(lines, strings.TrimSuffix(line, " ")), "    "
 			}
-			line += quote(text) + ", "
+			line += Quote(text) + ", "
 		}
 		lines = append(lines, strings.TrimSuffix(line, ", ")+"}); }")
 	}
 	return lines
 }
 
-func (w *writer) close() {
-	d := w.db
-	if d.config.Mode.Primary() {
-		for len(w.snapshots) > 0 {
-			w.dropSnapshot(w.snapshots[0])
+func (w *Writer) close() {
+	d := w.DB
+	if d.Config.Mode.Primary() {
+		for len(w.Snapshots) > 0 {
+			w.DropSnapshot(w.Snapshots[0])
 		}
-		if len(w.transactions) > 0 {
-			w.add("txns.clear();")
+		if len(w.Transactions) > 0 {
+			w.Add("txns.clear();")
 		}
-		w.transactions = nil
+		w.Transactions = nil
 	}
-	if d.hasHandles() {
-		w.add("%s_cf.Destroy();", d.name)
+	if d.HasHandles() {
+		w.Add("%s_cf.Destroy();", d.Name)
 	}
-	w.add("Close(%s);", d.name)
-	d.families, d.opened = nil, false
+	w.Add("Close(%s);", d.Name)
+	d.Families, d.opened = nil, false
 }
 
-func (w *writer) open() {
-	d, config := w.db, *w.step.Order.Config
+// Open closes the node if it is open, and opens it. folder adds what must come between, and returns the folder to open.
+func (w *Writer) Open(folder func() string) {
+	d, config := w.DB, w.DB.Config
 	if d.opened {
 		w.close()
 	}
-	d.config, d.opened = config, true
+	d.opened = true
 	creates := w.onDisk == nil
 	if creates {
 		for _, f := range config.Families {
@@ -160,9 +215,9 @@ func (w *writer) open() {
 		}
 	}
 	options, families := w.options(config.Options), ""
-	if d.hasHandles() {
-		families = list(w.onDisk, func(name string) string { return fmt.Sprintf("{%s, %s}", quote(name), w.familyOptions(name)) })
-		families = fmt.Sprintf("std::vector<ColumnFamilyDescriptor>%s, &%s_cf, ", families, d.name)
+	if d.HasHandles() {
+		families = List(w.onDisk, func(name string) string { return fmt.Sprintf("{%s, %s}", Quote(name), w.FamilyOptions(name)) })
+		families = fmt.Sprintf("std::vector<ColumnFamilyDescriptor>%s, &%s_cf, ", families, d.Name)
 	} else {
 		options = w.options(config.Options, config.Families[0].Options)
 	}
@@ -170,10 +225,10 @@ func (w *writer) open() {
 		options = "Creating(" + options + ")"
 	}
 	if d.faulty {
-		options = d.name + "_disk.Under(" + options + ")"
+		options = d.Name + "_disk.Under(" + options + ")"
 	}
 	if config.Mode == capi.AsFollower {
-		w.add("fs::create_directory(%s);", quote(d.name))
+		w.Add("fs::create_directory(%s);", Quote(d.Name))
 	}
 	call := map[capi.Mode]string{
 		capi.AsPrimary:              "DB::Open(%s, %s, %.0s%s&%s)",
@@ -185,37 +240,12 @@ func (w *writer) open() {
 		capi.AsReader:               "DB::OpenForReadOnly(%s, %s, %.0s%s&%s)",
 		capi.AsPlainReader:          "DB::OpenForReadOnly(%s, %s, %.0s%s&%s)",
 	}[config.Mode]
-	if w.status(call, options, w.restore(), quote(d.name), families, d.name); w.step.Line.Outcome != history.OK {
+	w.Status(call, options, folder(), Quote(d.Name), families, d.Name)
+	if w.Step.Line.Outcome != history.OK {
 		return
 	}
-	if d.families = slices.Sorted(slices.Values(w.onDisk)); !d.hasHandles() {
-		d.families = []string{family.Default}
-	}
-	if w.step.Reads != nil { // what a restore brought back
-		w.scan(capi.Range{}, d.families)
+	d.Families = slices.Sorted(slices.Values(w.onDisk))
+	if !d.HasHandles() {
+		d.Families = []string{family.Default}
 	}
 }
-
-// restore puts in place the copy that an open starts from, if any, and returns the folder to open.
-func (w *writer) restore() string {
-	name, data := w.step.Params.Text("from", ""), quote("primary")
-	if name == "" {
-		return data
-	}
-	folder, isPrimary := copyFolder(name), w.db.config.Mode.Primary()
-	switch {
-	case w.backups[name]:
-		if !isPrimary {
-			data = quote(fmt.Sprint("restored-", w.step.ID))
-		}
-		w.before("Backups(%s)->RestoreDBFromLatestBackup(%s, %[2]s)", folder, data)
-	case isPrimary:
-		w.add("for (auto& file : fs::directory_iterator(%s)) fs::remove_all(file);", data)
-		w.add("fs::copy(%s, %s);", folder, data)
-	default:
-		return folder
-	}
-	return data
-}
-
-func copyFolder(name string) string { return quote("copy-" + strings.ReplaceAll(name, "/", "%")) }

@@ -19,8 +19,8 @@ var unexportable = map[history.Kind]string{
 	"power-cut": "it cuts the power, which RocksDB's public API cannot do",
 }
 
-func (w *writer) fault() error {
-	s, d := w.step, w.db
+func (w *Writer) fault() error {
+	s, d := w.Step, w.DB
 	if why := unexportable[s.Kind]; why != "" {
 		return errors.New(why)
 	}
@@ -35,7 +35,7 @@ func (w *writer) fault() error {
 	case "hide":
 		w.onPicked("Hide(%s);")
 	case "unhide":
-		w.add("Unhide();")
+		w.Add("Unhide();")
 	case "truncate":
 		size := "fs::file_size(%[1]s) / 2"
 		if s.Params.Has("size") {
@@ -45,7 +45,7 @@ func (w *writer) fault() error {
 	case "corrupt":
 		w.onPicked(fmt.Sprintf("Zero(%%s, /*offset*/ %d, /*size*/ %d);", s.Params.Int("offset", 0), s.Params.Int("size", -1)))
 	case "wipe":
-		w.add("for (auto& file : fs::directory_iterator(%s)) fs::remove_all(file);", quote(path.Join(d.data(), strings.Join(s.Args, ""))))
+		w.Add("for (auto& file : fs::directory_iterator(%s)) fs::remove_all(file);", Quote(path.Join(d.data(), strings.Join(s.Args, ""))))
 	case "plant", "unplant":
 		w.plant()
 	case "fail":
@@ -59,52 +59,52 @@ func (w *writer) fault() error {
 }
 
 // kill closes the database without the flush that a killed process would not make.
-func (w *writer) kill() error {
-	d := w.db
-	if d.families != nil && d.config.Mode.Primary() {
-		if slices.Contains(d.config.Options, "manual_wal_flush=true") {
+func (w *Writer) kill() error {
+	d := w.DB
+	if d.Families != nil && d.Config.Mode.Primary() {
+		if slices.Contains(d.Config.Options, "manual_wal_flush=true") {
 			return errors.New("it kills a primary that buffers its WAL, and a program can only close one")
 		}
-		w.add(`Print(Outcome(%s->SetDBOptions({{"avoid_flush_during_shutdown", "true"}})));  // as if it were killed`, d.name)
+		w.Add(`Print(Outcome(%s->SetDBOptions({{"avoid_flush_during_shutdown", "true"}})));  // as if it were killed`, d.Name)
 	}
 	w.close()
 	return nil
 }
 
 // onPicked adds a statement for the file that a fault picks, or for each.
-func (w *writer) onPicked(format string) {
-	s, primary := w.step, w.databases[0]
-	files := fmt.Sprintf("Files(%s, %s)", quote(w.db.data()), quote(s.Args[0]))
+func (w *Writer) onPicked(format string) {
+	s, primary := w.Step, w.databases[0]
+	files := fmt.Sprintf("Files(%s, %s)", Quote(w.DB.data()), Quote(s.Args[0]))
 	if s.Params.Has("family") {
-		files = fmt.Sprintf("Tables(*%s, %s)", primary.name, primary.handle(s.Params.Text("family", "")))
+		files = fmt.Sprintf("Tables(*%s, %s)", primary.Name, primary.Handle(s.Params.Text("family", "")))
 	}
 	if s.Params.Bool("all", false) {
-		w.add("for (auto& file : %s) %s", files, fmt.Sprintf(format, "file"))
+		w.Add("for (auto& file : %s) %s", files, fmt.Sprintf(format, "file"))
 	} else {
-		w.add(format, fmt.Sprintf("%s.at(%d)", files, s.Params.Int("nth", 1)-1))
+		w.Add(format, fmt.Sprintf("%s.at(%d)", files, s.Params.Int("nth", 1)-1))
 	}
 }
 
-func (w *writer) plant() {
-	s := w.step
-	file := quote(path.Join(w.db.data(), s.Args[0]))
+func (w *Writer) plant() {
+	s := w.Step
+	file := Quote(path.Join(w.DB.data(), s.Args[0]))
 	switch {
 	case s.Kind == "unplant":
-		w.add("if (fs::is_symlink(%s) || (fs::exists(%[1]s) && fs::is_empty(%[1]s))) fs::remove(%[1]s);", file)
+		w.Add("if (fs::is_symlink(%s) || (fs::exists(%[1]s) && fs::is_empty(%[1]s))) fs::remove(%[1]s);", file)
 	case s.Params.Bool("unreadable", false):
-		w.add("fs::create_symlink(%s, %s);  // it is listed, but cannot be opened", quote(path.Base(s.Args[0])), file)
+		w.Add("fs::create_symlink(%s, %s);  // it is listed, but cannot be opened", Quote(path.Base(s.Args[0])), file)
 	default:
-		w.add("std::ofstream(%s).close();", file)
+		w.Add("std::ofstream(%s).close();", file)
 	}
 }
 
-func (w *writer) fail() {
-	s := w.step
+func (w *Writer) fail() {
+	s := w.Step
 	call, pattern := strings.ToLower(s.Args[0]), strings.TrimPrefix(s.Args[1], "**/")
 	for sort := range strings.SplitSeq(strings.Replace(call, "any", "open,read,write,sync,rename,unlink,list,stat", 1), ",") {
 		w.Fails[sort] = true
 	}
-	status := fmt.Sprintf("IOStatus::IOError(%s)", quote(s.Params.Text("error", "EIO")))
+	status := fmt.Sprintf("IOStatus::IOError(%s)", Quote(s.Params.Text("error", "EIO")))
 	if s.Params.Text("error", "") == "ENOSPC" {
 		status = "[] { auto s = IOStatus::NoSpace(); s.SetRetryable(true); return s; }()"
 	}
@@ -114,21 +114,21 @@ func (w *writer) fail() {
 	}
 	skip := s.Params.Int("nth", 1) - 1
 	if skip > 0 {
-		w.add("// skip was counted in system calls, of which one call here may make several. If need be, try a lower one.")
+		w.Add("// skip was counted in system calls, of which one call here may make several. If need be, try a lower one.")
 	}
-	w.add("%s_disk.Fail(%d, {%s, %s, %s, /*skip*/ %d, /*times*/ %d});", w.db.name, s.ID, quote(call), quote(pattern), status, skip, times)
-	w.armed[s.ID] = w.db
+	w.Add("%s_disk.Fail(%d, {%s, %s, %s, /*skip*/ %d, /*times*/ %d});", w.DB.Name, s.ID, Quote(call), Quote(pattern), status, skip, times)
+	w.armed[s.ID] = w.DB
 }
 
-func (w *writer) heal(fault int64) {
+func (w *Writer) heal(fault int64) {
 	if d := w.armed[fault]; d != nil {
-		w.add("%s_disk.Heal(%d);", d.name, fault)
+		w.Add("%s_disk.Heal(%d);", d.Name, fault)
 		delete(w.armed, fault)
 	}
 }
 
 // healAll makes a program that met no fault say so, and not that the bug is gone.
-func (w *writer) healAll() {
+func (w *Writer) healAll() {
 	for _, fault := range slices.Sorted(maps.Keys(w.armed)) {
 		w.heal(fault)
 	}

@@ -28,8 +28,8 @@ func TestTextStaysTextInAProgram(t *testing.T) {
 		"a\n1\xff": `"a\0121\377"`,
 		"a\x00b":   `std::string("a\000b", 3)`,
 	} {
-		if got := quote(text); got != want {
-			t.Errorf("quote(%q) = %s; want %s", text, got, want)
+		if got := Quote(text); got != want {
+			t.Errorf("Quote(%q) = %s; want %s", text, got, want)
 		}
 	}
 }

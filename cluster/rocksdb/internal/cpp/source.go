@@ -71,7 +71,8 @@ func indented(lines []string) (out []string) {
 		if line == "}" {
 			depth--
 		}
-		if out = append(out, strings.Repeat("  ", depth)+line); opensBlock(line) {
+		out = append(out, strings.Repeat("  ", depth)+line)
+		if opensBlock(line) {
 			depth++
 		}
 	}
@@ -87,8 +88,8 @@ func comment(text string) string {
 	return "// " + strings.TrimRight(textfile.Printable(strings.Join(strings.Fields(text), " ")), `\ `)
 }
 
-// quote writes a string literal. Octal escapes have a fixed length, so no digit after one joins it.
-func quote(text string) string {
+// Quote writes a string literal. Octal escapes have a fixed length, so no digit after one joins it.
+func Quote(text string) string {
 	var out strings.Builder
 	for _, c := range []byte(text) {
 		switch {
@@ -106,8 +107,8 @@ func quote(text string) string {
 	return `"` + out.String() + `"`
 }
 
-// list writes the elements of a braced list.
-func list[T any](items []T, each func(T) string) string {
+// List writes the elements of a braced list.
+func List[T any](items []T, each func(T) string) string {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = each(item)

@@ -49,7 +49,7 @@ func (s *store) viewOf(key []byte) inside.View {
 	if s.Shared {
 		return inside.View{Since: s.writing.oldest(key)}
 	}
-	if s.config.Mode.Primary() {
+	if s.Config.Mode.Primary() {
 		return inside.View{}
 	}
 	v := s.currentView()
@@ -59,10 +59,10 @@ func (s *store) viewOf(key []byte) inside.View {
 func (s *store) Get(key []byte) (value []byte, found bool, view inside.View, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if view = s.viewOf(key); s.db == nil {
+	if view = s.viewOf(key); s.DB == nil {
 		return nil, false, view, errNotOpen
 	}
-	value, found, err = s.direct.Get(s.db, key)
+	value, found, err = s.direct.Get(s.DB, key)
 	return value, found, view, err
 }
 
@@ -72,21 +72,21 @@ func (s *store) Scan(from, prefix []byte, limit int, visit func(key, value []byt
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	view := s.viewOf(nil)
-	if s.db == nil {
+	if s.DB == nil {
 		return view, errNotOpen
 	}
-	return view, s.direct.Scan(s.db, from, prefix, limit, visit)
+	return view, s.direct.Scan(s.DB, from, prefix, limit, visit)
 }
 
 func (s *store) Put(key, value []byte, call int64) (attempted bool, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.db == nil {
+	if s.DB == nil {
 		return false, errNotOpen
 	}
 	if s.Shared {
 		defer s.writing.end(s.writing.begin(key, call))
 	}
-	err = s.direct.Put(s.db, key, value)
+	err = s.direct.Put(s.DB, key, value)
 	return !errors.Is(err, capi.ErrNotSent), err
 }

@@ -2,11 +2,12 @@ package node
 
 import (
 	"errors"
-	"fmt"
-	"net/rpc"
 	"os"
+	"os/signal"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,14 +15,13 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
-	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/wire"
 	"github.com/stalemate-dev/stalemate/internal/inside"
 )
 
-// Program takes the library's path and the socket's.
+// Program takes the library's path and the socket's. Its main function is Protocol.Serve.
 const Program reexec.Program = "__rocksdb-node"
-
-func init() { Program.Serve(serve) }
 
 // settleLimit bounds the wait for background work, which under load never ends.
 const settleLimit = time.Second
@@ -29,15 +29,17 @@ const settleLimit = time.Second
 type server struct {
 	library *capi.Library
 
-	mu     sync.RWMutex
-	db     *capi.DB // nil after an open that failed
-	config Config
+	// mu is held during each call, and held exclusively by a call that runs alone.
+	mu sync.RWMutex
+	// DB is nil after an open that failed. Only a call that runs alone may change Config.
+	DB     *capi.DB
+	Config Config
 	// A reader has the state of moment, and opened when its folder was as files says.
-	moment Moment
+	moment promise.Moment
 	files  string
 
 	viewMu sync.Mutex
-	view   View
+	view   promise.View
 
 	statistics statistics
 	// issuesLoad says that the node has been given load to issue itself.
@@ -45,7 +47,16 @@ type server struct {
 	writing    writesInFlight
 }
 
-func serve(args []string) error {
+// Job is one call that a node is serving. It gives the call the node's DB and Config.
+type Job struct {
+	*server
+	// ID and At are the Request's.
+	ID, At int64
+	Reply  Reply
+}
+
+// Serve is the main function of Program.
+func (p *Protocol) Serve(args []string) error {
 	if len(args) != 2 {
 		return errors.New("a node takes a library and a socket")
 	}
@@ -63,137 +74,68 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
-	s, calls := &server{library: library}, rpc.NewServer()
+	s := &server{library: library}
 	s.closeOnSIGTERM()
 	go inside.Serve(loads, s.openLoad)
-	if err := calls.RegisterName("Node", s); err != nil {
-		return err
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		go wire.Serve(conn, func(message []byte) wire.Message {
+			req := numbered{protocol: p}
+			if err := wire.Decode(message, &req); err != nil {
+				return &Reply{Error: err.Error(), NotSent: true}
+			}
+			return s.do(req.Request)
+		})
 	}
-	calls.Accept(listener)
-	return errors.New("the socket closed")
 }
 
-// Do puts the library's errors in the reply, so that an error from the call
-// itself always means that the outcome is unknown.
-func (s *server) Do(req *Request, reply *Reply) error {
-	if req.Action <= Rollback || req.changesExtractor() {
+// closeOnSIGTERM makes the node end as a service would: it closes the database first.
+func (s *server) closeOnSIGTERM() {
+	asked := make(chan os.Signal, 1)
+	signal.Notify(asked, syscall.SIGTERM)
+	go func() {
+		<-asked
+		s.mu.Lock()
+		s.close()
+		os.Exit(0)
+	}()
+}
+
+func (s *server) do(req Request) *Reply {
+	traits := req.Call.Traits()
+	if traits.Alone {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 	} else {
 		s.mu.RLock()
 		defer s.mu.RUnlock()
 	}
-	reply.View, reply.Moment = s.currentView(), s.moment
+	job := &Job{server: s, ID: req.ID, At: req.At, Reply: Reply{View: s.currentView(), Moment: s.moment}}
+	reply := &job.Reply
 	if s.issuesLoad.Load() {
 		reply.Writing = s.writing.oldest(nil)
 	}
-	switch req.Action {
-	case Write, Ingest, Swap, CommitBegun:
+	if traits.Writes {
 		defer s.writing.end(s.writing.begin(nil, req.At))
-	case Get, MultiGet, Scan, Walk:
-		s.noteRead()
-	default:
 	}
-	began := time.Now()
-	err := s.do(req, reply)
+	if traits.Reads {
+		s.noteRead()
+	}
+	began, err := time.Now(), errNotOpen
+	if s.DB != nil || traits.whileClosed {
+		err = req.Call.Serve(job)
+	}
 	reply.Inside = int64(time.Since(began))
 	if err != nil {
 		reply.Error, reply.Conflict, reply.Ended = err.Error(), errors.Is(err, capi.ErrConflict), errors.Is(err, capi.ErrEnded)
 		reply.NotSent = reply.Conflict || errors.Is(err, capi.ErrNotSent)
-	} else if req.Action == Flush || req.Action == Compact {
+	} else if traits.Settles {
 		s.settle()
 	}
-	return nil
-}
-
-func (s *server) do(req *Request, reply *Reply) error {
-	if req.Action == Open {
-		return s.open(req, reply)
-	}
-	if req.Action == Forget || req.Action == Close {
-		s.close()
-		s.view = View{}
-		if req.Action == Close {
-			return nil
-		}
-		return os.RemoveAll(s.config.Scratch)
-	}
-	if s.db == nil {
-		return errNotOpen
-	}
-	families := req.Families
-	if len(families) == 0 && req.Action >= SetOptions {
-		families = s.db.Families()
-	}
-	switch req.Action {
-	case CreateFamily:
-		return s.db.CreateFamily(s.config.Family(families[0]))
-	case DropFamily:
-		return s.db.DropFamily(families[0])
-	case Prepare:
-		return s.db.Prepare(req.Name, req.Entries)
-	case Commit:
-		return s.db.Commit(req.Name)
-	case Rollback:
-		return s.db.Rollback(req.Name)
-	case Write:
-		return s.db.Write(req.Entries, req.Durability, req.Merge)
-	case Ingest:
-		return s.ingest(req)
-	case Get, MultiGet, Scan, Walk:
-		return s.read(req, reply)
-	case Snapshot:
-		_ = s.db.DropSnapshot(req.Ends) // there may be none
-		s.db.Snapshot(req.ID)
-	case DropSnapshot:
-		return s.db.DropSnapshot(req.Ends)
-	case MakeCopy:
-		return s.makeCopy(req, reply)
-	case SetOptions:
-		return s.setOptions(req, families)
-	case CatchUp:
-		return s.catchUp(req.At, reply)
-	case Flush:
-		return s.db.Flush(families)
-	case FlushWAL:
-		return s.db.FlushWAL()
-	case Compact:
-		return s.db.Compact(families, req.Range.Lower, req.Range.Upper, req.Bottommost)
-	case Stats:
-		reply.Counters = []history.Counter{
-			{Name: "memtables", Value: int64(len(families)) + s.db.Property("rocksdb.num-immutable-mem-table")},
-			{Name: "memtable_bytes", Value: s.db.Property("rocksdb.size-all-mem-tables")},
-		}
-	case Statistics:
-		reply.Counters = s.counters()
-	case Tables:
-		reply.Names = s.db.Tables(families[0])
-	default:
-		return s.transact(req)
-	}
-	return nil
-}
-
-// transact takes the steps of a transaction, other than its reads.
-func (s *server) transact(req *Request) error {
-	switch txn := req.Reading.Txn; req.Action {
-	case Swap:
-		return s.db.Swap(req.From, req.Entries[0], req.Durability)
-	case Begin:
-		_ = s.db.End(req.Ends, false) // there may be none
-		s.db.Begin(req.ID, req.Durability, req.WithSnapshot)
-		return nil
-	case Stage:
-		return s.db.Stage(txn, req.Entries)
-	case SavePoint:
-		return s.db.SavePoint(txn)
-	case RollbackToSavePoint:
-		return s.db.RollbackToSavePoint(txn)
-	case CommitBegun, RollbackBegun:
-		return s.db.End(txn, req.Action == CommitBegun)
-	default:
-		return fmt.Errorf("%w: unknown action %d", capi.ErrNotSent, req.Action)
-	}
+	return reply
 }
 
 // settle waits for the files that a flush or compaction made obsolete to be
@@ -201,8 +143,31 @@ func (s *server) transact(req *Request) error {
 // catch-up would sometimes overlap that, and so promise nothing.
 func (s *server) settle() {
 	for began := time.Now(); time.Since(began) < settleLimit; time.Sleep(100*time.Microsecond + time.Since(began)/4) {
-		if s.db.Property("rocksdb.num-running-flushes")+s.db.Property("rocksdb.num-running-compactions") == 0 {
+		if s.DB.Property("rocksdb.num-running-flushes")+s.DB.Property("rocksdb.num-running-compactions") == 0 {
 			return
 		}
 	}
+}
+
+// Families returns the named column families or, if there are none, all that are open.
+func (j *Job) Families(named []string) []string {
+	if len(named) == 0 {
+		return j.DB.Families()
+	}
+	return named
+}
+
+// Read lends use a reader for the open column families that are wanted, unless there are none. It names them in the reply.
+func (j *Job) Read(how capi.Reading, wanted func(family string) bool, use func(r *capi.Reader, families []string) error) error {
+	families := slices.DeleteFunc(j.DB.Families(), func(name string) bool { return !wanted(name) })
+	if len(families) == 0 {
+		return nil
+	}
+	j.Reply.Names = families
+	return j.DB.Read(how, func(r *capi.Reader) error { return use(r, families) })
+}
+
+// Scratch returns a path that belongs to this job, in a folder that exists.
+func (j *Job) Scratch() (string, error) {
+	return j.Config.ScratchName(j.ID), os.MkdirAll(j.Config.Scratch, 0o777)
 }

@@ -1,0 +1,85 @@
+package rocksdb
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
+)
+
+func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*session.Instance, error) {
+	in := &session.Instance{
+		Name: m.Name, Role: m.Role, Options: m.options, Config: p.nodeConfig(m.options, env.Dir), Protocol: verbs.Protocol,
+		Socket: filepath.Join(env.Dir, m.Name+".sock"), Log: filepath.Join(env.Logs, m.Name+".log"),
+	}
+	if err := os.Mkdir(in.Config.Own, 0o777); err != nil {
+		return nil, err
+	}
+	if m.Role == primary {
+		if err := p.copyData(in.Config.Data); err != nil {
+			return nil, err
+		}
+	}
+	cmd, err := command(in, m.options.Library)
+	if err != nil {
+		return nil, err
+	}
+	files := []string{cmd.Path}
+	for _, life := range m.options.Lives() {
+		files = append(files, life.Library.Path)
+	}
+	spec := cluster.NodeSpec{Name: m.Name, Data: in.Config.Data, Mounts: files, Binaries: files, SharesFiles: true}
+	if m.Role == follower {
+		spec.Data = in.Config.Own // it reads through its own links to the primary's files
+	}
+	if in.Node, err = env.Sandbox.Add(ctx, spec); err != nil {
+		return nil, err
+	}
+	if err := in.Node.Start(ctx, cmd); err != nil {
+		return nil, fmt.Errorf("starting %s: %w", m.Name, err)
+	}
+	return in, nil
+}
+
+// command is the node's program on a library.
+func command(in *session.Instance, l library.Library) (cluster.Command, error) {
+	cmd, err := node.Program.Command(l.Path, in.Socket)
+	cmd.Dir, cmd.Env = in.Config.Own, append(cmd.Env, l.Env()...)
+	return cmd, err
+}
+
+func (p *plan) nodeConfig(m *options.Node, dir string) node.Config {
+	c := node.Config{Opening: m.Opening()}
+	c.Data, c.Own = filepath.Join(dir, primary), filepath.Join(dir, m.Name)
+	c.Mode, c.Scratch = p.steps.PrimaryMode(), filepath.Join(dir, "scratch")
+	c.Statistics = p.load.any && m.Role != follower
+	switch m.Role {
+	case secondary:
+		c.Mode = capi.AsSecondary
+	case follower:
+		c.Mode = capi.AsFollower
+	case reader:
+		c.Mode = p.steps.ReaderMode(m.Name)
+	}
+	for _, f := range p.options.Families {
+		if f.Later {
+			c.Later = append(c.Later, f.Name)
+		}
+	}
+	return c
+}
+
+// creating returns the configuration for the one open that makes the database.
+func creating(config node.Config) node.Config {
+	config.Create, config.Options = true, append(slices.Clip(config.Options), options.Creating)
+	return config
+}
