@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -41,32 +43,41 @@ func (a *app) doctor(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var all []cluster.Diagnosis
-	for _, r := range runtimes {
-		d := cluster.Diagnosis{Subject: r.Name() + " runtime", OK: true, Detail: "ready"}
-		err := r.Available(c.Context)
-		if remote, ok := r.(cluster.Remote); ok && err == nil {
-			err = remote.ProbeCommands(c.Context)
-		}
+	// Most of the time goes to waiting for other programs, so all are asked at once.
+	parts := make([][]cluster.Diagnosis, len(runtimes)+len(a.Systems))
+	var asking sync.WaitGroup
+	for i, r := range runtimes {
+		asking.Go(func() { parts[i] = diagnoseRuntime(c.Context, r) })
+	}
+	for i, s := range a.Systems {
+		asking.Go(func() { parts[len(runtimes)+i] = s.Diagnose(c.Context) })
+	}
+	asking.Wait()
+	return printDiagnoses(c, slices.Concat(parts...), "missing")
+}
+
+func diagnoseRuntime(ctx context.Context, r cluster.Runtime) []cluster.Diagnosis {
+	diagnose := func(subject, fine string, err error) cluster.Diagnosis {
 		if err != nil {
-			d.OK, d.Detail = false, err.Error()
+			return cluster.Diagnosis{Subject: r.Name() + " " + subject, Detail: err.Error()}
 		}
-		all = append(all, d)
-		if isRemote(r) && d.OK {
-			can := cluster.Want{}.On(r).Abilities()
-			all = append(all, cluster.Diagnosis{Subject: r.Name() + " partitions", OK: can.Partitions, Detail: cmp.Or(can.NoPartitions, "are allowed")})
-		} else if _, intercepts := r.(cluster.CallProber); intercepts && d.OK {
-			d = cluster.Diagnosis{Subject: r.Name() + " file calls", OK: true, Detail: "can be failed, held and slowed, and power can be cut"}
-			if err := (cluster.Want{}).On(r).CanIntercept(c.Context); err != nil {
-				d.OK, d.Detail = false, err.Error()
-			}
-			all = append(all, d)
-		}
+		return cluster.Diagnosis{Subject: r.Name() + " " + subject, OK: true, Detail: fine}
 	}
-	for _, s := range a.Systems {
-		all = append(all, s.Diagnose(c.Context)...)
+	err := r.Available(ctx)
+	if remote, ok := r.(cluster.Remote); ok && err == nil {
+		err = remote.ProbeCommands(ctx)
 	}
-	return printDiagnoses(c, all, "missing")
+	all := []cluster.Diagnosis{diagnose("runtime", "ready", err)}
+	_, intercepts := r.(cluster.CallProber)
+	switch want := (cluster.Want{}).On(r); {
+	case err != nil:
+	case isRemote(r):
+		can := want.Abilities()
+		all = append(all, cluster.Diagnosis{Subject: r.Name() + " partitions", OK: can.Partitions, Detail: cmp.Or(can.NoPartitions, "are allowed")})
+	case intercepts:
+		all = append(all, diagnose("file calls", "can be failed, held and slowed, and power can be cut", want.CanIntercept(ctx)))
+	}
+	return all
 }
 
 func printDiagnoses(c *cli.Context, all []cluster.Diagnosis, notOK string) error {

@@ -3,6 +3,7 @@ package fetch
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -19,7 +20,11 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/child"
 )
 
-const listTimeout = 5 * time.Minute
+const (
+	listTimeout = 5 * time.Minute
+	// listLifetime is how long a list of releases is used again. Asking mvn takes longer than the rest of a bisection.
+	listLifetime = time.Hour
+)
 
 var localRepository = regexp.MustCompile(`(?m)Using local repository at (.+?)\r?$`)
 
@@ -27,8 +32,7 @@ var localRepository = regexp.MustCompile(`(?m)Using local repository at (.+?)\r?
 // together with those that the cache has under the entries' common prefix and
 // suffix. With an error, the list may lack some.
 func Versions(ctx context.Context, artifact, prefix, suffix string, progress cluster.Progress) ([]string, error) {
-	progress.Status("asking mvn for the releases of " + artifact)
-	all, err := published(ctx, artifact)
+	all, err := recentlyPublished(ctx, artifact, prefix, progress)
 	all = slices.DeleteFunc(all, func(release string) bool { return !releaseForm.MatchString(release) })
 	all = append(all, CachedReleases(prefix, suffix)...)
 	slices.Sort(all)
@@ -48,6 +52,30 @@ func CachedReleases(prefix, suffix string) (all []string) {
 		}
 	}
 	return all
+}
+
+// recentlyPublished is published, unless the cache has its answer from the last hour.
+func recentlyPublished(ctx context.Context, artifact, prefix string, progress cluster.Progress) ([]string, error) {
+	dir, err := Dir(prefix)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(dir, "published.json")
+	var kept struct {
+		Asked    time.Time
+		Releases []string
+	}
+	text, _ := os.ReadFile(file)
+	if json.Unmarshal(text, &kept) == nil && time.Since(kept.Asked) < listLifetime {
+		return kept.Releases, nil
+	}
+	progress.Status("asking mvn for the releases of " + artifact)
+	kept.Asked = time.Now()
+	if kept.Releases, err = published(ctx, artifact); err == nil {
+		text, _ = json.Marshal(kept)
+		_ = errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(file, text, 0o666)) // the list is good even if it cannot be kept
+	}
+	return kept.Releases, err
 }
 
 // published has mvn look for the newest release. To do so it saves each
