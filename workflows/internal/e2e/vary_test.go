@@ -41,7 +41,7 @@ func BenchmarkVary(b *testing.B) {
 					b.Fatal(err)
 				}
 				var table strings.Builder
-				reports.Terminal{Out: &table}.Summary(all)
+				reports.Terminal{Out: &table}.Summary(reports.Index{Runs: all})
 				runs += float64(len(all))
 				if strings.Contains(table.String(), " better") {
 					better++
