@@ -1,0 +1,116 @@
+package coverage
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/internal/machinecode"
+)
+
+// ringSize is more blocks than one case reaches.
+const ringSize = 1 << 19
+
+// ring is a lane's file. A trap takes the next entry, and stores its block's place plus 1 there.
+type ring struct {
+	next    atomic.Uint32
+	entries [ringSize]atomic.Uint32
+}
+
+func mapRing(name string) (*ring, []byte, error) {
+	memory, err := mapFile(name, int(unsafe.Sizeof(ring{})), 0)
+	return (*ring)(unsafe.Pointer(unsafe.SliceData(memory))), memory, err
+}
+
+// Lane tells what the processes of one cluster reach. Only Spoil may be called concurrently.
+type Lane struct {
+	of     *Map
+	file   string
+	memory []byte
+	ring   *ring
+	// taken is the ring's first entry that has not been read.
+	taken   uint32
+	spoiled atomic.Bool
+}
+
+// NewLane returns a lane for a cluster that is about to start.
+func (m *Map) NewLane() (*Lane, error) {
+	f, err := os.CreateTemp(m.dir, "lane-")
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(f.Truncate(int64(unsafe.Sizeof(ring{}))), f.Close()); err != nil {
+		return nil, err
+	}
+	l := &Lane{of: m, file: f.Name()}
+	l.ring, l.memory, err = mapRing(l.file)
+	return l, err
+}
+
+// Env returns the variable that has Arm use the lane, as NAME=VALUE.
+func (l *Lane) Env() string {
+	s := l.of.setup
+	s.Lane = l.file
+	text, _ := json.Marshal(s) // it has only strings and numbers
+	return variable + "=" + string(text)
+}
+
+// Folder is the one that an armed process must be able to write in.
+func (l *Lane) Folder() string { return l.of.dir }
+
+// Spoil says that what has run since the last Take shows nothing good of the code: a process crashed, or the case was not finished.
+func (l *Lane) Spoil() { l.spoiled.Store(true) }
+
+// Reach is what one case reached.
+type Reach struct {
+	// New counts the blocks that no case had reached before.
+	New int
+	// Watched lists the watched functions in which it reached a block that few cases have.
+	Watched []int
+}
+
+// Take returns what was reached since the last call. A spoiled case is credited with no watched function.
+func (l *Lane) Take() (r Reach) {
+	m, end := l.of, l.ring.next.Load()
+	spoiled := l.spoiled.Swap(false)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for ; l.taken != end; l.taken++ {
+		block := int32(l.ring.entries[l.taken%ringSize].Swap(0)) - 1
+		if block < 0 { // its process was killed inside the trap, or is still there
+			continue
+		}
+		if !m.seen[block] {
+			m.seen[block] = true
+			r.New++
+		}
+		w := m.watched[block]
+		if w == nil {
+			continue
+		}
+		if spoiled {
+			w.spoiled = true
+		} else {
+			w.sound++
+			r.Watched = append(r.Watched, w.function)
+		}
+		if w.sound < watchedCases {
+			m.code[block] = machinecode.Breakpoint
+		}
+	}
+	slices.Sort(r.Watched)
+	r.Watched = slices.Compact(r.Watched)
+	return r
+}
+
+// Close removes the lane, once its processes have ended. What they reached since the last Take belongs to no case.
+func (l *Lane) Close() error {
+	l.Spoil()
+	l.Take()
+	return errors.Join(unix.Munmap(l.memory), os.Remove(l.file))
+}

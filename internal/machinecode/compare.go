@@ -1,0 +1,186 @@
+package machinecode
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"fmt"
+	"hash/maphash"
+	"slices"
+)
+
+// Kind is the sort of a change. The first kinds say most about what a patch does.
+type Kind int
+
+const (
+	// Code is a new function, or one whose instructions differ.
+	Code Kind = iota
+	// Template is Code in an instance of a template, which a compiler emits or inlines as it sees fit.
+	Template
+	// Constants is a function that differs only in numbers and strings, such as line numbers and the offsets of fields.
+	Constants
+	// Cold is a change in the unlikely paths of a function, which are mostly its cleaning up after an exception.
+	Cold
+)
+
+func (k Kind) String() string { return [...]string{"code", "template", "constants", "cold"}[k] }
+
+// Change is a function that the other build does not have as it is.
+type Change struct {
+	// Function is its index in the library.
+	Function int
+	Name     string
+	Kind     Kind
+}
+
+// Difference is how a build differs from another.
+type Difference struct {
+	// Equal says that the two have the same code and the same data.
+	Equal bool
+	// OtherCompiler says that the two come from different compilers, which would make any function differ.
+	// There are then no Changes.
+	OtherCompiler bool
+	// Changes are in the order of their kinds, and then of their names.
+	Changes []Change
+}
+
+const (
+	// referenceDepth is how far a function without a name is told from its twins by those that it refers to.
+	referenceDepth = 3
+	// A library names each compiler that made any part of it, such as the C runtime's start-up code.
+	// So other names mean another compiler only if the code of more than this share of its functions differs.
+	otherCompilerShare = 0.2
+)
+
+// Compare finds the functions of a build that an older one does not have. A function with an exported
+// name is compared with its namesake. Any other is unchanged only if the older build has one with its code.
+func Compare(build, older *Library) (d Difference) {
+	if d.Equal = slices.EqualFunc(build.loaded(), older.loaded(), bytes.Equal); d.Equal {
+		return d
+	}
+	ours, theirs := build.digests(), older.digests()
+	for range referenceDepth {
+		foldReferences(ours, theirs)
+	}
+	matched, taken := make([]bool, len(ours)), make([]bool, len(theirs))
+	match(ours, theirs, matched, taken, true)
+	same := slices.Clone(matched)
+	match(ours, theirs, matched, taken, false)
+	names, inCode := build.names(ours), 0
+	for i, f := range build.Functions {
+		if same[i] {
+			continue
+		}
+		name, template := names(i)
+		change := Change{Function: i, Name: name}
+		switch {
+		case f.cold:
+			change.Kind = Cold
+		case matched[i]:
+			change.Kind = Constants
+		case template:
+			change.Kind = Template
+		}
+		if !matched[i] {
+			inCode++
+		}
+		d.Changes = append(d.Changes, change)
+	}
+	if float64(inCode) > otherCompilerShare*float64(len(ours)) && !slices.Equal(build.compilers(), older.compilers()) {
+		return Difference{OtherCompiler: true}
+	}
+	slices.SortStableFunc(d.Changes, func(a, b Change) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	return d
+}
+
+// loaded returns the sections that a process gets, but for notes such as the build's id.
+func (l *Library) loaded() (sections [][]byte) {
+	for _, s := range l.file.Sections {
+		if s.Flags&elf.SHF_ALLOC != 0 && s.Type != elf.SHT_NOTE && s.Type != elf.SHT_NOBITS {
+			content, _ := l.at(s.Addr)
+			sections = append(sections, content[:min(uint64(len(content)), s.Size)])
+		}
+	}
+	return sections
+}
+
+// foldReferences adds to each function's shape the shapes of the unnamed functions that it refers to. All
+// shapes that only one side has count as one, or a changed function would make its callers look changed too.
+func foldReferences(ours, theirs []digest) {
+	sides := map[uint64]int{}
+	for side, digests := range [][]digest{ours, theirs} {
+		for _, d := range digests {
+			sides[d.shape] |= 1 << side
+		}
+	}
+	for _, digests := range [][]digest{ours, theirs} {
+		before := slices.Clone(digests)
+		for i, d := range before {
+			for _, callee := range d.unnamed {
+				if shape := before[callee].shape; sides[shape] == 0b11 {
+					digests[i].shape = maphash.Comparable(seed, [2]uint64{digests[i].shape, shape})
+				} else {
+					digests[i].shape = maphash.Comparable(seed, digests[i].shape)
+				}
+			}
+		}
+	}
+}
+
+// match pairs each of our functions that is not matched with one of theirs that has its name and shape, and is not
+// taken. Of several without a name, it prefers one that follows the same named function.
+func match(ours, theirs []digest, matched, taken []bool, withConstants bool) {
+	type key struct {
+		name, after      string
+		shape, constants uint64
+	}
+	for _, byPlace := range []bool{true, false} {
+		keys := func(digests []digest) (all []key) {
+			var after string
+			for _, d := range digests {
+				k := key{name: d.name, shape: d.shape}
+				if withConstants {
+					k.constants = d.constants
+				}
+				if after = cmp.Or(d.name, after); byPlace {
+					k.after = after
+				}
+				all = append(all, k)
+			}
+			return all
+		}
+		free := map[key][]int{}
+		for i, k := range keys(theirs) {
+			if !taken[i] {
+				free[k] = append(free[k], i)
+			}
+		}
+		for i, k := range keys(ours) {
+			if twins := free[k]; !matched[i] && len(twins) > 0 {
+				matched[i], taken[twins[0]], free[k] = true, true, twins[1:]
+			}
+		}
+	}
+}
+
+// names returns a function that names a function for the user, and says whether it is an instance of a template.
+// One that has no symbol is named by its address, and by a named function that uses it.
+func (l *Library) names(digests []digest) func(function int) (name string, template bool) {
+	symbols, _ := l.file.Symbols() // a stripped library has none
+	local, users := namesByAddress(symbols), map[int]string{}
+	for _, d := range digests {
+		for _, callee := range d.unnamed {
+			users[callee] = cmp.Or(users[callee], d.name)
+		}
+	}
+	return func(i int) (string, bool) {
+		address := l.textAddress + uint64(l.Functions[i].Start)
+		if symbol := cmp.Or(digests[i].name, local[address]); symbol != "" {
+			return readable(symbol)
+		}
+		if user, _ := readable(users[i]); user != "" {
+			return fmt.Sprintf("unnamed %#x, used by %s", address, user), false
+		}
+		return fmt.Sprintf("unnamed %#x", address), false
+	}
+}
