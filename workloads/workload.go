@@ -109,15 +109,20 @@ func Offers(verbs []cluster.Verb) (offers []Offer) {
 	return offers
 }
 
-// AllParams lists the parameters that this package looks up, whichever verbs a system has.
-func AllParams() []cluster.Param {
-	var verbs []cluster.Verb
-	for _, kind := range []history.Kind{history.Put, history.Create, history.Append, history.CAS, history.Batch, history.Get, history.Scan} {
+// everyVerb returns the verbs of a system that can run every workload.
+func everyVerb() []cluster.Verb {
+	verbs := []cluster.Verb{{Name: string(history.Scan), Params: []cluster.Param{fromParam, limitParam}, Periodic: true}}
+	for _, kind := range []history.Kind{history.Put, history.Create, history.Append, history.CAS, history.Batch, history.Get} {
 		verbs = append(verbs, cluster.Verb{Name: string(kind)})
 	}
+	return verbs
+}
+
+// AllParams lists the parameters that this package looks up, whichever verbs a system has.
+func AllParams() []cluster.Param {
 	// A system may declare fresh= and random= for its own verbs.
 	all := append([]cluster.Param{{Name: "fresh"}, {Name: "random"}, expectParam}, shapeParams...)
-	for _, offer := range Offers(append(verbs, cluster.Verb{Periodic: true})) {
+	for _, offer := range Offers(everyVerb()) {
 		all = append(all, offer.Params...)
 	}
 	return all
