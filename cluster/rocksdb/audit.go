@@ -3,21 +3,22 @@ package rocksdb
 import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/history"
 )
 
 // Access implements cluster.AuditGuide.
 func (r *running) Access(name, key string, written int64) (access cluster.KeyAccess) {
-	role := r.Instance(name).Role
+	isFollower := r.Instance(name).Role == role.Follower
 	f, err := r.Families().Find(family.Of(key))
-	if err != nil || role == follower && f.Name != family.Default {
+	if err != nil || isFollower && f.Name != family.Default {
 		return access
 	}
 	// Only a scan says which families a node has, where steps make or drop them. But a scan
 	// would also carry the keys of cluster.data, however many they are.
 	access.Get = !f.Later && !f.Dropped
 	access.Scan = r.plan.Data == "" || !access.Get
-	if role == follower {
+	if isFollower {
 		access.Lag = r.Promises.FollowerLag(name, written)
 	}
 	return access

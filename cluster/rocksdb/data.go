@@ -25,15 +25,17 @@ var optionsFileName = regexp.MustCompile(`^OPTIONS-\d+$`)
 
 // dataFolder is the folder that cluster.data names.
 type dataFolder struct {
-	files    []string
-	families []string
+	dir string
+	// optionsFile is the newest one, and the default for options-file.
+	optionsFile cluster.File
+	files       []string
+	families    []string
 	// extraTime is added to time-outs, since some steps read or rewrite all of the data.
 	extraTime time.Duration
 }
 
-// readDataFolder also makes the folder's newest OPTIONS file the default for options-file.
-func (p *plan) readDataFolder() error {
-	dir := string(p.Data)
+func (d *dataFolder) read(dir string) error {
+	d.dir = dir
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -49,30 +51,30 @@ func (p *plan) readDataFolder() error {
 		if !info.Mode().IsRegular() || name == "LOCK" || strings.HasPrefix(name, "LOG") {
 			continue
 		}
-		p.data.files, size = append(p.data.files, name), size+info.Size()
+		d.files, size = append(d.files, name), size+info.Size()
 		if optionsFileName.MatchString(name) && cmp.Or(len(name)-len(newestOptions), strings.Compare(name, newestOptions)) > 0 {
 			newestOptions = name
 		}
 	}
-	if !slices.Contains(p.data.files, "CURRENT") || newestOptions == "" {
+	if !slices.Contains(d.files, "CURRENT") || newestOptions == "" {
 		return fmt.Errorf("%s lacks CURRENT or an OPTIONS file; name the folder of a database, or of a checkpoint", dir)
 	}
 	path := filepath.Join(dir, newestOptions)
 	own, err := options.ReadFile(path)
 	// A checkpoint has no IDENTITY. It keeps the wal_dir of its database, but has all the WAL that it needs, which may be none.
-	hasWAL := slices.ContainsFunc(p.data.files, func(name string) bool { return filepath.Ext(name) == ".log" })
-	if own.WALDir != "" && !hasWAL && slices.Contains(p.data.files, "IDENTITY") {
+	hasWAL := slices.ContainsFunc(d.files, func(name string) bool { return filepath.Ext(name) == ".log" })
+	if own.WALDir != "" && !hasWAL && slices.Contains(d.files, "IDENTITY") {
 		return fmt.Errorf("%s keeps its WAL in %s, so a copy would lack its newest writes; name a checkpoint, or a copy that has the *.log files too", dir, own.WALDir)
 	}
-	p.data.families, p.data.extraTime = own.Families(), time.Duration(size/leastReadRate)*time.Second
-	p.OptionsFile = cmp.Or(p.OptionsFile, cluster.File(path))
+	d.families, d.extraTime = own.Families(), time.Duration(size/leastReadRate)*time.Second
+	d.optionsFile = cluster.File(path)
 	return err
 }
 
-// copyData copies, and never links, since faults write to files in place.
-func (p *plan) copyData(to string) error {
-	for _, name := range p.data.files {
-		if err := copyFile(filepath.Join(string(p.Data), name), filepath.Join(to, name)); err != nil {
+// copyTo copies, and never links, since faults write to files in place.
+func (d *dataFolder) copyTo(to string) error {
+	for _, name := range d.files {
+		if err := copyFile(filepath.Join(d.dir, name), filepath.Join(to, name)); err != nil {
 			return fmt.Errorf("copying cluster.data, which must not be in use: %w", err)
 		}
 	}

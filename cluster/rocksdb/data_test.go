@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/stalemate-dev/stalemate/cluster"
 )
 
 func TestADatabaseWithoutItsWALIsRefused(t *testing.T) {
@@ -25,9 +23,7 @@ func TestADatabaseWithoutItsWALIsRefused(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		var p plan
-		p.Data = cluster.Path(dir)
-		if err := p.readDataFolder(); (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), c.walDir) {
+		if err := new(dataFolder).read(dir); (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), c.walDir) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

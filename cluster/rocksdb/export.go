@@ -7,6 +7,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/cpp"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 )
 
@@ -24,7 +25,7 @@ func (p *plan) Export(t cluster.Transcript) (cluster.Program, error) {
 		config.Options = slices.DeleteFunc(config.Options, func(text string) bool { return text == options.Harness })
 		nodes = append(nodes, cpp.Node{Options: m.options, Config: config})
 	}
-	used := map[string]bool{primary: true}
+	used := map[string]bool{role.Primary: true}
 	for _, s := range t.Steps {
 		used[s.Node] = used[s.Node] || s.Kind != "open"
 	}

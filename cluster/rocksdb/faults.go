@@ -9,6 +9,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 )
 
 // This file has what faults need of a running cluster, and what they tell it.
@@ -49,7 +50,7 @@ func (r *running) FilterFiles(ctx context.Context, _ string, names []string, par
 // a follower changes its own folder as it closes.
 func (r *running) CanUnload() bool {
 	return !r.plan.load.any && r.plan.UpgradeFrom == "" &&
-		!slices.ContainsFunc(r.plan.members, func(m *member) bool { return len(m.upgrades) > 0 || m.Role == follower })
+		!slices.ContainsFunc(r.plan.members, func(m *member) bool { return len(m.upgrades) > 0 || m.Role == role.Follower })
 }
 
 func (r *running) Disconnect(name string) { r.Instance(name).CutPower() }
@@ -58,6 +59,6 @@ func (r *running) Unload(ctx context.Context, name string) error { return r.Inst
 
 func (r *running) Reinstall(ctx context.Context, name string) error {
 	in := r.Instance(name)
-	in.Uncreated.Store(in.Role == primary)
+	in.Uncreated.Store(in.Role == role.Primary)
 	return in.EmptyFolder(ctx)
 }

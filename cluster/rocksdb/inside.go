@@ -12,6 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 	"github.com/stalemate-dev/stalemate/history"
@@ -24,17 +25,6 @@ import (
 // insideParams are the parameters that a node heeds in the load that it issues.
 var insideParams = []string{"wal", "sync", "random", "value-size", "compressibility", "timeout"}
 
-// loadUses is what a plan has learned of the scenario's load.
-type loadUses struct {
-	// any says that there is a workload or a load step, and reopens that a node may open a second time.
-	any, reopens bool
-}
-
-func (u *loadUses) note(req cluster.Request) {
-	u.any = u.any || req.Due != nil
-	u.reopens = u.reopens || req.Opens || slices.Contains([]history.Kind{"kill", "shutdown", "restart"}, req.Kind)
-}
-
 // host is an instance, for one stream that it issues.
 type host struct {
 	*running
@@ -45,7 +35,7 @@ type host struct {
 // Host returns a node's side of a stream with these requests, or why the harness must issue it.
 func (r *running) Host(samples []cluster.Request) (inside.Host, error) {
 	in := r.Instance(samples[0].Node)
-	h := &host{running: r, in: in, options: node.LoadOptions{Shared: in.Role == primary && len(r.Instances) > 1}}
+	h := &host{running: r, in: in, options: node.LoadOptions{Shared: in.Role == role.Primary && len(r.Instances) > 1}}
 	for _, req := range samples {
 		if err := h.admit(req); err != nil {
 			return nil, err
@@ -74,9 +64,9 @@ func (h *host) admit(req cluster.Request) error {
 		return err
 	case f.Later || f.Dropped:
 		return fmt.Errorf("a step makes or drops column family %s", f.Name)
-	case h.in.Role == reader:
+	case h.in.Role == role.Reader:
 		return errors.New("a reader's answers depend on what it last opened")
-	case h.in.Role == follower && f.Name != family.Default:
+	case h.in.Role == role.Follower && f.Name != family.Default:
 		return errors.New("a follower has only the default column family")
 	case req.Kind != history.Put:
 		h.options.Reads = true
@@ -115,7 +105,7 @@ func (h *host) Qualify(op *history.Op, v inside.View) {
 		return
 	}
 	keys, view := promise.Key(op.Key), promise.View{Opened: v.Opened, CaughtUp: v.Since}
-	if h.in.Role == primary {
+	if h.in.Role == role.Primary {
 		view = promise.View{Writing: v.Since}
 	}
 	if op.Kind == history.Scan {

@@ -12,6 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 )
@@ -24,8 +25,8 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*session
 	if err := os.Mkdir(in.Config.Own, 0o777); err != nil {
 		return nil, err
 	}
-	if m.Role == primary {
-		if err := p.copyData(in.Config.Data); err != nil {
+	if m.Role == role.Primary {
+		if err := p.data.copyTo(in.Config.Data); err != nil {
 			return nil, err
 		}
 	}
@@ -38,7 +39,7 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*session
 		files = append(files, life.Library.Path)
 	}
 	spec := cluster.NodeSpec{Name: m.Name, Data: in.Config.Data, Mounts: files, Binaries: files, SharesFiles: true}
-	if m.Role == follower {
+	if m.Role == role.Follower {
 		spec.Data = in.Config.Own // it reads through its own links to the primary's files
 	}
 	if in.Node, err = env.Sandbox.Add(ctx, spec); err != nil {
@@ -59,15 +60,15 @@ func command(in *session.Instance, l library.Library) (cluster.Command, error) {
 
 func (p *plan) nodeConfig(m *options.Node, dir string) node.Config {
 	c := node.Config{Opening: m.Opening()}
-	c.Data, c.Own = filepath.Join(dir, primary), filepath.Join(dir, m.Name)
+	c.Data, c.Own = filepath.Join(dir, role.Primary), filepath.Join(dir, m.Name)
 	c.Mode, c.Scratch = p.steps.PrimaryMode(), filepath.Join(dir, "scratch")
-	c.Statistics = p.load.any && m.Role != follower
+	c.Statistics = p.load.any && m.Role != role.Follower
 	switch m.Role {
-	case secondary:
+	case role.Secondary:
 		c.Mode = capi.AsSecondary
-	case follower:
+	case role.Follower:
 		c.Mode = capi.AsFollower
-	case reader:
+	case role.Reader:
 		c.Mode = p.steps.ReaderMode(m.Name)
 	}
 	for _, f := range p.options.Families {

@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 )
 
 func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software, error) {
@@ -64,7 +65,7 @@ func (p *plan) inspect(ctx context.Context, nodes []*options.Node) error {
 	var needs []capi.Feature
 	var asked options.List
 	for _, n := range nodes {
-		if n.Role == follower {
+		if n.Role == role.Follower {
 			needs = append(needs, capi.Follower)
 		}
 		needs = append(needs, p.steps.Needs[n.Name]...)

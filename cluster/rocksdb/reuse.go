@@ -8,7 +8,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
 )
 
 // Inherit keeps the processes, and nothing else: each closes its database, and
@@ -54,7 +53,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	return c, software, err
 }
 
-var refusedOptions = regexp.MustCompile(`^primary did not open: (Invalid argument|Not implemented)`)
+var refusedOptions = regexp.MustCompile(`^role.Primary did not open: (Invalid argument|Not implemented)`)
 
 // reconnect keeps the nodes of a cluster whose successor did not start.
 func (r *running) reconnect(ctx context.Context) (err error) {
@@ -62,16 +61,4 @@ func (r *running) reconnect(ctx context.Context) (err error) {
 		err = errors.Join(err, in.Connect(ctx))
 	}
 	return err
-}
-
-// adopt gives a member the idle node of its name, if there is one.
-func (r *running) adopt(m *member) *session.Instance {
-	i := slices.IndexFunc(r.idle, func(in *session.Instance) bool { return in.Name == m.Name })
-	if i < 0 {
-		return nil
-	}
-	in := r.idle[i]
-	r.idle = slices.Delete(r.idle, i, i+1)
-	in.Options, in.Config = m.options, r.plan.nodeConfig(m.options, r.env.Dir)
-	return in
 }

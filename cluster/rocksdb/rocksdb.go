@@ -2,7 +2,7 @@
 // each a process that calls the real library.
 //
 // A plan checks a scenario's options and steps, and launches the nodes. The running cluster
-// hands each operation to its verb. docs/architecture.md lists the packages below this one.
+// hands each operation to its verb. docs/contributing/architecture.md lists the packages below this one.
 package rocksdb
 
 import (
@@ -10,15 +10,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
-)
-
-const (
-	primary   = role.Primary
-	secondary = role.Secondary
-	follower  = role.Follower
-	reader    = role.Reader
 )
 
 // New returns the system.

@@ -22,9 +22,6 @@ const (
 	newRelease = "new"
 )
 
-// software is a release or a build, as a scenario names it.
-type software struct{ release, build string }
-
 // upgradeFrom is the software on which the nodes start, if not that under test.
 func (p *plan) upgradeFrom() software {
 	if strings.Contains(p.UpgradeFrom, "/") {

@@ -59,7 +59,8 @@ func (s *store) viewOf(key []byte) inside.View {
 func (s *store) Get(key []byte) (value []byte, found bool, view inside.View, err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if view = s.viewOf(key); s.DB == nil {
+	view = s.viewOf(key)
+	if s.DB == nil {
 		return nil, false, view, errNotOpen
 	}
 	value, found, err = s.direct.Get(s.DB, key)

@@ -14,6 +14,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/space"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 	"github.com/stalemate-dev/stalemate/history"
@@ -24,57 +25,6 @@ const (
 	maxNodes       = 32
 	defaultTimeout = 5 * time.Second
 )
-
-// settings is what a scenario may have under "cluster:".
-type settings struct {
-	Secondaries int                     `yaml:"secondaries"`
-	Followers   int                     `yaml:"followers"`
-	Readers     int                     `yaml:"readers"`
-	OptionsFile cluster.File            `yaml:"options-file"`
-	Options     options.Set             `yaml:"options"`
-	Families    map[string]options.Set  `yaml:"families"`
-	Nodes       map[string]nodeSettings `yaml:"nodes"`
-	// Data is a folder of the user's, from a copy of which the primary starts.
-	Data cluster.Path `yaml:"data"`
-	// UpgradeFrom is a release, or the path of a build, on which the nodes start.
-	UpgradeFrom string `yaml:"upgrade-from"`
-	// An option that would be refused is left out, or kept if the library takes it.
-	OmitUnsupported  bool `yaml:"omit-unsupported"`
-	AllowUnsupported bool `yaml:"allow-unsupported"`
-}
-
-type nodeSettings struct {
-	Release  string                 `yaml:"release"`
-	Build    cluster.Path           `yaml:"build"`
-	Options  options.Set            `yaml:"options"`
-	Families map[string]options.Set `yaml:"families"`
-}
-
-// plan is a scenario's cluster, before it starts.
-type plan struct {
-	settings
-	options *options.Plan
-	data    dataFolder
-	members []*member
-	steps   *admission.Ledger
-	load    loadUses
-	// shared is the library of the nodes that name none of their own.
-	shared library.Library
-}
-
-// member is one node of a plan.
-type member struct {
-	history.Node
-	// software is the node's own, if the scenario names any. options are on the library that it starts on.
-	software software
-	options  *options.Node
-	// upgrades has the other software that steps restart the node on. Prepare fills in the options.
-	upgrades map[software]*options.Node
-}
-
-func mistake(err error, setting ...string) error {
-	return &cluster.InputError{Setting: setting, Err: err}
-}
 
 func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 	p := &plan{settings: settings{Secondaries: 1}}
@@ -89,9 +39,10 @@ func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 		return nil, err
 	}
 	if p.Data != "" {
-		if err := p.readDataFolder(); err != nil {
+		if err := p.data.read(string(p.Data)); err != nil {
 			return nil, mistake(err, "data")
 		}
+		p.OptionsFile = cmp.Or(p.OptionsFile, p.data.optionsFile)
 	}
 	if p.OptionsFile != "" {
 		var err error
@@ -106,15 +57,15 @@ func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 }
 
 func (p *plan) addMembers() error {
-	add := func(name, role string) {
-		node := history.Node{Name: name, Role: role, SelfRefreshing: role == follower}
-		p.members = append(p.members, &member{Node: node, options: p.options.Add(name, role), upgrades: map[software]*options.Node{}})
+	add := func(name, nodeRole string) {
+		node := history.Node{Name: name, Role: nodeRole, SelfRefreshing: nodeRole == role.Follower}
+		p.members = append(p.members, &member{Node: node, options: p.options.Add(name, nodeRole), upgrades: map[software]*options.Node{}})
 	}
-	add(primary, primary)
+	add(role.Primary, role.Primary)
 	for _, group := range []struct {
 		setting, role string
 		count         int
-	}{{"secondaries", secondary, p.Secondaries}, {"followers", follower, p.Followers}, {"readers", reader, p.Readers}} {
+	}{{"secondaries", role.Secondary, p.Secondaries}, {"followers", role.Follower, p.Followers}, {"readers", role.Reader, p.Readers}} {
 		if group.count < 0 || group.count > maxNodes-len(p.members) {
 			return mistake(fmt.Errorf("%s is %d; the limit is 1 to %d nodes in all", group.setting, group.count, maxNodes), group.setting)
 		}
@@ -165,7 +116,7 @@ func (p *plan) declareFamilies() error {
 func (p *plan) Layout() cluster.Layout {
 	writers := map[string]string{}
 	for _, m := range p.members[1:] {
-		writers[m.Name] = primary
+		writers[m.Name] = role.Primary
 	}
 	// No node waits for another. What a fault on a shared file excuses, the promises say call by call.
 	reach := map[string][]string{}
@@ -194,16 +145,4 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	s := space.New(verbs.Moves(), want.CanIntercept(context.Background()) == nil)
 	space.Fit(s, p.options.Probes, p.shared)
 	return s
-}
-
-func (p *plan) member(name string) *member {
-	return p.members[slices.IndexFunc(p.members, func(m *member) bool { return m.Name == name })]
-}
-
-func (p *plan) nodes() []history.Node {
-	nodes := make([]history.Node, len(p.members))
-	for i, m := range p.members {
-		nodes[i] = m.Node
-	}
-	return nodes
 }
