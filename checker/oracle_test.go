@@ -18,6 +18,8 @@ type access struct {
 	op          *history.Op
 	call, ret   int64
 	value, from string
+	// past says that a read shows a snapshot from before its own call.
+	past bool
 }
 
 type oracle struct {
@@ -32,8 +34,8 @@ func text(v *string) string {
 	return *v
 }
 
-func item(op *history.Op, key string) (string, bool) {
-	for _, it := range op.Items {
+func valueIn(items []history.Item, key string) (value string, found bool) {
+	for _, it := range items {
 		if it.Key == key {
 			return text(it.Value), true
 		}
@@ -41,21 +43,60 @@ func item(op *history.Op, key string) (string, bool) {
 	return "", false
 }
 
+func item(op *history.Op, key string) (string, bool) { return valueIn(op.Items, key) }
+
+func inBounds(op *history.Op, key string) bool {
+	return strings.HasPrefix(key, op.Prefix) && key >= op.Lower && (op.Upper == "" || key < op.Upper)
+}
+
+// asks reports whether a scan or a range delete asks for a key.
+func asks(op *history.Op, key string) bool {
+	return inBounds(op, key) && !slices.ContainsFunc(op.Except, func(p string) bool { return strings.HasPrefix(key, p) })
+}
+
+// reaches reports whether a read says what a key holds. A scan that is full says nothing past its last key.
+func reaches(op *history.Op, key string) bool {
+	_, listed := item(op, key)
+	switch {
+	case op.Kind == history.Get:
+		return op.Key == key
+	case op.Kind != history.Scan || !asks(op, key):
+		return false
+	case listed || op.Limit == 0 || len(op.Items) < op.Limit:
+		return true
+	}
+	last := op.Items[len(op.Items)-1].Key
+	return op.Order == history.Ascending && key < last || op.Order == history.Descending && key > last
+}
+
+// covers is reaches for what is stored, which a transaction's own write hides.
 func covers(op *history.Op, key string) bool {
-	return strings.HasPrefix(key, op.Prefix) && !slices.ContainsFunc(op.Except, func(p string) bool { return strings.HasPrefix(key, p) })
+	_, own := valueIn(op.Own, key)
+	return reaches(op, key) && !own
+}
+
+func shown(op *history.Op, key string) string {
+	if op.Kind == history.Get {
+		return text(op.Value)
+	}
+	value, _ := item(op, key)
+	return value
 }
 
 // attempts are the writes of a key, failed ones too.
 func (o oracle) attempts(key string) (list []access) {
 	for i := range o.ops {
 		op := &o.ops[i]
-		a := access{op, op.Call, forever, text(op.Value), text(op.From)}
+		a := access{op: op, call: op.Call, ret: forever, value: text(op.Value), from: text(op.From)}
 		if op.Outcome != history.Unknown {
 			a.ret = *op.Return
 		}
 		writes := op.Key == key && op.Kind != history.Get
-		if op.Kind == history.Batch {
+		switch op.Kind {
+		case history.Batch:
 			a.value, writes = item(op, key)
+		case history.DeleteRange:
+			writes = asks(op, key)
 		}
 		if writes {
 			list = append(list, a)
@@ -70,16 +111,25 @@ func (o oracle) writes(key string) []access {
 
 func (o oracle) allReads(key string) (list []access) {
 	for i := range o.ops {
-		switch op := &o.ops[i]; {
-		case op.Outcome != history.OK:
-		case op.Kind == history.Get && op.Key == key:
-			list = append(list, access{op: op, call: op.Call, ret: *op.Return, value: text(op.Value)})
-		case op.Kind == history.Scan && covers(op, key):
-			value, _ := item(op, key)
-			list = append(list, access{op: op, call: op.Call, ret: *op.Return, value: value})
+		if op := &o.ops[i]; op.Outcome == history.OK && covers(op, key) {
+			list = append(list, o.dated(access{op: op, call: op.Call, ret: *op.Return, value: shown(op, key)}))
 		}
 	}
 	return list
+}
+
+// dated moves a read of a snapshot to the time in which the snapshot was taken.
+func (o oracle) dated(r access) access {
+	for _, snapshot := range o.ops {
+		if snapshot.ID != r.op.AsOf {
+			continue
+		}
+		r.call, r.past = snapshot.Call, snapshot.Call < r.call
+		if snapshot.Outcome != history.Unknown {
+			r.ret = min(r.ret, *snapshot.Return)
+		}
+	}
+	return r
 }
 
 func (o oracle) sources(key string, r access) (list []access) {
@@ -112,6 +162,9 @@ func bounded(bound int64) func(access) int64 {
 func fromSince(r access) int64 {
 	if r.op.Since == nil || r.op.Fresh {
 		return r.call
+	}
+	if r.op.AsOf != 0 {
+		return min(*r.op.Since, r.ret)
 	}
 	return *r.op.Since
 }
@@ -211,7 +264,7 @@ func (o oracle) older(key string, r, s access) bool {
 
 func (o oracle) wentBack(key string, r access) bool {
 	return slices.ContainsFunc(o.reads(key), func(s access) bool {
-		return s.op.Node == r.op.Node && s.ret < r.call && !o.disturbed(s, r, false) && o.older(key, r, s)
+		return !s.past && !r.past && s.op.Node == r.op.Node && s.ret < r.call && !o.disturbed(s, r, false) && o.older(key, r, s)
 	})
 }
 
@@ -252,7 +305,7 @@ func (o oracle) quietPeriod(key string, a, b access) bool {
 
 func (o oracle) disagrees(key string, scan access, selfRefreshing bool) bool {
 	gets := slices.DeleteFunc(o.reads(key), func(g access) bool {
-		return g.op.Kind != history.Get || g.op.Node != scan.op.Node || g.value == scan.value || !o.quietPeriod(key, g, scan)
+		return g.past || scan.past || g.op.Kind != history.Get || g.op.Node != scan.op.Node || g.value == scan.value || !o.quietPeriod(key, g, scan)
 	})
 	if scan.op.Kind != history.Scan || !selfRefreshing {
 		return scan.op.Kind == history.Scan && len(gets) > 0
@@ -275,4 +328,31 @@ func (o oracle) torn(key string, scan access) bool {
 		return covers(scan.op, it.Key) && len(o.sources(it.Key, other)) > 0 &&
 			!slices.ContainsFunc(o.sources(it.Key, other), func(w access) bool { return w.ret >= from[0].call })
 	})
+}
+
+// unrepeatable reports whether a read differs from the first that its key has of the same snapshot.
+func (o oracle) unrepeatable(key string, r access) bool {
+	reads := o.reads(key)
+	first := slices.IndexFunc(reads, func(other access) bool { return other.op.AsOf == r.op.AsOf })
+	return r.op.AsOf != 0 && reads[first].value != r.value
+}
+
+// malformed reports whether an answer is wrong whatever the store holds.
+func malformed(op *history.Op) bool {
+	for _, own := range op.Own {
+		_, listed := item(op, own.Key)
+		if (listed || reaches(op, own.Key)) && shown(op, own.Key) != text(own.Value) {
+			return true
+		}
+	}
+	if op.Kind != history.Scan || op.Order == "" && op.Limit == 0 && op.Lower == "" && op.Upper == "" {
+		return false
+	}
+	for i, it := range op.Items {
+		before := op.Items[max(0, i-1)].Key
+		if !inBounds(op, it.Key) || op.Order == history.Ascending && before > it.Key || op.Order == history.Descending && before < it.Key {
+			return true
+		}
+	}
+	return op.Limit > 0 && len(op.Items) > op.Limit
 }

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -32,11 +33,14 @@ type maker struct {
 	keys    []string
 	written map[string][]*string
 	repeats bool
+	// shapes says that reads may have bounds, limits and writes of their own.
+	shapes    bool
+	snapshots []int64
 }
 
 func newMaker(t *rapid.T) *maker {
 	m := &maker{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), rapid.Uint64().Draw(t, "stream"))), written: map[string][]*string{}}
-	m.keys, m.repeats = []string{"x", "xy"}[:1+m.IntN(2)], m.IntN(4) == 0
+	m.keys, m.repeats, m.shapes = []string{"x", "xy", "z"}[:1+m.IntN(3)], m.IntN(4) == 0, m.IntN(2) == 0
 	return m
 }
 
@@ -80,6 +84,10 @@ func (m *maker) add(kind history.Kind, call int64) {
 				op.Items[len(op.Items)-1].Value = m.write(key)
 			}
 		}
+	case history.DeleteRange:
+		op.Key, op.Lower, op.Upper, op.Except = "", pick(m, "a", "x", "xy"), pick(m, "y", "z", "zz"), pick(m, nil, nil, []string{"xy"})
+	case "snapshot":
+		op.Key, m.snapshots = "", append(m.snapshots, op.ID)
 	case history.CatchUp, "reopen":
 		op.Key, op.Opens = "", kind == "reopen"
 	}
@@ -91,13 +99,41 @@ func (m *maker) read(op *history.Op) {
 	if m.IntN(2) == 0 {
 		op.Since = new(m.Int64N(op.Call + 1))
 	}
+	if m.snapshots != nil && m.IntN(2) == 0 {
+		op.AsOf = pick(m, m.snapshots...)
+	}
+	if m.shapes && m.IntN(4) == 0 {
+		op.Own = []history.Item{{Key: pick(m, m.keys...), Value: pick(m, nil, new("own"))}}
+	}
+	if op.Kind == history.Scan {
+		op.Key, op.Prefix, op.Except = "", pick(m, "", "", "x", "xy"), pick(m, nil, nil, nil, []string{"xy"})
+	}
+	if op.Kind == history.Scan && m.shapes {
+		op.Lower, op.Upper, op.Limit = pick(m, "", "", "x", "xy"), pick(m, "", "", "y", "z"), pick(m, 0, 0, 1, 2)
+		op.Order = pick(m, history.Ascending, history.Descending, history.AnyOrder)
+	}
+	m.answer(op, m.guess)
+}
+
+// answer gives a read a well-formed answer, from what is stored.
+func (m *maker) answer(op *history.Op, stored func(key string) *string) {
+	valueOf := func(key string) *string {
+		if op.Own != nil && op.Own[0].Key == key {
+			return op.Own[0].Value
+		}
+		return stored(key)
+	}
 	if op.Kind == history.Get {
-		op.Value = m.guess(op.Key)
+		op.Value = valueOf(op.Key)
 		return
 	}
-	op.Key, op.Prefix, op.Except = "", pick(m, "", "", "x", "xy"), pick(m, nil, nil, nil, []string{"xy"})
-	for _, key := range m.keys {
-		if v := m.guess(key); v != nil && covers(op, key) {
+	keys := slices.Clone(m.keys)
+	if op.Order == history.Descending || op.Order == history.AnyOrder && m.IntN(2) == 0 {
+		slices.Reverse(keys)
+	}
+	op.Items = nil
+	for _, key := range keys {
+		if v := valueOf(key); v != nil && asks(op, key) && (op.Limit == 0 || len(op.Items) < op.Limit) {
 			op.Items = append(op.Items, history.Item{Key: key, Value: v})
 		}
 	}
@@ -114,7 +150,7 @@ func (m *maker) history(kinds ...history.Kind) oracle {
 
 func (m *maker) anyHistory() oracle {
 	kinds := []history.Kind{history.Put, history.Put, history.Get, history.Get, history.Get, history.Scan}
-	for _, extra := range []history.Kind{history.Delete, history.Batch, history.CAS, history.CatchUp, "reopen"} {
+	for _, extra := range []history.Kind{history.Delete, history.DeleteRange, history.Batch, history.CAS, history.CatchUp, "reopen", "snapshot"} {
 		if m.IntN(3) == 0 {
 			kinds = append(kinds, extra)
 		}
@@ -125,9 +161,7 @@ func (m *maker) anyHistory() oracle {
 func encode(head *history.Header, ops []history.Op) string {
 	var text strings.Builder
 	out := json.NewEncoder(&text)
-	if head != nil {
-		_ = out.Encode(head)
-	}
+	_ = out.Encode(cmp.Or(head, &history.Header{Format: 2}))
 	for _, op := range ops {
 		_ = out.Encode(op)
 	}
@@ -218,7 +252,7 @@ func TestStalenessMatchesOracle(t *testing.T) {
 func TestNoNodeIsHidden(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
-		o := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Get, history.Scan)
+		o := m.history(history.Put, history.Put, pick(m, history.Delete, history.DeleteRange), history.Get, history.Get, history.Get, history.Scan)
 		found := counts(checkOps(t, encode(nil, o.ops), pick(m, Auto, Porcupine), "staleness=catch-up"), staleRead)
 		for node, n := range o.offenders(func(key string, r access) bool {
 			return !o.passes(func(k string, other access) int64 {
@@ -323,7 +357,7 @@ func TestMonotonicMatchesOracle(t *testing.T) {
 func TestLaggingNodesRaiseNoAlarm(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
-		head := &history.Header{Format: 1, Nodes: []history.Node{{Name: "a", SelfRefreshing: true}, {Name: "b"}}}
+		head := &history.Header{Format: 2, Nodes: []history.Node{{Name: "a", SelfRefreshing: true}, {Name: "b"}}}
 		r := checkOps(t, encode(head, m.simulate()), Auto, "staleness=catch-up", "lost-reads", "monotonic", "views-agree", "atomic")
 		if len(r.Findings) > 0 {
 			t.Fatalf("%+v", r.Findings)
@@ -335,22 +369,34 @@ func TestLaggingNodesRaiseNoAlarm(t *testing.T) {
 // only when it catches up. Each operation's interval is widened at random.
 func (m *maker) simulate() []history.Op {
 	states, at, since := []map[string]*string{{}}, map[string]int{}, map[string]int64{}
+	type snapshot struct {
+		node  string
+		state map[string]*string
+		since int64
+	}
+	snapshots := map[int64]snapshot{}
+	kinds := []history.Kind{
+		history.Put, history.Put, history.Delete, history.DeleteRange, history.Batch, history.Batch, history.CatchUp, "snapshot",
+		history.Get, history.Get, history.Get, history.Get, history.Scan, history.Scan, history.Scan,
+	}
 	for step := range int64(60) {
 		now := 10 + 4*step
-		m.add(pick(m, history.Put, history.Delete, history.Batch, history.CatchUp, history.Get, history.Get, history.Get, history.Scan, history.Scan), now)
+		m.add(pick(m, kinds...), now)
 		op := &m.ops[len(m.ops)-1]
 		op.Call -= pick[int64](m, 0, 0, 1, 7)
 		at["a"], at["p"] = min(at["a"]+m.IntN(2), len(states)-1), len(states)-1
 		switch view := states[at[op.Node]]; {
 		case op.Kind == history.Get || op.Kind == history.Scan:
-			op.Fresh, op.Since, op.Value, op.Items = false, new(since[op.Node]), view[op.Key], nil
-			for _, key := range m.keys {
-				if op.Kind == history.Scan && covers(op, key) && view[key] != nil {
-					op.Items = append(op.Items, history.Item{Key: key, Value: view[key]})
-				}
+			op.Fresh, op.Since = false, new(since[op.Node])
+			if s, found := snapshots[op.AsOf]; found {
+				op.Node, view, op.Since = s.node, s.state, &s.since
 			}
+			m.answer(op, func(key string) *string { return view[key] })
+		case op.Kind == "snapshot":
+			snapshots[op.ID] = snapshot{op.Node, view, since[op.Node]}
 		case op.Kind == history.CatchUp:
-			if op.Node, at["b"] = "b", len(states)-1; op.Outcome == history.OK {
+			op.Node, at["b"] = "b", len(states)-1
+			if op.Outcome == history.OK {
 				since["b"] = op.Call
 			}
 		case op.Outcome == history.OK || op.Outcome == history.Unknown && m.IntN(2) == 0:
@@ -358,7 +404,7 @@ func (m *maker) simulate() []history.Op {
 			for _, it := range append(op.Items, history.Item{Key: op.Key, Value: op.Value}) {
 				next[it.Key] = it.Value
 			}
-			delete(next, "")
+			maps.DeleteFunc(next, func(key string, _ *string) bool { return key == "" || op.Kind == history.DeleteRange && asks(op, key) })
 			states = append(states, next)
 		}
 	}
@@ -371,8 +417,8 @@ func TestViewsAgreeMatchesOracle(t *testing.T) {
 		kinds := slices.Repeat([]history.Kind{history.Get, history.Get, history.Scan}, 4)
 		m.add(history.Batch, -30)
 		m.add(history.Put, -20)
-		o := m.history(append(kinds, pick(m, history.Put, history.Delete, history.CatchUp, "reopen"))...)
-		head, self := &history.Header{Format: 1}, m.IntN(2) == 0
+		o := m.history(append(kinds, pick(m, history.Put, history.Delete, history.DeleteRange, history.CatchUp, "reopen", "snapshot"))...)
+		head, self := &history.Header{Format: 2}, m.IntN(2) == 0
 		for _, name := range []string{"p", "a", "b"} {
 			head.Nodes = append(head.Nodes, history.Node{Name: name, SelfRefreshing: self})
 		}
@@ -383,8 +429,44 @@ func TestViewsAgreeMatchesOracle(t *testing.T) {
 
 func TestAtomicMatchesOracle(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
-		o := newMaker(t).history(history.Batch, history.Batch, history.Put, history.Delete, history.Scan, history.Scan)
+		o := newMaker(t).history(history.Batch, history.Batch, history.Put, history.Delete, history.DeleteRange, "snapshot", history.Scan, history.Scan, history.Scan)
 		expectCounts(t, checkOps(t, encode(nil, o.ops), Auto, "atomic"), tornBatch, o.offenders(o.torn))
+	})
+}
+
+func TestUnrepeatableReadsMatchOracle(t *testing.T) {
+	testenv.Property(t, func(t *rapid.T) {
+		o := newMaker(t).history(history.Put, history.DeleteRange, "snapshot", history.Get, history.Get, history.Scan)
+		expectCounts(t, checkOps(t, encode(nil, o.ops), Auto), unrepeatableRead, o.offenders(o.unrepeatable))
+	})
+}
+
+func TestMalformedReadsMatchOracle(t *testing.T) {
+	testenv.Property(t, func(t *rapid.T) {
+		m := newMaker(t)
+		m.shapes = true
+		ops, want := m.history(history.Put, history.Get, history.Scan, history.Scan).ops, map[string]int{}
+		for i := range ops {
+			op := &ops[i]
+			if op.Kind == history.Put {
+				continue
+			}
+			// Each of these asks for something else than the answer was made for.
+			switch m.IntN(8) {
+			case 0:
+				op.Own = []history.Item{{Key: pick(m, m.keys...), Value: pick(m, nil, new("own"))}}
+			case 1:
+				slices.Reverse(op.Items)
+			case 2:
+				op.Limit = min(op.Limit, 1)
+			case 3:
+				op.Upper = min(op.Upper, "xz")
+			}
+			if malformed(op) {
+				want[op.Node]++
+			}
+		}
+		expectCounts(t, checkOps(t, encode(nil, ops), Auto), malformedRead, want)
 	})
 }
 
@@ -404,7 +486,7 @@ func TestDuplicateCreateMatchesOracle(t *testing.T) {
 func TestLostUpdatesMatchOracle(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
-		m.keys = m.keys[:1]
+		m.keys, m.shapes = m.keys[:1], false
 		ops := m.history(history.Put, history.Put, history.Delete, history.Get, history.Get, history.Get).ops
 		want := map[string]int{}
 		for i := range ops {
@@ -439,7 +521,7 @@ func TestLostUpdatesMatchOracle(t *testing.T) {
 func TestFoldedScansMatchGets(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		m := newMaker(t)
-		m.keys = m.keys[:1]
+		m.keys, m.shapes = m.keys[:1], false
 		var scans, gets []history.Op
 		for step := range int64(150) {
 			op := history.Op{Node: "a", Kind: history.Scan, Call: 3 * step, Return: new(3*step + 1), Outcome: history.OK, Since: new(step / 10 * 30)}
@@ -449,7 +531,8 @@ func TestFoldedScansMatchGets(t *testing.T) {
 				*op.Return += pick[int64](m, 0, 0, 40)
 			}
 			op.ID = step + 1
-			if scans = append(scans, op); op.Kind == history.Scan {
+			scans = append(scans, op)
+			if op.Kind == history.Scan {
 				op.Kind, op.Key = history.Get, "x"
 			}
 			gets = append(gets, op)
