@@ -179,8 +179,7 @@ func (a *batchIndex) compare(v view, batch origin, shown history.Entry) {
 		if a.verbs[read] == gets {
 			what = "one view"
 		}
-		g := a.violationBy(a.checkState, tornBatch, read, "")
-		if g.ops.add(read); g.newWorst(0) {
+		if g := a.report(a.checkState, tornBatch, read, ""); g.newWorst(0) {
 			g.example = example{
 				keys: []history.Symbol{e.Key, shown.Key},
 				lines: []line{

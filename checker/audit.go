@@ -55,8 +55,8 @@ func (s *staleness) judgeAudited(k *key) {
 	}
 	s.markJudged()
 	s.judgeBeforeRevocation(k)
-	if _, open := s.direct(k, false); open {
-		s.direct(k, true)
+	if _, open := s.reportConflicts(k, false); open {
+		s.reportConflicts(k, true)
 	}
 }
 
@@ -109,40 +109,15 @@ func (c *run) requireReadAfterPowerCut() {
 			cut = r.Call
 		}
 	}
-	if cut != history.NoTime && read < cut && c.asked() && len(c.findings) == 0 {
+	if cut != history.NoTime && read < cut && c.hasChosenChecks() && len(c.findings) == 0 {
 		c.result.addReason("No read followed the last power cut, so nothing shows what it lost", "restart the node, and read the keys back")
 	}
 }
 
-// isAuditsOwn reports whether only the audit wrote a key. Reading that back shows that the
+// onlyAuditWrote reports whether only the audit wrote a key. Reading that back shows that the
 // node works, and is no evidence for what the scenario asked.
-func (ix *index) isAuditsOwn(k *key) bool {
+func (ix *index) onlyAuditWrote(k *key) bool {
 	return len(k.refs) > 0 && ix.verbs[k.refs[0].op].writes() && ix.h.Row(int(k.refs[0].op)).Audit()
-}
-
-// nodeKey is a key on one node.
-type nodeKey struct {
-	node int32
-	key  history.Symbol
-}
-
-// repeatSignature keeps apart the audit's wrong answers for keys that a step has found wrong on that node.
-const repeatSignature = "\x00repeat"
-
-// addsNothing reports whether a group of the audit's violations only repeats what the steps
-// found on that node: wrong answers for the same keys, or else the same kind of violation.
-func (c *run) addsNothing(group findingKey) bool {
-	if !group.audit {
-		return false
-	}
-	keys := c.findings[group].keys
-	for name := range keys {
-		if !c.wrongInSteps[nodeKey{group.node, name}] {
-			return false
-		}
-	}
-	group.audit = false
-	return len(keys) > 0 || c.findings[group] != nil
 }
 
 // servingKinds are the findings which say that a node did not serve. The others say that it answered wrongly.

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/checker/internal/rule"
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/internal/duration"
 )
 
 const unavailable = "unavailable"
@@ -32,14 +34,12 @@ type uptimeRule struct {
 
 // parseAvailability also takes true, or a duration alone, as one rule for every node.
 func parseAvailability(c *check, value string) error {
-	if limit, err := duration.Parse(cmp.Or(strings.TrimSpace(value), "0s")); err == nil {
-		value = fmt.Sprintf("{max: %dns}", limit)
-	}
+	value = rule.ExpandDuration(cmp.Or(strings.TrimSpace(value), "0s"))
 	var rules []uptimeRule
 	c.judge = func(r *run, t *checkState) { r.judgeAvailability(t, rules) }
-	return eachRule(value, errors.New("expected a list such as [{nodes: [server-0], max: 0s}]"), func(text ruleText) error {
+	return rule.Each(value, errors.New("expected a list such as [{nodes: [server-0], max: 0s}]"), func(text rule.Text) error {
 		r := uptimeRule{hang: -1}
-		err := text.decode(nodesField("nodes", &r.nodes), durationField("max", &r.max), durationField("hang", &r.hang))
+		err := text.Decode(rule.Nodes("nodes", &r.nodes), rule.Duration("max", &r.max), rule.Duration("hang", &r.hang))
 		if r.hang < 0 {
 			r.hang = max(r.max, defaultHang)
 		}
@@ -62,7 +62,7 @@ type outage struct {
 // probes follows one node under one rule.
 type probes struct {
 	NodeAvailability
-	rule     *uptimeRule
+	entry    *uptimeRule
 	node     int32
 	gaps     []int64
 	lastCall int64
@@ -74,10 +74,10 @@ func (c *run) judgeAvailability(t *checkState, rules []uptimeRule) {
 	list := []NodeAvailability{}
 	byNode := make([][]*probes, len(c.nodes))
 	for i := range rules {
-		rule := &rules[i]
-		for _, node := range c.ruleNodes(t, rule) {
+		entry := &rules[i]
+		for _, node := range c.ruleNodes(t, entry) {
 			c.nodes[node].probed = true
-			byNode[node] = append(byNode[node], &probes{rule: rule, node: node, lastGood: -1})
+			byNode[node] = append(byNode[node], &probes{entry: entry, node: node, lastGood: -1})
 		}
 	}
 	end := history.NoTime
@@ -85,7 +85,8 @@ func (c *run) judgeAvailability(t *checkState, rules []uptimeRule) {
 		end = max(end, c.h.Row(i).Call, c.h.Row(i).Return)
 	}
 	for i := range c.h.Len() {
-		if r := c.h.Row(i); c.isProbe(i) {
+		r := c.h.Row(i)
+		if c.isProbe(i) {
 			for _, p := range byNode[c.nodeOf(r)] {
 				c.probe(t, p, int32(i), end)
 			}
@@ -93,10 +94,10 @@ func (c *run) judgeAvailability(t *checkState, rules []uptimeRule) {
 	}
 	for _, p := range slices.Concat(byNode...) {
 		c.endOutage(t, p, -1)
-		if p.Probes == 0 && len(p.rule.nodes) > 0 {
+		if p.Probes == 0 && len(p.entry.nodes) > 0 {
 			t.markInconclusive(c.nodes[p.node].label() + " was never probed")
 		} else if p.Probes > 0 {
-			p.Node, p.MaxNS = c.nodes[p.node].name, int64(p.rule.max)
+			p.Node, p.MaxNS = c.nodes[p.node].name, int64(p.entry.max)
 			p.ProbeIntervalNS, _, p.LongestGapNS = percentiles(p.gaps, len(p.gaps))
 			list = append(list, p.NodeAvailability)
 		}
@@ -105,31 +106,24 @@ func (c *run) judgeAvailability(t *checkState, rules []uptimeRule) {
 	c.result.Availability = list
 }
 
-func (c *run) ruleNodes(t *checkState, rule *uptimeRule) (nodes []int32) {
+func (c *run) ruleNodes(t *checkState, entry *uptimeRule) (nodes []int32) {
 	for i := range c.nodes {
-		if allows(rule.nodes, c.nodes[i].name, c.nodes[i].role) {
+		if rule.Allows(entry.nodes, c.nodes[i].name, c.nodes[i].role) {
 			nodes = append(nodes, int32(i))
 		}
 	}
-	wanted := slices.Clone(rule.nodes)
+	wanted := slices.Clone(entry.nodes)
 	for _, described := range c.h.Header.Nodes {
-		if mentions(rule.nodes, described.Name, described.Role) {
+		if rule.Mentions(entry.nodes, described.Name, described.Role) {
 			wanted = append(wanted, described.Name)
 		}
 	}
 	for _, name := range wanted {
 		if !slices.ContainsFunc(c.nodes, func(n node) bool { return strings.EqualFold(name, n.name) || strings.EqualFold(name, n.role) }) {
-			t.markInconclusive(clip(name) + " was never probed")
+			t.markInconclusive(words.Clip(name) + " was never probed")
 		}
 	}
 	return nodes
-}
-
-// isProbe reports whether an operation is a client's read or write. A system's
-// own, such as a compaction, may take as long as it likes.
-func (c *run) isProbe(i int) bool {
-	r := c.h.Row(i)
-	return verbOf(c.h.Kind(i)) != other && !r.Fault() && !r.Part() && !r.Audit()
 }
 
 func (c *run) probe(t *checkState, p *probes, op int32, end int64) {
@@ -138,7 +132,7 @@ func (c *run) probe(t *checkState, p *probes, op int32, end int64) {
 	if until == history.NoTime {
 		until = end
 	}
-	hung := c.suspensions.Ran(r.Call, until) > int64(p.rule.hang)
+	hung := c.suspensions.Ran(r.Call, until) > int64(p.entry.hang)
 	if r.Return == history.NoTime && !hung {
 		return // the history ends before it could be answered
 	}
@@ -146,7 +140,8 @@ func (c *run) probe(t *checkState, p *probes, op int32, end int64) {
 	if (!served || hung) && c.afterShortage(r) || !served && !hung && c.followsSuspension(r) {
 		return // the machine or the harness may be to blame
 	}
-	if t.judged.add(op); p.Probes > 0 {
+	t.judged.add(op)
+	if p.Probes > 0 {
 		p.gaps = append(p.gaps, r.Call-p.lastCall)
 	}
 	p.Probes, p.lastCall = p.Probes+1, r.Call
@@ -158,30 +153,32 @@ func (c *run) probe(t *checkState, p *probes, op int32, end int64) {
 	if len(p.down.ops) == 0 {
 		p.down.from, p.down.to = r.Call, until
 	}
-	if p.down.ops = append(p.down.ops, op); until >= p.down.to {
+	p.down.ops = append(p.down.ops, op)
+	if until >= p.down.to {
 		p.down.to, p.down.last = until, op
 	}
 }
 
 func (c *run) endOutage(t *checkState, p *probes, next int32) {
 	down := p.down
-	if p.down.ops = p.down.ops[:0]; len(down.ops) == 0 {
+	p.down.ops = p.down.ops[:0]
+	if len(down.ops) == 0 {
 		return
 	}
 	length := c.suspensions.Ran(down.from, down.to)
 	p.Outages, p.LongestOutageNS = p.Outages+1, max(p.LongestOutageNS, length)
-	if p.rule.max > 0 && length <= int64(p.rule.max) {
+	if p.entry.max > 0 && length <= int64(p.entry.max) {
 		return
 	}
-	g := c.violation(t, unavailable, p.node)
+	g := c.report(t, unavailable, down.last, "")
 	for _, op := range down.ops {
 		g.ops.add(op)
 	}
 	if g.newWorst(length) {
 		g.example = example{
-			lines: []line{{op: p.lastGood}, {op: down.ops[0]}, {down.last, "unavailable for " + formatDuration(length)}, {op: next}},
+			lines: []line{{op: p.lastGood}, {op: down.ops[0]}, {down.last, "unavailable for " + words.Duration(length)}, {op: next}},
 			message: fmt.Sprintf("%s refused, failed or hung for %s; the limit is %s",
-				c.nodes[p.node].label(), formatDuration(length), p.rule.max),
+				c.nodes[p.node].label(), words.Duration(length), p.entry.max),
 		}
 	}
 }

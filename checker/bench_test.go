@@ -42,7 +42,8 @@ func writeLoad(w io.Writer, n, keys int, failing bool) error {
 		}
 		op.Node, op.Value = nodes[node], views[node][key]
 		if i%100 == 0 {
-			if copy(views[1], views[0]); !failing || i < n/2 {
+			copy(views[1], views[0])
+			if !failing || i < n/2 {
 				copy(views[2], views[0])
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -121,10 +123,10 @@ func (c *run) onUnrelatedNode(op, offender int32) bool {
 // systemSteps lists the faults that landed and the system's own operations, such
 // as a flush, that may have had an effect. Reads, writes and catch-ups are not among them.
 func (c *run) systemSteps() []int32 {
-	if c.steps != nil {
-		return c.steps
+	if c.cachedSteps != nil {
+		return c.cachedSteps
 	}
-	c.steps = []int32{}
+	c.cachedSteps = []int32{}
 	for i, v := range c.verbs {
 		if v != other {
 			continue
@@ -133,10 +135,10 @@ func (c *run) systemSteps() []int32 {
 		effective := r.Outcome() == history.OK || r.Outcome() == history.Unknown
 		own := verbOf(kind) == other && kind != history.CatchUp && !kind.IsMark() && r.Key == history.Null && c.h.Counters(i) == nil
 		if effective && (r.Fault() || own && !c.madeOfReads(i)) {
-			c.steps = append(c.steps, int32(i))
+			c.cachedSteps = append(c.cachedSteps, int32(i))
 		}
 	}
-	return c.steps
+	return c.cachedSteps
 }
 
 // madeOfReads reports whether an operation's parts, which follow it, are reads.
@@ -184,4 +186,35 @@ func (c *run) lastSuccess(op int32) int32 {
 		}
 	}
 	return 0
+}
+
+func witnessLines(h register.History) (lines []line) {
+	for _, w := range h.Writes {
+		lines = append(lines, line{op: w.Op})
+	}
+	for _, r := range h.Reads {
+		lines = append(lines, line{op: r.Op})
+	}
+	return lines
+}
+
+// catchUpOf returns the catch-up or open whose call is the read's since, or -1.
+func (ix *index) catchUpOf(r *register.Read) int32 {
+	found := int32(-1)
+	since := ix.h.Row(int(r.Op)).Since
+	if r.Fresh || since == history.NoTime {
+		return found
+	}
+	first := sort.Search(ix.h.Len(), func(i int) bool { return ix.h.Row(i).Call >= since })
+	for i := first; i < ix.h.Len() && ix.h.Row(i).Call == since; i++ {
+		row, kind := ix.h.Row(i), ix.h.Kind(i)
+		if ix.nodeOf(row) != r.Node || verbOf(kind) != other {
+			continue
+		}
+		found = int32(i)
+		if kind == history.CatchUp || row.Opens() {
+			break
+		}
+	}
+	return found
 }

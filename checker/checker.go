@@ -8,8 +8,10 @@
 // Inside, table.go lists the checks, and each is declared in a file of its own. A run is one
 // call of Check. Its index arranges the history by key and by node. Each check has a
 // checkState, in which it notes the operations that it judged and any reason to be
-// inconclusive. To report an operation, a check adds it to run.violation, and gives an example
-// if it is the worst so far. Last, green.go gives the verdict, from the evidence that the history has.
+// inconclusive. A check calls run.report for each offending operation, and gives an example
+// if that is the worst so far. Last, green.go gives the verdict, from the evidence that the history has.
+//
+// Under internal, register decides one key, timing sums up latencies, and rule reads the values of checks.
 package checker
 
 import (
@@ -17,8 +19,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/timing"
+	"github.com/stalemate-dev/stalemate/internal/words"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
@@ -53,16 +59,16 @@ type run struct {
 	distinct map[findingKey]int
 	// troubleFrom is when the machine first ran short of something.
 	troubleFrom int64
-	// steps caches systemSteps.
-	steps   []int32
+	// cachedSteps is the result of systemSteps.
+	cachedSteps []int32
+	// missing is indexed as missingOf says.
 	missing [2]missingKeys
 	// ordinals caches ordinal, by operation.
 	ordinals map[int]int
 	// passesAt is a bound under which a search has passed the loaded key, or Never.
 	passesAt int64
-	// timings are the latencies of each series, in the order of latency.Each.
-	timings []*timing
-	result  *Result
+	timings  *timing.Summary
+	result   *Result
 	// The checks that are always on.
 	phantoms, crashes, outcomes *checkState
 	// bug is the first disagreement between porcupine and the direct computation.
@@ -72,11 +78,12 @@ type run struct {
 	// lastLine is the line that says how the run ended, or -1.
 	lastLine int
 	// judging is the key that the checks are looking at, or nil if they look at none.
-	judging *key
-	// failing are the series with failures. excuseAt has the place of each of the result's excuses.
+	judging      *key
+	disturbances []disturbance
+	// failing are the series with failures. excuseAt has the index of each excuse in the result.
 	failing  []*opSeries
 	excuseAt map[excuseKey]int
-	// damagedKeys are those of every finding.
+	// damagedKeys has the keys of all findings.
 	damagedKeys map[history.Symbol]bool
 	// wrongInSteps has the keys for which a node gave a wrong answer before the audit.
 	wrongInSteps map[nodeKey]bool
@@ -87,10 +94,10 @@ type run struct {
 // Check judges a history. If ctx ends first, what is left is inconclusive.
 func Check(ctx context.Context, h *history.History, o Options) Result {
 	if o.TimeBudget <= 0 {
-		o.TimeBudget = DefaultTimeBudget
+		o.TimeBudget = defaultTimeBudget
 	}
 	if o.MemoryBudget <= 0 {
-		o.MemoryBudget = DefaultMemoryBudget
+		o.MemoryBudget = defaultMemoryBudget
 	}
 	if h.Len() > smallHistory {
 		o.MemoryBudget = min(o.MemoryBudget, max(memory.Left().Bytes/4, 1))
@@ -98,7 +105,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	c := &run{
 		index: newIndex(h), Options: o, ctx: ctx, deadline: time.Now().Add(o.TimeBudget),
 		key: register.NewKey(h.Symbols() + 1), lags: lagTable{ops: h.Len()}, findings: map[findingKey]*violations{},
-		distinct: map[findingKey]int{}, lastLine: -1, excuseAt: map[excuseKey]int{},
+		distinct: map[findingKey]int{}, lastLine: -1, troubleFrom: math.MaxInt64, excuseAt: map[excuseKey]int{},
 		damagedKeys: map[history.Symbol]bool{}, wrongInSteps: map[nodeKey]bool{},
 	}
 	c.setInitial(o.Initial)
@@ -117,7 +124,10 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 		result.Warnings = append(result.Warnings, head.Caveat)
 	}
 	c.result = &result
-	c.findTrouble()
+	if c.hasFailures {
+		c.findDisturbances()
+		c.findTrouble()
+	}
 	c.judgeEvents()
 	c.judgeKeys()
 	c.summarizeLatency()
@@ -182,10 +192,10 @@ func (c *run) solver(share int64) *register.Solver {
 	}
 }
 
-// searcher is a solver that sweeps where it can, unless the engine is porcupine alone.
+// searcher returns a solver that takes the engine from the options. One from solver is porcupine alone.
 func (c *run) searcher(share int64) *register.Solver {
 	s := c.solver(share)
-	s.Sweep = c.Engine != Porcupine
+	s.Fast = c.Engine != Porcupine
 	return s
 }
 
@@ -193,7 +203,7 @@ func (c *run) searcher(share int64) *register.Solver {
 // findings are confirmed even after the main budget has run out.
 func (c *run) confirmer() *register.Solver {
 	return &register.Solver{
-		Steps: 1_000_000, Memory: DefaultMemoryBudget,
+		Steps: 1_000_000, Memory: defaultMemoryBudget,
 		Context: context.WithoutCancel(c.ctx), Deadline: time.Now().Add(time.Minute),
 	}
 }
@@ -207,7 +217,7 @@ func (c *run) reportDisagreement(check, key string) {
 		t.checkerBug = true
 	}
 	c.bug = cmp.Or(c.bug, fmt.Sprintf("The toolkit has a bug: porcupine and the direct computation disagree on %s of key %s. "+
-		"Please report it, with this history.", check, clip(key)))
+		"Please report it, with this history.", check, words.Clip(key)))
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

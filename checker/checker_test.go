@@ -29,7 +29,8 @@ func script(text string) string {
 			case w[0] == '@':
 				call, ret, _ := strings.Cut(w[1:], "-")
 				f["call"], _ = strconv.Atoi(call)
-				if f["return"], _ = strconv.Atoi(ret); ret == "" {
+				f["return"], _ = strconv.Atoi(ret)
+				if ret == "" {
 					f["return"], f["outcome"] = nil, "unknown"
 				}
 			case w[0] == '!':

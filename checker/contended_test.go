@@ -58,7 +58,8 @@ func (c contention) history(t failer, n int, failing bool) *history.History {
 // makeWrite turns a correct read into a write.
 func (c contention) makeWrite(random *rand.Rand, op *history.Op) {
 	held := op.Value
-	if op.Kind, op.Value = history.Put, new(strconv.FormatInt(op.ID, 10)); c.values > 0 {
+	op.Kind, op.Value = history.Put, new(strconv.FormatInt(op.ID, 10))
+	if c.values > 0 {
 		op.Value = new(strconv.Itoa(random.IntN(c.values)))
 	}
 	if random.IntN(3) == 0 {

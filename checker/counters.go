@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/rule"
+	"github.com/stalemate-dev/stalemate/internal/words"
 )
 
 const wrongCount = "wrong-count"
@@ -28,10 +31,10 @@ type countRule struct {
 func parseCounters(c *check, value string) error {
 	var rules []countRule
 	c.judge = func(r *run, t *checkState) { r.judgeCounters(t, rules) }
-	return eachRule(value, errors.New("expected a list such as [{nodes: [server], name: frames, max: 0}]"), func(text ruleText) error {
+	return rule.Each(value, errors.New("expected a list such as [{nodes: [server], name: frames, max: 0}]"), func(text rule.Text) error {
 		r := countRule{min: math.MinInt64, max: math.MaxInt64}
-		err := text.decode(nodesField("nodes", &r.nodes), listField("name", &r.names, "name a counter"),
-			integerField("min", &r.min), integerField("max", &r.max))
+		err := text.Decode(rule.Nodes("nodes", &r.nodes), rule.List("name", &r.names, "name a counter"),
+			rule.Integer("min", &r.min), rule.Integer("max", &r.max))
 		switch {
 		case err != nil:
 			return err
@@ -60,55 +63,48 @@ func (c *run) judgeCounters(t *checkState, rules []countRule) {
 			last[Counter{Node: c.h.Text(c.h.Row(i).Node), Name: strings.ToLower(counter.Name)}] = lastCount{counter.Value, int32(i)}
 		}
 	}
-	for _, rule := range rules {
-		for _, name := range rule.names {
-			c.judgeCounter(t, rule, strings.ToLower(name), last)
+	for _, entry := range rules {
+		for _, name := range entry.names {
+			c.judgeCounter(t, entry, strings.ToLower(name), last)
 		}
 	}
 }
 
-func (c *run) judgeCounter(t *checkState, rule countRule, name string, last map[Counter]lastCount) {
-	roles := map[string]string{}
-	for _, n := range c.nodes {
-		roles[n.name] = n.role
-	}
-	for _, n := range c.h.Header.Nodes {
-		roles[n.Name] = n.Role
-	}
-	unmatched, found := slices.Clone(rule.nodes), false
-	for _, node := range sortedKeys(roles) {
-		names := func(word string) bool { return strings.EqualFold(word, node) || strings.EqualFold(word, roles[node]) }
-		named := slices.ContainsFunc(rule.nodes, names)
+func (c *run) judgeCounter(t *checkState, entry countRule, name string, last map[Counter]lastCount) {
+	unmatched, found := slices.Clone(entry.nodes), false
+	for _, node := range sortedKeys(c.roles) {
+		names := func(word string) bool { return rule.Mentions([]string{word}, node, c.roles[node]) }
+		named := slices.ContainsFunc(entry.nodes, names)
 		unmatched = slices.DeleteFunc(unmatched, names)
-		if r, ok := last[Counter{Node: node, Name: name}]; ok && (named || rule.nodes == nil) {
+		if r, ok := last[Counter{Node: node, Name: name}]; ok && (named || entry.nodes == nil) {
 			found = true
-			c.judgeCount(t, rule, name, r)
+			c.judgeCount(t, entry, name, r)
 		} else if named {
-			t.markInconclusive(fmt.Sprintf("%s gave no counter named %s", clip(node), clip(name)))
+			t.markInconclusive(fmt.Sprintf("%s gave no counter named %s", words.Clip(node), words.Clip(name)))
 		}
 	}
 	if len(unmatched) > 0 {
-		t.markInconclusive(clip(unmatched[0]) + " is not in the history")
+		t.markInconclusive(words.Clip(unmatched[0]) + " is not in the history")
 	} else if !found {
-		t.markInconclusive("no node gave a counter named " + clip(name))
+		t.markInconclusive("no node gave a counter named " + words.Clip(name))
 	}
 }
 
-func (c *run) judgeCount(t *checkState, rule countRule, name string, r lastCount) {
-	if t.judged.add(r.op); rule.min <= r.value && r.value <= rule.max {
+func (c *run) judgeCount(t *checkState, entry countRule, name string, r lastCount) {
+	t.judged.add(r.op)
+	if entry.min <= r.value && r.value <= entry.max {
 		return
 	}
-	limit := fmt.Sprintf("at most %d", rule.max)
-	if r.value < rule.min {
-		limit = fmt.Sprintf("at least %d", rule.min)
+	limit := fmt.Sprintf("at most %d", entry.max)
+	if r.value < entry.min {
+		limit = fmt.Sprintf("at least %d", entry.min)
 	}
 	node := c.nodeOf(c.h.Row(int(r.op)))
-	g := c.violationWithSignature(t, wrongCount, node, name)
-	if g.ops.add(r.op); g.newWorst(0) {
+	if g := c.reportIn(t, findingKey{kind: wrongCount, node: node, signature: name}, r.op); g.newWorst(0) {
 		g.example = example{
 			noCauses: true,
-			lines:    []line{{r.op, fmt.Sprintf("%s %d, expected %s", clip(name), r.value, limit)}},
-			message:  fmt.Sprintf("%s counted %d for %s, which must be %s", c.nodes[node].label(), r.value, clip(name), limit),
+			lines:    []line{{r.op, fmt.Sprintf("%s %d, expected %s", words.Clip(name), r.value, limit)}},
+			message:  fmt.Sprintf("%s counted %d for %s, which must be %s", c.nodes[node].label(), r.value, words.Clip(name), limit),
 		}
 	}
 }

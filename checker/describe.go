@@ -1,51 +1,16 @@
 package checker
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
-	"github.com/dustin/go-humanize/english"
+	"github.com/stalemate-dev/stalemate/internal/words"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
 )
-
-const (
-	maxWord   = 60
-	maxError  = 300
-	maxListed = 4
-)
-
-// clip fits a name or value from the history on one line.
-func clip(text string) string {
-	if text == "" {
-		return `""`
-	}
-	return clipTo(text, maxWord)
-}
-
-func clipTo(text string, n int) string {
-	if len(text) > n {
-		text = strings.ToValidUTF8(text[:n], "") + "..."
-	}
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return strconv.Quote(text)
-	}
-	return text
-}
-
-// formatDuration writes three or four digits of a time span.
-func formatDuration(ns int64) string {
-	unit := time.Duration(1)
-	for d := ns; d >= 10_000; d /= 10 {
-		unit *= 10
-	}
-	return time.Duration(ns).Round(unit).String()
-}
 
 func (ix *index) word(s history.Symbol) string {
 	if s == history.Null {
@@ -56,7 +21,7 @@ func (ix *index) word(s history.Symbol) string {
 		text = ix.h.Text(s)
 	}
 	if text != "absent" {
-		return clip(text)
+		return words.Clip(text)
 	}
 	return `"absent"`
 }
@@ -106,11 +71,11 @@ func (ix *index) describe(l line, keys []history.Symbol) WitnessLine {
 	}
 	switch {
 	case v == gets && row.HasMembers():
-		w.Result = "{" + listed(len(entries), func(i int) string { return ix.word(entries[i].Value) }) + "}"
+		w.Result = "{" + words.List(len(entries), func(i int) string { return ix.word(entries[i].Value) }) + "}"
 	case v == gets:
 		w.Result = ix.word(row.Value)
 	case v == scans && len(keys) > 0:
-		w.Result = listed(len(keys), func(i int) string {
+		w.Result = words.List(len(keys), func(i int) string {
 			if at := slices.IndexFunc(entries, func(e history.Entry) bool { return e.Key == keys[i] }); at >= 0 {
 				return ix.item(entries[at], "absent")
 			}
@@ -122,74 +87,74 @@ func (ix *index) describe(l line, keys []history.Symbol) WitnessLine {
 		w.Result = "died"
 	}
 	if w.Note == "" && op.Error != "" {
-		w.Note = clipTo(op.Error, maxError)
+		w.Note = words.Error(op.Error)
 	}
 	return w
 }
 
 func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
 	row := ix.h.Row(i)
-	words := []string{clip(string(op.Kind))}
+	parts := []string{words.Clip(string(op.Kind))}
 	if op.Key != "" {
-		words = append(words, clip(op.Key))
+		parts = append(parts, words.Clip(op.Key))
 	}
 	switch v := verbOf(op.Kind); {
 	case op.Fault:
 	case v == puts:
-		words = append(words, "=", ix.word(row.Value))
+		parts = append(parts, "=", ix.word(row.Value))
 	case v == appends:
-		words = append(words, ix.word(row.Value))
+		parts = append(parts, ix.word(row.Value))
 	case v == swaps:
-		words = append(words, ix.word(ix.h.From(i)), "->", ix.word(row.Value))
+		parts = append(parts, ix.word(ix.h.From(i)), "->", ix.word(row.Value))
 	case v == scans, v == rangeDeletes:
-		words = append(words, rangeWords(op)...)
+		parts = append(parts, rangeWords(op)...)
 	case v == batches:
 		entries := slices.Clone(ix.h.Entries(i))
-		if len(entries) > maxListed {
+		if len(entries) > words.MaxListed {
 			slices.SortStableFunc(entries, func(a, b history.Entry) int { return slices.Index(keys, b.Key) - slices.Index(keys, a.Key) })
 		}
-		words = append(words, listed(len(entries), func(i int) string { return ix.item(entries[i], "deleted") }))
+		parts = append(parts, words.List(len(entries), func(i int) string { return ix.item(entries[i], "deleted") }))
 	}
 	if op.Peer != "" {
-		words = append(words, clip(op.Peer))
+		parts = append(parts, words.Clip(op.Peer))
 	}
-	for _, arg := range op.Args[:min(len(op.Args), maxListed)] {
-		words = append(words, clip(arg))
+	for _, arg := range op.Args[:min(len(op.Args), words.MaxListed)] {
+		parts = append(parts, words.Clip(arg))
 	}
 	if op.Fresh {
-		words = append(words, "(fresh)")
+		parts = append(parts, "(fresh)")
 	}
 	if op.Audit && !op.Fault {
-		words = append(words, "(audit)")
+		parts = append(parts, "(audit)")
 	}
 	if m := ix.moments[int32(i)]; m.past {
-		words = append(words, "(as of the "+clip(string(ix.h.Kind(int(m.op))))+")")
+		parts = append(parts, "(as of the "+words.Clip(string(ix.h.Kind(int(m.op))))+")")
 	}
-	return strings.Join(words, " ")
+	return strings.Join(parts, " ")
 }
 
 // rangeWords says which keys a scan or a range delete asked for.
-func rangeWords(op *history.Op) (words []string) {
+func rangeWords(op *history.Op) (parts []string) {
 	// A key with a zero byte added is the next after that key.
 	bound := func(key, plain, next string) {
 		if before, isNext := strings.CutSuffix(key, "\x00"); isNext {
-			words = append(words, next, clip(before))
+			parts = append(parts, next, words.Clip(before))
 		} else if key != "" {
-			words = append(words, plain, clip(key))
+			parts = append(parts, plain, words.Clip(key))
 		}
 	}
 	if op.Prefix != "" {
-		words = append(words, clip(op.Prefix))
+		parts = append(parts, words.Clip(op.Prefix))
 	}
 	bound(op.Lower, ">=", ">")
 	bound(op.Upper, "<", "<=")
 	if op.Order == history.Descending {
-		words = append(words, "reverse")
+		parts = append(parts, "reverse")
 	}
 	if op.Limit > 0 {
-		words = append(words, "limit", strconv.Itoa(op.Limit))
+		parts = append(parts, "limit", strconv.Itoa(op.Limit))
 	}
-	return words
+	return parts
 }
 
 func (ix *index) item(e history.Entry, null string) string {
@@ -199,17 +164,22 @@ func (ix *index) item(e history.Entry, null string) string {
 	return ix.word(e.Key) + " = " + ix.word(e.Value)
 }
 
-func listed(n int, word func(int) string) string {
-	words := make([]string, min(n, maxListed))
-	for i := range words {
-		words[i] = word(i)
+// Transcript words every operation and fault of a history as a witness does.
+func Transcript(h *history.History) (lines []WitnessLine) {
+	ix := newIndex(h)
+	for i := range h.Len() {
+		if kind := h.Kind(i); kind == history.End || kind == history.Counters {
+			continue
+		}
+		var keys []history.Symbol
+		for _, e := range h.Entries(i) {
+			keys = append(keys, e.Key)
+		}
+		w := ix.describe(line{op: int32(i)}, keys)
+		if ix.verbs[i] == scans && keys == nil {
+			w.Result = "nothing"
+		}
+		lines = append(lines, w)
 	}
-	if n > maxListed {
-		words = append(words, fmt.Sprintf("and %d more", n-maxListed))
-	}
-	return strings.Join(words, ", ")
-}
-
-func counted(n int, noun string) string {
-	return fmt.Sprintf("%d %s", n, english.PluralWord(n, noun, noun+"s"))
+	return lines
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -29,8 +31,6 @@ var outcomeCheck = check{
 	finds:  []findingKind{{wrongOutcome, "gave a step the wrong outcome"}},
 	always: true,
 }
-
-const maxReasons = 10
 
 // judgeEvents judges what each line says by itself: crashes, outcomes, faults,
 // counters and how the run ended.
@@ -77,19 +77,6 @@ func (c *run) judgeEvents() {
 	slices.SortFunc(c.result.Counters, func(a, b Counter) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name)) })
 }
 
-func (r *Result) addReason(what, cause string) {
-	if len(r.Reasons) < maxReasons {
-		r.Reasons = append(r.Reasons, strings.TrimSuffix(withCause(what, cause), ".")+".")
-	}
-}
-
-func withCause(what, cause string) string {
-	if cause == "" {
-		return what
-	}
-	return what + ": " + cause
-}
-
 func (r *Result) addFault(op history.Op) {
 	f := Fault{
 		ID: op.ID, Op: string(op.Kind), Node: op.Node, Peer: op.Peer, Args: slices.Clone(op.Args), Call: op.Call,
@@ -97,7 +84,7 @@ func (r *Result) addFault(op history.Op) {
 	}
 	r.Faults = append(r.Faults, f)
 	if _, files, found := strings.Cut(f.Proof, history.UnseenWrites); found {
-		warning := "a power cut of " + clip(f.Node) + " proves less than a real one: " + history.UnseenWrites + clipTo(files, maxError)
+		warning := "a power cut of " + words.Clip(f.Node) + " proves less than a real one: " + history.UnseenWrites + words.Error(files)
 		if len(r.Warnings) < maxReasons && !slices.Contains(r.Warnings, warning) {
 			r.Warnings = append(r.Warnings, warning)
 		}
@@ -110,12 +97,11 @@ func (c *run) reportCrash(i int) {
 	}
 	node := c.nodeOf(c.h.Row(i))
 	c.crashes.judged.add(int32(i))
-	g := c.violationBy(c.crashes, crash, int32(i), errorSignature(c.h.Op(i).Error))
-	if g.ops.add(int32(i)); g.newWorst(0) {
+	if g := c.report(c.crashes, crash, int32(i), errorSignature(c.h.Op(i).Error)); g.newWorst(0) {
 		g.example = example{
 			lines:   []line{{op: int32(i)}},
 			since:   new(int32(0)),
-			message: withCause(c.nodes[node].label()+" ended unasked", clipTo(c.h.Op(i).Error, maxError)),
+			message: withCause(c.nodes[node].label()+" ended unasked", words.Error(c.h.Op(i).Error)),
 		}
 	}
 }
@@ -136,7 +122,7 @@ func (c *run) excusedInAudit(i int) bool {
 var variableParts = regexp.MustCompile(`"[^"]*"|'[^']*'|\S*[/\d]\S*`)
 
 func errorSignature(text string) string {
-	return variableParts.ReplaceAllString(text[:min(len(text), maxError)], "")
+	return variableParts.ReplaceAllString(text[:min(len(text), words.MaxError)], "")
 }
 
 // judgeOutcome keeps wrong outcomes apart by verb and error. But once a node's
@@ -146,7 +132,8 @@ func (c *run) judgeOutcome(i int, failing map[int32]*violations) {
 	node := c.nodeOf(r)
 	g := failing[node]
 	delete(failing, node)
-	if c.outcomes.judged.add(int32(i)); r.Outcome() == r.Expect() || c.afterShortage(r) || c.excusedInAudit(i) {
+	c.outcomes.judged.add(int32(i))
+	if r.Outcome() == r.Expect() || c.afterShortage(r) || c.excusedInAudit(i) {
 		return
 	}
 	if g != nil && r.Audit() { // the node has not served since a step found that
@@ -154,19 +141,20 @@ func (c *run) judgeOutcome(i int, failing map[int32]*violations) {
 		return
 	}
 	if g == nil || r.Outcome() == history.OK {
-		g = c.violationBy(c.outcomes, wrongOutcome, int32(i), fmt.Sprint(c.h.Kind(i), r.Outcome(), r.Expect(), errorSignature(c.h.Op(i).Error)))
+		g = c.report(c.outcomes, wrongOutcome, int32(i), fmt.Sprint(c.h.Kind(i), r.Outcome(), r.Expect(), errorSignature(c.h.Op(i).Error)))
 	}
 	if r.Outcome() != history.OK {
 		failing[node] = g
 	}
-	if g.ops.add(int32(i)); !g.newWorst(0) {
+	g.ops.add(int32(i))
+	if !g.newWorst(0) {
 		return
 	}
-	what := fmt.Sprintf("%s on %s ended as %s, not %s", clip(string(c.h.Kind(i))), c.nodes[node].label(), r.Outcome(), r.Expect())
+	what := fmt.Sprintf("%s on %s ended as %s, not %s", words.Clip(string(c.h.Kind(i))), c.nodes[node].label(), r.Outcome(), r.Expect())
 	g.example = example{
 		lines:   []line{{int32(i), "expected " + string(r.Expect())}},
 		since:   new(c.lastSuccess(int32(i))),
-		message: withCause(what, clipTo(c.h.Op(i).Error, maxError)),
+		message: withCause(what, words.Error(c.h.Op(i).Error)),
 	}
 	if r.Key != history.Null {
 		g.example.keys = []history.Symbol{r.Key}

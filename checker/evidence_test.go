@@ -63,7 +63,7 @@ func TestMachineTrouble(t *testing.T) {
 		"IO error: No space left on device: While appending": true, "accept4: too many open files": true,
 		"Corruption: bad block": false, "": false,
 	} {
-		if MachineTrouble(text) != want {
+		if r := judge(t, `p put k 1 !fail error:"`+strings.ReplaceAll(text, " ", `\u0020`)+`"`); (r.MachineTrouble != "") != want {
 			t.Errorf("%q: want %v", text, want)
 		}
 	}

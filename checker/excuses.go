@@ -3,6 +3,8 @@ package checker
 import (
 	"slices"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -79,6 +81,6 @@ func (c *run) excuseAnswers() {
 	}
 	if c.result.ExcusedReads > 0 {
 		c.result.Warnings = append(c.result.Warnings,
-			"a damaged file excused "+counted(c.result.ExcusedReads, "read")+" from showing some acknowledged writes")
+			"a damaged file excused "+words.Count(c.result.ExcusedReads, "read")+" from showing some acknowledged writes")
 	}
 }

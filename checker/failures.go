@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -31,9 +33,9 @@ const (
 	// series, or no more than one in failureShare.
 	minFailures  = 3
 	failureShare = 10
-	// A busy machine can hold up one operation for passedWait while it answers others, and all for stuckWait.
-	passedWait = int64(time.Second)
-	stuckWait  = int64(3 * time.Second)
+	// A busy machine can hold up one operation for overtakenWait while it answers others, and every operation for stuckWait.
+	overtakenWait = int64(time.Second)
+	stuckWait     = int64(3 * time.Second)
 )
 
 // saysDamaged matches the words in which systems say that stored data is not what they wrote.
@@ -43,7 +45,7 @@ var saysDamaged = regexp.MustCompile(`(?i)corrupt|checksum|\bcrc(32c?)?\b|damage
 type opSeries struct {
 	kind history.Kind
 	node int32
-	// served are those that succeeded, and servedOnNode those of every kind that did.
+	// served are the operations that succeeded, and servedOnNode those of every kind that succeeded on the node.
 	served       []int32
 	servedOnNode *[]int32
 	// writtenAnywhere are the writes that succeeded on any node.
@@ -60,8 +62,8 @@ type seriesKey struct {
 	node history.Symbol
 }
 
-// isClients reports whether operation i is one that a client sent and saw the end of.
-func (ix *index) isClients(i int) bool {
+// isFinishedRequest reports whether operation i is one that a client sent and saw the end of.
+func (ix *index) isFinishedRequest(i int) bool {
 	r, kind := ix.h.Row(i), ix.h.Kind(i)
 	return r.Return != history.NoTime && !r.Fault() && !r.Part() && !kind.IsMark() && !isWait(kind)
 }
@@ -70,7 +72,7 @@ func (ix *index) isClients(i int) bool {
 // expects an outcome is for the wrong-outcome check. Older formats do not say why a step was excused.
 func (c *run) needsCause(i int) bool {
 	r := c.h.Row(i)
-	if r.Outcome() == history.OK || !c.isClients(i) {
+	if r.Outcome() == history.OK || !c.isFinishedRequest(i) {
 		return false
 	}
 	if !c.namesCauses() {
@@ -100,7 +102,7 @@ func (c *run) failingSeries() (list []*opSeries) {
 	}
 	for i := 0; list != nil && i < c.h.Len(); i++ {
 		r := c.h.Row(i)
-		if r.Outcome() != history.OK || !c.isClients(i) || r.Opens() {
+		if r.Outcome() != history.OK || !c.isFinishedRequest(i) || r.Opens() {
 			continue
 		}
 		if c.verbs[i].writes() {
@@ -202,7 +204,7 @@ func (c *run) tolerance(s *opSeries, i int) string {
 		return byOldFormat
 	case c.declined(i):
 		return byDeclining
-	case r.Expect() == "" && c.timedOut(i) && !c.passedOver(s, r) && len(c.calledFrom(*s.servedOnNode, r.Call)) > 0:
+	case r.Expect() == "" && c.timedOut(i) && !c.wasOvertaken(s, r) && len(c.calledFrom(*s.servedOnNode, r.Call)) > 0:
 		return bySlowness
 	}
 	return ""
@@ -212,9 +214,9 @@ func (c *run) timedOut(i int) bool {
 	return history.IsTimeout(c.h.Row(i).Outcome(), c.h.Error(i))
 }
 
-// passedOver reports whether the node answered an operation of the same series from start to
+// wasOvertaken reports whether the node answered an operation of the same series from start to
 // end in the middle half of r's wait. The node was then not merely slow.
-func (c *run) passedOver(s *opSeries, r *history.Row) bool {
+func (c *run) wasOvertaken(s *opSeries, r *history.Row) bool {
 	quarter := (r.Return - r.Call) / 4
 	for _, op := range c.calledFrom(s.served, r.Call+quarter) {
 		if later := c.h.Row(int(op)); later.Call > r.Return-quarter {
@@ -235,7 +237,7 @@ func (c *run) neverReturned(s *opSeries, i int) bool {
 	r := c.h.Row(i)
 	waited, later := c.suspensions.Ran(r.Call, r.Return), c.calledFrom(s.served, r.Call)
 	stuck := len(later) == 0 || c.h.Row(int(later[0])).Audit() && !r.Audit()
-	return waited >= stuckWait && stuck || waited >= passedWait && c.passedOver(s, r)
+	return waited >= stuckWait && stuck || waited >= overtakenWait && c.wasOvertaken(s, r)
 }
 
 // admitsDamage reports whether an error says that data is damaged, and nothing has damaged it.
@@ -254,21 +256,18 @@ func (c *run) admitsDamage(i int, damage cover) bool {
 }
 
 func (c *run) reportDamage(t *checkState, op int32) {
-	g := c.violationBy(t, damagedData, op, "")
-	g.ops.add(op)
-	if g.newWorst(0) {
-		g.example = c.failureExample(op, withCause("said that data is damaged, and no fault had damaged any", clipTo(c.h.Error(int(op)), maxError)))
+	if g := c.report(t, damagedData, op, ""); g.newWorst(0) {
+		g.example = c.failureExample(op, withCause("said that data is damaged, and no fault had damaged any", words.Error(c.h.Error(int(op)))))
 	}
 }
 
 func (c *run) reportHung(t *checkState, s *opSeries, op int32) {
-	g := c.violationBy(t, hungOperation, op, string(s.kind))
-	g.ops.add(op)
+	g := c.report(t, hungOperation, op, string(s.kind))
 	if !g.newWorst(0) {
 		return
 	}
 	r := c.h.Row(int(op))
-	what := "got no answer in " + formatDuration(c.suspensions.Ran(r.Call, r.Return)) + ", with no fault to explain it"
+	what := "got no answer in " + words.Duration(c.suspensions.Ran(r.Call, r.Return)) + ", with no fault to explain it"
 	if g.unsent = c.unsentBehind(int(op)); g.unsent > 0 {
 		what += fmt.Sprintf("; %d more were left unsent behind it", g.unsent)
 	}
@@ -295,7 +294,7 @@ func (c *run) failureExample(op int32, what string) example {
 	e := example{
 		lines:   []line{{op: op}},
 		since:   new(c.lastSuccess(op)),
-		message: fmt.Sprintf("%s on %s %s", clip(string(c.h.Kind(int(op)))), c.nodes[c.nodeOf(r)].label(), what),
+		message: fmt.Sprintf("%s on %s %s", words.Clip(string(c.h.Kind(int(op)))), c.nodes[c.nodeOf(r)].label(), what),
 	}
 	if r.Key != history.Null {
 		e.keys = []history.Symbol{r.Key}
@@ -303,7 +302,7 @@ func (c *run) failureExample(op int32, what string) example {
 	return e
 }
 
-// claimExplainedFailures requires a cause of each failure. That a node was found not to serve is one.
+// claimExplainedFailures requires a cause of each failure. A finding that the node did not serve counts as a cause.
 func (c *run) claimExplainedFailures() {
 	for _, s := range c.failing {
 		if len(s.unexplained) == 0 {
@@ -316,7 +315,7 @@ func (c *run) claimExplainedFailures() {
 			continue
 		}
 		c.result.addReason(fmt.Sprintf("%d of %d %s operations on %s failed, with no fault to explain it",
-			len(s.unexplained), s.undisturbed, clip(string(s.kind)), c.nodes[s.node].label()), clipTo(c.h.Error(int(s.unexplained[0])), maxError))
+			len(s.unexplained), s.undisturbed, words.Clip(string(s.kind)), c.nodes[s.node].label()), words.Error(c.h.Error(int(s.unexplained[0]))))
 	}
 	c.warnOfTolerated()
 }
@@ -326,7 +325,7 @@ func (c *run) warnOfTolerated() {
 	for _, e := range c.result.Excuses {
 		if (e.Rule == bySlowness || e.Rule == byDeclining || e.Rule == byOldFormat) && len(c.result.Warnings) < maxReasons {
 			how := map[string]string{bySlowness: "timed out", byDeclining: "met a refusal", byOldFormat: "failed"}[e.Rule]
-			c.result.Warnings = append(c.result.Warnings, fmt.Sprintf("%s on %s %s, with no fault to explain it", counted(e.Operations, "operation"), clip(e.Node), how))
+			c.result.Warnings = append(c.result.Warnings, fmt.Sprintf("%s on %s %s, with no fault to explain it", words.Count(e.Operations, "operation"), words.Clip(e.Node), how))
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/stalemate-dev/stalemate/checker/internal/register"
+
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -63,23 +65,22 @@ type line struct {
 	note string
 }
 
-// violation returns the group to which the caller adds an offending operation.
-func (c *run) violation(t *checkState, kind string, node int32) *violations {
-	return c.violationWithSignature(t, kind, node, "")
-}
-
-// violationWithSignature is violation for a kind whose findings are kept apart by a signature.
-func (c *run) violationWithSignature(t *checkState, kind string, node int32, signature string) *violations {
-	return c.group(t, findingKey{kind: kind, node: node, signature: signature})
-}
-
-// violationBy is violationWithSignature for the node of an offending operation, which may be the audit's.
-func (c *run) violationBy(t *checkState, kind string, op int32, signature string) *violations {
+// report adds an offending operation to the finding of its kind, node and signature, and returns that.
+// What the audit finds is kept apart from what the steps do.
+func (c *run) report(t *checkState, kind string, op int32, signature string) *violations {
 	r := c.h.Row(int(op))
-	return c.group(t, findingKey{kind, c.nodeOf(r), signature, r.Audit()})
+	return c.reportIn(t, findingKey{kind, c.nodeOf(r), signature, r.Audit()}, op)
 }
 
-func (c *run) group(t *checkState, group findingKey) *violations {
+// reportRead is report for a read and all the listings that are folded into it.
+func (c *run) reportRead(t *checkState, kind string, r *register.Read, signature string) *violations {
+	g := c.report(t, kind, r.Op, signature)
+	c.markAll(&g.ops, r)
+	return g
+}
+
+// reportIn is report for a finding that the operation's own line does not determine.
+func (c *run) reportIn(t *checkState, group findingKey, op int32) *violations {
 	t.violated = true
 	if c.judging != nil {
 		at := nodeKey{group.node, c.judging.name}
@@ -101,8 +102,12 @@ func (c *run) group(t *checkState, group findingKey) *violations {
 		c.distinct[all]++
 	}
 	if c.judging != nil {
-		g.noteKey(c.judging)
+		g.keys[c.judging.name] = true
+		if c.judging.member != history.Null {
+			g.members[c.judging] = true
+		}
 	}
+	g.ops.add(op)
 	return g
 }
 
@@ -117,7 +122,7 @@ func (g *violations) newWorst(severity int64) bool {
 }
 
 func (c *run) listFindings() []Finding {
-	groups := slices.DeleteFunc(slices.Collect(maps.Keys(c.findings)), c.addsNothing)
+	groups := slices.DeleteFunc(slices.Collect(maps.Keys(c.findings)), c.onlyRepeatsSteps)
 	kinds := FindingKinds()
 	rank := func(group findingKey) int {
 		if group.audit {
@@ -194,4 +199,29 @@ func (e *example) first() int32 {
 		}
 	}
 	return first
+}
+
+// nodeKey is a key on one node.
+type nodeKey struct {
+	node int32
+	key  history.Symbol
+}
+
+// repeatSignature keeps apart the audit's wrong answers for keys that a step has found wrong on that node.
+const repeatSignature = "\x00repeat"
+
+// onlyRepeatsSteps reports whether a group of the audit's violations only repeats what the steps
+// found on that node: wrong answers for the same keys, or else the same kind of violation.
+func (c *run) onlyRepeatsSteps(group findingKey) bool {
+	if !group.audit {
+		return false
+	}
+	keys := c.findings[group].keys
+	for name := range keys {
+		if !c.wrongInSteps[nodeKey{group.node, name}] {
+			return false
+		}
+	}
+	group.audit = false
+	return len(keys) > 0 || c.findings[group] != nil
 }

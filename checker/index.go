@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -52,7 +53,7 @@ func (v verb) writes() bool { return v >= puts }
 // index arranges a history by key and by node.
 type index struct {
 	h *history.History
-	// verbs has each operation's. A read that was not answered is other.
+	// verbs has the verb of each operation. A read that was not answered has the verb other.
 	verbs []verb
 	// hasSets says that some operation appends or lists members, and hasFailures that
 	// some line is a fault or is not OK. Passes that look for those are skipped without.
@@ -62,20 +63,22 @@ type index struct {
 	// revokedAt has, for each write that may have been lost, the call of the first operation that says so.
 	revokedAt map[int32]int64
 	nodes     []node
-	keys      []key
-	// nodeAt and keyAt are by symbol, and hold one more than the place.
+	// roles has every node that the header or a line names, even one with no role.
+	roles map[string]string
+	keys  []key
+	// nodeAt and keyAt map a name's symbol to its index in nodes or keys, plus one. 0 stands for none.
 	nodeAt, keyAt []int32
 	memberAt      map[history.Entry]int32
-	// wholeWrites remembers the results of removals.
-	wholeWrites map[history.Symbol][]register.Write
-	touched     int64 // only so that prefetch's reads are not optimized away
+	// removalsOf caches the results of removals.
+	removalsOf map[history.Symbol][]register.Write
+	// prefetched exists only so that the compiler keeps the reads in prefetch.
+	prefetched int64
 	// initial is what every key starts as, and initialText its value unless it is Null.
 	initial     history.Symbol
 	initialText string
 	// windows are when each fault was in force.
-	windows      []latency.Window
-	disturbances []disturbance
-	suspensions  latency.Suspensions
+	windows     []latency.Window
+	suspensions latency.Suspensions
 	// extended has the keys whose appends extend their values.
 	extended map[history.Symbol]bool
 	// sortedNames has every key in order, if some operation deletes a range.
@@ -93,17 +96,19 @@ type key struct {
 	name, member history.Symbol
 	appended     bool
 	// refs are the operations that name it, failed writes too, in order of call.
-	refs          []ref
+	refs []ref
+	// size counts the refs, and written those that are writes.
 	size, written int32
 }
 
+// ref is one operation on a key, with the value that it wrote or read.
 type ref struct {
 	op    int32
 	value history.Symbol
 }
 
 func newIndex(h *history.History) *index {
-	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols()), revokedAt: map[int32]int64{}}
+	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols()), revokedAt: map[int32]int64{}, roles: map[string]string{}}
 	ix.suspensions, ix.extended = latency.SuspensionsOf(h), map[history.Symbol]bool{}
 	hasRanges := false
 	for i := range h.Len() {
@@ -129,7 +134,6 @@ func newIndex(h *history.History) *index {
 	ix.finishNodes()
 	if ix.hasFailures {
 		ix.windows = latency.Windows(h)
-		ix.findDisturbances()
 	}
 
 	ix.findMoments()
@@ -209,7 +213,8 @@ func (ix *index) eachRef(visit func(*key, ref)) {
 			}
 		case batches:
 			for _, e := range ix.h.Entries(i) {
-				if visit(ix.key(e.Key), ref{op, e.Value}); e.Value != history.Null && ix.extended[e.Key] {
+				visit(ix.key(e.Key), ref{op, e.Value})
+				if e.Value != history.Null && ix.extended[e.Key] {
 					visit(ix.member(e.Key, e.Value), ref{op, e.Value})
 				}
 			}
@@ -295,3 +300,15 @@ func (ix *index) read(at ref) register.Read {
 	}
 	return read
 }
+
+// ran converts a time to the clock that checks use, which stands still while the harness is
+// suspended. Results and witnesses keep the history's own times.
+func (ix *index) ran(t int64) int64 {
+	if ix.suspensions == nil || t == math.MaxInt64 {
+		return t
+	}
+	return t - ix.suspensions.LostBefore(t)
+}
+
+// namesCauses reports whether the history is of a format that names the cause of each failure.
+func (ix *index) namesCauses() bool { return ix.h.Header.Format >= history.AuditedFormat }

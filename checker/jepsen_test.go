@@ -34,14 +34,16 @@ func TestJepsenEtcdLogs(t *testing.T) {
 				want = Inconclusive
 			}
 			r := Check(t.Context(), h, Options{Checks: mustParse(t, "linearizable"), Engine: engine})
-			if verdicts[r.Verdict]++; r.Verdict != want {
+			verdicts[r.Verdict]++
+			if r.Verdict != want {
 				t.Errorf("%s, log %s: %s, want %s; %v", engine, m[1], r.Verdict, want, r.Reasons)
 			}
 			if want == Violated && r.Checks[0].Porcupine.Witnesses == 0 {
 				t.Errorf("%s, log %s: no witness was confirmed: %+v", engine, m[1], r.Findings)
 			}
 		}
-		if t.Log(engine, verdicts); verdicts[Held] != 23 || verdicts[Violated] != 79 {
+		t.Log(engine, verdicts)
+		if verdicts[Held] != 23 || verdicts[Violated] != 79 {
 			t.Errorf("%s: want 23 held and 79 violated", engine)
 		}
 	}

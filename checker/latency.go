@@ -2,173 +2,167 @@ package checker
 
 import (
 	"cmp"
-	"math"
+	"errors"
+	"fmt"
 	"slices"
+	"time"
 
-	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/checker/internal/rule"
+	"github.com/stalemate-dev/stalemate/checker/internal/timing"
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/internal/latency"
 )
 
-// Percentiles sum up some lengths of time, each to three digits.
-type Percentiles struct {
-	Count  int   `json:"count"`
-	P50NS  int64 `json:"p50_ns"`
-	P90NS  int64 `json:"p90_ns"`
-	P99NS  int64 `json:"p99_ns"`
-	P999NS int64 `json:"p999_ns"`
-	MaxNS  int64 `json:"max_ns"`
-	// Unanswered counts those that got an error or nothing. Each counts as lasting until the next
-	// answer to its kind of operation on its node, so that failing never makes a percentile better.
-	Unanswered int `json:"unanswered,omitempty"`
-	// TooFew names the percentiles with fewer than five samples beyond them.
-	TooFew []string `json:"too_few,omitempty"`
+const tooSlow = "too-slow"
+
+var latencyCheck = check{
+	name:           "latency",
+	help:           "percentiles stay within limits; takes a list of {op, nodes, p50, p90, p99, p99.9, max}",
+	finds:          []findingKind{{tooSlow, "was slower than its limit"}},
+	nothingToJudge: "no operation was timed",
+	parse:          parseLatency,
 }
 
-// Latency sums up the operations of one kind on one node after the warm-up,
-// whatever their outcome. Its own percentiles count from when each was due.
-type Latency struct {
-	Op   string `json:"op"`
-	Node string `json:"node"`
-	Percentiles
-	// These add up to Count. An unsent operation was still waiting for a worker
-	// when its workload stopped, and counts as having taken until then.
-	OK      int `json:"ok"`
-	Failed  int `json:"failed"`
-	Refused int `json:"refused"`
-	Unknown int `json:"unknown"`
-	Unsent  int `json:"unsent"`
-	// Warmup and Unfinished are not in Count. An operation that never returned is
-	// Unfinished unless its run ended: then it is Unknown, and took until the end.
-	Warmup     int `json:"warmup,omitempty"`
-	Unfinished int `json:"unfinished,omitempty"`
-	// PerSecond is the rate of those that ended OK.
-	PerSecond float64 `json:"per_second"`
-	// Service counts from the call. It is nil unless some were paced.
-	Service *Percentiles `json:"service,omitempty"`
-	// Inside is the system's own measure of its work, and Trip the rest of the
-	// service time. They are nil unless the system gives that measure.
-	Inside *Percentiles `json:"inside,omitempty"`
-	Trip   *Percentiles `json:"trip,omitempty"`
+// latencyRule is one entry under latency. With no ops, or no nodes, it means all.
+type latencyRule struct {
+	ops, nodes []string
+	limits     []limit
 }
 
-// percentile is one that results give and that a scenario can limit.
-type percentile struct {
-	name    string
-	percent float64
-	// least is the number of samples that puts one beyond it.
-	least int
+type limit struct {
+	timing.Percentile
+	most time.Duration
 }
 
-var reported = []percentile{{"p50", 50, 2}, {"p90", 90, 10}, {"p99", 99, 100}, {"p99.9", 99.9, 1000}, {"max", 100, 0}}
-
-const enoughBeyond = 5
-
-func summarize(d *latency.Distribution) *Percentiles {
-	if d.Count() == 0 {
+func parseLatency(c *check, value string) error {
+	var rules []latencyRule
+	c.judge = func(r *run, t *checkState) { r.judgeLimits(t, rules) }
+	wrongForm := errors.New("expected a list such as [{op: get, nodes: [server], p99: 5ms}]")
+	return rule.Each(value, wrongForm, func(text rule.Text) error {
+		var r latencyRule
+		var fields []rule.Field
+		limits := make([]limit, len(timing.Reported))
+		for i, p := range timing.Reported {
+			limits[i] = limit{p, -1}
+			fields = append(fields, rule.Duration(p.Name, &limits[i].most))
+		}
+		fields = append(fields, rule.List("op", &r.ops, "leave it out to mean every operation"), rule.Nodes("node", &r.nodes), rule.Nodes("nodes", &r.nodes))
+		err := text.Decode(fields...)
+		// Of two limits that are passed by the same factor, a finding shows the first by name.
+		r.limits = slices.DeleteFunc(limits, func(l limit) bool { return l.most < 0 })
+		slices.SortFunc(r.limits, func(a, b limit) int { return cmp.Compare(a.Name, b.Name) })
+		if err != nil || len(r.limits) == 0 {
+			return cmp.Or(err, wrongForm)
+		}
+		rules, c.nodes = append(rules, r), append(c.nodes, r.nodes...)
 		return nil
-	}
-	p := &Percentiles{Count: d.Count(), P50NS: d.At(50), P90NS: d.At(90), P99NS: d.At(99), P999NS: d.At(99.9), MaxNS: d.At(100)}
-	for _, r := range reported {
-		if p.Count < enoughBeyond*r.least {
-			p.TooFew = append(p.TooFew, r.name)
-		}
-	}
-	return p
-}
-
-// timing gathers one series.
-type timing struct {
-	Latency
-	total, service, inside, trip latency.Distribution
-	paced                        bool
-	first, last                  int64
-	// stretches has the samples between one fault's start or end and the next.
-	stretches  []stretch
-	unanswered int
-}
-
-// summarizeLatency fills in all that a result says of time, in one pass.
-func (c *run) summarizeLatency() {
-	var (
-		timings []*timing
-		pacing  = generatorStats{suspensions: c.suspensions}
-		phases  = newPhases(c.h, c.windows)
-	)
-	series := c.suspensions.Each(c.h, func(s *latency.Sample) {
-		if s.Series == len(timings) {
-			timings = append(timings, &timing{first: math.MaxInt64, last: math.MinInt64})
-		}
-		t := timings[s.Series]
-		t.add(s)
-		pacing.add(s)
-		phases.add(t, s)
 	})
-	for i, t := range timings {
-		t.finish(series[i], c.suspensions)
-	}
-	c.timings = slices.Clone(timings)
-	slices.SortFunc(timings, func(a, b *timing) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
-	c.result.Latency = make([]Latency, 0, len(timings))
-	for _, t := range timings {
-		if t.Count > 0 {
-			c.result.Latency = append(c.result.Latency, t.Latency)
+}
+
+// breach is the limit that a series passes by the largest factor.
+type breach struct {
+	limit
+	ns int64
+	// typical is the operation nearest the percentile, and slowest the worst.
+	typical, slowest latency.Sample
+}
+
+func (b *breach) excess() int64 { return int64(min(1e3*float64(b.ns)/float64(b.most+1), 1e18)) }
+
+func (c *run) judgeLimits(check *checkState, rules []latencyRule) {
+	timings := c.timings.Series
+	judged, breaches := make([]bool, len(timings)), make([]*breach, len(timings))
+	for _, entry := range rules {
+		c.requireTimings(check, entry, timings)
+		for i, t := range timings {
+			if c.covers(entry, t) {
+				judged[i], breaches[i] = true, worstBreach(check, entry, t, breaches[i])
+			}
 		}
 	}
-	phases.report(timings, c.result)
-	pacing.report(c.result)
-	c.summarizeBenchmark()
-}
-
-func (t *timing) add(s *latency.Sample) {
-	r := s.Row
-	switch {
-	case r.Warmup():
-		t.Warmup += s.Count
-		return
-	case s.End == history.NoTime:
-		t.Unfinished++
-		return
-	}
-	if r.Due != history.NoTime && !t.paced {
-		// So far the two were the same, so only now does service need a copy.
-		t.paced, t.service = true, t.total.Clone()
-	}
-	t.total.Add(s.NS(), s.Count)
-	t.first, t.last = min(t.first, s.Start), max(t.last, s.End)
-	if s.Unsent {
-		t.Unsent += s.Count
-		return
-	}
-	if t.paced {
-		t.service.Add(s.Service, 1)
-	}
-	if s.Unanswered {
-		t.unanswered++
-	}
-	// The node's own measure goes on while the harness is suspended.
-	if r.Inside > 0 && !s.Unanswered && s.Service == r.Return-r.Call {
-		t.inside.Add(r.Inside, 1)
-		t.trip.Add(max(0, s.Service-r.Inside), 1)
-	}
-	switch r.Outcome() {
-	case history.OK:
-		t.OK++
-	case history.Fail:
-		t.Failed++
-	case history.Refused:
-		t.Refused++
-	default:
-		t.Unknown++
+	c.suspensions.Each(c.h, func(s *latency.Sample) {
+		if !judged[s.Series] || !s.Timed() {
+			return
+		}
+		check.judged.add(int32(s.Index))
+		if b := breaches[s.Series]; b != nil && (s.NS() > int64(b.most) || s.NS() >= b.ns-b.ns/500) {
+			c.report(check, tooSlow, int32(s.Index), timings[s.Series].Op)
+			b.consider(s)
+		}
+	})
+	for i, b := range breaches {
+		if b != nil && b.slowest.Row != nil {
+			c.reportBreach(check, timings[i], b)
+		}
 	}
 }
 
-func (t *timing) finish(s latency.Series, suspensions latency.Suspensions) {
-	if t.Op, t.Node = s.Op, s.Node; t.total.Count() == 0 {
-		return
+func (c *run) covers(entry latencyRule, t *timing.Series) bool {
+	return t.Count > 0 && rule.Allows(entry.ops, t.Op) && rule.Allows(entry.nodes, t.Node, c.roles[t.Node])
+}
+
+// requireTimings keeps a misspelt operation or an idle node from passing.
+func (c *run) requireTimings(check *checkState, entry latencyRule, timings []*timing.Series) {
+	require := func(name string, narrowed latencyRule) {
+		if !slices.ContainsFunc(timings, func(t *timing.Series) bool { return c.covers(narrowed, t) }) {
+			check.markInconclusive("nothing was timed for the limit on " + words.Clip(name))
+		}
 	}
-	t.Percentiles, t.Service, t.Inside, t.Trip = *summarize(&t.total), summarize(&t.service), summarize(&t.inside), summarize(&t.trip)
-	t.Unanswered = t.unanswered
-	if ran := suspensions.Ran(t.first, t.last); t.OK > 1 && ran > 0 {
-		t.PerSecond = math.Round(float64(t.OK)/float64(ran)*1e10) / 10
+	for _, op := range entry.ops {
+		require(op, latencyRule{ops: []string{op}, nodes: entry.nodes})
 	}
+	for _, name := range entry.nodes {
+		require(name, latencyRule{ops: entry.ops, nodes: []string{name}})
+	}
+}
+
+func worstBreach(check *checkState, entry latencyRule, t *timing.Series, worst *breach) *breach {
+	for _, l := range entry.limits {
+		b := &breach{limit: l, ns: t.At(l.Percent)}
+		switch {
+		case b.ns > int64(l.most):
+			if worst == nil || b.excess() > worst.excess() {
+				worst = b
+			}
+		case t.Count < l.Least && (entry.ops != nil || t.Paced):
+			check.markInconclusive(fmt.Sprintf("%s on %s has %d samples, and %s needs %d", words.Clip(t.Op), words.Clip(t.Node), t.Count, l.Name, l.Least))
+		}
+	}
+	return worst
+}
+
+func (b *breach) consider(s *latency.Sample) {
+	gap := func(s *latency.Sample) int64 { return max(s.NS()-b.ns, b.ns-s.NS()) }
+	if b.typical.Row == nil || gap(s) < gap(&b.typical) {
+		b.typical = *s
+	}
+	if b.slowest.Row == nil || s.NS() > b.slowest.NS() {
+		b.slowest = *s
+	}
+}
+
+func (c *run) reportBreach(check *checkState, t *timing.Series, b *breach) {
+	node := c.nodeOf(b.slowest.Row)
+	if g := c.report(check, tooSlow, int32(b.slowest.Index), t.Op); g.newWorst(b.excess()) {
+		g.example = example{
+			lines: []line{
+				{int32(b.typical.Index), b.Name + ": " + words.Duration(b.typical.NS())},
+				{int32(b.slowest.Index), "the slowest: " + words.Duration(b.slowest.NS())},
+			},
+			message: fmt.Sprintf("%s on %s has a %s of %s; the limit is %s",
+				words.Clip(cmp.Or(t.Op, "an operation")), c.nodes[node].label(), b.Name, words.Duration(b.ns), b.most),
+		}
+	}
+}
+
+// summarizeLatency fills in all that a result says of time. It needs the result's counters and faults.
+func (c *run) summarizeLatency() {
+	c.timings = timing.Summarize(c.h, c.suspensions, c.windows)
+	r, totals := c.result, map[string]int64{}
+	for _, counter := range r.Counters {
+		totals[counter.Name] += counter.Value
+	}
+	r.Latency, r.FaultLatency, r.Generator = c.timings.Latency, c.timings.ByFault, c.timings.Generator
+	r.Warnings, r.Benchmark = append(r.Warnings, c.timings.Warnings...), c.timings.Benchmark(totals, len(r.Faults) > 0)
 }

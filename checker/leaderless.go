@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stalemate-dev/stalemate/internal/duration"
+	"github.com/stalemate-dev/stalemate/checker/internal/rule"
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/internal/leaders"
 )
 
@@ -29,14 +31,12 @@ type leaderRule struct {
 }
 
 func parseLeaderless(c *check, value string) error {
-	if limit, err := duration.Parse(strings.TrimSpace(value)); err == nil {
-		value = fmt.Sprintf("{max: %dns}", limit)
-	}
+	value = rule.ExpandDuration(value)
 	var rules []leaderRule
 	c.judge = func(r *run, t *checkState) { r.judgeLeaderless(t, rules) }
-	return eachRule(value, errors.New("expected a duration such as 5s, or a list such as [{nodes: [pd], max: 5s}]"), func(text ruleText) error {
+	return rule.Each(value, errors.New("expected a duration such as 5s, or a list such as [{nodes: [pd], max: 5s}]"), func(text rule.Text) error {
 		r := leaderRule{max: -1}
-		if err := text.decode(nodesField("nodes", &r.nodes), durationField("max", &r.max)); err != nil {
+		if err := text.Decode(rule.Nodes("nodes", &r.nodes), rule.Duration("max", &r.max)); err != nil {
 			return err
 		} else if r.max < 0 {
 			return errors.New(`an entry needs "max:"`)
@@ -48,47 +48,47 @@ func parseLeaderless(c *check, value string) error {
 
 func (c *run) judgeLeaderless(t *checkState, rules []leaderRule) {
 	periods := leaders.Periods(c.h)
-	for _, rule := range rules {
+	for _, entry := range rules {
 		covered := map[string]bool{}
 		for _, p := range periods {
 			n := c.nodes[c.nodeOf(c.h.Row(p.First))]
-			covered[p.Group] = covered[p.Group] || allows(rule.nodes, n.name, n.role)
+			covered[p.Group] = covered[p.Group] || rule.Allows(entry.nodes, n.name, n.role)
 		}
-		if rule.nodes != nil && !slices.ContainsFunc(periods, func(p leaders.Period) bool { return covered[p.Group] }) {
-			t.markInconclusive(clip(strings.Join(rule.nodes, ", ")) + " never led a group")
+		if entry.nodes != nil && !slices.ContainsFunc(periods, func(p leaders.Period) bool { return covered[p.Group] }) {
+			t.markInconclusive(words.Clip(strings.Join(entry.nodes, ", ")) + " never led a group")
 		}
 		for _, p := range periods {
 			if !covered[p.Group] {
 				continue
 			}
-			if t.judged.add(int32(p.First)); p.Leader == "" {
-				c.judgeVacancy(t, rule, p)
+			t.judged.add(int32(p.First))
+			if p.Leader == "" {
+				c.judgeVacancy(t, entry, p)
 			}
 		}
 	}
 }
 
 // judgeVacancy blames a time without a leader on the node that led before it.
-func (c *run) judgeVacancy(t *checkState, rule leaderRule, p leaders.Period) {
+func (c *run) judgeVacancy(t *checkState, entry leaderRule, p leaders.Period) {
 	length := c.suspensions.Ran(c.h.Row(p.First).Call, c.h.Row(p.Last).Call)
-	if length <= int64(rule.max) {
+	if length <= int64(entry.max) {
 		if p.Open {
-			t.markInconclusive("the history ends while " + clip(p.Group) + " has no leader")
+			t.markInconclusive("the history ends while " + words.Clip(p.Group) + " has no leader")
 		}
 		return
 	}
-	blamed, span := p.Previous, formatDuration(length)
+	blamed, span := p.Previous, words.Duration(length)
 	if blamed < 0 {
 		blamed = p.Last
 	}
 	if p.Open {
 		span = "at least " + span
 	}
-	g := c.violation(t, noLeader, c.nodeOf(c.h.Row(blamed)))
-	if g.ops.add(int32(p.First)); g.newWorst(length) {
+	if g := c.reportIn(t, findingKey{kind: noLeader, node: c.nodeOf(c.h.Row(blamed))}, int32(p.First)); g.newWorst(length) {
 		g.example = example{
 			lines:   []line{{op: int32(p.First)}, {int32(p.Last), "after " + span + " without a leader"}},
-			message: fmt.Sprintf("%s had no leader for %s; the limit is %s", clip(p.Group), span, rule.max),
+			message: fmt.Sprintf("%s had no leader for %s; the limit is %s", words.Clip(p.Group), span, entry.max),
 		}
 	}
 }

@@ -18,7 +18,7 @@ type listingIndex struct {
 	// listings holds the sequences one after another. Each listing is stored as a read of an
 	// absent key.
 	listings []register.Read
-	placeOf  []int32 // in listings, by operation
+	placeOf  []int32 // by operation: its index in listings, plus one
 	byPrefix map[string][]sequence
 	lengths  []int // of those prefixes
 	byKey    map[history.Symbol][]sequence
@@ -41,8 +41,8 @@ type listingKind struct {
 	key                history.Symbol
 	prefix, except     string
 	lower, upper       string
-	// alone is the place, plus one, of a listing that is never folded: one from the past, or in
-	// a transaction that has written.
+	// alone is the index, plus one, of a listing that is never folded, so that no other has its kind.
+	// Such a listing shows the past, or is in a transaction that has written.
 	alone int
 }
 
@@ -56,7 +56,8 @@ func (ix *index) arrangeListings() {
 		row := ix.h.Row(i)
 		r := ix.read(ref{op: int32(i)})
 		s := listingKind{node: r.Node, fresh: r.Fresh, audit: r.Audit, scan: v == scans, key: row.Key}
-		if c := ix.h.Coverage(i); s.scan {
+		c := ix.h.Coverage(i)
+		if s.scan {
 			s.key, s.prefix, s.lower, s.upper = history.Null, c.Prefix, c.Lower, c.Upper
 			s.except = strings.Join(append(slices.Clip(c.Except), ""), "\x00")
 		}

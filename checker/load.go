@@ -33,7 +33,8 @@ func (ix *index) load(k *key, into *register.Key) {
 		}
 	}
 	if k.appended {
-		into.Writes = existence(into.Writes)
+		toExistence(into.Writes)
+		into.Writes = mergeUnlessDeleted(into.Writes)
 	} else if k.member != history.Null {
 		ix.addRemovals(k, into)
 	}
@@ -51,7 +52,7 @@ const prefetchRows = 128
 func (ix *index) prefetch(refs []ref) {
 	for _, at := range refs {
 		r := ix.h.Row(int(at.op))
-		ix.touched += r.Call + int64(r.Node) + int64(len(r.Outcome())) + int64(ix.verbs[at.op])
+		ix.prefetched += r.Call + int64(r.Node) + int64(len(r.Outcome())) + int64(ix.verbs[at.op])
 	}
 }
 
@@ -68,19 +69,16 @@ func (ix *index) readOf(k *key, at ref) (register.Read, bool) {
 	return r, true
 }
 
-// existence keeps, of the writes to a key that is appended to, only whether
-// they leave it absent. With no delete, all act as one.
-func existence(writes []register.Write) []register.Write {
-	deleted := false
-	for i := range writes[1:] {
-		w := &writes[i+1]
-		if w.CAS = false; w.Value == register.Absent {
-			deleted = true
-		} else {
-			w.Value = exists
-		}
+// toExistence keeps, of the writes to a key that is appended to, only whether they leave it absent.
+func toExistence(writes []register.Write) {
+	for i := range writes {
+		writes[i].CAS, writes[i].Value = false, min(writes[i].Value, exists)
 	}
-	if deleted || len(writes) == 1 {
+}
+
+// mergeUnlessDeleted makes one write of those to a key's existence, if none is a delete.
+func mergeUnlessDeleted(writes []register.Write) []register.Write {
+	if len(writes) == 1 || slices.ContainsFunc(writes[1:], func(w register.Write) bool { return w.Value == register.Absent }) {
 		return writes
 	}
 	first := slices.MinFunc(writes[1:], func(a, b register.Write) int { return cmp.Compare(a.Return, b.Return) })
@@ -106,10 +104,10 @@ func (ix *index) addRemovals(k *key, into *register.Key) {
 }
 
 // removals lists the writes that empty a key that is appended to. A delete
-// does. A put may or may not, since systems differ, so it counts as unknown
+// always empties it. A put may or may not, since systems differ, so it counts as unknown
 // unless the appends say that they extend the value.
 func (ix *index) removals(name history.Symbol) []register.Write {
-	list, found := ix.wholeWrites[name]
+	list, found := ix.removalsOf[name]
 	if found {
 		return list
 	}
@@ -127,9 +125,74 @@ func (ix *index) removals(name history.Symbol) []register.Write {
 			list = append(list, register.Write{Call: w.Call, Return: w.Return, Op: w.Op})
 		}
 	}
-	if ix.wholeWrites == nil {
-		ix.wholeWrites = map[history.Symbol][]register.Write{}
+	if ix.removalsOf == nil {
+		ix.removalsOf = map[history.Symbol][]register.Write{}
 	}
-	ix.wholeWrites[name] = list
+	ix.removalsOf[name] = list
 	return list
+}
+
+// moment is the operation whose state a read shows, and when that state was fixed.
+type moment struct {
+	op int32
+	period
+	// past says that the operation began before the read did.
+	past bool
+}
+
+func (ix *index) findMoments() {
+	for i, v := range ix.verbs {
+		if v != gets && v != scans || ix.h.AsOf(i) == 0 {
+			continue
+		}
+		at, found := ix.h.Index(ix.h.AsOf(i))
+		read := ix.h.Row(i)
+		if !found || ix.h.Row(at).Call > read.Return {
+			ix.verbs[i], ix.undated = other, append(ix.undated, read.ID)
+			continue
+		}
+		fixed, end := ix.h.Row(at), read.Return
+		if fixed.Outcome() != history.Unknown {
+			end = min(end, fixed.Return)
+		}
+		if ix.moments == nil {
+			ix.moments = map[int32]moment{}
+		}
+		ix.moments[int32(i)] = moment{int32(at), period{ix.ran(fixed.Call), ix.ran(end)}, fixed.Call < read.Call}
+	}
+}
+
+// date moves a read to the moment, so that every check takes it for a read made then.
+func (m moment) date(r *register.Read, hasSince bool) {
+	r.Call, r.Return, r.Since = m.from, m.to, min(r.Since, m.to)
+	if !hasSince || r.Fresh {
+		r.Since = r.Call
+	}
+}
+
+// fromThePast reports whether a read shows an earlier state than its node's present one.
+// The checks that follow a node through time leave such a read to judgeRepeats.
+func (ix *index) fromThePast(r *register.Read) bool { return ix.moments[r.Op].past }
+
+// setInitial finds the symbol of what every key starts as. A value that the
+// history never mentions gets the first symbol past the history's own.
+func (ix *index) setInitial(value *string) {
+	if value == nil {
+		return
+	}
+	ix.initialText = *value
+	for ix.initial = 1; int(ix.initial) < ix.h.Symbols(); ix.initial++ {
+		if ix.h.Text(ix.initial) == *value {
+			return
+		}
+	}
+}
+
+// startOf returns the write that begins a key. A set of members starts empty.
+func (ix *index) startOf(k *key) register.Write {
+	w := register.Initial
+	if !k.appended && k.member == history.Null {
+		w.Value = register.Value(ix.initial)
+	}
+	return w
 }

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"fmt"
+	"sort"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
@@ -40,7 +41,7 @@ func (c *retention) judgeLost(k *key) {
 		return
 	}
 	found := false
-	c.sweep(func(i int, r *register.Read, before served) *register.Write {
+	c.eachRead(func(i int, r *register.Read, before served) *register.Write {
 		if before.read >= 0 {
 			c.markAll(&c.judged, r)
 		}
@@ -65,8 +66,8 @@ func (c *retention) reportLost(k *key, i int, before served) {
 	r, earlier := &c.key.Reads[i], &c.key.Reads[before.read]
 	c.hideRead(i)
 	c.noteMissing(lostRead, r, register.Allowance{}, register.BeforeAll)
-	g := c.violationBy(c.checkState, lostRead, r.Op, c.firstCause(earlier.Op, r.Op))
-	if c.markAll(&g.ops, r); !g.newWorst(-r.Call) {
+	g := c.reportRead(c.checkState, lostRead, r, c.firstCause(earlier.Op, r.Op))
+	if !g.newWorst(-r.Call) {
 		return
 	}
 	pair := []register.ServedRead{c.servedRead(earlier), c.servedRead(r)}
@@ -131,7 +132,53 @@ func (c *retention) recheckLost(k *key) {
 			return
 		}
 	}
-	if c.porcupine.Operations += len(reads); len(reads) == len(c.key.Reads) {
+	c.porcupine.Operations += len(reads)
+	if len(reads) == len(c.key.Reads) {
 		c.porcupine.Keys++
+	}
+}
+
+// judgeFreshAbsences finds keys that vanished before any read served them. A
+// fresh read goes past every cache, so it must find each key whose write was
+// acknowledged. With the staleness check on, that check reports these reads.
+func (c *retention) judgeFreshAbsences(k *key) {
+	if c.stateOf(checkStaleness) != nil {
+		return
+	}
+	writes := c.key.Writes
+	for i := range c.key.Reads {
+		r := &c.key.Reads[i]
+		if !r.Fresh || r.Ignored || r.Value != register.Absent {
+			continue
+		}
+		removed := writes[r.Source]
+		next := sort.Search(len(writes), func(i int) bool { return writes[i].Call > removed.Return })
+		for ; next < len(writes) && writes[next].Call < r.Call; next++ {
+			if writes[next].Return < r.Call {
+				c.reportFreshAbsence(k, i, writes[next])
+				break
+			}
+		}
+	}
+}
+
+func (c *retention) reportFreshAbsence(k *key, i int, w register.Write) {
+	r := &c.key.Reads[i]
+	w.CAS = false // what it required is no part of this proof
+	proof := register.History{Writes: []register.Write{register.Initial, w}, Reads: []register.Read{*r}}
+	c.hideRead(i)
+	c.noteMissing(lostRead, r, register.Allowance{}, register.BeforeAll)
+	g := c.reportIn(c.checkState, findingKey{kind: lostRead, node: r.Node}, r.Op)
+	c.markAll(&c.judged, r)
+	c.markAll(&g.ops, r)
+	if !g.newWorst(-r.Call) {
+		return
+	}
+	g.example = example{
+		keys:  []history.Symbol{k.name},
+		lines: []line{{op: w.Op}, {r.Op, c.expected(k, w.Value)}},
+		message: fmt.Sprintf("a fresh read on %s found %s absent, after its write was acknowledged and with no delete to explain it",
+			c.nodes[r.Node].label(), c.word(k.name)),
+		confirm: func(*example) bool { return c.confirmLost(k, c.confirmer().Decide(proof, register.Allowance{})) },
 	}
 }

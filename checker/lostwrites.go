@@ -97,9 +97,7 @@ func (s *staleness) judgeBeforeRevocation(k *key) {
 		proof := register.Witness{Blamed: r.Op, Newer: &missed}
 		source.CAS = false // what it required is no part of this proof
 		proof.Writes, proof.Reads = slices.Compact([]register.Write{s.key.Writes[0], source, missed}), []register.Read{*r}
-		g := s.violationBy(s.checkState, s.kind, r.Op, s.signature(r, &missed))
-		g.ops.add(r.Op)
-		if g.newWorst(start - missed.Return) {
+		if g := s.report(s.checkState, s.kind, r.Op, s.signature(r, &missed)); g.newWorst(start - missed.Return) {
 			g.example = s.example(k, proof, nil)
 		}
 		s.hideRead(i)

@@ -21,10 +21,10 @@ var malformedCheck = check{
 
 // flaw is what is wrong with one answer, whatever the store holds.
 type flaw struct {
-	// sort is a few words, which also tell findings apart.
-	sort   string
-	detail string
-	keys   []history.Symbol
+	// summary is a few words, which also tell findings apart.
+	summary string
+	detail  string
+	keys    []history.Symbol
 	// proof has the other operations that show it.
 	proof []line
 }
@@ -48,10 +48,9 @@ func (c *run) judgeForms(t *checkState) {
 			continue
 		}
 		node := c.nodeOf(row)
-		g := c.violationBy(t, malformedRead, int32(i), found.sort)
-		if g.ops.add(int32(i)); g.newWorst(0) {
+		if g := c.report(t, malformedRead, int32(i), found.summary); g.newWorst(0) {
 			g.example = example{
-				keys: found.keys, lines: append(found.proof, line{int32(i), found.sort}),
+				keys: found.keys, lines: append(found.proof, line{int32(i), found.summary}),
 				message: fmt.Sprintf("a %s on %s %s", c.h.Kind(i), c.nodes[node].label(), found.detail),
 			}
 		}
@@ -69,19 +68,19 @@ func (ix *index) scanFlaw(scan int) *flaw {
 	items, bounds := ix.h.Entries(scan), ix.h.Bounds(scan)
 	order, limit := ix.h.Listing(scan)
 	if twice := ix.h.Repeated(scan); twice != history.Null && order != "" {
-		return &flaw{sort: "a key twice", detail: "listed " + ix.word(twice) + " twice", keys: []history.Symbol{twice}}
+		return &flaw{summary: "a key twice", detail: "listed " + ix.word(twice) + " twice", keys: []history.Symbol{twice}}
 	}
 	bounds.Except = nil // a scan may list such keys; they are only not judged
 	for i, e := range items {
 		switch name := ix.h.Text(e.Key); {
 		case !bounds.Has(name):
-			return &flaw{sort: "out of bounds", detail: "listed " + ix.word(e.Key) + ", which is outside its bounds", keys: []history.Symbol{e.Key}}
+			return &flaw{summary: "out of bounds", detail: "listed " + ix.word(e.Key) + ", which is outside its bounds", keys: []history.Symbol{e.Key}}
 		case i > 0 && !order.Allows(ix.h.Text(items[i-1].Key), name):
 			detail := fmt.Sprintf("listed %s after %s, which is not in %s order", ix.word(e.Key), ix.word(items[i-1].Key), order)
-			return &flaw{sort: "out of order", detail: detail, keys: []history.Symbol{items[i-1].Key, e.Key}}
+			return &flaw{summary: "out of order", detail: detail, keys: []history.Symbol{items[i-1].Key, e.Key}}
 		case i == limit && limit > 0:
 			detail := fmt.Sprintf("listed %d keys, with a limit of %d", len(items), limit)
-			return &flaw{sort: "over its limit", detail: detail, keys: []history.Symbol{e.Key}}
+			return &flaw{summary: "over its limit", detail: detail, keys: []history.Symbol{e.Key}}
 		}
 	}
 	return nil
@@ -134,7 +133,7 @@ func (ix *index) ownFlaw(read int) *flaw {
 	for _, own := range ix.h.Own(read) {
 		if value, listed := shown[own.Key]; value != own.Value && (listed || covers.Has(ix.h.Text(own.Key))) {
 			detail := fmt.Sprintf("read %s as %s, though its own transaction had made it %s", ix.word(own.Key), ix.word(value), ix.word(own.Value))
-			return &flaw{sort: "expected its own write", detail: detail, keys: []history.Symbol{own.Key}}
+			return &flaw{summary: "expected its own write", detail: detail, keys: []history.Symbol{own.Key}}
 		}
 	}
 	return nil

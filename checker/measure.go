@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
@@ -45,11 +46,12 @@ func (m measurer) measure(k *key) (passesAt int64) {
 	})
 	// No bound widens a fresh read, which the lags above do not allow for.
 	fresh := least > 0 && slices.ContainsFunc(m.key.Reads, func(r register.Read) bool { return r.Fresh })
-	if m.Engine == Porcupine && least > 0 && m.decide(least-1) == register.Legal {
+	if m.Engine == Porcupine && least > 0 && m.solver.Decide(m.key, register.Allowance{Bound: least - 1}) == register.Legal {
 		m.reportDisagreement(checkStaleness, m.h.Text(k.name))
 	}
-	if m.Engine == Porcupine || !m.key.Direct || fresh {
-		if passesAt = m.search(least); !audited {
+	if !m.solver.IsDirect(m.key) || fresh {
+		passesAt = m.search(least)
+		if !audited {
 			return passesAt
 		}
 	}
@@ -60,13 +62,15 @@ func (m measurer) measure(k *key) (passesAt int64) {
 // then goes on without that read's node, for the sake of the other nodes' figures.
 func (m measurer) search(least int64) (passesAt int64) {
 	defer m.hideTemporarily()()
-	bound, exact := m.bisect(least)
-	if passesAt = bound; !exact {
+	bound, exact := m.solver.Bound(m.key, least)
+	passesAt = bound
+	if !exact {
 		m.lags.atLeast, passesAt = true, register.Never
 	}
-	for ; bound > least; bound, exact = m.bisect(least) {
-		op := m.blame(bound)
-		if m.lags.raise(op, bound); !exact || m.key.HasCAS() {
+	for ; bound > least; bound, exact = m.solver.Bound(m.key, least) {
+		op := m.solver.Blame(m.key, bound)
+		m.lags.raise(op, bound)
+		if !exact || m.key.HasCAS() {
 			break
 		}
 		for i := range m.key.Reads {
@@ -78,58 +82,147 @@ func (m measurer) search(least int64) (passesAt int64) {
 	return passesAt
 }
 
-// bisect returns the smallest bound that passes, from least on. If the budget
-// runs out it returns the smallest not known to fail.
-func (m measurer) bisect(least int64) (bound int64, exact bool) {
-	if answer := m.decide(least); answer != register.Illegal {
-		return least, answer == register.Legal
+const seriesPoints = 100
+
+// lagTable holds how stale each read was. A scan has its worst key's figure.
+type lagTable struct {
+	ops  int
+	byOp []int64 // nil while all are 0
+	runs []lagRun
+	// worst is the history's bound, and atLeast says that it may be higher.
+	worst   int64
+	atLeast bool
+}
+
+// lagRun is consecutive listings that all lack a write which was known from since on.
+type lagRun struct {
+	span
+	since int64
+}
+
+func (t *lagTable) raise(op int32, lag int64) {
+	if t.byOp == nil {
+		t.byOp = make([]int64, t.ops)
 	}
-	switch m.decide(register.Never) {
-	case register.Illegal:
-		return register.Never, true
-	case register.Unknown:
-		return least + 1, false
+	t.byOp[op], t.worst = max(t.byOp[op], lag), max(t.worst, lag)
+}
+
+// unfoldLags gives each listing the lag of the oldest run that holds it. It visits each listing only once.
+func (c *run) unfoldLags() {
+	if len(c.lags.runs) == 0 {
+		return
 	}
-	// A bound that reaches back to the first write is as good as any longer one.
-	fails, passes := least, m.key.Reads[len(m.key.Reads)-1].Call-m.key.Writes[1].Call
-	if !m.direct() {
-		fails, passes = m.solver.TightenBounds(m.key.History, fails, passes)
-	}
-	for passes-fails > 1 {
-		middle := fails + (passes-fails)/2
-		switch m.decide(middle) {
-		case register.Legal:
-			passes = middle
-		case register.Illegal:
-			fails = middle
-		default:
-			return fails + 1, false
+	slices.SortFunc(c.lags.runs, func(a, b lagRun) int { return cmp.Compare(a.since, b.since) })
+	skip := make([]int32, len(c.listings)+1) // how far to the next that may be unvisited
+	for _, run := range c.lags.runs {
+		for at := run.lo; at < run.hi; {
+			if skip[at] == 0 {
+				c.lags.raise(c.listings[at].Op, c.listings[at].Call-run.since)
+				skip[at] = 1
+			}
+			next := at + skip[at]
+			skip[at] = max(skip[at], run.hi-at)
+			at = next
 		}
 	}
-	return passes, true
 }
 
-func (m measurer) direct() bool { return m.key.Direct && m.Engine != Porcupine }
-
-func (m measurer) decide(bound int64) register.Answer {
-	p := register.Allowance{Bound: bound}
-	if !m.direct() {
-		return m.solver.Decide(m.key.History, p)
-	}
-	answer := register.Legal
-	m.key.Conflicts(p, func(register.Conflict) { answer = register.Illegal })
-	return answer
+// nodeLags gathers one node's reads in order of call. Most have no lag, so it
+// keeps only the others.
+type nodeLags struct {
+	NodeStaleness
+	lags      []int64
+	finite    int
+	pointFrom int // where the last point's lags begin
+	unbounded bool
 }
 
-// blame returns an operation that needs all of the bound.
-func (m measurer) blame(bound int64) (op int32) {
-	p := register.Allowance{Bound: bound}
-	if bound != register.Never {
-		p.Bound--
+func (c *run) summarizeLags() {
+	c.unfoldLags()
+	c.result.StalenessNS, c.result.Staleness = bound(c.lags.worst), []NodeStaleness{}
+	c.result.StalenessAtLeast = c.lags.atLeast && c.result.StalenessNS != nil
+	if c.h.Len() == 0 {
+		return
 	}
-	if !m.direct() {
-		return m.solver.Explain(m.key.History, p).Blamed
+	origin := c.h.Row(0).Call
+	width := (c.h.Row(c.h.Len()-1).Call-origin)/seriesPoints + 1
+	nodes := make([]nodeLags, len(c.nodes))
+	at := origin
+	for i, v := range c.verbs {
+		if v != gets && v != scans || c.h.Row(i).Audit() {
+			continue
+		}
+		r, lag := c.h.Row(i), int64(0)
+		if c.lags.byOp != nil {
+			lag = c.lags.byOp[i]
+		}
+		if r.Call-at >= width {
+			at = r.Call - (r.Call-origin)%width
+		}
+		nodes[c.nodeOf(r)].add(at, lag)
 	}
-	m.key.Conflicts(p, func(c register.Conflict) { op = m.key.Reads[c.Read].Op })
-	return op
+	for i := range nodes {
+		if n := &nodes[i]; n.Reads > 0 {
+			n.Node = c.nodes[i].name
+			c.result.Staleness = append(c.result.Staleness, n.summary())
+		}
+	}
+	slices.SortFunc(c.result.Staleness, func(a, b NodeStaleness) int { return cmp.Compare(a.Node, b.Node) })
+}
+
+func bound(ns int64) *int64 {
+	if ns == register.Never {
+		return nil
+	}
+	return &ns
+}
+
+func (n *nodeLags) add(at, lag int64) {
+	n.Reads++
+	if lag == register.Never {
+		n.unbounded = true
+		return
+	}
+	if len(n.Series) == 0 || n.Series[len(n.Series)-1].AtNS != at {
+		n.closePoint()
+		n.Series = append(n.Series, StalenessPoint{AtNS: at})
+	}
+	n.finite++
+	n.Series[len(n.Series)-1].Reads++
+	if lag > 0 {
+		n.lags = append(n.lags, lag)
+	}
+}
+
+func (n *nodeLags) closePoint() {
+	if len(n.Series) > 0 {
+		p := &n.Series[len(n.Series)-1]
+		p.P50NS, p.P99NS, p.MaxNS = percentiles(n.lags[n.pointFrom:], p.Reads)
+		n.pointFrom = len(n.lags)
+	}
+}
+
+func (n *nodeLags) summary() NodeStaleness {
+	n.closePoint()
+	var worst int64
+	n.P50NS, n.P99NS, worst = percentiles(n.lags, n.finite)
+	if !n.unbounded {
+		n.StalenessNS = &worst
+	}
+	if n.Series == nil {
+		n.Series = []StalenessPoint{}
+	}
+	return n.NodeStaleness
+}
+
+// percentiles ranks count samples, of which all but the given ones are 0.
+func percentiles(positive []int64, count int) (p50, p99, worst int64) {
+	slices.Sort(positive)
+	at := func(percent int) int64 {
+		if i := (count*percent+99)/100 - 1 - (count - len(positive)); i >= 0 {
+			return positive[i]
+		}
+		return 0
+	}
+	return at(50), at(99), at(100)
 }

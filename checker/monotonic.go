@@ -21,7 +21,7 @@ var monotonicCheck = check{
 
 func (c *retention) judgeMonotonic(k *key) {
 	c.seen = c.effectTimes(c.seen)
-	c.sweep(func(_ int, r *register.Read, before served) *register.Write {
+	c.eachRead(func(_ int, r *register.Read, before served) *register.Write {
 		if before.read >= 0 {
 			c.markAll(&c.judged, r)
 		}
@@ -32,8 +32,8 @@ func (c *retention) judgeMonotonic(k *key) {
 		if done.at >= before.write.Call {
 			return c.key.Earliest(r, before.write.Call)
 		}
-		g := c.violationBy(c.checkState, backwardRead, r.Op, "")
-		if c.markAll(&g.ops, r); g.newWorst(before.write.Call - done.at) {
+		g := c.reportRead(c.checkState, backwardRead, r, "")
+		if g.newWorst(before.write.Call - done.at) {
 			g.example = c.backward(k, r, before, done)
 		}
 		return nil

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -93,7 +95,8 @@ func (n *node) noteRefresh(r *history.Row, p period) {
 		}
 		n.pendingOpens, n.pendingRefreshes = nil, nil
 	}
-	if n.refreshes = append(n.refreshes, p); r.Opens() {
+	n.refreshes = append(n.refreshes, p)
+	if r.Opens() {
 		n.opens = append(n.opens, p)
 	}
 }
@@ -106,6 +109,9 @@ func (ix *index) finishNodes() {
 		}
 	}
 	described := ix.h.Header.Nodes
+	for _, n := range described {
+		ix.roles[n.Name] = n.Role
+	}
 	for i := range ix.nodes {
 		n := &ix.nodes[i]
 		n.opens, n.refreshes = n.opens.merged(), n.refreshes.merged()
@@ -113,6 +119,7 @@ func (ix *index) finishNodes() {
 		if at := slices.IndexFunc(described, func(d history.Node) bool { return d.Name == n.name }); at >= 0 {
 			n.role, n.selfRefreshing = described[at].Role, described[at].SelfRefreshing
 		}
+		ix.roles[n.name] = n.role
 	}
 }
 
@@ -121,5 +128,20 @@ func (n *node) label() string {
 	if n.name == "" {
 		return "the node"
 	}
-	return clip(n.name)
+	return words.Clip(n.name)
+}
+
+// isProbe reports whether an operation is a client's read or write. A system's
+// own, such as a compaction, may take as long as it likes.
+func (ix *index) isProbe(i int) bool {
+	r := ix.h.Row(i)
+	return verbOf(ix.h.Kind(i)) != other && !r.Fault() && !r.Part() && !r.Audit()
+}
+
+// served reports whether a node served an operation. To lose a race, or to fail as the
+// scenario expects, is to be served.
+func (ix *index) served(op int) bool {
+	r, kind := ix.h.Row(op), ix.h.Kind(op)
+	return r.Outcome() == history.OK ||
+		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
 }

@@ -22,14 +22,12 @@ var phantomCheck = check{
 func (c *run) judgePhantoms(k *key) {
 	c.key.Link(func(r *register.Read) {
 		c.lags.raise(r.Op, register.Never)
-		g := c.violationBy(c.phantoms, phantomRead, r.Op, "")
-		if g.ops.add(r.Op); g.newWorst(0) {
+		if g := c.report(c.phantoms, phantomRead, r.Op, ""); g.newWorst(0) {
 			g.example = c.phantom(k, r)
 		}
 		// No order of any operations explains it.
 		if t := c.stateOf(checkLinearizable); t != nil {
-			linear := c.violationBy(t, notLinearizable, r.Op, "")
-			if linear.ops.add(r.Op); linear.newWorst(register.Never) {
+			if linear := c.report(t, notLinearizable, r.Op, ""); linear.newWorst(register.Never) {
 				linear.example = c.phantom(k, r)
 			}
 		}
@@ -53,4 +51,18 @@ func (c *run) phantom(k *key, r *register.Read) example {
 	}
 	e.message = fmt.Sprintf("%s read %s, but %s", c.nodes[r.Node].label(), c.reading(k, r.Value), why) + c.suggestInitial(k, r.Value, r.Call)
 	return e
+}
+
+// suggestInitial words a hint if a value was found in a key before any write of
+// it was acknowledged. A scenario's keys always start absent.
+func (c *run) suggestInitial(k *key, found register.Value, call int64) string {
+	if c.Initial != nil || c.h.Header.Scenario != "" || found == register.Absent || k.appended || k.member != history.Null {
+		return ""
+	}
+	for _, at := range k.refs {
+		if r := c.h.Row(int(at.op)); c.verbs[at.op].writes() && r.Outcome() == history.OK && c.ran(r.Return) < call {
+			return ""
+		}
+	}
+	return fmt.Sprintf("; if every key starts as %[1]s, check with --initial %[1]s", c.word(history.Symbol(found)))
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -41,17 +43,17 @@ func (c *run) claimSeenWrites() {
 			onNode[r.Node] = promisedWrites{first: onNode[r.Node].first}
 		case c.h.Kind(i) == history.PowerLoss && anyPromised:
 			w := onNode[r.Node]
-			if why := blindness(c.h.Op(i), cmp.Or(w.sinceOpen, w.first)); why != "" {
-				c.result.addReason(fmt.Sprintf("The power cut of %s shows nothing", clip(c.h.Text(r.Node))), why)
+			if why := whyUnseen(c.h.Op(i), cmp.Or(w.sinceOpen, w.first)); why != "" {
+				c.result.addReason(fmt.Sprintf("The power cut of %s shows nothing", words.Clip(c.h.Text(r.Node))), why)
 				return
 			}
 		}
 	}
 }
 
-// blindness says why a cut did not see the writes, or returns "". own is the first write that must have reached
+// whyUnseen says why a cut did not see the writes, or returns "". own is the first write that must have reached
 // the node's own disk, or nil. Of a write to another node, nothing says when it should have got here.
-func blindness(loss history.Op, own *history.Row) string {
+func whyUnseen(loss history.Op, own *history.Row) string {
 	lastWrite, err := strconv.ParseInt(detail(loss, history.LastWrite), 10, 64)
 	if loss.Error == "" && (err != nil || own != nil && lastWrite < own.Call) {
 		return "writes were acknowledged, and none reached its data folder; a cut touches no file outside that"
@@ -83,7 +85,7 @@ func (c *run) noteFolderRule(findings []Finding) {
 				needs = "may need POSIX's rule for folders: the power cut lost"
 			}
 			f.Message += fmt.Sprintf(". This %s names whose folder was not synced (%s). ext4 would have forgiven that, as folders=ext4 does",
-				needs, clipTo(detail(loss, history.KeptByExt4), maxError))
+				needs, words.Error(detail(loss, history.KeptByExt4)))
 			break
 		}
 	}

@@ -29,7 +29,7 @@ const powerCut history.Kind = "power-cut"
 type disturbance struct {
 	period
 	cause
-	// node is the one that it struck, and nodes are those that it can reach. Nil is all of them.
+	// node is the node that it struck, and nodes are those that it can reach. Nil stands for all nodes.
 	node  string
 	nodes []string
 	// damaging says that a node may rightly report damaged data after it.
@@ -46,38 +46,38 @@ func (d *disturbance) reaches(node string) bool {
 func (d *disturbance) lasting() bool { return d.to == math.MaxInt64 }
 
 // findDisturbances lists the faults and crashes in order of their start.
-func (ix *index) findDisturbances() {
+func (c *run) findDisturbances() {
 	// A power cut ends every node on a disk. The restarts that undo it say which those were.
 	restarted := map[int64][]string{}
 	crashed := map[history.Symbol]int{}
-	for i := range ix.h.Len() {
-		switch r := ix.h.Row(i); {
+	for i := range c.h.Len() {
+		switch r := c.h.Row(i); {
 		case r.Fault() && r.Opens():
-			op := ix.h.Op(i)
+			op := c.h.Op(i)
 			restarted[op.Undoes] = append(restarted[op.Undoes], op.Node)
-		case ix.h.Kind(i) == history.Exit:
+		case c.h.Kind(i) == history.Exit:
 			// The node stopped answering a little before its end was noticed.
-			crashed[r.Node] = len(ix.disturbances)
-			ix.disturbances = append(ix.disturbances, disturbance{
-				period: period{r.Call - settlingTime, math.MaxInt64}, cause: cause{byCrash, r.ID}, nodes: ix.reachOf(ix.h.Text(r.Node)),
+			crashed[r.Node] = len(c.disturbances)
+			c.disturbances = append(c.disturbances, disturbance{
+				period: period{r.Call - settlingTime, math.MaxInt64}, cause: cause{byCrash, r.ID}, nodes: c.reachOf(c.h.Text(r.Node)),
 			})
-		case r.Opens() && r.Return != history.NoTime && ix.namesCauses():
+		case r.Opens() && r.Return != history.NoTime && c.namesCauses():
 			if at, found := crashed[r.Node]; found {
-				ix.disturbances[at].to = r.Return
+				c.disturbances[at].to = r.Return
 				delete(crashed, r.Node)
 			}
 		}
 	}
-	for _, w := range ix.windows {
-		ix.disturbances = append(ix.disturbances, ix.faultOf(w, restarted))
+	for _, w := range c.windows {
+		c.disturbances = append(c.disturbances, c.faultOf(w, restarted))
 	}
-	slices.SortStableFunc(ix.disturbances, func(a, b disturbance) int { return cmp.Compare(a.from, b.from) })
+	slices.SortStableFunc(c.disturbances, func(a, b disturbance) int { return cmp.Compare(a.from, b.from) })
 }
 
-func (ix *index) faultOf(w latency.Window, restarted map[int64][]string) disturbance {
-	op := ix.h.Op(w.Index)
+func (c *run) faultOf(w latency.Window, restarted map[int64][]string) disturbance {
+	op := c.h.Op(w.Index)
 	d := disturbance{
-		period: period{w.From, w.To}, cause: cause{byFault, op.ID}, nodes: ix.reachOf(op.Node), damaging: op.Damages, node: op.Node,
+		period: period{w.From, w.To}, cause: cause{byFault, op.ID}, nodes: c.reachOf(op.Node), damaging: op.Damages, node: op.Node,
 	}
 	if w.To == history.NoTime {
 		d.to = math.MaxInt64
@@ -93,66 +93,59 @@ func (ix *index) faultOf(w latency.Window, restarted map[int64][]string) disturb
 }
 
 // reachOf returns the nodes that trouble on a node can reach, or nil for all.
-func (ix *index) reachOf(node string) []string {
-	others, described := ix.h.Header.Reach[node]
+func (c *run) reachOf(node string) []string {
+	others, described := c.h.Header.Reach[node]
 	if !described {
 		return nil
 	}
 	return append([]string{node}, others...)
 }
 
-// namesCauses reports whether the history is of a format that names the cause of each failure.
-func (ix *index) namesCauses() bool { return ix.h.Header.Format >= history.AuditedFormat }
-
 // lastingFault returns a fault that nothing could undo, and that reaches operation i.
-func (ix *index) lastingFault(i int) (why cause, found bool) {
-	r := ix.h.Row(i)
-	for _, d := range ix.disturbances {
-		if node := ix.h.Text(r.Node); d.damaging && d.lasting() && d.from <= r.Call && d.reaches(node) && !ix.outlives(node, &d) {
+func (c *run) lastingFault(i int) (why cause, found bool) {
+	r := c.h.Row(i)
+	for _, d := range c.disturbances {
+		if node := c.h.Text(r.Node); d.damaging && d.lasting() && d.from <= r.Call && d.reaches(node) && !c.mustOutlive(node, &d) {
 			return d.cause, true
 		}
 	}
 	return cause{}, false
 }
 
-// outlives reports whether a node must get over lasting damage to another node of its role. That
+// mustOutlive reports whether a node must get over lasting damage to another node of its role. That
 // is what a role has several nodes for, as long as most of them are whole.
-func (ix *index) outlives(node string, d *disturbance) bool {
-	roles := map[string]string{}
-	for _, n := range ix.h.Header.Nodes {
-		roles[n.Name] = n.Role
-	}
-	if !d.damaging || !d.lasting() || node == d.node || roles[node] == "" || roles[node] != roles[d.node] {
+func (c *run) mustOutlive(node string, d *disturbance) bool {
+	if !d.damaging || !d.lasting() || node == d.node || c.roles[node] == "" || c.roles[node] != c.roles[d.node] {
 		return false
 	}
 	whole := 0
-	for name, role := range roles {
-		damaged := slices.ContainsFunc(ix.disturbances, func(other disturbance) bool { return other.damaging && other.lasting() && other.node == name })
-		if role == roles[node] && damaged {
+	for name, role := range c.roles {
+		damaged := slices.ContainsFunc(c.disturbances, func(other disturbance) bool { return other.damaging && other.lasting() && other.node == name })
+		if role == c.roles[node] && damaged {
 			whole--
-		} else if role == roles[node] {
+		} else if role == c.roles[node] {
 			whole++
 		}
 	}
 	return whole > 0
 }
 
-// cover is when disturbances explain the failures of one series. Its entries are in order of
-// their start, and each has the latest end so far, with the cause of that.
+// cover lists the times in which disturbances explain the failures of one series. Its entries are
+// in order of their start, and each ends later than the one before it.
 type cover []disturbance
 
 // coverOf stretches each disturbance that reaches a series until the series was served again.
-func (ix *index) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
-	for _, d := range ix.disturbances {
-		node := ix.nodes[s.node].name
-		if d.lasting() && ix.outlives(node, &d) {
+func (c *run) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
+	for _, d := range c.disturbances {
+		node := c.nodes[s.node].name
+		if d.lasting() && c.mustOutlive(node, &d) {
 			d.to, d.damaging = d.from, false
 		}
 		if !d.reaches(node) || onlyDamaging && !d.damaging {
 			continue
 		}
 		if !d.lasting() {
-			d.to = ix.servedAgain(s, &d)
+			d.to = c.servedAgain(s, &d)
 		}
 		if last := len(list) - 1; last < 0 || d.to > list[last].to {
 			list = append(list, d)
@@ -163,29 +156,29 @@ func (ix *index) coverOf(s *opSeries, onlyDamaging bool) (list cover) {
 
 // noteRecoveries finds how long each fault's own node went on failing after the undoing. Until it is
 // back it can disturb the others, as a raft member does that rejoins with a later term.
-func (ix *index) noteRecoveries(failing []*opSeries) {
-	for i := range ix.disturbances {
-		d := &ix.disturbances[i]
+func (c *run) noteRecoveries(failing []*opSeries) {
+	for i := range c.disturbances {
+		d := &c.disturbances[i]
 		for _, s := range failing {
-			if d.lasting() || ix.nodes[s.node].name != d.node {
+			if d.lasting() || c.nodes[s.node].name != d.node {
 				continue
 			}
-			failed := ix.calledFrom(s.failed, d.to)
-			if served := ix.calledFrom(*s.servedOnNode, d.to); len(served) > 0 {
-				failed = failed[:len(failed)-len(ix.calledFrom(failed, ix.h.Row(int(served[0])).Call))]
+			failed := c.calledFrom(s.failed, d.to)
+			if served := c.calledFrom(*s.servedOnNode, d.to); len(served) > 0 {
+				failed = failed[:len(failed)-len(c.calledFrom(failed, c.h.Row(int(served[0])).Call))]
 			}
 			if len(failed) > 0 {
-				d.downUntil = max(d.downUntil, ix.h.Row(int(failed[len(failed)-1])).Call)
+				d.downUntil = max(d.downUntil, c.h.Row(int(failed[len(failed)-1])).Call)
 			}
 		}
 	}
 }
 
 // servedAgain returns until when a disturbance that was undone explains a series' failures.
-func (ix *index) servedAgain(s *opSeries, d *disturbance) int64 {
+func (c *run) servedAgain(s *opSeries, d *disturbance) int64 {
 	undone := d.to
-	if !ix.namesCauses() {
-		if slices.ContainsFunc(ix.h.Header.Nodes, func(n history.Node) bool { return n.SelfRefreshing }) {
+	if !c.namesCauses() {
+		if slices.ContainsFunc(c.h.Header.Nodes, func(n history.Node) bool { return n.SelfRefreshing }) {
 			return undone + recoveryTime
 		}
 		return undone + settlingTime
@@ -196,16 +189,16 @@ func (ix *index) servedAgain(s *opSeries, d *disturbance) int64 {
 		lists[1] = *s.writtenAnywhere
 	}
 	for _, served := range lists {
-		if later := ix.calledFrom(served, max(undone, d.downUntil)); len(later) > 0 {
-			return min(ix.h.Row(int(later[0])).Return+settlingTime, undone+longestRecovery)
+		if later := c.calledFrom(served, max(undone, d.downUntil)); len(later) > 0 {
+			return min(c.h.Row(int(later[0])).Return+settlingTime, undone+longestRecovery)
 		}
 	}
 	return undone + settlingTime
 }
 
 // calledFrom returns the end of a list of operations, from the first that was called at t or later.
-func (ix *index) calledFrom(ops []int32, t int64) []int32 {
-	return ops[sort.Search(len(ops), func(i int) bool { return ix.h.Row(int(ops[i])).Call >= t }):]
+func (c *run) calledFrom(ops []int32, t int64) []int32 {
+	return ops[sort.Search(len(ops), func(i int) bool { return c.h.Row(int(ops[i])).Call >= t }):]
 }
 
 // explains returns a disturbance that overlaps an operation.

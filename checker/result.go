@@ -1,7 +1,10 @@
 package checker
 
 import (
+	"strings"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/checker/internal/timing"
 )
 
 // Verdict is the answer of one check, or of a whole run.
@@ -69,6 +72,27 @@ type Result struct {
 	// Benchmark is nil unless the run's load was large or deliberate.
 	Benchmark *Benchmark `json:"benchmark,omitempty"`
 }
+
+type (
+	// Percentiles sum up some lengths of time.
+	Percentiles = timing.Percentiles
+	// Latency sums up one kind of operation on one node.
+	Latency = timing.Latency
+	// FaultLatency is a Latency before, during and after one fault.
+	FaultLatency = timing.FaultLatency
+	// Generator says how well paced load kept to its schedule.
+	Generator = timing.Generator
+	// Benchmark has the figures of a run under load.
+	Benchmark = timing.Benchmark
+	// Caveat is a reason to doubt a Benchmark.
+	Caveat = timing.Caveat
+	// RateSearch is a search for the highest rate that keeps p99 within a limit.
+	RateSearch = timing.RateSearch
+	// RateTrial is one rate that a RateSearch tried.
+	RateTrial = timing.RateTrial
+	// TrialLatency is a Latency within a RateTrial.
+	TrialLatency = timing.TrialLatency
+)
 
 // CheckResult is one check's part of a result.
 type CheckResult struct {
@@ -218,4 +242,28 @@ type NodeAvailability struct {
 	// shorter than LongestGapNS may have gone unseen.
 	ProbeIntervalNS int64 `json:"probe_interval_ns"`
 	LongestGapNS    int64 `json:"longest_gap_ns"`
+}
+
+const maxReasons = 10
+
+func (r *Result) addReason(what, cause string) {
+	if len(r.Reasons) < maxReasons {
+		r.Reasons = append(r.Reasons, strings.TrimSuffix(withCause(what, cause), ".")+".")
+	}
+}
+
+func withCause(what, cause string) string {
+	if cause == "" {
+		return what
+	}
+	return what + ": " + cause
+}
+
+// withdraw takes back every verdict, finding and measure of staleness.
+func (r *Result) withdraw(reason string) {
+	r.Verdict, r.Reasons, r.Findings = Inconclusive, []string{reason}, r.Findings[:0]
+	r.StalenessNS, r.Staleness = nil, r.Staleness[:0]
+	for i := range r.Checks {
+		r.Checks[i] = CheckResult{Name: r.Checks[i].Name, Verdict: Inconclusive, Reason: "the history is void"}
+	}
 }

@@ -1,8 +1,8 @@
 package checker
 
 import (
-	"container/heap"
 	"slices"
+	"sort"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 )
@@ -22,9 +22,9 @@ type retention struct {
 type servedState struct {
 	pass, gap int
 	newest    served // read is -1 before the first
-	// inFlight are reads that have not returned yet. A read constrains only those called after its
-	// return.
-	inFlight byReturn
+	// inFlight are reads that have not returned yet, the last to return first. A read constrains
+	// only those called after its return.
+	inFlight []served
 }
 
 // served is a read, and the earliest write that it can have returned.
@@ -33,16 +33,6 @@ type served struct {
 	read  int
 	write *register.Write
 }
-
-type byReturn []served
-
-func (h byReturn) Len() int           { return len(h) }
-func (h byReturn) Less(i, j int) bool { return h[i].ret < h[j].ret }
-func (h byReturn) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-
-// Push and Pop only resize: going through their interface would allocate.
-func (h *byReturn) Push(any) {}
-func (h *byReturn) Pop() any { *h = (*h)[:len(*h)-1]; return nil }
 
 // effectTime is when a write had certainly taken effect, and the read that shows
 // it, or -1 if the write's own return does.
@@ -55,9 +45,9 @@ func (c *run) newRetention(t *checkState) *retention {
 	return &retention{run: c, checkState: t, servedBy: make([]servedState, len(c.nodes))}
 }
 
-// sweep visits each read with the newest value that its node had served before
+// eachRead visits each read with the newest value that its node had served before
 // it began. visit returns the earliest write that the read can have served, or nil.
-func (c *retention) sweep(visit func(i int, r *register.Read, before served) *register.Write) {
+func (c *retention) eachRead(visit func(i int, r *register.Read, before served) *register.Write) {
 	c.pass++
 	for i := range c.key.Reads {
 		r := &c.key.Reads[i]
@@ -69,15 +59,15 @@ func (c *retention) sweep(visit func(i int, r *register.Read, before served) *re
 		if m.pass != c.pass || m.gap != gap {
 			*m = servedState{pass: c.pass, gap: gap, newest: served{read: -1, write: &register.Initial}, inFlight: m.inFlight[:0]}
 		}
-		for len(m.inFlight) > 0 && m.inFlight[0].ret < r.Call {
-			if m.inFlight[0].write.Call > m.newest.write.Call {
-				m.newest = m.inFlight[0]
+		for last := len(m.inFlight) - 1; last >= 0 && m.inFlight[last].ret < r.Call; last-- {
+			if m.inFlight[last].write.Call > m.newest.write.Call {
+				m.newest = m.inFlight[last]
 			}
-			heap.Pop(&m.inFlight)
+			m.inFlight = m.inFlight[:last]
 		}
 		if w := visit(i, r, m.newest); w != nil && w.Call > m.newest.write.Call {
-			m.inFlight = append(m.inFlight, served{r.Return, i, w})
-			heap.Push(&m.inFlight, nil)
+			at := sort.Search(len(m.inFlight), func(j int) bool { return m.inFlight[j].ret <= r.Return })
+			m.inFlight = slices.Insert(m.inFlight, at, served{r.Return, i, w})
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/internal/duration"
 )
@@ -79,7 +81,7 @@ func (c *run) newStaleness(t *checkState, kind string, p register.Allowance) *st
 }
 
 func (s *staleness) judge(k *key) {
-	if !s.isAuditsOwn(k) {
+	if !s.onlyAuditWrote(k) {
 		s.markJudged()
 	}
 	s.porcupine.OfKeys++
@@ -88,24 +90,22 @@ func (s *staleness) judge(k *key) {
 	s.judgeBeforeRevocation(k)
 	var found, open, rejected bool
 	if s.Engine != Porcupine {
-		found, open = s.direct(k, false)
+		found, open = s.reportConflicts(k, false)
 	} else {
 		s.key.Conflicts(s.allowance, func(c register.Conflict) {
 			node := s.key.Reads[c.Read].Node
 			s.suspects[node] = s.suspects[node] || c.Certain
 		})
 	}
-	switch direct := s.key.Direct && s.Engine != Porcupine; {
-	case open || found && s.key.HasCAS():
-	case direct && !found:
-		s.recheck(k)
-	case direct:
-	case !s.allowance.CatchUp && s.passesAt <= s.allowance.Bound && s.passesAt != register.Never:
-		s.countSearched(k, register.Legal) // it has passed under a bound no longer
+	passedUnderBound := !s.allowance.CatchUp && s.passesAt <= s.allowance.Bound && s.passesAt != register.Never
+	switch {
+	case open || found && (s.key.HasCAS() || s.key.Direct):
+	case s.decider.IsDirect(s.key), passedUnderBound:
+		s.countAnswer(k, register.Legal)
 	default:
-		answer := s.decider.Decide(s.key.History, s.allowance)
+		answer := s.decider.Decide(s.key, s.allowance)
 		rejected = answer == register.Illegal
-		s.countSearched(k, answer)
+		s.countAnswer(k, answer)
 	}
 	if open || rejected {
 		s.contradictions = append(s.contradictions, contradiction{k, slices.Clone(s.hidden), rejected})
@@ -114,8 +114,8 @@ func (s *staleness) judge(k *key) {
 	}
 }
 
-// countSearched notes how much of a search's answer porcupine stands behind.
-func (s *staleness) countSearched(k *key, answer register.Answer) {
+// countAnswer notes how much of a key porcupine has covered, given the decider's answer for it.
+func (s *staleness) countAnswer(k *key, answer register.Answer) {
 	switch {
 	case answer == register.Unknown:
 		s.outOfBudget(s.checkState, s.decider, k)
@@ -158,32 +158,14 @@ func (s *staleness) blameContradictions() {
 		found := false
 		for round, again := 0, s.Engine != Porcupine; again && round < maxDirectRounds; round++ {
 			// A round finds one conflict for each write, so hiding its reads may reveal more.
-			again, _ = s.direct(d.key, true)
+			again, _ = s.reportConflicts(d.key, true)
 			found = found || again
 		}
 		if d.rejected && !found || !s.key.Direct && (!found || !s.key.HasCAS()) {
-			s.decide(d.key, d.rejected && !found)
+			s.reportBySearch(d.key, d.rejected && !found)
 		}
 	}
 	s.judging = nil
-}
-
-// hideTemporarily returns a function that restores the reads hidden after this call.
-func (c *run) hideTemporarily() (restore func()) {
-	from := len(c.hidden)
-	return func() {
-		for _, i := range c.hidden[from:] {
-			c.key.Reads[i].Ignored = false
-		}
-		c.hidden = c.hidden[:from]
-	}
-}
-
-// hideRead makes later checks ignore a read of the loaded key.
-func (c *run) hideRead(read int) {
-	if r := &c.key.Reads[read]; !r.Ignored {
-		r.Ignored, c.hidden = true, append(c.hidden, int32(read))
-	}
 }
 
 func (s *staleness) markJudged() {
@@ -234,21 +216,23 @@ func (s *staleness) requireEveryNode() {
 			idle = append(idle, s.nodes[i].label())
 		}
 	}
-	if slices.Sort(idle); len(idle) > 0 {
-		s.markInconclusive(listed(len(idle), func(i int) string { return idle[i] }) + " answered no read that had to return an acknowledged write")
+	slices.Sort(idle)
+	if len(idle) > 0 {
+		s.markInconclusive(words.List(len(idle), func(i int) string { return idle[i] }) + " answered no read that had to return an acknowledged write")
 	}
 }
 
-// direct reports and hides the reads that the direct computation finds stale. A read that is
+// reportConflicts reports and hides the reads that the direct computation finds stale. A read that is
 // wrong only if another read is right is left open, unless blameEither is set.
-func (s *staleness) direct(k *key, blameEither bool) (found, open bool) {
+func (s *staleness) reportConflicts(k *key, blameEither bool) (found, open bool) {
 	var worst map[*violations]*register.Conflict
 	s.key.Conflicts(s.allowance, func(c register.Conflict) {
-		if open = open || c.Contested; !c.Certain && !blameEither {
+		open = open || c.Contested
+		if !c.Certain && !blameEither {
 			return
 		}
 		r := &s.key.Reads[c.Read]
-		g := s.violationBy(s.checkState, s.kind, r.Op, s.signature(r, s.key.Newer(c)))
+		g := s.report(s.checkState, s.kind, r.Op, s.signature(r, s.key.Newer(c)))
 		s.mark(&g.ops, r, s.allowance, c.Overwritten)
 		s.noteMissing(s.kind, r, s.allowance, c.Overwritten)
 		s.hideRead(c.Read)
@@ -284,9 +268,9 @@ func (s *staleness) signature(r *register.Read, missed *register.Write) string {
 	return what + " " + s.firstCause(missed.Op, r.Op)
 }
 
-// decide searches the reads that are not hidden. It hides each read that the search
+// reportBySearch searches the reads that are not hidden. It hides each read that the search
 // blames and asks again, so that every wrong read is found.
-func (s *staleness) decide(k *key, rejected bool) {
+func (s *staleness) reportBySearch(k *key, rejected bool) {
 	var w register.Witness
 	for blames := 0; ; blames++ {
 		answer := register.Illegal
@@ -301,12 +285,13 @@ func (s *staleness) decide(k *key, rejected bool) {
 		if answer != register.Illegal {
 			return
 		}
-		g := s.violationBy(s.checkState, s.kind, w.Blamed, s.signature(blamedRead(w), w.Newer))
-		if g.ops.add(w.Blamed); g.newWorst(s.severity(w)) {
+		g := s.report(s.checkState, s.kind, w.Blamed, s.signature(blamedRead(w), w.Newer))
+		if g.newWorst(s.severity(w)) {
 			g.example = s.example(k, w, nil)
 		}
 		// Violations after a wrong compare-and-set may only be its consequences.
-		if g.atLeast = g.atLeast || blames >= maxBlames || w.Partial || s.key.HasCAS(); s.key.HasCAS() {
+		g.atLeast = g.atLeast || blames >= maxBlames || w.Partial || s.key.HasCAS()
+		if s.key.HasCAS() {
 			return
 		}
 		s.hideBlamed(g, w.Blamed, blames >= maxBlames || w.Partial)
@@ -356,7 +341,8 @@ func (s *staleness) recheck(k *key) {
 		}
 		covered = prefix.Size()
 	}
-	if s.porcupine.Operations += covered; covered == s.key.Size() {
+	s.porcupine.Operations += covered
+	if covered == s.key.Size() {
 		s.porcupine.Keys++
 	}
 }

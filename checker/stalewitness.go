@@ -2,8 +2,9 @@ package checker
 
 import (
 	"fmt"
-	"sort"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/internal/words"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
@@ -44,36 +45,6 @@ func (s *staleness) example(k *key, w register.Witness, c *register.Conflict) ex
 	}}
 }
 
-func witnessLines(h register.History) (lines []line) {
-	for _, w := range h.Writes {
-		lines = append(lines, line{op: w.Op})
-	}
-	for _, r := range h.Reads {
-		lines = append(lines, line{op: r.Op})
-	}
-	return lines
-}
-
-// catchUpOf returns the catch-up or open whose call is the read's since, or -1.
-func (ix *index) catchUpOf(r *register.Read) int32 {
-	found := int32(-1)
-	since := ix.h.Row(int(r.Op)).Since
-	if r.Fresh || since == history.NoTime {
-		return found
-	}
-	first := sort.Search(ix.h.Len(), func(i int) bool { return ix.h.Row(i).Call >= since })
-	for i := first; i < ix.h.Len() && ix.h.Row(i).Call == since; i++ {
-		row, kind := ix.h.Row(i), ix.h.Kind(i)
-		if ix.nodeOf(row) != r.Node || verbOf(kind) != other {
-			continue
-		}
-		if found = int32(i); kind == history.CatchUp || row.Opens() {
-			break
-		}
-	}
-	return found
-}
-
 func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) string {
 	node := s.nodes[s.nodeOf(s.h.Row(int(w.Blamed)))].label()
 	r := blamedRead(w)
@@ -95,7 +66,7 @@ func (s *staleness) message(k *key, w register.Witness, c *register.Conflict) st
 			overwritten = c.Overwritten
 		}
 		fmt.Fprintf(&m, "%s read %s, %s after it was known to be %s", node, s.reading(k, r.Value),
-			formatDuration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
+			words.Duration(max(0, r.Call-overwritten)), s.state(k, w.Newer.Value))
 	}
 	if r != nil && s.allowance.Bound > 0 && !r.Fresh && !r.Audit {
 		fmt.Fprintf(&m, "; the bound is %s", s.check.value)

@@ -52,3 +52,21 @@ func (c *run) checkResult(t *checkState) CheckResult {
 	}
 	return r
 }
+
+// hideTemporarily returns a function that restores the reads hidden after this call.
+func (c *run) hideTemporarily() (restore func()) {
+	from := len(c.hidden)
+	return func() {
+		for _, i := range c.hidden[from:] {
+			c.key.Reads[i].Ignored = false
+		}
+		c.hidden = c.hidden[:from]
+	}
+}
+
+// hideRead makes later checks ignore a read of the loaded key.
+func (c *run) hideRead(read int) {
+	if r := &c.key.Reads[read]; !r.Ignored {
+		r.Ignored, c.hidden = true, append(c.hidden, int32(read))
+	}
+}

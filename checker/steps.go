@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/history"
 )
 
@@ -25,9 +27,9 @@ func (c *run) ordinal(op int) int {
 		seen := map[string]int{}
 		for i := range c.h.Len() {
 			if r := c.h.Row(i); r.Expect() != "" && !r.Audit() {
-				words := c.stepWords(i)
-				seen[words]++
-				c.ordinals[i] = seen[words]
+				parts := c.stepWords(i)
+				seen[parts]++
+				c.ordinals[i] = seen[parts]
 			}
 		}
 	}
@@ -38,24 +40,24 @@ func (c *run) ordinal(op int) int {
 // which differ from run to run.
 func (ix *index) stepWords(i int) string {
 	row, kind := ix.h.Row(i), ix.h.Kind(i)
-	words := []string{string(kind), ix.h.Text(row.Node), ix.h.Text(row.Key)}
+	parts := []string{string(kind), ix.h.Text(row.Node), ix.h.Text(row.Key)}
 	if kind == history.Scan {
 		op := history.Op{}
 		bounds := ix.h.Bounds(i)
 		op.Lower, op.Upper = bounds.Lower, bounds.Upper
 		op.Order, op.Limit = ix.h.Listing(i)
-		words = append(append(words, bounds.Prefix), rangeWords(&op)...)
+		parts = append(append(parts, bounds.Prefix), rangeWords(&op)...)
 	} else if kind != history.Get {
 		op := ix.h.Op(i)
-		for _, item := range op.Items[:min(len(op.Items), maxListed)] {
-			words = append(words, item.Key)
+		for _, item := range op.Items[:min(len(op.Items), words.MaxListed)] {
+			parts = append(parts, item.Key)
 		}
-		words = append(words, op.Args[:min(len(op.Args), maxListed)]...)
+		parts = append(parts, op.Args[:min(len(op.Args), words.MaxListed)]...)
 	}
 	var name []string
-	for _, word := range words {
+	for _, word := range parts {
 		if word != "" {
-			name = append(name, clip(word))
+			name = append(name, words.Clip(word))
 		}
 	}
 	return strings.Join(name, " ")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -62,14 +64,15 @@ func (c *run) judgeAppend(t *checkState, k *key) {
 	c.key.Conflicts(sinceCatchUp, func(conflict register.Conflict) {
 		r := &c.key.Reads[conflict.Read]
 		lost = append(lost, conflict.Read)
-		g := c.violationBy(t, lostUpdate, r.Op, "")
-		if c.mark(&g.ops, r, sinceCatchUp, conflict.Overwritten); g.newWorst(-r.Call) {
+		g := c.report(t, lostUpdate, r.Op, "")
+		c.mark(&g.ops, r, sinceCatchUp, conflict.Overwritten)
+		if g.newWorst(-r.Call) {
 			w := c.key.Witness(conflict)
 			g.example = example{
 				keys:  []history.Symbol{k.name},
 				lines: append(witnessLines(w.History), line{op: c.catchUpOf(r)}, c.likelyOverwriter(k, r), line{r.Op, c.expected(k, w.Newer.Value)}),
 				message: fmt.Sprintf("%s read %s, though that append was acknowledged %s earlier",
-					c.nodes[r.Node].label(), c.reading(k, r.Value), formatDuration(max(0, r.Call-conflict.Overwritten))),
+					c.nodes[r.Node].label(), c.reading(k, r.Value), words.Duration(max(0, r.Call-conflict.Overwritten))),
 			}
 		}
 	})
@@ -158,8 +161,7 @@ func (c *run) decideCreates(t *checkState, k *key, h register.History, solver *r
 
 func (c *run) reportDuplicate(t *checkState, k *key, op int32, others []line) {
 	node := c.nodeOf(c.h.Row(int(op)))
-	g := c.violation(t, duplicateCreate, node)
-	if g.ops.add(op); g.newWorst(0) {
+	if g := c.reportIn(t, findingKey{kind: duplicateCreate, node: node}, op); g.newWorst(0) {
 		g.example = example{
 			keys:    []history.Symbol{k.name},
 			lines:   append(others, line{op, "expected fail"}),

@@ -29,7 +29,8 @@ type viewCheck struct {
 	seen   []effectTime
 	writes periods
 	quiet  []quietPeriod // by node
-	busy   []int32
+	// busy has the nodes whose quiet period has a read.
+	busy []int32
 }
 
 type quietPeriod struct {
@@ -53,21 +54,22 @@ func (c *viewCheck) judge(k *key) {
 		if len(now.gets)+len(now.scans) == 0 {
 			c.busy = append(c.busy, r.Node)
 		} else if now.writeGap != writeGap || now.refreshGap != refreshGap {
-			c.close(k, r.Node)
+			c.endQuietPeriod(k, r.Node)
 		}
-		if now.writeGap, now.refreshGap = writeGap, refreshGap; c.verbs[r.Op] == gets {
+		now.writeGap, now.refreshGap = writeGap, refreshGap
+		if c.verbs[r.Op] == gets {
 			now.gets = append(now.gets, r)
 		} else {
 			now.scans = append(now.scans, r)
 		}
 	}
 	for _, node := range c.busy {
-		c.close(k, node)
+		c.endQuietPeriod(k, node)
 	}
 }
 
-// findWrites finds when a write of the key, even a failed one, can fall. One
-// whose outcome is unknown can fall at any time until a read shows it.
+// findWrites finds when a write of the key, even a failed one, can take effect. A write
+// whose outcome is unknown can take effect at any time until a read shows it.
 func (c *viewCheck) findWrites(k *key) {
 	c.seen, c.writes = c.effectTimes(c.seen), c.writes[:0]
 	next := 1
@@ -87,7 +89,7 @@ func (c *viewCheck) findWrites(k *key) {
 	c.writes = c.writes.merged()
 }
 
-func (c *viewCheck) close(k *key, node int32) {
+func (c *viewCheck) endQuietPeriod(k *key, node int32) {
 	now := &c.quiet[node]
 	switch {
 	case len(now.gets) == 0 || len(now.scans) == 0:
@@ -140,7 +142,8 @@ func (c *viewCheck) compareBetweenGets(k *key, now *quietPeriod) {
 		}
 		for _, pair := range best {
 			if pair.after != nil && pair.after.Call > scan.Return {
-				if c.markAll(&c.judged, scan); pair.after.Value != scan.Value {
+				c.markAll(&c.judged, scan)
+				if pair.after.Value != scan.Value {
 					c.report(k, scan, pair.before, pair.after)
 				}
 			}
@@ -149,8 +152,8 @@ func (c *viewCheck) compareBetweenGets(k *key, now *quietPeriod) {
 }
 
 func (c *viewCheck) report(k *key, scan *register.Read, gets ...*register.Read) {
-	g := c.violationBy(c.checkState, viewsDisagree, scan.Op, "")
-	if c.markAll(&g.ops, scan); !g.newWorst(-scan.Call) {
+	g := c.reportRead(c.checkState, viewsDisagree, scan, "")
+	if !g.newWorst(-scan.Call) {
 		return
 	}
 	g.example = example{

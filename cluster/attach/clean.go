@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/attach/internal/journal"
 	"github.com/stalemate-dev/stalemate/history"
@@ -67,7 +69,7 @@ func (r *runtime) cleanAfter(ctx context.Context, journalPath string, find clust
 	if before := len(left.written()); before > 0 && err == nil {
 		err = r.removeLeftKeys(ctx, left, find, progress)
 		if gone := before - len(left.written()); gone > 0 {
-			removed = append(removed, fmt.Sprintf("%s with the prefix %s", countKeys(gone), left.origin.Prefix))
+			removed = append(removed, fmt.Sprintf("%s with the prefix %s", words.Count(gone, "key"), left.origin.Prefix))
 		}
 	}
 	return removed, errors.Join(err, left.close())

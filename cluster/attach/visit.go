@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/internal/words"
+
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
@@ -133,7 +135,7 @@ func (v *visit) leftBehind(left []string, cause error, unanswered []string) erro
 		if len(keys) > mostNamed {
 			list += ", ..."
 		}
-		return fmt.Sprintf("%s with the prefix %s (%s)", countKeys(len(keys)), v.changes.origin.Prefix, list)
+		return fmt.Sprintf("%s with the prefix %s (%s)", words.Count(len(keys), "key"), v.changes.origin.Prefix, list)
 	}
 	var parts []string
 	if len(left) > 0 {
@@ -146,11 +148,4 @@ func (v *visit) leftBehind(left []string, cause error, unanswered []string) erro
 		return nil
 	}
 	return fmt.Errorf("%s; %s clean --attach %s tries again", strings.Join(parts, "; "), buildinfo.Program, v.source.Name)
-}
-
-func countKeys(n int) string {
-	if n == 1 {
-		return "1 key"
-	}
-	return fmt.Sprint(n, " keys")
 }

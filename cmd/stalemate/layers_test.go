@@ -45,6 +45,7 @@ var rooms = map[string]map[string]string{
 	},
 	"cluster/hugegraph/internal":           {"metrics": "", "topology": "", "client": "topology", "jvm": "client", "launch": "client"},
 	"cluster/hugegraph/reference/internal": {"pdclient": "", "pd": "pdclient", "server": "pdclient"},
+	"checker/internal":                     {"register": "", "rule": "", "timing": ""},
 	"cluster/declared/internal":            {"needs": "", "spec": "", "client": "spec"},
 	"cluster/internal/agent":               {"folder": "", "disk": "", "intercept": "disk"},
 }

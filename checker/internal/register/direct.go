@@ -17,7 +17,7 @@ type group struct {
 	// with suspicion s or less; each is -1 if there is none.
 	first, last int32
 	lastOf      [Suspect]int32
-	// soonest is the group with the least f among this one and those called after it.
+	// soonest is the group with the least f, among this group and those whose writes were called later.
 	soonest int32
 }
 
@@ -205,7 +205,7 @@ func (s *scratch) remaining(i int) int {
 }
 
 // blameScore says how likely u's reads, and not its rival v's, are the stale
-// ones: more for a higher suspicion, and if they went on past a later write.
+// ones. It is higher for a higher suspicion, and if the reads went on past a later write.
 func (k *Key) blameScore(p Allowance, u, v int32) (score int) {
 	g := &k.groups[u]
 	for _, last := range g.lastOf {
@@ -286,7 +286,8 @@ func sortRanked(list []ranked) {
 			list[j] = list[j-1]
 		}
 		list[j] = entry
-		if moves += i - j; moves > 16*len(list) {
+		moves += i - j
+		if moves > 16*len(list) {
 			slices.SortFunc(list, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.group, b.group)) })
 			return
 		}

@@ -27,7 +27,7 @@ type claim struct {
 // Explain cuts a history that Decide found illegal down to a witness.
 func (s *Solver) Explain(h History, p Allowance) Witness {
 	if h.Size() > s.windowSize() {
-		_, near := s.decide(h, p)
+		_, near := s.search(h, p)
 		h = s.narrow(h, p, near)
 	}
 	return s.explain(h, p)
@@ -41,7 +41,7 @@ func (s *Solver) NextWitness(h History, p Allowance, earlier Witness) (Witness, 
 			return s.Explain(part, p), Illegal
 		}
 	}
-	answer, near := s.decide(h, p)
+	answer, near := s.search(h, p)
 	if answer != Illegal {
 		return Witness{}, answer
 	}
@@ -89,8 +89,8 @@ func (s *Solver) explain(h History, p Allowance) Witness {
 // fails reports whether a small share of the budget shows that h is illegal.
 func (s *Solver) fails(h History, p Allowance) bool {
 	answer, size := Unknown, int64(h.Size())
-	if !s.Sweep || size <= maxInFlight {
-		s.within(stepsPerProbe+8*stepsPerOp*size, func() { answer, _ = s.decideWhole(h, p) })
+	if !s.Fast || size <= maxInFlight {
+		s.within(stepsPerProbe+8*stepsPerOp*size, func() { answer, _ = s.search(h, p) })
 	} else if s.spend(size) { // porcupine seldom finishes what the sweep could not
 		s.within(stepsPerWindow+stepsPerOp*size, func() { answer, _ = s.sweep(prepare(h, p)) })
 	}
@@ -178,8 +178,8 @@ func splitWrites(h History, claims []claim) (needed, optional []int) {
 	return needed, optional
 }
 
-// core adds to kept the few candidates that make it fail, given that all of
-// them together do. It prefers early ones, and reports whether it finished.
+// core adds to kept the few candidates that are needed for a failure. With all the candidates,
+// kept must fail. It prefers early candidates, and reports whether it found enough.
 func core[T any](kept, candidates []T, fails func([]T) bool) ([]T, bool) {
 	for range maxCore {
 		if len(candidates) == 0 || fails(kept) {

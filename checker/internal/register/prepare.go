@@ -66,7 +66,8 @@ func newUsage(writes []Write) *usage {
 	u.number(Absent)
 	for i := range u.writes {
 		w := &u.writes[i]
-		if w.Value = u.number(w.Value); w.CAS {
+		w.Value = u.number(w.Value)
+		if w.CAS {
 			w.From = u.number(w.From)
 		}
 		if w.CAS && w.Return != Never {
@@ -144,21 +145,21 @@ type candidate struct {
 // first to return and the last to start can be placed, the rest can too.
 type extremes struct {
 	first, last event
-	any         bool
+	found       bool
 }
 
 func (x *extremes) add(e event) {
-	if !x.any || e.ret < x.first.ret {
+	if !x.found || e.ret < x.first.ret {
 		x.first = e
 	}
-	if !x.any || e.call > x.last.call {
+	if !x.found || e.call > x.last.call {
 		x.last = e
 	}
-	x.any = true
+	x.found = true
 }
 
 func (x *extremes) appendTo(events []event, source *Write) []event {
-	if !x.any {
+	if !x.found {
 		return events
 	}
 	for _, e := range slices.Compact([]event{x.first, x.last}) {

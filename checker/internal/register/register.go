@@ -1,10 +1,15 @@
 // Package register judges the reads and writes of one key. It knows nothing of files or
 // nodes' names. Intervals are closed, so equal times overlap.
 //
-// A History is the key's Writes and Reads, and an Allowance says how stale a read may be. Key
-// finds Conflicts by the direct computation, which is complete if each read has one possible
-// source. Solver decides the rest: by a sweep through time, then by porcupine, and then in
-// short windows. Either gives a Witness for a violation, which porcupine confirms.
+// A History is the key's Writes and Reads, and an Allowance says how stale a read may be.
+// Solver.Decide says whether a history keeps within an allowance, by the first engine that can:
+//
+//   - the direct computation (direct.go), for a Key in which each read has one possible source;
+//   - a sweep through time (sweep.go);
+//   - porcupine (porcupine.go), which alone answers unless Solver.Fast is set.
+//
+// Key.Conflicts lists the stale reads that need no search, and Solver.Explain finds one that does.
+// Either gives a Witness, which porcupine confirms.
 package register
 
 import (
@@ -55,11 +60,10 @@ type Read struct {
 	Call, Return, Since int64
 	Op, Node            int32
 	Value               Value
-	// Folded counts the earlier reads that this one stands for. It is the
-	// caller's to use.
+	// Folded counts the earlier reads that this one stands for. This package does not use it.
 	Folded int32
 	// Source is the write with the latest return among those that can explain
-	// the read, and OneSource says that there is no other. Key.Link sets both.
+	// the read, and OneSource says that no other write can. Key.Link sets both.
 	Source    int32
 	OneSource bool
 	Fresh     bool
@@ -143,16 +147,16 @@ type Key struct {
 	// source, and there is no compare-and-set.
 	Direct bool
 
-	// writers[value] is one more than the index of the only write of that
-	// value, or, negated, of its list in repeats.
+	// writers is indexed by value. An entry n > 0 says that Writes[n-1] is the value's only
+	// write, n < 0 that repeats[-n-1] lists its writes, and 0 that it has none.
 	writers []int32
 	repeats [][]source
 	groups  []group
 	scratch scratch
 }
 
-// source is one of several writes of a value, with the one that returns latest
-// among it and those called before it.
+// source is one of several writes of a value. latest is the write that returns last, among
+// this write and those of the same value that were called before it.
 type source struct{ write, latest int32 }
 
 // NewKey returns a Key for values below the given one.

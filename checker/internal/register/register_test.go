@@ -122,11 +122,14 @@ func TestHelpChangesNoAnswer(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		h, s := draw(t, rapid.Bool().Draw(t, "unique")), solver()
 		s.segment = rapid.IntRange(0, 3).Draw(t, "segment")
-		s.Sweep = rapid.Bool().Draw(t, "sweep")
+		s.Fast = rapid.Bool().Draw(t, "sweep")
 		p := Allowance{Bound: rapid.Int64Range(0, 5).Draw(t, "bound")}
 		want := map[bool]Answer{true: Legal, false: Illegal}[plain(h, p.Bound)]
 		if got := s.Decide(h, p); got != want {
 			t.Fatalf("got %d, want %d", got, want)
+		}
+		if k := link(h); s.Decide(k, p) != map[bool]Answer{true: Legal, false: Illegal}[plain(k.History, p.Bound)] {
+			t.Fatalf("the linked key gets another answer than from porcupine")
 		}
 		if want == Legal && !plain(h.Prefix(h.Size()/2), p.Bound) {
 			t.Fatalf("a prefix fails")

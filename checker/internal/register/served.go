@@ -51,7 +51,7 @@ func (s *Solver) retains(segment []ServedRead, newest int64) Answer {
 	for i := range segment {
 		ops[i] = porcupine.Operation{Input: &segment[i], Call: segment[i].Call, Return: segment[i].Return}
 	}
-	return search(s, ops, newest, func(t int64) uint64 { return uint64(t) }, func(newest int64, r *ServedRead) (int64, bool) {
+	return meteredCheck(s, ops, newest, func(t int64) uint64 { return uint64(t) }, func(newest int64, r *ServedRead) (int64, bool) {
 		if r.Absent {
 			return newest, r.Written >= newest
 		}

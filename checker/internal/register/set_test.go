@@ -67,7 +67,8 @@ func plainSet(list []SetOp) Answer {
 	var ops []porcupine.Operation
 	var added uint64
 	for _, op := range list {
-		if ops = append(ops, porcupine.Operation{Input: op, Call: op.Call, Return: op.Return}); op.Action == Adds {
+		ops = append(ops, porcupine.Operation{Input: op, Call: op.Call, Return: op.Return})
+		if op.Action == Adds {
 			added |= 1 << op.Members[0]
 		}
 	}
@@ -89,7 +90,7 @@ func plainSet(list []SetOp) Answer {
 }
 
 func setSolver(t *testing.T, sweep bool) *Solver {
-	return &Solver{Sweep: sweep, Steps: 5_000_000, Memory: 1 << 28, Context: t.Context(), Deadline: time.Now().Add(time.Hour)}
+	return &Solver{Fast: sweep, Steps: 5_000_000, Memory: 1 << 28, Context: t.Context(), Deadline: time.Now().Add(time.Hour)}
 }
 
 func TestSetsAgreeWithThePlainModel(t *testing.T) {

@@ -20,17 +20,17 @@ const (
 // What things cost, in steps of the model and in bytes. Porcupine keeps a set
 // of one bit per operation for each state that it reaches.
 const (
-	stepsPerOp     = 8
-	bytesPerOp     = 500
-	bytesPerState  = 160
-	bytesPerStep   = 256 // of such a set, copied or compared
-	stepsPerGlance = 1 << 12
+	stepsPerOp         = 8
+	bytesPerOp         = 500
+	bytesPerState      = 160
+	bytesPerStep       = 256 // copying or comparing this much of such a set costs a step
+	stepsPerClockCheck = 1 << 12
 )
 
 // Solver searches for an order of a key's operations, within a budget.
 type Solver struct {
-	// Sweep lets the sweep answer where it can. Without it, every answer is porcupine's.
-	Sweep bool
+	// Fast lets the direct computation and the sweep answer where they can. Without it, every answer is porcupine's.
+	Fast bool
 	// Steps is the work that is left, for all searches together.
 	Steps int64
 	// Memory is the most that one search may hold, in bytes.
@@ -43,40 +43,44 @@ type Solver struct {
 
 	// segment is the least length worth a search of its own; 0 for the default.
 	segment int
-	// window is the number of operations in a short window; 0 for the default.
+	// window is the number of operations in the shortest window; 0 for the default.
 	window int
 }
 
-// Decide says whether h keeps within the allowance.
-func (s *Solver) Decide(h History, p Allowance) Answer {
-	answer, _ := s.decide(h, p)
+// Subject is a History, or a *Key, whose links can spare a search.
+type Subject interface {
+	linked() (History, *Key)
+}
+
+func (h History) linked() (History, *Key) { return h, nil }
+func (k *Key) linked() (History, *Key)    { return k.History, k }
+
+// IsDirect reports whether the solver decides a key by Key.Conflicts alone.
+func (s *Solver) IsDirect(k *Key) bool { return s.Fast && k != nil && k.Direct }
+
+// Decide says whether a history keeps within the allowance.
+func (s *Solver) Decide(subject Subject, p Allowance) Answer {
+	h, k := subject.linked()
+	answer := Legal
+	if s.IsDirect(k) {
+		k.Conflicts(p, func(Conflict) { answer = Illegal })
+	} else {
+		answer, _ = s.search(h, p)
+	}
 	return answer
 }
 
-// decide also returns a time near which h fails, or Never if it knows of none.
-func (s *Solver) decide(h History, p Allowance) (answer Answer, near int64) {
-	if h.Size() <= s.windowSize() {
-		return s.decideWhole(h, p)
-	}
-	// A search of the whole can run out of budget before it reaches a plain violation.
-	s.within(s.Steps-s.Steps/4, func() { answer, near = s.decideWhole(h, p) })
-	if answer == Unknown {
-		exhausted := s.Exhausted
-		s.within(s.Steps/2, func() { answer, near = s.slideWindows(h, p) })
-		s.Exhausted = exhausted
-	}
-	return answer, near
-}
-
-func (s *Solver) decideWhole(h History, p Allowance) (answer Answer, near int64) {
+// search also returns a time near which h fails, or Never if it knows of none.
+func (s *Solver) search(h History, p Allowance) (answer Answer, near int64) {
 	if !s.spend(int64(h.Size()) + stepsPerOp) {
 		return Unknown, Never
 	}
 	t := prepare(h, p)
-	if s.Sweep {
-		if s.within(s.Steps/2, func() { answer, near = s.sweep(t) }); answer != Unknown {
-			return answer, near
-		}
+	if s.Fast {
+		s.within(s.Steps/2, func() { answer, near = s.sweep(t) })
+	}
+	if answer != Unknown {
+		return answer, near
 	}
 	return s.askPorcupine(t), Never
 }
@@ -93,7 +97,7 @@ func (s *Solver) within(steps int64, work func()) {
 func (s *Solver) spend(steps int64) bool {
 	before := s.Steps
 	s.Steps -= steps
-	if before/stepsPerGlance != s.Steps/stepsPerGlance && (s.Context.Err() != nil || time.Now().After(s.Deadline)) {
+	if before/stepsPerClockCheck != s.Steps/stepsPerClockCheck && (s.Context.Err() != nil || time.Now().After(s.Deadline)) {
 		s.Steps = -1
 	}
 	if s.Steps < 0 {
@@ -102,9 +106,9 @@ func (s *Solver) spend(steps int64) bool {
 	return s.Steps >= 0
 }
 
-// search is porcupine on one model, with a meter. Porcupine has no limit on
+// meteredCheck is porcupine on one model, with a meter. Porcupine has no limit on
 // memory, so past the budget every step is refused, and it unwinds.
-func search[S comparable, I any](s *Solver, ops []porcupine.Operation, init S, hash func(S) uint64, step func(S, I) (S, bool)) Answer {
+func meteredCheck[S comparable, I any](s *Solver, ops []porcupine.Operation, init S, hash func(S) uint64, step func(S, I) (S, bool)) Answer {
 	held, setBytes := int64(len(ops))*bytesPerOp, int64(len(ops)/8)
 	stopped := false
 	legal := porcupine.CheckOperations(porcupine.Model{

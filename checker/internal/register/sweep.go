@@ -133,7 +133,8 @@ func (w *sweeper) run() (answer Answer, near int64) {
 		case due < 0:
 			return Legal, Never
 		default:
-			if w.force(due); len(w.now) == 0 && !w.gaveUp {
+			w.force(due)
+			if len(w.now) == 0 && !w.gaveUp {
 				return Illegal, deadline
 			}
 		}
@@ -155,7 +156,8 @@ func (w *sweeper) call(e *event) {
 	bit, info, needed := flightSet(1)<<at, &w.info[e.value], false
 	for i := range w.now {
 		// Reads of one value return in the order of their calls, so one that is owed stands for the later ones.
-		if c := &w.now[i]; e.action != reads {
+		c := &w.now[i]
+		if e.action != reads {
 			c.owed, c.open, needed = c.owed|bit, c.open|bit, true
 		} else if c.value != e.value && c.owed&info.readers == 0 {
 			c.owed, needed = c.owed|bit, true
@@ -183,7 +185,8 @@ func (w *sweeper) force(due int) {
 		if (c.owed|c.open)&bit != 0 {
 			w.reached = append(w.reached, c)
 		}
-		if c.open &^= bit; c.owed&bit == 0 {
+		c.open &^= bit
+		if c.owed&bit == 0 {
 			w.settle(c)
 		}
 	}
@@ -345,14 +348,18 @@ func (w *sweeper) admits(list []situation, c *situation) bool {
 		}
 		if w.lenient {
 			c.used = c.used.common(other.used)
-		} else if variants++; costliest < 0 || len(other.used) > len(list[costliest].used) {
+			continue
+		}
+		variants++
+		if costliest < 0 || len(other.used) > len(list[costliest].used) {
 			costliest = i
 		}
 	}
 	if variants == 0 || variants < w.variants && w.next < w.until {
 		return true
 	}
-	if w.inexact = true; len(c.used) < len(list[costliest].used) {
+	w.inexact = true
+	if len(c.used) < len(list[costliest].used) {
 		list[costliest] = *c
 	}
 	return false

@@ -42,7 +42,8 @@ func simulate(random *rand.Rand, s shape) History {
 		if chance(s.unknown) {
 			w.Return = Never
 		}
-		if h.Writes = append(h.Writes, w); w.Return != Never || chance(50) {
+		h.Writes = append(h.Writes, w)
+		if w.Return != Never || chance(50) {
 			past = append(past, w.Value)
 		}
 	}
@@ -74,7 +75,8 @@ func TestSweepAgreesWithExhaustiveSearch(t *testing.T) {
 		h, p := drawSimulated(t), Allowance{Bound: max(0, rapid.Int64Range(-5, 6).Draw(t, "bound"))}
 		want := map[bool]Answer{true: Legal, false: Illegal}[plain(h, p.Bound)]
 		got, _ := solver().sweep(prepare(h, p))
-		if answers[got]++; got != want && got != Unknown {
+		answers[got]++
+		if got != want && got != Unknown {
 			t.Fatalf("got %d, want %d", got, want)
 		}
 		if lenient, _ := solver().newSweeper(prepare(h, p), policy{lenient: true}).run(); want == Legal && lenient != Legal {
@@ -86,20 +88,18 @@ func TestSweepAgreesWithExhaustiveSearch(t *testing.T) {
 	}
 }
 
-func TestWindowsRaiseNoAlarm(t *testing.T) {
+func TestWindowsGiveTrueWitnessesAndBounds(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		h, s := drawSimulated(t), solver()
-		s.Sweep, s.window = true, rapid.IntRange(2, 8).Draw(t, "window")
+		s.Fast, s.window = true, rapid.IntRange(2, 8).Draw(t, "window")
 		p := Allowance{Bound: max(0, rapid.Int64Range(-5, 6).Draw(t, "bound"))}
 		if !plain(h, p.Bound) {
 			if w := s.Explain(h, p); !w.Partial && plain(w.History, p.Bound) || solver().Confirm(&w, p) != Illegal {
 				t.Fatalf("the witness passes: %+v", w)
 			}
-		} else if answer, near := s.slideWindows(h, p); answer == Illegal {
-			t.Fatalf("the window around %d fails", near)
 		}
 		if !plain(h, 0) && plain(h, 100) {
-			if fails, passes := s.TightenBounds(h, 0, 100); plain(h, fails) || !plain(h, passes) {
+			if fails, passes := s.tighten(h, 0, 100); plain(h, fails) || !plain(h, passes) {
 				t.Fatalf("the bound is not above %d and up to %d", fails, passes)
 			}
 		}
@@ -111,22 +111,5 @@ func TestUniqueValuesLeaveNoChoice(t *testing.T) {
 	s := solver()
 	if answer, _ := s.sweep(prepare(h, Allowance{})); answer != Legal || solver().Steps-s.Steps > int64(h.Size()) {
 		t.Errorf("got %d in %d steps", answer, solver().Steps-s.Steps)
-	}
-}
-
-func TestWindowFindsWhatTheWholeSearchCannotReach(t *testing.T) {
-	h := simulate(rand.New(rand.NewPCG(1, 1)), shape{ops: 5000, inFlight: 8, writes: 50, cas: 30})
-	s := solver()
-	s.Memory = 1 << 19
-	if got := s.Decide(h, Allowance{}); got != Unknown || s.Exhausted != "memory" {
-		t.Fatalf("the sound history: got %d, with %q exhausted", got, s.Exhausted)
-	}
-	stale := &h.Reads[len(h.Reads)-100]
-	stale.Value = h.Reads[len(h.Reads)-150].Value
-	if got := s.Decide(h, Allowance{}); got != Illegal {
-		t.Fatalf("got %d", got)
-	}
-	if w := s.Explain(h, Allowance{}); w.Blamed != stale.Op || w.Partial || plain(w.History, 0) {
-		t.Errorf("read %d is stale, but the witness is %+v", stale.Op, w)
 	}
 }

@@ -1,4 +1,4 @@
-package checker
+package timing
 
 import (
 	"fmt"
@@ -31,7 +31,6 @@ type FaultLatency struct {
 
 // phases cuts a run at each start and end of a fault. Stretch i ends at edges[i].
 type phases struct {
-	h       *history.History
 	windows []latency.Window
 	edges   []int64
 	at      int
@@ -44,10 +43,11 @@ type stretch struct {
 	unanswered int
 }
 
-func newPhases(h *history.History, windows []latency.Window) *phases {
-	p := &phases{h: h, windows: windows}
+func newPhases(windows []latency.Window) *phases {
+	p := &phases{windows: windows}
 	for _, w := range p.windows[:min(len(p.windows), 2*maxPhasedFaults)] {
-		if p.edges = append(p.edges, w.From); w.To != history.NoTime {
+		p.edges = append(p.edges, w.From)
+		if w.To != history.NoTime {
 			p.edges = append(p.edges, w.To)
 		}
 	}
@@ -60,7 +60,7 @@ func (p *phases) stretch(t int64) int {
 	return sort.Search(len(p.edges)-1, func(i int) bool { return p.edges[i] > t })
 }
 
-func (p *phases) add(t *timing, s *latency.Sample) {
+func (p *phases) add(t *Series, s *latency.Sample) {
 	if p.windows == nil || !s.Timed() {
 		return
 	}
@@ -80,7 +80,7 @@ func (p *phases) add(t *timing, s *latency.Sample) {
 	}
 }
 
-func (p *phases) report(timings []*timing, result *Result) {
+func (p *phases) report(series []*Series, sum *Summary) {
 	var d latency.Distribution
 	over := func(stretches []stretch) *Percentiles {
 		d.Reset()
@@ -103,22 +103,21 @@ func (p *phases) report(timings []*timing, result *Result) {
 		}
 		return summary
 	}
-	result.FaultLatency = []FaultLatency{}
 	for _, w := range p.windows[:min(len(p.windows), maxPhasedFaults)] {
 		from, to := p.stretch(w.From), len(p.edges)
 		if w.To != history.NoTime {
 			to = max(from, p.stretch(w.To))
 		}
-		for _, t := range timings {
+		for _, t := range series {
 			if t.Count >= minPhaseSamples {
-				result.FaultLatency = append(result.FaultLatency, FaultLatency{
-					Fault: p.h.Row(w.Index).ID, Op: t.Op, Node: t.Node, Before: over(t.stretches[max(0, from-1):from]),
+				sum.ByFault = append(sum.ByFault, FaultLatency{
+					Fault: sum.h.Row(w.Index).ID, Op: t.Op, Node: t.Node, Before: over(t.stretches[max(0, from-1):from]),
 					During: over(t.stretches[from:to]), After: over(t.stretches[to:min(to+1, len(p.edges))]),
 				})
 			}
 		}
 	}
-	if len(p.windows) > maxPhasedFaults && len(result.FaultLatency) > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("latency by fault is given for the first %d faults of %d", maxPhasedFaults, len(p.windows)))
+	if len(p.windows) > maxPhasedFaults && len(sum.ByFault) > 0 {
+		sum.Warnings = append(sum.Warnings, fmt.Sprintf("latency by fault is given for the first %d faults of %d", maxPhasedFaults, len(p.windows)))
 	}
 }

@@ -46,7 +46,8 @@ func (s state) step(e *event) (state, bool) {
 		return state{ended: true}, true
 	}
 	if e.turn != 0 {
-		if s.turn++; s.turn != e.turn {
+		s.turn++
+		if s.turn != e.turn {
 			return s, false
 		}
 	}
@@ -80,10 +81,10 @@ func (s *Solver) askPorcupine(t timeline) Answer {
 		spare := slices.ContainsFunc(states, func(s state) bool { return s.spare > 0 })
 		var answer Answer
 		if len(events) == 0 || settled && !spare {
-			answer = s.pass(segment, states, nil)
+			answer = s.searchSegment(segment, states, nil)
 			states = []state{{value: segment[n-1].value}}
 		} else {
-			states, answer = s.outcomes(segment, states)
+			states, answer = s.endStates(segment, states)
 		}
 		if answer != Legal {
 			return answer
@@ -102,7 +103,8 @@ func (s *Solver) cut(events []event) (n int, settled bool) {
 		e := &events[i]
 		offered = offered || e.action == offers
 		settled = !offered && e.call > written
-		if busy = max(busy, e.ret); e.action != reads {
+		busy = max(busy, e.ret)
+		if e.action != reads {
 			written = max(written, e.ret)
 		}
 		if events[i+1].call > busy && (settled && i+1 >= least || i+1 >= patience) {
@@ -112,11 +114,11 @@ func (s *Solver) cut(events []event) (n int, settled bool) {
 	return len(events), false
 }
 
-// outcomes returns every state in which a segment can leave the key, but for
+// endStates returns every state in which a segment can leave the key, but for
 // those that differ from another only in having fewer deletes to spare.
-func (s *Solver) outcomes(segment []event, from []state) ([]state, Answer) {
+func (s *Solver) endStates(segment []event, from []state) ([]state, Answer) {
 	spare := map[Value]int32{}
-	if s.pass(segment, from, func(end state) { spare[end.value] = max(spare[end.value], end.spare) }) == Unknown {
+	if s.searchSegment(segment, from, func(end state) { spare[end.value] = max(spare[end.value], end.spare) }) == Unknown {
 		return nil, Unknown
 	}
 	if len(spare) == 0 {
@@ -129,9 +131,9 @@ func (s *Solver) outcomes(segment []event, from []state) ([]state, Answer) {
 	return states, Legal
 }
 
-// pass searches a segment from each state in turn. Given reached, it refuses
+// searchSegment searches a segment from each state in turn. Given reached, it refuses
 // the end, so that porcupine goes on to try every order.
-func (s *Solver) pass(segment []event, from []state, reached func(state)) Answer {
+func (s *Solver) searchSegment(segment []event, from []state, reached func(state)) Answer {
 	ops := make([]porcupine.Operation, len(segment), len(segment)+1)
 	turn := int32(0)
 	for i := range segment {
@@ -150,7 +152,7 @@ func (s *Solver) pass(segment []event, from []state, reached func(state)) Answer
 		return now.step(e)
 	}
 	for _, init := range from {
-		if answer := search(s, ops, init, state.hash, step); answer != Illegal {
+		if answer := meteredCheck(s, ops, init, state.hash, step); answer != Illegal {
 			return answer
 		}
 	}

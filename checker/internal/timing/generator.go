@@ -1,8 +1,10 @@
-package checker
+package timing
 
 import (
 	"fmt"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/words"
 
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/latency"
@@ -57,22 +59,23 @@ func (g *generatorStats) add(s *latency.Sample) {
 	if r.Due == history.NoTime || r.Warmup() {
 		return
 	}
-	if g.lag.Add(g.suspensions.Ran(ready, r.Call), 1); g.suspensions.Ran(s.Start, ready) > lateness {
+	g.lag.Add(g.suspensions.Ran(ready, r.Call), 1)
+	if g.suspensions.Ran(s.Start, ready) > lateness {
 		g.Queued++
 	}
 }
 
-func (g *generatorStats) report(result *Result) {
+func (g *generatorStats) report(sum *Summary) {
 	if lag := summarize(&g.lag); lag != nil {
 		g.Lag = *lag
 	} else if g.Unsent == 0 {
 		return
 	}
 	warn := func(format string, args ...any) {
-		g.Behind, result.Warnings = true, append(result.Warnings, "the generator fell behind: "+fmt.Sprintf(format, args...))
+		g.Behind, sum.Warnings = true, append(sum.Warnings, "the generator fell behind: "+fmt.Sprintf(format, args...))
 	}
 	if g.Lag.P99NS > lateness {
-		warn("its own delay has a p99 of %s, which the latencies include; the machine is busy", formatDuration(g.Lag.P99NS))
+		warn("its own delay has a p99 of %s, which the latencies include; the machine is busy", words.Duration(g.Lag.P99NS))
 	}
 	if g.Queued > g.Lag.Count/100 {
 		warn("%d of %d operations waited for a free worker, which their latency includes", g.Queued, g.Lag.Count)
@@ -80,5 +83,5 @@ func (g *generatorStats) report(result *Result) {
 	if g.Unsent > 0 {
 		warn("%d operations were due and never sent; they count as having taken until the stop", g.Unsent)
 	}
-	result.Generator = new(g.Generator)
+	sum.Generator = new(g.Generator)
 }

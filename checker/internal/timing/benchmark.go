@@ -1,9 +1,11 @@
-package checker
+package timing
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/internal/words"
 
 	"github.com/stalemate-dev/stalemate/history"
 )
@@ -18,7 +20,7 @@ type Benchmark struct {
 	HitRate *float64 `json:"hit_rate,omitempty"`
 	// DiskBytes is the size of the stored data at the end.
 	DiskBytes *int64 `json:"disk_bytes,omitempty"`
-	// WriteAmplification is the bytes that flushes and compactions wrote, for each that clients did.
+	// WriteAmplification is the bytes that flushes and compactions wrote, for each byte that clients wrote.
 	WriteAmplification *float64 `json:"write_amplification,omitempty"`
 	CacheHitRate       *float64 `json:"cache_hit_rate,omitempty"`
 	// StallNS is how long the system held writes back.
@@ -44,19 +46,20 @@ type loadTally struct {
 	workloads  []history.Op
 }
 
-func (c *run) tallyLoad() (t loadTally) {
-	for i := range c.h.Len() {
-		switch r, kind := c.h.Row(i), c.h.Kind(i); {
+func (sum *Summary) tallyLoad() (t loadTally) {
+	for i := range sum.h.Len() {
+		switch r, kind := sum.h.Row(i), sum.h.Kind(i); {
 		case kind == history.Workload:
-			t.deliberate, t.workloads = true, append(t.workloads, c.h.Op(i))
+			t.deliberate, t.workloads = true, append(t.workloads, sum.h.Op(i))
 		case kind == history.LoadKeys || r.Warmup():
 			t.deliberate = true
 		case r.Client() > 0 && !r.Part():
 			if r.Due != history.NoTime {
 				t.paced++
 			}
-			if c.verbs[i] == gets {
-				if t.gets++; r.Value != history.Null || r.HasMembers() {
+			if kind == history.Get && r.Outcome() == history.OK && sum.h.Own(i) == nil {
+				t.gets++
+				if r.Value != history.Null || r.HasMembers() {
 					t.hits++
 				}
 			}
@@ -65,22 +68,28 @@ func (c *run) tallyLoad() (t loadTally) {
 	return t
 }
 
-// summarizeBenchmark needs the result's counters, faults and generator.
-func (c *run) summarizeBenchmark() {
-	t := c.tallyLoad()
-	if !t.deliberate && (t.paced < leastForBenchmark || len(c.result.Faults) > 0) {
-		return
+// Benchmark returns nil unless the load was large or deliberate. totals has the nodes' counters, each added up over the nodes.
+func (sum *Summary) Benchmark(totals map[string]int64, hasFaults bool) *Benchmark {
+	total := func(name string) *int64 {
+		if value, found := totals[name]; found {
+			return &value
+		}
+		return nil
+	}
+	t := sum.tallyLoad()
+	if !t.deliberate && (t.paced < leastForBenchmark || hasFaults) {
+		return nil
 	}
 	b := &Benchmark{
-		HitRate: ratio(int64(t.hits), int64(t.gets)), DiskBytes: c.total("disk_bytes"), StallNS: c.total("stall_ns"), Caveats: []Caveat{},
+		HitRate: ratio(int64(t.hits), int64(t.gets)), DiskBytes: total("disk_bytes"), StallNS: total("stall_ns"), Caveats: []Caveat{},
 	}
-	flushes, stored, received := c.total("flushes"), c.total("bytes_stored"), c.total("bytes_received")
+	flushes, stored, received := total("flushes"), total("bytes_stored"), total("bytes_received")
 	// A system may flush a few records of its own. No compression comes near this ratio.
 	unflushed := stored != nil && received != nil && 100**stored < *received
 	if stored != nil && received != nil && !unflushed {
 		b.WriteAmplification = ratio(*stored, *received)
 	}
-	if hits, misses := c.total("cache_hits"), c.total("cache_misses"); hits != nil && misses != nil {
+	if hits, misses := total("cache_hits"), total("cache_misses"); hits != nil && misses != nil {
 		b.CacheHitRate = ratio(*hits, *hits+*misses)
 	}
 	if 2*t.hits < t.gets {
@@ -89,25 +98,25 @@ func (c *run) summarizeBenchmark() {
 	if unflushed || flushes != nil && *flushes == 0 {
 		b.add("never-flushed", "Next to nothing was flushed, so no file format, compression or cache was measured; load more, or add a flush step.")
 	}
-	if g := c.result.Generator; g != nil && g.Behind {
+	if g := sum.Generator; g != nil && g.Behind {
 		b.add("fell-behind", "The load fell behind its schedule, so the latencies include time spent waiting to be sent.")
 	}
 	for _, w := range t.workloads {
 		b.addCaveatsOf(w)
 	}
-	b.Searches = c.summarizeSearches(t.workloads)
-	c.result.Benchmark = b
+	b.Searches = sum.summarizeSearches(t.workloads)
+	return b
 }
 
 func (b *Benchmark) addCaveatsOf(workload history.Op) {
 	for _, word := range workload.Args[min(1, len(workload.Args)):] {
-		what := clip(workload.Args[0]) + " on " + clip(workload.Node)
+		what := words.Clip(workload.Args[0]) + " on " + words.Clip(workload.Node)
 		if word == history.ClosedLoop {
 			b.add("closed-loop", "A rate of max is a closed loop: while the system stalls nothing more is sent, so the percentiles understate stalls.")
 		} else if limit, found := strings.CutPrefix(word, history.StoppedAt); found {
-			b.add("stopped-at-limit", "The load of %s stopped early, at its limit of %s operations; operations= raises that.", what, clip(limit))
+			b.add("stopped-at-limit", "The load of %s stopped early, at its limit of %s operations; operations= raises that.", what, words.Clip(limit))
 		} else if why, found := strings.CutPrefix(word, history.Outside); found {
-			b.add("not-inside", "Each %s took a round trip, and was not issued inside the node: %s.", what, clipTo(why, maxError))
+			b.add("not-inside", "Each %s took a round trip, and was not issued inside the node: %s.", what, words.Error(why))
 		}
 	}
 }
@@ -117,20 +126,6 @@ func (b *Benchmark) add(kind, format string, args ...any) {
 	if !slices.ContainsFunc(b.Caveats, func(c Caveat) bool { return c.Kind == kind }) {
 		b.Caveats = append(b.Caveats, Caveat{kind, fmt.Sprintf(format, args...)})
 	}
-}
-
-// total adds a counter up over the nodes, and returns nil if none has it.
-func (c *run) total(name string) (sum *int64) {
-	for _, counter := range c.result.Counters {
-		if counter.Name != name {
-			continue
-		}
-		if sum == nil {
-			sum = new(int64)
-		}
-		*sum += counter.Value
-	}
-	return sum
 }
 
 func ratio(part, whole int64) *float64 {

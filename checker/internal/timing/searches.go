@@ -1,4 +1,4 @@
-package checker
+package timing
 
 import (
 	"cmp"
@@ -87,7 +87,7 @@ func (l *trialLine) add(s *latency.Sample) {
 }
 
 // summarizeSearches takes a history's workload lines, in order of call.
-func (c *run) summarizeSearches(workloads []history.Op) (searches []RateSearch) {
+func (sum *Summary) summarizeSearches(workloads []history.Op) (searches []RateSearch) {
 	var lines []*trialLine
 	for _, op := range workloads {
 		if l, isTrial := parseTrial(op); isTrial && len(lines) < maxSearchLines {
@@ -97,7 +97,7 @@ func (c *run) summarizeSearches(workloads []history.Op) (searches []RateSearch) 
 	if lines == nil {
 		return nil
 	}
-	c.timeTrials(lines)
+	sum.timeTrials(lines)
 	var order []string
 	bySearch := map[string][]*trialLine{}
 	for _, l := range lines {
@@ -107,40 +107,41 @@ func (c *run) summarizeSearches(workloads []history.Op) (searches []RateSearch) 
 		bySearch[l.search] = append(bySearch[l.search], l)
 	}
 	for _, id := range order {
-		searches = append(searches, c.summarizeSearch(bySearch[id]))
+		searches = append(searches, sum.summarizeSearch(bySearch[id]))
 	}
 	return searches
 }
 
 // timeTrials gives each line the operations of its kind, on its node, that were called in its span.
-func (c *run) timeTrials(lines []*trialLine) {
-	left := make([][]*trialLine, len(c.timings))
-	for i, t := range c.timings {
+func (sum *Summary) timeTrials(lines []*trialLine) {
+	left := make([][]*trialLine, len(sum.Series))
+	for i, t := range sum.Series {
 		for _, l := range lines {
 			if l.Args[0] == t.Op && l.Node == t.Node {
 				left[i] = append(left[i], l)
 			}
 		}
 	}
-	c.suspensions.Each(c.h, func(s *latency.Sample) {
+	sum.suspensions.Each(sum.h, func(s *latency.Sample) {
 		own := left[s.Series]
 		for len(own) > 0 && *own[0].Return < s.Row.Call {
 			own = own[1:]
 		}
-		if left[s.Series] = own; len(own) > 0 && own[0].Call <= s.Row.Call && s.End != history.NoTime {
+		left[s.Series] = own
+		if len(own) > 0 && own[0].Call <= s.Row.Call && s.End != history.NoTime {
 			own[0].add(s)
 		}
 	})
 }
 
-func (c *run) summarizeSearch(lines []*trialLine) RateSearch {
+func (sum *Summary) summarizeSearch(lines []*trialLine) RateSearch {
 	search := RateSearch{P99LimitNS: lines[0].limit}
 	for len(lines) > 0 {
 		n := 1
 		for n < len(lines) && lines[n].Call == lines[0].Call {
 			n++
 		}
-		t := c.summarizeTrial(lines[:n])
+		t := sum.summarizeTrial(lines[:n])
 		if t.Held && !t.Settled && (search.Rate == nil || t.Rate > *search.Rate) {
 			search.Rate = new(t.Rate)
 		}
@@ -150,7 +151,7 @@ func (c *run) summarizeSearch(lines []*trialLine) RateSearch {
 	return search
 }
 
-func (c *run) summarizeTrial(lines []*trialLine) RateTrial {
+func (sum *Summary) summarizeTrial(lines []*trialLine) RateTrial {
 	t := RateTrial{Rate: lines[0].rate, Settled: lines[0].settled, Held: true, Latency: []TrialLatency{}}
 	answered, first, last := 0, int64(math.MaxInt64), int64(0)
 	for _, l := range lines {
@@ -159,8 +160,9 @@ func (c *run) summarizeTrial(lines []*trialLine) RateTrial {
 			answered, first, last = answered+l.answered, min(first, l.first), max(last, l.last)
 		}
 	}
-	if t.Held = t.Held && answered > 0; answered > 1 && c.suspensions.Ran(first, last) > 0 {
-		t.PerSecond = math.Round(float64(answered)/float64(c.suspensions.Ran(first, last))*1e10) / 10
+	t.Held = t.Held && answered > 0
+	if answered > 1 && sum.suspensions.Ran(first, last) > 0 {
+		t.PerSecond = math.Round(float64(answered)/float64(sum.suspensions.Ran(first, last))*1e10) / 10
 	}
 	slices.SortFunc(t.Latency, func(a, b TrialLatency) int { return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node)) })
 	return t
