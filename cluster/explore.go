@@ -20,7 +20,7 @@ type Space struct {
 	Fixed []string
 	// Counts names, for each role, the setting that says how many nodes have it.
 	Counts map[string]string
-	// Jobs is how many clusters to run at once; 0 is two for each core.
+	// Jobs is how many clusters to run at once, or JobsByCost; 0 is two for each core.
 	Jobs int
 	// Streak, unless 0, is how many cases in a row have one theme and the same
 	// options, for a system in which other settings mean another cluster.
@@ -35,6 +35,9 @@ type Space struct {
 	// history therefore does not show.
 	Unasked []string
 }
+
+// JobsByCost has a search measure its first cluster, and run as many at once as the machine has room for.
+const JobsByCost = -1
 
 // Theme is one sort of case. Whatever its moves do, its checks must hold on a
 // correct system.

@@ -27,6 +27,8 @@ type Transcript struct {
 	Steps   []TakenStep
 	// Fails says that the last step shows a bug. Otherwise the run held.
 	Fails bool
+	// Crashes says that the bug is a crash, which a program may get past by luck.
+	Crashes bool
 }
 
 // TakenStep is an operation, a fault, the undoing of one, or an "open" of a node.

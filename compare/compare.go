@@ -18,6 +18,8 @@ const (
 	Worse  Change = "worse"
 	Better Change = "better"
 	Same   Change = "same"
+	// Undecided is a search's word for a failure that only the side under test had, but too seldom to rule out chance.
+	Undecided Change = "undecided"
 )
 
 // falseAlarm is the chance, at most, that sides which are alike pass a test for a difference.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aclements/go-moremath/stats"
+
 	"github.com/stalemate-dev/stalemate/checker"
 )
 
@@ -17,6 +19,7 @@ const (
 	compareFor   = 10 * time.Second
 	// A failure that does come again, but seldom, gets longer to show on the other side.
 	compareRareFor = 40 * time.Second
+	maxRareRounds  = 1000
 )
 
 // Suspect is a finding that a search met on the side under test. It is compared by the test
@@ -30,9 +33,37 @@ type Suspect struct {
 // harms returns those that bear on the suspect.
 func (s Suspect) harms(here, there []checker.Result) []*harm {
 	own := subjectOf(s.Finding)
-	return slices.DeleteFunc(harmsOf(here, there), func(h *harm) bool {
+	harms := slices.DeleteFunc(harmsOf(here, there), func(h *harm) bool {
 		return h.kind != own.kind || h.signature != own.signature && !h.isPresence()
 	})
+	if s.Race {
+		return harms
+	}
+	// A patch may mend one read of a case and break another. The amounts are then equal, and only the steps tell.
+	wrongHere, wrongThere := wrongSteps(here), wrongSteps(there)
+	steps := slices.DeleteFunc(slices.Clone(s.Finding.Steps), func(step string) bool { return wrongThere[step] != nil })
+	if len(steps) == 0 {
+		return harms
+	}
+	step := slices.MaxFunc(steps, func(a, b string) int { return len(wrongHere[a]) - len(wrongHere[b]) })
+	h := &harm{subject: subject{own.kind, step}, what: own.kind + " at " + step, amounts: make([]float64, len(here)+len(there))}
+	for _, run := range wrongHere[step] {
+		h.amounts[run] = 1
+	}
+	return append(harms, h)
+}
+
+// wrongSteps returns, for each step that some finding blames, the runs in which one does.
+func wrongSteps(runs []checker.Result) map[string][]int {
+	all := map[string][]int{}
+	for i, r := range runs {
+		for _, f := range r.Findings {
+			for _, step := range f.Steps {
+				all[step] = append(all[step], i)
+			}
+		}
+	}
+	return all
 }
 
 // ShownBy reports whether a run has the suspect. In a race, its kind on its role is enough.
@@ -63,7 +94,7 @@ type SideComparison struct {
 // CompareSides compares further runs of the suspect's case. They must not include the run in
 // which it was found, since that one was picked for having failed.
 func (s Suspect) CompareSides(here, there []checker.Result, e Effort) SideComparison {
-	w := SideComparison{Runs: len(here), ShownThere: slices.ContainsFunc(there, s.ShownBy), Settled: e.Rounds >= maxRounds}
+	w := SideComparison{Runs: len(here), ShownThere: slices.ContainsFunc(there, s.ShownBy), Settled: e.Rounds >= maxRareRounds}
 	for _, r := range here {
 		if s.ShownBy(r) {
 			w.Shown++
@@ -72,7 +103,7 @@ func (s Suspect) CompareSides(here, there []checker.Result, e Effort) SideCompar
 	if len(here) == 0 || len(there) == 0 {
 		return w
 	}
-	late, significance := e.Spent > compareFor || w.Settled, sureChance
+	late, significance := e.Spent > compareFor || e.Rounds >= maxRounds, sureChance
 	if late {
 		significance = likelyChance
 	}
@@ -94,4 +125,19 @@ func (s Suspect) CompareSides(here, there []checker.Result, e Effort) SideCompar
 		w.Settled = true
 	}
 	return w
+}
+
+// RareFailure sums up, over a whole search, the failures of one sort that came too seldom for
+// CompareSides to decide. Two equal sides have such races, and each falls on either side by chance.
+type RareFailure struct {
+	// Here and There count the runs that had one, on the side under test and on the other.
+	Here, There int
+	// ShownThere says that the other side had a failure of that sort in some case, rare or not.
+	ShownThere bool
+}
+
+// WithinChance reports whether the sides may be called the same.
+func (r RareFailure) WithinChance() bool {
+	atMostThere := stats.BinomialDist{N: r.Here + r.There, P: 0.5}.CDF(float64(r.There))
+	return r.ShownThere && atMostThere > likelyChance
 }

@@ -3,6 +3,8 @@ package compare
 import (
 	"testing"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/checker"
 )
 
 func TestASuspectIsComparedAlone(t *testing.T) {
@@ -34,6 +36,38 @@ func TestWeigh(t *testing.T) {
 		s := Suspect{Finding: runs("stale@s")[0].Findings[0], Race: c.race}
 		if got := s.CompareSides(here, runs(c.there), Effort{len(here), c.spent}); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestAStepThatIsWrongOnlyHereIsWorse(t *testing.T) {
+	wrongAt := func(n int, step string) []checker.Result {
+		all := runs(times(n, "stale@s"))
+		for _, r := range all {
+			r.Findings[0].Steps = []string{step}
+		}
+		return all
+	}
+	here := wrongAt(8, "get s k #2")
+	s := Suspect{Finding: here[0].Findings[0]}
+	for step, want := range map[string]Change{"get s k #1": Worse, "get s k #2": Same} {
+		there := wrongAt(8, step)
+		if got := s.CompareSides(here, there, Effort{Rounds: 8}).Change; got != want || s.MayBeWorse(here[0], there[0]) != (want == Worse) {
+			t.Errorf("with %q wrong on the other side: %q, want %q", step, got, want)
+		}
+	}
+	s.Race = true
+	if s.MayBeWorse(here[0], wrongAt(1, "get s k #1")[0]) {
+		t.Error("a race may spoil another step each time")
+	}
+}
+
+func TestRareFailures(t *testing.T) {
+	for rare, want := range map[RareFailure]bool{
+		{1, 0, true}: true, {1, 0, false}: false, {9, 0, true}: true, {10, 0, true}: false, {20, 12, true}: true, {30, 5, true}: false,
+	} {
+		if got := rare.WithinChance(); got != want {
+			t.Errorf("%+v: got %t", rare, got)
 		}
 	}
 }

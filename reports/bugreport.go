@@ -11,18 +11,14 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 
-const (
-	// OwnBuild stands for the user's build in a list of releases.
-	OwnBuild = "(own build)"
-	// NoUpstreamReport marks, in a listing, a bug that has no link.
-	NoUpstreamReport = "no upstream report"
-)
+// NoUpstreamReport marks, in a listing, a bug that has no link.
+const NoUpstreamReport = "no upstream report"
 
 // Upstream is what the system's maintainers need of a case, beside its finding.
 type Upstream struct {
 	// Needs is what the case has beyond plain writes, reads and catch-ups.
 	Needs []string `json:"needs,omitempty"`
-	// Affected are the releases that were seen to fail, and Unaffected those that held.
+	// Affected are the releases or builds that were seen to fail, and Unaffected those that held.
 	Affected   []string `json:"affected,omitempty"`
 	Unaffected []string `json:"unaffected,omitempty"`
 	// KnownIn is the range of releases that a scenario's "known:" gives for the bug.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ type Exploration struct {
 	Build   string `json:"build,omitempty"`
 	// Stalemate is the version of stalemate that explored it.
 	Stalemate string `json:"stalemate"`
-	// Against is the release or build on which failing cases were run too, if any.
+	// Against is the release or build on which the cases were run too, if any.
 	Against string          `json:"against,omitempty"`
 	Runtime string          `json:"runtime"`
 	Seed    int64           `json:"seed"`
@@ -54,7 +55,13 @@ type Exploration struct {
 	// Sweep is nil unless the cases were a sweep's.
 	Sweep *Sweep `json:"sweep,omitempty"`
 
+	// Tried counts the steps that the cases took, by verb, and Untried names the verbs that have none.
+	Tried   map[string]int64 `json:"tried,omitempty"`
+	Untried []string         `json:"untried,omitempty"`
+
 	Groups []Group `json:"groups"`
+	// Differences are cases that hold on both sides with different answers. They change no exit status.
+	Differences []Group `json:"differences,omitempty"`
 	// Unconfirmed are failures that did not come back when their case ran again.
 	Unconfirmed []Group  `json:"unconfirmed"`
 	Reasons     []string `json:"reasons"`
@@ -86,7 +93,7 @@ func (c Case) Odds() string {
 	return fmt.Sprintf("reproduced %d of %s", c.Reproduced, plural(c.Tries, "time"))
 }
 
-// Group is the failures that shrink to one kind of finding and one shape.
+// Group is the failures that are one bug. Its case is the plainest way to that bug.
 type Group struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
@@ -94,18 +101,29 @@ type Group struct {
 	Key string `json:"key,omitempty"`
 	// Shape is what its case needs beyond plain writes, reads and catch-ups.
 	Shape []string `json:"shape"`
-	// Count is how many cases failed in this way.
+	// Count is how many cases failed in this way, or in one of Ways.
 	Count int `json:"count"`
 	Case
+	// Ways are the other ways to the bug.
+	Ways []Group `json:"ways,omitempty"`
+	// Unshrunk says that the case is as it was drawn, so Shape is empty and other bugs may be counted with it.
+	Unshrunk bool `json:"unshrunk,omitempty"`
+	// Site names the innermost functions of a crash.
+	Site string `json:"site,omitempty"`
+	// EndedBy is the first of the later releases that were tried on which the case holds.
+	EndedBy string `json:"ended_by,omitempty"`
+	// FoundAfterNS is how long the search had run when it reported the group.
+	FoundAfterNS int64 `json:"found_after_ns,omitempty"`
 	// History is the file that has the finding's witness.
 	History string `json:"history"`
-	// Change is worse if the case does clearly more damage than on the other side, and same otherwise.
+	// Change is worse if the case does clearly more damage than on the other side, better if it
+	// does clearly less, and otherwise same or undecided.
 	Change compare.Change `json:"change,omitempty"`
 	// BothViolated says that the other side has the finding too, even if it is worse here.
 	BothViolated bool `json:"both_violated,omitempty"`
 	// Unfixed says that --fixes names Scenario.
 	Unfixed bool `json:"unfixed,omitempty"`
-	// Known says that Scenario, a named one, has this shape and lists the bug, or
+	// Known says that Scenario, a named one, lists the bug for this release, or
 	// that the release of --known-as fails the case too.
 	Known    bool   `json:"known"`
 	Scenario string `json:"scenario,omitempty"`
@@ -122,19 +140,31 @@ func (g Group) standing() string {
 		return string(g.Change)
 	case g.Known:
 		return "known: " + g.Scenario
+	case g.Scenario != "":
+		return "new, like " + g.Scenario
 	}
 	return "new"
 }
 
-// upstream says whether the system's maintainers have been told.
-func (g Group) upstream() string { return cmp.Or(g.Link, NoUpstreamReport) }
+// upstream says whether the system's maintainers have been told, if the bug is plain enough to say.
+func (g Group) upstream() string {
+	if g.Scenario == "" && (g.Unshrunk || g.Unfinished) {
+		return ""
+	}
+	return cmp.Or(g.Link, NoUpstreamReport)
+}
 
 // Fails reports whether the group makes the exit status 1.
 func (g Group) Fails() bool {
 	return g.Unfixed || g.Change == compare.Worse || g.Change == "" && !g.Known
 }
 
-func (g Group) needs() string { return cmp.Or(strings.Join(g.Shape, ", "), "nothing else") }
+func (g Group) needs() string {
+	if g.Unshrunk {
+		return "not shrunk"
+	}
+	return cmp.Or(strings.Join(g.Shape, ", "), "nothing else")
+}
 
 // Summary describes the group in one line.
 func (g Group) Summary() string {
@@ -155,10 +185,29 @@ func (x Exploration) Status() string {
 		done, x.CasesPerSecond, x.Failing, plural(len(x.Groups), "group"), groups)
 }
 
-// changes is such as "1 worse, 7 same".
+func (x Exploration) groupsThatAre(change compare.Change) int {
+	return len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Change != change }))
+}
+
+// changes is such as "1 worse, 2 better, 7 same".
 func (x Exploration) changes() string {
-	same := len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Change != compare.Same }))
-	return fmt.Sprintf("%d worse, %d same", len(x.Groups)-same, same)
+	var parts []string
+	for _, change := range []compare.Change{compare.Worse, compare.Undecided, compare.Better, compare.Same} {
+		if n := x.groupsThatAre(change); n > 0 || change == compare.Worse || change == compare.Same {
+			parts = append(parts, fmt.Sprint(n, " ", change))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// tried is such as "put 812, flush 96, kill 3", with the commonest verb first.
+func (x Exploration) tried() string {
+	verbs := slices.Sorted(maps.Keys(x.Tried))
+	slices.SortStableFunc(verbs, func(a, b string) int { return cmp.Compare(x.Tried[b], x.Tried[a]) })
+	for i, verb := range verbs {
+		verbs[i] = fmt.Sprint(verb, " ", x.Tried[verb])
+	}
+	return strings.Join(verbs, ", ")
 }
 
 func (x Exploration) title() string {
@@ -178,6 +227,9 @@ func (x Exploration) effort() string {
 		x.Status(), span(x.DurationNS), x.ShrinkRuns, x.Unshrunk, x.Skipped)
 }
 
+// waysPrinted is how many of a group's other ways a terminal lists.
+const waysPrinted = 3
+
 // Exploration writes each new group in full, then a line for every group.
 func (t Terminal) Exploration(x Exploration) {
 	t.printf("%s\n\n", x.title())
@@ -188,14 +240,29 @@ func (t Terminal) Exploration(x Exploration) {
 				t.printf("  %s\n", line)
 			}
 			t.finding(g.Finding)
+			if g.Site != "" {
+				t.printf("  It crashed in %s.\n\n", g.Site)
+			}
 		}
 	}
 	t.table(func(t Terminal) {
 		for _, g := range slices.Concat(x.Groups, x.Unconfirmed) {
 			t.printf("  %s\t%s\t%s\t%s\t%s\t%s\n", g.Name, plural(g.Length, "step"), plural(g.Count, "case"), g.Odds(), g.standing(), g.upstream())
+			for _, w := range g.Ways[:min(len(g.Ways), waysPrinted)] {
+				t.printf("    also %s\t%s\t%s\t%s\t\t\n", w.Name, plural(w.Length, "step"), plural(w.Count, "case"), w.Odds())
+			}
+			if more := len(g.Ways) - waysPrinted; more > 0 {
+				t.printf("    and %s on the page\t\t\t\t\t\n", plural(more, "more way"))
+			}
 		}
 	})
 	t.printf("\n  %s\n", x.effort())
+	if len(x.Tried) > 0 {
+		t.printf("  tried  %s\n", x.tried())
+	}
+	for _, d := range x.Differences {
+		t.printf("  differs  %s: %s\n", d.Name, d.Finding.Message)
+	}
 	for _, warning := range x.Warnings {
 		t.printf("  warning  %s\n", warning)
 	}
@@ -211,9 +278,12 @@ func (t Terminal) Exploration(x Exploration) {
 // run returns a Run with the exploration's verdict, so that both are shown in the same way.
 func (x Exploration) run() Run {
 	r := Run{Result: checker.Result{Verdict: x.Verdict, Known: x.Known}, Exit: x.Exit, Stalemate: x.Stalemate}
-	if slices.ContainsFunc(x.Groups, func(g Group) bool { return g.Change == compare.Worse }) {
+	switch {
+	case x.groupsThatAre(compare.Worse) > 0:
 		r.Change = compare.Worse
-	} else if x.Against != "" {
+	case x.groupsThatAre(compare.Better) > 0:
+		r.Change = compare.Better
+	case x.Against != "":
 		r.Change = compare.Same
 	}
 	return r
@@ -226,9 +296,9 @@ var explorationPage string
 func (x Exploration) HTML(w io.Writer) error {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"title": x.title, "effort": x.effort, "verdict": x.run().standing, "needs": Group.needs, "standing": Group.standing,
-		"callMap": (*Sweep).callMap,
-		"madeBy":  func() string { return madeBy(x.run()) },
-		"ms":      func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
+		"tried": x.tried, "upstream": Group.upstream, "callMap": (*Sweep).callMap,
+		"madeBy": func() string { return madeBy(x.run()) },
+		"ms":     func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
 		"local": func(file string) string {
 			inside, _ := filepath.Rel(x.Dir, file)
 			return inside

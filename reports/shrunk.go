@@ -33,7 +33,7 @@ func (s Shrunk) BugReport() BugReport {
 		Case: s.Case, Scenario: s.Scenario, FromOperations: s.FromOperations,
 	}
 	if r.Upstream.Affected == nil {
-		r.Upstream.Affected = []string{cmp.Or(s.Release, OwnBuild)}
+		r.Upstream.Affected = []string{cmp.Or(s.Release, s.Build)}
 	}
 	return r
 }

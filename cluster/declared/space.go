@@ -33,7 +33,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 			{Name: "node", Words: p.nodesWhere(func(*spec.Role) bool { return true })},
 		},
 	}
-	space := cluster.Space{Counts: map[string]string{}, Rewrites: []cluster.Rewrite{{From: "power-cut", To: "kill"}}}
+	space := cluster.Space{Jobs: cluster.JobsByCost, Counts: map[string]string{}, Rewrites: []cluster.Rewrite{{From: "power-cut", To: "kill"}}}
 	for _, name := range p.settingNames() {
 		if p.file.Roles.Find(name) != nil {
 			space.Counts[name] = name

@@ -30,6 +30,11 @@ func (p *plan) Export(t cluster.Transcript) (cluster.Program, error) {
 		used[s.Node] = used[s.Node] || s.Kind != "open"
 	}
 	t.Steps = slices.DeleteFunc(slices.Clone(t.Steps), func(s cluster.TakenStep) bool { return !used[s.Node] && s.Must == "" && s.Within == 0 })
+	if t.Crashes {
+		t.Heading = append(slices.Clip(t.Heading),
+			"A use of freed memory may not crash, and this then exits 0. To be sure, build RocksDB with",
+			"COMPILE_WITH_ASAN=1 make shared_lib, and add -fsanitize=address to the command below.")
+	}
 	text, err := cpp.Write(t, nodes, verbs.Export)
 	return cluster.Program{Extension: ".cc", Language: "cpp", Text: text}, err
 }

@@ -89,6 +89,9 @@ func (t Trial) Failures() (all []Failure) {
 			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
 			f.Symptom.Error = strings.Join(strings.Fields(particulars.ReplaceAllString(op.Error, "")), " ")
 		}
+		if finding.Kind == DifferentAnswer {
+			f.Symptom.Verb = finding.Signature
+		}
 		all = append(all, f)
 	}
 	return all
@@ -150,6 +153,23 @@ func (f Failure) Last() (latest history.Op, found bool) {
 		return latest, false
 	}
 	return f.History.Op(at), true
+}
+
+// CrashedDuring returns the kind of the operation that a crash cut off, or "" if the node was idle.
+func (f Failure) CrashedDuring() (kind string) {
+	exit, _ := f.History.Index(f.Finding.Op)
+	ended := f.History.Row(exit).Call
+	for i := range f.History.Len() {
+		op := f.History.Op(i)
+		switch {
+		case op.Node != f.Finding.Node || op.Call > ended:
+		case op.Outcome == history.OK && !op.Fault:
+			kind = "" // the node outlived whatever was cut off before
+		case op.Outcome == history.Unknown && kind == "":
+			kind = string(op.Kind)
+		}
+	}
+	return kind
 }
 
 // HasMessage reports whether the symptom has the system's own words for what went

@@ -9,8 +9,25 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
-// mostStoppedShort is how often the other side may fail to get through a case that is being weighed.
+// mostStoppedShort is how often the other side may fail to get through a case that is being compared.
 const mostStoppedShort = 3
+
+// Pair is the side whose failures are looked at, and the side that they are compared with, or nil.
+type Pair struct{ Here, There *Runner }
+
+// Pair returns the runner and its other side.
+func (r *Runner) Pair() Pair { return Pair{r, r.Other} }
+
+// Reversed looks at the other side's failures.
+func (p Pair) Reversed() Pair { return Pair{p.There, p.Here} }
+
+// Runs counts the drafts that either side has run.
+func (p Pair) Runs() int64 {
+	if p.There == nil {
+		return int64(p.Here.Runs)
+	}
+	return int64(p.Here.Runs + p.There.Runs)
+}
 
 func (t Trial) suspect(f checker.Finding) compare.Suspect {
 	return compare.Suspect{Finding: f, Race: t.Draft.Concurrent()}
@@ -24,10 +41,9 @@ func gotAsFar(there, here Trial) bool {
 	return there.Taken > here.Taken || there.Taken == here.Taken && !there.Hung
 }
 
-// TryOtherSide runs a failed case on the other side, and marks the findings that
-// may be worse than there. It drops those that the other side was stopped short of.
-func (r *Runner) TryOtherSide(ctx context.Context, t Trial) (Trial, error) {
-	there, err := r.Other.Try(ctx, t.Draft, Limit)
+// Against marks the findings that may be worse than in the other side's trial
+// of the same case. It drops those that the other side was stopped short of.
+func (t Trial) Against(there Trial) Trial {
 	var kept []checker.Finding
 	for _, f := range t.Result.Findings {
 		if worse := t.suspect(f).MayBeWorse(t.Result, there.Result); !worse || gotAsFar(there, t) {
@@ -35,50 +51,46 @@ func (r *Runner) TryOtherSide(ctx context.Context, t Trial) (Trial, error) {
 		}
 	}
 	t.Result.Findings = kept
-	return t, err
+	return t
 }
 
 // OnBothSides makes a shrinker's Try run each case that fails on the other side too.
-func (r *Runner) OnBothSides(try Try) Try {
+func (p Pair) OnBothSides(try Try) Try {
 	return func(ctx context.Context, d scenario.Draft, limit time.Duration) (Trial, error) {
 		t, err := try(ctx, d, limit)
 		if err != nil || len(t.Result.Findings) == 0 {
 			return t, err
 		}
-		return r.TryOtherSide(ctx, t)
+		there, err := p.There.Try(ctx, t.Draft, Limit)
+		return t.Against(there), err
 	}
 }
 
 // CompareSides runs a failure's case on both sides until they are shown to be the same, or
 // the difference is beyond chance. The change is empty if neither happens.
-func (r *Runner) CompareSides(ctx context.Context, f Failure) (weight compare.SideComparison) {
-	defer func(usual time.Duration) { r.Usual = usual }(r.Usual)
+func (p Pair) CompareSides(ctx context.Context, f Failure) (sides compare.SideComparison) {
+	defer func(usual time.Duration) { p.Here.Usual = usual }(p.Here.Usual)
 	suspect, results := f.suspect(f.Finding), map[*Runner][]checker.Result{}
 	stoppedShort, broken := 0, false
 	run := func(side *Runner, _ int) {
-		r.matchOtherTimeout(f)
+		// With a shorter time-out than the other side's, a step that is slow on both would look worse here.
+		if f.Hangs() {
+			p.Here.Usual = max(p.Here.Usual, p.There.Usual)
+		}
 		switch t, err := side.Try(ctx, f.Draft, Limit); {
 		case err != nil:
 			broken = true
-		case side == r || gotAsFar(t, f.Trial) || suspect.ShownBy(t.Result):
+		case side == p.Here || gotAsFar(t, f.Trial) || suspect.ShownBy(t.Result):
 			results[side] = append(results[side], t.Result)
 		default:
 			stoppedShort++
 		}
 	}
-	compare.TakeTurns(ctx, []*Runner{r.Other, r}, run, func(e compare.Effort) bool {
-		weight = suspect.CompareSides(results[r], results[r.Other], e)
+	compare.TakeTurns(ctx, []*Runner{p.There, p.Here}, run, func(e compare.Effort) bool {
+		sides = suspect.CompareSides(results[p.Here], results[p.There], e)
 		// Each run of a hang costs a time-out, so one that has not come again is soon given up.
-		gone := f.Hangs() && weight.Shown == 0 && weight.Runs >= compare.LeastRounds
-		return !weight.Settled && !gone && !broken && stoppedShort < mostStoppedShort
+		gone := f.Hangs() && sides.Shown == 0 && sides.Runs >= compare.LeastRounds
+		return !sides.Settled && !gone && !broken && stoppedShort < mostStoppedShort
 	})
-	return weight
-}
-
-// matchOtherTimeout gives a hang at least the other side's time-out. With a
-// shorter one, a step that is slow on both sides would look worse here.
-func (r *Runner) matchOtherTimeout(f Failure) {
-	if f.Hangs() {
-		r.Usual = max(r.Usual, r.Other.Usual)
-	}
+	return sides
 }

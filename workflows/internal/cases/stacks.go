@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/workflows/internal/debugger"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
@@ -23,6 +24,9 @@ func (r *Runner) Stacks(ctx context.Context, f Failure) string {
 	}
 	return t.stacks
 }
+
+// CrashSite names the innermost functions of the thread that crashed in what Stacks returned, or returns "".
+func CrashSite(stacks string) string { return debugger.CrashSite(stacks) }
 
 // inspect begins to watch a trial, if Stacks asked for that. Call the result after its steps.
 func (r *Runner) inspect(ctx context.Context, bed *testbed.Testbed, recorder *history.Recorder) (stacks func() string) {

@@ -22,6 +22,10 @@ const (
 	limit = 20 * time.Second
 	// attached is what gdb is told to print once it holds the process.
 	attached = "stalemate: attached"
+	// inThisThread comes before the stack of the thread that crashed.
+	inThisThread = " in this thread:\n"
+	// siteDepth is how many functions tell one crash from another.
+	siteDepth = 2
 )
 
 // Session is gdb on one process.
@@ -96,35 +100,51 @@ func (s *Session) wait() (string, error) {
 
 var (
 	refused = regexp.MustCompile(`ptrace: .*`)
-	signal  = regexp.MustCompile(`received signal \w+`)
-	thread  = regexp.MustCompile(`(?m)^Thread \d+ \(.*\n((?:#.*\n)+)`)
+	signal  = regexp.MustCompile(`(?:Thread (\d+) .*|Program )(received signal \w+)`)
+	thread  = regexp.MustCompile(`(?m)^Thread (\d+) \(.*\n((?:#.*\n)+)`)
 	// clutter is a frame with no name, or the arguments and the path of one that has a name.
 	clutter = regexp.MustCompile(`(?m)^#\d+ +\?\? .*\n| \([^()]*\)(?: (?:from|at) .*)?$`)
+	// function finds the name in a frame, without its arguments or those of its template.
+	function = regexp.MustCompile(`(?m)^#\d+ +(?:\S+ )??((?:\(anonymous namespace\)|[\w:~.])+)(?:[(<].*)?$`)
+	standard = regexp.MustCompile(`^(?:_|std::|pthread_|(?:raise|abort|free|malloc\w*|mem[a-z]{3,4}|str[a-z]{3,4})$)`)
 	// goRuntime begins the stack of a thread that Go has parked, which says nothing of a node's work.
 	goRuntime = regexp.MustCompile(`^#0 +(?:internal/)?runtime\b`)
 )
 
-// summarize lists each stack in gdb's output once, the deepest first. Idle threads have short ones.
+// summarize lists the thread that crashed, and then each other stack in gdb's output once, the deepest first. Idle threads have short ones.
 func summarize(output string) string {
 	counts := map[string]int{}
 	var stacks []string
+	var text strings.Builder
+	fatal := signal.FindStringSubmatch(output)
 	for _, m := range thread.FindAllStringSubmatch(output, -1) {
-		stack := clutter.ReplaceAllString(m[1], "")
+		stack := clutter.ReplaceAllString(m[2], "")
+		if fatal != nil && m[1] == cmp.Or(fatal[1], "1") {
+			fmt.Fprintf(&text, "It %s%s%s", fatal[2], inThisThread, stack)
+			continue
+		}
 		counts[stack]++
 		if counts[stack] == 1 && !goRuntime.MatchString(stack) {
 			stacks = append(stacks, stack)
 		}
 	}
-	if len(counts) == 0 {
-		return ""
-	}
 	slices.SortStableFunc(stacks, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var text strings.Builder
-	if fatal := signal.FindString(output); fatal != "" {
-		fmt.Fprintf(&text, "It %s.\n", fatal)
-	}
 	for _, stack := range stacks {
 		fmt.Fprintf(&text, "\nThreads with this stack: %d\n%s", counts[stack], stack)
 	}
 	return text.String()
+}
+
+// CrashSite names the innermost functions of the thread that crashed in a session's stacks, or returns "".
+// It passes over those of the C and C++ libraries, in which many unrelated crashes end.
+func CrashSite(stacks string) string {
+	_, crashed, _ := strings.Cut(stacks, inThisThread)
+	crashed, _, _ = strings.Cut(crashed, "\n\n")
+	var site []string
+	for _, m := range function.FindAllStringSubmatch(crashed, -1) {
+		if len(site) < siteDepth && !standard.MatchString(m[1]) {
+			site = append(site, m[1])
+		}
+	}
+	return strings.Join(site, ", called by ")
 }

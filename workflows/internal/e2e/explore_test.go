@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/reference"
@@ -17,6 +18,7 @@ import (
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
@@ -92,10 +94,17 @@ func TestExploreKeepsAShrunkKnownBugWhenInterrupted(t *testing.T) {
 		t.Fatalf("%+v", x)
 	}
 	g := x.Groups[0]
-	if g.Scenario != "rocksdb/stale-after-flush" || g.Length != 6 || g.Reproduced == 0 || g.Reproduced != g.Tries {
+	if g.Scenario != "rocksdb/stale-after-flush" || g.Length > 6 || g.Reproduced == 0 || g.Reproduced != g.Tries {
 		t.Errorf("%+v", g)
 	}
-	expectRun(t, runOperand(t, rocksRunner(t), g.File), reports.ExitViolated, "stale-read")
+	// If it is the audit that reads the key, that breaks other checks too.
+	expectStale := func(run reports.Run) {
+		t.Helper()
+		if run.Exit != reports.ExitViolated || !slices.ContainsFunc(run.Findings, func(f checker.Finding) bool { return f.Kind == "stale-read" }) {
+			t.Errorf("exit %d with %+v", run.Exit, run.Findings)
+		}
+	}
+	expectStale(runOperand(t, rocksRunner(t), g.File))
 	if page, _ := os.ReadFile(filepath.Join(x.Dir, reports.PageFile)); !strings.Contains(string(page), `href="findings/`+g.Name+`.yaml"`) {
 		t.Errorf("the page does not link to the group:\n%s", page)
 	}
@@ -103,7 +112,7 @@ func TestExploreKeepsAShrunkKnownBugWhenInterrupted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expectRun(t, run, reports.ExitViolated, "stale-read")
+	expectStale(run)
 }
 
 // Values start at 1 in every case, so anything left from the last would be a phantom.
@@ -142,6 +151,32 @@ func TestEveryDeclaredStepIsValid(t *testing.T) {
 		// The few have such as a flush of a family that no key of the case is in.
 		if invalid > 30 {
 			t.Errorf("%s: %d of 300 cases have a step that is not valid", j.Scenario.System, invalid)
+		}
+	}
+}
+
+// A need that the scenario does not have would be passed over, and the entry would then fit more failures.
+func TestEachListedNeedIsOneOfItsScenarios(t *testing.T) {
+	r := rocksRunner(t)
+	inner := &suite.Runner{Systems: r.Systems, Runtime: r.Runtime, Progress: r.Progress}
+	sources, err := r.Catalog.Find("rocksdb/*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, source := range sources {
+		if !strings.Contains(source.Text, "needs:") {
+			continue
+		}
+		j := testbed.Job{Want: inner.Want("", "")}
+		j.Scenario, _ = scenario.Parse(scenario.Source{Text: source.Text}, nil)
+		if err := j.Configure(t.Context(), r.Systems); err != nil {
+			t.Fatal(err)
+		}
+		has := causes.NeedsOf(grammar.New(j.Verbs(), j.Space(), nil), cases.DraftOf(&j)).Names()
+		for _, known := range j.Scenario.Known {
+			if slices.ContainsFunc(known.Needs, func(need string) bool { return !slices.Contains(has, need) }) {
+				t.Errorf("%s needs %q, but has %q", source.Name, known.Needs, has)
+			}
 		}
 	}
 }

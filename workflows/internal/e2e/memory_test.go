@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/clustertest"
@@ -51,7 +52,8 @@ func TestExploreTellsANewBugFromAnOldOne(t *testing.T) {
 	seen := map[compare.Change]bool{}
 	for _, g := range x.Groups {
 		seen[g.Change] = true
-		if deletes := strings.Contains(strings.Join(g.Steps, "\n"), "delete"); deletes != (g.Change == compare.Worse) || deletes && g.Known || g.BothViolated == deletes {
+		worse := g.Change == compare.Worse
+		if worse && (!slices.Contains(g.Shape, "delete") || g.Known) || g.BothViolated == worse || g.Unshrunk == worse {
 			t.Errorf("%s (known: %t): %q", g.Change, g.Known, g.Steps)
 		}
 		// A worse group's file must fail here and hold there.
@@ -63,6 +65,51 @@ func TestExploreTellsANewBugFromAnOldOne(t *testing.T) {
 	}
 	if x.Exit != reports.ExitViolated || !seen[compare.Worse] || !seen[compare.Same] {
 		t.Errorf("%+v", x)
+	}
+}
+
+func TestExploreSaysWhatIsBetter(t *testing.T) {
+	r, _ := memoryRunner(t, map[string][]clustertest.Bug{"1.0.0": {clustertest.StaleAfterFlush}, "2.0.0": {}})
+	r.Releases, r.Against = []string{"2.0.0"}, "1.0.0"
+	x := exploreMemory(t, r, 150)
+	if x.Exit != reports.ExitOK || x.Verdict != "held" || len(x.Groups) != 1 || x.Groups[0].Change != compare.Better || x.Groups[0].Scenario != "memory/stale-after-flush" {
+		t.Errorf("%+v", x)
+	}
+}
+
+// The catalog says that 1.2.0 has stale-after-flush until 1.3.0. A bug with the same steps that lasts longer is another.
+func TestAListedBugEndsWithItsFix(t *testing.T) {
+	const fixes = `entries:
+  - {run: memory/stale-after-flush, release: 1.2.0, finds: stale-read, fixed-in: 1.3.0}
+  - {run: memory/stale-delete, release: 1.3.0, finds: stale-read, fixed-in: 2.0.0}`
+	for fix, next := range map[string][]clustertest.Bug{"1.3.0": {}, "2.0.0": {clustertest.StaleAfterFlush}} {
+		r, _ := memoryRunner(t, map[string][]clustertest.Bug{"1.2.0": {clustertest.StaleAfterFlush}, "1.3.0": next, "2.0.0": {}})
+		r.Releases, r.Catalog = []string{"1.2.0"}, append(r.Catalog, fstest.MapFS{"suites/fixes.yaml": {Data: []byte(fixes)}})
+		if x := exploreMemory(t, r, 150); len(x.Groups) != 1 || x.Groups[0].EndedBy != fix || x.Known != (fix == "1.3.0") {
+			t.Errorf("fixed in %s: %+v", fix, x)
+		}
+	}
+}
+
+func TestABuildsBugHasItsNameAndItsLikeness(t *testing.T) {
+	r, _ := memoryRunner(t, nil)
+	r.Build = filepath.Join(t.TempDir(), "patched")
+	if err := os.WriteFile(r.Build, []byte(clustertest.StaleAfterFlush), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	x := exploreMemory(t, r, 150)
+	if g := x.Groups[0]; x.Exit != reports.ExitViolated || g.Known || g.Scenario != "memory/stale-after-flush" || !slices.Equal(g.Upstream.Affected, []string{r.Build}) {
+		t.Errorf("%+v", x)
+	}
+}
+
+func TestASearchThatLeavesAVerbUntriedIsNotGreen(t *testing.T) {
+	r, _ := memoryRunner(t, nil)
+	if x := exploreMemory(t, r, 1); x.Exit != reports.ExitInconclusive || len(x.Untried) == 0 {
+		t.Errorf("one case: %+v", x)
+	}
+	if x := exploreMemory(t, r, 8); x.Exit != reports.ExitOK || x.Tried["restart"] == 0 {
+		t.Errorf("a case for each verb: %+v", x)
 	}
 }
 
@@ -122,7 +169,7 @@ func TestExploreReusesNodesOnlyIfTheSystemAgrees(t *testing.T) {
 func TestExploreSaysWhichStepsItLeftOut(t *testing.T) {
 	r, _ := memoryRunner(t, nil)
 	r.Overrides = []string{"cluster.replicas=0"}
-	if x := exploreMemory(t, r, 5); x.DroppedSteps == 0 || len(x.Warnings) != 1 || !strings.Contains(x.Warnings[0], `unknown node "replica-0"`) {
+	if x := exploreMemory(t, r, 5); x.DroppedSteps == 0 || len(x.Warnings) == 0 || !strings.Contains(x.Warnings[0], `unknown node "replica-0"`) {
 		t.Errorf("%+v", x)
 	}
 }

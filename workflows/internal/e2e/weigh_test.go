@@ -39,7 +39,7 @@ func TestASlowStepOnBothSidesIsNotWorse(t *testing.T) {
 	if err != nil || len(failures) == 0 || !failures[0].Hangs() {
 		t.Fatalf("%+v, %v", trial.Result, err)
 	}
-	if weight := here.CompareSides(t.Context(), failures[0]); weight.Change == compare.Worse {
+	if weight := here.Pair().CompareSides(t.Context(), failures[0]); weight.Change == compare.Worse {
 		t.Errorf("a library is worse than itself: %+v", weight)
 	}
 }

@@ -34,8 +34,7 @@ func (e *exploration) addOtherSide(ctx context.Context) error {
 	case err == nil:
 		j.Other = other
 	case r.Against == "":
-		e.warnings = append(e.warnings, fmt.Sprintf(`%s cannot be run here, so "known" is a guess from the shape of a case: %v`, against, err))
-		r.Progress.Note(e.warnings[0])
+		e.warn(fmt.Sprintf(`%s cannot be run here, so "known" is a guess from the shape of a case: %v`, against, err))
 	case ctx.Err() == nil && (testbed.Mistake(err) || testbed.Unsupported(err)):
 		return fmt.Errorf("--against: %w", err)
 	default:
@@ -72,9 +71,9 @@ func keepSharedTunings(space, other cluster.Space) {
 
 // bothCanRun tries a sample of the cases.
 func (e *exploration) bothCanRun(ctx context.Context) bool {
-	r := e.newRunner(0)
+	r, generator := e.newRunner(0), e.source.(*generated).generator
 	for n := range int64(maxSkips) {
-		if d, _ := e.source.Case(n + 1); r.Supports(ctx, d) == nil && r.Other.Supports(ctx, d) == nil {
+		if d := generator.Case(e.seed, n+1, nil); r.Supports(ctx, d) == nil && r.Other.Supports(ctx, d) == nil {
 			return true
 		}
 	}

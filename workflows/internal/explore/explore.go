@@ -1,6 +1,7 @@
 // Package explore searches for bugs that nobody scripted. Workers run generated
-// cases; each failure is shrunk until it joins a group or starts a new one; and
-// the common groups steer later cases away from themselves.
+// cases, on two sides if there is a comparison. Each side has a grouper, which
+// shrinks a failure until it is a way to a bug, and keeps one group for each bug.
+// The common ways steer later cases away from themselves.
 package explore
 
 import (
@@ -9,14 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
@@ -54,16 +56,25 @@ type Search struct {
 // exploration is one search of one release.
 type exploration struct {
 	Search
-	runner   *suite.Runner
-	job      *suite.Job
-	seed     int64
-	space    cluster.Space
-	grammar  grammar.Grammar
-	source   Source
-	findings *findings
-	pool     pool
-	began    time.Time
-	warnings []string
+	runner  *suite.Runner
+	job     *suite.Job
+	seed    int64
+	space   cluster.Space
+	grammar grammar.Grammar
+	source  Source
+	pool    pool
+	began   time.Time
+	dir     string
+	// exhaustive says that each case is the only one of its sort, so no failure may be left unshrunk.
+	exhaustive bool
+	// here sorts the failures of the side under test, and there those of the other side, if there is one.
+	here, there *grouper
+	verbs       *verbCounts
+	// saved counts the cases that have files.
+	saved atomic.Int64
+
+	warningsMu sync.Mutex
+	warnings   []string
 	// whole ends only if the user interrupts. A comparison that is under way is finished.
 	whole context.Context
 	// firstDropped says why the first step that was left out of a case was not valid.
@@ -73,9 +84,21 @@ type exploration struct {
 }
 
 func newExploration(r *suite.Runner, j *suite.Job, search Search, seed int64) *exploration {
-	e := &exploration{Search: search, runner: r, job: j, seed: seed}
-	e.findings = &findings{exploration: e}
-	return e
+	return &exploration{Search: search, runner: r, job: j, seed: seed, verbs: newVerbCounts(nil)}
+}
+
+// warn says something at once, and again in the report.
+func (e *exploration) warn(text string) {
+	e.warningsMu.Lock()
+	defer e.warningsMu.Unlock()
+	e.warnings = append(e.warnings, text)
+	e.runner.Progress.Note(text)
+}
+
+func (e *exploration) warned() []string {
+	e.warningsMu.Lock()
+	defer e.warningsMu.Unlock()
+	return slices.Clone(e.warnings)
 }
 
 // Run runs generated cases on each release, and hands over what it found on
@@ -160,27 +183,30 @@ func (e *exploration) prepare(ctx context.Context) (err error) {
 
 func (e *exploration) useSpace(space cluster.Space) {
 	e.space, e.grammar = space, grammar.New(e.job.Verbs(), space, e.runner.Overrides)
-	e.Jobs = cmp.Or(e.Jobs, space.Jobs, min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs))
 }
 
 func (e *exploration) generateFrom(space cluster.Space) error {
 	e.useSpace(space)
 	generator, err := generate.New(scenario.NewDraft(e.job.Scenario.SystemField()).Root, space, e.grammar, e.runner.Overrides)
-	e.source = generated{e, generator}
+	e.source = &generated{exploration: e, generator: generator}
 	return err
 }
 
 func (e *exploration) run(ctx context.Context) reports.Exploration {
 	e.began, e.whole = time.Now(), ctx
+	e.here = newGrouper(e, e.job, e.job.Other, compare.Worse)
+	if e.job.Other != nil {
+		e.there = newGrouper(e, e.job.Other, e.job, compare.Better)
+	}
 	err := e.job.Obstacle
 	if err == nil {
-		e.findings.dir, err = rundir.New(e.runner.Out, e.job.Scenario.Name, e.job.Software.Release)
+		e.dir, err = rundir.New(e.runner.Out, e.job.Scenario.Name, e.job.Software.Release)
 	}
 	if err != nil {
 		return e.report(err)
 	}
 	e.runner.Progress.Note(fmt.Sprintf("exploring %s %s with seed %d; findings go in %s",
-		e.job.Scenario.System, e.job.Tested(), e.seed, filepath.Join(e.findings.dir, findingsFolder)))
+		e.job.Scenario.System, e.job.Tested(), e.seed, filepath.Join(e.dir, findingsFolder)))
 
 	// The heap is small and each case makes much garbage.
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
@@ -204,7 +230,10 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	obstacles := e.runWorkers(working, first)
 	stop()
 	watcher.Wait()
-	return e.finish(obstacles...)
+	if e.there != nil {
+		obstacles = append(obstacles, e.there.later.close())
+	}
+	return e.finish(append(obstacles, e.here.later.close())...)
 }
 
 func (e *exploration) finish(obstacles ...error) reports.Exploration {

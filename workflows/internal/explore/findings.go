@@ -2,21 +2,22 @@ package explore
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
 	"github.com/stalemate-dev/stalemate/workflows/internal/export"
+	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
@@ -25,124 +26,133 @@ import (
 // What an exploration's folder holds, beside logs.
 const (
 	findingsFolder    = "findings"
+	waysFolder        = "ways"
 	unconfirmedFolder = "unconfirmed"
+	differencesFolder = "differences"
 	historiesFolder   = "histories"
 	explorationFile   = "exploration.json"
 	explorationPage   = "report.html"
 )
 
-func (fs *findings) describe(f cases.Failure, change compare.Change) reports.Group {
-	g := reports.Group{Kind: f.Symptom.Kind, Shape: append([]string{}, fs.grammar.Shape(f.Draft)...), Case: f.Case(), Change: change}
-	if g.Key = fmt.Sprint(f.Symptom); !f.Symptom.HasMessage() {
-		g.Key += fmt.Sprint(g.Shape)
+// newWay describes a failure, and looks for its cause among the listed bugs. The change is empty on one side.
+func (g *grouper) newWay(f cases.Failure, cause causes.Cause, change compare.Change) *way {
+	cause = g.listed.Identify(cause, f.Finding)
+	shape := g.grammar.Shape(f.Draft)
+	w := &way{cause: cause, symptom: f.Symptom, shapes: []grammar.Shape{shape}}
+	w.trigger = generate.NewTrigger(g.grammar, f.Draft, f.Finding.Key)
+	if f.Hangs() {
+		w.trigger.Costly, w.trigger.Role = true, f.Symptom.Role
 	}
-	g.Key = fmt.Sprintf("%.8x", sha256.Sum256([]byte(g.Key)))
-	if f.Symptom.Worse {
-		return g // whatever it resembles, the other side does not have it
+	w.Group = reports.Group{
+		Kind: f.Symptom.Kind, Shape: append([]string{}, shape...), Case: f.Case(), Change: change, BothViolated: change == compare.Same,
+		Site: cause.Site, FoundAfterNS: int64(time.Since(g.began)),
 	}
-	g.Scenario, g.Link = fs.namedLike(f)
-	g.Unfixed = g.Scenario != "" && fs.runner.Judge.ClaimsFix(g.Scenario)
-	g.Known = !g.Unfixed && (g.Scenario != "" || change == compare.Same && fs.runner.Against == "")
-	return g
-}
-
-// namedLike returns the named scenario, if any, that lists a failure's kind as
-// known on this release, has its shape, and does what it saw go wrong.
-func (fs *findings) namedLike(f cases.Failure) (name, link string) {
-	shape, shortest := fs.grammar.Shape(f.Draft), 0
-	release := cmp.Or(fs.job.Software.Release, fs.runner.Judge.KnownAs)
-	if fs.job.Other != nil {
-		release = cmp.Or(release, fs.job.Other.Software.Release)
+	if cause.EndedBy != causes.NoRelease {
+		w.EndedBy = cause.EndedBy
 	}
-	for _, candidate := range fs.runner.Catalog.Names() {
-		s := fs.named(candidate)
-		if s == nil {
-			continue
-		}
-		d := fs.grammar.Resolved(s.Draft())
-		known := slices.IndexFunc(s.Known, func(k scenario.Known) bool { return k.Covers(release) && k.Matches(f.Finding) })
-		sees := slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool {
-			return grammar.Role(fs.grammar.Node(line)) == f.Symptom.Role && (line.Verb == f.Symptom.Verb || f.Symptom.Verb == "" && (fs.grammar.Reads(line) || f.Symptom.Kind == "crash"))
-		})
-		alike := slices.Equal(shape, fs.grammar.Shape(d)) || slices.Equal(shape, fs.grammar.Shape(fs.grammar.Plainest(d)))
-		// Of several, the one that has least else in it is the likeliest.
-		length := len(d.Lines())
-		if !slices.Equal(shape, fs.grammar.Shape(d)) {
-			length *= 2
-		}
-		if known >= 0 && sees && alike && (name == "" || length < shortest) {
-			name, link, shortest = candidate, s.Known[known].Link, length
-		}
+	identity := fmt.Sprint(cause.Effect, cause.EndedBy)
+	switch {
+	case cause.Bug != nil:
+		identity, w.Scenario, w.Link = cause.Bug.ID, cause.Bug.Scenario, cause.Bug.Link
+		w.Unfixed = cause.Known && g.runner.Judge.ClaimsFix(w.Scenario)
+	case cause.Site != "":
+		identity = cause.Site
+	case cause.Minimal && cause.Error == "":
+		identity += fmt.Sprint(cause.Needs.Names())
 	}
-	return name, link
+	w.Key = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, change, identity)))
+	w.Known = !w.Unfixed && (cause.Known || change == compare.Same && g.runner.Against == "")
+	return w
 }
 
 // named parses a named scenario of the system, or returns nil.
-func (fs *findings) named(name string) *scenario.Scenario {
-	source, err := fs.runner.Catalog.Named(name)
-	if err != nil || !strings.HasPrefix(name, fs.job.Scenario.System+"/") {
+func (e *exploration) named(name string) *scenario.Scenario {
+	if !strings.HasPrefix(name, e.job.Scenario.System+"/") {
+		return nil
+	}
+	source, err := e.runner.Catalog.Named(name)
+	if err != nil {
 		return nil
 	}
 	s, _ := scenario.Parse(source.Source, nil)
 	return s
 }
 
-// save writes a group's scenario, and the history of one run of it.
-func (fs *findings) save(g *reports.Group, f cases.Failure, folder string, number int) error {
-	name := fmt.Sprintf("%02d-%s", number, g.Kind)
-	for _, ingredient := range g.Shape {
+// save writes a way's scenario, the history of one run of it, and its bug report if it has been exported.
+func (g *grouper) save(w *way, f cases.Failure, folder string) error {
+	name := fmt.Sprintf("%02d-%s", g.saved.Add(1), w.Kind)
+	for _, ingredient := range w.Shape {
 		verb, _, _ := strings.Cut(strings.ReplaceAll(ingredient, "=", " "), " ")
 		name += "-" + verb[strings.LastIndex(verb, ".")+1:]
 	}
-	g.Name = fmt.Sprintf("%.70s", rundir.SafeName(name))
-	g.File = filepath.Join(fs.dir, folder, g.Name+".yaml")
-	if folder != findingsFolder {
-		g.Name = folder + "-" + g.Name
+	w.Name = fmt.Sprintf("%.70s", rundir.SafeName(name))
+	w.File = filepath.Join(g.dir, folder, w.Name+".yaml")
+	if folder == unconfirmedFolder {
+		w.Name = folder + "-" + w.Name
 	}
-	g.History = filepath.Join(fs.dir, historiesFolder, g.Name+".jsonl")
-	summary := cases.About(g.Case)
+	w.History = filepath.Join(g.dir, historiesFolder, w.Name+".jsonl")
+	summary := cases.About(w.Case)
 	switch {
-	case g.Change == compare.Worse && g.BothViolated:
-		summary += " It does less damage on " + fs.against() + "."
-	case g.Change == compare.Worse:
-		summary += " It holds on " + fs.against() + "."
-	case g.Scenario != "":
-		summary += " It has the shape of " + g.Scenario + "."
+	case w.Change == g.alone && w.BothViolated:
+		summary += " It does less damage on " + g.other.Tested() + "."
+	case w.Change == g.alone:
+		summary += " It holds on " + g.other.Tested() + "."
+	case w.Scenario != "":
+		summary += " It is like " + w.Scenario + "."
 	}
-	text := f.Standalone(summary, fs.job.Software, fs.seed)
-	err := errors.Join(rundir.WriteIn(g.File, []byte(text)), rundir.WriteIn(g.History, f.Recorded))
-	if err != nil || folder != findingsFolder {
+	text := f.Standalone(summary, g.own.Software, g.seed)
+	err := errors.Join(rundir.WriteIn(w.File, []byte(text)), rundir.WriteIn(w.History, f.Recorded))
+	if err != nil || w.Upstream.Affected == nil {
 		return err
 	}
-	return fs.saveBugReport(g, text)
+	return g.saveBugReport(&w.Group, text)
 }
 
 // saveBugReport writes a group's program and Markdown beside its scenario.
-func (fs *findings) saveBugReport(g *reports.Group, text string) error {
+func (g *grouper) saveBugReport(group *reports.Group, text string) error {
 	report := reports.BugReport{
-		System: fs.job.Scenario.System, Runtime: fs.runner.Runtime.Name(), Stalemate: buildinfo.Version(), Case: g.Case, Scenario: text,
+		System: g.own.Scenario.System, Runtime: g.runner.Runtime.Name(), Stalemate: buildinfo.Version(), Case: group.Case, Scenario: text,
 	}
 	u := &report.Upstream
-	if other := fs.job.Other; other != nil {
-		release := cmp.Or(other.Software.Release, reports.OwnBuild)
-		switch {
-		case g.BothViolated:
-			u.Affected = append(u.Affected, release)
-		case g.Change == compare.Worse:
-			u.Unaffected = []string{release}
-		}
+	switch {
+	case group.BothViolated:
+		u.Affected = append(u.Affected, g.other.Tested())
+	case group.Change == g.alone:
+		u.Unaffected = []string{g.other.Tested()}
+	case group.EndedBy != "":
+		u.Unaffected = []string{group.EndedBy}
 	}
 	err := export.Beside(&report)
-	g.Upstream = report.Upstream
+	group.Upstream = report.Upstream
 	return err
 }
 
-// removeFiles removes what save wrote.
-func removeFiles(g reports.Group) (err error) {
-	for _, file := range []string{g.File, g.History, g.Upstream.Program, g.Upstream.Markdown} {
-		if file != "" {
-			err = errors.Join(err, os.Remove(file))
+// moveFiles gives a group a name, and moves its files to a folder of dir.
+func moveFiles(g *reports.Group, dir, folder, name string) (err error) {
+	old, stem := strings.TrimPrefix(g.Name, unconfirmedFolder+"-"), strings.TrimPrefix(name, unconfirmedFolder+"-")
+	g.Name = name
+	for _, file := range []*string{&g.File, &g.History, &g.Upstream.Program, &g.Upstream.Markdown} {
+		if *file == "" {
+			continue
 		}
+		to := filepath.Join(dir, folder, stem+filepath.Ext(*file))
+		if file == &g.History {
+			to = filepath.Join(dir, historiesFolder, name+filepath.Ext(*file))
+		}
+		if to == *file {
+			continue
+		}
+		data, failed := os.ReadFile(*file)
+		if file == &g.Upstream.Markdown { // it names the other files
+			data = bytes.ReplaceAll(data, []byte(old), []byte(stem))
+		}
+		if failed == nil {
+			failed = rundir.WriteIn(to, data)
+		}
+		if failed == nil {
+			failed = os.Remove(*file)
+		}
+		*file, err = to, errors.Join(err, failed)
 	}
 	return err
 }

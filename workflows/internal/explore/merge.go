@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +22,7 @@ var (
 func Merge(out string, parts []reports.Exploration, missing []string, strict bool) (x reports.Exploration, err error) {
 	x = parts[0]
 	x.Groups, x.Unconfirmed, x.Reasons, x.Warnings = []reports.Group{}, []reports.Group{}, append([]string{}, missing...), nil
+	x.Differences, x.Tried = nil, map[string]int64{}
 	name := "explore " + x.System
 	if x.Sweep != nil {
 		x.Sweep = new(*x.Sweep)
@@ -37,6 +36,10 @@ func Merge(out string, parts []reports.Exploration, missing []string, strict boo
 			x.Sweep.Map = append(x.Sweep.Map, part.Sweep.Map...)
 		}
 		x.Groups, x.Unconfirmed = joinGroups(x.Groups, part.Groups), joinGroups(x.Unconfirmed, part.Unconfirmed)
+		x.Differences = joinGroups(x.Differences, part.Differences)
+		for verb, count := range part.Tried {
+			x.Tried[verb] += count
+		}
 		x.Reasons, x.Warnings = union(x.Reasons, part.Reasons), union(x.Warnings, part.Warnings)
 	}
 	if x.Sweep != nil {
@@ -46,7 +49,12 @@ func Merge(out string, parts []reports.Exploration, missing []string, strict boo
 	if x.Dir, err = rundir.New(out, name, x.Release); err != nil {
 		return x, err
 	}
-	err = errors.Join(moveGroups(x.Dir, findingsFolder, x.Groups), moveGroups(x.Dir, unconfirmedFolder, x.Unconfirmed))
+	m := mover{dir: x.Dir}
+	err = errors.Join(m.move(findingsFolder, x.Groups), m.move(unconfirmedFolder, x.Unconfirmed), m.move(differencesFolder, x.Differences))
+	for _, g := range x.Groups {
+		err = errors.Join(err, m.move(waysFolder, g.Ways))
+	}
+	requireTried(&x)
 	conclude(&x, strict)
 	return x, errors.Join(err, saveReport(x))
 }
@@ -87,36 +95,38 @@ func joinGroups(all, more []reports.Group) []reports.Group {
 			all = append(all, g)
 			continue
 		}
-		count := all[i].Count + g.Count
+		count, ways := all[i].Count+g.Count, joinWays(all[i].Ways, g.Ways)
 		if cmp.Or(rank(g)-rank(all[i]), g.Length-all[i].Length) < 0 {
 			all[i] = g
 		}
-		all[i].Count = count
+		all[i].Count, all[i].Ways = count, ways
 	}
 	return all
 }
 
-// moveGroups numbers the groups afresh, and gives their files those names.
-func moveGroups(dir, folder string, groups []reports.Group) (err error) {
-	for i := range groups {
-		g := &groups[i]
-		old := strings.TrimPrefix(g.Name, folder+"-")
-		name := fmt.Sprintf("%02d", i+1) + strings.TrimPrefix(old, groupNumber.FindString(old))
-		g.Name = strings.Replace(g.Name, old, name, 1)
-		for _, file := range []*string{&g.File, &g.History, &g.Upstream.Program, &g.Upstream.Markdown} {
-			if *file == "" {
-				continue
-			}
-			to := filepath.Join(dir, filepath.Base(filepath.Dir(*file)), strings.Replace(filepath.Base(*file), old, name, 1))
-			data, failed := os.ReadFile(*file)
-			if failed == nil && file == &g.Upstream.Markdown { // it names the other files
-				data = []byte(strings.ReplaceAll(string(data), old, name))
-			}
-			if failed == nil {
-				failed = errors.Join(rundir.WriteIn(to, data), os.Remove(*file))
-			}
-			*file, err = to, errors.Join(err, failed)
+func joinWays(all, more []reports.Group) []reports.Group {
+	all = slices.Clone(all)
+	for _, w := range more {
+		if i := slices.IndexFunc(all, func(old reports.Group) bool { return old.Kind == w.Kind && slices.Equal(old.Shape, w.Shape) }); i >= 0 {
+			all[i].Count += w.Count
+		} else {
+			all = append(all, w)
 		}
+	}
+	return all
+}
+
+// mover numbers groups afresh as it moves their files into dir.
+type mover struct {
+	dir   string
+	moved int
+}
+
+func (m *mover) move(folder string, groups []reports.Group) (err error) {
+	for i := range groups {
+		m.moved++
+		old := groups[i].Name
+		err = errors.Join(err, moveFiles(&groups[i], m.dir, folder, strings.Replace(old, groupNumber.FindString(old), fmt.Sprintf("%02d", m.moved), 1)))
 	}
 	return err
 }

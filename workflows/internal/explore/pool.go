@@ -1,10 +1,13 @@
 package explore
 
 import (
+	"cmp"
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 )
 
@@ -14,12 +17,16 @@ const (
 	waitFactor = 6
 )
 
-// pool lets a search add a worker for each case that only waits. RocksDB, for one, sleeps
+// pool has a search's workers. It may add one for each case that only waits. RocksDB, for one, sleeps
 // for a second after an error in a flush, and a sweep has many such cases in a row.
 type pool struct {
 	// waiting is nil if the number of workers is fixed.
 	waiting  chan struct{}
 	quickest atomic.Int64
+	// size is how many workers the search settled on.
+	size atomic.Int64
+	// firstCase, unless nil, is told when a case has ended.
+	firstCase chan struct{}
 }
 
 // watch times a case, until done is called.
@@ -36,6 +43,10 @@ func (p *pool) watch() (done func()) {
 	})
 	return func() {
 		timer.Stop()
+		select {
+		case p.firstCase <- struct{}{}:
+		default:
+		}
 		if took, least := int64(time.Since(began)), p.quickest.Load(); least == 0 || took < least {
 			p.quickest.Store(took)
 		}
@@ -56,7 +67,21 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 		started++
 		go func() { ended <- e.work(ctx, runner) }()
 	}
-	for range e.Jobs {
+	most := min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs)
+	jobs := cmp.Or(e.Jobs, e.space.Jobs, most)
+	if jobs == cluster.JobsByCost {
+		e.pool.firstCase = make(chan struct{}, 1)
+		stop := measureCost()
+		start()
+		select {
+		case <-e.pool.firstCase:
+		case obstacle := <-ended:
+			obstacles = append(obstacles, obstacle)
+		}
+		jobs = stop().jobs(runtime.GOMAXPROCS(0), most)
+	}
+	e.pool.size.Store(int64(jobs))
+	for started < jobs && obstacles == nil {
 		start()
 	}
 	for len(obstacles) < started {

@@ -20,9 +20,9 @@ type shrinkQueue struct {
 	all bool
 
 	mu sync.Mutex
-	// busy has each symptom that ever had a turn.
-	busy    map[cases.Symptom]bool
-	waiting []cases.Failure
+	// shrinking is true for a symptom while one of its failures is being shrunk, and false afterwards.
+	shrinking map[cases.Symptom]bool
+	waiting   []cases.Failure
 }
 
 // take returns errWaiting if next will return f later, and errNotShrunk if too
@@ -30,23 +30,23 @@ type shrinkQueue struct {
 func (q *shrinkQueue) take(f cases.Failure) (first bool, done func(), err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.busy == nil {
-		q.busy = map[cases.Symptom]bool{}
+	if q.shrinking == nil {
+		q.shrinking = map[cases.Symptom]bool{}
 	}
-	busy, seen := q.busy[f.Symptom]
+	busy, seen := q.shrinking[f.Symptom]
 	if busy {
 		alike := slices.DeleteFunc(slices.Clone(q.waiting), func(w cases.Failure) bool { return w.Symptom != f.Symptom })
-		if len(alike) == mostWaiting && !q.all {
+		if len(alike) >= mostWaiting && !q.all && f.Symptom.Kind != cases.Crash {
 			return false, nil, errNotShrunk
 		}
 		q.waiting = append(q.waiting, f)
 		return false, nil, errWaiting
 	}
-	q.busy[f.Symptom] = true
+	q.shrinking[f.Symptom] = true
 	return !seen || q.all, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		q.busy[f.Symptom] = false
+		q.shrinking[f.Symptom] = false
 	}, nil
 }
 
@@ -54,7 +54,7 @@ func (q *shrinkQueue) take(f cases.Failure) (first bool, done func(), err error)
 func (q *shrinkQueue) next() (f cases.Failure, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	i := slices.IndexFunc(q.waiting, func(w cases.Failure) bool { return !q.busy[w.Symptom] })
+	i := slices.IndexFunc(q.waiting, func(w cases.Failure) bool { return !q.shrinking[w.Symptom] })
 	if i < 0 {
 		return f, false
 	}

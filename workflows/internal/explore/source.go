@@ -34,7 +34,7 @@ type Source interface {
 // Cases runs a source's cases for a prepared job, and shrinks and groups every one that fails.
 func Cases(ctx context.Context, r *suite.Runner, j *suite.Job, search Search, source Source) reports.Exploration {
 	e := newExploration(r, j, search, r.SeedFor(j.Scenario))
-	e.source, e.findings.queue.all = source, true
+	e.source, e.exhaustive = source, true
 	e.useSpace(j.Space())
 	// A further cluster costs little only if it is kept from case to case, and nobody has asked for a number of them.
 	if j.Reuses() && search.Jobs == 0 && e.space.Jobs == 0 {
@@ -49,26 +49,40 @@ type generated struct {
 	generator *generate.Generator
 }
 
-func (generated) Start(context.Context, *cases.Runner) error { return nil }
+func (g *generated) Start(context.Context, *cases.Runner) error {
+	g.verbs = newVerbCounts(g.generator.Verbs())
+	return nil
+}
 
-func (generated) Equip(r *cases.Runner) { r.SharesData = true }
+func (*generated) Equip(r *cases.Runner) { r.SharesData = true }
 
 // Block has the parts of a search take turns, so that together they run the cases that one would.
-func (g generated) Block(taken int64) int64 {
+func (g *generated) Block(taken int64) int64 {
 	part := g.runner.Part
 	return taken*int64(max(1, part.Of)) + int64(max(1, part.Index)-1)
 }
 
-func (g generated) Case(n int64) (scenario.Draft, bool) {
-	return g.generator.Case(g.seed, n, g.findings.triggers()), true
+// Case begins with cases that have the verbs not yet taken, so that even a short search tries them all.
+func (g *generated) Case(n int64) (scenario.Draft, bool) {
+	if verb := g.verbs.nextToSeek(); verb != "" {
+		if d, found := g.generator.CaseWith(g.seed, n, verb); found {
+			return d, true
+		}
+		g.verbs.giveUp(verb)
+	}
+	avoid := g.here.triggers()
+	if g.there != nil {
+		avoid = append(avoid, g.there.triggers()...)
+	}
+	return g.generator.Case(g.seed, n, avoid), true
 }
 
-func (generated) Shortcut(context.Context, *cases.Runner, int64, scenario.Draft) (cases.Trial, bool) {
+func (*generated) Shortcut(context.Context, *cases.Runner, int64, scenario.Draft) (cases.Trial, bool) {
 	return cases.Trial{}, false
 }
 
-func (generated) Sift(_ int64, t cases.Trial) []checker.Finding { return t.Result.Findings }
+func (*generated) Sift(_ int64, t cases.Trial) []checker.Finding { return t.Result.Findings }
 
-func (g generated) Describe(x *reports.Exploration) []string {
+func (g *generated) Describe(x *reports.Exploration) []string {
 	return []string{"explore", g.job.Scenario.SystemField(), "--cases", strconv.FormatInt(max(1, x.Cases+x.Skipped), 10)}
 }

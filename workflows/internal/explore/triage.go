@@ -8,195 +8,234 @@ import (
 
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
-	"github.com/stalemate-dev/stalemate/workflows/internal/export"
+	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
 const (
-	// Shrinking may take this many runs, and one more for each few cases. After
-	// that, only a new symptom is shrunk until the search has caught up. A race
-	// takes many more runs to shrink, and so has only a part of that.
+	// Sorting a side's failures may take this many runs, and one more for each few cases. After
+	// that, only a new symptom is shrunk until the search has caught up. A race takes many more
+	// runs to shrink, and what is better changes no exit status, so each has only a part of that.
 	shrinkAllowance   = 1500
-	casesPerShrinkRun = 2
-	raceShare         = 5
+	casesPerShrinkRun = 3
+	lesserShare       = 3
 	// The work on one failure is bounded in runs, and in time: that of so many
 	// usual cases, and a little more. The first of a symptom has longer.
-	runsPerShrink      = 600
-	casesPerShrink     = 100
+	runsPerShrink      = 1000
+	casesPerShrink     = 300
 	timePerShrink      = 2 * time.Second
-	timePerFirstShrink = 20 * time.Second
-	// A group's case is run for about this long to confirm it.
-	confirmFor = 2 * time.Second
-	// A hang is confirmed with a time-out of this many times that which found it.
-	hangFactor = 8
+	timePerFirstShrink = time.Minute
+	// A crash's stack is compared with its group's until the group has this many cases.
+	stacksCompared = 4
+	// A bug is well known once it has this many ways.
+	enoughWays = 3
 )
 
 // A stale or lost read often breaks other checks too. Those findings are its echoes.
 var (
-	causes = []string{"stale-read", "lost-read"}
-	echoes = []string{"not-linearizable", "backward-read", "views-disagree", "torn-batch"}
+	echoed = []string{"stale-read", "lost-read"}
+	echoes = []string{"not-linearizable", "backward-read", "views-disagree", "torn-batch", "unrepeatable-read"}
 )
 
 // errNotShrunk says that there was no time to find a failure's group.
 var errNotShrunk = errors.New("not shrunk")
 
-// causeOf returns the failure that f may only echo. If f is a bug of its own, it
+// sourceOfEcho returns the failure that f may only echo. If f is a bug of its own, it
 // will show in some other case, alone.
-func causeOf(f cases.Failure) (cases.Failure, bool) {
-	for _, cause := range f.Failures() {
-		echo := slices.Contains(echoes, f.Symptom.Kind) && slices.Contains(causes, cause.Symptom.Kind)
-		if echo && cause.Finding.Node == f.Finding.Node && (cause.Symptom.Worse || !f.Symptom.Worse) {
-			return cause, true
+func sourceOfEcho(f cases.Failure) (cases.Failure, bool) {
+	for _, source := range f.Failures() {
+		echo := slices.Contains(echoes, f.Symptom.Kind) && slices.Contains(echoed, source.Symptom.Kind)
+		if echo && source.Finding.Node == f.Finding.Node && (source.Symptom.Worse || !f.Symptom.Worse) {
+			return source, true
 		}
 	}
 	return f, false
 }
 
-// triage counts each failure in its group, and then those that had to wait. An
-// error means that a finding could not be saved.
-func (fs *findings) triage(ctx context.Context, r *cases.Runner, failures []cases.Failure) error {
-	var counted []*group
+// triage counts each failure in its group, and then those that had to wait. The
+// pair's first side is the grouper's own. An error means that a finding could not be saved.
+func (g *grouper) triage(ctx context.Context, p cases.Pair, failures []cases.Failure) error {
+	var ways []*way
 	for _, f := range failures {
-		if _, echo := causeOf(f); echo {
+		if _, echo := sourceOfEcho(f); echo {
 			continue
 		}
-		g, err := fs.findGroup(ctx, r, f)
+		before := p.Runs()
+		w, err := g.findWay(ctx, p, f)
+		g.runs.Add(p.Runs() - before)
 		switch {
 		case errors.Is(err, errNotShrunk):
-			fs.unshrunk.Add(1)
+			g.unshrunk.Add(1)
 		case errors.Is(err, errWaiting):
 		case err != nil:
 			return err
-		case !slices.Contains(counted, g):
-			counted = append(counted, g)
-			fs.count(g)
+		case w != nil:
+			ways = append(ways, w)
 		}
 	}
-	if f, ok := fs.queue.next(); ok {
-		return fs.triage(ctx, r, []cases.Failure{f})
+	g.count(ways...)
+	if f, ok := g.queue.next(); ok {
+		return g.triage(ctx, p, []cases.Failure{f})
 	}
 	return nil
 }
 
-// findGroup shrinks a failure until its group is plain.
-func (fs *findings) findGroup(ctx context.Context, r *cases.Runner, f cases.Failure) (*group, error) {
-	shrinker := &shrink.Shrinker{Grammar: fs.grammar, Try: r.Retry, MaxRuns: runsPerShrink}
-	if r.StartsQuickly() {
-		shrinker.Counts = fs.space.Counts
+// findWay takes as few runs as it can to find a failure's group. It returns nil for a failure that the report leaves out.
+func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*way, error) {
+	// A hang that both sides have is shrunk so that later cases can avoid it, and a claimed fix so that it can be named.
+	shrinksShared := f.Hangs() || g.exhaustive || len(g.runner.Judge.Fixes) > 0
+	switch shared := g.other != nil && !f.Symptom.Worse; {
+	case shared && g.alone == compare.Better:
+		return nil, nil // the side under test counts it
+	case shared && !shrinksShared:
+		return g.addOnce(&g.shared, f, findingsFolder, func() *way { return g.unshrunkWay(f, compare.Same) })
 	}
-	if f.Hangs() {
-		shrinker.Try = r.Try
+	shrinker := g.newShrinker(p, f)
+	for _, w := range g.waysWith(f.Symptom) {
+		if like, ok := g.resembles(ctx, shrinker, f, w); ok && g.agrees(ctx, p, like, w) {
+			return w.original, nil
+		}
+	}
+	if w := g.needsSettingsOf(ctx, p, shrinker, f); w != nil {
+		return w, nil
 	}
 	if f.Symptom.Worse {
-		shrinker.Try = r.OnBothSides(shrinker.Try)
-	}
-	for _, p := range fs.patternsOf(f.Symptom) {
-		if f.Symptom.HasMessage() && p.known {
-			return p.group, nil // no other shape could make another group, or a better example
-		}
-		if f.Hangs() && p.trigger.OptionsIn(fs.grammar, f.Draft) {
-			return p.group, nil // each run that could tell more takes a time-out
-		}
-		if _, ok := shrinker.Reduce(ctx, f, p.shape); ok {
-			return p.group, nil
-		}
-	}
-	if f.Symptom.Worse {
-		switch weight := r.CompareSides(fs.whole, f); {
-		case weight.Change == compare.Worse:
-			fs.provenWorse.Add(1)
-		case weight.Change == compare.Same:
+		switch sides := p.CompareSides(g.whole, f); {
+		case sides.Change == compare.Worse:
+			g.provenAlone.Add(1)
+		case sides.Change == compare.Same:
 			f.Symptom.Worse, f.Worse = false, nil
-			return fs.findGroup(ctx, r, f)
-		case f.Hangs() && weight.Shown == 0, fs.whole.Err() != nil:
+			return g.findWay(ctx, p, f)
+		case f.Hangs() && sides.Shown == 0, g.whole.Err() != nil:
 			return nil, errNotShrunk
 		default:
-			g := &group{symptom: f.Symptom, Group: fs.describe(f, "")}
-			g.Reproduced, g.Tries, g.Unfinished = weight.Shown, weight.Runs, true
-			return fs.add(g, f, false)
+			return g.addUndecided(ctx, p, f, sides)
 		}
 	}
-	return fs.shrinkInTurn(ctx, r, shrinker, f)
+	return g.shrinkInTurn(ctx, p, shrinker, f)
 }
 
-// shrinkInTurn shrinks a failure that fits no group as it is.
-func (fs *findings) shrinkInTurn(ctx context.Context, r *cases.Runner, shrinker *shrink.Shrinker, f cases.Failure) (*group, error) {
-	first, done, err := fs.queue.take(f)
+func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
+	shrinker := &shrink.Shrinker{Grammar: g.grammar, Try: p.Here.Retry, MaxRuns: runsPerShrink}
+	if p.Here.StartsQuickly() {
+		shrinker.Counts = g.space.Counts
+	}
+	if f.Hangs() {
+		shrinker.Try = p.Here.Try
+	}
+	if f.Symptom.Worse {
+		shrinker.Try = p.OnBothSides(shrinker.Try)
+	}
+	return shrinker
+}
+
+// resembles reports whether a failure is like a way, and returns the least of its case that was seen to fail.
+func (g *grouper) resembles(ctx context.Context, shrinker *shrink.Shrinker, f cases.Failure, w snapshot) (cases.Failure, bool) {
+	switch {
+	case f.Symptom.HasMessage() && g.listed.Identify(causes.Of(g.grammar, f), f.Finding).Bug == w.cause.Bug:
+		return f, true
+	case f.Hangs() && w.trigger.OptionsIn(g.grammar, f.Draft):
+		return f, true // each run that could tell more takes a time-out
+	case !w.cause.Minimal:
+		return f, false // a later failure may still be shrunk to the end
+	}
+	for _, shape := range w.shapes {
+		if reduced, fails := shrinker.Reduce(ctx, f, shape); fails {
+			return reduced, true
+		}
+	}
+	return f, false
+}
+
+// needsSettingsOf returns the plainest way of a well-known bug whose settings a failure cannot do without, or nil. Shrunk,
+// the failure would be one more way to that bug, and there are as many of those as there are mixes of other settings.
+func (g *grouper) needsSettingsOf(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure) *way {
+	for _, head := range g.headsWithWays(enoughWays) {
+		supposed := causes.Of(g.grammar, f)
+		supposed.Minimal, supposed.EndedBy = true, head.cause.EndedBy
+		without, had := head.cause.Needs.WithoutSettings(g.grammar, f.Draft)
+		if had && head.cause.Kind == supposed.Kind && head.cause.Covers(g.listed.Identify(supposed, f.Finding)) {
+			if shrinker.Passes(ctx, without, f) && g.agrees(ctx, p, f, head) {
+				return head.original
+			}
+		}
+	}
+	return nil
+}
+
+// agrees reports whether a failure that resembles a way also crashes at its site, and ends with its release.
+func (g *grouper) agrees(ctx context.Context, p cases.Pair, f cases.Failure, w snapshot) bool {
+	if w.Site != "" && w.Count < stacksCompared {
+		if site := cases.CrashSite(p.Here.Stacks(ctx, f)); site != "" && site != w.Site {
+			return false
+		}
+	}
+	// One run on a release says too little of a case that fails only sometimes, and costs too much of a hang.
+	if w.cause.EndedBy == "" || w.Reproduced < w.Tries || f.Hangs() {
+		return true
+	}
+	endedBy := g.later.endedBy(ctx, f, 1)
+	return endedBy == "" || endedBy == w.cause.EndedBy
+}
+
+// shrinkInTurn shrinks a failure that fits no way as it is.
+func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure) (*way, error) {
+	first, done, err := g.queue.take(f)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
+	// A crash is never left out of the groups, even if it cannot be shrunk.
+	mustGroup := first || f.Symptom.Kind == cases.Crash
 	limit := timePerFirstShrink
 	if !first {
-		if limit = timePerShrink; !fs.canAfford(f) {
-			return nil, errNotShrunk
-		}
+		limit = timePerShrink
 	}
-	shrinker.Progress = func(smaller cases.Failure) bool {
-		_, echo := causeOf(smaller)
-		return echo || fs.match(smaller) != nil
-	}
-	limited, cancel := context.WithTimeout(ctx, limit+casesPerShrink*r.Usual)
-	defer cancel()
-	f, how := shrinker.Shrink(limited, f)
-	if g := fs.match(f); g != nil {
-		return g, nil
-	}
-	if cause, echo := causeOf(f); echo {
-		return fs.findGroup(ctx, r, cause)
-	}
-	if cutShort := how == shrink.Unfinished || ctx.Err() != nil; cutShort && !first {
+	if !mustGroup && !g.canAfford(f) {
 		return nil, errNotShrunk
 	}
-	for _, p := range fs.patternsOf(f.Symptom) {
-		if how == shrink.Minimal && shrinker.Rearrange(ctx, f, p.shape) {
-			fs.join(f, p.group)
-			return p.group, nil
+	var reached *way
+	shrinker.Progress = func(smaller cases.Failure) bool {
+		reached = g.sameShape(ctx, p, smaller)
+		_, echo := sourceOfEcho(smaller)
+		return echo || reached != nil
+	}
+	limited, cancel := context.WithTimeout(ctx, limit+casesPerShrink*p.Here.Usual)
+	defer cancel()
+	f, how := shrinker.Shrink(limited, f)
+	if reached != nil {
+		return reached, nil
+	}
+	if source, echo := sourceOfEcho(f); echo {
+		return g.findWay(ctx, p, source)
+	}
+	if cutShort := how == shrink.Unfinished || ctx.Err() != nil; cutShort && !mustGroup {
+		return nil, errNotShrunk
+	}
+	for _, w := range g.waysWith(f.Symptom) {
+		if how == shrink.Minimal && w.cause.Minimal && shrinker.Rearrange(ctx, f, w.Shape) && g.agrees(ctx, p, f, w) {
+			g.addShape(w.original, f.Draft)
+			return w.original, nil
 		}
 	}
-	return fs.newGroup(ctx, r, f, how)
+	return g.confirm(ctx, p, f, how)
 }
 
-func (fs *findings) canAfford(f cases.Failure) bool {
-	allowed := shrinkAllowance + fs.ran.Load()/casesPerShrinkRun
-	if f.Draft.Concurrent() {
-		allowed /= raceShare
+// sameShape returns the way that a failure has been shrunk to, or nil.
+func (g *grouper) sameShape(ctx context.Context, p cases.Pair, f cases.Failure) *way {
+	shape := g.grammar.Shape(f.Draft)
+	for _, w := range g.waysWith(f.Symptom) {
+		if w.cause.Minimal && slices.Equal(w.Shape, shape) && g.agrees(ctx, p, f, w) {
+			return w.original
+		}
 	}
-	return fs.shrinkRuns.Load() <= allowed
+	return nil
 }
 
-// newGroup confirms a shrunk failure, and makes it a group.
-func (fs *findings) newGroup(ctx context.Context, r *cases.Runner, f cases.Failure, how shrink.Ending) (*group, error) {
-	if f.Hangs() {
-		f.Draft = f.Draft.With((hangFactor * r.ShortTimeout()).Round(time.Second).String(), "timeout")
+func (g *grouper) canAfford(f cases.Failure) bool {
+	allowed := shrinkAllowance + g.ran.Load()/casesPerShrinkRun
+	if f.Draft.Concurrent() || g.alone == compare.Better {
+		allowed /= lesserShare
 	}
-	again, reproduced, tries := f, 0, 0
-	if how != shrink.NeverAgain {
-		again, reproduced, tries = r.Confirm(ctx, f, confirmFor)
-	}
-	if f.Hangs() && reproduced == 0 && !f.Symptom.Worse {
-		return nil, errNotShrunk // only the shortened time-out was ever exceeded
-	}
-	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
-	var change compare.Change
-	bothViolated := false
-	if r.Other != nil {
-		weight := r.CompareSides(fs.whole, f)
-		if change = weight.Change; change == "" && !f.Symptom.Worse {
-			change = compare.Same // both sides showed it before it was shrunk
-		}
-		bothViolated = weight.ShownThere || change == compare.Same
-		if f.Symptom.Worse = change != compare.Same; f.Symptom.Worse {
-			confirmed = change == compare.Worse
-		}
-		if reproduced == 0 && f.Symptom.Worse {
-			reproduced, tries = weight.Shown, weight.Runs
-		}
-	}
-	g := &group{symptom: f.Symptom, Group: fs.describe(f, change)}
-	g.Reproduced, g.Tries, g.Unfinished, g.BothViolated = reproduced, tries, how == shrink.Unfinished, bothViolated
-	if confirmed {
-		g.Upstream = export.Describe(context.WithoutCancel(ctx), fs.runner.Judge, r, again)
-	}
-	return fs.add(g, f, confirmed)
+	return g.runs.Load() <= allowed
 }

@@ -17,51 +17,59 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
-func (e *exploration) newRunner(worker int) *cases.Runner {
-	settings := slices.DeleteFunc(slices.Clone(e.space.SearchSettings), func(setting string) bool {
+// newSide returns a runner of a job's software, whose logs go in a folder of that name.
+func (e *exploration) newSide(j *suite.Job, name string) *cases.Runner {
+	r := cases.NewRunner(e.runner, j.Want, e.seed, filepath.Join(e.dir, rundir.LogsFolder, name))
+	r.Searching = true
+	r.SearchSettings = slices.DeleteFunc(slices.Clone(e.space.SearchSettings), func(setting string) bool {
 		path, _, _ := strings.Cut(setting, "=")
 		return e.grammar.Pins(path)
 	})
-	side := func(j *suite.Job, name string) *cases.Runner {
-		r := cases.NewRunner(e.runner, j.Want, e.seed, filepath.Join(e.findings.dir, rundir.LogsFolder, name))
-		r.Searching, r.SearchSettings = true, settings
-		return r
-	}
-	r := side(e.job, strconv.Itoa(worker))
+	return r
+}
+
+func (e *exploration) newRunner(worker int) *cases.Runner {
+	r := e.newSide(e.job, strconv.Itoa(worker))
 	if e.job.Other != nil {
-		r.Other = side(e.job.Other, fmt.Sprint(worker, "-against"))
+		r.Other = e.newSide(e.job.Other, fmt.Sprint(worker, "-against"))
 	}
 	return r
 }
 
-// try runs a case on the side under test, and on the other if it fails.
-func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (cases.Trial, error) {
-	var err error
-	t, done := e.source.Shortcut(ctx, r, n, d)
+// try runs a case on the side under test, and on the other if there is one. there has no history if it did not run.
+func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (here, there cases.Trial, err error) {
+	here, done := e.source.Shortcut(ctx, r, n, d)
 	if !done {
-		t, err = r.Try(ctx, d, cases.Limit)
+		here, err = r.Try(ctx, d, cases.Limit)
 	}
-	if t.Hung && e.findings.queue.all { // the case will not come again, so it gets the scenario's full time-out
-		t, err = r.Try(ctx, d.With(e.job.Timeout().String(), "timeout"), cases.Limit)
+	if here.Hung && e.exhaustive { // the case will not come again, so it gets the scenario's full time-out
+		here, err = r.Try(ctx, d.With(e.job.Timeout().String(), "timeout"), cases.Limit)
 	}
-	if t.Result.MachineTrouble != "" {
-		return t, fmt.Errorf("%w: %s", errMachine, t.Result.MachineTrouble)
+	if here.Result.MachineTrouble != "" {
+		return here, there, fmt.Errorf("%w: %s", errMachine, here.Result.MachineTrouble)
 	}
 	if err != nil {
-		return t, err
+		return here, there, err
 	}
-	if t.Result.Findings = e.source.Sift(n, t); len(t.Result.Findings) == 0 {
-		return t, nil
-	}
-	if r.Other != nil {
-		if t, err = r.TryOtherSide(e.whole, t); testbed.Unsupported(err) {
-			return t, err
-		} else if err != nil || t.Result.Findings == nil {
+	here.Result.Findings = e.source.Sift(n, here)
+	fails := len(here.Result.Findings) > 0
+	// A source's own cases are made from what the side under test did, so the other side only checks their failures.
+	if r.Other != nil && (fails || !e.exhaustive) {
+		there, err = r.Other.Try(e.whole, here.Draft, cases.Limit)
+		if testbed.Unsupported(err) && fails {
+			return here, there, err
+		} else if testbed.Unsupported(err) {
+			return here, cases.Trial{}, nil
+		}
+		here, there = here.Against(there), there.Against(here)
+		if fails && (err != nil || here.Result.Findings == nil) {
 			e.uncompared.Add(1)
 		}
 	}
-	e.failing.Add(1)
-	return t, err
+	if fails {
+		e.failing.Add(1)
+	}
+	return here, there, err
 }
 
 // work runs cases until the search is over, or it cannot go on.
@@ -79,24 +87,28 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 			break
 		}
 		done := e.pool.watch()
-		t, err := e.try(ctx, r, n, d)
+		here, there, err := e.try(ctx, r, n, d)
 		done()
 		switch {
 		case ctx.Err() != nil:
 			return nil
 		case testbed.Unsupported(err):
-			if e.skipped.Add(1); skips == maxSkips {
+			e.verbs.add(d, cases.Trial{})
+			e.skipped.Add(1)
+			if skips == maxSkips {
 				return err
 			}
 			skips++
 		case err != nil:
-			if obstacles++; obstacles == maxObstacles || testbed.Mistake(err) || errors.Is(err, errMachine) {
+			obstacles++
+			if obstacles == maxObstacles || testbed.Mistake(err) || errors.Is(err, errMachine) {
 				return err
 			}
 			e.skipped.Add(1)
 		default:
 			obstacles, skips = 0, 0
-			if err := e.count(ctx, r, t); err != nil {
+			e.count(d, here)
+			if err := e.sort(ctx, r.Pair(), here, there); err != nil {
 				return err
 			}
 		}
@@ -104,18 +116,32 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 	return nil
 }
 
-func (e *exploration) count(ctx context.Context, r *cases.Runner, t cases.Trial) error {
-	if e.ran.Add(1); t.Dropped != nil {
+func (e *exploration) count(drawn scenario.Draft, t cases.Trial) {
+	e.ran.Add(1)
+	e.verbs.add(drawn, t)
+	if t.Dropped != nil {
 		e.dropped.Add(int64(len(t.Dropped)))
 		e.firstDropped.CompareAndSwap(nil, &t.Dropped[0])
 	}
 	if t.Judged() {
 		e.judged.Add(1)
 	}
-	if len(t.Result.Findings) == 0 {
+}
+
+// sort hands what a case showed on each side to that side's grouper.
+func (e *exploration) sort(ctx context.Context, p cases.Pair, here, there cases.Trial) error {
+	defer func(before int64) { e.shrinkRuns.Add(p.Runs() - before) }(p.Runs())
+	err := e.here.triage(ctx, p, here.Failures())
+	if err != nil || there.History == nil {
+		return err
+	}
+	failures := there.Failures()
+	e.there.noteShown(failures)
+	if e.exhaustive {
 		return nil
 	}
-	before := r.Runs
-	defer func() { e.shrinkRuns.Add(int64(r.Runs - before)) }()
-	return e.findings.triage(ctx, r, t.Failures())
+	if different, ok := p.Difference(here, there).Pick(cases.DifferentAnswer); ok {
+		return e.here.noteDifference(ctx, p, different)
+	}
+	return e.there.triage(ctx, p.Reversed(), failures)
 }

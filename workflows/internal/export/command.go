@@ -70,7 +70,7 @@ func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, re
 		if err = errors.Join(err, runner.Close()); err != nil {
 			return err
 		}
-		release := cmp.Or(j.Software.Release, reports.OwnBuild)
+		release := j.Tested()
 		if f.Finding.Kind == "" {
 			unaffected = append(unaffected, release)
 		} else {

@@ -4,7 +4,6 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +31,7 @@ func Describe(ctx context.Context, judge rundir.Judge, runner *cases.Runner, f c
 	j := f.Job
 	u := reports.Upstream{Platform: platform(), Needs: grammar.New(j.Verbs(), j.Space(), nil).Shape(f.Draft)}
 	if f.Finding.Kind != "" {
-		u.Affected = []string{cmp.Or(j.Software.Release, reports.OwnBuild)}
+		u.Affected = []string{j.Tested()}
 		u.Stacks = runner.Stacks(ctx, f)
 	}
 	program, err := programOf(ctx, judge, f, u)
@@ -54,7 +53,8 @@ func programOf(ctx context.Context, judge rundir.Judge, f cases.Failure, u repor
 	o := oracle{judge: judge, history: f.History, steps: steps}
 	title := reports.BugReport{System: f.Job.System.Name(), Case: reports.Case{Finding: f.Finding, Upstream: u}}.Title()
 	t := cluster.Transcript{Heading: []string{title, "Exits 1 while the bug is there, 0 once it is gone, and 2 if it cannot get that far."}}
-	if t.Fails = f.Finding.Kind != ""; !t.Fails {
+	t.Fails, t.Crashes = f.Finding.Kind != "", f.Finding.Kind == cases.Crash
+	if !t.Fails {
 		t.Heading[1] = "Exits 0 if its reads are right, 1 if one is wrong, and 2 if it cannot get that far."
 		t.Steps, err = o.testReads(ctx)
 	} else {

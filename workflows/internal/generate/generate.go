@@ -23,7 +23,10 @@ const (
 	// steeredShare of the cases avoid the triggers. The rest can reach a bug
 	// that lies behind a known one.
 	steeredShare       = 0.8
-	costlySteeredShare = 0.98
+	costlySteeredShare = 0.95
+	// A case with some verb is looked for among maxDraws, whose numbers are so far apart that no search reaches the second.
+	maxDraws   = 5000
+	drawStride = 1 << 40
 )
 
 // Generator draws cases. It is safe for concurrent use.
@@ -38,6 +41,8 @@ type Generator struct {
 type theme struct {
 	cluster.Theme
 	root *tree.Node
+	// roles has those of the nodes that its steps can name, among other words.
+	roles map[string]bool
 }
 
 // New readies a space. Each case starts as base, and gets the overrides after
@@ -54,17 +59,34 @@ func New(base *tree.Node, space cluster.Space, rules grammar.Grammar, overrides 
 		if err := check(t, rules); err != nil {
 			return nil, err
 		}
-		g.themes = append(g.themes, theme{t, root})
+		g.themes = append(g.themes, theme{t, root, rolesOf(t)})
 	}
 	return g, nil
 }
 
-func check(t cluster.Theme, rules grammar.Grammar) error {
+func templatesOf(t cluster.Theme) []string {
 	templates := slices.Concat(t.Opening, t.ReadBack, t.Closing)
 	for _, m := range t.Moves {
 		templates = slices.Concat(templates, []string{m.Step}, m.Then, m.Undo)
 	}
-	for _, template := range templates {
+	return templates
+}
+
+func rolesOf(t cluster.Theme) map[string]bool {
+	roles := map[string]bool{}
+	for word := range strings.FieldsSeq(strings.Join(templatesOf(t), " ")) {
+		roles[grammar.Role(word)] = true
+	}
+	for _, p := range t.Pools {
+		for _, word := range p.Words {
+			roles[grammar.Role(word.Text)] = true
+		}
+	}
+	return roles
+}
+
+func check(t cluster.Theme, rules grammar.Grammar) error {
+	for _, template := range templatesOf(t) {
 		for _, name := range names(template) {
 			if !slices.ContainsFunc(t.Pools, func(p cluster.Pool) bool { return p.Name == poolOf(name) }) {
 				return fmt.Errorf("the system declares %q, but no words for {%s}", template, name)
@@ -90,16 +112,43 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
 	for _, fact := range t.Facts {
 		c.facts[fact] = true
 	}
-	if share := random.Float64(); share < steeredShare {
-		c.avoid = avoid
-	} else if share < costlySteeredShare {
-		c.avoid = slices.DeleteFunc(slices.Clone(avoid), func(t Trigger) bool { return !t.Costly })
+	share := random.Float64()
+	for _, trigger := range avoid {
+		steered := share < steeredShare || trigger.Costly && share < costlySteeredShare
+		if steered && (trigger.Role == "" || t.roles[trigger.Role]) {
+			c.avoid = append(c.avoid, trigger)
+		}
 	}
 	d := c.pickOptions(scenario.Draft{Root: t.root}, shared, g.overrides)
 	c.pickWords()
 	c.pickMoves()
 	d.Steps = c.build()
 	return d
+}
+
+// Verbs lists those of the operations and faults that the space declares.
+func (g *Generator) Verbs() (verbs []string) {
+	for _, t := range g.themes {
+		for _, template := range templatesOf(t.Theme) {
+			if s, err := scenario.ParseStep(template); err == nil && g.grammar.Node(s) != "" && !strings.Contains(s.Verb, "{") {
+				verbs = append(verbs, s.Verb)
+			}
+		}
+	}
+	slices.Sort(verbs)
+	return slices.Compact(verbs)
+}
+
+// CaseWith returns a case that has a verb, to stand for case n. It returns false if the
+// verb cannot be drawn, as when it needs an option that the user has ruled out.
+func (g *Generator) CaseWith(seed, n int64, verb string) (scenario.Draft, bool) {
+	for draw := range int64(maxDraws) {
+		d := g.Case(seed, n+draw*drawStride, nil)
+		if slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool { return line.Verb == verb }) {
+			return d, true
+		}
+	}
+	return scenario.Draft{}, false
 }
 
 func weighted[T any](random *rand.Rand, all []T, weight func(T) int) T {

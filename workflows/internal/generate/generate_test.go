@@ -127,3 +127,29 @@ func TestTriggers(t *testing.T) {
 		t.Errorf("steering took the sequence from %d to %d, and the option from %d to %d; want few, but some", pulled, steered, odd, oddSteered)
 	}
 }
+
+func TestATriggerSteersOnlyCasesThatHaveItsRole(t *testing.T) {
+	g, _ := generator(t)
+	trigger := NewTrigger(rules, scenario.NewDraft("any").With("1", "cluster", "odd"), "")
+	odd := map[string]int{}
+	for _, trigger.Role = range []string{"n", "secondary"} {
+		for n := range int64(300) {
+			odd[trigger.Role] += len(g.Case(1, n, []Trigger{trigger}).Settings())
+		}
+	}
+	if 3*odd["n"] > odd["secondary"] {
+		t.Errorf("cases with the option: %v", odd)
+	}
+}
+
+func TestACaseCanBeDrawnForItsVerb(t *testing.T) {
+	g, _ := generator(t, cluster.Move{Step: "kill n", Weight: 1, Share: 0.02}, cluster.Move{Step: "pause n", Weight: 1, Needs: "never"})
+	if got := g.Verbs(); !slices.Equal(got, []string{"catch-up", "flush", "get", "kill", "pause", "put"}) {
+		t.Errorf("the verbs are %v", got)
+	}
+	for verb, want := range map[string]bool{"kill": true, "pause": false} {
+		if d, found := g.CaseWith(1, 1, verb); found != want || found && !slices.Contains(d.Text(), "- kill n") {
+			t.Errorf("%s: %t", verb, found)
+		}
+	}
+}

@@ -14,7 +14,9 @@ import (
 // needs options, it is enough to leave one of those out.
 type Trigger struct {
 	// Costly says that its bug takes long to show, so that fewer cases should reach it.
-	Costly  bool
+	Costly bool
+	// Role, unless empty, is one that a case must have to reach the bug. Other cases keep its options.
+	Role    string
 	steps   sequence
 	options []string
 }

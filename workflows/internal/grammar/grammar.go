@@ -18,9 +18,9 @@ import (
 // The ingredients of a case that needs a race, of one in which a put will not
 // do for a delete, and of one that sets a value's size.
 const (
-	largeValues = "large values"
-	together    = "together"
-	deletes     = "delete"
+	LargeValues = "large values"
+	Together    = "together"
+	Deletes     = "delete"
 )
 
 // Grammar is what can be told of one system's steps without running them.
@@ -145,7 +145,7 @@ func (g Grammar) paramIngredient(s scenario.Step, p scenario.Param) string {
 	v, operation := g.Verb(s.Verb)
 	switch {
 	case operation && p.Name == "value-size":
-		return largeValues
+		return LargeValues
 	case p.Name == "expect" && p.Value != string(history.Any),
 		slices.ContainsFunc(v.Params, func(q cluster.Param) bool { return q.Name == p.Name && q.Type == cluster.Bool }):
 		return p.Name + "=" + p.Value
@@ -176,10 +176,10 @@ func (g Grammar) Shape(d scenario.Draft) (shape Shape) {
 	for s := range d.All() {
 		shape = append(shape, g.Ingredient(s))
 		if s.Together {
-			shape = append(shape, together)
+			shape = append(shape, Together)
 		}
 		if g.deletesAsWrites(s).String() != s.String() {
-			shape = append(shape, deletes)
+			shape = append(shape, Deletes)
 		}
 		for _, p := range s.Params {
 			shape = append(shape, g.paramIngredient(s, p))
@@ -232,7 +232,7 @@ func (g Grammar) Plainest(d scenario.Draft) scenario.Draft {
 
 // withSmallValues gives a line small values, and follows it with what large ones may have set off.
 func (g Grammar) withSmallValues(s scenario.Step) []scenario.Step {
-	small := slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return g.paramIngredient(s, p) == largeValues })
+	small := slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return g.paramIngredient(s, p) == LargeValues })
 	if len(small) == len(s.Params) {
 		return []scenario.Step{s}
 	}
@@ -249,7 +249,7 @@ func (g Grammar) Only(d scenario.Draft, shape Shape, rewrite bool) scenario.Draf
 			d = d.WithSetting(s, "")
 		}
 	}
-	if !wanted(together) {
+	if !wanted(Together) {
 		d = d.EditBlocks(func(b scenario.Step) []scenario.Step {
 			b.Together = false
 			return []scenario.Step{b}
@@ -262,11 +262,11 @@ func (g Grammar) Only(d scenario.Draft, shape Shape, rewrite bool) scenario.Draf
 				return nil
 			}
 		}
-		if !wanted(deletes) {
+		if !wanted(Deletes) {
 			s = g.deletesAsWrites(s)
 		}
 		steps := []scenario.Step{s}
-		if rewrite && !wanted(largeValues) {
+		if rewrite && !wanted(LargeValues) {
 			steps = slices.DeleteFunc(g.withSmallValues(s), func(s scenario.Step) bool { return !wanted(g.Ingredient(s)) })
 		}
 		steps[0].Params = slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return !wanted(g.paramIngredient(s, p)) })

@@ -21,6 +21,8 @@ type Known struct {
 	Roles []string `yaml:"roles" json:"roles,omitempty"`
 	// Messages, if any, narrow wrong-outcome and crash to findings whose message has one of them.
 	Messages []string `yaml:"messages" json:"messages,omitempty"`
+	// Needs, if any, are those of the scenario's steps and settings that every way to the bug has. Only a search reads them.
+	Needs []string `yaml:"needs" json:"needs,omitempty"`
 	// Sometimes says that a run may also pass.
 	Sometimes bool `yaml:"sometimes" json:"sometimes,omitempty"`
 

@@ -19,9 +19,10 @@ import (
 const (
 	// maxUnrolled is the most lines that a repeat is written out to.
 	maxUnrolled = 200
-	// Pairs of lines are tried in cases of these lengths: shorter ones read well
-	// enough, and longer ones have too many pairs.
-	leastForPairs, mostForPairs = 9, 20
+	// Every pair of lines is tried in cases up to this length. Longer ones have too many pairs.
+	mostForPairs = 20
+	// longestTogether is the most neighbouring lines that are removed at every place.
+	longestTogether = 3
 	// furthestReaim is the most calls that one removed line is taken to have led to.
 	furthestReaim = 4
 	shortestTime  = time.Millisecond
@@ -142,9 +143,19 @@ func (r *search) dropLines() {
 	}
 }
 
+// dropNeighbours removes a few lines in a row that can go only together, such as a
+// fault and the step that it makes fail.
+func (r *search) dropNeighbours() {
+	for size := 2; size <= longestTogether; size++ {
+		for end := len(r.best.Draft.Lines()); end >= size && r.ctx.Err() == nil; end-- {
+			r.accept(r.best.Draft.Without(func(i int, _ scenario.Step) bool { return end-size <= i && i < end }))
+		}
+	}
+}
+
 func (r *search) dropPairs() {
 	n := len(r.best.Draft.Lines())
-	if n < leastForPairs || n > mostForPairs || r.attempts > 1 || r.best.Took > time.Second {
+	if n > mostForPairs || r.attempts > 1 || r.best.Took > time.Second {
 		return
 	}
 	for a := range n {

@@ -70,6 +70,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 		}
 		if r.gains == before && !f.Symptom.ExpectsTrouble() {
 			r.dropAndReaim()
+			r.dropNeighbours()
 			r.dropPairs()
 		}
 		if r.gains > before {
@@ -96,7 +97,7 @@ func (s *Shrinker) Reduce(ctx context.Context, f cases.Failure, shape grammar.Sh
 }
 
 // Rearrange reports whether a shrunk case needs no more than a shape's
-// dropIngredients once two neighbouring steps trade places. The others then only held
+// ingredients once two neighbouring steps trade places. The others then only held
 // a step back, as an unflushed WAL does a write.
 func (s *Shrinker) Rearrange(ctx context.Context, f cases.Failure, shape grammar.Shape) bool {
 	d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
@@ -111,6 +112,13 @@ func (s *Shrinker) Rearrange(ctx context.Context, f cases.Failure, shape grammar
 		}
 	}
 	return false
+}
+
+// Passes reports whether a draft runs to its end without a failure's symptom.
+func (s *Shrinker) Passes(ctx context.Context, d scenario.Draft, like cases.Failure) bool {
+	t, err := s.Try(ctx, d, patience*like.Took+extraGrace)
+	_, fails := t.Shows(like.Symptom)
+	return err == nil && !fails && !t.Aborted()
 }
 
 func (s *Shrinker) run(ctx context.Context, d scenario.Draft, like cases.Failure) (cases.Failure, bool) {

@@ -201,3 +201,15 @@ func TestAsksForWhatLargeValuesSetOff(t *testing.T) {
 		t.Errorf("got %q; want %q", textOf(got.Draft), want)
 	}
 }
+
+// The fault only makes the first catch-up do nothing, so neither can go without the other.
+func TestDropsAFaultWithTheStepThatItSpoils(t *testing.T) {
+	s, failure := model(t, "stale-read", aRead, func(d scenario.Draft) bool {
+		text := strings.Replace(strings.Join(textOf(d), "; "), "fail n read x; catch-up n; ", "", 1)
+		return text == "put n k; flush n; catch-up n; get n k"
+	})
+	got, how := s.Shrink(t.Context(), failure(draftOf(t, "put n k", "fail n read x", "catch-up n", "flush n", "catch-up n", "get n k")))
+	if how != Minimal || len(got.Draft.Steps) != 4 {
+		t.Errorf("ending %d with %q", how, textOf(got.Draft))
+	}
+}

@@ -16,4 +16,5 @@ checks:
 known:
   - releases: "< 9.1.0"
     finds: [phantom-read]
+    needs: [options.max_open_files, cache-only=true]
     link: https://github.com/facebook/rocksdb/pull/12443

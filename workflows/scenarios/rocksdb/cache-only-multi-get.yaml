@@ -14,3 +14,4 @@ checks:
 known:
   - releases: ">= 9.1.0, < 11.12.0"
     finds: [phantom-read]
+    needs: [multi-get, cache-only=true]

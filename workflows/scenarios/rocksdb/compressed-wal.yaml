@@ -15,4 +15,5 @@ checks:
 known:
   - releases: "< 7.10.2"
     finds: [wrong-outcome]
+    needs: [options.wal_compression=kZSTD]
     link: https://github.com/facebook/rocksdb/pull/11198

@@ -16,5 +16,6 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [lost-read]
+    needs: [together]
     roles: [secondary]
     sometimes: true

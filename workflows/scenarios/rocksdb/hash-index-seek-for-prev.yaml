@@ -13,3 +13,4 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [stale-read]
+    needs: [options.prefix_extractor, options.block_based_table_factory.index_type=kHashSearch, same-prefix=true]

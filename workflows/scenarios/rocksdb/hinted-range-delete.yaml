@@ -15,4 +15,5 @@ checks:
 known:
   - releases: "< 9.2.0"
     finds: [stale-read]
+    needs: [options.memtable_insert_with_hint_prefix_extractor, delete-range primary]
     link: https://github.com/facebook/rocksdb/pull/12558

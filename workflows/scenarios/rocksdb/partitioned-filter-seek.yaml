@@ -18,4 +18,5 @@ checks:
 known:
   - releases: "< 9.5.0"
     finds: [stale-read]
+    needs: [options.prefix_extractor, options.block_based_table_factory.partition_filters=true, same-prefix=true]
     link: https://github.com/facebook/rocksdb/pull/12872

@@ -21,5 +21,6 @@ checks:
 known:
   - releases: ">= 8.11.4"
     finds: [not-linearizable, wrong-outcome]
+    needs: [options.enable_pipelined_write=true, prepare primary]
     roles: [primary]
     messages: [is not prepared]

@@ -17,4 +17,5 @@ checks:
 known:
   - releases: ">= 7.10.2, < 8.3.3"
     finds: [stale-read]
+    needs: [fail primary read *.sst]
     link: https://github.com/facebook/rocksdb/pull/11782

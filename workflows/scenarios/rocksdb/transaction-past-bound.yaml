@@ -12,4 +12,5 @@ checks:
 known:
   - releases: "< 8.7.0"
     finds: [malformed-read]
+    needs: [begin primary]
     link: https://github.com/facebook/rocksdb/pull/11680

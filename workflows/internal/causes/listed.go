@@ -1,0 +1,136 @@
+package causes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+)
+
+// Bug is one entry under a named scenario's "known:".
+type Bug struct {
+	scenario.Known
+	// Scenario is the name, and Draft has the steps.
+	Scenario string
+	Draft    scenario.Draft
+	// ID is the same for the entries of one bug.
+	ID string
+
+	needs Needs
+	roles []string
+	// endedBy is the Cause.EndedBy that the entry's range implies.
+	endedBy string
+}
+
+// Listed has the listed bugs of one system, as they bear on one side of a search.
+type Listed struct {
+	// Grammar pins none of the user's settings. Those are Given to every case, so a bug need not ask for them.
+	Grammar grammar.Grammar
+	Given   Needs
+	// Release is the side's. It is empty for a build, which is then only said to be like a listed bug.
+	Release string
+	// Later are the releases, in order, on which Cause.EndedBy is looked for.
+	Later []string
+	// OtherRelease is the other side's, if it has one.
+	OtherRelease string
+
+	bugs []*Bug
+}
+
+// Add lists the entries of a named scenario.
+func (l *Listed) Add(name string, s *scenario.Scenario) {
+	d := l.Grammar.Resolved(s.Draft())
+	var roles []string
+	for _, line := range d.Lines() {
+		roles = append(roles, grammar.Role(l.Grammar.Node(line)))
+	}
+	for _, k := range s.Known {
+		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(d, k), roles: roles}
+		b.needs = slices.DeleteFunc(b.needs, func(n need) bool { return l.Given.offers(n.name()) })
+		if at := slices.IndexFunc(l.Later, func(release string) bool { return !k.Covers(release) }); at >= 0 {
+			b.endedBy = l.Later[at]
+		} else if len(l.Later) > 0 {
+			b.endedBy = NoRelease
+		}
+		// A build may have a part of one report's fix, so there each scenario stands alone.
+		if l.Release != "" {
+			b.ID = cmp.Or(k.Link, name) + " " + b.endedBy
+		}
+		l.bugs = append(l.bugs, b)
+	}
+}
+
+// needsOfEntry returns what the entry says under "needs:". Otherwise it takes each step of the scenario in its
+// plainest form, since a scenario is written to be read, and is not the least that fails.
+func (l *Listed) needsOfEntry(d scenario.Draft, k scenario.Known) Needs {
+	if k.Needs != nil {
+		return slices.DeleteFunc(NeedsOf(l.Grammar, d), func(n need) bool { return !slices.Contains(k.Needs, n.name()) })
+	}
+	return NeedsOf(l.Grammar, d.Edit(func(_ int, s scenario.Step) []scenario.Step {
+		for more := true; more && s.Verb != ""; {
+			s, more = l.Grammar.Rewrite(s, false)
+		}
+		if s.Verb == "" {
+			return nil
+		}
+		return []scenario.Step{s}
+	}))
+}
+
+// Identify returns a cause with the listed bug of which it is a form, if there is one. Of several, it
+// takes the one that accounts for the most of its needs.
+func (l *Listed) Identify(c Cause, f checker.Finding) Cause {
+	candidates := slices.DeleteFunc(l.Resembling(c, f), func(b *Bug) bool { return !b.accountsFor(c, f) })
+	if len(candidates) == 0 {
+		return c
+	}
+	inexact := func(b *Bug) int { return 1 - min(1, slices.Index(b.Finds, f.Kind)+1) }
+	c.Bug = slices.MinFunc(candidates, func(a, b *Bug) int {
+		return cmp.Or(len(b.needs)-len(a.needs), inexact(a)-inexact(b), len(a.Draft.Lines())-len(b.Draft.Lines()))
+	})
+	// Whatever a failure resembles, nothing excuses it if the other side does not have it.
+	c.Known = !c.Worse && cmp.Or(l.Release, l.OtherRelease) != ""
+	return c
+}
+
+// Resembling returns the listed bugs that nothing known of a cause rules out.
+func (l *Listed) Resembling(c Cause, f checker.Finding) []*Bug {
+	release := l.Release
+	if !c.Worse {
+		release = cmp.Or(release, l.OtherRelease)
+	}
+	return slices.DeleteFunc(slices.Clone(l.bugs), func(b *Bug) bool {
+		inRange := (release == "" || b.Covers(release)) && (!c.Worse || !b.Covers(l.OtherRelease))
+		onRole := b.needs.hasSetting() || slices.Contains(b.roles, c.Role)
+		return !inRange || !onRole || differ(b.endedBy, c.EndedBy) || !b.needs.foundIn(c.Needs) || !b.shows(c, f)
+	})
+}
+
+func (b *Bug) endsWith(c Cause) bool {
+	return b.endedBy == c.EndedBy && c.EndedBy != "" && c.EndedBy != NoRelease
+}
+
+// shows reports whether the entry lists a finding like f. Once a failure has the bug's own settings and
+// ends with the bug's own fix, any finding will do but a crash.
+func (b *Bug) shows(c Cause, f checker.Finding) bool {
+	anyFinding := b.needs.hasSetting() && b.endsWith(c) && c.Kind != cases.Crash
+	return slices.ContainsFunc(b.Finds, func(kind string) bool {
+		f.Kind = kind
+		return (anyFinding || effectOfKind(kind) == c.Kind) && b.Matches(f)
+	})
+}
+
+// accountsFor reports whether there is evidence that a cause which resembles the bug is that bug.
+func (b *Bug) accountsFor(c Cause, f checker.Finding) bool {
+	switch {
+	case c.Error != "" && len(b.Messages) > 0 && b.Matches(f):
+		return true
+	case !c.Minimal:
+		// The case may only happen to have the bug's needs, so it takes more. A crash that comes and goes cannot give more.
+		return b.needs.specific() && (b.endsWith(c) || c.Kind == cases.Crash && b.Sometimes) || b.needs.explain(c.Needs)
+	}
+	return b.needs.specific() || b.endsWith(c) || b.needs.explain(c.Needs)
+}

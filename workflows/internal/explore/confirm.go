@@ -1,0 +1,114 @@
+package explore
+
+import (
+	"context"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+	"github.com/stalemate-dev/stalemate/workflows/internal/export"
+	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
+)
+
+const (
+	// A shrunk case is run for about this long to confirm it.
+	confirmFor = 2 * time.Second
+	// A hang is confirmed with a time-out of this many times that which found it.
+	hangFactor = 8
+	// A listed crash that comes only sometimes gets this many runs to show on the other side.
+	listedCrashRuns = 10
+)
+
+// confirm runs a shrunk failure again, looks for its cause, and adds it to the groups.
+func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, how shrink.Ending) (*way, error) {
+	if f.Hangs() {
+		f.Draft = f.Draft.With((hangFactor * p.Here.ShortTimeout()).Round(time.Second).String(), "timeout")
+	}
+	again, reproduced, tries := f, 0, 0
+	if how != shrink.NeverAgain {
+		again, reproduced, tries = p.Here.Confirm(ctx, f, confirmFor)
+	}
+	if f.Hangs() && reproduced == 0 && !f.Symptom.Worse {
+		return nil, errNotShrunk // only the shortened time-out was ever exceeded
+	}
+	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
+	var change compare.Change
+	var sides compare.SideComparison
+	if g.other != nil {
+		sides = p.CompareSides(g.whole, f)
+		switch {
+		case sides.Change == compare.Worse:
+			change, confirmed = g.alone, true
+		case sides.Change == "" && f.Symptom.Worse:
+			return g.addUndecided(ctx, p, f, sides)
+		case g.alone == compare.Better:
+			return nil, nil // both sides have it, so the side under test counts it
+		default:
+			change = compare.Same
+		}
+		f.Symptom.Worse = change != compare.Same
+		if reproduced == 0 && f.Symptom.Worse {
+			reproduced, tries = sides.Shown, sides.Runs
+		}
+	}
+	describe := func(cause causes.Cause) *way {
+		w := g.newWay(f, cause, change)
+		w.Reproduced, w.Tries, w.Unfinished = reproduced, tries, how != shrink.Minimal
+		w.BothViolated = w.BothViolated || sides.ShownThere
+		return w
+	}
+	cause := causes.Of(g.grammar, f)
+	if !confirmed && f.Symptom.Kind != cases.Crash {
+		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, func() *way { return describe(cause) })
+	}
+	upstream := export.Describe(context.WithoutCancel(ctx), g.runner.Judge, p.Here, again)
+	cause.Minimal, cause.Site = how == shrink.Minimal, cases.CrashSite(upstream.Stacks)
+	if reproduced > 0 && p.Here.StartsQuickly() {
+		cause.EndedBy = g.later.endedBy(g.whole, f, runsToHold(reproduced, tries))
+	}
+	w := describe(cause)
+	w.Upstream = upstream
+	return g.add(w, f)
+}
+
+// unshrunkWay describes a case as it was drawn. What that needs is not known.
+func (g *grouper) unshrunkWay(f cases.Failure, change compare.Change) *way {
+	w := g.newWay(f, causes.Of(g.grammar, f), change)
+	w.Shape, w.Unshrunk = []string{}, true
+	return w
+}
+
+// addUndecided keeps a failure that only this side showed, but too seldom to rule out chance.
+func (g *grouper) addUndecided(ctx context.Context, p cases.Pair, f cases.Failure, sides compare.SideComparison) (*way, error) {
+	g.mu.Lock()
+	g.rare[causes.EffectOf(f)] += 1 + sides.Shown
+	g.mu.Unlock()
+	if g.alone == compare.Better {
+		return nil, nil
+	}
+	describe := func() *way {
+		w := g.unshrunkWay(f, compare.Undecided)
+		w.Reproduced, w.Tries = sides.Shown, sides.Runs
+		return w
+	}
+	if f.Symptom.Kind != cases.Crash {
+		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe)
+	}
+	g.showListedCrashThere(ctx, p, f)
+	return g.addOnce(&g.crashes, f, findingsFolder, describe)
+}
+
+// showListedCrashThere runs on the other side the named scenarios that a rare crash resembles. They are written
+// to crash often, and so can show that the other side crashes in the same place.
+func (g *grouper) showListedCrashThere(ctx context.Context, p cases.Pair, f cases.Failure) {
+	cause := causes.Of(g.grammar, f)
+	cause.Worse = false
+	for _, bug := range g.listed.Resembling(cause, f.Finding) {
+		for run := 0; run < listedCrashRuns && !g.there.hasShown(cause.Effect); run++ {
+			if t, err := p.There.Try(ctx, bug.Draft, cases.Limit); err == nil {
+				g.there.noteShown(t.Failures())
+			}
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+)
+
+// A release holds once a case has passed there so often that it would have failed with
+// a chance of 1-missChance, or maxRunsOnRelease times.
+const (
+	missChance       = 0.01
+	maxRunsOnRelease = 100
+)
+
+// laterReleases runs failing cases on releases after one side's, to see which of them ends each
+// failure. A release is fetched when it is first needed. It is safe for concurrent use.
+type laterReleases struct {
+	exploration *exploration
+	// names are in order. other is the release of the other side, which has been run already.
+	names []string
+	other string
+
+	mu sync.Mutex
+	// runners has nil for a release that cannot be run here.
+	runners map[string]*cases.Runner
+}
+
+// newLaterReleases takes the releases that a suite names as the fix of some bug. In a
+// comparison it stops at the other side, and so fetches nothing for neighbours or builds.
+func newLaterReleases(e *exploration, own, other *suite.Job) *laterReleases {
+	l := &laterReleases{exploration: e, runners: map[string]*cases.Runner{}}
+	var fixes []string
+	for _, name := range e.runner.Catalog.SuiteNames() {
+		sources, _ := e.runner.Catalog.Suite(name) // a suite that is not valid says so when it is run
+		for _, s := range sources {
+			if strings.HasPrefix(s.Name, own.Scenario.System+"/") {
+				fixes = append(fixes, s.Entry.FixedIn)
+			}
+		}
+	}
+	if other != nil {
+		l.other = other.Software.Release
+		fixes = append(slices.DeleteFunc(fixes, func(fix string) bool { return compareReleases(fix, l.other) >= 0 }), l.other)
+	}
+	l.names = slices.DeleteFunc(fixes, func(fix string) bool { return compareReleases(fix, own.Software.Release) <= 0 })
+	slices.SortFunc(l.names, compareReleases)
+	l.names = slices.Compact(l.names)
+	return l
+}
+
+// compareReleases returns 0 if either is no version.
+func compareReleases(a, b string) int {
+	first, errFirst := version.NewVersion(a)
+	second, errSecond := version.NewVersion(b)
+	if errFirst != nil || errSecond != nil {
+		return 0
+	}
+	return first.Compare(second)
+}
+
+// runsToHold is how often a case that failed in some of its tries must pass on a release.
+func runsToHold(failed, tries int) int {
+	passes := 1 - float64(failed)/float64(tries+1)
+	return min(maxRunsOnRelease, int(math.Ceil(math.Log(missChance)/math.Log(passes))))
+}
+
+// endedBy returns a failure's Cause.EndedBy. A release holds if the case passes there in so many runs.
+func (l *laterReleases) endedBy(ctx context.Context, f cases.Failure, runs int) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return firstToHold(l.names, func(release string) (holds, known bool) {
+		if release == l.other {
+			return f.Symptom.Worse, true
+		}
+		r := l.runnerOf(ctx, release)
+		if r == nil {
+			return false, false
+		}
+		for range runs {
+			t, err := r.Try(ctx, f.Draft, cases.Limit)
+			l.exploration.shrinkRuns.Add(1)
+			if err != nil {
+				return false, false
+			}
+			// An answer may be wrong in other words, or by another check, on another release.
+			shows := func(there cases.Failure) bool {
+				return there.Symptom.Role == f.Symptom.Role && causes.EffectOf(there).Kind == causes.EffectOf(f).Kind
+			}
+			if slices.ContainsFunc(t.Failures(), shows) {
+				return false, true
+			} else if t.Hung || t.Taken < f.Taken {
+				return false, false
+			}
+		}
+		return true, true
+	})
+}
+
+// firstToHold bisects releases. It tries the newest first, since that settles a bug which has no fix.
+func firstToHold(releases []string, holds func(release string) (holds, known bool)) string {
+	if len(releases) == 0 {
+		return ""
+	}
+	first, good := 0, len(releases)
+	for at := good - 1; first < good; at = (first + good) / 2 {
+		switch held, known := holds(releases[at]); {
+		case !known:
+			return ""
+		case held:
+			good = at
+		default:
+			first = at + 1
+		}
+	}
+	if good == len(releases) {
+		return causes.NoRelease
+	}
+	return releases[good]
+}
+
+func (l *laterReleases) runnerOf(ctx context.Context, release string) *cases.Runner {
+	if r, tried := l.runners[release]; tried {
+		return r
+	}
+	e := l.exploration
+	j := e.job.On(e.runner.Want(release, ""))
+	e.runner.Renew(ctx, j)
+	if j.Obstacle == nil {
+		l.runners[release] = e.newSide(j, "on-"+release)
+	} else if ctx.Err() == nil {
+		l.runners[release] = nil
+		e.warn(fmt.Sprintf("%s cannot be run here, so a new group may be a listed bug that it fixes: %v", release, j.Obstacle))
+	}
+	return l.runners[release]
+}
+
+func (l *laterReleases) close() (err error) {
+	for _, r := range l.runners {
+		if r != nil {
+			err = errors.Join(err, r.Close())
+		}
+	}
+	return err
+}
