@@ -130,6 +130,9 @@ type Env struct {
 	// Interactive says that a user waits to type steps, so work that only
 	// speeds up later runs should go on in the background.
 	Interactive bool
+	// Hurried says that the run is a case of a search, whose logs nobody reads and whose speed nobody measures.
+	// A failure is confirmed by a run without it.
+	Hurried bool
 	// Tape and Playback, unless nil, let a sweep skip the steps before a power cut. A system may ignore both.
 	Tape     *tape.Tape
 	Playback *tape.Playback

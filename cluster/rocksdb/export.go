@@ -21,7 +21,7 @@ func (p *plan) Export(t cluster.Transcript) (cluster.Program, error) {
 		if m.options.Library.Path != p.options.Primary().Library.Path || len(m.upgrades) > 0 {
 			return cluster.Program{}, errors.New("it needs two releases, and a program links to one")
 		}
-		config := p.nodeConfig(m.options, "")
+		config := p.nodeConfig(m.options, cluster.Env{})
 		config.Options = slices.DeleteFunc(config.Options, func(text string) bool { return text == options.Harness })
 		nodes = append(nodes, cpp.Node{Options: m.options, Config: config})
 	}

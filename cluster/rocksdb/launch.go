@@ -17,9 +17,18 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 )
 
+// hurriedEnvironment is for the nodes of a search.
+var hurriedEnvironment = []string{
+	// glibc keeps what a closed database frees. To fault those pages in again would cost a tenth of a case.
+	"GLIBC_TUNABLES=glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_max=0:glibc.malloc.arena_max=1",
+	// Go serves further calls at once while the direct connection has a processor.
+	"GOMAXPROCS=4",
+	"GOGC=400",
+}
+
 func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*session.Instance, error) {
 	in := &session.Instance{
-		Name: m.Name, Role: m.Role, Options: m.options, Config: p.nodeConfig(m.options, env.Dir), Protocol: verbs.Protocol,
+		Name: m.Name, Role: m.Role, Options: m.options, Config: p.nodeConfig(m.options, env), Protocol: verbs.Protocol,
 		Socket: filepath.Join(env.Dir, m.Name+".sock"), Log: filepath.Join(env.Logs, m.Name+".log"),
 	}
 	if err := os.Mkdir(in.Config.Own, 0o777); err != nil {
@@ -33,6 +42,9 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*session
 	cmd, err := command(in, m.options.Library)
 	if err != nil {
 		return nil, err
+	}
+	if env.Hurried {
+		cmd.Env = append(cmd.Env, hurriedEnvironment...)
 	}
 	files := []string{cmd.Path}
 	for _, life := range m.options.Lives() {
@@ -58,9 +70,9 @@ func command(in *session.Instance, l library.Library) (cluster.Command, error) {
 	return cmd, err
 }
 
-func (p *plan) nodeConfig(m *options.Node, dir string) node.Config {
-	c := node.Config{Opening: m.Opening()}
-	c.Data, c.Own = filepath.Join(dir, role.Primary), filepath.Join(dir, m.Name)
+func (p *plan) nodeConfig(m *options.Node, env cluster.Env) node.Config {
+	c, dir := node.Config{Opening: m.Opening()}, env.Dir
+	c.Data, c.Own, c.Hurried = filepath.Join(dir, role.Primary), filepath.Join(dir, m.Name), env.Hurried
 	c.Mode, c.Scratch = p.steps.PrimaryMode(), filepath.Join(dir, "scratch")
 	c.Statistics = p.load.any && m.Role != role.Follower
 	switch m.Role {

@@ -53,7 +53,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 	return c, software, err
 }
 
-var refusedOptions = regexp.MustCompile(`^role.Primary did not open: (Invalid argument|Not implemented)`)
+var refusedOptions = regexp.MustCompile(`^primary did not open: (Invalid argument|Not implemented)`)
 
 // reconnect keeps the nodes of a cluster whose successor did not start.
 func (r *running) reconnect(ctx context.Context) (err error) {

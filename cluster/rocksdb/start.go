@@ -65,6 +65,7 @@ func (r *running) openFirst(ctx context.Context, in *session.Instance) error {
 		}
 	}
 	config := in.Config
+	config.Empty = r.plan.Data == ""
 	if in.Role == role.Primary {
 		config = creating(in.Config)
 	}
@@ -96,6 +97,6 @@ func (r *running) adopt(m *member) *session.Instance {
 	}
 	in := r.idle[i]
 	r.idle = slices.Delete(r.idle, i, i+1)
-	in.Options, in.Config = m.options, r.plan.nodeConfig(m.options, r.env.Dir)
+	in.Options, in.Config = m.options, r.plan.nodeConfig(m.options, r.env)
 	return in
 }

@@ -54,7 +54,7 @@ func (g *generated) Start(context.Context, *cases.Runner) error {
 	return nil
 }
 
-func (*generated) Equip(r *cases.Runner) { r.SharesData = true }
+func (*generated) Equip(r *cases.Runner) { r.SharesData, r.KeepProcesses = true, true }
 
 // Block has the parts of a search take turns, so that together they run the cases that one would.
 func (g *generated) Block(taken int64) int64 {

@@ -33,7 +33,7 @@ type Testbed struct {
 	InMemory bool
 	// SharesData lets a job have nodes that keep the data of an earlier one.
 	SharesData bool
-	// Hurried is audit.Settings's.
+	// Hurried is audit.Settings's and cluster.Env's.
 	Hurried bool
 	// Interactive, Tape and Playback are cluster.Env's.
 	Interactive bool
@@ -140,6 +140,8 @@ func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 func (t *Testbed) env() cluster.Env {
 	return cluster.Env{
 		Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress,
+		// A fault may be meant for a call on a log.
+		Hurried:     t.Hurried && len(t.sandbox.needs) == 0,
 		Interactive: t.Interactive, Tape: t.Tape, Playback: t.Playback,
 	}
 }

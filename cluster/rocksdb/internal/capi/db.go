@@ -65,6 +65,10 @@ type Opening struct {
 	Families  []Family
 	// Statistics has the library keep its tickers.
 	Statistics bool
+	// Hurried leaves out the info log, where the library allows that, and parses options less often.
+	Hurried bool
+	// Empty says that the database has no table yet.
+	Empty bool
 }
 
 // DB is an open database. CreateFamily, DropFamily, Close and the calls of a
@@ -80,7 +84,7 @@ type DB struct {
 
 // ListFamilies names the column families of the database in a folder.
 func (l *Library) ListFamilies(data string) (names []string, err error) {
-	err = l.withOptions([]Options{nil}, func(o []ptr) error {
+	err = l.withKeptOptions([]Options{nil}, 1, func(o []ptr) error {
 		return l.try(func(e cerr) {
 			var count uintptr
 			list := l.c.ListFamilies(o[0], data, &count, e)
@@ -113,9 +117,18 @@ func (l *Library) Open(o Opening) (*DB, error) {
 		sets, names = append(sets, f.Options), append(names, unsafe.StringData(f.Name+"\x00"))
 	}
 	handles, count := make([]ptr, len(names)), int32(len(names))
-	err := l.withOptions(sets, func(made []ptr) error {
+	kept := 0
+	if o.Hurried && o.Empty {
+		kept = len(sets)
+	} else if o.Hurried {
+		kept = 1
+	}
+	err := l.withKeptOptions(sets, kept, func(made []ptr) error {
 		if o.Statistics {
 			l.statistics.enable(made[0])
+		}
+		if o.Hurried && l.silent != 0 {
+			l.logger.Set(made[0], l.silent)
 		}
 		return l.try(func(e cerr) {
 			switch o.Mode {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -44,6 +45,7 @@ type coreCalls struct {
 	DestroyOptions        func(ptr)                                     `c:"options_destroy"`
 	OptionsFromString     func(ptr, string, ptr, cerr)                  `c:"get_options_from_string"`
 	SetWALDir             func(ptr, string)                             `c:"options_set_wal_dir"`
+	CopyOptions           func(ptr) ptr                                 `c:"options_create_copy"`
 	SetLogDir             func(ptr, string)                             `c:"options_set_db_log_dir"`
 	NewWriteOptions       func() ptr                                    `c:"writeoptions_create"`
 	SetSync               func(ptr, bool)                               `c:"writeoptions_set_sync"`
@@ -144,10 +146,16 @@ type Library struct {
 	strict      strictCalls
 	direct      directCalls
 	statistics  statisticsCalls
+	logger      loggerCalls
 
 	// These options are made once, and never changed.
 	read, totalOrder, flush ptr
 	write                   map[Durability]ptr
+	// kept has options that were parsed for earlier opens.
+	keptMu sync.Mutex
+	kept   map[string]ptr
+	// silent is a logger that takes nothing, or 0.
+	silent ptr
 }
 
 // Durability is how far a write goes before it is acknowledged.
@@ -159,7 +167,7 @@ func Load(path string) (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Library{Missing: map[Feature]string{}, write: map[Durability]ptr{}}
+	l := &Library{Missing: map[Feature]string{}, write: map[Durability]ptr{}, kept: map[string]ptr{}}
 	if call := cmp.Or(bind(handle, &l.c), bind(handle, &l.direct)); call != "" {
 		return nil, fmt.Errorf("%s does not export %s, so it is not RocksDB 6.29.5 or later", path, call)
 	}
@@ -175,6 +183,7 @@ func Load(path string) (*Library, error) {
 	}
 	l.strict.bind(handle)
 	bind(handle, &l.statistics)
+	l.silent = l.silentLogger(handle)
 	l.read, l.totalOrder, l.flush = l.c.NewReadOptions(), l.c.NewReadOptions(), l.c.NewFlushOptions()
 	l.c.SetTotalOrderSeek(l.totalOrder, true)
 	for _, d := range []Durability{{}, {NoWAL: true}, {Sync: true}, {NoWAL: true, Sync: true}} {

@@ -1,6 +1,9 @@
 package capi
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Options are strings such as "a=1;b=2", of which later ones win.
 type Options []string
@@ -21,22 +24,72 @@ func (o Options) joined() (texts []string) {
 	return texts
 }
 
+// maxKeptOptions bounds Library.kept.
+const maxKeptOptions = 32
+
 // withOptions lends use a rocksdb_options_t for each of the sets.
 func (l *Library) withOptions(sets []Options, use func([]ptr) error) error {
+	return l.withKeptOptions(sets, 0, use)
+}
+
+// withKeptOptions is withOptions, but the first few sets are copied from an earlier call's if they are the same,
+// since parsing is a third of an open. Copies share their block cache, so a family's options may be kept only for
+// a database that has no table yet. Otherwise a reopen would be served blocks that it should have to read.
+func (l *Library) withKeptOptions(sets []Options, kept int, use func([]ptr) error) error {
 	made := make([]ptr, len(sets))
 	for i, set := range sets {
-		made[i] = l.c.NewOptions()
-		defer l.c.DestroyOptions(made[i])
-		for _, text := range set.joined() {
-			if err := l.try(func(e cerr) { l.c.OptionsFromString(made[i], text, made[i], e) }); err != nil {
-				return err
-			}
+		var err error
+		if i < kept {
+			made[i], err = l.copyOfKept(i, set)
+		} else {
+			made[i], err = l.parse(set)
 		}
-		// Whatever the strings said, all files go in the folder that is opened.
-		l.c.SetWALDir(made[i], "")
-		l.c.SetLogDir(made[i], "")
+		if err != nil {
+			return err
+		}
+		defer l.c.DestroyOptions(made[i])
 	}
 	return use(made)
+}
+
+func (l *Library) parse(set Options) (ptr, error) {
+	made := l.c.NewOptions()
+	for _, text := range set.joined() {
+		if err := l.try(func(e cerr) { l.c.OptionsFromString(made, text, made, e) }); err != nil {
+			l.c.DestroyOptions(made)
+			return 0, err
+		}
+	}
+	// Whatever the strings said, all files go in the folder that is opened.
+	l.c.SetWALDir(made, "")
+	l.c.SetLogDir(made, "")
+	return made, nil
+}
+
+// copyOfKept keeps the sets of different places apart, so that two families never share a cache.
+func (l *Library) copyOfKept(place int, set Options) (_ ptr, err error) {
+	key := fmt.Sprint(place, set)
+	l.keptMu.Lock()
+	defer l.keptMu.Unlock()
+	found := l.kept[key]
+	if found == 0 {
+		if found, err = l.parse(set); err != nil {
+			return 0, err
+		}
+		l.trimKept(maxKeptOptions - 1)
+		l.kept[key] = found
+	}
+	return l.c.CopyOptions(found), nil
+}
+
+// trimKept needs keptMu.
+func (l *Library) trimKept(most int) {
+	for key, options := range l.kept {
+		if len(l.kept) > most {
+			l.c.DestroyOptions(options)
+			delete(l.kept, key)
+		}
+	}
 }
 
 type dbOptionCalls struct {
@@ -67,6 +120,10 @@ func (db *DB) SetOptions(family string, o Options) error {
 	if err != nil {
 		return err
 	}
+	// Some releases change a table factory in place, which the kept options may share.
+	db.keptMu.Lock()
+	db.trimKept(0)
+	db.keptMu.Unlock()
 	count, names, values := o.split()
 	return db.try(func(e cerr) { db.c.SetOptions(db.db, handles[0], count, names, values, e) })
 }

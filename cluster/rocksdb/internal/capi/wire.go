@@ -31,6 +31,6 @@ func (o *Options) Wire(c *wire.Codec) { c.Fields((*[]string)(o)) }
 
 // Wire implements wire.Message.
 func (o *Opening) Wire(c *wire.Codec) {
-	c.Fields((*int)(&o.Mode), &o.Data, &o.Own, &o.Options, &o.Statistics)
+	c.Fields((*int)(&o.Mode), &o.Data, &o.Own, &o.Options, &o.Statistics, &o.Hurried, &o.Empty)
 	wire.List(c, &o.Families, func(f *Family, c *wire.Codec) { c.Fields(&f.Name, &f.Options) })
 }

@@ -15,6 +15,8 @@ import (
 type Probes struct {
 	mu    sync.Mutex
 	known map[libraryFile]*answers
+	// probers has the process that last answered for each library.
+	probers map[libraryFile]*prober
 	// trials holds each trialKey's TrialResult.
 	trials sync.Map
 }
@@ -51,12 +53,9 @@ func (ps *Probes) Ask(ctx context.Context, l Library, options []string) (Finding
 	}
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	if ps.known == nil {
-		ps.known = map[libraryFile]*answers{}
-	}
 	known := ps.known[file]
 	if known == nil || slices.ContainsFunc(options, func(o string) bool { _, ok := known.objections[o]; return !ok }) {
-		found, err := l.inChild(ctx, question{Options: options})
+		found, err := ps.inChild(ctx, l, file, question{Options: options})
 		if err != nil {
 			return found, fmt.Errorf("cannot load RocksDB: %w", err)
 		}
@@ -75,6 +74,22 @@ func (ps *Probes) Ask(ctx context.Context, l Library, options []string) (Finding
 	return found, nil
 }
 
+// inChild puts a question to a library's prober, and starts one if the last has ended. The caller holds mu.
+func (ps *Probes) inChild(ctx context.Context, l Library, file libraryFile, q question) (found Findings, err error) {
+	if ps.probers == nil {
+		ps.probers, ps.known = map[libraryFile]*prober{}, map[libraryFile]*answers{}
+	}
+	p := ps.probers[file]
+	if p == nil || !p.idle.Stop() {
+		if p, err = startProber(l); err != nil {
+			return found, err
+		}
+		p.idle.Stop()
+		ps.probers[file] = p
+	}
+	return p.ask(ctx, q)
+}
+
 // Try runs a trial in a workspace of its own.
 func (ps *Probes) Try(ctx context.Context, l Library, trial Trial) (TrialResult, error) {
 	file, err := identify(l)
@@ -90,7 +105,9 @@ func (ps *Probes) Try(ctx context.Context, l Library, trial Trial) (TrialResult,
 		return TrialResult{}, err
 	}
 	trial.Data = space.Dir
-	found, err := l.inChild(ctx, question{Trial: &trial})
+	ps.mu.Lock()
+	found, err := ps.inChild(ctx, l, file, question{Trial: &trial})
+	ps.mu.Unlock()
 	if err == nil {
 		ps.trials.Store(key, found.Trial)
 	}

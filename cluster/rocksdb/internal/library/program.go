@@ -2,6 +2,7 @@ package library
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ import (
 const (
 	probeProgram reexec.Program = "__rocksdb-probe"
 	probeTimeout                = 30 * time.Second
+	probeIdle                   = 2 * time.Second
 )
 
 func init() { probeProgram.Serve(probe) }
@@ -40,52 +42,83 @@ type Findings struct {
 	Trial      TrialResult
 }
 
-// inChild loads a library and puts a question to it. That happens in a child
-// process, since a bad library may crash, and two releases cannot share one.
-func (l Library) inChild(ctx context.Context, q question) (found Findings, err error) {
+// prober is a child process that has loaded a library, and answers one question after another. It
+// is a child since a bad library may crash, and two releases cannot share a process.
+type prober struct {
+	cmd       *exec.Cmd
+	questions *json.Encoder
+	answers   *json.Decoder
+	complaint bytes.Buffer
+	ended     <-chan error
+	// idle ends the process once nothing has been asked for a while.
+	idle *time.Timer
+}
+
+func startProber(l Library) (*prober, error) {
 	program, err := probeProgram.Command(l.Path)
 	if err != nil {
-		return found, err
+		return nil, err
 	}
-	input, err := json.Marshal(q)
-	if err != nil {
-		return found, err
+	p := &prober{cmd: exec.Command(program.Path, program.Args...)}
+	p.cmd.Env, p.cmd.Stderr = slices.Concat(os.Environ(), program.Env, l.env), &p.complaint
+	in, err := p.cmd.StdinPipe()
+	out, failure := p.cmd.StdoutPipe()
+	if err = errors.Join(err, failure); err != nil {
+		return nil, err
 	}
+	if p.ended, err = child.Start(p.cmd); err != nil {
+		return nil, err
+	}
+	p.questions, p.answers, p.idle = json.NewEncoder(in), json.NewDecoder(out), time.AfterFunc(probeIdle, p.kill)
+	return p, nil
+}
+
+func (p *prober) kill() { _ = p.cmd.Process.Kill() } // it fails only if the process has ended
+
+// ask leaves the process ended if it fails.
+func (p *prober) ask(ctx context.Context, q question) (found Findings, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	var answer, complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, program.Path, program.Args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), program.Env, l.env), bytes.NewReader(input), &answer, &complaint
-	if err := child.Run(cmd); err != nil {
-		why, _, _ := strings.Cut(complaint.String(), "\n")
-		return found, fmt.Errorf("%s (%w)", why, err)
+	stopWatching := context.AfterFunc(ctx, p.kill)
+	if err = p.questions.Encode(q); err == nil {
+		err = p.answers.Decode(&found)
 	}
-	err = json.Unmarshal(answer.Bytes(), &found)
-	return found, err
+	if stopWatching() && err == nil {
+		p.idle.Reset(probeIdle)
+		return found, nil
+	}
+	status := <-p.ended
+	why, _, _ := strings.Cut(p.complaint.String(), "\n")
+	return found, fmt.Errorf("%s (%w)", why, cmp.Or(status, err))
 }
 
 func probe(args []string) error {
 	if len(args) != 1 {
 		return errors.New("a probe takes a library")
 	}
-	var q question
-	if err := json.NewDecoder(os.Stdin).Decode(&q); err != nil {
-		return err
-	}
 	library, err := capi.Load(args[0])
-	if err != nil {
-		return err
+	for questions, answers := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout); err == nil && questions.More(); {
+		var q question
+		var found Findings
+		if err = questions.Decode(&q); err == nil {
+			found, err = q.answer(library)
+		}
+		if err == nil {
+			err = answers.Encode(found)
+		}
 	}
-	found := Findings{Missing: library.Missing, Objections: make([]string, len(q.Options))}
+	return err
+}
+
+func (q question) answer(library *capi.Library) (found Findings, err error) {
+	found = Findings{Missing: library.Missing, Objections: make([]string, len(q.Options))}
 	for i, option := range q.Options {
 		if err := library.Check(option); err != nil {
 			found.Objections[i] = err.Error()
 		}
 	}
 	if q.Trial != nil {
-		if found.Trial, err = q.Trial.run(library); err != nil {
-			return err
-		}
+		found.Trial, err = q.Trial.run(library)
 	}
-	return json.NewEncoder(os.Stdout).Encode(found)
+	return found, err
 }

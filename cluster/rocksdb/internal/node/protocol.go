@@ -8,9 +8,9 @@ package node
 import (
 	"context"
 	"fmt"
-	"net"
 	"reflect"
 
+	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/wire"
@@ -125,18 +125,51 @@ func (n *numbered) Wire(c *wire.Codec) {
 	n.Call.Wire(c)
 }
 
-// Client is a connection to a node.
+// Client is the connections to a node.
 type Client struct {
-	*wire.Client
+	shared *wire.Client
+	// direct, unless nil, takes each call that finds it free.
+	direct   *wire.Direct
 	protocol *Protocol
 }
 
-// NewClient takes over a connection to a node's socket.
-func (p *Protocol) NewClient(conn net.Conn) Client { return Client{wire.NewClient(conn), p} }
+func directSocket(socket string) string { return socket + ".direct" }
+
+// Dial connects to a node's socket. With direct, calls cost less, but the node has one
+// processor less for a moment after each, which a benchmark would measure.
+func (p *Protocol) Dial(path string, direct bool) (Client, error) {
+	conn, err := socket.Dial(path)
+	if err != nil {
+		return Client{}, err
+	}
+	c := Client{shared: wire.NewClient(conn), protocol: p}
+	if direct {
+		if conn, err = socket.Dial(directSocket(path)); err != nil {
+			c.Close()
+			return Client{}, err
+		}
+		c.direct = wire.NewDirect(conn)
+	}
+	return c, nil
+}
+
+// Close ends the connections, and with them the calls that wait.
+func (c Client) Close() {
+	c.shared.Close()
+	if c.direct != nil {
+		c.direct.Close()
+	}
+}
 
 // Do is wire.Client.Call for a Request. The library's errors are in the reply, so an error here
 // always means that the outcome is unknown.
 func (c Client) Do(ctx context.Context, req Request, over func()) (reply Reply, err error) {
-	err = c.Call(ctx, &numbered{req, c.protocol}, &reply, over)
+	message, made := &numbered{req, c.protocol}, false
+	if c.direct != nil {
+		made, err = c.direct.TryCall(ctx, message, &reply, over)
+	}
+	if !made {
+		err = c.shared.Call(ctx, message, &reply, over)
+	}
 	return reply, err
 }

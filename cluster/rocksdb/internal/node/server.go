@@ -2,6 +2,7 @@ package node
 
 import (
 	"errors"
+	"net"
 	"os"
 	"os/signal"
 	"slices"
@@ -70,6 +71,10 @@ func (p *Protocol) Serve(args []string) error {
 	if err != nil {
 		return err
 	}
+	direct, err := socket.Listen(directSocket(args[1]))
+	if err != nil {
+		return err
+	}
 	listener, err := socket.Listen(args[1])
 	if err != nil {
 		return err
@@ -77,19 +82,24 @@ func (p *Protocol) Serve(args []string) error {
 	s := &server{library: library}
 	s.closeOnSIGTERM()
 	go inside.Serve(loads, s.openLoad)
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return err
+	answer := func(message []byte) wire.Message {
+		req := numbered{protocol: p}
+		if err := wire.Decode(message, &req); err != nil {
+			return &Reply{Error: err.Error(), NotSent: true}
 		}
-		go wire.Serve(conn, func(message []byte) wire.Message {
-			req := numbered{protocol: p}
-			if err := wire.Decode(message, &req); err != nil {
-				return &Reply{Error: err.Error(), NotSent: true}
-			}
-			return s.do(req.Request)
-		})
+		return s.do(req.Request)
 	}
+	failed := make(chan error)
+	accept := func(from *net.UnixListener, serve func(*net.UnixConn)) {
+		conn, err := from.AcceptUnix()
+		for ; err == nil; conn, err = from.AcceptUnix() {
+			go serve(conn)
+		}
+		failed <- err
+	}
+	go accept(listener, func(conn *net.UnixConn) { wire.Serve(conn, answer) })
+	go accept(direct, func(conn *net.UnixConn) { _ = wire.ServeDirect(conn, answer) }) // the harness learns of its end
+	return <-failed
 }
 
 // closeOnSIGTERM makes the node end as a service would: it closes the database first.

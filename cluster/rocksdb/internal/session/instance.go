@@ -70,9 +70,9 @@ func (in *Instance) Connect(ctx context.Context) error {
 		return nil
 	}
 	for {
-		conn, err := socket.Dial(in.Socket)
+		client, err := in.Protocol.Dial(in.Socket, in.Config.Hurried)
 		if err == nil {
-			in.replace(newLink(in.Protocol.NewClient(conn), process))
+			in.replace(newLink(client, process))
 			return nil
 		}
 		select {

@@ -56,7 +56,7 @@ func (m Moves) withChanges(t cluster.Theme) cluster.Theme {
 			"compression=kZSTD", "compression=kNoCompression", "disable_auto_compactions=true", "disable_auto_compactions=false",
 			"level0_file_num_compaction_trigger=1", "target_file_size_base=1024", "write_buffer_size=65536",
 			"enable_blob_files=true", "enable_blob_files=false", "max_sequential_skip_in_iterations=1",
-			"memtable_prefix_bloom_size_ratio=0.1", options.BlockTable+"={block_size=64}", options.BlockTable+"={block_restart_interval=1}")})
+			"memtable_prefix_bloom_size_ratio=0.002", options.BlockTable+"={block_size=64}", options.BlockTable+"={block_restart_interval=1}")})
 	t.Moves = append(t.Moves, m[OptionChanges]...)
 	t.ReadBack = []string{"get primary {key}"}
 	return t

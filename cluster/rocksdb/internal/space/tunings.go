@@ -47,7 +47,7 @@ const (
 	aFilter       = table + "filter_policy=bloomfilter:10:false"
 	oneWriter     = "allow_concurrent_memtable_write=false"
 	withBlobs     = "enable_blob_files=true"
-	prefixedBloom = "memtable_prefix_bloom_size_ratio=0.1"
+	prefixedBloom = "memtable_prefix_bloom_size_ratio=0.002"
 	leveledOnly   = "compaction_style"
 )
 
@@ -91,7 +91,7 @@ var libraryOptions = []libraryOption{
 	{area: memtables, name: "max_write_buffer_number", values: "4"},
 	{area: memtables, name: "min_write_buffer_number_to_merge", values: "2", with: "max_write_buffer_number=4"},
 	{area: memtables, name: "max_write_buffer_size_to_maintain", values: "1000000"},
-	{area: memtables, name: "memtable_prefix_bloom_size_ratio", values: "0.1", with: aPrefix},
+	{area: memtables, name: "memtable_prefix_bloom_size_ratio", values: "0.002", with: aPrefix},
 	{area: memtables, name: "memtable_whole_key_filtering", values: "true", with: prefixedBloom},
 	{area: memtables, name: "memtable_insert_with_hint_prefix_extractor", values: "fixed:1 fixed:2", with: oneWriter},
 	{area: memtables, name: "memtable_factory", values: "skip_list:4"},

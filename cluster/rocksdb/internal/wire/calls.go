@@ -22,7 +22,7 @@ func appendFrame(data []byte, number uint64, m Message) []byte {
 }
 
 // readFrames gives each frame to take, until the connection ends.
-func readFrames(conn net.Conn, take func(number uint64, message []byte)) error {
+func readFrames(conn io.Reader, take func(number uint64, message []byte)) error {
 	in, header := bufio.NewReader(conn), make([]byte, headerSize)
 	for {
 		if _, err := io.ReadFull(in, header); err != nil {

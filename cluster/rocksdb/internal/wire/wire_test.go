@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"net"
+	"path/filepath"
 	"reflect"
+	"runtime"
+	"strings"
 	"testing"
+	"time"
 )
 
 type sample struct {
@@ -77,5 +81,50 @@ func TestACallThatWasGivenUpIsOverOnlyWhenItEnds(t *testing.T) {
 		if client.Call(t.Context(), new(sample), new(sample), func() {}) == nil {
 			t.Error("a call on a closed connection succeeded")
 		}
+	}
+}
+
+func TestADirectCallThatWasGivenUpKeepsTheConnectionUntilItEnds(t *testing.T) {
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: filepath.Join(t.TempDir(), "s")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	near, err := net.Dial("unix", listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	direct := NewDirect(near)
+	defer direct.Close()
+
+	// Nobody reads yet, as with a paused node, so the call is given up in the middle of its request.
+	large, over := &sample{Text: strings.Repeat("x", 4<<20)}, make(chan struct{})
+	short, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if made, err := direct.TryCall(short, large, new(sample), func() { close(over) }); !made || !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("the call that got no answer gave %t, %v", made, err)
+	}
+	if made, _ := direct.TryCall(t.Context(), new(sample), new(sample), func() {}); made {
+		t.Fatal("a second call was made beside the first")
+	}
+
+	far, err := listener.AcceptUnix()
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		_ = ServeDirect(far, func(request []byte) Message {
+			var s sample
+			_ = Decode(request, &s)
+			return &s
+		})
+	}()
+	<-over
+	var echo sample
+	for made := false; !made; runtime.Gosched() {
+		made, err = direct.TryCall(t.Context(), &sample{Text: "later"}, &echo, func() {})
+	}
+	if err != nil || echo.Text != "later" {
+		t.Errorf("the next call gave %.20q, %v", echo.Text, err)
 	}
 }
