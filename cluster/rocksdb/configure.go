@@ -132,6 +132,7 @@ func (p *plan) Layout() cluster.Layout {
 
 func (p *plan) Admit(req cluster.Request) error {
 	p.load.note(req)
+	p.steps.HasSteps = true
 	switch {
 	case req.Fault && req.Kind == "restart":
 		return p.admitRestart(req)

@@ -84,6 +84,17 @@ checks: {staleness: catch-up}`)
 	expectRun(t, run, reports.ExitViolated, "stale-read")
 }
 
+func TestANodeIssuesReadsBesideTransactions(t *testing.T) {
+	run := runText(t, rocksRunner(t), `steps:
+  - load primary keys=2
+  - start register read=primary keys=2 write-rate=0/s read-rate=2000/s inside=true
+  - repeat: 20
+    steps: [cas primary key-0, catch-up secondary-0, get secondary-0 key-0]
+checks: {staleness: catch-up}`)
+	expectInside(t, run, 1)
+	expectRun(t, run, reports.ExitOK)
+}
+
 func TestLoadThatANodeCannotIssueSaysWhy(t *testing.T) {
 	run := runText(t, rocksRunner(t), "steps: [start register write=primary read-rate=0/s wal=false inside=true, sleep 200ms]")
 	expectInside(t, run, 0)

@@ -19,6 +19,8 @@ import (
 
 // Ledger is what a plan has learned from the steps so far.
 type Ledger struct {
+	// HasSteps says that some step has been admitted. Under "up", none has when the cluster starts.
+	HasSteps bool
 	// Options also has the nodes and the column families.
 	Options *options.Plan
 	// HasData says that the primary starts from cluster.data.

@@ -85,7 +85,7 @@ func (r *Reply) Wire(c *wire.Codec) {
 	wire.List(c, &r.Counters, func(counter *history.Counter, c *wire.Codec) { c.Fields(&counter.Name, &counter.Value) })
 }
 
-func wireMoment(m *promise.Moment, c *wire.Codec) { c.Fields(&m.ID, &m.At, &m.Flushed, &m.Copied) }
+func wireMoment(m *promise.Moment, c *wire.Codec) { c.Fields(&m.ID, &m.At) }
 
 // Protocol numbers the types of Call, so that the node can tell which one has arrived.
 type Protocol struct {

@@ -58,6 +58,18 @@ func (f faults) since(t int64) bool { return f.inForce > 0 || t < f.ended }
 
 func (f *faults) end(now int64) { f.inForce, f.ended = f.inForce-1, now }
 
+// View is how far a node had got when it began an operation.
+type View struct {
+	// Opened is the call of its last open.
+	Opened int64
+	// CaughtUp is the call of the latest catch-up or open, since then, during which the primary's files stood still; or 0.
+	CaughtUp int64
+	// Closed says that the last open failed.
+	Closed bool
+	// Writing is the earliest call of a write in flight, or 0. Only a node that issues load says.
+	Writing int64
+}
+
 // nodeState is how far one node has caught up, and which faults have reached it.
 type nodeState struct {
 	role Role

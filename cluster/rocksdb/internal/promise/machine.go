@@ -57,7 +57,6 @@ type Config struct {
 	// LosesUnsynced allows power cuts, and errors in the WAL.
 	LosesUnsynced bool
 	// SingleDeletes, TwoPhase and Restores allow single deletes, two-phase commits, and restores of the primary.
-	// A single delete or a restore that was not foreseen, as when a user types the steps, is followed from then on.
 	SingleDeletes, TwoPhase, Restores bool
 	// DroppedFamilies are the column families that may be dropped.
 	DroppedFamilies []string

@@ -31,7 +31,7 @@ func send(m *Machine, w Write, outcome history.Outcome) error {
 }
 
 func reopen(m *Machine, call int64, outcome history.Outcome) (revoked []int64) {
-	r := m.OpenBegan(call, call)
+	r := m.OpenBegan(call)
 	m.OpenAnswered(call+1, r, outcome)
 	return m.Recovered(call+1, r)
 }
@@ -209,7 +209,7 @@ func TestAFollowerOwesAFlushedWriteThatSkippedTheWAL(t *testing.T) {
 
 func TestWritesThatRaceAnOpenOrACutAreNotOwed(t *testing.T) {
 	m := newMachine(Config{LosesUnsynced: true})
-	m.OpenBegan(10, 10)
+	m.OpenBegan(10)
 	_ = send(m, withoutWAL(put(20, "during the open")), history.OK)
 	w, _ := m.WriteBegan(put(30, "answered after the cut"))
 	if got := primarySince(m, 35, "during the open"); got != 20 {
@@ -229,7 +229,7 @@ func TestAHoleIsLegalOnlyBetweenTwoPartlyKeptWALs(t *testing.T) {
 		_ = send(m, put(10, "lost"), history.OK)
 		_ = send(m, put(20, "kept"), history.OK)
 		m.PowerCut(30, []string{"000004.log", "000007.log"}[:wals], true)
-		r := m.OpenBegan(40, 40)
+		r := m.OpenBegan(40)
 		m.OpenAnswered(50, r, history.OK)
 		r.Search(func(key string) *string { return map[string]*string{"kept": new("20")}[key] })
 		if got := m.Recovered(50, r); !slices.Equal(got, want) {
@@ -242,7 +242,7 @@ func TestARestoredPrimaryOwesWhatItsCopyHad(t *testing.T) {
 	for flushed, want := range map[bool]int64{true: 20, false: 10} {
 		m := newMachine(Config{Restores: true})
 		_ = send(m, withoutWAL(put(10, "k")), history.OK)
-		copied := m.Copied(21, Copy{ID: 20, Source: Read{Node: "primary", Call: 20}, Flushed: flushed})
+		copied := m.Copied(Copy{ID: 20, Source: Read{Node: "primary", Call: 20}, Flushed: flushed})
 		reopen(m, 30, history.OK)
 		if got := m.Promise(Read{Node: "primary", Call: 30, Moment: copied}, Keys{}).Since; got != want {
 			t.Errorf("flushed %t: the copy must have writes until %d; want %d", flushed, got, want)

@@ -10,26 +10,10 @@ import (
 // refreshSlack is for a follower's own retries: ten, 100 ms apart.
 const refreshSlack = time.Second
 
-// View is how far a node had got when it began an operation.
-type View struct {
-	// Opened is the call of its last open.
-	Opened int64
-	// CaughtUp is the call of the latest catch-up or open, since then, during which the primary's files stood still; or 0.
-	CaughtUp int64
-	// Closed says that the last open failed.
-	Closed bool
-	// Writing is the earliest call of a write in flight, or 0. Only a node that issues load says.
-	Writing int64
-}
-
-// Moment is when a state was fixed, as by a snapshot or a read-only open.
+// Moment is when a state was fixed, as by a snapshot, a read-only open or a copy.
 type Moment struct {
 	// ID is the operation that fixed the state, which has the writes acknowledged before At.
 	ID, At int64
-	// Flushed says that the state has the writes that skipped the WAL too.
-	Flushed bool
-	// Copied is when a checkpoint or a backup of the state was finished, or 0 if the state is no copy.
-	Copied int64
 }
 
 // Read is a read that a node has answered.
@@ -177,25 +161,18 @@ type Copy struct {
 	FilesChanged bool
 }
 
-// Copied returns the state that a copy must have, which was finished now.
-func (m *Machine) Copied(now int64, c Copy) Moment {
+// Copied returns the state that a copy must have, which has just been finished. What the primary loses later is still in the copy.
+func (m *Machine) Copied(c Copy) Moment {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	n := m.nodes[c.Source.Node]
-	moment := Moment{ID: c.ID, At: m.progress(n, c.Source).Since, Copied: now}
-	switch {
-	case n.role == Primary:
-		moment.Flushed = c.Flushed
-	case c.FilesChanged:
-		moment.At = 0
-	default:
-		moment.At = min(moment.At, c.Source.Moment.At)
+	at := m.progress(n, c.Source).Since
+	if n.role != Primary {
+		at = min(at, c.Source.Moment.At)
 	}
-	m.copies[c.ID] = m.volatile.frozen(moment.At, moment.Flushed && m.opening == 0)
-	return moment
-}
-
-// ReadOfRestored returns the Read for all that the primary has, when it has just been restored from a copy.
-func (m *Machine) ReadOfRestored(copied Moment, v View) Read {
-	return Read{Node: m.config.Nodes[0].Name, Call: copied.At, View: v, Moment: copied}
+	if n.role != Primary && c.FilesChanged {
+		at = 0
+	}
+	m.copies[c.ID] = m.volatile.frozen(at, n.role == Primary && c.Flushed && m.opening == 0)
+	return Moment{ID: c.ID, At: at}
 }

@@ -88,7 +88,7 @@ type marker struct {
 }
 
 // OpenBegan says that the primary is about to open. Its memtables go, and reads may be answered before the open is.
-func (m *Machine) OpenBegan(now, _ int64) *Recovery {
+func (m *Machine) OpenBegan(now int64) *Recovery {
 	m.lockAt(now)
 	defer m.mu.Unlock()
 	r := &Recovery{syncsFrom: m.wal.syncsFrom, lost: m.volatile.loseAll(false), damaged: m.primary.damage[losesData].inForce > 0, seed: m.wal.seed}
@@ -182,7 +182,6 @@ func (m *Machine) Recovered(now int64, r *Recovery) (revoked []int64) {
 func (m *Machine) Restored(now, call int64) (keys []string) {
 	m.lockAt(now)
 	defer m.mu.Unlock()
-	m.config.Restores = true
 	for _, s := range m.volatile.targets {
 		s.remove(m.now, true, func(w *Pending) bool { return w.ended < call })
 	}

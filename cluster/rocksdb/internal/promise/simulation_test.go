@@ -233,7 +233,7 @@ func (s *simulation) restart() {
 	}
 	op := s.begin("primary", "reopen")
 	op.Opens = true
-	recovery := s.machine.OpenBegan(s.tick(), op.Call)
+	recovery := s.machine.OpenBegan(s.tick())
 	s.yield()
 	if cut {
 		s.excuseAfterCut(inOrder)
@@ -301,7 +301,7 @@ func (s *simulation) openReplica(node string) {
 	case node == "follower":
 		r.state = s.followerState()
 	}
-	if r.stuck && r.moment.Copied == 0 {
+	if r.stuck && (s.copied == nil || r.moment != s.copied.moment) {
 		r.state = nil
 	}
 	s.replicas[node] = r
@@ -372,7 +372,7 @@ func (s *simulation) checkpoint() {
 	})
 	s.yield()
 	if worked {
-		r.moment, s.copied = s.machine.Copied(s.tick(), made), r
+		r.moment, s.copied = s.machine.Copied(made), r
 		// The copy owes what had not been excused by now, whatever happens later.
 		for i, p := range r.state {
 			r.state[i].record = &record{id: p.id, excused: p.excused}

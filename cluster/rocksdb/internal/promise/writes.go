@@ -75,7 +75,6 @@ func (m *Machine) WriteBegan(write Write) (*Pending, error) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.config.SingleDeletes = m.config.SingleDeletes || len(write.Changes) == 1 && write.Changes[0].Single
 	if m.config.SingleDeletes {
 		if err := m.singles.Note(write); err != nil {
 			return nil, err

@@ -163,7 +163,7 @@ func (op *Op) Open(call *node.Open) (reply cluster.Reply) {
 
 // OpenPrimary opens the primary's database, and revokes the writes that it may have lost.
 func (op *Op) OpenPrimary(call *node.Open) cluster.Reply {
-	recovery := op.Promises.OpenBegan(op.Now(), op.Call)
+	recovery := op.Promises.OpenBegan(op.Now())
 	reply := op.Send(call)
 	op.searching.Lock()
 	defer op.searching.Unlock()

@@ -57,7 +57,8 @@ func New(recorder *history.Recorder, steps *admission.Ledger) *Session {
 		ManualWAL: primary.Enabled("manual_wal_flush"), KeepsOldWALs: primary.Enabled("avoid_flush_during_recovery"),
 		RefusesTornWAL: recoveryMode == "kAbsoluteConsistency", SkipsDamagedRecords: recoveryMode == "kSkipAnyCorruptedRecords",
 		LosesUnsynced: steps.Has(admission.LosesUnsynced), TwoPhase: steps.Has(admission.TwoPhase),
-		SingleDeletes: steps.Has(admission.SingleDeletes), Restores: steps.Has(admission.Restores),
+		// Steps that a user has yet to type may do either.
+		SingleDeletes: steps.Has(admission.SingleDeletes) || !steps.HasSteps, Restores: steps.Has(admission.Restores) || !steps.HasSteps,
 	}
 	for _, n := range steps.Options.Nodes {
 		// Prepare has made sure that the library reads the same number.

@@ -93,7 +93,7 @@ func restorePrimary(op *session.Op, call *node.Open, copied promise.Moment) clus
 		op.Promises.RestoreFailed()
 		return reply
 	}
-	read := session.Read{Op: op, Source: op.Promises.ReadOfRestored(copied, op.Answer.View)}
+	read := session.Read{Op: op, Source: promise.Read{Node: role.Primary, Call: copied.At, View: op.Answer.View, Moment: copied}}
 	found := read.ScanLine(capi.Range{}, nil, op.Answer.Entries)
 	state := map[string]*string{}
 	for _, item := range found.Items {

@@ -45,7 +45,7 @@ func (s *copying) makeCopy(op *session.Op, call node.Call, isBackup bool) cluste
 		source := promise.Read{Node: op.Node, Call: began.At, View: op.Answer.View, Moment: op.Answer.Moment}
 		op.Copies.Store(s.name, session.Copy{
 			Copy:   node.Copy{Folder: op.Target.Config.ScratchName(op.ID), Backup: isBackup},
-			Moment: op.Promises.Copied(op.Now(), promise.Copy{ID: op.ID, Source: source, Flushed: s.Flush, FilesChanged: op.Answer.Overlapped}),
+			Moment: op.Promises.Copied(promise.Copy{ID: op.ID, Source: source, Flushed: s.Flush, FilesChanged: op.Answer.Overlapped}),
 		})
 	}
 	return reply
