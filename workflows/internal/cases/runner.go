@@ -68,8 +68,12 @@ type Runner struct {
 	seed    int64
 	// Cases with faults inside a call have a cluster of their own, since its filter would slow the others.
 	plain, filtered testbed.Testbed
-	// inspecting, unless nil, is the failure whose stacks the next trial takes.
-	inspecting *Failure
+	// fresh is for the runs that need new nodes, so that the search keeps its own.
+	fresh testbed.Testbed
+	// repeating, unless nil, is the failure that the next trials are to show again.
+	repeating *Failure
+	// inspects says that the next trial takes the stacks of that failure.
+	inspects bool
 	// tape and playback, unless nil, are for the next trial.
 	tape     *tape.Tape
 	playback *tape.Playback
@@ -78,9 +82,9 @@ type Runner struct {
 // NewRunner returns a runner that keeps its nodes' output in the folder logs.
 func NewRunner(r *suite.Runner, want cluster.Want, seed int64, logs string) *Runner {
 	bed := testbed.Testbed{Runtime: r.Runtime, Progress: notesOnly{r.Progress}, Logs: logs}
-	filtered := bed
-	filtered.Logs = filepath.Join(logs, "filtered")
-	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, plain: bed, filtered: filtered}
+	filtered, fresh := bed, bed
+	filtered.Logs, fresh.Logs = filepath.Join(logs, "filtered"), filepath.Join(logs, "fresh")
+	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, plain: bed, filtered: filtered, fresh: fresh}
 }
 
 // notesOnly drops the statuses of a cluster, which would hide those of the search.
@@ -90,13 +94,12 @@ func (notesOnly) Status(string) {}
 
 // Close removes the clusters of both sides.
 func (r *Runner) Close() error {
+	err := errors.Join(r.plain.Close(), r.filtered.Close(), r.fresh.Close())
 	if r.Other != nil {
-		return errors.Join(r.closeOwn(), r.Other.Close())
+		err = errors.Join(err, r.Other.Close())
 	}
-	return r.closeOwn()
+	return err
 }
-
-func (r *Runner) closeOwn() error { return errors.Join(r.plain.Close(), r.filtered.Close()) }
 
 func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
 	if r.playback != nil {
@@ -105,7 +108,9 @@ func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
 		j.Script.Needs = j.Script.Needs.Union(r.Filters)
 	}
 	bed := &r.plain
-	if len(j.Script.Needs) > 0 {
+	if r.repeating != nil && !r.Searching && r.StartsQuickly() {
+		bed = &r.fresh
+	} else if len(j.Script.Needs) > 0 {
 		bed = &r.filtered
 	}
 	bed.Hurried, bed.Tape, bed.Playback = r.Searching, r.tape, r.playback
@@ -115,7 +120,9 @@ func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
 }
 
 // StartsQuickly reports whether a new cluster costs little.
-func (r *Runner) StartsQuickly() bool { return max(r.plain.Startup, r.filtered.Startup) < quickStartup }
+func (r *Runner) StartsQuickly() bool {
+	return max(r.plain.Startup, r.filtered.Startup, r.fresh.Startup) < quickStartup
+}
 
 // ShortTimeout is how long an operation may take during a search.
 func (r *Runner) ShortTimeout() time.Duration { return max(leastTimeout, timeoutCases*r.Usual) }
@@ -187,11 +194,20 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	running, cut := context.WithCancelCause(ctx)
 	defer cut(nil)
 	timeout := j.Timeout()
-	if short := r.ShortTimeout(); r.Searching && r.Usual > 0 && j.Scenario.Timeout == 0 && short < timeout {
-		timeout, recorder.Tap = short, func(op history.Op) {
-			if op.Error == TimedOut {
-				cut(errHung)
-			}
+	hurries := r.Searching && r.Usual > 0 && j.Scenario.Timeout == 0 && r.ShortTimeout() < timeout
+	if hurries {
+		timeout = r.ShortTimeout()
+	}
+	// Once the hang that is looked for has shown, each further step would only wait out another time-out.
+	awaitsHang := r.repeating != nil && r.repeating.Symptom.Error == TimedOut
+	var stuck atomic.Bool
+	recorder.Tap = func(op history.Op) {
+		unexpected := op.Error == TimedOut && op.Expect == history.OK
+		if unexpected {
+			stuck.Store(true)
+		}
+		if hurries && op.Error == TimedOut || awaitsHang && unexpected && string(op.Kind) == r.repeating.Symptom.Verb {
+			cut(errHung)
 		}
 	}
 	bed := r.bedFor(j)
@@ -221,7 +237,12 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	err = errors.Join(err, recorder.Close())
 	t.Recorded = slices.Concat(first, []byte("\n"), lines.Bytes()) // before the healing, which is no part of the case
 	t.stacks = inspected()
-	if bed.Reset(); err != nil || ctx.Err() != nil {
+	// A node that is stuck may be spinning, and would take a core until the cluster's next use.
+	if stuck.Load() && r.StartsQuickly() {
+		_ = bed.Close() // "stalemate clean" finds what is left
+	}
+	bed.Reset()
+	if err != nil || ctx.Err() != nil {
 		return t, cmp.Or(err, context.Cause(ctx))
 	}
 	if t.History, err = history.Read(bytes.NewReader(t.Recorded), "a case's history"); err != nil {
@@ -251,6 +272,13 @@ func (r *Runner) Play(ctx context.Context, d scenario.Draft, playback *tape.Play
 	return r.Try(ctx, d, Limit)
 }
 
+// TryAgain is Try for the case of a failure, which may have come from another runner.
+func (r *Runner) TryAgain(ctx context.Context, f Failure) (Trial, error) {
+	r.repeating = &f
+	defer func() { r.repeating = nil }()
+	return r.Try(ctx, f.Draft, Limit)
+}
+
 // Retry is Try, and once more if an operation hung, as it may on a busy machine.
 func (r *Runner) Retry(ctx context.Context, d scenario.Draft, limit time.Duration) (Trial, error) {
 	if t, err := r.Try(ctx, d, limit); !t.Hung {
@@ -267,15 +295,11 @@ func (r *Runner) Retry(ctx context.Context, d scenario.Draft, limit time.Duratio
 func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (again Failure, failed, runs int) {
 	const most = 10
 	again = f
-	defer func(searching bool, usual time.Duration) { r.Searching, r.Usual = searching, usual }(r.Searching, r.Usual)
-	r.Searching, f.Symptom.Worse = false, false
-	renew := r.StartsQuickly()
-	if renew {
-		defer func() { _ = r.closeOwn() }()
-	}
+	f.Symptom.Worse = false
+	defer r.repeat(f)()
 	for began := time.Now(); runs < most && (failed == 0 || time.Since(began) < within); runs++ {
-		if renew && failed == 0 {
-			_ = r.closeOwn()
+		if failed == 0 {
+			_ = r.fresh.Close() // "stalemate clean" finds what is left
 		}
 		t, err := r.Try(ctx, f.Draft, Limit+2*f.Took)
 		if shown, fails := t.Shows(f.Symptom); fails {
@@ -285,4 +309,14 @@ func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (
 		}
 	}
 	return again, failed, runs
+}
+
+// repeat has the next trials run a failure's case as "stalemate run" would, until done is called.
+func (r *Runner) repeat(f Failure) (done func()) {
+	searching, usual := r.Searching, r.Usual
+	r.Searching, r.repeating = false, &f
+	return func() {
+		r.Searching, r.Usual, r.repeating = searching, usual, nil
+		_ = r.fresh.Close() // "stalemate clean" finds what is left
+	}
 }

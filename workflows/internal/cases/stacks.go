@@ -2,7 +2,6 @@ package cases
 
 import (
 	"context"
-	"errors"
 
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/workflows/internal/debugger"
@@ -15,11 +14,11 @@ func (r *Runner) Stacks(ctx context.Context, f Failure) string {
 	if f.Symptom.Kind != Crash && f.Symptom.Error != TimedOut || !r.StartsQuickly() {
 		return ""
 	}
-	defer func(searching bool) { r.Searching, r.inspecting = searching, nil }(r.Searching)
-	r.Searching, r.inspecting = false, &f
-	closed := r.closeOwn()
+	defer r.repeat(f)()
+	defer func() { r.inspects = false }()
+	r.inspects = true
 	t, err := r.Try(ctx, f.Draft, Limit+2*f.Took)
-	if errors.Join(closed, err) != nil {
+	if err != nil {
 		return ""
 	}
 	return t.stacks
@@ -30,11 +29,15 @@ func CrashSite(stacks string) string { return debugger.CrashSite(stacks) }
 
 // inspect begins to watch a trial, if Stacks asked for that. Call the result after its steps.
 func (r *Runner) inspect(ctx context.Context, bed *testbed.Testbed, recorder *history.Recorder) (stacks func() string) {
-	if r.inspecting == nil {
+	if !r.inspects {
 		return func() string { return "" }
 	}
-	node, in := r.inspecting.Finding.Node, new(testbed.Inspector)
-	if recorder.Tap = in.Tap; r.inspecting.Symptom.Kind != Crash {
+	node, in, tap := r.repeating.Finding.Node, new(testbed.Inspector), recorder.Tap
+	recorder.Tap = func(op history.Op) {
+		in.Tap(op)
+		tap(op)
+	}
+	if r.repeating.Symptom.Kind != Crash {
 		return func() string { return bed.Hangs(ctx, in)[node] }
 	}
 	in.Crashing = node

@@ -88,7 +88,7 @@ func (l *laterReleases) endedBy(ctx context.Context, f cases.Failure, runs int) 
 			return false, false
 		}
 		for range runs {
-			t, err := r.Try(ctx, f.Draft, cases.Limit)
+			t, err := r.TryAgain(ctx, f)
 			l.exploration.shrinkRuns.Add(1)
 			if err != nil {
 				return false, false
