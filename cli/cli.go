@@ -82,7 +82,7 @@ func (a *app) main(ctx context.Context, args []string) error {
 			"\n\nExit status: 0 held, or only known bugs; 1 violated; 2 bad usage or input; 3 inconclusive.",
 		Commands: a.withExamples(
 			a.listCommand(), a.showCommand(), a.verbsCommand(), a.runCommand(), checkCommand(), reportCommand(),
-			a.exploreCommand(), a.sweepCommand(), a.shrinkCommand(), a.exportCommand(), a.bisectCommand(), a.upCommand(),
+			a.gateCommand(), a.exploreCommand(), a.sweepCommand(), a.shrinkCommand(), a.exportCommand(), a.bisectCommand(), a.upCommand(),
 			a.initCommand(), a.doctorCommand(), a.cleanCommand(), completionCommand(),
 		),
 		EnableBashCompletion:      true,

@@ -12,6 +12,8 @@ var examples = []string{
 	"list --json",
 	"run my.yaml --seed 7 --repeat 5",
 	"run my.yaml --vary 'steps.catch-up.every=[10ms, 50ms, 200ms]'",
+	"gate kv/kv.system.yaml --for 1m",
+	"gate kv/kv.system.yaml --build new/server --against base/server --scenarios kv --out gate",
 	"check runs/20261225-120000-my",
 	"check history.jsonl --check staleness=12s --check lost-reads",
 	"check - --check linearizable < jepsen.edn.gz",

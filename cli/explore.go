@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -18,17 +19,37 @@ func (a *app) exploreCommand() *cli.Command {
 	return &cli.Command{
 		Name: "explore", Usage: "search for violations that nobody scripted, and shrink them", ArgsUsage: "SYSTEM",
 		Description:  "Each group of failures becomes a scenario under findings/ in the run's folder. Ctrl-C keeps them.",
-		Flags:        a.searchFlags("1m, unless --cases is given"),
+		Flags:        append(steeringFlags(), a.searchFlags("1m, unless --cases is given")...),
 		BashComplete: complete(a.systemNames),
 		Action:       withOperands(1, 1, a.explore),
 	}
 }
 
-// searchFlags are those of explore and sweep.
+// steeringFlags are those of explore and gate.
+func steeringFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "corpus", Usage: "keep the cases that reach new code in `DIR`, and start from those"},
+		boolFlag("fail-fast", "stop at the first failure"),
+	}
+}
+
+// searchOf reads the operand, steeringFlags and searchFlags.
+func searchOf(c *cli.Context) workflows.Search {
+	return workflows.Search{
+		System: c.Args().First(), For: c.Duration("for"), Cases: c.Int64("cases"), Jobs: c.Int("jobs"), Corpus: c.String("corpus"), FailFast: c.Bool("fail-fast"),
+	}
+}
+
+// searchFlags are those of explore, sweep and gate.
 func (a *app) searchFlags(defaultTime string) []cli.Flag {
 	return slices.Concat([]cli.Flag{
 		forFlag("stop after `DURATION`", defaultTime),
-		&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit"},
+		&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit", Action: func(_ *cli.Context, n int64) error {
+			if n < 1 {
+				return fmt.Errorf("--cases is %d; it must be at least 1", n)
+			}
+			return nil
+		}},
 		countFlag("jobs", "run `N` clusters at once", "as suits the system", maxJobs),
 		againstFlag(),
 		&cli.StringFlag{Name: "part", Hidden: true, Usage: "a worker's share of the cases, as `I/N`"},
@@ -36,7 +57,7 @@ func (a *app) searchFlags(defaultTime string) []cli.Flag {
 }
 
 func (a *app) explore(c *cli.Context) error {
-	search := workflows.Search{System: c.Args().First(), For: c.Duration("for"), Cases: c.Int64("cases"), Jobs: c.Int("jobs")}
+	search := searchOf(c)
 	if search.For == 0 && search.Cases == 0 {
 		search.For = time.Minute
 	}
@@ -48,9 +69,6 @@ func (a *app) explore(c *cli.Context) error {
 
 // search prints what a search finds on each release.
 func (a *app) search(c *cli.Context, pack func(*workflows.Runner) (cluster.RequiredFiles, error), run func(*workflows.Runner, func(reports.Exploration)) error) error {
-	if n := c.Int64("cases"); c.IsSet("cases") && n < 1 {
-		return fmt.Errorf("--cases is %d; it must be at least 1", n)
-	}
 	runner, err := a.newRunner(c)
 	if err != nil {
 		return err
@@ -61,6 +79,9 @@ func (a *app) search(c *cli.Context, pack func(*workflows.Runner) (cluster.Requi
 		}
 	}
 	if remote, ok := away(runner.Runtime); ok {
+		if c.IsSet("corpus") {
+			return errors.New("--corpus needs a runtime on this machine, since a pod's cases would not come back")
+		}
 		needs, err := pack(runner)
 		if err != nil {
 			return err

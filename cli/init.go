@@ -63,7 +63,7 @@ func (a *app) writeStarter(c *cli.Context) error {
 		fmt.Println("wrote", f.path)
 	}
 	system, scenario := shellquote.Join(filepath.Join(dir, starterSystem)), shellquote.Join(filepath.Join(dir, starterScenario))
-	fmt.Println("\nNext:" + a.commandLines([]string{"doctor " + system, "run " + scenario, "explore " + system}))
+	fmt.Println("\nNext:" + a.commandLines([]string{"gate " + system, "doctor " + system, "run " + scenario}))
 	return nil
 }
 

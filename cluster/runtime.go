@@ -67,6 +67,8 @@ type NodeSpec struct {
 	SharesFiles bool
 	// MayPartition says that a fault may drop the node's packets. A system leaves it false.
 	MayPartition bool
+	// Writable are the folders outside the workspace that the node writes in. A system leaves it empty.
+	Writable []string
 	// Intercept says which file calls the faults of the run need to see. A system leaves it empty.
 	Intercept Interception
 	// OnCrash is called when the program ends other than by Signal(SIGKILL),

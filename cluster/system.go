@@ -101,6 +101,9 @@ type Want struct {
 type Software struct {
 	// Release is empty for the user's own Build.
 	Release, Build string
+	// Library, if not empty, is the native library that is under test. Its nodes
+	// are programs of this binary that take Env.Variables, so its code can be measured.
+	Library string
 	// Caveat, if any, is shown with every result.
 	Caveat string
 	// Nodes are the layout's, each with its release filled in.
@@ -133,6 +136,8 @@ type Env struct {
 	// Hurried says that the run is a case of a search, whose logs nobody reads and whose speed nobody measures.
 	// A failure is confirmed by a run without it.
 	Hurried bool
+	// Variables are for the environment of the nodes that load Software.Library, as NAME=VALUE.
+	Variables []string
 	// Tape and Playback, unless nil, let a sweep skip the steps before a power cut. A system may ignore both.
 	Tape     *tape.Tape
 	Playback *tape.Playback

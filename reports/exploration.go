@@ -52,6 +52,8 @@ type Exploration struct {
 	Jobs           int     `json:"jobs"`
 	DurationNS     int64   `json:"duration_ns"`
 
+	// Coverage is nil unless the code of the side under test was measured.
+	Coverage *Coverage `json:"coverage,omitempty"`
 	// Sweep is nil unless the cases were a sweep's.
 	Sweep *Sweep `json:"sweep,omitempty"`
 
@@ -227,6 +229,18 @@ func (x Exploration) effort() string {
 		x.Status(), span(x.DurationNS), x.ShrinkRuns, x.Unshrunk, x.Skipped)
 }
 
+// group writes a group's case, and what goes wrong in it.
+func (t Terminal) group(g Group) {
+	t.printf("%s\n", g.File)
+	for _, line := range g.Steps {
+		t.printf("  %s\n", line)
+	}
+	t.finding(g.Finding)
+	if g.Site != "" {
+		t.printf("  It crashed in %s.\n\n", g.Site)
+	}
+}
+
 // waysPrinted is how many of a group's other ways a terminal lists.
 const waysPrinted = 3
 
@@ -235,14 +249,7 @@ func (t Terminal) Exploration(x Exploration) {
 	t.printf("%s\n\n", x.title())
 	for _, g := range x.Groups {
 		if g.Fails() {
-			t.printf("%s\n", g.File)
-			for _, line := range g.Steps {
-				t.printf("  %s\n", line)
-			}
-			t.finding(g.Finding)
-			if g.Site != "" {
-				t.printf("  It crashed in %s.\n\n", g.Site)
-			}
+			t.group(g)
 		}
 	}
 	t.table(func(t Terminal) {
@@ -257,6 +264,9 @@ func (t Terminal) Exploration(x Exploration) {
 		}
 	})
 	t.printf("\n  %s\n", x.effort())
+	if x.Coverage != nil {
+		t.printf("  reached  %s\n", x.Coverage.String())
+	}
 	if len(x.Tried) > 0 {
 		t.printf("  tried  %s\n", x.tried())
 	}

@@ -28,6 +28,8 @@ type Index struct {
 	Baseline []Run
 	// Comparison is nil unless there is a baseline or another side.
 	Comparison *Comparison
+	// Gate is nil unless the runs are a gate's.
+	Gate *Gate
 	// Dir is the folder that links to the runs' own reports start from.
 	Dir string
 }
@@ -75,6 +77,9 @@ func (x Index) failing() []Run {
 // headline leads with the difference between two sides, if there are two, and with a slowdown
 // or else the winners of one table.
 func (x Index) headline(versuses []versus) string {
+	if x.Gate != nil {
+		return x.Gate.Headline()
+	}
 	var sentences []string
 	if changes := changeLine(x.changes()); changes != "" {
 		sentences = append(sentences, changes+".")

@@ -22,6 +22,9 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 	x.Runs = tellApart(x.Runs)
 	versuses := x.versuses()
 	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline(versuses)), tally(x.Runs))
+	if x.Gate != nil {
+		x.Gate.markdown(&out)
+	}
 	for _, line := range answers(x.Runs) {
 		fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(line))
 	}

@@ -107,12 +107,15 @@ func (s *Sweep) callMap() (m callMap) {
 	return m
 }
 
-// AsRun sums a sweep up as one run of a suite. Its folder is the sweep's.
+// AsRun sums a sweep or a search up as one run among others, with the same folder.
 func (x Exploration) AsRun() Run {
 	r := x.run()
-	r.Format, r.Stalemate, r.Scenario, r.System, r.Release, r.Build = x.Format, x.Stalemate, x.Sweep.Scenario, x.System, x.Release, x.Build
+	r.Format, r.Stalemate, r.Scenario, r.System, r.Release, r.Build = x.Format, x.Stalemate, "the search", x.System, x.Release, x.Build
 	r.Runtime, r.Seed, r.Dir, r.Command, r.DurationNS = x.Runtime, x.Seed, x.Dir, x.Command, x.DurationNS
-	r.Variant, r.Reasons, r.Warnings = "sweep of "+strings.Join(x.Sweep.Faults, ", "), x.Reasons, append([]string{x.effort()}, x.Warnings...)
+	r.Reasons, r.Warnings = x.Reasons, append([]string{x.effort()}, x.Warnings...)
+	if x.Sweep != nil {
+		r.Scenario, r.Variant = x.Sweep.Scenario, "sweep of "+strings.Join(x.Sweep.Faults, ", ")
+	}
 	r.Findings, r.Faults, r.Latency = []checker.Finding{}, []checker.Fault{}, []checker.Latency{}
 	if x.Against != "" {
 		r.BothViolated = slices.ContainsFunc(x.Groups, func(g Group) bool { return g.BothViolated })
@@ -120,8 +123,10 @@ func (x Exploration) AsRun() Run {
 	}
 	for _, g := range x.Groups {
 		g.Finding.Known = g.Known
-		r.Findings = append(r.Findings, g.Finding)
-		if g.Change == compare.Worse {
+		if g.Change != compare.Better { // then the finding is the other side's
+			r.Findings = append(r.Findings, g.Finding)
+		}
+		if g.Change == compare.Worse || g.Change == compare.Better {
 			r.Differences = append(r.Differences, compare.Difference{Change: g.Change, More: true, What: g.Summary(), Here: g.Reproduced, RunsHere: g.Tries, Dir: x.Dir})
 		}
 	}

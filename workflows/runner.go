@@ -12,6 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/bisect"
 	"github.com/stalemate-dev/stalemate/workflows/internal/explore"
 	"github.com/stalemate-dev/stalemate/workflows/internal/export"
+	"github.com/stalemate-dev/stalemate/workflows/internal/gate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workflows/internal/sweep"
@@ -59,6 +60,15 @@ type Sweeping = sweep.Request
 // input, and means that nothing was started.
 func (r *Runner) Sweep(ctx context.Context, source Source, what Sweeping, each func(reports.Exploration)) error {
 	return sweep.Run(ctx, r.inner(), source, what, each)
+}
+
+// Gating says which System to gate, with which further Scenarios, and For how long.
+type Gating = gate.Request
+
+// Gate spends one budget on a system's scenarios, sweeps and search, and writes one report of them
+// in Out. An error is a mistake in the input, and means that nothing was started.
+func (r *Runner) Gate(ctx context.Context, what Gating) (reports.Gate, error) {
+	return gate.Run(ctx, r.inner(), what)
 }
 
 // Shrinking says which Run to shrink, which Kind of finding to keep, which File

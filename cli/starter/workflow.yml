@@ -18,8 +18,10 @@ jobs:
       - run: go install github.com/stalemate-dev/stalemate/cmd/stalemate@latest
       # Build or install your server here.
       - run: stalemate doctor kv.system.yaml
-      - run: stalemate run crashes.yaml --repeat 3
-      - run: stalemate explore kv.system.yaml --for 2m
+      # To fail only on what a patch makes worse, build its base too, and add --against.
+      - run: stalemate gate kv.system.yaml --scenarios crashes.yaml --for 3m --out runs
+      - run: cat runs/summary.md >> "$GITHUB_STEP_SUMMARY"
+        if: always() && hashFiles('runs/summary.md') != ''
       - uses: actions/upload-artifact@v4
         if: failure()
         with:

@@ -149,8 +149,9 @@ func (s *sandbox) describe(ctx context.Context, spec cluster.NodeSpec, socketPat
 		}
 	}
 	var mounts []mount.Mount
-	for i, path := range append([]string{s.space.Dir, spec.Log}, readOnly...) {
-		mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: path, Target: path, ReadOnly: i >= 2})
+	writable := append([]string{s.space.Dir, spec.Log}, spec.Writable...)
+	for i, path := range slices.Concat(writable, readOnly) {
+		mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: path, Target: path, ReadOnly: i >= len(writable)})
 	}
 	return testcontainers.ContainerRequest{
 		Name:       s.network + "-" + spec.Name,

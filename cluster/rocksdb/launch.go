@@ -39,7 +39,7 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*session
 			return nil, err
 		}
 	}
-	cmd, err := command(in, m.options.Library)
+	cmd, err := command(env, in, m.options.Library)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +64,9 @@ func (p *plan) launch(ctx context.Context, env cluster.Env, m *member) (*session
 }
 
 // command is the node's program on a library.
-func command(in *session.Instance, l library.Library) (cluster.Command, error) {
+func command(env cluster.Env, in *session.Instance, l library.Library) (cluster.Command, error) {
 	cmd, err := node.Program.Command(l.Path, in.Socket)
-	cmd.Dir, cmd.Env = in.Config.Own, append(cmd.Env, l.Env()...)
+	cmd.Dir, cmd.Env = in.Config.Own, slices.Concat(cmd.Env, l.Env(), env.Variables)
 	return cmd, err
 }
 

@@ -51,7 +51,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software
 
 // software describes what is under test, once the libraries have been found.
 func (p *plan) software() cluster.Software {
-	software := cluster.Software{Release: p.shared.Release, Nodes: p.nodes()}
+	software := cluster.Software{Release: p.shared.Release, Library: p.shared.Path, Nodes: p.nodes()}
 	if software.Release == "" {
 		software.Build = p.shared.Path
 	}

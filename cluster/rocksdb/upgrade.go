@@ -106,7 +106,7 @@ func (r *running) StartOn(ctx context.Context, name, release, build string) erro
 	}
 	opening := upgraded.Opening()
 	in.Config.Options, in.Config.Families = opening.Options, opening.Families
-	cmd, err := command(in, upgraded.Library)
+	cmd, err := command(r.env, in, upgraded.Library)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ var rooms = map[string]map[string]string{
 		"scenario": "", "audit": "", "debugger": "",
 		"script": "scenario audit", "testbed": "script debugger", "grammar": "script", "generate": "grammar",
 		"rundir": "scenario", "catalog": "rundir", "suite": "catalog testbed", "cases": "suite grammar",
-		"bisect": "suite", "up": "suite", "export": "cases", "shrink": "export", "causes": "cases", "explore": "shrink generate causes", "sweep": "explore",
+		"bisect": "suite", "up": "suite", "export": "cases", "shrink": "export", "causes": "cases", "explore": "shrink corpus causes", "sweep": "explore",
+		"corpus": "generate", "gate": "sweep",
 	},
 	"cluster/rocksdb/internal": {
 		"capi": "", "promise": "", "library": "capi", "options": "library", "verbs": "options promise", "node": "verbs", "space": "verbs",

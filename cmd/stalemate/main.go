@@ -40,6 +40,7 @@ var examples = []string{
 	"show rocksdb/stale-after-flush > my.yaml",
 	"verbs rocksdb",
 	"verbs rocksdb put",
+	"gate rocksdb --build ./new --against ./base --for 10m --runtime process --out gate",
 	"explore rocksdb --runtime process",
 	"explore rocksdb --for 1h --build ./librocksdb.so --against 11.8.1",
 	"sweep rocksdb/two-phase-commit --faults power-cut --runtime process",

@@ -24,8 +24,8 @@ import (
 const (
 	// codeFile has the armed code, and then as many bytes again: the real byte of each block, and a breakpoint elsewhere.
 	codeFile = "code"
-	// watchedCases is how many cases are told that they reached a block of a watched function.
-	watchedCases = 8
+	// aimedCases is how many cases are told that they reached a block of a function that is aimed at.
+	aimedCases = 8
 )
 
 // Map is the coverage of one library by any number of processes. It is safe for concurrent use.
@@ -44,6 +44,7 @@ type Map struct {
 // watchedBlock is a block of a function that Watch was given.
 type watchedBlock struct {
 	function int
+	aimed    bool
 	// sound counts the cases that reached it and were not spoiled. spoiled says that a spoiled one did.
 	sound   int
 	spoiled bool
@@ -85,12 +86,12 @@ var errUnsupported = errors.New("code is measured only on x86-64")
 // Close frees the map. Its files are left to the owner of its folder.
 func (m *Map) Close() error { return unix.Munmap(m.code) }
 
-// Watch has several cases, and not only the first, told that they reached each block of some functions.
-// Call it before any process is armed.
-func (m *Map) Watch(functions []int) {
-	for _, i := range functions {
+// Watch readies some functions for Reached. If one maps to true it is aimed at: several cases, and not
+// only the first, are told that they reached each of its blocks. Call Watch before any process is armed.
+func (m *Map) Watch(functions map[int]bool) {
+	for i, aimed := range functions {
 		for _, block := range m.Library.Functions[i].Blocks {
-			m.watched[block] = &watchedBlock{function: i}
+			m.watched[block] = &watchedBlock{function: i, aimed: aimed}
 		}
 	}
 	for _, i := range m.Library.Initializers() {

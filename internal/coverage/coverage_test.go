@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -108,21 +109,21 @@ func TestCoverage(t *testing.T) {
 
 	t.Run("a watched function counts only in a case that is not spoiled", func(t *testing.T) {
 		m, lane := start(t)
-		var every []int
+		every := map[int]bool{}
 		for i := range library.Functions {
-			every = append(every, i)
+			every[i] = true
 		}
 		m.Watch(every)
 		call(path, "throws", lane.Env())
 		lane.Spoil()
 		spoiled := lane.Take()
-		function := slices.IndexFunc(every, func(i int) bool { sound, all := m.Reached(i); return sound == 0 && all > 1 })
-		if spoiled.Watched != nil || function < 0 {
+		function := slices.IndexFunc(slices.Sorted(maps.Keys(every)), func(i int) bool { sound, all := m.Reached(i); return sound == 0 && all > 1 })
+		if spoiled.Aimed != nil || function < 0 {
 			t.Fatalf("a spoiled case reached %+v, and function %d", spoiled, function)
 		}
-		for n := range watchedCases + 1 {
+		for n := range aimedCases + 1 {
 			call(path, "throws", lane.Env())
-			if reach := lane.Take(); slices.Contains(reach.Watched, function) != (n < watchedCases) || reach.New != 0 {
+			if reach := lane.Take(); slices.Contains(reach.Aimed, function) != (n < aimedCases) || reach.New != 0 {
 				t.Errorf("case %d reached %+v", n, reach)
 			}
 		}

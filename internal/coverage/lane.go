@@ -48,8 +48,10 @@ func (m *Map) NewLane() (*Lane, error) {
 		return nil, err
 	}
 	l := &Lane{of: m, file: f.Name()}
-	l.ring, l.memory, err = mapRing(l.file)
-	return l, err
+	if l.ring, l.memory, err = mapRing(l.file); err != nil {
+		return nil, err
+	}
+	return l, nil
 }
 
 // Env returns the variable that has Arm use the lane, as NAME=VALUE.
@@ -70,8 +72,8 @@ func (l *Lane) Spoil() { l.spoiled.Store(true) }
 type Reach struct {
 	// New counts the blocks that no case had reached before.
 	New int
-	// Watched lists the watched functions in which it reached a block that few cases have.
-	Watched []int
+	// Aimed lists the functions that are aimed at in which it reached a block that few cases have.
+	Aimed []int
 }
 
 // Take returns what was reached since the last call. A spoiled case is credited with no watched function.
@@ -97,14 +99,16 @@ func (l *Lane) Take() (r Reach) {
 			w.spoiled = true
 		} else {
 			w.sound++
-			r.Watched = append(r.Watched, w.function)
 		}
-		if w.sound < watchedCases {
+		if w.aimed && !spoiled {
+			r.Aimed = append(r.Aimed, w.function)
+		}
+		if w.sound == 0 || w.aimed && w.sound < aimedCases {
 			m.code[block] = machinecode.Breakpoint
 		}
 	}
-	slices.Sort(r.Watched)
-	r.Watched = slices.Compact(r.Watched)
+	slices.Sort(r.Aimed)
+	r.Aimed = slices.Compact(r.Aimed)
 	return r
 }
 

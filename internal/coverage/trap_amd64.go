@@ -20,7 +20,7 @@ type trapState struct {
 	previous uintptr
 }
 
-var trap trapState
+var trap trapState //nolint:unused // the handler reads it
 
 // handlerAddresses returns those of the handler, and of the code that returns from it.
 func handlerAddresses() (handler, restorer uintptr)

@@ -95,7 +95,7 @@ func TestAnIllegalInstructionChangesAnyFunction(t *testing.T) {
 }
 
 func TestAnotherCompilerIsNoticedOnlyIfTheCodeShowsIt(t *testing.T) {
-	rename := func(content []byte) { copy(content[bytes.Index(content, []byte("GCC: (")):], "clang ") }
+	rename := func(content []byte) { copy(content, bytes.ReplaceAll(content, []byte("GCC: ("), []byte("clang "))) }
 	base := read(t, testenv.SharedLibrary(t, source))
 	unoptimised := read(t, testenv.SharedLibrary(t, source, "-O0"))
 	if d := Compare(edited(t, unoptimised, rename), base); !d.OtherCompiler {

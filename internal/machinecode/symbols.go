@@ -22,7 +22,7 @@ func (l *Library) linkage() linkage {
 	link := linkage{exported: namesByAddress(symbols), pointers: map[uint64]uint64{}}
 	const relocationSize = 24
 	for _, s := range l.file.Sections {
-		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
+		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 { //nolint:misspell // it is ELF's name
 			continue
 		}
 		table, _ := l.at(s.Addr)

@@ -10,6 +10,7 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
@@ -49,6 +50,8 @@ type Trial struct {
 	Taken int
 	// Began has the time at which each of the draft's lines first began, or 0.
 	Began []int64
+	// Reach is what it reached of the code, if that was measured.
+	Reach coverage.Reach
 	// Worse says of each finding that the other side did not show it. It is nil
 	// if the case ran on one side.
 	Worse []bool

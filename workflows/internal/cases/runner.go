@@ -19,6 +19,7 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/internal/tape"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/nemesis"
@@ -66,6 +67,8 @@ type Runner struct {
 	judge   rundir.Judge
 	want    cluster.Want
 	seed    int64
+	// coverage measures a search. It never measures a confirmation, or a run under a debugger.
+	coverage *coverage.Map
 	// Cases with faults inside a call have a cluster of their own, since its filter would slow the others.
 	plain, filtered testbed.Testbed
 	// fresh is for the runs that need new nodes, so that the search keeps its own.
@@ -84,7 +87,7 @@ func NewRunner(r *suite.Runner, want cluster.Want, seed int64, logs string) *Run
 	bed := testbed.Testbed{Runtime: r.Runtime, Progress: notesOnly{r.Progress}, Logs: logs}
 	filtered, fresh := bed, bed
 	filtered.Logs, fresh.Logs = filepath.Join(logs, "filtered"), filepath.Join(logs, "fresh")
-	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, plain: bed, filtered: filtered, fresh: fresh}
+	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, coverage: r.Coverage, plain: bed, filtered: filtered, fresh: fresh}
 }
 
 // notesOnly drops the statuses of a cluster, which would hide those of the search.
@@ -115,6 +118,10 @@ func (r *Runner) bedFor(j *testbed.Job) *testbed.Testbed {
 	}
 	bed.Hurried, bed.Tape, bed.Playback = r.Searching, r.tape, r.playback
 	bed.SharesData = r.Searching && r.SharesData
+	bed.Coverage = nil
+	if r.Searching {
+		bed.Coverage = r.coverage
+	}
 	bed.InMemory = r.Searching && len(r.SearchSettings) > 0
 	return bed
 }
@@ -236,7 +243,7 @@ func (r *Runner) Try(ctx context.Context, d scenario.Draft, limit time.Duration)
 	first, err := json.Marshal(header)
 	err = errors.Join(err, recorder.Close())
 	t.Recorded = slices.Concat(first, []byte("\n"), lines.Bytes()) // before the healing, which is no part of the case
-	t.stacks = inspected()
+	t.stacks, t.Reach = inspected(), bed.Reach
 	// A node that is stuck may be spinning, and would take a core until the cluster's next use.
 	if stuck.Load() && r.StartsQuickly() {
 		_ = bed.Close() // "stalemate clean" finds what is left

@@ -21,6 +21,7 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/corpus"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -41,7 +42,10 @@ const (
 	leastGrace = 5 * time.Second
 )
 
-var errMachine = errors.New("the machine, not the system, failed a case")
+var (
+	errMachine  = errors.New("the machine, not the system, failed a case")
+	errOneSided = errors.New("a case that the other side can run does not start on this one")
+)
 
 // Search bounds an exploration. It ends at whichever of For and Cases comes
 // first; 0 is no bound.
@@ -51,6 +55,16 @@ type Search struct {
 	Cases  int64
 	// Jobs is how many clusters run at once; 0 lets the system choose.
 	Jobs int
+	// Corpus, if not empty, is a folder of the cases that reached new code. The search runs them first, and adds its own.
+	Corpus string
+	// FailFast ends the search once a group fails it.
+	FailFast bool
+}
+
+// Validate rejects a search that could not begin. It makes the corpus's folder.
+func (s Search) Validate() error {
+	_, err := corpus.Open(s.Corpus)
+	return err
 }
 
 // exploration is one search of one release.
@@ -70,6 +84,8 @@ type exploration struct {
 	// here sorts the failures of the side under test, and there those of the other side, if there is one.
 	here, there *grouper
 	verbs       *verbCounts
+	// failed says that a group fails the search.
+	failed atomic.Bool
 	// saved counts the cases that have files.
 	saved atomic.Int64
 
@@ -109,7 +125,7 @@ func Run(ctx context.Context, r *suite.Runner, search Search, each func(reports.
 		err = r.Begin(ctx)
 	}
 	for i := 0; err == nil && i < len(all) && (i == 0 || ctx.Err() == nil); i++ {
-		each(all[i].run(ctx))
+		each(all[i].measured(ctx))
 	}
 	return err
 }
@@ -125,7 +141,7 @@ func Jobs(ctx context.Context, r *suite.Runner, search Search) (jobs []*suite.Jo
 
 func plan(ctx context.Context, r *suite.Runner, search Search) (all []*exploration, err error) {
 	system, err := scenario.FindSystem(search.System, r.Systems)
-	if err = cmp.Or(err, r.Judge.Validate()); err != nil {
+	if err = cmp.Or(err, r.Judge.Validate(), search.Validate()); err != nil {
 		return nil, err
 	}
 	empty := new(suite.Job)
@@ -192,6 +208,22 @@ func (e *exploration) generateFrom(space cluster.Space) error {
 	return err
 }
 
+// measured runs a search whose cases are steered by the code that they reach, where that can be measured.
+func (e *exploration) measured(ctx context.Context) reports.Exploration {
+	if e.runner.Coverage != nil || e.job.Obstacle != nil {
+		return e.run(ctx)
+	}
+	m, release, err := e.job.OpenCoverage()
+	if err == nil {
+		defer release()
+		e.runner = new(*e.runner)
+		e.runner.Coverage = m
+	} else if e.Corpus != "" || e.job.Software.Library != "" {
+		e.warn("the search keeps no corpus, and does not know what code it reaches, since " + err.Error())
+	}
+	return e.run(ctx)
+}
+
 func (e *exploration) run(ctx context.Context) reports.Exploration {
 	e.began, e.whole = time.Now(), ctx
 	e.here = newGrouper(e, e.job, e.job.Other, compare.Worse)
@@ -224,7 +256,9 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for pace.Sleep(working, suite.StatusInterval) == nil {
-			e.runner.Progress.Status(e.report(nil).Status())
+			x := e.report(nil)
+			e.runner.Progress.Status(x.Status())
+			e.failed.Store(x.Exit == reports.ExitViolated)
 		}
 	})
 	obstacles := e.runWorkers(working, first)
@@ -238,6 +272,9 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 
 func (e *exploration) finish(obstacles ...error) reports.Exploration {
 	report := e.report(obstacles...)
+	if m := e.runner.Coverage; m != nil {
+		report.Coverage = new(reports.Coverage(m.Totals()))
+	}
 	if err := saveReport(report); err != nil {
 		report.Reasons, report.Exit = append(report.Reasons, err.Error()), reports.Worse(report.Exit, reports.ExitInconclusive)
 	}

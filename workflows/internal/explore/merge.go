@@ -22,7 +22,7 @@ var (
 func Merge(out string, parts []reports.Exploration, missing []string, strict bool) (x reports.Exploration, err error) {
 	x = parts[0]
 	x.Groups, x.Unconfirmed, x.Reasons, x.Warnings = []reports.Group{}, []reports.Group{}, append([]string{}, missing...), nil
-	x.Differences, x.Tried = nil, map[string]int64{}
+	x.Differences, x.Coverage, x.Tried = nil, nil, map[string]int64{}
 	name := "explore " + x.System
 	if x.Sweep != nil {
 		x.Sweep = new(*x.Sweep)

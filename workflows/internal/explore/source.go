@@ -7,6 +7,7 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/corpus"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
@@ -47,11 +48,18 @@ func Cases(ctx context.Context, r *suite.Runner, j *suite.Job, search Search, so
 type generated struct {
 	*exploration
 	generator *generate.Generator
+	// corpus is nil unless the code is measured.
+	corpus *corpus.Corpus
 }
 
 func (g *generated) Start(context.Context, *cases.Runner) error {
 	g.verbs = newVerbCounts(g.generator.Verbs())
-	return nil
+	if g.runner.Coverage == nil {
+		return nil
+	}
+	folder, err := corpus.Open(g.Corpus)
+	g.corpus = corpus.New(g.generator, g.seed, folder)
+	return err
 }
 
 func (*generated) Equip(r *cases.Runner) { r.SharesData, r.KeepProcesses = true, true }
@@ -65,7 +73,8 @@ func (g *generated) Block(taken int64) int64 {
 // Case begins with cases that have the verbs not yet taken, so that even a short search tries them all.
 func (g *generated) Case(n int64) (scenario.Draft, bool) {
 	if verb := g.verbs.nextToSeek(); verb != "" {
-		if d, found := g.generator.CaseWith(g.seed, n, verb); found {
+		if d, recipe, found := g.generator.CaseWith(g.seed, n, verb); found {
+			g.corpus.Expect(n, recipe)
 			return d, true
 		}
 		g.verbs.giveUp(verb)
@@ -74,6 +83,9 @@ func (g *generated) Case(n int64) (scenario.Draft, bool) {
 	if g.there != nil {
 		avoid = append(avoid, g.there.triggers()...)
 	}
+	if g.corpus != nil {
+		return g.corpus.Case(n, avoid), true
+	}
 	return g.generator.Case(g.seed, n, avoid), true
 }
 
@@ -81,7 +93,12 @@ func (*generated) Shortcut(context.Context, *cases.Runner, int64, scenario.Draft
 	return cases.Trial{}, false
 }
 
-func (*generated) Sift(_ int64, t cases.Trial) []checker.Finding { return t.Result.Findings }
+func (g *generated) Sift(n int64, t cases.Trial) []checker.Finding {
+	if err := g.corpus.Note(n, t.Reach, len(t.Result.Findings) > 0); err != nil {
+		g.warn("no more cases go in --corpus: " + err.Error())
+	}
+	return t.Result.Findings
+}
 
 func (g *generated) Describe(x *reports.Exploration) []string {
 	return []string{"explore", g.job.Scenario.SystemField(), "--cases", strconv.FormatInt(max(1, x.Cases+x.Skipped), 10)}

@@ -48,7 +48,9 @@ func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scena
 	if here.Result.MachineTrouble != "" {
 		return here, there, fmt.Errorf("%w: %s", errMachine, here.Result.MachineTrouble)
 	}
-	if err != nil {
+	if err != nil && startsOnlyThere(ctx, r, d, err) {
+		return here, there, fmt.Errorf("%w: %w; its settings are %v", errOneSided, err, d.Settings())
+	} else if err != nil {
 		return here, there, err
 	}
 	here.Result.Findings = e.source.Sift(n, here)
@@ -72,12 +74,29 @@ func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scena
 	return here, there, err
 }
 
+func (e *exploration) isOver() bool {
+	return e.For > 0 && time.Since(e.began) >= e.For || e.FailFast && e.failed.Load()
+}
+
+// startsOnlyThere reports whether a case that did not run does so on the other side, and again not on this one.
+// Such a case has no history to judge, and skipping it would hide a build that crashes as it opens.
+func startsOnlyThere(ctx context.Context, r *cases.Runner, d scenario.Draft, failure error) bool {
+	if r.Other == nil || testbed.Unsupported(failure) {
+		return false
+	}
+	if _, err := r.Other.Try(ctx, d, cases.Limit); err != nil {
+		return false
+	}
+	_, err := r.Try(ctx, d, cases.Limit)
+	return err != nil && ctx.Err() == nil
+}
+
 // work runs cases until the search is over, or it cannot go on.
 func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 	defer func() { err = errors.Join(err, r.Close()) }()
 	var n int64
 	streak := max(1, e.space.Streak)
-	for obstacles, skips := 0, 0; e.For == 0 || time.Since(e.began) < e.For; {
+	for obstacles, skips := 0, 0; !e.isOver(); {
 		if n%streak == 0 {
 			n = e.source.Block(e.drawn.Add(1)-1) * streak
 		}
@@ -101,7 +120,7 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 			skips++
 		case err != nil:
 			obstacles++
-			if obstacles == maxObstacles || testbed.Mistake(err) || errors.Is(err, errMachine) {
+			if obstacles == maxObstacles || testbed.Mistake(err) || errors.Is(err, errMachine) || errors.Is(err, errOneSided) {
 				return err
 			}
 			e.skipped.Add(1)

@@ -105,10 +105,27 @@ func check(t cluster.Theme, rules grammar.Grammar) error {
 
 // Case returns case n of a seed. Only the triggers make it differ from call to call.
 func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
-	random := rand.New(rand.NewPCG(uint64(seed), uint64(n)))
+	d, _ := g.Draw(seed, n, avoid)
+	return d
+}
+
+// Draw is Case, and also returns the case's recipe.
+func (g *Generator) Draw(seed, n int64, avoid []Trigger) (scenario.Draft, Recipe) {
 	shared := rand.New(rand.NewPCG(^uint64(seed), uint64((n+g.streak-1)/g.streak)))
 	t := weighted(shared, g.themes, func(t theme) int { return t.Weight })
-	c := &caseBuilder{theme: t.Theme, grammar: g.grammar, random: random, facts: map[string]bool{"": true}}
+	c := g.newBuilder(t, rand.NewPCG(uint64(seed), uint64(n)), avoid)
+	c.recipe.Theme = slices.IndexFunc(g.themes, func(other theme) bool { return other.root == t.root })
+	d := c.drawOptions(scenario.Draft{Root: t.root}, shared, g.overrides)
+	c.recipe.Words = drawsOf(c.source)
+	c.pickWords()
+	c.pickMoves()
+	d.Steps = c.build()
+	return d, c.recipe
+}
+
+func (g *Generator) newBuilder(t theme, source *rand.PCG, avoid []Trigger) *caseBuilder {
+	random := rand.New(source)
+	c := &caseBuilder{theme: t.Theme, grammar: g.grammar, source: source, random: random, facts: map[string]bool{"": true}}
 	for _, fact := range t.Facts {
 		c.facts[fact] = true
 	}
@@ -119,11 +136,7 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
 			c.avoid = append(c.avoid, trigger)
 		}
 	}
-	d := c.pickOptions(scenario.Draft{Root: t.root}, shared, g.overrides)
-	c.pickWords()
-	c.pickMoves()
-	d.Steps = c.build()
-	return d
+	return c
 }
 
 // Verbs lists those of the operations and faults that the space declares.
@@ -141,14 +154,14 @@ func (g *Generator) Verbs() (verbs []string) {
 
 // CaseWith returns a case that has a verb, to stand for case n. It returns false if the
 // verb cannot be drawn, as when it needs an option that the user has ruled out.
-func (g *Generator) CaseWith(seed, n int64, verb string) (scenario.Draft, bool) {
+func (g *Generator) CaseWith(seed, n int64, verb string) (scenario.Draft, Recipe, bool) {
 	for draw := range int64(maxDraws) {
-		d := g.Case(seed, n+draw*drawStride, nil)
+		d, recipe := g.Draw(seed, n+draw*drawStride, nil)
 		if slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool { return line.Verb == verb }) {
-			return d, true
+			return d, recipe, true
 		}
 	}
-	return scenario.Draft{}, false
+	return scenario.Draft{}, Recipe{}, false
 }
 
 func weighted[T any](random *rand.Rand, all []T, weight func(T) int) T {
@@ -167,6 +180,7 @@ func weighted[T any](random *rand.Rand, all []T, weight func(T) int) T {
 type caseBuilder struct {
 	theme   cluster.Theme
 	grammar grammar.Grammar
+	source  *rand.PCG
 	random  *rand.Rand
 	avoid   []Trigger
 
@@ -176,6 +190,8 @@ type caseBuilder struct {
 
 	steps []scenario.Step
 	undos []undo
+	// recipe has the choices that were made so far.
+	recipe Recipe
 }
 
 // undo is due after a number of moves.
@@ -214,13 +230,22 @@ func (c *caseBuilder) build() []scenario.Step {
 	c.steps = c.expand(c.theme.Opening, nil)
 	races := c.random.Float64() < c.theme.Races
 	for range (c.theme.Length+2)/3 + c.random.IntN(c.theme.Length*2/3+1) {
-		if races && c.random.Float64() < raceShare {
+		racing := races && c.random.Float64() < raceShare
+		choice := Choice{Draws: drawsOf(c.source)}
+		if racing {
 			c.race()
 		} else {
-			c.move()
+			choice.Move = nameOf(c.move(func(cluster.Move) bool { return true }))
+		}
+		if racing || choice.Move != "" {
+			c.recipe.Moves = append(c.recipe.Moves, choice)
 		}
 		c.undoDue(1)
 	}
+	return c.finish()
+}
+
+func (c *caseBuilder) finish() []scenario.Step {
 	c.undoDue(longestHold + 1)
 	return append(c.steps, c.expand(c.theme.Closing, nil)...)
 }
@@ -248,8 +273,9 @@ func (c *caseBuilder) draw(fits func(cluster.Move) bool) (m cluster.Move, steps 
 	return cluster.Move{}, nil, nil
 }
 
-func (c *caseBuilder) move() {
-	m, steps, b := c.draw(func(cluster.Move) bool { return true })
+// move takes one that fits, and returns it. That is the zero Move if none does.
+func (c *caseBuilder) move(fits func(cluster.Move) bool) cluster.Move {
+	m, steps, b := c.draw(fits)
 	c.steps = append(c.steps, steps...)
 	if m.Burst > 0 {
 		for range c.random.IntN(m.Burst) {
@@ -263,6 +289,7 @@ func (c *caseBuilder) move() {
 	if m.Undo != nil {
 		c.undos = append(c.undos, undo{in: 1 + c.random.IntN(longestHold+1), steps: b.steps(m.Undo), fact: m.Gives})
 	}
+	return m
 }
 
 // race runs a few short lists of moves at once, and reads while they run.

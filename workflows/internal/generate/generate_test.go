@@ -148,7 +148,7 @@ func TestACaseCanBeDrawnForItsVerb(t *testing.T) {
 		t.Errorf("the verbs are %v", got)
 	}
 	for verb, want := range map[string]bool{"kill": true, "pause": false} {
-		if d, found := g.CaseWith(1, 1, verb); found != want || found && !slices.Contains(d.Text(), "- kill n") {
+		if d, _, found := g.CaseWith(1, 1, verb); found != want || found && !slices.Contains(d.Text(), "- kill n") {
 			t.Errorf("%s: %t", verb, found)
 		}
 	}

@@ -5,28 +5,45 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 // optionsPerCase is the mean number of a theme's Options, in the half of the cases that have any.
 const optionsPerCase = 2.5
 
-// pickOptions gives a draft its options, and makes each one a fact.
-func (c *caseBuilder) pickOptions(d scenario.Draft, random *rand.Rand, overrides []string) scenario.Draft {
+// drawOptions gives a draft random options.
+func (c *caseBuilder) drawOptions(d scenario.Draft, random *rand.Rand, overrides []string) scenario.Draft {
+	plain := random.IntN(2) != 0
+	return c.pickOptions(d, overrides, plain, func(choices []string, share float64) string {
+		if random.Float64() < share {
+			return choices[random.IntN(len(choices))]
+		}
+		return ""
+	})
+}
+
+// pickOptions gives a draft the option that pick returns from each list, if any, and makes each one
+// a fact. A plain case has only tunings.
+func (c *caseBuilder) pickOptions(d scenario.Draft, overrides []string, plain bool, pick func(choices []string, share float64) string) scenario.Draft {
 	for _, setting := range slices.Concat(c.theme.Settings, overrides) {
 		c.note(setting)
 	}
-	if random.IntN(2) == 0 {
+	take := func(t cluster.Tuning) {
+		if len(t.Choices) == 0 || slices.ContainsFunc(t.Unless, func(fact string) bool { return c.facts[fact] }) {
+			return
+		}
+		if option := pick(t.Choices, t.Share); option != "" {
+			d, c.recipe.Options = c.set(d, option, t.With...), append(c.recipe.Options, option)
+		}
+	}
+	if !plain {
 		for _, choices := range c.theme.Options {
-			if random.Float64() < min(0.75, optionsPerCase/float64(len(c.theme.Options))) {
-				d = c.set(d, choices[random.IntN(len(choices))])
-			}
+			take(cluster.Tuning{Choices: choices, Share: min(0.75, optionsPerCase/float64(len(c.theme.Options)))})
 		}
 	}
 	for _, t := range c.theme.Tunings {
-		if len(t.Choices) > 0 && random.Float64() < t.Share && !slices.ContainsFunc(t.Unless, func(fact string) bool { return c.facts[fact] }) {
-			d = c.set(d, t.Choices[random.IntN(len(t.Choices))], t.With...)
-		}
+		take(t)
 	}
 	return d
 }

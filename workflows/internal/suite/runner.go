@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -47,6 +48,8 @@ type Runner struct {
 	Progress cluster.Progress
 	// RunSweep runs a job whose suite entry asks for a sweep. It is a field since sweeps use this package.
 	RunSweep func(context.Context, *Runner, *Job) (reports.Run, error)
+	// Coverage, unless nil, measures the runs of its library. A search or a gate sets it.
+	Coverage *coverage.Map
 
 	// kept has the clusters that later runs may reuse: at most one for each side.
 	kept map[jobSoftware]*testbed.Testbed

@@ -40,6 +40,8 @@ type Request struct {
 	For   time.Duration
 	Cases int64
 	Jobs  int
+	// FailFast ends the sweep once a group fails it.
+	FailFast bool
 }
 
 // Run sweeps a scenario on each release, and hands over what it found on each.
@@ -127,7 +129,7 @@ func newSweep(ctx context.Context, r *suite.Runner, j *suite.Job, what Request) 
 }
 
 func (s *sweep) run(ctx context.Context, r *suite.Runner) reports.Exploration {
-	search := explore.Search{For: s.For, Cases: s.Cases, Jobs: s.Jobs}
+	search := explore.Search{For: s.For, Cases: s.Cases, Jobs: s.Jobs, FailFast: s.FailFast}
 	// A case that is played back never waits, so more clusters than cores would only take time to start.
 	if s.job.Reuses() && s.onlyCuts() && s.Jobs == 0 {
 		search.Jobs = runtime.GOMAXPROCS(0)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/nemesis"
 )
 
@@ -19,6 +20,9 @@ type exitWatcher struct {
 	needs nemesis.Needs
 	// partitions is NodeSpec.MayPartition.
 	partitions bool
+	// coverage is the Testbed's as the cluster started. lane is nil unless the cluster is measured.
+	coverage *coverage.Map
+	lane     *coverage.Lane
 
 	mu       sync.Mutex
 	recorder *history.Recorder
@@ -28,7 +32,13 @@ type exitWatcher struct {
 func (w *exitWatcher) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
 	spec.Log = filepath.Join(w.logs, spec.Name+".log")
 	spec.Intercept, spec.MayPartition = w.needs[spec.Name], w.partitions
+	if w.lane != nil {
+		spec.Writable = []string{w.lane.Folder()}
+	}
 	spec.OnCrash = func(status string) {
+		if w.lane != nil {
+			w.lane.Spoil()
+		}
 		w.update(func() {
 			w.held = append(w.held, history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})
 		})

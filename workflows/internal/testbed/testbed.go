@@ -15,6 +15,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/internal/tape"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
@@ -42,6 +43,8 @@ type Testbed struct {
 	// Keep has Record leave the nodes for its next job, if the steps ended with no
 	// fault, crash or operation of unknown outcome.
 	Keep bool
+	// Coverage, unless nil, measures each cluster that runs its library.
+	Coverage *coverage.Map
 	// Tap, if set, is shown each line of the history that Record writes.
 	Tap func(history.Op)
 
@@ -50,6 +53,8 @@ type Testbed struct {
 	Cluster     cluster.Cluster
 	Startup     time.Duration
 	LogsAtStart string
+	// Reach is what the last Run reached, if it was measured.
+	Reach coverage.Reach
 
 	space    *cluster.Workspace
 	sandbox  *exitWatcher
@@ -105,7 +110,8 @@ func (t *Testbed) reuses(j *Job) bool {
 
 // suits reports whether the nodes were made for all of a job's faults. Only a pod must be made for a partition.
 func (t *Testbed) suits(j *Job, needs nemesis.Needs) bool {
-	return maps.Equal(t.sandbox.needs, needs) && (t.sandbox.partitions || !j.Script.Partitions || !j.Want.Abilities().CopiesFiles)
+	return maps.Equal(t.sandbox.needs, needs) && t.sandbox.coverage == t.Coverage &&
+		(t.sandbox.partitions || !j.Script.Partitions || !j.Want.Abilities().CopiesFiles)
 }
 
 func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
@@ -129,6 +135,9 @@ func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 		return err
 	}
 	t.sandbox = &exitWatcher{Sandbox: sandbox, logs: t.Logs, needs: needs, partitions: t.job.Script.Partitions}
+	if err := t.sandbox.measure(t.Coverage, t.job.Software); err != nil {
+		return err
+	}
 	c, err := t.job.Plan.Start(ctx, t.env())
 	if err == nil {
 		t.Cluster, t.Startup = c, time.Since(began)
@@ -142,7 +151,7 @@ func (t *Testbed) env() cluster.Env {
 		Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress,
 		// A fault may be meant for a call on a log.
 		Hurried:     t.Hurried && len(t.sandbox.needs) == 0,
-		Interactive: t.Interactive, Tape: t.Tape, Playback: t.Playback,
+		Interactive: t.Interactive, Variables: t.sandbox.variables(), Tape: t.Tape, Playback: t.Playback,
 	}
 }
 
@@ -165,6 +174,7 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 		err = t.stage.Audit(ctx)
 	}
 	err = cmp.Or(err, t.sandbox.needs.RecordSideEffects(context.WithoutCancel(ctx), t.Cluster, t.job.Plan.Layout(), t.recorder))
+	t.Reach = t.sandbox.reach(err == nil)
 	if lost := t.sandbox.failure(ctx); lost != nil {
 		return voidError{lost}
 	}
@@ -216,6 +226,7 @@ func (t *Testbed) Close() (err error) {
 	}
 	if t.sandbox != nil {
 		within(t.sandbox.Close)
+		err = errors.Join(err, t.sandbox.closeLane())
 	}
 	if t.space != nil {
 		err = errors.Join(err, t.space.Close())

@@ -18,6 +18,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/wire"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/internal/inside"
 )
 
@@ -64,6 +65,9 @@ func (p *Protocol) Serve(args []string) error {
 	// Where Yama is on, a debugger could otherwise not take the stacks of a hang. It must still be this user's.
 	_ = unix.Prctl(unix.PR_SET_PTRACER, unix.PR_SET_PTRACER_ANY, 0, 0, 0)
 	library, err := capi.Load(args[0])
+	if err == nil {
+		err = coverage.Arm(args[0])
+	}
 	if err != nil {
 		return err
 	}
