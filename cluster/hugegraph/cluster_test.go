@@ -80,13 +80,15 @@ func TestExportedScripts(t *testing.T) {
 		testenv.Need(t, err)
 	}
 	scripts := map[string]string{}
-	for name, want := range map[string]string{"graph-data": "right", "edge-paging": "wrong: read 1202 values"} {
+	wants := map[string]string{"graph-data": "right", "edge-paging": "wrong: read 1202 values"}
+	// Each export starts a cluster of its own.
+	for _, name := range testenv.ByNight([]string{"graph-data"}, []string{"graph-data", "edge-paging"}) {
 		runner, file := newRunner(t, process.New()), filepath.Join(t.TempDir(), name+".sh")
 		runner.Overrides = []string{"cluster.servers=1"}
 		if report := must(runner.Export(t.Context(), workflows.Exporting{Run: "hugegraph/" + name, File: file}))(t); report.Exit != reports.ExitOK {
 			t.Fatal(name, report.Reasons)
 		}
-		scripts[file] = want
+		scripts[file] = wants[name]
 	}
 	run := func(file, server string) (output string, status int) {
 		cmd := exec.CommandContext(t.Context(), "bash", file)

@@ -57,7 +57,7 @@ func prepare(tb testing.TB, settings string) cluster.Plan {
 	tb.Helper()
 	requireSoftware(tb)
 	plan := must(configure(settings))(tb)
-	must(plan.Prepare(tb.Context(), cluster.Want{Runtime: "process", Progress: testenv.Quiet{}}))(tb)
+	must(plan.Prepare(tb.Context(), cluster.Want{Progress: testenv.Quiet{}}))(tb)
 	return plan
 }
 

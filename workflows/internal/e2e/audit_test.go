@@ -23,6 +23,7 @@ func runPlanted(t *testing.T, text string) reports.Run {
 }
 
 func TestThePlantedSuite(t *testing.T) {
+	t.Parallel()
 	needPrograms(t, "python3")
 	const shards = 4 // most of the time is spent waiting for time-outs
 	for shard := range shards {
@@ -48,6 +49,7 @@ func TestThePlantedSuite(t *testing.T) {
 }
 
 func TestAScenarioSaysHowMuchIsChecked(t *testing.T) {
+	t.Parallel()
 	const lossy = "cluster: {bug: no-sync}\nsteps: [put store-0 a, power-cut store-0, restart store-0, get store-0 other]\n"
 	for fields, want := range map[string]string{
 		"":                        "violated: lost-write",

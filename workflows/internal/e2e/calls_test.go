@@ -20,6 +20,7 @@ import (
 )
 
 func TestEveryFaultInsideACallLandsWithProof(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		run := runText(t, r, `
 steps:
@@ -109,6 +110,7 @@ func TestWrongCallStepsAreRefused(t *testing.T) {
 }
 
 func TestTheManifestScenarioHoldsWithoutItsFault(t *testing.T) {
+	t.Parallel()
 	source, err := new(workflows.Catalog).Named("rocksdb/manifest-read-error")
 	if err != nil {
 		t.Fatal(err)
@@ -286,6 +288,7 @@ checks: {staleness: 0s}
 }
 
 func TestATraceListsTheSystemsCallsInsideTheirSteps(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		run := runText(t, r, `
 steps: [trace primary durable=true, trace secondary-0, put primary a sync=true, put primary b sync=true, catch-up secondary-0]

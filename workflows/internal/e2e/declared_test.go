@@ -54,6 +54,7 @@ func runStarter(t *testing.T, dir, text string) reports.Run {
 }
 
 func TestAPromiseDecidesWhetherALossIsAViolation(t *testing.T) {
+	t.Parallel()
 	const steps = "steps: [put store-0 k, power-cut store-0, restart store-0, get store-0 k, put store-0 k, get store-0 k]\nchecks: {staleness: catch-up}\n"
 	const sync = "os.fsync(log.fileno())  # remove"
 	expectRun(t, runStarter(t, starterWith(t, "server.py", sync, sync), steps), reports.ExitOK)
@@ -98,6 +99,7 @@ func TestDoctorNamesTheVerbThatIsWrong(t *testing.T) {
 }
 
 func TestTheServiceThatEmbedsRocksDB(t *testing.T) {
+	t.Parallel()
 	needPrograms(t, "g++")
 	_, err := os.Stat("/usr/include/rocksdb/db.h")
 	testenv.Need(t, err)

@@ -40,6 +40,7 @@ func sweepJournal(t *testing.T, habit string, what workflows.Sweeping) (x report
 }
 
 func TestLMDBAndSQLiteLoseWritesOnlyWithoutSyncing(t *testing.T) {
+	t.Parallel()
 	const steps = `
 steps:
   - put store-0 a
@@ -61,6 +62,7 @@ steps:
 }
 
 func TestWhatTheAgentCannotSeeIsNotPassed(t *testing.T) {
+	t.Parallel()
 	hidden := "may not inspect"
 	if os.Geteuid() == 0 {
 		hidden = "" // root may inspect any process
@@ -84,6 +86,7 @@ func TestWhatTheAgentCannotSeeIsNotPassed(t *testing.T) {
 }
 
 func TestAPowerCutOrARestartLandsOnANodeThatIsExiting(t *testing.T) {
+	t.Parallel()
 	expectRun(t, runJournal(t, `
 steps:
   - put store-0 a
@@ -109,6 +112,7 @@ steps:
 }
 
 func TestASweepFindsASyncThatIsTriedAgain(t *testing.T) {
+	t.Parallel()
 	x := sweepJournal(t, "syncs-again", workflows.Sweeping{Faults: []string{"fail-cut"}, First: 2})
 	want := reports.Point{Step: 2, Node: "store-0", Call: "sync", File: "journal", Nth: 1, Fault: "fail-cut", Error: "ENOSPC", CutAfter: 2, Outcome: reports.PointViolated}
 	if x.Exit != reports.ExitViolated || !slices.Contains(x.Sweep.Map, want) {
@@ -117,6 +121,7 @@ func TestASweepFindsASyncThatIsTriedAgain(t *testing.T) {
 }
 
 func TestASweepFindsTheFolderThatAFirstStartDoesNotSync(t *testing.T) {
+	t.Parallel()
 	x := sweepJournal(t, "skips-folder-sync", workflows.Sweeping{Faults: []string{"power-cut"}})
 	if x.Exit != reports.ExitViolated || !strings.Contains(x.Groups[0].Finding.Message, "This needs POSIX's rule for folders") {
 		t.Fatalf("%+v\n%+v", x, x.Sweep)
@@ -128,6 +133,7 @@ steps: [reinstall store-0, restart store-0, put store-0 k, power-cut store-0 fol
 }
 
 func TestASweepOfEveryFaultPassesASoundJournal(t *testing.T) {
+	t.Parallel()
 	x := sweepJournal(t, "none", workflows.Sweeping{Faults: []string{"fail", "power-cut", "fail-cut", "hold-fail"}})
 	covered := map[string]bool{}
 	for _, p := range x.Sweep.Map {

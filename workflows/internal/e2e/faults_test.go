@@ -17,6 +17,7 @@ import (
 )
 
 func TestEveryFaultLandsWithProof(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		run := runText(t, r, `
 steps:
@@ -123,6 +124,7 @@ func TestExpectations(t *testing.T) {
 }
 
 func TestAnUnaskedExitIsACrash(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		watcher := &spy{Runtime: r.Runtime}
 		r.Runtime = watcher
@@ -159,6 +161,7 @@ func TestTheSeedDecidesTheSchedule(t *testing.T) {
 }
 
 func TestFilesBelongToTheUserAndNodesEnd(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		watcher := &spy{Runtime: r.Runtime}
 		watcher.closing = func() {

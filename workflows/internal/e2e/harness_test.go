@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +21,13 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 )
+
+// The long tests spend most of their time waiting for nodes, so more of them than there are
+// cores run at once. Tests that depend on speed are not parallel, and run before them.
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "4") // a default, which the command line overrides
+	os.Exit(m.Run())
+}
 
 // rocksRunner runs the real library in processes.
 func rocksRunner(t testing.TB) *workflows.Runner {

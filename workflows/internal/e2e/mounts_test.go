@@ -12,6 +12,7 @@ import (
 )
 
 func TestAContainerSeesTheServerButNotTheSecretBesideIt(t *testing.T) {
+	t.Parallel()
 	engine := docker.New("")
 	testenv.Need(t, engine.Available(t.Context()))
 	dir := starterWith(t, "kv.system.yaml", "    ports:", "    setup: [sh, -c, 'cd \"$0\" && test -e server.py && test ! -e .env', '{here}']\n    ports:")

@@ -14,6 +14,7 @@ import (
 )
 
 func TestAPartitionPartsOnlyItsTwoSides(t *testing.T) {
+	t.Parallel()
 	r := referenceRunner(t)
 	r.Releases = []string{"reference"}
 	run := runOperand(t, r, scenarioIn(t, t.TempDir(), `
@@ -34,6 +35,7 @@ steps:
 
 // An election takes longer than no time at all, so the check must fail.
 func TestPartingRaftLinksChangesTheLeader(t *testing.T) {
+	t.Parallel()
 	r := referenceRunner(t)
 	r.Releases, r.Runtime = []string{"reference"}, docker.New("")
 	testenv.Need(t, r.Runtime.Available(t.Context()))

@@ -72,6 +72,7 @@ func warns(run reports.Run, text string) bool {
 // With a period of 8k ms, a follower cannot be expected to have the flush yet,
 // so its read is not stale, and proves nothing.
 func TestANumberWithASuffixMeansWhatItDoesToRocksDB(t *testing.T) {
+	t.Parallel()
 	expectRun(t, runText(t, rocksRunner(t), `
 cluster: {secondaries: 0, followers: 1, options: {follower_refresh_catchup_period_ms: 8k}}
 steps: [put primary k, flush primary, sleep 1100ms, get follower-0 k]

@@ -10,12 +10,14 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 )
 
 func TestNamedRocksDBScenarios(t *testing.T) {
+	t.Parallel()
 	want := map[string][]string{
 		"stale-after-flush":                 {"stale-read", "views-disagree"},
 		"stale-after-compaction":            {"stale-read"},
@@ -40,10 +42,15 @@ func TestNamedRocksDBScenarios(t *testing.T) {
 		"shared-wal": nil, "two-phase-commit": nil, "partial-replay-failure": nil, "dropped-family": nil,
 		"follower": nil, "primary-crash": nil, "chaos-reopen": nil,
 	}
+	// Containers are slow to start, so by day they run one scenario of each sort: a bug, a file fault, a follower, and kills under load.
+	inContainersByDay := []string{"stale-after-flush", "corrupt-sst", "follower", "primary-crash"}
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		r.Seed = new(int64(1))
 		for name, kinds := range want {
 			t.Run(name, func(t *testing.T) {
+				if r.Runtime.Name() == "docker" && !slices.Contains(inContainersByDay, name) {
+					testenv.Nightly(t)
+				}
 				run := runOperand(t, r, "rocksdb/"+name)
 				expectRun(t, run, reports.ExitOK, kinds...)
 				if name == "stale-after-compaction" && !slices.Equal(run.Findings[0].By, []string{"get", "scan"}) {
@@ -112,6 +119,7 @@ steps:
 // Each case ends with reads that are legal, though they miss a write that was
 // acknowledged. What they return shows that the case is the one intended.
 func TestWhatRocksDBDoesNotPromise(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ cluster, steps, reads string }{
 		"WAL off, until a flush": {"", `put primary k wal=false, catch-up secondary-0, get secondary-0 k,
 			flush primary, catch-up secondary-0, get secondary-0 k`, "absent 2"},
@@ -232,6 +240,7 @@ steps: [put primary k]`)
 }
 
 func TestOptionsFile(t *testing.T) {
+	t.Parallel()
 	for _, release := range []string{"6.29.5", "11.8.1"} {
 		t.Run(release, func(t *testing.T) {
 			dir, production := t.TempDir(), t.TempDir()

@@ -18,6 +18,7 @@ import (
 )
 
 func TestANodeRestartsOnAnotherRelease(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		run := runText(t, r, `
 steps: [put primary k, restart primary release=8.11.4, get primary k, restart primary, get primary k]
@@ -31,6 +32,7 @@ checks: {linearizable: true}`)
 }
 
 func TestANodeRestartsOnABuild(t *testing.T) {
+	t.Parallel()
 	r, dir := rocksRunner(t), t.TempDir()
 	r.Releases = []string{"8.11.4"}
 	if err := os.Symlink(cachedLibrary(t, "11.8.1"), filepath.Join(dir, "librocksdb.so")); err != nil {
@@ -98,6 +100,7 @@ func contents(t *testing.T, dir string) map[string]string {
 }
 
 func TestAClusterStartsFromACopyOfTheUsersData(t *testing.T) {
+	t.Parallel()
 	dir := usersData(t)
 	before := contents(t, dir)
 	runOn := func(steps string) reports.Run {
@@ -134,6 +137,7 @@ func TestAClusterStartsFromACopyOfTheUsersData(t *testing.T) {
 }
 
 func TestTheUpgradeSuiteSaysWhetherThereIsAWayBack(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		set  []string
 		want []string

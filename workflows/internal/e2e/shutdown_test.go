@@ -10,6 +10,7 @@ import (
 )
 
 func TestShutdownKeepsDataAndWipeRemovesIt(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		run := runText(t, r, `
 cluster: {secondaries: 0}

@@ -38,6 +38,7 @@ func TestKeepDropsOnlyItsOwnOldResults(t *testing.T) {
 }
 
 func TestNodesAreSampled(t *testing.T) {
+	t.Parallel()
 	inBothRuntimes(t, func(t *testing.T, r *workflows.Runner) {
 		run := runText(t, r, "steps: [put primary k, restart secondary-0]")
 		pids := map[string]map[int]bool{}

@@ -28,6 +28,7 @@ func sweepText(t testing.TB, r *workflows.Runner, text string, what workflows.Sw
 const oneCatchUp = "steps: [put primary a, flush primary, put primary b, reopen secondary-0, put primary c, flush primary, put primary d, catch-up secondary-0]"
 
 func TestASweepFindsTheReadThatFailsInSilence(t *testing.T) {
+	t.Parallel()
 	r := rocksRunner(t)
 	x := sweepText(t, r, oneCatchUp, workflows.Sweeping{Faults: []string{"fail"}, First: 8})
 	want := reports.Point{Step: 8, Node: "secondary-0", Call: "read", File: "MANIFEST-*", Nth: 1, Fault: "fail", Error: "EIO", Outcome: reports.PointViolated}
@@ -42,6 +43,7 @@ func TestASweepFindsTheReadThatFailsInSilence(t *testing.T) {
 }
 
 func TestASweepOfPowerCutsTellsTwoReleasesApart(t *testing.T) {
+	t.Parallel()
 	const text = `cluster: {secondaries: 0}
 steps: [put primary a sync=true, create-family primary late, reopen primary, drop-family primary late, put primary b sync=true, flush primary]`
 	r, last := rocksRunner(t), workflows.Sweeping{Faults: []string{"power-cut"}, First: 6}
@@ -57,6 +59,7 @@ steps: [put primary a sync=true, create-family primary late, reopen primary, dro
 
 // A step that is no operation ends the playback, so with one in front every case really runs.
 func TestPowerCutsThatArePlayedBackAgreeWithRealOnes(t *testing.T) {
+	t.Parallel()
 	const steps = `put primary a sync=true, put primary n wal=false, create-family primary late, batch primary late:x b, reopen primary,
   catch-up secondary-0, get secondary-0 a, drop-family primary late, ingest primary i, put primary b sync=true, flush primary]`
 	r := rocksRunner(t)
