@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/stalemate-dev/stalemate/history"
 )
 
 // everyCheck turns them all on; latency has no meaning without a limit.
@@ -114,5 +116,34 @@ func TestFailingNeverMakesAPercentileBetter(t *testing.T) {
 		if l.P50NS != want.P50NS || l.MaxNS != want.MaxNS || l.Unanswered != want.Unanswered || (r.Verdict == Violated) != (want.Unanswered > 0) {
 			t.Errorf("failing until %d ms: %s, with %+v", failUntil, summary(r), l.Percentiles)
 		}
+	}
+}
+
+func TestCostsLeaveOutWhatCameBeforeTheLoad(t *testing.T) {
+	var lines strings.Builder
+	for i := range 1000 {
+		for j, op := range []string{`"get","key":"k","value":null`, `"catch-up"`} {
+			fmt.Fprintf(&lines, `{"id":%d,"client":1,"node":"a","op":%s,"call":%d,"return":%[3]d,"outcome":"ok"}`+"\n", 2*i+j+1, op, int64(1e9+i*1e6))
+		}
+	}
+	h, err := history.Read(strings.NewReader(lines.String()), "history")
+	if err != nil {
+		t.Fatal(err)
+	}
+	samples := []history.Sample{
+		{At: 0, Node: "a", RSSBytes: 900}, {At: 1.1e9, Node: "a", CPUNS: 5e9, RSSBytes: 7}, {At: 1.9e9, Node: "a", CPUNS: 5.08e9, RSSBytes: 5},
+		{At: 1.1e9, Node: "restarted", PID: 1}, {At: 1.9e9, Node: "restarted", PID: 2},
+	}
+	if got := fmt.Sprint(Costs(h, samples)); got != "[{a 100000 7}]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFaultOnSeveralNodesHasOneBeforeAndAfter(t *testing.T) {
+	const faults = "a kill fault:true @50000000-50100000; b kill fault:true @52000000-52100000; " +
+		"a restart fault:true undoes:1 @100000000-100100000; b restart fault:true undoes:2 @120000000-120100000; "
+	phases := judge(t, faults+pacedGets(200), "latency={p50: 1s}").FaultLatency
+	if len(phases) != 1 || fmt.Sprint(phases[0].Before.Count, phases[0].During.Count, phases[0].After.Count) != "49 71 80" {
+		t.Errorf("got %+v", phases)
 	}
 }

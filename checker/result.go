@@ -71,6 +71,8 @@ type Result struct {
 	Generator *Generator `json:"generator,omitempty"`
 	// Benchmark is nil unless the run's load was large or deliberate.
 	Benchmark *Benchmark `json:"benchmark,omitempty"`
+	// Costs are not from the history, so Check leaves them out. The function Costs gives them.
+	Costs []Cost `json:"costs,omitempty"`
 }
 
 type (

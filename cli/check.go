@@ -68,7 +68,7 @@ func newJudge(c *cli.Context) (j workflows.Judge, err error) {
 }
 
 func check(c *cli.Context) error {
-	names := c.Args().Slice()
+	names := runOperands(c)
 	if len(names) == 0 && !reports.Interactive(os.Stdin) {
 		names = []string{"-"}
 	} else if err := checkOperands(c, 1, math.MaxInt); err != nil {

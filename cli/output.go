@@ -53,8 +53,9 @@ type results struct {
 
 func (r *results) add(c *cli.Context, run reports.Run) {
 	r.runs = append(r.runs, run)
-	if run.Exit == reports.ExitOK && c.IsSet("vary") && !c.Bool("json") {
-		return // the summary has its figures
+	r.exit = reports.Worse(r.exit, run.Exit)
+	if (run.Upgrade != nil || run.Exit == reports.ExitOK && c.IsSet("vary")) && !c.Bool("json") {
+		return // the summary has its figures, or its part in the decision
 	}
 	r.exit = reports.Worse(r.exit, printResult(c, run, run.Exit, reports.Terminal.Run))
 }
@@ -66,14 +67,14 @@ func (r *results) finish(c *cli.Context) int {
 	return r.finishWith(c, index, nil)
 }
 
-// finishWith names the files that were written, prints the summary and returns the exit status.
+// finishWith prints the summary, names the files that were written, and returns the exit status.
 // After Ctrl-C that is inconclusive at best, since some scenarios did not run.
 func (r *results) finishWith(c *cli.Context, index reports.Index, written []string) int {
 	t := terminal()
 	if c.Bool("json") {
 		t = reports.Terminal{Out: os.Stderr}
 	}
-	t.Wrote(written)
+	defer t.Wrote(written)
 	if (len(r.runs) > 1 || c.IsSet("against") || c.IsSet("vary")) && !c.Bool("json") {
 		t.Summary(index)
 	} else {

@@ -29,7 +29,7 @@ func reportCommand() *cli.Command {
 }
 
 func report(c *cli.Context) error {
-	names := c.Args().Slice()
+	names := runOperands(c)
 	archive, err := workflows.Judge{}.Load(c.Context, names...)
 	if err != nil {
 		return err
@@ -76,6 +76,14 @@ func report(c *cli.Context) error {
 		exit = reports.Worse(exit, archive.Exit())
 	}
 	return exitStatus(exit)
+}
+
+// runOperands leaves out the index page that a shell's runs/* brings in with the runs' folders.
+func runOperands(c *cli.Context) []string {
+	if names := slices.DeleteFunc(c.Args().Slice(), func(name string) bool { return filepath.Base(name) == reports.IndexFile }); len(names) > 0 {
+		return names
+	}
+	return c.Args().Slice()
 }
 
 func twoSided(r reports.Run) bool { return r.Against != nil }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -36,12 +38,21 @@ func (a *app) run(c *cli.Context) error {
 	if c.Bool("dry-run") {
 		return dryRun(c, runner, sources)
 	}
-	indexed := slices.ContainsFunc([]string{"suite", "shard", "vary", "baseline", "fail-on-regression"}, c.IsSet)
-	if remote, ok := away(runner.Runtime); ok {
+	indexed := slices.ContainsFunc([]string{"suite", "shard", "vary", "baseline", "fail-on-regression", "resume"}, c.IsSet)
+	remote, isAway := away(runner.Runtime)
+	runner.Resume = c.Bool("resume")
+	if runner.Resume && (isAway || !c.IsSet("out")) {
+		return errors.New("--resume needs --out, with the folder of a run that was made on this machine")
+	}
+	if isAway {
 		return a.runAway(c, remote, runner, sources, indexed)
 	}
 	if indexed {
 		return a.runSuite(c, runner, runHere(c, runner, sources))
+	}
+	runner.Index = func(runs int) bool {
+		indexed = runs > 1 && markUnfinishedPage(runner.Out, workflows.Manifest{})
+		return indexed
 	}
 	var out results
 	err = runner.Run(c.Context, sources, func(run reports.Run) {
@@ -51,7 +62,16 @@ func (a *app) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return exitStatus(out.finish(c))
+	index := reports.Index{Runs: slices.Concat(out.runs, workflows.Manifest{Finished: c.Err() == nil}.Gaps())}
+	compareSpeed(c, &index)
+	var written []string
+	if indexed {
+		if written, err = workflows.WritePage(runner.Out, index); err != nil {
+			reports.Terminal{Out: os.Stderr}.Error(err)
+			written, out.exit = nil, reports.Worse(out.exit, reports.ExitInconclusive)
+		}
+	}
+	return exitStatus(out.finishWith(c, index, written))
 }
 
 func (a *app) runAway(c *cli.Context, remote cluster.Remote, runner *workflows.Runner, sources []workflows.Source, indexed bool) error {

@@ -21,6 +21,8 @@ func (a *app) suiteFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "suite", Usage: "run the suite `NAME|FILE` (" + strings.Join(a.Catalog.SuiteNames(), ", ") + "); operands narrow it"},
 		&cli.StringFlag{Name: "shard", Usage: "run only part `I/N`, split by expected duration"},
+		&cli.StringSliceFlag{Name: "except", Usage: "leave out the scenarios that match `GLOB`"},
+		boolFlag("resume", "keep the results that --out already has, and run only the rest"),
 	}
 }
 
@@ -31,9 +33,15 @@ func (a *app) selected(c *cli.Context) (sources []workflows.Source, shard workfl
 			return nil, shard, err
 		}
 	}
+	if sources, err = a.named(c); err == nil {
+		sources, err = workflows.Except(sources, c.StringSlice("except")...)
+	}
+	return sources, shard, err
+}
+
+func (a *app) named(c *cli.Context) (sources []workflows.Source, err error) {
 	if c.IsSet("suite") {
-		sources, err = a.Catalog.Suite(c.String("suite"), c.Args().Slice()...)
-		return sources, shard, err
+		return a.Catalog.Suite(c.String("suite"), c.Args().Slice()...)
 	}
 	names, err := c.Args().Slice(), checkOperands(c, 1, math.MaxInt)
 	for i := 0; err == nil && i < len(names); i++ {
@@ -41,7 +49,7 @@ func (a *app) selected(c *cli.Context) (sources []workflows.Source, shard workfl
 		found, err = a.Catalog.Find(names[i])
 		sources = append(sources, found...)
 	}
-	return sources, shard, err
+	return sources, err
 }
 
 // suiteRun runs scenarios in a folder, and lists in the manifest the results that have no folder there.
@@ -71,6 +79,12 @@ func markUnfinished(dir string, manifest workflows.Manifest) error {
 	return nil
 }
 
+// markUnfinishedPage writes the page that stands until the last run has ended, and reports whether it could.
+func markUnfinishedPage(dir string, manifest workflows.Manifest) bool {
+	_, err := workflows.WritePage(dir, reports.Index{Title: manifest.Suite, Runs: manifest.Gaps()})
+	return err == nil
+}
+
 // runSuite runs a suite, a shard, variants or a comparison with a baseline, and then writes
 // an index of the runs in their folder.
 func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) (err error) {
@@ -86,6 +100,7 @@ func (a *app) runSuite(c *cli.Context, runner *workflows.Runner, run suiteRun) (
 	if err := markUnfinished(runner.Out, manifest); err != nil {
 		return err
 	}
+	runner.Index = func(int) bool { return markUnfinishedPage(runner.Out, manifest) }
 	var out results
 	err = run(runner.Out, &manifest, func(result reports.Run) {
 		a.progress.Clear()

@@ -74,6 +74,8 @@ type Layout struct {
 	// Promise is what a scenario without "checks:" is held to, as history.Header has checks.
 	// The default is staleness=catch-up.
 	Promise []string
+	// FamilyPrefixes has what the keys of each column family start with, for a system that has such families.
+	FamilyPrefixes []string
 }
 
 // NoRecovery is a Layout.Recovery that allows no time.

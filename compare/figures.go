@@ -26,6 +26,7 @@ const (
 	P50       Topic = "p50"
 	Rate      Topic = "rate"
 	Staleness Topic = "staleness"
+	CPU       Topic = "CPU"
 )
 
 // Unit is what a figure is counted in.
@@ -83,7 +84,7 @@ func figuresOf(runs []checker.Result) (all []Figure) {
 	for _, node := range slices.Sorted(maps.Keys(nodes)) {
 		all = appendUnlessZero(all, stalenessOn(node), runs)
 	}
-	all = append(all, benchmarkFigures(runs)...)
+	all = slices.Concat(all, benchmarkFigures(runs), costFigures(runs))
 	all = slices.DeleteFunc(all, func(f Figure) bool { return f.values(runs) == nil })
 	return all[:min(len(all), maxFigures)]
 }
@@ -209,4 +210,27 @@ func benchmarkFigures(runs []checker.Result) []Figure {
 		{Name: "hit rate", Unit: Share, higherIsBetter: true, of: from(func(b *checker.Benchmark) *float64 { return b.HitRate })},
 		{Name: "cache hits", Unit: Share, higherIsBetter: true, of: from(func(b *checker.Benchmark) *float64 { return b.CacheHitRate })},
 	}, Figure{Name: "stalls", of: from(func(b *checker.Benchmark) *float64 { return asFloat(b.StallNS) })}, runs)
+}
+
+func costFigures(runs []checker.Result) (all []Figure) {
+	nodes := map[string]bool{}
+	for _, r := range runs {
+		for _, c := range r.Costs {
+			nodes[c.Node] = true
+		}
+	}
+	for _, node := range slices.Sorted(maps.Keys(nodes)) {
+		from := func(figure func(checker.Cost) int64) func(*checker.Result) *float64 {
+			return func(r *checker.Result) *float64 {
+				if i := slices.IndexFunc(r.Costs, func(c checker.Cost) bool { return c.Node == node }); i >= 0 {
+					return new(float64(figure(r.Costs[i])))
+				}
+				return nil
+			}
+		}
+		all = append(all,
+			Figure{Name: "CPU per operation on " + node, Topic: CPU, of: from(func(c checker.Cost) int64 { return c.CPUPerOperationNS })},
+			Figure{Name: "peak memory of " + node, Unit: Bytes, of: from(func(c checker.Cost) int64 { return c.PeakBytes })})
+	}
+	return all
 }

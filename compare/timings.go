@@ -19,6 +19,8 @@ const (
 	ManyUnanswered = 0.01
 	// settledMargin is narrow enough that a slowdown of 30% is all but sure to show.
 	settledMargin = 0.14
+	// vagueMargin is a factor of about 1.5 either way.
+	vagueMargin = 0.4
 )
 
 // drift says by what factor a figure may differ between runs that did not take turns, as on
@@ -158,6 +160,8 @@ type Shift struct {
 	Estimate, Margin float64
 	// Change is empty unless a difference is shown.
 	Change Change
+	// Vague says that the margin is too wide to tell a reader anything.
+	Vague bool
 }
 
 // Shift is the one test of timings. It is not ok unless both sides have values.
@@ -167,11 +171,13 @@ func (r Row) Shift(from, to int) (s Shift, ok bool) {
 	}
 	a, b := r.sample(from), r.sample(to)
 	s = Shift{Estimate: b.Mean - a.Mean, Margin: interval.Margin(a, b, r.alpha)}
-	least := leastChange
+	unit := 1.0
+	if !r.Logarithmic {
+		unit = max(a.Mean, b.Mean)
+	}
+	least := leastChange * unit
 	if r.apart {
 		s, least = r.allowForDrift(s, r.scaled(from), r.scaled(to)), math.Log(drift[r.Topic].least)
-	} else if !r.Logarithmic {
-		least *= max(a.Mean, b.Mean)
 	}
 	switch {
 	case math.Abs(s.Estimate) <= max(s.Margin, least):
@@ -180,12 +186,23 @@ func (r Row) Shift(from, to int) (s Shift, ok bool) {
 	default:
 		s.Change = Worse
 	}
+	s.Vague = s.Margin > vagueMargin*unit
 	// A side that answers less stores less, and has fewer reads that can be slow or stale.
 	lost := r.unanswered[to] - r.unanswered[from]
 	if r.Topic != "" && (s.Change == Better && lost > ManyUnanswered || s.Change == Worse && -lost > ManyUnanswered) {
 		s.Change = ""
 	}
 	return s, true
+}
+
+// RunsNeeded returns about how many runs each of two sides would take to show a change of 30%.
+// It is 0 if the runs so far do not tell.
+func (r Row) RunsNeeded(from, to int) int {
+	if s, ok := r.Shift(from, to); !ok || !r.Logarithmic || math.IsInf(s.Margin, 1) {
+		return 0
+	}
+	runs := max(len(r.Values[from]), len(r.Values[to]))
+	return int(math.Ceil(float64(runs) * interval.Growth(r.sample(from), r.sample(to), r.alpha, settledMargin)))
 }
 
 // allowForDrift gives a shift a margin even if a side has too few runs for one of its own.

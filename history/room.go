@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"fmt"
+	"unsafe"
 
 	"github.com/stalemate-dev/stalemate/internal/memory"
 )
@@ -17,6 +18,19 @@ const (
 	bytesToJudge = 200
 	spareBytes   = 96 << 20
 )
+
+// CheckRoomFor fails if this machine certainly could not judge a history of that many operations.
+func CheckRoomFor(operations int64) error {
+	need := operations*(int64(unsafe.Sizeof(Row{}))+bytesToJudge) + spareBytes
+	if operations < roomInterval {
+		return nil
+	}
+	if room := memory.Left(); room.Bytes < need {
+		return fmt.Errorf("judging its %d operations would take %d MiB, and %s leaves %d; lower the rate, or split it into shorter runs with --repeat",
+			operations, need>>20, room.Limit, room.Bytes>>20)
+	}
+	return nil
+}
 
 // checkRoom counts what a line adds, and fails before the history outgrows the memory that judging it would need.
 func (h *History) checkRoom(items int) error {

@@ -3,6 +3,10 @@ package reports
 import (
 	"fmt"
 	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/stalemate-dev/stalemate/reports/internal/chart"
 )
 
 // caveats names what is doubtful about a benchmark's numbers, as in "mostly missed, never
@@ -36,11 +40,22 @@ func (r Run) statistics() (facts []fact) {
 	if b.WriteAmplification != nil {
 		facts = append(facts, fact{"Write amplification", fmt.Sprintf("%.2f", *b.WriteAmplification)})
 	}
+	if b.BlockCacheBytes != nil && *b.BlockCacheBytes == 0 {
+		facts = append(facts, fact{"Block cache", "none"})
+	} else if b.BlockCacheBytes != nil {
+		facts = append(facts, fact{"Block cache", humanize.IBytes(uint64(*b.BlockCacheBytes))})
+	}
+	if b.RateLimit != nil {
+		facts = append(facts, fact{"Rate limit", humanize.IBytes(uint64(*b.RateLimit)) + "/s"})
+	}
 	if b.CacheHitRate != nil {
 		facts = append(facts, fact{"Cache hits", share(*b.CacheHitRate)})
 	}
 	if b.StallNS != nil {
 		facts = append(facts, fact{"Stalls", span(*b.StallNS)})
+	}
+	for _, c := range r.Costs[:min(len(r.Costs), chart.Styles)] {
+		facts = append(facts, fact{"Cost on " + label(c.Node), length(float64(c.CPUPerOperationNS)) + " of CPU an operation, in " + size(float64(c.PeakBytes))})
 	}
 	return facts
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -19,6 +20,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports/internal/diagram"
 )
@@ -64,7 +67,11 @@ type tab struct {
 }
 
 func openTab(browser context.Context, t *testing.T, write func(io.Writer) error) tab {
-	file := filepath.Join(t.TempDir(), "page.html")
+	return openTabIn(browser, t, t.TempDir(), write)
+}
+
+func openTabIn(browser context.Context, t *testing.T, dir string, write func(io.Writer) error) tab {
+	file := filepath.Join(dir, "page.html")
 	if err := os.WriteFile(file, []byte(written(t, write)), 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -136,12 +143,47 @@ func (b tab) hover(selector string) {
 	b.do(chromedp.MouseEvent("mouseMoved", at[0], at[1]))
 }
 
+// clipped lists the texts that reach past the window, or past a box that would hide them.
+const clipped = `[...document.querySelectorAll("main :is(h1, h2, li, p, dd, th, td, .badge, .op, nav a)")].filter((e) => {
+	const own = e.getBoundingClientRect();
+	let right = document.documentElement.clientWidth;
+	for (let box = e; box; box = box.parentElement) {
+		if (getComputedStyle(box).overflowX != "visible") right = Math.min(right, box.getBoundingClientRect().right);
+	}
+	return own.width > 0 && (own.left < 0 || own.left + Math.max(own.width, e.scrollWidth - 8) > right + 1);
+}).map((e) => e.textContent)`
+
+func (b tab) clipsNothing() {
+	b.t.Helper()
+	b.holds(`document.querySelectorAll("details").forEach((d) => (d.open = true)) ?? true`)
+	for _, width := range []int64{390, 1280} {
+		b.do(chromedp.EmulateViewport(width, 800))
+		b.holds(`dispatchEvent(new Event("resize"))`) // the browser's own comes only with its next frame
+		if texts := evaluate[[]string](b, clipped); len(texts) > 0 {
+			b.t.Errorf("at %d px, %d texts are cut off, such as %.200q", width, len(texts), texts[0])
+		}
+	}
+}
+
+// linksResolve checks each link to a file, or to a place on the page, and returns how many there are.
+func (b tab) linksResolve() int {
+	b.t.Helper()
+	b.holds(`[...document.querySelectorAll("a[href^='#']:not([href='#ZgotmplZ'])")].every((a) => document.getElementById(decodeURIComponent(a.hash.slice(1))))`)
+	files := evaluate[[]string](b, `[...document.links].filter((a) => a.protocol == "file:").map((a) => decodeURIComponent(a.pathname))`)
+	for _, file := range files {
+		if _, err := os.Stat(file); err != nil {
+			b.t.Errorf("a link leads nowhere: %v", err)
+		}
+	}
+	return len(files)
+}
+
 // fitsAndDarkens checks what every page must do.
 func (b tab) fitsAndDarkens() {
 	b.t.Helper()
 	b.holds("!document.querySelector('img, [onerror], a[href^=javascript]')")
-	b.do(chromedp.EmulateViewport(360, 700))
-	b.holds("document.documentElement.scrollWidth <= 360")
+	b.linksResolve()
+	b.clipsNothing()
 	for scheme, want := range map[string]string{"light": "> 200", "dark": "< 50"} {
 		media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
 		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
@@ -206,14 +248,37 @@ func TestPagesInABrowser(t *testing.T) {
 		b.fitsAndDarkens()
 	})
 
+	t.Run("upgrade", func(t *testing.T) {
+		dir, p := t.TempDir(), shortRun(t, "k")
+		worse := stepRun(compare.Worse, "secondary", Upgrade{})
+		worse.Dir, worse.Against = filepath.Join(dir, "a #1?"), &Run{Result: checker.Result{Release: "1.0", Dir: filepath.Join(dir, "a #1?", "against")}}
+		files := fstest.MapFS{IndexFile: {}, "a #1?/" + PageFile: {}, "a #1?/against/" + PageFile: {}, "a #1?/logs/replica.log": {Data: []byte("text")}}
+		if err := os.CopyFS(dir, files); err != nil {
+			t.Fatal(err)
+		}
+		b := openTabIn(browser, t, dir, Index{Dir: dir, Runs: []Run{worse, asked(compare.Worse, Upgrade{Otherwise: hostile})}}.WriteHTML)
+		b.has("header", "Is the step from db 1.0 to 2.0 safe? Yes, if:", hostile, "you do not use secondaries")
+		b.has(".decision", "Its own sentence.", "in 3 of 3 runs against 0 of 3", "the other side's run")
+		b.fitsAndDarkens()
+
+		p.Run.Dir, p.Run.Against, p.Run.Change, p.Run.Differences = worse.Dir, worse.Against, worse.Change, worse.Differences
+		p.Dir, p.Index = dir, filepath.Join(dir, IndexFile)
+		b = openTabIn(browser, t, dir, p.WriteHTML)
+		b.has("header", "Worse than on 1.0", "in 3 of 3 runs here and 0 of 3 there", "All runs", "The other side's run", "replica.log")
+		if links := b.linksResolve(); links < 4 {
+			t.Errorf("it has %d links", links)
+		}
+	})
+
 	t.Run("index", func(t *testing.T) {
 		b := openTab(browser, t, mixedIndex(t, hostile).WriteHTML)
-		b.has("h1", "3 of 7 runs need attention.")
+		b.has("h1", "Slower than the baseline", "3 of 7 runs need attention.")
 		b.has("#matrix thead", "demo1.2.31.10.0")
 		b.has("#matrix td", "violated", "known bug", "held", "skipped", "inconclusive")
 		b.has("#attention", hostile)
 		b.has("#regressions", "p50 of get on replica", "300 µs")
-		b.has(".sides", "1.2.3 reference1.10.0", "100 µs", "3 ms", "+200% too few runs to tell")
+		b.has(".sides", "1.2.3 reference1.10.0", "100 µs", "3 ms", "?")
+		b.has("#nights", "5 nights, from Jan 2", "red when it last ran, on Jan 2")
 		b.hover("#trend-0 .columns rect:last-child")
 		b.has("#tip", "Jan 11", "p99 1.10.0: 3 ms")
 		b.fitsAndDarkens()

@@ -55,6 +55,16 @@ func describeDifference(d compare.Difference) string {
 	return fmt.Sprintf("%s, in %d of %s here and %d of %d there", what, d.Here, plural(d.RunsHere, "run"), d.There, d.RunsThere)
 }
 
+// evidence is such as "3 of 3 runs against 0 of 3", for the first difference that makes the run's change.
+func (r Run) evidence() string {
+	i := slices.IndexFunc(r.Differences, func(d compare.Difference) bool { return d.Change == r.Change })
+	if i < 0 {
+		return ""
+	}
+	d := r.Differences[i]
+	return strings.TrimPrefix(fmt.Sprintf("%s, in %d of %s against %d of %d", damageWords(d), d.Here, plural(d.RunsHere, "run"), d.There, d.RunsThere), ", ")
+}
+
 // listDifferences names the differences that make a change.
 func listDifferences(differences []compare.Difference, change compare.Change) string {
 	var names []string
@@ -109,19 +119,25 @@ func formatOf(unit compare.Unit) func(float64) string {
 	return length
 }
 
-// shiftWords returns such as "+31% worse" and "+22% to +41%".
+// shiftWords returns such as "+31% worse" and "+22% to +41%". It gives no interval that is too wide to be of use.
 func shiftWords(row compare.Row, s compare.Shift) (change, span string) {
-	if math.IsInf(s.Margin, 1) {
-		return signedAmount(row, s.Estimate), "too few runs to tell"
+	change = signedAmount(row, s.Estimate) + " " + string(s.Change)
+	switch {
+	case s.Vague && s.Change == "":
+		return undecided, ""
+	case s.Vague:
+		return change, "at least " + signedAmount(row, s.Estimate-math.Copysign(s.Margin, s.Estimate))
+	case s.Change == "":
+		change = "no difference shown"
 	}
 	if low, high := signedAmount(row, s.Estimate-s.Margin), signedAmount(row, s.Estimate+s.Margin); low != high {
 		span = low + " to " + high
 	}
-	if s.Change == "" {
-		return "no difference shown", span
-	}
-	return signedAmount(row, s.Estimate) + " " + string(s.Change), span
+	return change, span
 }
+
+// undecided marks a figure whose runs are too few or too scattered. A table says once what that would take.
+const undecided = "?"
 
 // signedAmount writes a difference on a row's scale.
 func signedAmount(row compare.Row, d float64) string {

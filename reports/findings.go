@@ -29,7 +29,7 @@ type findingView struct {
 	Breaks  string
 	Lanes   *lanes
 	Diagram *diagram.Diagram
-	Logs    []logs.Excerpt
+	Logs    []excerptView
 	// Detailed says that its logs were searched.
 	Detailed bool
 }
@@ -74,7 +74,14 @@ func (p Page) readStart(f checker.Finding) func(history.Op) int64 {
 	}
 }
 
-func (p Page) logs(f checker.Finding) (excerpts []logs.Excerpt) {
+type excerptView struct {
+	logs.Excerpt
+	Link string
+	// Open says that it is the evidence itself: the stacks of a hang, or the last words before a crash.
+	Open bool
+}
+
+func (p Page) logs(f checker.Finding) (excerpts []excerptView) {
 	if p.Logs == nil {
 		return nil
 	}
@@ -85,7 +92,9 @@ func (p Page) logs(f checker.Finding) (excerpts []logs.Excerpt) {
 		nodes = appendNew(nodes, line.Node)
 	}
 	for _, node := range nodes[:min(len(nodes), maxLoggedNodes)] {
-		excerpts = append(excerpts, logs.Around(p.Logs, node, span)...)
+		for _, e := range logs.Around(p.Logs, node, span) {
+			excerpts = append(excerpts, excerptView{e, p.logLink(e.File), node == f.Node && (e.Stacks || f.Kind == "crash")})
+		}
 	}
 	return excerpts
 }

@@ -24,6 +24,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"text":    pageText,
 		"head":    head,
 		"setup":   func(r Run) setup { return sharedSetup(r) },
+		"list":    func(rows ...[]nightRow) [][]nightRow { return rows },
 		"count":   count,
 		"instant": clock,
 		"verb":    func(label string) string { verb, _, _ := strings.Cut(label, " "); return verb },
@@ -46,9 +47,13 @@ type badge struct{ Word, Class, Sign string }
 var signs = map[string]string{
 	"held": "✓", "caught": "✓", "known bug": "◆", "violated": "✕", "inconclusive": "?", "skipped": "–",
 	"worse": "▼", "better": "▲", "same": "=", measured: "○",
+	answerYes: "✓", answerYesIf: "◆", answerNo: "✕", answerUnknown: "?",
 }
 
 func newBadge(standing string) badge {
 	class, _, _ := strings.Cut(standing, " ")
+	if standing == answerYesIf {
+		class = "known"
+	}
 	return badge{standing, class, signs[standing]}
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,8 +13,12 @@ import (
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
 )
 
-// PageFile is the name of the report in a run's folder.
-const PageFile = "report.html"
+const (
+	// PageFile is the name of the report in a run's folder.
+	PageFile = "report.html"
+	// IndexFile is the name of the page in a folder of runs.
+	IndexFile = "index.html"
+)
 
 // Index is several runs together.
 type Index struct {
@@ -97,7 +98,7 @@ func (x Index) headline(versuses []versus) string {
 	case sentences == nil:
 		return fmt.Sprintf("Nothing new in %s.", plural(len(x.Runs), "run"))
 	}
-	return strings.Join(sentences, " ")
+	return strings.TrimSpace(strings.Join(append(sentences, x.nights().headline()), " "))
 }
 
 // grid is one system's runs, by scenario and release.
@@ -171,7 +172,9 @@ func (g *grid) add(column string, r Run) {
 // runView is a run as an index shows it.
 type runView struct {
 	Run
-	Name, Column, Standing, Kinds, Summary, Link, When string
+	Name, Column, Standing, Kinds, Summary, Evidence, When string
+	// Link leads to its page, and OtherLink to that of the side that it ran against.
+	Link, OtherLink string
 }
 
 type indexView struct {
@@ -186,6 +189,9 @@ type indexView struct {
 	Machines                         []string
 	Latencies                        []latencyGrid
 	Trends                           []chart.Figure
+	Nights                           nightGrid
+	Decisions                        []decision
+	Answers                          []answer
 }
 
 // Configurations returns a run of each configuration.
@@ -200,10 +206,14 @@ func (v indexView) Configurations() (runs []Run) {
 
 // Show is for the template.
 func (v indexView) Show(r Run) runView {
-	return runView{
+	view := runView{
 		Run: r, Name: r.name(), Column: v.column(r), Standing: r.standing(), Kinds: kinds(r, ""),
-		Summary: r.summary(), Link: v.link(r), When: moment(r.Started),
+		Summary: r.summary(), Evidence: r.evidence(), Link: pageLink(v.Dir, r.Dir), When: moment(r.Started),
 	}
+	if r.Against != nil {
+		view.OtherLink = pageLink(v.Dir, r.Against.Dir)
+	}
+	return view
 }
 
 // summary says in a line why a run stands as it does.
@@ -218,21 +228,6 @@ func (r Run) summary() string {
 	return strings.TrimPrefix(firstOf(r.Reasons), ": ")
 }
 
-func (r Run) hasPage() bool {
-	_, err := os.Stat(filepath.Join(r.Dir, PageFile))
-	return r.Dir != "" && err == nil
-}
-
-func (x Index) link(r Run) string {
-	page, _ := filepath.Abs(filepath.Join(r.Dir, PageFile))
-	from, _ := filepath.Abs(x.Dir)
-	relative, err := filepath.Rel(from, page)
-	if err != nil || !r.hasPage() {
-		return ""
-	}
-	return (&url.URL{Path: relative}).String()
-}
-
 // WriteHTML writes a page of scenarios by release, with their latencies and trends.
 func (x Index) WriteHTML(w io.Writer) error {
 	x.Runs = tellApart(x.Runs)
@@ -240,7 +235,11 @@ func (x Index) WriteHTML(w io.Writer) error {
 	v := indexView{
 		Versuses: versuses, Machines: machines(x.Runs),
 		Index: x, Headline: x.headline(versuses), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
-		Trends: x.trends(), Changes: x.changes(), MadeBy: madeBy(x.Runs...),
+		Nights: x.nights(), Decisions: x.decisions(), Changes: x.changes(), MadeBy: madeBy(x.Runs...),
+	}
+	v.Trends = v.Nights.trends()
+	if v.Decisions == nil {
+		v.Answers = answers(x.Runs)
 	}
 	if x.Comparison != nil {
 		v.Regressions = mapped(x.Comparison.Regressions, Regression.view)

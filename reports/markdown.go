@@ -21,30 +21,17 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
 	x.Runs = tellApart(x.Runs)
 	versuses := x.versuses()
-	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline(versuses)), tally(x.Runs))
-	if x.Gate != nil {
-		x.Gate.markdown(&out)
+	decisions := x.decisions()
+	for _, d := range decisions {
+		d.markdown(&out)
 	}
-	for _, line := range answers(x.Runs) {
-		fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(line))
+	if decisions == nil {
+		x.markdownLead(&out, versuses)
 	}
-	for _, list := range x.changes() {
-		if rows := list.Changed(); len(rows) > 0 {
-			fmt.Fprintf(&out, "### %s\n\n", escapeMarkdown(list.String()))
-			for _, row := range rows[:min(len(rows), maxListed)] {
-				fmt.Fprintf(&out, "- **%s**: %s: %s\n", row.Standing(), escapeMarkdown(row.Run.name()), escapeMarkdown(row.Summary))
-			}
-			out.WriteString("\n")
-		}
-	}
-	failing := x.failing()
-	if len(failing) > 0 {
-		out.WriteString("### Needs attention\n\n")
-	}
-	for _, r := range failing[:min(len(failing), maxListed)] {
-		fmt.Fprintf(&out, "- **%s**: %s on %s: %s\n", r.standing(), escapeMarkdown(r.name()), escapeMarkdown(x.column(r)), escapeMarkdown(r.summary()))
-		if r.Command != "" {
-			fmt.Fprintf(&out, "\n      %s\n\n", printable(r.Command))
+	if rows := x.nights().Unsteady; rows != nil {
+		out.WriteString("\n### Over the nights\n\n")
+		for _, row := range rows[:min(len(rows), maxListed)] {
+			fmt.Fprintf(&out, "- %s on %s: %s\n", escapeMarkdown(row.Name), escapeMarkdown(row.Column), row.State())
 		}
 	}
 	if c := x.Comparison; c != nil {
@@ -65,6 +52,36 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(madeBy(x.Runs...)))
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// markdownLead writes the headline, what changed and what needs attention.
+func (x Index) markdownLead(out *strings.Builder, versuses []versus) {
+	fmt.Fprintf(out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline(versuses)), tally(x.Runs))
+	if x.Gate != nil {
+		x.Gate.markdown(out)
+	}
+	for _, a := range answers(x.Runs) {
+		fmt.Fprintf(out, "%s\n\n", escapeMarkdown(a.String()))
+	}
+	for _, list := range x.changes() {
+		if rows := list.Changed(); len(rows) > 0 {
+			fmt.Fprintf(out, "### %s\n\n", escapeMarkdown(list.String()))
+			for _, row := range rows[:min(len(rows), maxListed)] {
+				fmt.Fprintf(out, "- **%s**: %s: %s\n", row.Standing(), escapeMarkdown(row.Run.name()), escapeMarkdown(row.Summary))
+			}
+			out.WriteString("\n")
+		}
+	}
+	failing := x.failing()
+	if len(failing) > 0 {
+		out.WriteString("### Needs attention\n\n")
+	}
+	for _, r := range failing[:min(len(failing), maxListed)] {
+		fmt.Fprintf(out, "- **%s**: %s on %s: %s\n", r.standing(), escapeMarkdown(r.name()), escapeMarkdown(x.column(r)), escapeMarkdown(r.summary()))
+		if r.Command != "" {
+			fmt.Fprintf(out, "\n      %s\n\n", printable(r.Command))
+		}
+	}
 }
 
 func (g grid) markdown(out *strings.Builder) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
 )
@@ -24,6 +25,11 @@ type Page struct {
 	Samples []history.Sample
 	// Logs is the run's folder of logs, or nil.
 	Logs fs.FS
+	// Dir is the folder that the page's links start from.
+	Dir string
+	// Index is the page that lists the run. Tested is the folder of the run that this one was made
+	// to be compared with. Each is empty if there is none, and may be written after this page.
+	Index, Tested string
 }
 
 type fact struct{ Name, Value string }
@@ -44,16 +50,24 @@ type pageView struct {
 	Resources                []resourceRow
 	Setup                    setup
 	Versuses                 []versus
+	Around                   []link
+	Differences              []differenceView
+	Subtitle                 string
 }
 
 // WriteHTML writes the run's report: one file that needs no network.
 func (p Page) WriteHTML(w io.Writer) error {
 	r := p.Run
 	v := pageView{
-		Run: r, Name: cmp.Or(r.name(), "A history"), Standing: r.standing(), Headline: r.headline(), Caveats: r.caveats(), Facts: append(r.facts(), r.statistics()...),
+		Run: r, Name: cmp.Or(r.name(), "A history"), Standing: r.standing(), Caveats: r.caveats(), Facts: append(r.facts(), r.statistics()...),
 		Latency: newLatencyTable(r.Latency), Faults: p.faultTable(), Resources: resourceRows(p.Samples),
 	}
 	v.Setup, v.Versuses = sharedSetup(r), Index{Runs: []Run{r}}.versuses()
+	v.Headline = r.headline(v.Faults.Count)
+	v.Around, v.Differences = p.links(), p.differences()
+	if lead := r.lead(); lead != "" {
+		v.Headline, v.Subtitle = lead, v.Headline
+	}
 	v.Findings, v.MoreFindings = p.findings()
 	v.Searches = r.searches()
 	if p.History.Len() <= maxStepsShown {
@@ -75,8 +89,46 @@ func (r Run) worstFirst() []checker.Finding {
 	return append(slices.DeleteFunc(slices.Clone(r.Findings), known), slices.DeleteFunc(slices.Clone(r.Findings), fresh)...)
 }
 
+// lead is the answer of a run that asks more than whether its checks held: how it stands against
+// the other side, or how fast a benchmark was. For any other run it is empty.
+func (r Run) lead() string {
+	switch {
+	case r.Against != nil && r.Change == compare.Same:
+		return fmt.Sprintf("No worse than on %s.", r.Against.tested())
+	case r.Against != nil && r.Change != "":
+		word := map[compare.Change]string{compare.Worse: "Worse", compare.Better: "Better"}[r.Change]
+		return fmt.Sprintf("%s than on %s: %s.", word, r.Against.tested(), listDifferences(r.Differences, r.Change))
+	case r.Benchmark == nil || r.Verdict != checker.Held || r.Exit != ExitOK || len(r.Faults) > 0:
+		return ""
+	}
+	var sentences []string
+	if len(r.Benchmark.Searches) > 0 {
+		sentences = append(sentences, "Highest rate: "+highestRate(r.Benchmark.Searches[0])+".")
+	}
+	busiest := slices.SortedStableFunc(slices.Values(r.Latency), func(a, b checker.Latency) int { return b.Count - a.Count })
+	for _, l := range busiest[:min(len(busiest), 2)] {
+		if compare.Loaded(l) {
+			sentences = append(sentences, fmt.Sprintf("%s on %s: p50 %s, p99 %s.", label(l.Op), label(l.Node), span(l.P50NS), span(l.P99NS)))
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// differenceView is a difference from the other side, with a link to a run that shows it.
+type differenceView struct{ Standing, Text, Link string }
+
+func (p Page) differences() []differenceView {
+	return mapped(p.Run.Differences[:min(len(p.Run.Differences), maxRows)], func(d compare.Difference) differenceView {
+		v := differenceView{Standing: cmp.Or(string(d.Change), "inconclusive"), Text: describeDifference(d)}
+		if d.Dir != p.Run.Dir {
+			v.Link = pageLink(p.Dir, d.Dir)
+		}
+		return v
+	})
+}
+
 // headline is the verdict in a sentence.
-func (r Run) headline() string {
+func (r Run) headline(faults int) string {
 	switch {
 	case r.Exit == ExitInconclusive && len(r.Missing) > 0:
 		return "An expected bug did not appear: " + strings.Join(r.Missing, ", ") + "."
@@ -92,12 +144,6 @@ func (r Run) headline() string {
 		return fmt.Sprintf("%.40s %s.", cmp.Or(f.Node, "A node"), deed)
 	case r.Exit == ExitInconclusive || r.Verdict != checker.Held:
 		return "This run gives no verdict."
-	}
-	faults := 0
-	for _, f := range r.Faults {
-		if f.Undoes == 0 {
-			faults++
-		}
 	}
 	headline := "Every check held"
 	if r.unchecked() {

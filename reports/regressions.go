@@ -70,12 +70,17 @@ func (c *Comparison) headline() string {
 	} else if len(c.Regressions) == 0 {
 		return c.String()
 	}
-	worst := slices.MaxFunc(c.Regressions, func(a, b Regression) int { return cmp.Compare(a.size(), b.size()) }).view()
-	text := fmt.Sprintf("Slower than %s: in %s, %s went from %s to %s", c.With, worst.Scenario, worst.Figure, worst.Before, worst.Now)
-	if more := len(c.Regressions) - 1; more > 0 {
-		text += ", with " + plural(more, "more regression")
+	return fmt.Sprintf("Slower than %s: %s.", c.With, largest(c.Regressions))
+}
+
+// largest describes the largest of some regressions, and counts the others.
+func largest(all []Regression) string {
+	worst := slices.MaxFunc(all, func(a, b Regression) int { return cmp.Compare(a.size(), b.size()) }).view()
+	text := fmt.Sprintf("in %s, %s went from %s to %s", worst.Scenario, worst.Figure, worst.Before, worst.Now)
+	if len(all) > 1 {
+		text += ", with " + plural(len(all)-1, "more regression")
 	}
-	return text + "."
+	return text
 }
 
 func (r Regression) size() float64 {

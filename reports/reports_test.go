@@ -37,6 +37,9 @@ func TestAMillionOperations(t *testing.T) {
 		if l.Count != len(all) || histogram.TotalCount() != int64(l.Count) || !histogram.ValuesAreEquivalent(histogram.Max(), l.MaxNS) {
 			t.Errorf("%s on %s: %d in the history, %d in the result, %d in the log", l.Op, l.Node, len(all), l.Count, histogram.TotalCount())
 		}
+		if l.Unanswered > 0 {
+			continue // those count for longer than they took
+		}
 		for perMille, got := range map[int]int64{500: l.P50NS, 900: l.P90NS, 990: l.P99NS, 999: l.P999NS, 1000: l.MaxNS} {
 			off := float64(got)/float64(all[(len(all)*perMille+999)/1000-1]) - 1
 			worst = max(worst, off, -off)

@@ -55,6 +55,8 @@ type Run struct {
 	Machine       string         `json:"machine,omitempty"`
 	// Question is what the suite asks with this run. The answer is yes if it held.
 	Question string `json:"question,omitempty"`
+	// Upgrade is set if the suite asks whether the step from the other side is safe.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
 	// Planted says that the suite expects a violation, and fails without one.
 	Planted bool `json:"planted,omitempty"`
 	// Reason says why the scenario was skipped.

@@ -73,38 +73,49 @@ func trouble(l checker.Latency) string {
 type faultTable struct {
 	Rows []faultRow
 	More int
+	// Count is that of the faults which landed. One that struck several nodes at once counts once.
+	Count int
 	// Phased are the rows that have latencies.
 	Phased []faultRow
 }
 
 type faultRow struct {
 	checker.Fault
-	What, Lasted string
-	Phases       []checker.FaultLatency
+	Lasted string
+	Phases []checker.FaultLatency
 }
 
 func (p Page) faultTable() (t faultTable) {
-	lasted := map[int64]string{}
-	for _, w := range latency.Windows(p.History) {
-		id := p.History.Row(w.Index).ID
-		if w.To == history.NoTime {
-			lasted[id] = "to the end"
-		} else {
-			lasted[id] = span(w.To - w.From)
+	lasted, partOf := map[int64]string{}, map[int64]int64{}
+	for _, in := range latency.Incidents(p.History, latency.Windows(p.History)) {
+		id := p.History.Row(in.Index).ID
+		lasted[id] = "to the end"
+		if in.To != history.NoTime {
+			lasted[id] = span(in.To - in.From)
+		}
+		for _, other := range in.Others {
+			partOf[p.History.Row(other).ID] = id
 		}
 	}
+	t.Count = len(lasted)
 	phases := map[int64][]checker.FaultLatency{}
 	for _, l := range p.Run.FaultLatency[:min(len(p.Run.FaultLatency), maxPhaseRows)] {
 		phases[l.Fault] = append(phases[l.Fault], l)
 	}
-	for _, f := range p.Run.Faults[:min(len(p.Run.Faults), maxRows)] {
-		what := strings.Fields(fmt.Sprint(f.Op, " ", f.Node, " ", f.Peer, " ", strings.Join(f.Args, " ")))
-		row := faultRow{f, strings.Join(what, " "), lasted[f.ID], phases[f.ID]}
-		t.Rows = append(t.Rows, row)
-		if row.Phases != nil {
-			t.Phased = append(t.Phased, row)
+	shown := p.Run.Faults[:min(len(p.Run.Faults), maxRows)]
+	for _, f := range shown {
+		if i := slices.IndexFunc(t.Rows, func(row faultRow) bool { return row.ID == partOf[f.ID] }); i >= 0 {
+			t.Rows[i].Node, t.Rows[i].Proof = t.Rows[i].Node+", "+f.Node, t.Rows[i].Proof+". "+f.Proof
+		} else {
+			t.Rows = append(t.Rows, faultRow{f, lasted[f.ID], phases[f.ID]})
 		}
 	}
-	t.More = len(p.Run.Faults) - len(t.Rows)
+	t.Phased = slices.DeleteFunc(slices.Clone(t.Rows), func(row faultRow) bool { return row.Phases == nil })
+	t.More = len(p.Run.Faults) - len(shown)
 	return t
+}
+
+// What is the fault as a step would write it.
+func (r faultRow) What() string {
+	return strings.Join(strings.Fields(fmt.Sprint(r.Op, " ", r.Node, " ", r.Peer, " ", strings.Join(r.Args, " "))), " ")
 }

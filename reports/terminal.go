@@ -162,7 +162,7 @@ func (t Terminal) details(r Run) {
 	}
 	if r.Dir != "" {
 		t.printf("  folder\t%s\n", r.Dir)
-		if r.hasPage() {
+		if pageLink(".", r.Dir) != "" {
 			t.printf("  report\t%s\n", filepath.Join(r.Dir, PageFile))
 		}
 	}
@@ -242,17 +242,26 @@ func (t Terminal) faults(faults []checker.Fault) {
 
 // Summary writes a line for each run, the totals, and a table for each scenario that ran on
 // several sides. It ends with what is slower and what else differs between two sides, since
-// the end is what a reader sees first.
+// the end is what a reader sees first. Of an upgrade it writes only the decision.
 func (t Terminal) Summary(x Index) {
 	x.Runs = tellApart(x.Runs)
+	if decisions := x.decisions(); decisions != nil {
+		for _, d := range decisions {
+			t.decision(d)
+		}
+		return
+	}
 	t.table(func(t Terminal) {
 		for _, r := range x.Runs {
 			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), summaryDetail(r))
 		}
 	})
 	t.printf("\n%s: %s\n", plural(len(x.Runs), "run"), tally(x.Runs))
-	for _, line := range answers(x.Runs) {
-		t.printf("%s\n", line)
+	for _, a := range answers(x.Runs) {
+		t.printf("%s\n", a.String())
+	}
+	for _, row := range x.nights().Unsteady {
+		t.printf("%s on %s: %s\n", row.Name, row.Column, row.State())
 	}
 	for _, v := range x.versuses() {
 		t.versus(v)

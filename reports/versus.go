@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -14,7 +16,7 @@ import (
 )
 
 // topics are those on which a headline names winners, in its order.
-var topics = []compare.Topic{compare.Size, compare.P99, compare.P50, compare.Rate, compare.Staleness}
+var topics = []compare.Topic{compare.Size, compare.P99, compare.P50, compare.Rate, compare.Staleness, compare.CPU}
 
 // versus sets the sides of one scenario next to each other. The first is the reference.
 // The page, the terminal and the Markdown summary all draw it from Rows.
@@ -156,6 +158,65 @@ func (v versus) Notices() (texts []string) {
 		}
 	}
 	return texts
+}
+
+// Prices has a sentence for each side that differs from the reference, with what it gains and what that costs.
+func (v versus) Prices() (sentences []string) {
+	for side := 1; side < len(v.sides); side++ {
+		by := map[compare.Change][]string{}
+		for _, m := range v.table {
+			if s, _ := m.Shift(0, side); s.Change != "" {
+				format := formatOf(m.Unit)
+				by[s.Change] = append(by[s.Change], fmt.Sprintf("%s %s (%s to %s)", m.Name, signedAmount(m, s.Estimate), format(m.Typical(0)), format(m.Typical(side))))
+			}
+		}
+		for _, change := range []compare.Change{compare.Better, compare.Worse} {
+			if by[change] != nil {
+				sentences = append(sentences, fmt.Sprintf("%s is %s in %s.", v.Heads[side], change, firstFew(by[change])))
+			}
+		}
+	}
+	return sentences
+}
+
+func firstFew(names []string) string {
+	const most = 4
+	if len(names) > most {
+		names = append(names[:most-1:most-1], fmt.Sprintf("%d more", len(names)-most+1))
+	}
+	return english.WordSeries(names, "and")
+}
+
+// Undecided says once what it would take to decide the figures that the runs cannot. It is empty if there are none.
+func (v versus) Undecided() string {
+	var needed []int
+	for _, m := range v.table {
+		for side := 1; side < len(v.sides); side++ {
+			if s, _ := m.Shift(0, side); s.Vague && s.Change == "" {
+				needed = append(needed, m.RunsNeeded(0, side))
+			}
+		}
+	}
+	if needed == nil {
+		return ""
+	}
+	const lead = undecided + " The runs are too few or too scattered to decide this figure."
+	needed = slices.DeleteFunc(needed, func(runs int) bool { return runs == 0 })
+	if len(needed) == 0 {
+		return lead
+	}
+	runs := median(mapped(needed, func(n int) int64 { return int64(n) }))
+	// A run that was made against another side has the time of all the runs that compared it.
+	var spent int64
+	for _, s := range v.sides {
+		for _, r := range s.runs {
+			if !s.other && filepath.Dir(r.Dir) != s.first().Dir {
+				spent += r.DurationNS
+			}
+		}
+	}
+	took := time.Duration(spent / int64(len(v.sides[0].runs)) * runs).Round(time.Minute)
+	return fmt.Sprintf("%s To show a change of 30%% in most such figures would take about %s (--repeat %d).", lead, plural(max(1, int(took.Minutes())), "minute"), runs)
 }
 
 // Setup is what the sides share.

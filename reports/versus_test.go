@@ -158,3 +158,26 @@ func TestSidesWithNothingToCompare(t *testing.T) {
 		t.Errorf("got %v and\n%s", err, summaryOf(x.Runs))
 	}
 }
+
+func TestAComparisonNamesItsPrice(t *testing.T) {
+	runs := slices.Concat(thrice("a", 100, 100e6), thrice("b", 100, 70e6))
+	for i := range runs {
+		runs[i].Costs = []checker.Cost{{Node: "replica", CPUPerOperationNS: int64(20e3 * (1 + i/3)), PeakBytes: 5e7}}
+	}
+	want := "[compression=b is better in size on disk -30% (100 MB to 70 MB). compression=b is worse in CPU per operation on replica +100% (20 µs to 40 µs).]"
+	if got := fmt.Sprint(Index{Runs: runs}.versuses()[0].Prices()); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestScatteredRunsGetNoInterval(t *testing.T) {
+	var runs []Run
+	for i, p50 := range []float64{100, 140, 190, 110, 150, 220} {
+		runs = append(runs, timed([]string{"a", "b"}[i/3], p50, 100))
+		runs[i].DurationNS, runs[i].Dir = 10e9, fmt.Sprint("runs/", i)
+	}
+	got := summaryOf(runs)
+	if strings.Contains(got, "% to ") || strings.Count(got, "would take about") != 1 || !strings.Contains(got, "(--repeat ") {
+		t.Errorf("got\n%s", got)
+	}
+}

@@ -19,7 +19,9 @@ func (v versus) textTable() (rows [][]string, notes []string) {
 			if c.Few {
 				text, notes = text+"*", appendNew(notes, fewNote)
 			}
-			if c.Change != "" {
+			if c.Change == undecided {
+				text += " " + undecided
+			} else if c.Change != "" {
 				text += ", " + c.Change
 			}
 			if c.Span != "" {
@@ -28,6 +30,9 @@ func (v versus) textTable() (rows [][]string, notes []string) {
 			line = append(line, text)
 		}
 		rows = append(rows, line)
+	}
+	if text := v.Undecided(); text != "" {
+		notes = append(notes, text)
 	}
 	notes = append(notes, v.Notices()...)
 	for _, f := range v.Setup().Facts {
@@ -51,11 +56,17 @@ func (t Terminal) versus(v versus) {
 	if headline := v.Headline(); headline != "" {
 		t.printf("\n%s\n", headline)
 	}
+	for _, price := range v.Prices() {
+		t.printf("  %s\n", price)
+	}
 }
 
 func (v versus) markdown(out *strings.Builder) {
 	rows, notes := v.textTable()
 	fmt.Fprintf(out, "\n### %s\n\n", escapeMarkdown(strings.TrimSuffix(v.Title+": "+v.Headline(), ": ")))
+	for _, price := range v.Prices() {
+		fmt.Fprintf(out, "%s\n\n", escapeMarkdown(price))
+	}
 	for i, row := range rows {
 		fmt.Fprintf(out, "| %s |\n", strings.Join(mapped(row, escapeMarkdown), " | "))
 		if i == 0 {

@@ -25,3 +25,8 @@ type (
 	// Listing describes a named scenario.
 	Listing = catalog.Listing
 )
+
+// Except leaves out the sources that match one of some globs. Each glob must match some.
+func Except(sources []Source, patterns ...string) ([]Source, error) {
+	return catalog.Except(sources, patterns...)
+}

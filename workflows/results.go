@@ -33,5 +33,10 @@ func WriteIndex(dir string, x reports.Index) (written []string, err error) {
 	return rundir.WriteIndex(dir, x)
 }
 
+// WritePage writes only the index page, in the folder that has the runs.
+func WritePage(dir string, x reports.Index) (written []string, err error) {
+	return rundir.WritePage(dir, x)
+}
+
 // ParseShard reads "I/N".
 func ParseShard(text string) (Shard, error) { return rundir.ParseShard(text) }

@@ -113,6 +113,7 @@ func (r *runningStream) issueInside() error {
 			continue
 		}
 		spec.Schedule = r.schedule
+		spec.Schedule.Early = true
 		ran, lost := r.client.Recorder.Running()
 		spec.WallOrigin = time.Now().UnixNano() - ran - lost
 		session, err := inside.Start(conn, spec, lost)

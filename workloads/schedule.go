@@ -71,6 +71,16 @@ func (w *Workload) CheckLength(length time.Duration) error {
 	return nil
 }
 
+// Operations returns how many the workload's schedule has in that time. A closed loop has no schedule.
+func (w *Workload) Operations(length time.Duration) (n int64) {
+	for _, s := range w.streams {
+		if !s.closedLoop() {
+			n += int64(min(s.rate*length.Seconds(), float64(s.length())) / float64(s.of))
+		}
+	}
+	return n
+}
+
 // Samples returns the first requests of each stream, for a plan to admit. Their Due is
 // set, which tells them from a step's.
 func (w *Workload) Samples() (requests []cluster.Request, err error) {

@@ -123,8 +123,13 @@ func (p *plan) Layout() cluster.Layout {
 	for _, m := range p.members {
 		reach[m.Name] = []string{}
 	}
+	prefixes := []string{""}
+	for _, f := range p.options.Families[1:] {
+		prefixes = append(prefixes, f.Name+":")
+	}
 	return cluster.Layout{
-		Nodes: p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
+		FamilyPrefixes: prefixes,
+		Nodes:          p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
 		Reinstalls: p.Data == "" && p.UpgradeFrom == "",
 		Reach:      reach, Recovery: cluster.NoRecovery,
 	}
@@ -132,6 +137,7 @@ func (p *plan) Layout() cluster.Layout {
 
 func (p *plan) Admit(req cluster.Request) error {
 	p.load.note(req)
+	p.noteFeatures(req)
 	p.steps.HasSteps = true
 	switch {
 	case req.Fault && req.Kind == "restart":

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
 	"github.com/stalemate-dev/stalemate/history"
@@ -42,6 +43,9 @@ func (r *running) statistics(ctx context.Context, in *session.Instance) []histor
 	ctx, cancel := context.WithTimeout(ctx, statisticsTimeout)
 	defer cancel()
 	reply, _ := in.Ask(ctx, new(node.Statistics))
+	if limit, set := options.Number(in.Options.DB().Value(options.RateLimit)); set && in.Role == role.Primary && reply.Counters != nil {
+		return append(reply.Counters, history.Counter{Name: "rate_limit", Value: int64(limit)})
+	}
 	return reply.Counters
 }
 

@@ -8,6 +8,7 @@ var (
 	_ cluster.Explorable    = (*plan)(nil)
 	_ cluster.Exporter      = (*plan)(nil)
 	_ cluster.Portable      = (*plan)(nil)
+	_ cluster.Scoped        = (*plan)(nil)
 	_ cluster.Reuser        = (*plan)(nil)
 	_ cluster.Annotator     = (*running)(nil)
 	_ cluster.DiskSharer    = (*running)(nil)

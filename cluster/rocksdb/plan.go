@@ -24,6 +24,8 @@ type settings struct {
 	Data cluster.Path `yaml:"data"`
 	// UpgradeFrom is a release, or the path of a build, on which the nodes start.
 	UpgradeFrom string `yaml:"upgrade-from"`
+	// Unpin leaves to the releases each value of the options file whose default changes with the upgrade.
+	Unpin bool `yaml:"unpin"`
 	// An option that would be refused is left out, or kept if the library takes it.
 	OmitUnsupported  bool `yaml:"omit-unsupported"`
 	AllowUnsupported bool `yaml:"allow-unsupported"`
@@ -44,6 +46,8 @@ type plan struct {
 	members []*member
 	steps   *admission.Ledger
 	load    loadUses
+	// features are the optional ones that the steps use.
+	features []string
 	// shared is the library of the nodes that name none of their own.
 	shared library.Library
 }

@@ -28,6 +28,9 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (cluster.Software
 			return cluster.Software{}, err
 		}
 	}
+	if err := p.unpin(ctx); err != nil {
+		return cluster.Software{}, err
+	}
 	if err := p.options.CheckBlobs(); err != nil {
 		return cluster.Software{}, err
 	}

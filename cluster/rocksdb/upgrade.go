@@ -42,6 +42,20 @@ func (p *plan) checkUpgradeFrom() (err error) {
 	return nil
 }
 
+// unpin skips a scenario that has nothing to unpin, since it would only repeat the one that leaves all pinned.
+func (p *plan) unpin(ctx context.Context) (err error) {
+	if !p.Unpin {
+		return nil
+	}
+	if p.OptionsFile != "" {
+		err = p.options.Unpin(ctx, p.options.Primary().Library, p.shared)
+	}
+	if err == nil && len(p.options.Unpinned) == 0 {
+		return cluster.Unsupported("no options file pins a value whose default changes with this upgrade")
+	}
+	return err
+}
+
 // admitRestart notes the software that a restart names, so that Prepare fetches it.
 func (p *plan) admitRestart(req cluster.Request) error {
 	to := software{req.Params.Text("release", ""), req.Params.Text("build", "")}

@@ -1,6 +1,10 @@
 package latency
 
-import "github.com/stalemate-dev/stalemate/history"
+import (
+	"time"
+
+	"github.com/stalemate-dev/stalemate/history"
+)
 
 // Window is the time in which a fault was in force: from its call until its
 // undoing returned or, after a restart, until the node had opened again.
@@ -41,4 +45,36 @@ func Windows(h *history.History) (windows []Window) {
 		}
 	}
 	return windows
+}
+
+// atOnce is the longest pause between the parts of one fault.
+const atOnce = int64(100 * time.Millisecond)
+
+// Incident is a fault that may have struck several nodes, each with a line of its own.
+type Incident struct {
+	// Window is that of the first line, and lasts until the last node's is over.
+	Window
+	// Others are the positions of the further lines.
+	Others []int
+}
+
+// Incidents joins the windows of one kind that began together. A cut of three nodes then has one
+// time before it and one after, and not three of which two are empty.
+func Incidents(h *history.History, windows []Window) (all []Incident) {
+	for i, w := range windows {
+		if i > 0 {
+			last, joined := windows[i-1], &all[len(all)-1]
+			stillOpen := last.To == history.NoTime || last.To > w.From
+			before := h.Row(last.Index)
+			if stillOpen && h.Kind(last.Index) == h.Kind(w.Index) && before.Node != h.Row(w.Index).Node && w.From-before.Return < atOnce {
+				joined.Others = append(joined.Others, w.Index)
+				if joined.To != history.NoTime && (w.To == history.NoTime || w.To > joined.To) {
+					joined.To = w.To
+				}
+				continue
+			}
+		}
+		all = append(all, Incident{Window: w})
+	}
+	return all
 }

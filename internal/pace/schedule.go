@@ -36,6 +36,9 @@ type Schedule struct {
 	Next, Stride, Limit int
 	// Workers is the most operations in flight.
 	Workers int
+	// Early lets an operation be given out up to 200 µs before it is due, so that most are not late.
+	// The latency of such an operation counts from its call.
+	Early bool
 }
 
 // ClosedLoop reports whether the rate is infinite.
@@ -95,6 +98,7 @@ type queue struct {
 	turn      chan struct{}
 	timer     *Timer
 	unstarted int
+	lead      lead
 }
 
 func (q *queue) startWorker() {
@@ -120,10 +124,14 @@ func (q *queue) take() (n int, more bool) {
 		return 0, false
 	}
 	due, now := q.Due(n), q.clock.Ran()
-	for ran := now; ran < due; ran = q.clock.Ran() {
-		if q.timer.Sleep(q.ctx, time.Duration(due-ran)) != nil {
+	wake, ran := due-int64(q.lead), now
+	for ; ran < wake; ran = q.clock.Ran() {
+		if q.timer.Sleep(q.ctx, time.Duration(wake-ran)) != nil {
 			return 0, false
 		}
+	}
+	if q.Early && now < due {
+		q.lead.note(ran - due)
 	}
 	if stopped := q.clock.Stopped(); due > stopped || now-StopGrace > stopped {
 		return 0, false

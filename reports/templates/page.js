@@ -31,3 +31,25 @@ for (const button of document.querySelectorAll(".command button")) {
       () => getSelection().selectAllChildren(button.previousElementSibling),
     );
 }
+
+// Gives each cell its column's heads, which it shows if its table is stacked.
+for (const table of document.querySelectorAll(".scroll > table")) {
+  const heads = [];
+  for (const row of table.tHead?.rows ?? []) {
+    const texts = [...row.cells].flatMap((cell) => Array(cell.colSpan).fill(cell.textContent));
+    texts.forEach((text, i) => (heads[i] = `${heads[i] ?? ""} ${text}`.trim()));
+  }
+  for (const cell of table.querySelectorAll("tbody td")) {
+    if (heads[cell.cellIndex]) cell.dataset.head = heads[cell.cellIndex];
+  }
+}
+
+// Stacks whatever is wider than the page, so that no column is out of sight.
+function fit() {
+  const boxes = [...document.querySelectorAll(".scroll")];
+  for (const box of boxes) box.classList.remove("stacked");
+  for (const box of boxes.filter((box) => box.scrollWidth > box.clientWidth)) box.classList.add("stacked");
+}
+fit();
+addEventListener("resize", fit);
+addEventListener("toggle", fit, true);

@@ -1,6 +1,6 @@
 about: Every scenario, on a spread of releases.
 releases:
-  rocksdb: [8.11.4, 10.4.2, 11.8.1]
+  rocksdb: [8.11.4, 10.4.2, 11.8.1, 11.14.0]
   hugegraph: [1.5.0, reference]
 startup:
   hugegraph: 30s

@@ -23,6 +23,10 @@ type Benchmark struct {
 	// WriteAmplification is the bytes that flushes and compactions wrote, for each byte that clients wrote.
 	WriteAmplification *float64 `json:"write_amplification,omitempty"`
 	CacheHitRate       *float64 `json:"cache_hit_rate,omitempty"`
+	// BlockCacheBytes and RateLimit are the settings that were in force. The limit is on what
+	// flushes and compactions write, in bytes a second.
+	BlockCacheBytes *int64 `json:"block_cache_bytes,omitempty"`
+	RateLimit       *int64 `json:"rate_limit,omitempty"`
 	// StallNS is how long the system held writes back.
 	StallNS *int64 `json:"stall_ns,omitempty"`
 	// Searches has an entry for each search for the highest rate.
@@ -82,6 +86,7 @@ func (sum *Summary) Benchmark(totals map[string]int64, hasFaults bool) *Benchmar
 	}
 	b := &Benchmark{
 		HitRate: ratio(int64(t.hits), int64(t.gets)), DiskBytes: total("disk_bytes"), StallNS: total("stall_ns"), Caveats: []Caveat{},
+		BlockCacheBytes: total("block_cache_bytes"), RateLimit: total("rate_limit"),
 	}
 	flushes, stored, received := total("flushes"), total("bytes_stored"), total("bytes_received")
 	// A system may flush a few records of its own. No compression comes near this ratio.

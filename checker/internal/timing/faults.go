@@ -20,7 +20,7 @@ const (
 // was due. Before reaches back, and After forward, to the nearest start or end
 // of any fault. A phase in which nothing was due is nil.
 type FaultLatency struct {
-	// Fault is the fault's id.
+	// Fault is the fault's id, or that of its first line if it struck several nodes at once.
 	Fault  int64        `json:"fault"`
 	Op     string       `json:"op"`
 	Node   string       `json:"node"`
@@ -31,7 +31,7 @@ type FaultLatency struct {
 
 // phases cuts a run at each start and end of a fault. Stretch i ends at edges[i].
 type phases struct {
-	windows []latency.Window
+	windows []latency.Incident
 	edges   []int64
 	at      int
 }
@@ -43,7 +43,7 @@ type stretch struct {
 	unanswered int
 }
 
-func newPhases(windows []latency.Window) *phases {
+func newPhases(windows []latency.Incident) *phases {
 	p := &phases{windows: windows}
 	for _, w := range p.windows[:min(len(p.windows), 2*maxPhasedFaults)] {
 		p.edges = append(p.edges, w.From)

@@ -112,7 +112,7 @@ type Summary struct {
 // Summarize takes a history with its suspensions, and the windows of its faults.
 func Summarize(h *history.History, suspensions latency.Suspensions, windows []latency.Window) *Summary {
 	sum := &Summary{Latency: []Latency{}, ByFault: []FaultLatency{}, h: h, suspensions: suspensions}
-	pacing, phases := generatorStats{suspensions: suspensions}, newPhases(windows)
+	pacing, phases := generatorStats{suspensions: suspensions}, newPhases(latency.Incidents(h, windows))
 	names := suspensions.Each(h, func(s *latency.Sample) {
 		if s.Series == len(sum.Series) {
 			sum.Series = append(sum.Series, &Series{first: math.MaxInt64, last: math.MinInt64})

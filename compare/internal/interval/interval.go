@@ -61,6 +61,19 @@ func Margin(a, b Sample, alpha float64) float64 {
 	return quantile(freedom, alpha) * math.Sqrt(errorA+errorB)
 }
 
+// Growth returns by what factor both samples would have to grow for their Margin to shrink to
+// most, if they went on scattering as they do. It gives up at a thousand.
+func Growth(a, b Sample, alpha, most float64) float64 {
+	grown := func(s Sample, factor float64) Sample {
+		return Sample{kept: s.kept * factor, squares: s.variance() * (s.kept*factor - 1)}
+	}
+	factor := 1.0
+	for factor < 1000 && Margin(grown(a, factor), grown(b, factor), alpha) > most {
+		factor *= 1.25
+	}
+	return factor
+}
+
 // Reach returns how far one more value may lie from the mean of some values, but for a chance
 // of alpha. It is infinite if there are fewer than Least.
 func Reach(values []float64, alpha float64) float64 {

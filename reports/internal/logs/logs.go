@@ -8,14 +8,16 @@ import (
 	"io"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
 const (
-	maxFiles   = 3
-	maxWidth   = 240
-	linesShown = 16
+	maxFiles        = 3
+	maxWidth        = 240
+	linesShown      = 16
+	stackLinesShown = 30
 	// margin is how many lines are kept from after the span.
 	margin = 3
 	// Time zones differ by whole quarters of an hour.
@@ -26,6 +28,8 @@ const (
 type Excerpt struct {
 	File  string
 	Lines []Line
+	// Stacks says that the file has a node's threads, with the one that hangs first.
+	Stacks bool
 }
 
 // Line is one line of a log.
@@ -43,7 +47,8 @@ type Span struct {
 }
 
 // Around returns the lines that lead up to the end of the span, from NODE.log
-// and each NODE.*.log. Of a log with no times in it, it returns the last lines.
+// and each NODE.*.log. Of a log with no times in it, it returns the last lines,
+// and of NODE.stacks.log the first.
 func Around(folder fs.FS, node string, span Span) (excerpts []Excerpt) {
 	entries, _ := fs.ReadDir(folder, ".")
 	for _, e := range entries {
@@ -54,12 +59,21 @@ func Around(folder fs.FS, node string, span Span) (excerpts []Excerpt) {
 		if err != nil {
 			continue
 		}
-		if lines := span.cut(file); len(lines) > 0 && len(excerpts) < maxFiles {
-			excerpts = append(excerpts, Excerpt{e.Name(), lines})
+		if e.Name() == node+".stacks.log" {
+			excerpts = slices.Insert(excerpts, 0, Excerpt{File: e.Name(), Lines: firstLines(file), Stacks: true})
+		} else if lines := span.cut(file); len(lines) > 0 && len(excerpts) < maxFiles {
+			excerpts = append(excerpts, Excerpt{File: e.Name(), Lines: lines})
 		}
 		file.Close()
 	}
 	return excerpts
+}
+
+func firstLines(r io.Reader) (lines []Line) {
+	for in := bufio.NewScanner(r); len(lines) < stackLinesShown && in.Scan(); {
+		lines = append(lines, Line{Number: len(lines) + 1, Text: fmt.Sprintf("%.*s", maxWidth, in.Text())})
+	}
+	return lines
 }
 
 func (s Span) cut(r io.Reader) (lines []Line) {

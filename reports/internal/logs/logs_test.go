@@ -18,10 +18,11 @@ func TestAround(t *testing.T) {
 		return &fstest.MapFile{Data: []byte(text.String())}
 	}
 	folder := fstest.MapFS{
-		"a.log":     everySecond("2006/01/02-15:04:05.000000", 0),
-		"a.own.log": everySecond("[2006-01-02 15:04:05,000]", -9*time.Hour-30*time.Minute),
-		"a.raw.log": {Data: []byte(strings.Repeat("x", 1e5) + "\n\npanic")},
-		"ab.log":    everySecond(time.DateTime, 0),
+		"a.log":        everySecond("2006/01/02-15:04:05.000000", 0),
+		"a.own.log":    everySecond("[2006-01-02 15:04:05,000]", -9*time.Hour-30*time.Minute),
+		"a.raw.log":    {Data: []byte(strings.Repeat("x", 1e5) + "\n\npanic")},
+		"a.stacks.log": {Data: []byte(strings.Repeat("frame\n", 99))},
+		"ab.log":       everySecond(time.DateTime, 0),
 	}
 	var got []string
 	for _, e := range Around(folder, "a", span) {
@@ -33,7 +34,7 @@ func TestAround(t *testing.T) {
 		}
 		got = append(got, fmt.Sprint(e.File, " ", e.Lines[0].Number, e.Lines[len(e.Lines)-1].Number, during))
 	}
-	if want := "[a.log 38 53 [49 50] a.own.log 38 53 [49 50] a.raw.log 1 3 []]"; fmt.Sprint(got) != want {
+	if want := "[a.stacks.log 1 30 [] a.log 38 53 [49 50] a.own.log 38 53 [49 50] a.raw.log 1 3 []]"; fmt.Sprint(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -139,6 +139,20 @@ func (c Catalog) Find(operand string) ([]Source, error) {
 	return []Source{source}, err
 }
 
+// Except leaves out the sources that match one of some globs. Each glob must match some.
+func Except(sources []Source, patterns ...string) ([]Source, error) {
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(sources, func(s Source) bool { return scenario.NameMatches(s.Name, pattern) }) {
+			return nil, fmt.Errorf("--except %q matches none of these scenarios", pattern)
+		}
+	}
+	sources = slices.DeleteFunc(sources, func(s Source) bool { return scenario.NameMatches(s.Name, patterns...) })
+	if len(sources) == 0 {
+		return nil, errors.New("--except leaves no scenario")
+	}
+	return sources, nil
+}
+
 func isYAML(file string) bool {
 	ext := strings.ToLower(filepath.Ext(file))
 	return ext == ".yaml" || ext == ".yml"

@@ -44,6 +44,8 @@ type Entry struct {
 	FixedIn string `yaml:"fixed-in"`
 	// Question, if set, is answered by the run's verdict. No known bug or other side excuses it.
 	Question string `yaml:"question"`
+	// Otherwise is the condition on which an upgrade is safe though the answer is no.
+	Otherwise string `yaml:"otherwise"`
 	// Sweep, if set, has the faults with which each scenario is swept in place of being run.
 	Sweep []string `yaml:"sweep"`
 	// Reuse lets each run take over the nodes of the one before, where its system finds that sound.
@@ -154,6 +156,8 @@ func (e *Entry) validate(n *tree.Node) (err error) {
 		return n.Nearest("sweep").Errorf(`an entry with "sweep:" takes no repeat, expect or finds`)
 	case e.FixedIn != "" && (e.Release == nil || !e.Planted()):
 		return n.Nearest("fixed-in").Errorf(`an entry with "fixed-in:" needs the "release:" that has the bug, and what it "finds:" there`)
+	case e.Otherwise != "" && e.Question == "":
+		return n.Nearest("otherwise").Errorf(`an entry with "otherwise:" needs a "question:"`)
 	case e.Repeat < 0 || e.Repeat > maxSuiteRepeat:
 		return n.Nearest("repeat").Errorf("repeat is %d; the limit is 1 to %d", e.Repeat, maxSuiteRepeat)
 	case e.Expect != "" && !strings.EqualFold(e.Expect, string(checker.Violated)):
@@ -233,6 +237,11 @@ func (e Entry) Startup(system, release string) time.Duration {
 		return time.Second
 	}
 	return cmp.Or(ofSystem(e.suite.Startup, system+"="+release), ofSystem(e.suite.Startup, system), time.Second)
+}
+
+// Asks reports whether some entry of the entry's suite has a question.
+func (e Entry) Asks() bool {
+	return e.suite != nil && slices.ContainsFunc(e.suite.Entries, func(n *tree.Node) bool { return n.Get("question") != nil })
 }
 
 // Planted reports whether the entry expects a violation.

@@ -88,3 +88,16 @@ func dbBench(b *testing.B, jobs string, keys int) (rate, p50 float64) {
 	p50, _ = strconv.ParseFloat(all[1][2], 64)
 	return rate, p50
 }
+
+// BenchmarkOwnLateness sets the p50 of ycsb-b's gets, which counts from when each was due, against
+// their service time. Give it -benchtime 3x.
+func BenchmarkOwnLateness(b *testing.B) {
+	var latencies, ratios []float64
+	for b.Loop() {
+		gets := busiest(runOperand(b, rocksRunner(b), "rocksdb/ycsb-b"))
+		latencies, ratios = append(latencies, float64(gets.P50NS)/1000), append(ratios, float64(gets.P50NS)/float64(gets.Service.P50NS))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(latencies), "p50-µs")
+	b.ReportMetric(median(ratios), "p50-to-service")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -132,5 +133,25 @@ checks: {staleness: catch-up}`))
 		if !strings.Contains(string(log), kept) {
 			t.Errorf("RocksDB's log does not show %s", kept)
 		}
+	}
+}
+
+func TestTheCacheAndTheLimiterAreAsTheOptionsSay(t *testing.T) {
+	const table, steps = "block_based_table_factory.", "steps: [load keys=50, flush primary, 'get primary k{1..9}']\nchecks: {}\n"
+	run := runText(t, rocksRunner(t), steps+"cluster: {secondaries: 0, options: {"+table+"no_block_cache: true, "+table+"partition_filters: true}}")
+	if b := run.Benchmark; *b.BlockCacheBytes != 0 || b.CacheHitRate != nil || b.RateLimit != nil {
+		t.Errorf("with no cache, it has one of %d bytes, and the counters %v", *b.BlockCacheBytes, run.Counters)
+	}
+	if warnings := strings.Join(run.Warnings, "\n"); !strings.Contains(warnings, "partition_filters from true to false") {
+		t.Errorf("filters are partitioned though the index is not; the warnings are %q", warnings)
+	}
+
+	run = runText(t, rocksRunner(t), steps+"cluster: {secondaries: 0, families: {a: {}}, options: {"+table+"block_cache: 2M, rate_limiter_bytes_per_sec: 64M}}")
+	if b := run.Benchmark; *b.BlockCacheBytes != 2<<20 || *b.RateLimit != 64<<20 || strings.Contains(strings.Join(run.Warnings, ""), "may ignore") {
+		t.Errorf("the counters are %v, and the warnings %q", run.Counters, run.Warnings)
+	}
+	log, _ := os.ReadFile(filepath.Join(run.Dir, rundir.LogsFolder, "primary.rocksdb.log"))
+	if caches := regexp.MustCompile(` block_cache: 0x\w+`).FindAllString(string(log), -1); len(caches) < 2 || len(slices.Compact(caches)) != 1 {
+		t.Errorf("two families have the caches %q", caches)
 	}
 }

@@ -138,35 +138,35 @@ func TestAClusterStartsFromACopyOfTheUsersData(t *testing.T) {
 
 func TestTheUpgradeSuiteSaysWhetherThereIsAWayBack(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct {
-		set  []string
-		want []string
-	}{
-		{nil, []string{"every write? yes", "new primary? no: stale-read", "go back? no: wrong-outcome"}},
-		{[]string{"cluster.options.block_based_table_factory.format_version=5"}, []string{"every write? yes", "new primary? yes", "go back? yes"}},
+	const pinned = "[CFOptions \"default\"]\n[TableOptions/BlockBasedTable \"default\"]\nformat_version=5\n"
+	for options, want := range map[string][]string{
+		pinned + "[CFOptions \"users\"]": {
+			"Is the step from rocksdb 8.11.4 to 11.8.1 safe? Yes, if:", "every write? yes", "new primary? no", "go back? no", "- you never need to go back",
+		},
+		pinned: {"go back? yes, if: your application itself sets", "change: format_version=5", "range delete? no: open on primary", "new-file4"},
 	} {
 		sources, err := new(workflows.Catalog).Suite("upgrade", "rocksdb/upgrade-*")
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := rocksRunner(t)
+		r, file := rocksRunner(t), filepath.Join(t.TempDir(), "OPTIONS")
 		if err := r.Run(t.Context(), sources, nil); err == nil || !strings.Contains(err.Error(), "needs --against") {
 			t.Errorf("with no other side: %v", err)
 		}
+		if err := os.WriteFile(file, []byte(options), 0o666); err != nil {
+			t.Fatal(err)
+		}
 		var runs []reports.Run
-		r.Against, r.Overrides = "8.11.4", c.set
+		r.Against, r.Overrides = "8.11.4", []string{"cluster.options-file=" + file}
 		if err := r.Run(t.Context(), sources, func(run reports.Run) { runs = append(runs, run) }); err != nil {
 			t.Fatal(err)
 		}
 		var summary strings.Builder
 		reports.Terminal{Out: &summary}.Summary(reports.Index{Runs: runs})
-		for _, answer := range c.want {
+		for _, answer := range want {
 			if !strings.Contains(summary.String(), answer) {
-				t.Errorf("with %q, the summary lacks %q:\n%s", c.set, answer, &summary)
+				t.Errorf("with %q, the summary lacks %q:\n%s", options, answer, &summary)
 			}
-		}
-		if failed := slices.ContainsFunc(runs, func(run reports.Run) bool { return run.Exit == reports.ExitViolated }); failed != (c.set == nil) {
-			t.Errorf("with %q, some run exits 1: %t", c.set, failed)
 		}
 	}
 }

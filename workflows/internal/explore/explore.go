@@ -154,7 +154,7 @@ func plan(ctx context.Context, r *suite.Runner, search Search) (all []*explorati
 	if empty.Scenario.Steps != nil || !strings.EqualFold(empty.Scenario.System, system.Name()) {
 		return nil, errors.New("--set cannot give the steps or the system of an exploration")
 	}
-	jobs, err := r.OnEachRelease([]*suite.Job{empty})
+	jobs, err := r.OnEachRelease(ctx, []*suite.Job{empty})
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,6 @@ import (
 const (
 	csvFile      = "latency.csv"
 	hlogFile     = "latency.hlog"
-	indexFile    = "index.html"
 	junitFile    = "junit.xml"
 	markdownFile = "summary.md"
 )
@@ -62,22 +61,35 @@ func writeReports(dir string, all ...report) (written []string, err error) {
 	return written, err
 }
 
-// newPage gathers what a run's folder has beside its history.
-func newPage(run reports.Run, h *history.History) reports.Page {
-	page := reports.Page{Run: run, History: h}
-	if run.Dir != "" {
-		page.Logs = os.DirFS(filepath.Join(run.Dir, LogsFolder))
-		if file, err := os.Open(filepath.Join(run.Dir, SamplesFile)); err == nil {
-			page.Samples, _ = history.ReadSamples(file) // those before any damage still serve
-			file.Close()
-		}
+// newPage gathers what a run's folder has beside its history, for a page that goes in dir.
+func newPage(run reports.Run, h *history.History, dir string) reports.Page {
+	page := reports.Page{Run: run, History: h, Dir: dir}
+	if run.Dir == "" {
+		return page
+	}
+	page.Logs, page.Samples = os.DirFS(filepath.Join(run.Dir, LogsFolder)), readSamples(run.Dir)
+	above := filepath.Dir(run.Dir)
+	if rules, _ := readRules(above, reports.Run{}); rules.Against {
+		page.Tested = above
+	} else if rules, _ := readRules(run.Dir, run); rules.Job != "" && exists(above, reports.IndexFile) {
+		page.Index = filepath.Join(above, reports.IndexFile)
 	}
 	return page
 }
 
+func readSamples(dir string) []history.Sample {
+	file, err := os.Open(filepath.Join(dir, SamplesFile))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	samples, _ := history.ReadSamples(file) // those before any damage still serve
+	return samples
+}
+
 // SaveReports writes a run's report and exports in its folder.
 func SaveReports(run reports.Run, h *history.History) error {
-	page := newPage(run, h)
+	page := newPage(run, h, run.Dir)
 	writeCSV := func(w io.Writer) error { return reports.WriteCSV(w, []reports.Run{run}) }
 	_, err := writeReports(run.Dir, report{reports.PageFile, page.WriteHTML}, report{hlogFile, page.WriteHistogramLog}, report{csvFile, writeCSV})
 	return err
@@ -130,7 +142,7 @@ func (a *Archive) Write(name string) (written []string, err error) {
 			if err != nil {
 				return err
 			}
-			return write(newPage(a.Runs[0], h), w)
+			return write(newPage(a.Runs[0], h, a.Dir), w)
 		}
 	}
 	writers := map[string]func(io.Writer) error{
@@ -156,5 +168,11 @@ func WriteIndex(dir string, x reports.Index) (written []string, err error) {
 		return nil, err
 	}
 	x.Dir = dir
-	return writeReports(dir, report{indexFile, x.WriteHTML}, report{junitFile, x.WriteJUnit}, report{markdownFile, x.WriteMarkdown})
+	return writeReports(dir, report{reports.IndexFile, x.WriteHTML}, report{junitFile, x.WriteJUnit}, report{markdownFile, x.WriteMarkdown})
+}
+
+// WritePage writes only the index page, in the folder that has the runs.
+func WritePage(dir string, x reports.Index) (written []string, err error) {
+	x.Dir = dir
+	return writeReports(dir, report{reports.IndexFile, x.WriteHTML})
 }

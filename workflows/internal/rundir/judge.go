@@ -150,6 +150,9 @@ func (j Judge) Side(ctx context.Context, dir string, saved Rules) (reports.Run, 
 	}
 	run, err := j.history(ctx, h, stored.Known, saved)
 	run.Dir = dir
+	if run.Benchmark != nil {
+		run.Costs = checker.Costs(h, readSamples(dir))
+	}
 	if stored.Settings != nil {
 		run.Configuration = &reports.Configuration{Settings: stored.Settings, Steps: stored.Steps}
 	}

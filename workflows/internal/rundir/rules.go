@@ -28,6 +28,10 @@ type Rules struct {
 	VariantNumber int `json:"variant_number,omitempty"`
 	// Question is the suite entry's.
 	Question string `json:"question,omitempty"`
+	// Upgrade is as in a result.
+	Upgrade *reports.Upgrade `json:"upgrade,omitempty"`
+	// Job is set for a run that an index lists. It is equal for runs that were asked for in the same way.
+	Job string `json:"job,omitempty"`
 	// Planted says that the suite expects a violation, with each kind in Finds.
 	Planted bool     `json:"planted,omitempty"`
 	Finds   []string `json:"finds,omitempty"`
@@ -70,7 +74,7 @@ func readRules(dir string, stored reports.Run) (r Rules, err error) {
 
 // Apply gives a run its exit status, as far as one side decides that.
 func (r Rules) Apply(run *reports.Run) {
-	run.Variant, run.VariantNumber, run.Question = r.Variant, r.VariantNumber, r.Question
+	run.Variant, run.VariantNumber, run.Question, run.Upgrade = r.Variant, r.VariantNumber, r.Question, r.Upgrade
 	if r.OneSided != "" {
 		run.Warnings = append(run.Warnings, "not compared, so known bugs decide: "+r.OneSided)
 	}

@@ -26,6 +26,8 @@ type compiler struct {
 	// streams counts the workloads and schedules, to seed each differently.
 	streams int
 	steps   int
+	// operations counts those of the workloads that have ended.
+	operations int64
 	// together counts the "together" blocks around the current step.
 	together int
 	// rangeKeys counts the keys that ranges have stood for.

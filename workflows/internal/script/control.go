@@ -43,11 +43,12 @@ func (c *compiler) loadNames() (names []string) {
 	return names
 }
 
-// checkLength refuses a workload that would pass its limits by the current step.
+// checkLength refuses a workload that would pass its limits by the current step, at which it ends.
 func (c *compiler) checkLength(load startedLoad) error {
 	if err := load.CheckLength(c.time - load.since); err != nil {
 		return fmt.Errorf("workload %q: %w", load.name, err)
 	}
+	c.operations += load.Operations(c.time - load.since)
 	return nil
 }
 

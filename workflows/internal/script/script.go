@@ -32,6 +32,8 @@ type Script struct {
 	// Steps counts them, and Time adds up their sleeps and schedules.
 	Steps int
 	Time  time.Duration
+	// Operations counts those that its workloads have on their schedules.
+	Operations int64
 	// Needs says which file calls of each node its faults must see.
 	Needs nemesis.Needs
 	// Partitions says that a fault may drop packets.
@@ -45,7 +47,7 @@ func Compile(ctx context.Context, steps []scenario.Step, system cluster.System, 
 	for i := 0; err == nil && i < len(c.loads); i++ {
 		err = c.loads[i].at.Wrap(c.checkLength(c.loads[i]))
 	}
-	return &Script{run: run, Steps: c.steps, Time: c.time, Needs: c.needs, Partitions: c.partitions}, err
+	return &Script{run: run, Steps: c.steps, Time: c.time, Operations: c.operations, Needs: c.needs, Partitions: c.partitions}, err
 }
 
 // Incremental returns what compiles steps one at a time, each knowing the
@@ -55,7 +57,7 @@ func Incremental(system cluster.System, plan cluster.Plan) func(scenario.Step) (
 	return func(line scenario.Step) (*Script, error) {
 		loads, references := slices.Clone(c.loads), c.references
 		c.time, c.rangeKeys = 0, 0
-		run, err := c.line(line)
+		run, err := c.lineForEachFamily(line)
 		if err != nil { // a step that is rejected leaves no name behind
 			c.loads, c.references = loads, references
 		}
@@ -121,7 +123,7 @@ func (c *compiler) repeatedLine(s *scenario.Step, round int) (action, error) {
 		return act, nil
 	}
 	line := s.InRound(round)
-	act, err := c.line(line)
+	act, err := c.lineForEachFamily(line)
 	if s.Verb == string(history.Batch) && slices.Equal(line.Args, s.Args) && slices.Equal(line.Params, s.Params) {
 		c.batches[s] = nil
 		if seen {

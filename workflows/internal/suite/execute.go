@@ -36,6 +36,20 @@ func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
 		Planted: e.Planted(), Finds: e.Finds,
 		Against: j.Other != nil, OneSided: j.OneSided, Question: e.Question, Strict: e.MustHold(),
 	}, j.Scenario.Name)
+	var err error
+	if rules.Upgrade, err = r.upgradeOf(ctx, j); err != nil {
+		j.Obstacle = err
+	}
+	if r.indexed && j.Script != nil {
+		rules.Job = r.fingerprint(j)
+	}
+	if r.Resume && rules.Job != "" {
+		if run, found, err := r.takeEarlier(ctx, rules.Job); found {
+			return run
+		} else if err != nil {
+			j.Obstacle = err
+		}
+	}
 	if testbed.Unsupported(j.Obstacle) && !rules.Fixed {
 		return r.unrun(j, seed, j.Obstacle, rules)
 	}
@@ -56,7 +70,7 @@ func (r *Runner) Execute(ctx context.Context, j *Job, seed int64) reports.Run {
 func (r *Runner) sweep(ctx context.Context, j *Job, seed int64, rules rundir.Rules) reports.Run {
 	run, err := r.RunSweep(ctx, r, j)
 	if err == nil && run.Dir != "" {
-		err = rundir.SaveResult(run)
+		err = errors.Join(rundir.SaveResult(run), rules.Save(run.Dir))
 	}
 	if err != nil {
 		return r.unrun(j, seed, err, rules)
@@ -132,6 +146,8 @@ func (r *Runner) unrun(j *Job, seed int64, why error, rules rundir.Rules) report
 	run.Release, run.Build = cmp.Or(j.Software.Release, j.Want.Release), j.Want.Build
 	if skip, ok := errors.AsType[*cluster.UnsupportedError](why); ok {
 		run.Verdict, run.Exit, run.Reason, run.Reasons = reports.Skipped, reports.ExitOK, skip.Reason, []string{skip.Reason}
+	} else {
+		run.Started = time.Now().UTC() // so that its night shows it
 	}
 	rules.Apply(&run)
 	return run

@@ -83,7 +83,7 @@ func (r *Runner) list(ctx context.Context, sources []catalog.Source) (jobs []*Jo
 	if len(parsed) == 0 && len(sources) > 0 {
 		return nil, errors.New("this program has the system of none of these scenarios")
 	}
-	if jobs, err = r.OnEachRelease(parsed); err != nil {
+	if jobs, err = r.OnEachRelease(ctx, parsed); err != nil {
 		return nil, err
 	}
 	for _, j := range jobs {
@@ -145,7 +145,7 @@ func (r *Runner) OfSystem(ctx context.Context, command, nameOrFile string) (*Job
 	if j.Scenario, err = scenario.NewDraft(nameOrFile).Scenario(command+"-"+system.Name(), r.Overrides); err != nil {
 		return nil, err
 	}
-	jobs, err := r.OnEachRelease([]*Job{j})
+	jobs, err := r.OnEachRelease(ctx, []*Job{j})
 	if err != nil {
 		return nil, err
 	}

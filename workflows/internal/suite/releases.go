@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -61,6 +62,51 @@ func (r *Runner) shareReleases(flag string, releases []string, jobs []*Job) (byS
 	return bySystem, nil
 }
 
+// latest stands for a system's newest published release.
+const latest = "latest"
+
+// resolveLatest puts each system's own release in place of that word. Among several systems, one
+// that cannot list its releases is left without any.
+func (r *Runner) resolveLatest(ctx context.Context, bySystem map[string][]string) error {
+	isLatest := func(release string) bool { return strings.EqualFold(release, latest) }
+	for name, releases := range bySystem {
+		if !slices.ContainsFunc(releases, isLatest) {
+			continue
+		}
+		newest, err := r.newestRelease(ctx, name)
+		bySystem[name] = slices.DeleteFunc(releases, func(release string) bool { return isLatest(release) || release == newest })
+		if err == nil {
+			bySystem[name] = append(bySystem[name], newest)
+		} else if !testbed.Unsupported(err) || len(bySystem) == 1 {
+			return fmt.Errorf("--release latest: %w", err)
+		}
+	}
+	return nil
+}
+
+func (r *Runner) newestRelease(ctx context.Context, system string) (string, error) {
+	var all []*version.Version
+	for _, s := range r.Systems {
+		publisher, ok := s.(cluster.Publisher)
+		if !ok || !strings.EqualFold(s.Name(), system) {
+			continue
+		}
+		listed, err := publisher.Releases(ctx, r.Progress)
+		if err != nil {
+			return "", err
+		}
+		for _, release := range listed {
+			if v, err := version.NewVersion(release); err == nil && v.Prerelease() == "" {
+				all = append(all, v)
+			}
+		}
+	}
+	if all == nil {
+		return "", cluster.Unsupported("%s lists no releases; name one", system)
+	}
+	return slices.MaxFunc(all, (*version.Version).Compare).Original(), nil
+}
+
 // systemNaming returns the system that has a release named by a word, if any.
 func (r *Runner) systemNaming(release string) string {
 	for _, system := range r.Systems {
@@ -95,8 +141,11 @@ func (r *Runner) nearestSystem(release string, systems []string) (nearest []stri
 // OnEachRelease makes a job of each parsed scenario for each release or build that
 // it is to run on. An entry's own release comes first, then the command line,
 // then the suite's list, then the scenario's.
-func (r *Runner) OnEachRelease(parsed []*Job) (jobs []*Job, err error) {
+func (r *Runner) OnEachRelease(ctx context.Context, parsed []*Job) (jobs []*Job, err error) {
 	asked, err := r.shareReleases("--release", r.Releases, parsed)
+	if err == nil {
+		err = r.resolveLatest(ctx, asked)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
@@ -41,6 +42,11 @@ type Runner struct {
 	// in turns. Unless Repeat is set, one under load runs until its figures are settled.
 	Vary  []string
 	Shard rundir.Shard
+	// Index, if set, is called before the first run. It writes the index to which the runs' pages
+	// link, and reports whether there is one for that many runs.
+	Index func(runs int) bool
+	// Resume takes the results that Out already has in place of running their scenarios again. It needs Index.
+	Resume bool
 	// Part is the share of a search's cases to run. All the parts need the same Seed.
 	Part     rundir.Shard
 	Judge    rundir.Judge
@@ -53,6 +59,9 @@ type Runner struct {
 
 	// kept has the clusters that later runs may reuse: at most one for each side.
 	kept map[jobSoftware]*testbed.Testbed
+	// earlier has, by fingerprint, the results that Resume has yet to take.
+	earlier map[string][]reports.Run
+	indexed bool
 }
 
 // Job is one scenario on one release.
@@ -104,14 +113,31 @@ func (r *Runner) Begin(ctx context.Context) error {
 func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(reports.Run)) error {
 	jobs, err := r.Plan(ctx, sources)
 	if err == nil {
+		err = checkRoom(jobs)
+	}
+	if err == nil {
 		err = r.Begin(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	defer r.closeKept(nil)
+	r.indexed = r.Index != nil && r.Index(len(jobs)*max(1, r.Repeat))
 	for _, variants := range bySource(jobs) {
 		r.runVariants(ctx, variants, each)
+	}
+	return nil
+}
+
+// checkRoom refuses a soak that would run all night, and then be too large to judge.
+func checkRoom(jobs []*Job) error {
+	for _, j := range jobs {
+		if j.Obstacle != nil {
+			continue
+		}
+		if err := history.CheckRoomFor(j.Script.Operations); err != nil {
+			return fmt.Errorf("%s: %w", j.Scenario.Source.Name, err)
+		}
 	}
 	return nil
 }

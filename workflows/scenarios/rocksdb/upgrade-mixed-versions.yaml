@@ -2,16 +2,19 @@ about: A secondary on the old release follows a primary on the new one, or else 
 system: rocksdb
 cluster:
   upgrade-from: 8.11.4
-steps:
-  - put primary probe-1
+steps:    # large values reach the blob files and the compression of options that have those
+  - put primary {each-family}probe-1
   - catch-up secondary-0
   - shutdown primary
   - restart primary release=new
-  - put primary probe-2
+  - put primary {each-family}probe-2 value-size=20KB compressibility=0.5
   - flush primary
-  - put primary probe-3
+  - put primary {each-family}probe-3
   - catch-up secondary-0
-  - scan secondary-0 probe-
+  - scan secondary-0 {each-family}probe-
+  - compact primary                    # the last level may have a compression of its own
+  - catch-up secondary-0
+  - scan secondary-0 {each-family}probe-
 checks:
   staleness: catch-up
 known:

@@ -3,22 +3,22 @@ system: rocksdb
 cluster:
   secondaries: 0
   upgrade-from: 8.11.4
-steps:
-  - batch primary probe-1 probe-2 probe-3
+steps:    # large values reach the blob files and the compression of options that have those
+  - batch primary {each-family}probe-1 {each-family}probe-2 {each-family}probe-3 value-size=20KB compressibility=0.5
   - flush primary
   - shutdown primary
   - restart primary release=new
-  - batch primary probe-4 -probe-2
+  - batch primary {each-family}probe-4 -{each-family}probe-2 value-size=20KB compressibility=0.5
   - compact primary
-  - put primary probe-1
+  - put primary {each-family}probe-1
   - flush primary
-  - put primary probe-5
-  - scan primary probe-
+  - put primary {each-family}probe-5
+  - scan primary {each-family}probe-
   - shutdown primary
   - restart primary release=old
-  - scan primary probe-
+  - scan primary {each-family}probe-
   - compact primary
-  - scan primary probe-
+  - scan primary {each-family}probe-
 checks:
   staleness: catch-up
 known:

@@ -147,6 +147,7 @@ type Library struct {
 	direct      directCalls
 	statistics  statisticsCalls
 	logger      loggerCalls
+	table       tableCalls
 
 	// These options are made once, and never changed.
 	read, totalOrder, flush ptr
@@ -168,7 +169,7 @@ func Load(path string) (*Library, error) {
 		return nil, err
 	}
 	l := &Library{Missing: map[Feature]string{}, write: map[Durability]ptr{}, kept: map[string]ptr{}}
-	if call := cmp.Or(bind(handle, &l.c), bind(handle, &l.direct)); call != "" {
+	if call := cmp.Or(bind(handle, &l.c), bind(handle, &l.direct), bind(handle, &l.table)); call != "" {
 		return nil, fmt.Errorf("%s does not export %s, so it is not RocksDB 6.29.5 or later", path, call)
 	}
 	for feature, call := range map[Feature]string{

@@ -36,7 +36,12 @@ func (l *Library) withOptions(sets []Options, use func([]ptr) error) error {
 // since parsing is a third of an open. Copies share their block cache, so a family's options may be kept only for
 // a database that has no table yet. Otherwise a reopen would be served blocks that it should have to read.
 func (l *Library) withKeptOptions(sets []Options, kept int, use func([]ptr) error) error {
-	made := make([]ptr, len(sets))
+	made, caches := make([]ptr, len(sets)), map[uint64]ptr{}
+	defer func() {
+		for _, cache := range caches {
+			l.table.DestroyCache(cache) // the factories keep their own references
+		}
+	}()
 	for i, set := range sets {
 		var err error
 		if i < kept {
@@ -48,6 +53,9 @@ func (l *Library) withKeptOptions(sets []Options, kept int, use func([]ptr) erro
 			return err
 		}
 		defer l.c.DestroyOptions(made[i])
+		if err := l.remakeTableFactory(made[i], set.tableFields(), caches); err != nil {
+			return err
+		}
 	}
 	return use(made)
 }
@@ -66,7 +74,7 @@ func (l *Library) parse(set Options) (ptr, error) {
 	return made, nil
 }
 
-// copyOfKept keeps the sets of different places apart, so that two families never share a cache.
+// copyOfKept keeps the sets of different places apart, so that families share a cache only if they ask for one size.
 func (l *Library) copyOfKept(place int, set Options) (_ ptr, err error) {
 	key := fmt.Sprint(place, set)
 	l.keptMu.Lock()

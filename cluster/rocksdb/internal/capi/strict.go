@@ -24,6 +24,8 @@ type configOptions struct {
 type strictCalls struct {
 	cxx   cxxCalls
 	parse func(config *configOptions, base, text, result ptr) status
+	// parseTable is parse for the options of a table. It is nil if config is.
+	parseTable func(config *configOptions, base, text, result ptr) status
 	// config is nil if the library hides its C++ symbols.
 	config *configOptions
 }
@@ -34,6 +36,7 @@ func (s *strictCalls) bind(handle uintptr) {
 		s.config = (*configOptions)(s.cxx.calloc(1, int(unsafe.Sizeof(configOptions{}))))
 		construct(s.config)
 		s.config.ignoreUnsupported = false
+		s.cxx.bind(handle, &s.parseTable, getTableOptionsFromString...)
 	}
 }
 

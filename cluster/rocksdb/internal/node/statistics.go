@@ -31,6 +31,7 @@ func (s *server) counters() []history.Counter {
 		return counters
 	}
 	return append(counters, []history.Counter{
+		{Name: "block_cache_bytes", Value: s.DB.BlockCacheSize()},
 		{Name: "disk_bytes", Value: s.DB.Property("rocksdb.live-sst-files-size") + s.DB.Property("rocksdb.live-blob-file-size")},
 		{Name: "bytes_received", Value: now["rocksdb.bytes.written"]},
 		{Name: "bytes_stored", Value: now["rocksdb.flush.write.bytes"] + now["rocksdb.compact.write.bytes"]},

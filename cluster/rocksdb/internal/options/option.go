@@ -132,6 +132,11 @@ func (list List) Texts() (texts capi.Options) {
 	for _, o := range list.effective() {
 		var ofTable bool
 		o.Name, ofTable = strings.CutPrefix(o.Name, BlockTable+".")
+		if size, isSize := Number(o.Value); isSize && ofTable && o.Name == "block_cache" {
+			// By itself and in bytes, it asks for a cache that the families share.
+			texts, inRun = append(texts, fmt.Sprintf("%s={block_cache=%.0f}", BlockTable, size)), false
+			continue
+		}
 		switch {
 		case ofTable && inRun:
 			texts[len(texts)-1] = strings.TrimSuffix(texts[len(texts)-1], "}") + ";" + o.String() + "}"

@@ -18,6 +18,8 @@ const (
 	// RefreshPeriod is how often a follower looks for the primary's changes.
 	RefreshPeriod = "follower_refresh_catchup_period_ms"
 
+	// RateLimit bounds what flushes and compactions write, in bytes a second. No OPTIONS file records it.
+	RateLimit = "rate_limiter_bytes_per_sec"
 	// Harness options come last. A restart must never make a new database, and the
 	// info log is where flushes and compactions are counted.
 	Harness = "create_if_missing=false;error_if_exists=false;info_log_level=INFO_LEVEL;keep_log_file_num=1000000"
@@ -48,6 +50,8 @@ type Plan struct {
 
 	// Nodes are on the libraries that they start on. The primary comes first.
 	Nodes []*Node
+	// Unpinned are the values that Unpin took from File.
+	Unpinned []string
 	// caveats say which options were left out, or kept though unsupported.
 	caveats []string
 }

@@ -57,7 +57,7 @@ func (c comparison) reading() reading {
 	case c.inForce == "":
 		// Parts of an object, such as a cache's size, are used but never recorded.
 		plain := isNumber || c.written == "true" || enumForm.MatchString(c.written)
-		if plain && c.written != "0" && !strings.Contains(c.name, ".") {
+		if plain && c.written != "0" && c.name != RateLimit && !strings.Contains(c.name, ".") {
 			return notRecorded
 		}
 	case numeric:

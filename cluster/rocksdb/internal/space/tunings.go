@@ -71,6 +71,7 @@ var libraryOptions = []libraryOption{
 	{area: tables, name: table + "cache_index_and_filter_blocks", values: "true"},
 	{area: files, name: table + "no_block_cache", values: "true", unless: table + "cache_index_and_filter_blocks"},
 	{area: files, name: table + "block_cache", values: "4096 65536", unless: table + "no_block_cache"},
+	{area: files, name: options.RateLimit, values: "10485760"},
 	{area: files, name: table + "checksum", values: "kNoChecksum kCRC32c kxxHash64"},
 	{area: files, name: table + "prepopulate_block_cache", values: "kFlushOnly"},
 	{area: files, name: table + "optimize_filters_for_memory", values: "true false"},
