@@ -20,6 +20,7 @@ import (
 // The kinds of finding that need more than their name to be told apart, or kept true.
 const (
 	WrongOutcome = "wrong-outcome"
+	DamagedData  = "damaged-data"
 	unavailable  = "unavailable"
 	Crash        = "crash"
 )
@@ -71,7 +72,7 @@ type Symptom struct {
 	Kind, Role string
 	// Worse keeps a new bug from shrinking into one that the other side has too.
 	Worse bool
-	// The rest are a wrong outcome's. Error has no numbers and no paths.
+	// The rest are those of an operation that went wrong. Error has no numbers and no paths.
 	Verb            string
 	Outcome, Expect history.Outcome
 	Error           string
@@ -88,7 +89,7 @@ func (t Trial) Failures() (all []Failure) {
 			continue
 		}
 		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: grammar.Role(finding.Node), Worse: t.Worse != nil && t.Worse[i]}}
-		if op, ok := f.Last(); ok && finding.Kind == WrongOutcome {
+		if op, ok := f.Last(); ok && (finding.Kind == WrongOutcome || finding.Kind == DamagedData) {
 			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
 			f.Symptom.Error = strings.Join(strings.Fields(particulars.ReplaceAllString(op.Error, "")), " ")
 		}

@@ -2,6 +2,7 @@ package cases
 
 import (
 	"context"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/workflows/internal/debugger"
@@ -22,6 +23,15 @@ func (r *Runner) Stacks(ctx context.Context, f Failure) string {
 		return ""
 	}
 	return t.stacks
+}
+
+// StillHangs runs a hang's case again, with a few times the short time-out.
+func (r *Runner) StillHangs(ctx context.Context, f Failure) bool {
+	const factor = 4
+	defer func(usual time.Duration) { r.Usual = usual }(r.Usual)
+	r.Usual = factor * r.ShortTimeout() / timeoutCases
+	t, _ := r.Try(ctx, f.Draft, Limit) // a run that could not be made has not hung
+	return t.Hung
 }
 
 // CrashSite names the innermost functions of the thread that crashed in what Stacks returned, or returns "".

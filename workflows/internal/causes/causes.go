@@ -25,8 +25,11 @@ var wrongReads = []string{
 }
 
 func effectOfKind(kind string) string {
-	if slices.Contains(wrongReads, kind) {
+	switch {
+	case slices.Contains(wrongReads, kind):
 		return wrongRead
+	case kind == cases.DamagedData: // it is the same error, from a step that was free to fail
+		return cases.WrongOutcome
 	}
 	return kind
 }
@@ -80,12 +83,14 @@ func differ(a, b string) bool { return a != "" && b != "" && a != b }
 // Covers reports whether other is one more way to the bug that c shows.
 func (c Cause) Covers(other Cause) bool {
 	switch {
-	case c.Worse != other.Worse, c.Known != other.Known, differ(c.EndedBy, other.EndedBy), (c.Kind == cases.Crash) != (other.Kind == cases.Crash):
+	case c.Worse != other.Worse, differ(c.EndedBy, other.EndedBy), (c.Kind == cases.Crash) != (other.Kind == cases.Crash):
 		return false
 	case c.Bug != nil && other.Bug != nil:
-		return c.Bug.ID == other.Bug.ID
+		return c.Bug.ID == other.Bug.ID && c.Known == other.Known
 	case c.Site != "" && other.Site != "":
 		return c.Site == other.Site
+	case c.Known != other.Known:
+		return false
 	case c.Error != "" && c.Error == other.Error && c.Role == other.Role:
 		return true
 	case c.Effect == other.Effect && c.Kind == cases.Crash && !c.Minimal && !other.Minimal:
@@ -101,8 +106,11 @@ func (c Cause) Covers(other Cause) bool {
 	return c.Effect == other.Effect && (!other.Minimal || slices.Equal(c.Needs.Names(), other.Needs.Names()))
 }
 
-// Plainer reports whether c shows a bug with less than other does.
+// Plainer reports whether c shows a bug with less than other does, or alone has its name.
 func (c Cause) Plainer(other Cause) bool {
+	if (c.Bug == nil) != (other.Bug == nil) {
+		return c.Bug != nil
+	}
 	if c.Minimal != other.Minimal {
 		return c.Minimal
 	}

@@ -125,6 +125,7 @@ func (b *Bug) shows(c Cause, f checker.Finding) bool {
 
 // accountsFor reports whether there is evidence that a cause which resembles the bug is that bug.
 func (b *Bug) accountsFor(c Cause, f checker.Finding) bool {
+	f.Kind = c.Kind
 	switch {
 	case c.Error != "" && len(b.Messages) > 0 && b.Matches(f):
 		return true

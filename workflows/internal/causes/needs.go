@@ -23,6 +23,8 @@ type needSort int
 const (
 	step needSort = iota
 	setting
+	// A call is a fault at one sort of call on one sort of file.
+	call
 	// A write is a delete, a large value, or a step that often does no more than a plain write.
 	write
 	// An unasked step is one that the system also takes by itself, or one that often does no more.
@@ -87,6 +89,9 @@ func stepNeed(g grammar.Grammar, line scenario.Step) (n need) {
 	if g.Reads(line) {
 		return need{forms: []string{line.Verb}}
 	}
+	if g.Fault(line) && len(line.Args) > 2 {
+		n.sort = call
+	}
 	for more := true; more && line.Verb != ""; line, more = g.Rewrite(line, false) {
 		ingredient := g.Ingredient(line)
 		if ingredient == "" {
@@ -121,7 +126,7 @@ func (ns Needs) count(sort needSort) (count int) {
 func (ns Needs) hasSetting() bool { return ns.count(setting) > 0 }
 
 // specific reports whether two bugs are unlikely to have these needs in common.
-func (ns Needs) specific() bool { return ns.hasSetting() || ns.count(step) > 1 }
+func (ns Needs) specific() bool { return ns.hasSetting() || ns.count(call) > 0 || ns.count(step) > 1 }
 
 // offers reports whether a need is among ns, or is a plainer form of one that is.
 func (ns Needs) offers(name string) bool {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -198,5 +199,47 @@ func TestShrinkAndBisectInMemory(t *testing.T) {
 	sources, _ := new(workflows.Catalog).Find(file)
 	if b, err := r.Bisect(t.Context(), sources[0], "..", ""); err != nil || b.Before != "1.1.0" || b.After != "1.2.0" || b.Change != "broken" {
 		t.Errorf("%+v, %v", b, err)
+	}
+}
+
+// crashWatcher is a runtime that calls a function at each crash.
+type crashWatcher struct {
+	cluster.Runtime
+	crashed func()
+}
+
+type watchedSandbox struct {
+	cluster.Sandbox
+	crashed func()
+}
+
+func (w crashWatcher) Abilities() cluster.Abilities { return cluster.Want{}.On(w.Runtime).Abilities() }
+
+func (w crashWatcher) Open(ctx context.Context, space *cluster.Workspace) (cluster.Sandbox, error) {
+	sandbox, err := w.Runtime.Open(ctx, space)
+	return watchedSandbox{sandbox, w.crashed}, err
+}
+
+func (w watchedSandbox) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
+	report := spec.OnCrash
+	spec.OnCrash = func(status string) {
+		w.crashed()
+		report(status)
+	}
+	return w.Sandbox.Add(ctx, spec)
+}
+
+func TestACrashThatNeverComesAgainIsAGroup(t *testing.T) {
+	for against, want := range map[string]int{"": reports.ExitViolated, clustertest.CorrectRelease: reports.ExitInconclusive} {
+		r, _ := memoryRunner(t, nil)
+		r.Build, r.Against, r.Overrides = filepath.Join(t.TempDir(), "build"), against, []string{"cluster.reuse=false"}
+		if err := os.WriteFile(r.Build, []byte(clustertest.CrashOnFlush), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		r.Runtime = crashWatcher{r.Runtime, func() { _ = os.Truncate(r.Build, 0) }} // the next cluster has no bug
+		x := exploreMemory(t, r, 100)
+		if x.Exit != want || len(x.Groups) != 1 || x.Groups[0].Kind != "crash" || x.Groups[0].Count != 1 || len(x.Unconfirmed) > 0 {
+			t.Errorf("against %q: %+v", against, x)
+		}
 	}
 }

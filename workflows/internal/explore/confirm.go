@@ -22,6 +22,12 @@ const (
 
 // confirm runs a shrunk failure again, looks for its cause, and adds it to the groups.
 func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, how shrink.Ending) (*way, error) {
+	cause := causes.Of(g.grammar, f)
+	cause.Minimal = how == shrink.Minimal
+	if f.Hangs() && how != shrink.NeverAgain && g.other != nil && !f.Symptom.Worse && !g.shrinksShared() {
+		return g.add(g.newWay(f, cause, compare.Same), f) // it was shrunk only so that later cases can avoid it
+	}
+	hurried := f
 	if f.Hangs() {
 		f.Draft = f.Draft.With((hangFactor * p.Here.ShortTimeout()).Round(time.Second).String(), "timeout")
 	}
@@ -52,23 +58,28 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 			reproduced, tries = sides.Shown, sides.Runs
 		}
 	}
-	describe := func(cause causes.Cause) *way {
+	describe := func() *way {
 		w := g.newWay(f, cause, change)
 		w.Reproduced, w.Tries, w.Unfinished = reproduced, tries, how != shrink.Minimal
 		w.BothViolated = w.BothViolated || sides.ShownThere
 		return w
 	}
-	cause := causes.Of(g.grammar, f)
+	cause.Worse, hurried.Symptom = f.Symptom.Worse, f.Symptom
 	if !confirmed && f.Symptom.Kind != cases.Crash {
-		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, func() *way { return describe(cause) })
+		cause.Minimal = false
+		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe)
 	}
-	upstream := export.Describe(context.WithoutCancel(ctx), g.runner.Judge, p.Here, again)
-	cause.Minimal, cause.Site = how == shrink.Minimal, cases.CrashSite(upstream.Stacks)
 	if reproduced > 0 && p.Here.StartsQuickly() {
-		cause.EndedBy = g.later.endedBy(g.whole, f, runsToHold(reproduced, tries))
+		cause.EndedBy = g.later.endedBy(g.whole, hurried, runsToHold(reproduced, tries), p.Here.Usual)
 	}
-	w := describe(cause)
-	w.Upstream = upstream
+	// Stacks take seconds, and tell nothing new of a known hang.
+	var stacks string
+	if !f.Hangs() || !g.listed.Identify(cause, f.Finding).Known {
+		stacks = p.Here.Stacks(g.whole, again)
+	}
+	cause.Site = cases.CrashSite(stacks)
+	w := describe()
+	w.Upstream = export.Describe(context.WithoutCancel(ctx), g.runner.Judge, again, stacks)
 	return g.add(w, f)
 }
 

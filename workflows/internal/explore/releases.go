@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-version"
 
@@ -76,7 +77,8 @@ func runsToHold(failed, tries int) int {
 }
 
 // endedBy returns a failure's Cause.EndedBy. A release holds if the case passes there in so many runs.
-func (l *laterReleases) endedBy(ctx context.Context, f cases.Failure, runs int) string {
+// usual is about how long a case takes, which decides when an operation hangs.
+func (l *laterReleases) endedBy(ctx context.Context, f cases.Failure, runs int, usual time.Duration) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return firstToHold(l.names, func(release string) (holds, known bool) {
@@ -87,6 +89,7 @@ func (l *laterReleases) endedBy(ctx context.Context, f cases.Failure, runs int) 
 		if r == nil {
 			return false, false
 		}
+		r.Usual = max(r.Usual, usual)
 		for range runs {
 			t, err := r.TryAgain(ctx, f)
 			l.exploration.shrinkRuns.Add(1)

@@ -82,12 +82,10 @@ func (g *grouper) triage(ctx context.Context, p cases.Pair, failures []cases.Fai
 
 // findWay takes as few runs as it can to find a failure's group. It returns nil for a failure that the report leaves out.
 func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*way, error) {
-	// A hang that both sides have is shrunk so that later cases can avoid it, and a claimed fix so that it can be named.
-	shrinksShared := f.Hangs() || g.exhaustive || len(g.runner.Judge.Fixes) > 0
 	switch shared := g.other != nil && !f.Symptom.Worse; {
 	case shared && g.alone == compare.Better:
 		return nil, nil // the side under test counts it
-	case shared && !shrinksShared:
+	case shared && !g.shrinksShared() && !f.Hangs():
 		return g.addOnce(&g.shared, f, findingsFolder, func() *way { return g.unshrunkWay(f, compare.Same) })
 	}
 	shrinker := g.newShrinker(p, f)
@@ -114,6 +112,9 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 	}
 	return g.shrinkInTurn(ctx, p, shrinker, f)
 }
+
+// shrinksShared reports whether failures that both sides have must be told apart, as they must to see whether a claimed fix is there.
+func (e *exploration) shrinksShared() bool { return e.exhaustive || len(e.runner.Judge.Fixes) > 0 }
 
 func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
 	shrinker := &shrink.Shrinker{Grammar: g.grammar, Try: p.Here.Retry, MaxRuns: runsPerShrink}
@@ -174,7 +175,7 @@ func (g *grouper) agrees(ctx context.Context, p cases.Pair, f cases.Failure, w s
 	if w.cause.EndedBy == "" || w.Reproduced < w.Tries || f.Hangs() {
 		return true
 	}
-	endedBy := g.later.endedBy(ctx, f, 1)
+	endedBy := g.later.endedBy(ctx, f, 1, p.Here.Usual)
 	return endedBy == "" || endedBy == w.cause.EndedBy
 }
 
@@ -192,6 +193,10 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 		limit = timePerShrink
 	}
 	if !mustGroup && !g.canAfford(f) {
+		return nil, errNotShrunk
+	}
+	// On a busy machine any step may outlast the short time-out, and each run to shrink it would cost one more.
+	if f.Hangs() && len(g.listed.Resembling(causes.Of(g.grammar, f), f.Finding)) == 0 && !p.Here.StillHangs(ctx, f) {
 		return nil, errNotShrunk
 	}
 	var reached *way

@@ -86,7 +86,7 @@ func write(ctx context.Context, r *suite.Runner, in cases.Input, file string, re
 	report.Case = chosen.Case()
 	report.Scenario = chosen.Standalone(cmp.Or(chosen.Finding.Message, in.Jobs[0].Scenario.About), chosen.Job.Software, r.SeedFor(in.Jobs[0].Scenario))
 	u := &report.Upstream
-	*u = Describe(ctx, r.Judge, chosenRunner, chosen)
+	*u = Describe(ctx, r.Judge, chosen, chosenRunner.Stacks(ctx, chosen))
 	if err := chosenRunner.Close(); err != nil {
 		return err
 	}

@@ -26,13 +26,12 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
-// Describe exports a failure of the runner's, or with no finding a trial that held. If it cannot, the result says why.
-func Describe(ctx context.Context, judge rundir.Judge, runner *cases.Runner, f cases.Failure) reports.Upstream {
+// Describe exports a failure, or with no finding a trial that held. If it cannot, the result says why.
+func Describe(ctx context.Context, judge rundir.Judge, f cases.Failure, stacks string) reports.Upstream {
 	j := f.Job
 	u := reports.Upstream{Platform: platform(), Needs: grammar.New(j.Verbs(), j.Space(), nil).Shape(f.Draft)}
 	if f.Finding.Kind != "" {
-		u.Affected = []string{j.Tested()}
-		u.Stacks = runner.Stacks(ctx, f)
+		u.Affected, u.Stacks = []string{j.Tested()}, stacks
 	}
 	program, err := programOf(ctx, judge, f, u)
 	if err != nil {

@@ -141,7 +141,7 @@ func (c *command) shrink(ctx context.Context, t cases.Trial, result *reports.Shr
 	if result.Case, result.Scenario = shrunk, text; shrunk.Reproduced == 0 {
 		return fmt.Errorf("%s failed while shrinking, but not when it was run again", what.File)
 	}
-	result.Upstream = export.Describe(ctx, r.Judge, c.cases, again)
+	result.Upstream = export.Describe(ctx, r.Judge, again, c.cases.Stacks(ctx, again))
 	report := result.BugReport()
 	err = export.Beside(&report)
 	result.Upstream = report.Upstream

@@ -208,6 +208,9 @@ func (r *search) simplifyLines() {
 		if r.Grammar.Ingredient(s) != "" && r.Grammar.Keys(s) != nil && !r.Grammar.Reads(s) {
 			offer(string(history.Put), []string{s.Args[0], "other"}, nil) // it may matter only as a write
 		}
+		if key := r.best.Finding.Key; operation && key != "" && v.Operands == cluster.Words && !r.Grammar.Reads(s) && len(s.Args) > 2 {
+			offer(string(history.Delete), []string{s.Args[0], key}, nil) // a range may matter only for that key
+		}
 		if get, _ := r.Grammar.Verb(string(history.Get)); r.Grammar.Reads(s) && v.Operands != cluster.Key && r.best.Finding.Key != "" {
 			offer(get.Name, []string{s.Args[0], r.best.Finding.Key}, slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool {
 				named := func(q cluster.Param) bool { return q.Name == p.Name }

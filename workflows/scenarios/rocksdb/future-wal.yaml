@@ -1,6 +1,5 @@
 about: A secondary stops reading the current WAL once it has seen one with a higher number.
-# One form remains on 11.8.1: FindNewLogNumbers skips a WAL that is made later than the planted one,
-# but numbered lower.
+# earlier-wal-skipped has the form that its fix left.
 system: rocksdb
 steps:
   - put primary k

@@ -1,6 +1,4 @@
 about: A catch-up fails once the primary flushes a column family made after the secondary opened.
-# With atomic_flush, the failed group also stays in AtomicGroupReadBuffer, and the next catch-up
-# says "corrupted atomic group".
 system: rocksdb
 steps:
   - put primary k

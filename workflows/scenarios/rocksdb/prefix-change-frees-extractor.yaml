@@ -21,7 +21,7 @@ checks:
 known:
   - releases: ">= 6.29.5"
     finds: [crash, wrong-outcome]
-    needs: [options.prefix_extractor, set-options primary]
+    needs: [options.memtable_prefix_bloom_size_ratio, options.prefix_extractor, set-options primary]
     roles: [primary]
     messages: [exit status 2, ended as unknown]
     sometimes: true

@@ -1,6 +1,6 @@
 about: A backup of a read-only database reports success, but leaves out every write that is only in the WAL.
 # GetLiveFilesStorageInfo keeps the WALs up to the current number, which is 0 in a read-only
-# database. With track_and_verify_wals, the copy does not open at all.
+# database.
 system: rocksdb
 cluster: {secondaries: 0, readers: 1}
 steps:
