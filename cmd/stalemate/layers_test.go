@@ -42,7 +42,8 @@ var rooms = map[string]map[string]string{
 		"corpus": "generate", "gate": "sweep",
 	},
 	"cluster/rocksdb/internal": {
-		"capi": "", "promise": "", "library": "capi", "options": "library", "verbs": "options promise", "node": "verbs", "space": "verbs",
+		"wire": "", "promise": "", "capi": "wire", "library": "capi", "options": "library", "node": "capi promise", "space": "options",
+		"admission": "options promise", "cpp": "node options", "session": "admission node", "verbs": "session cpp space",
 	},
 	"cluster/hugegraph/internal":           {"metrics": "", "topology": "", "client": "topology", "jvm": "client", "launch": "client"},
 	"cluster/hugegraph/reference/internal": {"pdclient": "", "pd": "pdclient", "server": "pdclient"},
