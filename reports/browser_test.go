@@ -270,6 +270,23 @@ func TestPagesInABrowser(t *testing.T) {
 		}
 	})
 
+	t.Run("sweep", func(t *testing.T) {
+		dir, shown := t.TempDir(), Case{Settings: []string{hostile}, Steps: []string{"- put primary k"}, Finding: shortRun(t, hostile).Run.Findings[0], Reproduced: 3, Tries: 3}
+		shown.File = filepath.Join(dir, "page.html")
+		x := Exploration{Dir: dir, Against: "1.0", Exit: ExitViolated, Sweep: &Sweep{Steps: []string{hostile}}, Groups: []Group{
+			{Name: "old", Change: compare.Same, Case: shown}, {Name: "fresh", Key: "f", Change: compare.Worse, Shape: []string{strings.Repeat("option", 30)}, Case: shown},
+		}}
+		for i := range 12 {
+			x.Sweep.Map = append(x.Sweep.Map, Point{Step: 1, Node: "primary", File: fmt.Sprint("a-long-name-", i), Outcome: PointViolated, Group: "f"})
+		}
+		b := openTabIn(browser, t, dir, x.HTML)
+		b.has("header", "Worse than on 1.0, in 1 way:", "stale read on replica")
+		b.has("#groups tbody tr:first-child", "worse", "3 of 3")
+		b.has("#fresh", hostile, "it holds on 1.0", "stalemate run", "--against 1.0")
+		b.holds(`document.querySelectorAll(".point[href='#fresh']").length == 12`)
+		b.fitsAndDarkens()
+	})
+
 	t.Run("index", func(t *testing.T) {
 		b := openTab(browser, t, mixedIndex(t, hostile).WriteHTML)
 		b.has("h1", "Slower than the baseline", "3 of 7 runs need attention.")

@@ -2,12 +2,8 @@ package reports
 
 import (
 	"cmp"
-	_ "embed" // for the page
 	"fmt"
-	"html/template"
-	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -75,6 +71,8 @@ type Exploration struct {
 type Case struct {
 	// File is the scenario.
 	File string `json:"file"`
+	// Settings are those under its "cluster:", each as NAME=VALUE.
+	Settings []string `json:"settings,omitempty"`
 	// Steps are the lines under its "steps:", and Length counts the steps in them.
 	Steps   []string        `json:"steps"`
 	Length  int             `json:"length"`
@@ -106,6 +104,8 @@ type Group struct {
 	// Count is how many cases failed in this way, or in one of Ways.
 	Count int `json:"count"`
 	Case
+	// Cases numbers those of a sweep that failed in this way.
+	Cases []int64 `json:"-"`
 	// Ways are the other ways to the bug.
 	Ways []Group `json:"ways,omitempty"`
 	// Unshrunk says that the case is as it was drawn, so Shape is empty and other bugs may be counted with it.
@@ -297,25 +297,4 @@ func (x Exploration) run() Run {
 		r.Change = compare.Same
 	}
 	return r
-}
-
-//go:embed exploration.html
-var explorationPage string
-
-// HTML writes a page that lists the groups. It belongs in the exploration's folder.
-func (x Exploration) HTML(w io.Writer) error {
-	page, err := template.New("").Funcs(template.FuncMap{
-		"title": x.title, "effort": x.effort, "verdict": x.run().standing, "needs": Group.needs, "standing": Group.standing,
-		"tried": x.tried, "upstream": Group.upstream, "callMap": (*Sweep).callMap,
-		"madeBy": func() string { return madeBy(x.run()) },
-		"ms":     func(ns int64) string { return fmt.Sprintf("%.1f ms", float64(ns)/1e6) },
-		"local": func(file string) string {
-			inside, _ := filepath.Rel(x.Dir, file)
-			return inside
-		},
-	}).Parse(explorationPage)
-	if err != nil {
-		return err
-	}
-	return page.Execute(w, x)
 }

@@ -126,11 +126,18 @@ type card struct {
 }
 
 func (p Page) lanes(lines []checker.WitnessLine) *lanes {
+	return newLanes(lines, p.nodes(), func(id int64) bool {
+		at, found := p.History.Index(id)
+		return found && p.History.Row(at).Fault()
+	})
+}
+
+// newLanes puts the given nodes first, in their order.
+func newLanes(lines []checker.WitnessLine, nodes []string, isFault func(id int64) bool) *lanes {
 	if len(lines) == 0 {
 		return nil
 	}
 	picture := &lanes{Slots: len(lines), Tall: len(lines) > maxAcross, Cards: make([]card, len(lines))}
-	nodes := p.nodes()
 	for _, line := range lines {
 		nodes = appendNew(nodes, line.Node)
 	}
@@ -140,7 +147,7 @@ func (p Page) lanes(lines []checker.WitnessLine) *lanes {
 			if line.Node != node {
 				continue
 			}
-			c := p.card(lines, i)
+			c := newCard(lines, i, isFault(line.ID))
 			track := slices.IndexFunc(busy, func(free int) bool { return free <= c.From })
 			if track < 0 {
 				track, busy = len(busy), append(busy, 0)
@@ -156,8 +163,8 @@ func (p Page) lanes(lines []checker.WitnessLine) *lanes {
 	return picture
 }
 
-// card stretches over the slots of the operations that began before it returned.
-func (p Page) card(lines []checker.WitnessLine, i int) card {
+// newCard stretches over the slots of the operations that began before it returned.
+func newCard(lines []checker.WitnessLine, i int, isFault bool) card {
 	c := card{WitnessLine: lines[i], LogTime: logTime(lines[i]), place: place{From: i + 2, To: i + 3}}
 	end := *cmp.Or(c.Return, new(int64(math.MaxInt64)))
 	for _, later := range lines[i+1:] {
@@ -171,7 +178,7 @@ func (p Page) card(lines []checker.WitnessLine, i int) card {
 	} else {
 		c.Tip += "\ntook " + span(end-c.Call)
 	}
-	if at, found := p.History.Index(c.ID); found && p.History.Row(at).Fault() {
+	if isFault {
 		c.Class = "fault"
 	} else if c.Note != "" {
 		c.Class = "noted"

@@ -47,13 +47,14 @@ type badge struct{ Word, Class, Sign string }
 var signs = map[string]string{
 	"held": "✓", "caught": "✓", "known bug": "◆", "violated": "✕", "inconclusive": "?", "skipped": "–",
 	"worse": "▼", "better": "▲", "same": "=", measured: "○",
+	"new": "✕", "not fixed": "✕", "undecided": "?", "differs": "≠",
 	answerYes: "✓", answerYesIf: "◆", answerNo: "✕", answerUnknown: "?",
 }
 
 func newBadge(standing string) badge {
 	class, _, _ := strings.Cut(standing, " ")
-	if standing == answerYesIf {
-		class = "known"
+	if like, found := map[string]string{answerYesIf: "known", "new": "violated", "not fixed": "violated", "undecided": "inconclusive"}[standing]; found {
+		class = like
 	}
 	return badge{standing, class, signs[standing]}
 }

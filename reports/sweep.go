@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +40,8 @@ type Point struct {
 	// Played says that the steps before the power cut were played back from the traced run.
 	Played  bool         `json:"played,omitempty"`
 	Outcome PointOutcome `json:"outcome"`
+	// Group is the Key of the group that a violated point is counted in, if it is in one.
+	Group string `json:"group,omitempty"`
 }
 
 // PointOutcome is what came of a point's case.
@@ -70,41 +71,6 @@ func (x *Exploration) CountPoints() {
 	if counts[PointUntried] > 0 {
 		x.Warnings = append(slices.Clip(x.Warnings), fmt.Sprintf("the sweep ended with %s untried", plural(counts[PointUntried], "point")))
 	}
-}
-
-// maxPointsDrawn keeps a sweep's page small. exploration.json has them all.
-const maxPointsDrawn = 10_000
-
-// callMap is a sweep's points, with a row for each step and node, and a column for each file.
-type callMap struct {
-	Files []string
-	Rows  []callRow
-}
-
-type callRow struct {
-	Step       int
-	Text, Node string
-	Cells      [][]Point
-}
-
-func (s *Sweep) callMap() (m callMap) {
-	steps := append([]string{"the first start"}, s.Steps...)
-	drawn := slices.Clone(s.Map[:min(len(s.Map), maxPointsDrawn)])
-	slices.SortStableFunc(drawn, func(a, b Point) int { return cmp.Or(a.Step-b.Step, cmp.Compare(a.Node, b.Node)) })
-	for _, p := range drawn {
-		m.Files = append(m.Files, p.File)
-	}
-	slices.Sort(m.Files)
-	m.Files = slices.Compact(m.Files)
-	for i, p := range drawn {
-		if i == 0 || p.Step != drawn[i-1].Step || p.Node != drawn[i-1].Node {
-			m.Rows = append(m.Rows, callRow{Step: p.Step, Text: steps[p.Step], Node: p.Node, Cells: make([][]Point, len(m.Files))})
-		}
-		column, _ := slices.BinarySearch(m.Files, p.File)
-		cell := &m.Rows[len(m.Rows)-1].Cells[column]
-		*cell = append(*cell, p)
-	}
-	return m
 }
 
 // AsRun sums a sweep or a search up as one run among others, with the same folder.

@@ -47,6 +47,8 @@ type Trial struct {
 	Hung bool
 	// Dropped says why each step that was left out of Draft was not valid.
 	Dropped []error
+	// Number is the case's own, in a search that has each case only once. It is otherwise 0.
+	Number int64
 	// Taken counts the steps that began.
 	Taken int
 	// Began has the time at which each of the draft's lines first began, or 0.

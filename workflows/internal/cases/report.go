@@ -11,7 +11,11 @@ import (
 
 // Case describes a failure for a report.
 func (f Failure) Case() reports.Case {
-	return reports.Case{Steps: f.Draft.Text(), Length: len(f.Draft.Lines()), Finding: f.Finding}
+	c := reports.Case{Steps: f.Draft.Text(), Length: len(f.Draft.Lines()), Finding: f.Finding}
+	for _, s := range f.Draft.Settings() {
+		c.Settings = append(c.Settings, s.String())
+	}
+	return c
 }
 
 // About says what a case shows, and how often.

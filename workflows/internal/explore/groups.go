@@ -108,6 +108,14 @@ func (g *grouper) count(ways ...*way) {
 	}
 }
 
+func (g *grouper) noteCase(w *way, number int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if number > 0 {
+		w.Cases = append(w.Cases, number)
+	}
+}
+
 // head returns the plainest way of w's group. It needs mu.
 func (g *grouper) head(w *way) *way {
 	for _, ways := range g.groups {

@@ -71,6 +71,7 @@ func (g *grouper) triage(ctx context.Context, p cases.Pair, failures []cases.Fai
 			return err
 		case w != nil:
 			ways = append(ways, w)
+			g.noteCase(w, f.Number)
 		}
 	}
 	g.count(ways...)

@@ -54,6 +54,9 @@ func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scena
 		return here, there, err
 	}
 	here.Result.Findings = e.source.Sift(n, here)
+	if e.exhaustive {
+		here.Number = n
+	}
 	fails := len(here.Result.Findings) > 0
 	// A source's own cases are made from what the side under test did, so the other side only checks their failures.
 	if r.Other != nil && (fails || !e.exhaustive) {

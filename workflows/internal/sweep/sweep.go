@@ -307,6 +307,15 @@ func (s *sweep) Describe(x *reports.Exploration) (command []string) {
 	for i, p := range s.points {
 		x.Sweep.Map[i] = p.describe()
 	}
+	for _, g := range x.Groups {
+		for _, way := range append([]reports.Group{g}, g.Ways...) {
+			for _, n := range way.Cases {
+				if s.pointOf(n) != nil {
+					x.Sweep.Map[n-1-int64(len(s.controls))].Group = g.Key
+				}
+			}
+		}
+	}
 	x.Reasons, x.Warnings = append(slices.Clip(x.Reasons), s.reasons...), append(slices.Clip(x.Warnings), s.warnings...)
 	reasons, warnings := x.Reasons, x.Warnings
 	if x.CountPoints(); s.part.Of > 1 { // only the whole can have too few points
