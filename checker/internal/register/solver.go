@@ -82,7 +82,9 @@ func (s *Solver) search(h History, p Allowance) (answer Answer, near int64) {
 	if answer != Unknown {
 		return answer, near
 	}
-	return s.askPorcupine(t), Never
+	// One hard key must leave some of the budget for the keys after it.
+	s.within(s.Steps-s.Steps/4, func() { answer = s.askPorcupine(t) })
+	return answer, Never
 }
 
 // within lets work spend no more than some of the steps that are left.
