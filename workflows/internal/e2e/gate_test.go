@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -16,6 +17,11 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
 
 var (
@@ -150,4 +156,50 @@ func TestAGateTellsThePlantedStoresFromTheSoundOnes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// BenchmarkMeasuring runs the same generated cases without coverage and with it, and gives the ratio
+// of the CPU time that the harness and the nodes took. Reading the library is part of the cost.
+func BenchmarkMeasuring(b *testing.B) {
+	outer := rocksRunner(b)
+	cpuOf := func(measured bool) float64 {
+		r, before := &suite.Runner{Systems: outer.Systems, Runtime: outer.Runtime, Progress: outer.Progress}, cpuSeconds()
+		j, err := r.OfSystem(b.Context(), "bench", "rocksdb")
+		if err == nil {
+			err = j.Prepare(b.Context())
+		}
+		release := func() {}
+		if err == nil && measured {
+			r.Coverage, release, err = j.OpenCoverage()
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer release()
+		generator, err := generate.New(scenario.NewDraft("rocksdb").Root, j.Space(), grammar.New(j.Verbs(), j.Space(), nil), nil)
+		if err != nil {
+			b.Fatal(err)
+		}
+		runner := cases.NewRunner(r, j.Want, 1, b.TempDir())
+		runner.Searching, runner.KeepProcesses, runner.SearchSettings = true, true, j.Space().SearchSettings
+		for n := range int64(b.N) {
+			_, _ = runner.Try(b.Context(), generator.Case(1, n+1, nil), cases.Limit) // a few cases do not suit the release
+		}
+		if err := runner.Close(); err != nil {
+			b.Fatal(err)
+		}
+		return cpuSeconds() - before
+	}
+	plain, measured := cpuOf(false), cpuOf(true)
+	b.ReportMetric(measured/plain, "cpu-ratio")
+	b.ReportMetric(plain, "plain-cpu-s")
+}
+
+func cpuSeconds() (total float64) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // it cannot fail for these
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	}
+	return total
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workflows/internal/sweep"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
 // Each stage may go on until a share of the budget has passed. What it does not use goes to the later ones.
@@ -86,12 +87,29 @@ func (g *gate) planRequired(ctx context.Context) ([]*suite.Job, error) {
 	return nil, nil
 }
 
-// plan prepares a scenario that nobody asked for. It returns nil if the scenario does not suit the
-// release, the runtime or --set.
+// configure checks a scenario that nobody asked for, and fetches nothing. It returns nil if --set rules the scenario out.
+func (g *gate) configure(ctx context.Context, source catalog.Source) *suite.Job {
+	j, err := g.runner.Parse(source)
+	if err != nil || j.Configure(ctx, g.runner.Systems) != nil {
+		return nil
+	}
+	return j
+}
+
+// doubtUnlessUnsuited takes why a scenario that nobody asked for could not be planned. It may well not suit
+// a release or a runtime. Any other error may be the patch's doing.
+func (g *gate) doubtUnlessUnsuited(ctx context.Context, source catalog.Source, err error) {
+	if err != nil && !testbed.Unsupported(err) && ctx.Err() == nil {
+		g.doubt(source.Name, err.Error())
+	}
+}
+
+// plan prepares a scenario that nobody asked for. It returns nil unless each side can run it.
 func (g *gate) plan(ctx context.Context, source catalog.Source) *suite.Job {
 	r := *g.runner
 	r.Judge.Fixes = nil
 	jobs, err := r.Plan(ctx, []catalog.Source{source})
+	g.doubtUnlessUnsuited(ctx, source, err)
 	if err != nil || len(jobs) != 1 || jobs[0].OneSided != "" {
 		return nil
 	}
@@ -145,8 +163,7 @@ func mayBeTimed(j *suite.Job) bool {
 func (g *gate) runNamed(ctx context.Context) {
 	var configured []*suite.Job
 	for _, source := range g.named() {
-		j, err := g.runner.Parse(source)
-		if err == nil && !g.runner.Judge.ClaimsFix(source.Name) && j.Configure(ctx, g.runner.Systems) == nil && !isBenchmark(j) {
+		if j := g.configure(ctx, source); j != nil && !g.runner.Judge.ClaimsFix(source.Name) && !isBenchmark(j) {
 			configured = append(configured, j)
 		}
 	}
@@ -201,6 +218,9 @@ func (g *gate) runSweeps(ctx context.Context) {
 	slices.SortStableFunc(sources, func(a, b catalog.Source) int { return len(b.Entry.Sweep) - len(a.Entry.Sweep) })
 	end := time.Now().Add(min(g.share(sweepShare), g.until(1-searchShare)))
 	for _, source := range sources {
+		if g.configure(ctx, source) == nil {
+			continue
+		}
 		what := sweep.Request{Faults: source.Entry.Sweep, For: time.Until(end), Jobs: g.Jobs, FailFast: g.FailFast}
 		if what.For < leastSweep {
 			g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+source.Name)
@@ -211,6 +231,7 @@ func (g *gate) runSweeps(ctx context.Context) {
 		err := sweep.Run(ctx, &r, source, what, func(x reports.Exploration) {
 			g.addSweep(x, source.Name, time.Now().After(end))
 		})
+		g.doubtUnlessUnsuited(ctx, source, err)
 		if !g.goesOn(ctx) || err == nil && r.Coverage != nil && g.blocksReached() == before {
 			return
 		}
