@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"debug/elf"
 	"fmt"
-	"hash/maphash"
 	"slices"
 )
 
@@ -44,13 +43,9 @@ type Difference struct {
 	Changes []Change
 }
 
-const (
-	// referenceDepth is how far a function without a name is told from its twins by those that it refers to.
-	referenceDepth = 3
-	// A library names each compiler that made any part of it, such as the C runtime's start-up code.
-	// So other names mean another compiler only if the code of more than this share of its functions differs.
-	otherCompilerShare = 0.2
-)
+// A library names each compiler that made any part of it, such as the C runtime's start-up code.
+// So other names mean another compiler only if the code of more than this share of its functions differs.
+const otherCompilerShare = 0.2
 
 // Compare finds the functions of a build that an older one does not have. A function with an exported
 // name is compared with its namesake. Any other is unchanged only if the older build has one with its code.
@@ -59,16 +54,11 @@ func Compare(build, older *Library) (d Difference) {
 		return d
 	}
 	ours, theirs := build.digests(), older.digests()
-	for range referenceDepth {
-		foldReferences(ours, theirs)
-	}
-	matched, taken := make([]bool, len(ours)), make([]bool, len(theirs))
-	match(ours, theirs, matched, taken, true)
-	same := slices.Clone(matched)
-	match(ours, theirs, matched, taken, false)
+	pairs := pair(ours, theirs)
 	names, inCode := build.names(ours), 0
 	for i, f := range build.Functions {
-		if same[i] {
+		sameCode := pairs.sameCode(i)
+		if sameCode && ours[i].constants == theirs[pairs.partner[i]].constants {
 			continue
 		}
 		name, template := names(i)
@@ -76,12 +66,12 @@ func Compare(build, older *Library) (d Difference) {
 		switch {
 		case f.cold:
 			change.Kind = Cold
-		case matched[i]:
+		case sameCode:
 			change.Kind = Constants
 		case template:
 			change.Kind = Template
 		}
-		if !matched[i] {
+		if !sameCode {
 			inCode++
 		}
 		d.Changes = append(d.Changes, change)
@@ -102,65 +92,6 @@ func (l *Library) loaded() (sections [][]byte) {
 		}
 	}
 	return sections
-}
-
-// foldReferences adds to each function's shape the shapes of the unnamed functions that it refers to. All
-// shapes that only one side has count as one, or a changed function would make its callers look changed too.
-func foldReferences(ours, theirs []digest) {
-	sides := map[uint64]int{}
-	for side, digests := range [][]digest{ours, theirs} {
-		for _, d := range digests {
-			sides[d.shape] |= 1 << side
-		}
-	}
-	for _, digests := range [][]digest{ours, theirs} {
-		before := slices.Clone(digests)
-		for i, d := range before {
-			for _, callee := range d.unnamed {
-				if shape := before[callee].shape; sides[shape] == 0b11 {
-					digests[i].shape = maphash.Comparable(seed, [2]uint64{digests[i].shape, shape})
-				} else {
-					digests[i].shape = maphash.Comparable(seed, digests[i].shape)
-				}
-			}
-		}
-	}
-}
-
-// match pairs each of our functions that is not matched with one of theirs that has its name and shape, and is not
-// taken. Of several without a name, it prefers one that follows the same named function.
-func match(ours, theirs []digest, matched, taken []bool, withConstants bool) {
-	type key struct {
-		name, after      string
-		shape, constants uint64
-	}
-	for _, byPlace := range []bool{true, false} {
-		keys := func(digests []digest) (all []key) {
-			var after string
-			for _, d := range digests {
-				k := key{name: d.name, shape: d.shape}
-				if withConstants {
-					k.constants = d.constants
-				}
-				if after = cmp.Or(d.name, after); byPlace {
-					k.after = after
-				}
-				all = append(all, k)
-			}
-			return all
-		}
-		free := map[key][]int{}
-		for i, k := range keys(theirs) {
-			if !taken[i] {
-				free[k] = append(free[k], i)
-			}
-		}
-		for i, k := range keys(ours) {
-			if twins := free[k]; !matched[i] && len(twins) > 0 {
-				matched[i], taken[twins[0]], free[k] = true, true, twins[1:]
-			}
-		}
-	}
 }
 
 // names returns a function that names a function for the user, and says whether it is an instance of a template.

@@ -41,6 +41,8 @@ func (l *Library) digests() []digest {
 		} else {
 			d.shape = append(d.shape, code...)
 		}
+		// Functions of one shape must have as many references.
+		d.shape = binary.LittleEndian.AppendUint32(d.shape, uint32(len(d.unnamed)))
 		all[i] = digest{d.exported[l.textAddress+uint64(f.Start)], maphash.Bytes(seed, d.shape), maphash.Bytes(seed, d.constants), d.unnamed}
 	}
 	return all
@@ -104,7 +106,7 @@ func (d *digester) addReference(in instruction, address uint64) {
 	if name := d.exported[address]; name != "" {
 		d.shape = append(d.shape, name...)
 	} else if isCode {
-		d.unnamed = append(d.unnamed, callee)
+		d.shape, d.unnamed = append(d.shape, "unnamed"...), append(d.unnamed, callee)
 	} else if data, writable := d.at(address); !writable {
 		d.constants = append(d.constants, constantIn(in, address, data)...)
 	}

@@ -21,6 +21,7 @@ struct Guard { ~Guard(); };
 APART static int half(int n) { return n / 2 + outside("half"); }
 APART static int third(int n) { return n / 3; }
 APART static int hidden(int n) { return n * n; }
+APART static int square(int n) { return n*n; }
 template <class T> APART T twice(T n) { return n + n; }
 namespace store {
 int get(int n) { return half(n) + third(n) + hidden(n); }
@@ -28,6 +29,9 @@ int pick(int n) { return half(n) + 1; }
 int limit(int n) { return n > 1000 ? outside("large") : twice(n); }
 double scale(double x) { return x * 1.5; }
 int guarded() { Guard g; return outside("guarded"); }
+int twinA() { Guard a; return outside("twin"); }
+int twinB() { Guard b; return outside("twin"); }
+int twins(int n) { return square(n) + twinA(); }
 }
 `
 
