@@ -136,7 +136,8 @@ type Env struct {
 	// speeds up later runs should go on in the background.
 	Interactive bool
 	// Hurried says that the run is a case of a search, whose logs nobody reads and whose speed nobody measures.
-	// A failure is confirmed by a run without it.
+	// A system may then leave out its logs, and keep memory and parsed options from case to case. A failure is
+	// confirmed by a run without it.
 	Hurried bool
 	// Variables are for the environment of the nodes that load Software.Library, as NAME=VALUE.
 	Variables []string

@@ -37,7 +37,7 @@ func (p *plan) start(ctx context.Context, env cluster.Env, idle []*session.Insta
 	}
 	recording := env.Tape
 	if !r.CanUnload() || p.Data != "" || p.Readers > 0 {
-		recording = nil // A power cut would leave more than the primary's folder has, such as the copy that a reader opens.
+		recording = nil // An image has only the primary's folder, and these need more, such as the copy that a reader opens.
 	}
 	r.UseTape(recording, env.Playback)
 	err := r.openFirst(ctx, r.Instances[0])
@@ -67,7 +67,7 @@ func (r *running) openFirst(ctx context.Context, in *session.Instance) error {
 	config := in.Config
 	config.Empty = r.plan.Data == ""
 	if in.Role == role.Primary {
-		config = creating(in.Config)
+		config = creating(config)
 	}
 	op := history.Op{Node: in.Name, Kind: "open", Opens: true}
 	r.Recorder.Begin(&op)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -21,7 +22,9 @@ import (
 const (
 	probeProgram reexec.Program = "__rocksdb-probe"
 	probeTimeout                = 30 * time.Second
-	probeIdle                   = 2 * time.Second
+	// answersDescriptor is where a probe answers, since a library may print.
+	answersDescriptor = 3
+	probeIdle         = 2 * time.Second
 )
 
 func init() { probeProgram.Serve(probe) }
@@ -48,6 +51,7 @@ type prober struct {
 	cmd       *exec.Cmd
 	questions *json.Encoder
 	answers   *json.Decoder
+	out       *os.File
 	complaint bytes.Buffer
 	ended     <-chan error
 	// idle ends the process once nothing has been asked for a while.
@@ -62,18 +66,27 @@ func startProber(l Library) (*prober, error) {
 	p := &prober{cmd: exec.Command(program.Path, program.Args...)}
 	p.cmd.Env, p.cmd.Stderr = slices.Concat(os.Environ(), program.Env, l.env), &p.complaint
 	in, err := p.cmd.StdinPipe()
-	out, failure := p.cmd.StdoutPipe()
-	if err = errors.Join(err, failure); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	out, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, in.Close())
+	}
+	defer theirs.Close()
+	p.cmd.ExtraFiles = []*os.File{theirs}
 	if p.ended, err = child.Start(p.cmd); err != nil {
-		return nil, err
+		return nil, errors.Join(err, out.Close())
 	}
+	p.out = out
 	p.questions, p.answers, p.idle = json.NewEncoder(in), json.NewDecoder(out), time.AfterFunc(probeIdle, p.kill)
 	return p, nil
 }
 
-func (p *prober) kill() { _ = p.cmd.Process.Kill() } // it fails only if the process has ended
+func (p *prober) kill() {
+	_ = p.cmd.Process.Kill() // it fails only if the process has ended
+	p.out.Close()
+}
 
 // ask leaves the process ended if it fails.
 func (p *prober) ask(ctx context.Context, q question) (found Findings, err error) {
@@ -87,7 +100,13 @@ func (p *prober) ask(ctx context.Context, q question) (found Findings, err error
 		p.idle.Reset(probeIdle)
 		return found, nil
 	}
+	// The end of the answers means that the process is ending by itself, and has a status to give.
+	if !errors.Is(err, io.EOF) {
+		p.kill()
+	}
+	defer time.AfterFunc(time.Second, p.kill).Stop()
 	status := <-p.ended
+	p.out.Close()
 	why, _, _ := strings.Cut(p.complaint.String(), "\n")
 	return found, fmt.Errorf("%s (%w)", why, cmp.Or(status, err))
 }
@@ -97,7 +116,7 @@ func probe(args []string) error {
 		return errors.New("a probe takes a library")
 	}
 	library, err := capi.Load(args[0])
-	for questions, answers := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout); err == nil && questions.More(); {
+	for questions, answers := json.NewDecoder(os.Stdin), json.NewEncoder(os.NewFile(answersDescriptor, "answers")); err == nil && questions.More(); {
 		var q question
 		var found Findings
 		if err = questions.Decode(&q); err == nil {
