@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -78,17 +79,35 @@ func TestExploreSaysWhatIsBetter(t *testing.T) {
 	}
 }
 
+// memoryFixes is a suite that names the releases on which a search looks for the end of a bug.
+var memoryFixes = fstest.MapFS{"suites/fixes.yaml": {Data: []byte(`entries:
+  - {run: memory/stale-after-flush, release: 1.2.0, finds: stale-read, fixed-in: 1.3.0}
+  - {run: memory/stale-delete, release: 1.3.0, finds: stale-read, fixed-in: 2.0.0}`)}}
+
 // The catalog says that 1.2.0 has stale-after-flush until 1.3.0. A bug with the same steps that lasts longer is another.
 func TestAListedBugEndsWithItsFix(t *testing.T) {
-	const fixes = `entries:
-  - {run: memory/stale-after-flush, release: 1.2.0, finds: stale-read, fixed-in: 1.3.0}
-  - {run: memory/stale-delete, release: 1.3.0, finds: stale-read, fixed-in: 2.0.0}`
 	for fix, next := range map[string][]clustertest.Bug{"1.3.0": {}, "2.0.0": {clustertest.StaleAfterFlush}} {
 		r, _ := memoryRunner(t, map[string][]clustertest.Bug{"1.2.0": {clustertest.StaleAfterFlush}, "1.3.0": next, "2.0.0": {}})
-		r.Releases, r.Catalog = []string{"1.2.0"}, append(r.Catalog, fstest.MapFS{"suites/fixes.yaml": {Data: []byte(fixes)}})
+		r.Releases, r.Catalog = []string{"1.2.0"}, append(r.Catalog, memoryFixes)
 		if x := exploreMemory(t, r, 150); len(x.Groups) != 1 || x.Groups[0].EndedBy != fix || x.Known != (fix == "1.3.0") {
 			t.Errorf("fixed in %s: %+v", fix, x)
 		}
+	}
+}
+
+// The bug that is not listed needs only a delete more than the one that is, and turns into that if the delete becomes a put.
+func TestBugsThatDifferentReleasesFixAreTwoGroups(t *testing.T) {
+	r, _ := memoryRunner(t, map[string][]clustertest.Bug{
+		"1.1.0": {clustertest.StaleAfterFlush, clustertest.StaleDelete}, "1.3.0": {clustertest.StaleDelete}, "2.0.0": {},
+	})
+	r.Releases, r.Catalog = []string{"1.1.0"}, append(r.Catalog, memoryFixes)
+	x := exploreMemory(t, r, 400)
+	knownByFix := map[string]bool{}
+	for _, g := range x.Groups {
+		knownByFix[g.EndedBy] = g.Known
+	}
+	if !maps.Equal(knownByFix, map[string]bool{"1.3.0": true, "2.0.0": false}) || x.Exit != reports.ExitViolated {
+		t.Errorf("%+v", x)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
 
@@ -79,35 +80,55 @@ func runsToHold(failed, tries int) int {
 // endedBy returns a failure's Cause.EndedBy. A release holds if the case passes there in so many runs.
 // usual is about how long a case takes, which decides when an operation hangs.
 func (l *laterReleases) endedBy(ctx context.Context, f cases.Failure, runs int, usual time.Duration) string {
+	return firstToHold(l.names, func(release string) (bool, bool) { return l.holdsOn(ctx, release, f, runs, usual) })
+}
+
+// keepingEnd makes a shrinker's Try pass over each smaller case that an earlier release ends than ends f. A bug
+// that has no fix would otherwise shrink into a plainer one beside it that has.
+func (l *laterReleases) keepingEnd(ctx context.Context, try cases.Try, f cases.Failure, usual time.Duration) cases.Try {
+	failing := slices.Index(append(slices.Clip(l.names), causes.NoRelease), l.endedBy(ctx, f, 1, usual))
+	if failing < 1 {
+		return try
+	}
+	return func(ctx context.Context, d scenario.Draft, limit time.Duration) (cases.Trial, error) {
+		t, err := try(ctx, d, limit)
+		if smaller, fails := t.Shows(f.Symptom); fails {
+			if holds, _ := l.holdsOn(ctx, l.names[failing-1], smaller, 1, usual); holds {
+				t.Result.Findings = nil
+			}
+		}
+		return t, err
+	}
+}
+
+func (l *laterReleases) holdsOn(ctx context.Context, release string, f cases.Failure, runs int, usual time.Duration) (holds, known bool) {
+	if release == l.other {
+		return f.Symptom.Worse, true
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return firstToHold(l.names, func(release string) (holds, known bool) {
-		if release == l.other {
-			return f.Symptom.Worse, true
-		}
-		r := l.runnerOf(ctx, release)
-		if r == nil {
+	r := l.runnerOf(ctx, release)
+	if r == nil {
+		return false, false
+	}
+	r.Usual = max(r.Usual, usual)
+	// An answer may be wrong in other words, or by another check, on another release.
+	alike := func(there cases.Failure) bool {
+		return there.Symptom.Role == f.Symptom.Role && causes.EffectOf(there).Kind == causes.EffectOf(f).Kind
+	}
+	for range runs {
+		t, err := r.TryAgain(ctx, f)
+		l.exploration.shrinkRuns.Add(1)
+		switch {
+		case err != nil:
+			return false, false
+		case slices.ContainsFunc(t.Failures(), alike):
+			return false, true
+		case t.Hung || t.Taken < f.Taken:
 			return false, false
 		}
-		r.Usual = max(r.Usual, usual)
-		for range runs {
-			t, err := r.TryAgain(ctx, f)
-			l.exploration.shrinkRuns.Add(1)
-			if err != nil {
-				return false, false
-			}
-			// An answer may be wrong in other words, or by another check, on another release.
-			shows := func(there cases.Failure) bool {
-				return there.Symptom.Role == f.Symptom.Role && causes.EffectOf(there).Kind == causes.EffectOf(f).Kind
-			}
-			if slices.ContainsFunc(t.Failures(), shows) {
-				return false, true
-			} else if t.Hung || t.Taken < f.Taken {
-				return false, false
-			}
-		}
-		return true, true
-	})
+	}
+	return true, true
 }
 
 // firstToHold bisects releases. It tries the newest first, since that settles a bug which has no fix.

@@ -9,6 +9,7 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
@@ -91,7 +92,7 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 	}
 	shrinker := g.newShrinker(p, f)
 	for _, w := range g.waysWith(f.Symptom) {
-		if like, ok := g.resembles(ctx, shrinker, f, w); ok && g.agrees(ctx, p, like, w) {
+		if g.resembles(ctx, shrinker, f, w) && g.agrees(ctx, p, f, w) {
 			return w.original, nil
 		}
 	}
@@ -131,22 +132,17 @@ func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
 	return shrinker
 }
 
-// resembles reports whether a failure is like a way, and returns the least of its case that was seen to fail.
-func (g *grouper) resembles(ctx context.Context, shrinker *shrink.Shrinker, f cases.Failure, w snapshot) (cases.Failure, bool) {
+// resembles reports whether a failure has a way's error, or comes again with only that way's ingredients.
+func (g *grouper) resembles(ctx context.Context, shrinker *shrink.Shrinker, f cases.Failure, w snapshot) bool {
 	switch {
 	case f.Symptom.HasMessage() && g.listed.Identify(causes.Of(g.grammar, f), f.Finding).Bug == w.cause.Bug:
-		return f, true
+		return true
 	case f.Hangs() && w.trigger.OptionsIn(g.grammar, f.Draft):
-		return f, true // each run that could tell more takes a time-out
+		return true // each run that could tell more takes a time-out
 	case !w.cause.Minimal:
-		return f, false // a later failure may still be shrunk to the end
+		return false // a later failure may still be shrunk to the end
 	}
-	for _, shape := range w.shapes {
-		if reduced, fails := shrinker.Reduce(ctx, f, shape); fails {
-			return reduced, true
-		}
-	}
-	return f, false
+	return slices.ContainsFunc(w.shapes, func(shape grammar.Shape) bool { return shrinker.Reduces(ctx, f, shape) })
 }
 
 // needsSettingsOf returns the plainest way of a well-known bug whose settings a failure cannot do without, or nil. Shrunk,
@@ -165,7 +161,8 @@ func (g *grouper) needsSettingsOf(ctx context.Context, p cases.Pair, shrinker *s
 	return nil
 }
 
-// agrees reports whether a failure that resembles a way also crashes at its site, and ends with its release.
+// agrees reports whether a failure that resembles a way also crashes at its site, and ends with its release. A
+// case can have a known bug and a new one at once, and only the whole of it shows that.
 func (g *grouper) agrees(ctx context.Context, p cases.Pair, f cases.Failure, w snapshot) bool {
 	if w.Site != "" && w.Count < stacksCompared {
 		if site := cases.CrashSite(p.Here.Stacks(ctx, f)); site != "" && site != w.Site {
@@ -199,6 +196,10 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	// On a busy machine any step may outlast the short time-out, and each run to shrink it would cost one more.
 	if f.Hangs() && len(g.listed.Resembling(causes.Of(g.grammar, f), f.Finding)) == 0 && !p.Here.StillHangs(ctx, f) {
 		return nil, errNotShrunk
+	}
+	// A failure that takes luck or a time-out would cost too much to ask of two releases.
+	if !f.Draft.Concurrent() && !f.Hangs() && f.Symptom.Kind != cases.Crash && p.Here.StartsQuickly() {
+		shrinker.Try = g.later.keepingEnd(ctx, shrinker.Try, f, p.Here.Usual)
 	}
 	var reached *way
 	shrinker.Progress = func(smaller cases.Failure) bool {

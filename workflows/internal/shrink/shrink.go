@@ -83,17 +83,18 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 	return r.best, Minimal
 }
 
-// Reduce returns f with only a shape's ingredients, if it keeps its symptom so.
+// Reduces reports whether f keeps its symptom with only a shape's ingredients.
 // That takes one run, where shrinking it to that shape would take dozens.
-func (s *Shrinker) Reduce(ctx context.Context, f cases.Failure, shape grammar.Shape) (cases.Failure, bool) {
+func (s *Shrinker) Reduces(ctx context.Context, f cases.Failure, shape grammar.Shape) bool {
 	d, _ := s.Grammar.Tidy(s.Grammar.Only(onFirstNode(f), shape, true))
 	switch reached := s.Grammar.Shape(d); {
 	case !slices.Equal(reached, shape):
-		return f, false
+		return false
 	case slices.Equal(reached, s.Grammar.Shape(f.Draft)):
-		return f, true
+		return true
 	}
-	return s.run(ctx, d, f)
+	_, fails := s.run(ctx, d, f)
+	return fails
 }
 
 // Rearrange reports whether a shrunk case needs no more than a shape's
