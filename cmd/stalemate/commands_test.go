@@ -134,4 +134,6 @@ func (s *timedSide) time(line string) {
 	s.took = append(s.took, took)
 }
 
-func (s *timedSide) median() time.Duration { return slices.Sorted(slices.Values(s.took))[len(s.took)/2] }
+func (s *timedSide) median() time.Duration {
+	return slices.Sorted(slices.Values(s.took))[len(s.took)/2]
+}

@@ -62,10 +62,11 @@ func (k key) twoPart() bool { return k.kind == typed || k.kind == unique || k.ki
 func (k key) parts() (first, second string, whole bool) { return strings.Cut(k.name, ".") }
 
 func (k key) dataLabel() string {
-	set, _, _ := k.parts()
-	if k.kind == typed || k.kind == unique {
+	switch k.kind {
+	case typed, unique:
+		set, _, _ := k.parts()
 		return reserved + string(k.kind) + "_" + set
-	} else if k.kind == edge {
+	case edge:
 		return edgeLabel
 	}
 	return vertexLabel
