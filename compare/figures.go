@@ -173,13 +173,13 @@ func seriesFigures(key latency.Series, runs []checker.Result) []Figure {
 
 func notOK(l *checker.Latency) int { return l.Failed + l.Refused + l.Unknown + l.Unsent }
 
-// rateIsResult is false for a paced load that was answered in full and on time, whose rate is
-// only the one that the scenario asked for.
+// rateIsResult is false for a paced load that was answered all but in full, whose rate is only
+// the one that the scenario asked for.
 func rateIsResult(r *checker.Result, key latency.Series) bool {
-	if l := latencyOf(r, key); l != nil && (l.Service == nil || notOK(l) > 0) {
+	if l := latencyOf(r, key); l != nil && (l.Service == nil || float64(notOK(l)) > ManyUnanswered*float64(l.Count)) {
 		return true
 	}
-	return r.Generator != nil && r.Generator.Behind || r.Benchmark != nil && len(r.Benchmark.Searches) > 0
+	return r.Benchmark != nil && len(r.Benchmark.Searches) > 0
 }
 
 func closedLoop(r *checker.Result) bool {

@@ -28,14 +28,6 @@ type Upgrade struct {
 	Unpinned []string `json:"unpinned,omitempty"`
 }
 
-// The answers to whether an upgrade is safe.
-const (
-	answerYes     = "yes"
-	answerYesIf   = "yes, if"
-	answerNo      = "no"
-	answerUnknown = "not known"
-)
-
 // decision is one answer on a step between two releases, with the runs that it rests on.
 type decision struct {
 	// Step is such as "rocksdb 8.11.4 to 11.8.1".
@@ -44,28 +36,10 @@ type decision struct {
 	Questions  []answer
 	// Each run that differs is in one of these.
 	applies, byFeature, byOption, unjudged, better []upgradeRow
-	same                                           int
-}
-
-// answer is that to one of a suite's questions.
-type answer struct {
-	Run          Run
-	Word, Detail string
-}
-
-func (a answer) String() string {
-	return strings.TrimSuffix(a.Run.Question+" "+a.Word+": "+a.Detail, ": ")
-}
-
-// condition is what makes an upgrade safe in spite of the answer. It is empty if nothing has to, or nothing can.
-func (a answer) condition() string {
-	switch {
-	case a.Word == answerYesIf:
-		return a.Detail
-	case a.Word == answerNo, a.Run.Verdict == Skipped:
-		return a.Run.Upgrade.Otherwise
-	}
-	return ""
+	// Of the other scenarios, same were compared, and uncompared could not run on one side or both.
+	same, uncompared int
+	// Warnings are those of the questions' runs, such as that an option was left out.
+	Warnings []string
 }
 
 type upgradeRow struct {
@@ -144,10 +118,14 @@ func (d decision) ShownConditions() []string {
 
 // Tally counts the scenarios that no section lists.
 func (d decision) Tally() string {
+	text := fmt.Sprintf("Nothing changes in %s.", plural(d.same, "other scenario"))
 	if d.same == 0 {
-		return "No other scenario was compared."
+		text = "No other scenario was compared."
 	}
-	return fmt.Sprintf("Nothing changes in %s.", plural(d.same, "other scenario"))
+	if d.uncompared > 0 {
+		text += fmt.Sprintf(" %s could not run on both sides.", plural(d.uncompared, "scenario"))
+	}
+	return text
 }
 
 // decisions has one for each release or build that an upgrade suite ran on.
@@ -186,9 +164,12 @@ func decide(runs []Run) decision {
 		if condition := a.condition(); condition != "" {
 			d.Conditions = appendNew(d.Conditions, condition)
 		}
+		for _, warning := range a.Run.Warnings {
+			d.Warnings = appendNew(d.Warnings, warning)
+		}
 	}
 	for _, r := range runs {
-		if r.Question == "" && r.Verdict != Skipped {
+		if r.Question == "" {
 			d.add(r)
 		}
 	}
@@ -203,6 +184,8 @@ func (d *decision) add(r Run) {
 	switch {
 	case r.Exit == ExitOK && r.Change == compare.Better:
 		d.better = append(d.better, upgradeRow{r, options})
+	case r.Exit == ExitOK && r.Change == "":
+		d.uncompared++
 	case r.Exit == ExitOK:
 		d.same++
 	case r.Exit != ExitViolated:
@@ -226,37 +209,6 @@ func (r Run) featuresNeeded() []string {
 	return r.Upgrade.Features
 }
 
-// answers has one for each question and release. It is yes only if every run that asked held. A run
-// that failed once it left some options unpinned makes those the condition.
-func answers(runs []Run) (all []answer) {
-	unpins := func(r Run) int { return len(cmp.Or(r.Upgrade, new(Upgrade)).Unpinned) }
-	// The runs with the user's own options speak first, in whatever order the folders were read.
-	for _, r := range slices.SortedStableFunc(slices.Values(runs), func(a, b Run) int { return unpins(a) - unpins(b) }) {
-		if r.Question == "" {
-			continue
-		}
-		next := answerOf(r)
-		a := findOrAdd(&all, next, func(a answer) bool { return a.Run.Question == r.Question && a.Run.Release == r.Release })
-		if next.Word == answerNo && unpins(r) > 0 {
-			next.Word, next.Detail = answerYesIf, "your application itself sets these values of the options file, whose defaults change: "+strings.Join(r.Upgrade.Unpinned, ", ")
-		}
-		if r.Verdict != Skipped && (a.Run.Verdict == Skipped && unpins(r) == 0 || a.Word == answerYes && next.Word != answerYes) {
-			*a = next
-		}
-	}
-	return all
-}
-
-func answerOf(r Run) answer {
-	switch {
-	case r.Verdict == checker.Held && r.Exit == ExitOK:
-		return answer{r, answerYes, ""}
-	case r.Verdict == checker.Violated && len(r.Findings) > 0:
-		return answer{r, answerNo, r.worstFirst()[0].Message}
-	}
-	return answer{r, answerUnknown, cmp.Or(r.Reason, r.summary())}
-}
-
 func (t Terminal) decision(d decision) {
 	t.printf("%s\n", d.Headline())
 	for _, condition := range d.ShownConditions() {
@@ -265,6 +217,9 @@ func (t Terminal) decision(d decision) {
 	t.printf("\n")
 	for _, a := range d.Questions {
 		t.printf("%s\n", a.String())
+	}
+	for _, warning := range d.Warnings {
+		t.printf("warning: %s\n", warning)
 	}
 	for _, s := range d.Sections() {
 		t.printf("\n%s:\n", s.Title)
@@ -291,6 +246,9 @@ func (d decision) markdown(out *strings.Builder) {
 	}
 	for _, a := range d.Questions {
 		fmt.Fprintf(out, "\n%s\n", escapeMarkdown(a.String()))
+	}
+	for _, warning := range d.Warnings {
+		fmt.Fprintf(out, "\nWarning: %s\n", escapeMarkdown(warning))
 	}
 	for _, s := range d.Sections() {
 		fmt.Fprintf(out, "\n### %s\n\n", s.Title)

@@ -200,7 +200,7 @@ func (v versus) Undecided() string {
 	if needed == nil {
 		return ""
 	}
-	const lead = undecided + " The runs are too few or too scattered to decide this figure."
+	const lead = "A " + undecided + " marks a figure that these runs are too few or too scattered to decide."
 	needed = slices.DeleteFunc(needed, func(runs int) bool { return runs == 0 })
 	if len(needed) == 0 {
 		return lead

@@ -68,11 +68,11 @@ func TestHeadlineNamesWinners(t *testing.T) {
 }
 
 func TestARateThatWasAskedForWinsNothing(t *testing.T) {
-	for behind, want := range map[bool]string{false: "No winner on size or p99.", true: "compression=b wins on rate. No winner on size or p99."} {
+	for unsent, want := range map[int]string{1: "No winner on size or p99.", 500: "compression=b wins on rate. No winner on size or p99."} {
 		runs := slices.Concat(thrice("a", 100, 100), thrice("b", 100, 100))
 		for i := range runs {
 			l := &runs[i].Latency[0]
-			l.Service, l.PerSecond, runs[i].Generator = &l.Percentiles, float64(100+i/3*100), &checker.Generator{Behind: behind}
+			l.Service, l.PerSecond, l.Unsent, runs[i].Generator = &l.Percentiles, float64(100+i/3*100), unsent, &checker.Generator{Behind: true}
 		}
 		if got := (Index{Runs: runs}).versuses()[0].Headline(); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)

@@ -32,12 +32,15 @@ func TestASweepFindsTheReadThatFailsInSilence(t *testing.T) {
 	r := rocksRunner(t)
 	x := sweepText(t, r, oneCatchUp, workflows.Sweeping{Faults: []string{"fail"}, First: 8})
 	want := reports.Point{Step: 8, Node: "secondary-0", Call: "read", File: "MANIFEST-*", Nth: 1, Fault: "fail", Error: "EIO", Outcome: reports.PointViolated}
+	if len(x.Groups) > 0 {
+		want.Group = x.Groups[0].Key
+	}
 	if x.Exit != reports.ExitOK || !slices.Contains(x.Sweep.Map, want) || x.Sweep.Covered < 20 || x.Groups[0].Scenario != "rocksdb/manifest-read-error" {
 		t.Fatalf("%+v\n%+v", x, x.Sweep)
 	}
 	expectRun(t, runOperand(t, r, x.Groups[0].File), reports.ExitViolated, "stale-read")
 	page, _ := os.ReadFile(filepath.Join(x.Dir, reports.PageFile))
-	if !strings.Contains(string(page), `class="point violated" title="fail read #1 with EIO: violated"`) {
+	if !strings.Contains(string(page), `class="point violated" href="#`+x.Groups[0].Name+`" data-tip="fail read #1 with EIO: violated"`) {
 		t.Errorf("the page has no map:\n%s", page)
 	}
 }
