@@ -9,7 +9,6 @@ package coverage
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -81,8 +80,6 @@ func New(library *machinecode.Library, dir string) (*Map, error) {
 	return m, nil
 }
 
-var errUnsupported = errors.New("code is measured only on x86-64")
-
 // Close frees the map. Its files are left to the owner of its folder.
 func (m *Map) Close() error { return unix.Munmap(m.code) }
 
@@ -136,14 +133,4 @@ func (m *Map) Reached(function int) (sound, all int) {
 		}
 	}
 	return sound, all
-}
-
-// mapFile maps a file for reading and writing, shared with every other process that does.
-func mapFile(name string, size, protection int) ([]byte, error) {
-	f, err := os.OpenFile(name, os.O_RDWR, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE|protection, unix.MAP_SHARED)
 }

@@ -13,20 +13,6 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/machinecode"
 )
 
-// ringSize is more blocks than one case reaches.
-const ringSize = 1 << 19
-
-// ring is a lane's file. A trap takes the next entry, and stores its block's place plus 1 there.
-type ring struct {
-	next    atomic.Uint32
-	entries [ringSize]atomic.Uint32
-}
-
-func mapRing(name string) (*ring, []byte, error) {
-	memory, err := mapFile(name, int(unsafe.Sizeof(ring{})), 0)
-	return (*ring)(unsafe.Pointer(unsafe.SliceData(memory))), memory, err
-}
-
 // Lane tells what the processes of one cluster reach. Only Spoil may be called concurrently.
 type Lane struct {
 	of     *Map

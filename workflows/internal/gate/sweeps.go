@@ -1,0 +1,69 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
+	"github.com/stalemate-dev/stalemate/workflows/internal/sweep"
+)
+
+// runSweeps makes the battery's sweep, and those that the nightly suite has for the system. It
+// stops at a sweep that reaches no new code.
+func (g *gate) runSweeps(ctx context.Context) {
+	sources := g.battery.sweeps()
+	if g.named() != nil {
+		nightly, _ := g.runner.Catalog.Suite("nightly", g.subject.Scenario.System+"/*") // a catalog need not have one
+		sources = append(sources, slices.DeleteFunc(nightly, func(s catalog.Source) bool { return s.Entry.Sweep == nil })...)
+	}
+	// Sweeps with more faults come first, since a failed call leads to code that no plain scenario runs.
+	slices.SortStableFunc(sources, func(a, b catalog.Source) int { return len(b.Entry.Sweep) - len(a.Entry.Sweep) })
+	end := time.Now().Add(min(g.share(sweepShare), g.until(1-searchShare)))
+	for _, source := range sources {
+		if g.configure(ctx, source) == nil {
+			continue
+		}
+		what := sweep.Request{Faults: source.Entry.Sweep, For: time.Until(end), Jobs: g.Jobs, FailFast: g.FailFast}
+		if what.For < leastSweep {
+			g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+source.Name)
+			continue
+		}
+		r, before := *g.runner, g.blocksReached()
+		r.Judge.Fixes, source.Entry = nil, catalog.Entry{Set: source.Entry.Set}
+		err := sweep.Run(ctx, &r, source, what, func(x reports.Exploration) {
+			g.addSweep(x, source.Name, time.Now().After(end))
+		})
+		g.doubtUnlessUnsuited(ctx, source, err)
+		if !g.goesOn(ctx) || err == nil && r.Coverage != nil && g.blocksReached() == before {
+			return
+		}
+	}
+}
+
+// addSweep leaves out a sweep whose time ran out before it had tried a point, unless it has found something all the same.
+func (g *gate) addSweep(x reports.Exploration, name string, timeRanOut bool) {
+	untried := 0
+	for _, point := range x.Sweep.Map {
+		if point.Outcome == reports.PointUntried {
+			untried++
+		}
+	}
+	if timeRanOut && untried == x.Sweep.Points && x.Failing == 0 {
+		g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+name)
+		return
+	}
+	if untried > 0 {
+		g.report.LeftOut = append(g.report.LeftOut, fmt.Sprintf("%d of the %d points of the sweep of %s", untried, x.Sweep.Points, name))
+	}
+	g.addSearch(x, g.battery.faults[name])
+}
+
+func (g *gate) blocksReached() int {
+	if g.runner.Coverage == nil {
+		return 0
+	}
+	return g.runner.Coverage.Totals().BlocksReached
+}
