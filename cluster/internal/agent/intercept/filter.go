@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/net/bpf"
@@ -75,19 +76,37 @@ func (t argTest) program() []bpf.Instruction {
 const filterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV |
 	unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
 
-// install filters the calling thread and all that it starts, and returns the listener.
-func install(want cluster.Interception, binds bool) (listener int, err error) {
+// install filters the calling thread and all that it starts, and sends the listener through a socket.
+func install(want cluster.Interception, binds bool, socket uintptr) error {
 	raw, err := bpf.Assemble(filter(want, binds))
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return 0, fmt.Errorf("setting no_new_privs: %w", err)
+		return fmt.Errorf("setting no_new_privs: %w", err)
 	}
 	program := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, filterFlags, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 {
-		return 0, fmt.Errorf("the kernel refused a seccomp filter with a listener, which takes Linux 5.19 or later: %w", errno)
+	rights := unix.UnixRights(0)
+	message := unix.Msghdr{Iov: &unix.Iovec{Base: new(byte), Len: 1}, Iovlen: 1, Control: &rights[0], Controllen: uint64(len(rights))}
+	refused, unsent := filterAndSend(&program, socket, &message, (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)])))
+	if refused != 0 {
+		return fmt.Errorf("the kernel refused a seccomp filter with a listener, which takes Linux 5.19 or later: %w", refused)
+	} else if unsent != 0 {
+		return fmt.Errorf("sending the filter's listener: %w", unsent)
 	}
-	return int(fd), nil
+	return nil
+}
+
+// filterAndSend installs a filter, puts its listener in a message, and sends that. Nobody answers a filtered call
+// in between, and Go's scheduler makes such calls, as when it starts a thread. So this never lets the scheduler run.
+//
+//go:nosplit
+//go:norace
+func filterAndSend(program *unix.SockFprog, socket uintptr, message *unix.Msghdr, listener *int32) (refused, unsent syscall.Errno) {
+	fd, _, refused := syscall.RawSyscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, filterFlags, uintptr(unsafe.Pointer(program)))
+	if refused == 0 {
+		*listener = int32(fd)
+		_, _, unsent = syscall.RawSyscall(unix.SYS_SENDMSG, socket, uintptr(unsafe.Pointer(message)), 0)
+	}
+	return refused, unsent
 }

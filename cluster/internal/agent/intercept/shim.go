@@ -33,10 +33,7 @@ func runShim(args []string) error {
 	}
 	calls, _ := strconv.Atoi(args[0])
 	unix.CloseOnExec(shimSocket)
-	listener, err := install(cluster.Interception{Calls: cluster.CallSet(calls), PowerCuts: args[1] == "true"}, args[2] == "true")
-	if err == nil {
-		err = unix.Sendmsg(shimSocket, []byte{0}, unix.UnixRights(listener), nil, 0)
-	}
+	err := install(cluster.Interception{Calls: cluster.CallSet(calls), PowerCuts: args[1] == "true"}, args[2] == "true", shimSocket)
 	if err == nil {
 		err = fmt.Errorf("exec %s: %w", args[3], unix.Exec(args[3], args[4:], os.Environ()))
 	}
