@@ -102,7 +102,7 @@ func (c Cause) Covers(other Cause) bool {
 	case c.Needs.specific():
 		return c.Kind == other.Kind
 	}
-	// So many bugs need only a flush, say, that one which needs more is taken for another.
+	// Many bugs need only a common step, such as a flush. So a failure that needs more than c does is taken for another bug.
 	return c.Effect == other.Effect && (!other.Minimal || slices.Equal(c.Needs.Names(), other.Needs.Names()))
 }
 

@@ -130,7 +130,8 @@ func (b *Bug) accountsFor(c Cause, f checker.Finding) bool {
 	case c.Error != "" && len(b.Messages) > 0 && b.Matches(f):
 		return true
 	case !c.Minimal:
-		// The case may only happen to have the bug's needs, so it takes more. A crash that comes and goes cannot give more.
+		// A case that was not shrunk may have the bug's needs by chance, so it must also end with the bug's fix.
+		// A crash that comes and goes is spared that, since no release can be shown to end it.
 		return b.needs.specific() && (b.endsWith(c) || c.Kind == cases.Crash && b.Sometimes) || b.needs.explain(c.Needs)
 	}
 	return b.needs.specific() || b.endsWith(c) || b.needs.explain(c.Needs)

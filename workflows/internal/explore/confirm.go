@@ -16,8 +16,8 @@ const (
 	confirmFor = 2 * time.Second
 	// A hang is confirmed with a time-out of this many times that which found it.
 	hangFactor = 8
-	// A listed crash that comes only sometimes gets this many runs to show on the other side.
-	listedCrashRuns = 10
+	// A listed bug that comes only sometimes gets this many runs to show on the other side.
+	listedRaceRuns = 10
 )
 
 // confirm runs a shrunk failure again, looks for its cause, and adds it to the groups.
@@ -103,20 +103,20 @@ func (g *grouper) addUndecided(ctx context.Context, p cases.Pair, f cases.Failur
 		w.Reproduced, w.Tries = sides.Shown, sides.Runs
 		return w
 	}
+	g.showListedRaceThere(ctx, p, f)
 	if f.Symptom.Kind != cases.Crash {
 		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe)
 	}
-	g.showListedCrashThere(ctx, p, f)
 	return g.addOnce(&g.crashes, f, findingsFolder, describe)
 }
 
-// showListedCrashThere runs on the other side the named scenarios that a rare crash resembles. They are written
-// to crash often, and so can show that the other side crashes in the same place.
-func (g *grouper) showListedCrashThere(ctx context.Context, p cases.Pair, f cases.Failure) {
+// showListedRaceThere runs on the other side the named scenarios of the races that a rare failure resembles.
+// They are written to fail often, and so can show that the other side fails in the same way.
+func (g *grouper) showListedRaceThere(ctx context.Context, p cases.Pair, f cases.Failure) {
 	cause := causes.Of(g.grammar, f)
 	cause.Worse = false
 	for _, bug := range g.listed.Resembling(cause, f.Finding) {
-		for run := 0; run < listedCrashRuns && !g.there.hasShown(cause.Effect); run++ {
+		for run := 0; bug.Sometimes && run < listedRaceRuns && !g.there.hasShown(cause.Effect); run++ {
 			if t, err := p.There.Try(ctx, bug.Draft, cases.Limit); err == nil {
 				g.there.noteShown(t.Failures())
 			}

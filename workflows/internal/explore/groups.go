@@ -38,6 +38,8 @@ type grouper struct {
 	runs, differenceRuns atomic.Int64
 	// unshrunk counts the failures that are in no group.
 	unshrunk atomic.Int64
+	// unexplained counts those of them that resemble no listed bug.
+	unexplained atomic.Int64
 	// provenAlone counts the failures that the other side was shown not to have.
 	provenAlone atomic.Int64
 
@@ -97,7 +99,7 @@ func (g *grouper) triggers() (avoid []generate.Trigger) {
 	return avoid
 }
 
-// count counts a case once in each group that one of the ways is in, and in each way that it is the first of.
+// count counts a case once in each group that one of the ways is in. A way that has no case yet always gets this one.
 func (g *grouper) count(ways ...*way) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -256,7 +258,7 @@ func (g *grouper) list(settled func(causes.Effect) bool) (groups, unconfirmed []
 	return groups, unconfirmed
 }
 
-// withWay returns a group that has one more way to its bug. The group fails the search if any of its ways does.
+// withWay returns a group that has one more way to its bug. A way that a claimed fix has left unfixed fails the whole group.
 func withWay(group, w reports.Group) reports.Group {
 	group.Ways, group.Count = slices.Concat(group.Ways, []reports.Group{w}), group.Count+w.Count
 	if w.Unfixed && !group.Unfixed {

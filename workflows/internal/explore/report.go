@@ -42,7 +42,7 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	if x.Judged == 0 && len(x.Reasons) == 0 {
 		x.Reasons = append(x.Reasons, "no case gave the checks anything to judge")
 	}
-	if doubt := doubtOf(x, e.here.provenAlone.Load() > 0, e.exhaustive); doubt != "" {
+	if doubt := doubtOf(x, e.here.provenAlone.Load() > 0, e.exhaustive || e.here.unexplained.Load() > 0); doubt != "" {
 		x.Reasons = append(x.Reasons, doubt)
 	}
 	if r.Part.Of <= 1 { // a part need not try everything, as long as the whole does
@@ -70,8 +70,9 @@ func (e *exploration) listGroups(x *reports.Exploration) {
 }
 
 // doubtOf says why what a search did with its failures keeps it from passing, or returns "".
-// provenWorse says that some failure was shown to be worse, even if it is in no group.
-func doubtOf(x reports.Exploration, provenWorse, exhaustive bool) string {
+// provenWorse says that some failure was shown to be worse, even if it is in no group. unshrunkMatters
+// says that the failures which are in no group cannot be taken for those of listed bugs.
+func doubtOf(x reports.Exploration, provenWorse, unshrunkMatters bool) string {
 	has := func(change compare.Change) bool {
 		return slices.ContainsFunc(slices.Concat(x.Groups, x.Unconfirmed), func(g reports.Group) bool { return g.Change == change })
 	}
@@ -82,7 +83,7 @@ func doubtOf(x reports.Exploration, provenWorse, exhaustive bool) string {
 		return "some cases failed only on the side under test, but not beyond chance"
 	case provenWorse && !has(compare.Worse):
 		return "some cases failed only on the side under test, and there was no time to shrink them"
-	case exhaustive && x.Unshrunk > 0:
+	case unshrunkMatters && x.Unshrunk > 0:
 		return "some cases failed, and could not be shrunk into a group"
 	case 2*x.Uncompared > x.Failing:
 		return "the other side did not get through most of the cases that failed"

@@ -67,6 +67,9 @@ func (g *grouper) triage(ctx context.Context, p cases.Pair, failures []cases.Fai
 		switch {
 		case errors.Is(err, errNotShrunk):
 			g.unshrunk.Add(1)
+			if g.isUnexplained(f) {
+				g.unexplained.Add(1)
+			}
 		case errors.Is(err, errWaiting):
 		case err != nil:
 			return err
@@ -185,7 +188,7 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	}
 	defer done()
 	// A crash is never left out of the groups, even if it cannot be shrunk.
-	mustGroup := first || f.Symptom.Kind == cases.Crash
+	mustGroup := first || f.Symptom.Kind == cases.Crash || g.isUnexplained(f) && !g.failed.Load()
 	limit := timePerFirstShrink
 	if !first {
 		limit = timePerShrink
@@ -237,6 +240,12 @@ func (g *grouper) sameShape(ctx context.Context, p cases.Pair, f cases.Failure) 
 		}
 	}
 	return nil
+}
+
+// isUnexplained reports whether a failure with no other side to weigh it is like no listed bug. A step
+// that only outlasted the short time-out is left out, since that is most often the machine's doing.
+func (g *grouper) isUnexplained(f cases.Failure) bool {
+	return g.other == nil && !f.Hangs() && len(g.listed.Resembling(causes.Of(g.grammar, f), f.Finding)) == 0
 }
 
 func (g *grouper) canAfford(f cases.Failure) bool {

@@ -62,7 +62,7 @@ func (c *verbCounts) nextToSeek() (next string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for verb, taken := range c.taken {
-		wanting := taken == 0 && c.refused[verb] < refusalsToGiveUp && c.sought[verb] < mostSought
+		wanting := taken == 0 && !c.isImpossible(verb) && c.sought[verb] < mostSought
 		if wanting && (next == "" || cmp.Or(cmp.Compare(c.sought[verb], c.sought[next]), cmp.Compare(verb, next)) < 0) {
 			next = verb
 		}
@@ -75,7 +75,12 @@ func (c *verbCounts) nextToSeek() (next string) {
 func (c *verbCounts) giveUp(verb string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.refused[verb] = refusalsToGiveUp
+	c.refused[verb], c.sought[verb] = refusalsToGiveUp, mostSought
+}
+
+// isImpossible needs mu. A case may be refused for the sake of any of its steps, so cases must also have been drawn for the verb.
+func (c *verbCounts) isImpossible(verb string) bool {
+	return c.taken[verb] == 0 && min(c.refused[verb], c.sought[verb]) >= refusalsToGiveUp
 }
 
 // list returns the counts of the verbs that can be tried, and the names of the others.
@@ -84,7 +89,7 @@ func (c *verbCounts) list() (tried map[string]int64, impossible []string) {
 	defer c.mu.Unlock()
 	tried = maps.Clone(c.taken)
 	for _, verb := range slices.Sorted(maps.Keys(tried)) {
-		if tried[verb] == 0 && c.refused[verb] >= refusalsToGiveUp {
+		if c.isImpossible(verb) {
 			delete(tried, verb)
 			impossible = append(impossible, verb)
 		}

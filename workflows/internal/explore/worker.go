@@ -158,7 +158,8 @@ func (e *exploration) sort(ctx context.Context, p cases.Pair, here, there cases.
 		return err
 	}
 	failures := there.Failures()
-	e.there.noteShown(failures)
+	// A bug that both sides show in one case says nothing of the races that the other side has.
+	e.there.noteShown(slices.DeleteFunc(slices.Clone(failures), func(f cases.Failure) bool { return !f.Symptom.Worse }))
 	if e.exhaustive {
 		return nil
 	}
