@@ -66,6 +66,12 @@ func TestOnlyStepsThatWereTakenCountAsTried(t *testing.T) {
 		}
 		counts.add(draft("put", "fail", "kill", "flush", "prepare"), ran)
 	}
+	if _, impossible := counts.list(); impossible != nil {
+		t.Fatalf("gave up on %v, though no case was drawn for it", impossible)
+	}
+	for range 3 * refusalsToGiveUp { // three verbs take turns
+		counts.nextToSeek()
+	}
 	tried, impossible := counts.list()
 	x := reports.Exploration{Tried: tried}
 	requireTried(&x)
