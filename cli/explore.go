@@ -43,7 +43,7 @@ func searchOf(c *cli.Context) workflows.Search {
 // searchFlags are those of explore, sweep and gate.
 func (a *app) searchFlags(defaultTime string) []cli.Flag {
 	return slices.Concat([]cli.Flag{
-		forFlag("stop after `DURATION`", defaultTime),
+		forFlag("start no more cases after `DURATION`", defaultTime),
 		&cli.Int64Flag{Name: "cases", Base: 10, Usage: "stop after `N` cases", DefaultText: "no limit", Action: func(_ *cli.Context, n int64) error {
 			if n < 1 {
 				return fmt.Errorf("--cases is %d; it must be at least 1", n)

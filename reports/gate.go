@@ -120,13 +120,19 @@ func (g Gate) decision() string {
 	if g.Unmeasured != "" {
 		cases += "; code not measured"
 	}
+	if len(g.LeftOut) > 0 {
+		cases += fmt.Sprintf("; %d of its scenarios and sweeps not finished", len(g.LeftOut))
+	}
 	switch g.Exit {
 	case ExitOK:
 		return fmt.Sprintf(": no %s, in %s", noun, cases)
 	case ExitViolated:
 		return fmt.Sprintf(": %s, in %s", plural(g.Failures, noun), cases)
 	}
-	return fmt.Sprintf(": no answer from %s", cases)
+	if failing := g.Index().failing(); len(failing) > 0 {
+		return fmt.Sprintf(" about %s, after %s", someOf(mapped(failing, Run.name)), cases)
+	}
+	return ", after " + cases
 }
 
 // namesInNote is how many functions a line of text names, and longestName how much of each.
@@ -256,6 +262,11 @@ func (g Gate) markdown(out *strings.Builder) {
 		verdicts := mapped(row.Under, func(c PromiseCell) string { return signs[string(c.Verdict)] + " " + string(c.Verdict) })
 		fmt.Fprintf(out, "| %s | %s |\n", row.Promise, strings.Join(verdicts, " | "))
 	}
+	out.WriteString("\n")
+}
+
+// markdownFunctions lists the changed functions that the gate is judged by.
+func (g Gate) markdownFunctions(out *strings.Builder) {
 	counted := g.Counted()
 	for i, f := range counted[:min(len(counted), maxListed)] {
 		if i == 0 {
@@ -263,5 +274,4 @@ func (g Gate) markdown(out *strings.Builder) {
 		}
 		fmt.Fprintf(out, "| %s | %d of %d |\n", escapeMarkdown(f.Function), f.BlocksReached, f.Blocks)
 	}
-	out.WriteString("\n")
 }

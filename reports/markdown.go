@@ -82,6 +82,9 @@ func (x Index) markdownLead(out *strings.Builder, versuses []versus) {
 			fmt.Fprintf(out, "\n      %s\n\n", printable(r.Command))
 		}
 	}
+	if x.Gate != nil {
+		x.Gate.markdownFunctions(out)
+	}
 }
 
 func (g grid) markdown(out *strings.Builder) {

@@ -6,14 +6,8 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
-	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/verbs"
 )
-
-// optionalVerbs names, by verb, the features that many applications do without.
-var optionalVerbs = map[history.Kind]string{
-	"begin": "transactions", "cas": "transactions", "prepare": "two-phase commit", "ingest": "ingestion", "delete-range": "range deletes",
-	"backup": "backups", "checkpoint": "checkpoints", "drop-family": "dropped column families", "set-options": "SetOptions", "multi-get": "MultiGet",
-}
 
 // noteFeatures keeps the optional features that a step uses.
 func (p *plan) noteFeatures(req cluster.Request) {
@@ -22,8 +16,8 @@ func (p *plan) noteFeatures(req cluster.Request) {
 			p.features = append(p.features, feature)
 		}
 	}
-	feature, optional := optionalVerbs[req.Kind]
-	add(feature, optional)
+	feature := verbs.FeatureOf(req.Kind)
+	add(feature, feature != "")
 	add("writes that skip the WAL", !req.Params.Bool("wal", true))
 	add("single deletes", req.Params.Bool("single", false))
 	add("cache-only reads", req.Params.Bool("cache-only", false))

@@ -15,7 +15,6 @@ import (
 
 const (
 	defaultMinReach = 0.5
-	gateFile        = "gate.json"
 )
 
 // finish completes the report, decides, and saves it.
@@ -63,7 +62,7 @@ func doubtOfReach(x reports.Gate, minReach *float64) string {
 	counted := x.Counted()
 	ran := len(slices.DeleteFunc(x.Counted(), func(f reports.ChangedFunction) bool { return !f.Reached }))
 	if len(counted) > 0 && float64(ran)/float64(len(counted)) < least {
-		return fmt.Sprintf("Only %d of %d ran, and %.4g%% must. Give the gate more time or a scenario that reaches them, or lower --min-reach.", ran, len(counted), 100*least)
+		return fmt.Sprintf("Only %d of %d ran, and %.4g%% must. Give the gate more time or a scenario that reaches them.", ran, len(counted), 100*least)
 	}
 	return ""
 }
@@ -82,5 +81,5 @@ func (g *gate) save(finished bool) error {
 	if err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
-	return errors.Join(manifest.Save(x.Dir), rundir.WriteIn(filepath.Join(x.Dir, gateFile), append(data, '\n')))
+	return errors.Join(manifest.Save(x.Dir), rundir.WriteIn(filepath.Join(x.Dir, rundir.GateFile), append(data, '\n')))
 }

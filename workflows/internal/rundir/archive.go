@@ -3,6 +3,7 @@ package rundir
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -125,12 +126,25 @@ func (a *Archive) Rebuild() error {
 	return nil
 }
 
+// GateFile has what "stalemate gate" decided, in its folder.
+const GateFile = "gate.json"
+
+// withGate gives an index the gate of a folder, if its runs are that gate's. Its reports would otherwise lose which code ran.
+func withGate(x reports.Index, dir string) reports.Index {
+	var gate reports.Gate
+	text, _ := os.ReadFile(filepath.Join(dir, GateFile))
+	if json.Unmarshal(text, &gate) == nil && len(gate.Runs) == len(x.Runs) && gate.Exit == x.Exit() {
+		x.Gate = &gate
+	}
+	return x
+}
+
 // Write makes the kind of file that the name's extension says. A folder, or a
 // name with no extension, gets an index page, JUnit XML and a Markdown summary.
 func (a *Archive) Write(name string) (written []string, err error) {
 	ext := strings.ToLower(filepath.Ext(name))
 	if info, err := os.Stat(name); err == nil && info.IsDir() || ext == "" {
-		return WriteIndex(name, a.Index)
+		return WriteIndex(name, withGate(a.Index, name))
 	}
 	a.Dir = filepath.Dir(name)
 	onPage := func(write func(reports.Page, io.Writer) error) func(io.Writer) error {

@@ -163,7 +163,11 @@ func (s *sweep) Start(ctx context.Context, runner *cases.Runner) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.warnings = warnings
-	for _, at := range slices.Concat(s.pointsAt(calls), s.cutsAfterSteps(calls, sweepsFirstStart), s.pointsAt(firstCalls)) {
+	// A fault in the first step leaves no write to judge, so a sweep that is short of time must not begin there.
+	inSteps := s.pointsAt(calls)
+	later := slices.IndexFunc(inSteps, func(p place) bool { return p.step > 0 })
+	inSteps = slices.Concat(inSteps[max(0, later):], inSteps[:max(0, later)])
+	for _, at := range slices.Concat(inSteps, s.cutsAfterSteps(calls, sweepsFirstStart), s.pointsAt(firstCalls)) {
 		if !s.belongsElsewhere(at) {
 			s.points = append(s.points, point{place: at})
 		}

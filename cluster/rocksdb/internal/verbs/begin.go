@@ -16,7 +16,7 @@ import (
 var beginVerb = define[begin](cluster.Verb{Name: "begin", Roles: onPrimary, Help: "starts a transaction, for txn="}, space.Moves{
 	space.Pessimistic: beginMoves("optimistic=false"),
 	space.Optimistic:  beginMoves("optimistic=true"),
-})
+}).optional("transactions")
 
 func beginMoves(sort string) []cluster.Move {
 	return []cluster.Move{

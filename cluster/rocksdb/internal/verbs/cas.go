@@ -20,7 +20,7 @@ var casVerb = define[cas](cluster.Verb{
 	space.Pessimistic: {{Step: "cas primary {key} optimistic=false", Weight: 5, Share: 0.3}},
 	// An optimistic commit does not see a plain write that races it, as the scenario optimistic-races-put shows.
 	space.Optimistic: {{Step: "cas primary {key} optimistic=true", Weight: 5, Share: 0.3, Alone: true}},
-})
+}).optional("transactions")
 
 type cas struct {
 	From, To   capi.Entry

@@ -14,7 +14,7 @@ var checkpointVerb = define[checkpoint](cluster.Verb{
 	space.Replays: {{Step: "checkpoint primary c flush={bool}", Weight: 3, Share: 0.3}},
 	space.Copies:  {{Step: "checkpoint primary c flush={bool}", Weight: 6, Share: 0.5, Gives: space.HaveCopy, Alone: true}},
 	space.Reader:  {{Step: "checkpoint reader-0 c flush={bool}", Weight: 4, Share: 0.15, Gives: space.HaveCopy, Alone: true}},
-})
+}).optional("checkpoints")
 
 type checkpoint struct{ copying }
 

@@ -19,7 +19,7 @@ var deleteRangeVerb = define[deleteRange](cluster.Verb{
 	},
 	space.Merges: {{Step: "delete-range primary {place} {later-place}", Weight: 4, Share: 0.3}},
 	space.Reader: {{Step: "delete-range primary {key} {later-key}", Weight: 4, Share: 0.2}},
-})
+}).optional("range deletes")
 
 type deleteRange struct {
 	write

@@ -28,7 +28,7 @@ var ingestVerb = define[ingest](cluster.Verb{
 	},
 	space.Reader:   {{Step: "ingest primary {key}", Weight: 4, Share: 0.15}},
 	space.Recovery: {{Step: "ingest primary {key}", Weight: 4, Share: 0.2}},
-})
+}).optional("ingestion")
 
 type ingest struct{ Entries entries }
 

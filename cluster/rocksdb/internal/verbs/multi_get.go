@@ -32,7 +32,7 @@ var multiGetVerb = define[multiGet](cluster.Verb{
 	space.Merges:        {{Step: "multi-get primary {list} {other-list} batched=true", Weight: 6, Share: 0.5, Needs: string(capi.BatchedGet)}},
 	space.Reader:        {{Step: "multi-get reader-0 {key} {other-key}", Weight: 4, Share: 0.3}},
 	space.InTransaction: {{Step: "multi-get primary {key} {other-key}", Weight: 3, Share: 0.15}},
-})
+}).optional("MultiGet")
 
 type multiGet struct {
 	reading

@@ -17,7 +17,7 @@ var prepareVerb = define[prepare](cluster.Verb{
 	Name: "prepare", Roles: onPrimary, Operands: cluster.Items, Help: "runs the first phase of a transaction that writes the keys",
 }, space.Moves{
 	space.Secondary: {{Step: "prepare primary {key} {other-key}", Weight: 10, Share: 0.2, Unless: space.InDoubt, Gives: space.InDoubt}},
-})
+}).optional("two-phase commit")
 
 type prepare struct {
 	phase

@@ -23,7 +23,7 @@ var setOptionsVerb = define[setOptions](cluster.Verb{
 		{Step: "set-options primary options={change}", Weight: 4, Share: 0.25},
 		{Step: "set-options primary options=prefix_extractor={extractor}", Weight: 8, Share: 0.5, Needs: space.HasPrefixes, ReadBack: true},
 	},
-})
+}).optional("SetOptions")
 
 type setOptions struct {
 	// Options are those of the step that were not left out.

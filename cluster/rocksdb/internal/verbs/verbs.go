@@ -76,6 +76,24 @@ type verb struct {
 	newStep func() step
 	// moves are what "stalemate explore" does with the verb.
 	moves space.Moves
+	// feature, unless empty, names something that the verb uses and that many applications do without.
+	feature string
+}
+
+// optional gives the verb a feature.
+func (v verb) optional(feature string) verb {
+	v.feature = feature
+	return v
+}
+
+// FeatureOf returns the optional feature that a verb uses, or "".
+func FeatureOf(kind history.Kind) string {
+	for _, v := range table {
+		if v.Name == string(kind) {
+			return v.feature
+		}
+	}
+	return ""
 }
 
 var onPrimary = []string{role.Primary}
@@ -86,7 +104,7 @@ func define[S any, P interface {
 	step
 }](v cluster.Verb, moves space.Moves) verb {
 	P(new(S)).parse(&parser{Request: new(cluster.Request), declared: &v.Params})
-	return verb{v, func() step { return P(new(S)) }, moves}
+	return verb{Verb: v, newStep: func() step { return P(new(S)) }, moves: moves}
 }
 
 // Protocol has the calls of all the verbs.
