@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -32,7 +33,7 @@ func TestWhatTheNightsSay(t *testing.T) {
 		"ggrGG": "green again since Jan 5",
 	} {
 		g := nightsOf(letters).nights()
-		if rows := append(g.Steady, g.Unsteady...); len(rows) != 1 || rows[0].State() != want {
+		if rows := slices.Concat(g.Steady, g.Unsteady); len(rows) != 1 || rows[0].State() != want {
 			t.Errorf("%s: got %d rows, the first %q; want %q", letters, len(rows), rows[0].State(), want)
 		}
 	}

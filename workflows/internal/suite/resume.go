@@ -15,8 +15,7 @@ import (
 func (r *Runner) fingerprint(j *Job) string {
 	e, sum := j.Source.Entry, sha256.New()
 	fmt.Fprintln(sum, j.Scenario.Name, j.Scenario.Draft().Tree().YAML(), r.seedOr(j.Scenario, -1), r.Command(j, 0), e.Name, e.Question, e.Sweep, e.Finds)
-	files := append(j.RequiredFiles().Files, j.Want.Build, r.Against)
-	for _, file := range files {
+	for _, file := range append(j.RequiredFiles().Files, j.Want.Build, r.Against) {
 		if info, err := os.Stat(file); err == nil {
 			fmt.Fprintln(sum, file, info.Size(), info.ModTime().UnixNano())
 		}

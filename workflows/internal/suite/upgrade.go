@@ -20,7 +20,7 @@ func (r *Runner) upgradeOf(ctx context.Context, j *Job) (*reports.Upgrade, error
 		u.From = r.Against[strings.Index(r.Against, "=")+1:]
 	}
 	scoped, ok := j.Plan.(cluster.Scoped)
-	if !ok || j.Obstacle != nil {
+	if prepared := j.Obstacle == nil; !ok || !prepared {
 		return u, nil
 	}
 	scope, err := scoped.Scope(ctx)
