@@ -26,8 +26,8 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
-// narrowed is a system that declares no options and only some verbs, so that a
-// test finds a bug in few cases.
+// narrowed is a system that declares no options, only some verbs and one file to hide, so that a
+// test finds a bug in few cases. It keeps the first theme that has the last of them.
 type narrowed struct {
 	cluster.System
 	verbs []string
@@ -51,13 +51,19 @@ func (n narrowed) Configure(decode func(any) error) (cluster.Plan, error) {
 
 func (p narrowedPlan) Space(want cluster.Want) cluster.Space {
 	space := p.reusablePlan.Space(want)
-	theme := space.Themes[0]
+	theme := space.Themes[slices.IndexFunc(space.Themes, func(t cluster.Theme) bool {
+		last := p.verbs[len(p.verbs)-1]
+		return slices.ContainsFunc(t.Moves, func(m cluster.Move) bool { return strings.HasPrefix(m.Step, last+" ") })
+	})]
 	theme.Options, theme.Tunings, theme.Races = nil, nil, 0
 	theme.Moves = slices.DeleteFunc(theme.Moves, func(m cluster.Move) bool {
 		return slices.ContainsFunc(append([]string{m.Step}, m.Then...), func(step string) bool {
 			return !slices.Contains(p.verbs, strings.Fields(step)[0]) || strings.Contains(step, "=")
 		})
 	})
+	if at := slices.IndexFunc(theme.Pools, func(p cluster.Pool) bool { return p.Name == "file" }); at >= 0 {
+		theme.Pools[at].Words = []cluster.Word{{Text: "CURRENT"}}
+	}
 	space.Themes = []cluster.Theme{theme}
 	return space
 }
@@ -113,6 +119,16 @@ func TestExploreKeepsAShrunkKnownBugWhenInterrupted(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectStale(run)
+}
+
+// A catch-up may fail while CURRENT is hidden, and need not. It is only from 10.4.2 on that it does.
+func TestExploreListsAnAnswerThatChanged(t *testing.T) {
+	r := rocksRunner(t)
+	r.Releases, r.Against = []string{"10.4.2"}, "10.2.1"
+	x := exploreWith(t.Context(), t, r, workflows.Search{Cases: 30}, "put", "catch-up", "hide")
+	if x.Exit != reports.ExitOK || len(x.Differences) != 1 || !slices.Equal(x.Differences[0].Shape, []string{"remove primary CURRENT"}) {
+		t.Errorf("%+v", x)
+	}
 }
 
 // Values start at 1 in every case, so anything left from the last would be a phantom.
