@@ -25,7 +25,8 @@ import (
 )
 
 var (
-	gateFor         = flag.Duration("gate-for", 10*time.Second, "the budget of each gate on a real system")
+	gateFor         = flag.Duration("gate-for", 30*time.Second, "the budget of each gate on a real system")
+	brokenFor       = flag.Duration("broken-for", 6*time.Second, "the budget of each gate on a library with a broken function")
 	brokenFunctions = flag.Int("broken-functions", 10, "how many of RocksDB's functions to break, one at a time")
 )
 
@@ -118,7 +119,7 @@ func TestNoGatePassesAnIllegalInstruction(t *testing.T) {
 			t.Fatal(err)
 		}
 		// A library that crashes as it is probed is refused, which is no pass either.
-		g, err := r.Gate(t.Context(), workflows.Gating{Search: workflows.Search{System: "rocksdb", For: *gateFor, FailFast: true}})
+		g, err := r.Gate(t.Context(), workflows.Gating{Search: workflows.Search{System: "rocksdb", For: *brokenFor, FailFast: true}})
 		t.Logf("at %#x: exit %d, error %v: %+v", at, g.Exit, err, g.Counted())
 		if err != nil || g.Exit == reports.ExitViolated {
 			caught++
@@ -190,6 +191,7 @@ func BenchmarkMeasuring(b *testing.B) {
 		}
 		return cpuSeconds() - before
 	}
+	cpuOf(false) // the first pass also pays for probing the library
 	plain, measured := cpuOf(false), cpuOf(true)
 	b.ReportMetric(measured/plain, "cpu-ratio")
 	b.ReportMetric(plain, "plain-cpu-s")

@@ -93,7 +93,7 @@ class Files:
 
 
 disk = {"log": Log, "snapshot": Snapshot, "files": Files}[way]()
-lock, reads = threading.Lock(), itertools.count(1)
+lock, reads, copied = threading.Lock(), itertools.count(1), threading.Event()
 
 
 def write(key, value):
@@ -124,15 +124,14 @@ def read(key):
 
 
 def follow():
-    for copies in itertools.count():
-        time.sleep(0.1)
-        if bug == "replica-stops" and copies > 0:
-            continue
+    while not (bug == "replica-stops" and copied.is_set()):
         try:
             disk.values = json.load(urllib.request.urlopen(f"http://{primary}/"))
+            copied.set()
         except (OSError, ValueError, http.client.HTTPException):
-            if bug == "replica-gives-up":
+            if bug == "replica-gives-up" and copied.is_set():
                 return
+        time.sleep(0.1)
 
 
 def shut_down(*_):
@@ -167,6 +166,7 @@ if bug == "starts-once" and restarted:
     sys.exit("the data folder is locked")
 if primary:
     threading.Thread(target=follow, daemon=True).start()
+    copied.wait()  # a replica keeps nothing, so until then it would serve an empty store
 signal.signal(signal.SIGTERM, shut_down)
 http.server.ThreadingHTTPServer.request_queue_size = 128
 http.server.ThreadingHTTPServer((host, int(port)), Handler).serve_forever()
