@@ -123,6 +123,10 @@ func (p *plan) faultMoves(want cluster.Want, blockedWrite string) []cluster.Move
 		switch {
 		case len(p.nodes) > 1:
 			move.Then, move.Undo, move.Gives, move.Unless = []string{blockedWrite}, []string{f.undo}, faulty, faulty
+			// A fault on a link lands only if traffic meets it, and a node that polls sends none for a while.
+			if strings.HasPrefix(f.step, "stall") || strings.HasPrefix(f.step, "partition") {
+				move.Then = append(move.Then, "sleep 200ms")
+			}
 		case strings.HasPrefix(f.step, "pause"):
 			move.Then = []string{blockedWrite, f.undo}
 		default:
