@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
@@ -57,7 +58,21 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	}
 	t.Moves = append(t.Moves, p.faultMoves(want, write+impatient)...)
 	space.Themes = []cluster.Theme{t}
+	// A node that may lag owes a short case nothing, so some cases wait out its bound before their last reads.
+	if lag := p.longestLag(); lag > 0 {
+		space.Themes[0].Weight = 2
+		t.Closing = append([]string{"sleep " + lag.String()}, t.Closing...)
+		space.Themes = append(space.Themes, t)
+	}
 	return space
+}
+
+// longestLag is the most that any of the plan's nodes may be stale, of those that have a bound.
+func (p *plan) longestLag() (lag time.Duration) {
+	for _, node := range p.nodes {
+		lag = max(lag, p.promises.MayBeStale[node.Role])
+	}
+	return lag
 }
 
 // addOperations adds a pool of nodes and a move for each verb, and returns the moves' steps.

@@ -25,7 +25,7 @@ import (
 )
 
 var (
-	gateFor         = flag.Duration("gate-for", 30*time.Second, "the budget of each gate on a real system")
+	gateFor         = flag.Duration("gate-for", time.Minute, "the budget of each gate on a real system")
 	brokenFor       = flag.Duration("broken-for", 6*time.Second, "the budget of each gate on a library with a broken function")
 	brokenFunctions = flag.Int("broken-functions", 10, "how many of RocksDB's functions to break, one at a time")
 )
