@@ -115,6 +115,9 @@ func TestASweepFindsASyncThatIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	x := sweepJournal(t, "syncs-again", workflows.Sweeping{Faults: []string{"fail-cut"}, First: 2})
 	want := reports.Point{Step: 2, Node: "store-0", Call: "sync", File: "journal", Nth: 1, Fault: "fail-cut", Error: "ENOSPC", CutAfter: 2, Outcome: reports.PointViolated}
+	if len(x.Groups) > 0 {
+		want.Group = x.Groups[0].Key
+	}
 	if x.Exit != reports.ExitViolated || !slices.Contains(x.Sweep.Map, want) {
 		t.Errorf("%+v\n%+v", x, x.Sweep)
 	}

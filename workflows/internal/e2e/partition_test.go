@@ -33,9 +33,9 @@ steps:
 	}
 }
 
-// An election takes longer than no time at all, so the check must fail.
+// An election takes longer than no time at all, so the check must fail. It runs
+// alone, since on a busy machine the leader also changes by itself.
 func TestPartingRaftLinksChangesTheLeader(t *testing.T) {
-	t.Parallel()
 	r := referenceRunner(t)
 	r.Releases, r.Runtime = []string{"reference"}, docker.New("")
 	testenv.Need(t, r.Runtime.Available(t.Context()))

@@ -71,7 +71,9 @@ func newGrouper(e *exploration, own, other *suite.Job, alone compare.Change) *gr
 	g.queue.all = e.exhaustive
 	g.later = newLaterReleases(e, own, other)
 	unpinned := grammar.New(e.grammar.Verbs, e.space, nil)
-	g.listed = &causes.Listed{Grammar: unpinned, Given: causes.NeedsOf(unpinned, own.Scenario.Draft()), Release: own.Software.Release, Later: g.later.names}
+	// A sweep has steps of its own, but shrinking may remove those, so only its settings are in every case.
+	settingsOnly := scenario.Draft{Root: own.Scenario.Draft().Root}
+	g.listed = &causes.Listed{Grammar: unpinned, Given: causes.NeedsOf(unpinned, settingsOnly), Release: own.Software.Release, Later: g.later.names}
 	if other != nil {
 		g.listed.OtherRelease = other.Software.Release
 	} else {
