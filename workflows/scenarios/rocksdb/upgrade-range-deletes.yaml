@@ -20,6 +20,7 @@ steps:
   - delete-range primary {each-family}probe-2 {each-family}probe-8
   - flush primary
   - compact primary    # one compaction cuts the range at the ends of files, and the next records those ends
+  - scan primary {each-family}probe-
   - shutdown primary
   - restart primary release=old
   - scan primary {each-family}probe-
