@@ -61,7 +61,7 @@ func (l *Ledger) Operation(req cluster.Request) *Step {
 		}
 	}
 	if s.Role == role.Secondary || slices.ContainsFunc(l.Options.Nodes, func(n *options.Node) bool { return n.Role == role.Follower }) {
-		s.Uses("a step on a secondary, or any follower", catchesUp)
+		s.Uses("a step on a secondary, or any follower", CatchesUp)
 	}
 	return s
 }

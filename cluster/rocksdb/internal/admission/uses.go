@@ -27,37 +27,36 @@ const (
 	// SingleDeletes says that the step is one, and LosesUnsynced that it may lose the writes that are not synced.
 	SingleDeletes
 	LosesUnsynced
-	catchesUp
+	// CatchesUp says that some node follows the primary's files.
+	CatchesUp
 )
+
+// Clash says that a use cannot be in one scenario with any step that has one of some traits.
+type Clash struct {
+	With Trait
+	Why  string
+}
 
 // use is something that steps do. Its name is for error messages.
 type use struct {
-	name   string
-	traits Trait
+	name    string
+	traits  Trait
+	clashes []Clash
 }
 
-// clashes lists what cannot be in one scenario: any of some with any of others.
-var clashes = []struct {
-	some, others Trait
-	why          string
-}{
-	{Optimistic, Pessimistic | TwoPhase, "the primary opens for one sort; give each begin and cas the same optimistic="},
-	{Optimistic | Pessimistic, UnseenByTransactions, "RocksDB's transactions do not see that as a conflict"},
-	{Restores, catchesUp, "nothing is promised to those once the primary's files are replaced"},
-	{Restores, UnjudgedAfterRestore, "what a restore then leaves cannot be judged; open the copy on a reader instead"},
-}
-
-// Uses notes something that the step does, and refuses it if it clashes with an earlier step.
-func (s *Step) Uses(name string, traits Trait) {
-	if s.Err != nil || slices.Contains(s.uses, use{name, traits}) {
+// Uses notes something that the step does, and refuses the step if that clashes with an earlier one, or an earlier one with that.
+func (s *Step) Uses(name string, traits Trait, clashes ...Clash) {
+	if s.Err != nil || slices.ContainsFunc(s.uses, func(u use) bool { return u.name == name && u.traits == traits }) {
 		return
 	}
-	s.uses = append(s.uses, use{name, traits})
-	for _, c := range clashes {
-		if s.Has(c.some) && s.Has(c.others) {
-			s.Err = fmt.Errorf("%s cannot be in one scenario with %s: %s", s.FirstUse(c.some), s.FirstUse(c.others), c.why)
-			s.uses = s.uses[:len(s.uses)-1]
-			return
+	s.uses = append(s.uses, use{name, traits, clashes})
+	for _, u := range s.uses {
+		for _, c := range u.clashes {
+			if s.Has(c.With) {
+				s.Err = fmt.Errorf("%s cannot be in one scenario with %s: %s", u.name, s.FirstUse(c.With), c.Why)
+				s.uses = s.uses[:len(s.uses)-1]
+				return
+			}
 		}
 	}
 }

@@ -42,7 +42,7 @@ type Writer struct {
 	// armed has the ids of the faults that fail calls, each with its node.
 	armed map[int64]*Database
 	variant
-	body []string
+	includes, body []string
 }
 
 // Write returns the program. operation writes one step that is not a fault.
@@ -61,13 +61,16 @@ func Write(t cluster.Transcript, nodes []Node, operation func(*Writer) error) (s
 	}
 	body = slices.Concat([]string{"fs::create_directory(dir);", "fs::current_path(dir);"}, w.declarations(), body, []string{`Exit(0, "no bug");`})
 	heading := append(slices.Clip(t.Heading), "To run it: g++ -std=c++20 -fno-rtti bug.cc -lrocksdb && ./a.out")
-	return source(heading, w.definitions(), body, w.variant)
+	return source(heading, w.includes, w.definitions(), body, w.variant)
 }
 
 // Add adds a line.
 func (w *Writer) Add(format string, args ...any) {
 	w.body = append(w.body, fmt.Sprintf(format, args...))
 }
+
+// Include has the program include a header.
+func (w *Writer) Include(header string) { w.includes = append(w.includes, "#include <"+header+">") }
 
 // Block gives the lines that inside adds a scope of their own.
 func (w *Writer) Block(inside func()) {

@@ -31,7 +31,7 @@ type variant struct {
 var token = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]+'|//.*|[A-Za-z_]\w*|\d+|.`)
 
 // source puts a program together, with only the helpers that it uses.
-func source(heading, definitions, body []string, v variant) (string, error) {
+func source(heading, includes, definitions, body []string, v variant) (string, error) {
 	var all strings.Builder
 	if err := helpersTemplate.Execute(&all, v); err != nil {
 		return "", err
@@ -44,7 +44,7 @@ func source(heading, definitions, body []string, v variant) (string, error) {
 		}
 	}
 	use(own)
-	var includes, kept []string
+	var kept []string
 	for _, section := range slices.Backward(strings.Split(all.String(), "//# ")[1:]) {
 		lines := strings.Split(strings.TrimSuffix(section, "\n"), "\n")
 		if !slices.ContainsFunc(strings.Fields(lines[0]), func(name string) bool { return used[name] }) {

@@ -30,6 +30,7 @@ func (s *checkpoint) export(w *cpp.Writer) {
 		logSize = "0"
 	}
 	w.Block(func() {
+		w.Include("rocksdb/utilities/checkpoint.h")
 		w.Add("Checkpoint* checkpoint;")
 		w.Add("Check(Checkpoint::Create(&*%s, &checkpoint));", w.DB.Name)
 		w.Status("checkpoint->CreateCheckpoint(%s, /*log_size_for_flush*/ %s)", folder, logSize)

@@ -71,6 +71,7 @@ func (s *ingest) Serve(j *node.Job) error {
 func (s *ingest) export(w *cpp.Writer) {
 	name := s.Entries[0].Family
 	w.Block(func() {
+		w.Include("rocksdb/sst_file_writer.h")
 		w.Add("SstFileWriter sst{EnvOptions(), %s};", w.FamilyOptions(name))
 		w.Add(`Check(sst.Open("ingested.sst"));`)
 		for _, e := range slices.SortedFunc(slices.Values(s.Entries), func(a, b capi.Entry) int { return strings.Compare(a.Key, b.Key) }) {

@@ -54,7 +54,9 @@ func (s *reopen) parse(p *parser) {
 func (s *reopen) admit(a *admission.Step) {
 	if s.from.given {
 		if a.Role == role.Primary {
-			a.Uses("reopen primary from=", admission.Restores|admission.WritesFollowed)
+			a.Uses("reopen primary from=", admission.Restores|admission.WritesFollowed,
+				admission.Clash{With: admission.CatchesUp, Why: "nothing is promised to those once the primary's files are replaced"},
+				admission.Clash{With: admission.UnjudgedAfterRestore, Why: "what a restore then leaves cannot be judged; open the copy on a reader instead"})
 		}
 		a.RefuseIf(a.Role != role.Primary && a.Role != role.Reader, "only the primary and a reader can open a checkpoint or a backup")
 		a.Require(aCopy, s.from.text)

@@ -13,6 +13,8 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/session"
 )
 
+var unseenConflict = admission.Clash{With: admission.UnseenByTransactions, Why: "RocksDB's transactions do not see that as a conflict"}
+
 // The two sorts of transaction that a step can name: one that begin made, and one that prepare made.
 const (
 	aBegunTransaction    = "begun transaction"
@@ -26,9 +28,10 @@ func (p *parser) optimistic() bool {
 // admitTransaction admits a step that begins a transaction.
 func admitTransaction(a *admission.Step, optimistic bool, d capi.Durability) {
 	if optimistic {
-		a.Uses("an optimistic transaction", admission.Optimistic|admission.WritesFollowed)
+		a.Uses("an optimistic transaction", admission.Optimistic|admission.WritesFollowed, unseenConflict,
+			admission.Clash{With: admission.Pessimistic | admission.TwoPhase, Why: "the primary opens for one sort; give each begin and cas the same optimistic="})
 	} else {
-		a.Uses("a pessimistic transaction", admission.Pessimistic|admission.WritesFollowed)
+		a.Uses("a pessimistic transaction", admission.Pessimistic|admission.WritesFollowed, unseenConflict)
 	}
 	a.Need(capi.Transactions)
 	a.WritesWith(d)
