@@ -71,7 +71,7 @@ func TestShardsSplitEvenlyAndLoseNothing(t *testing.T) {
 
 func TestEachSystemGetsItsOwnReleases(t *testing.T) {
 	for asked, want := range map[string]string{
-		"":                            "hugegraph 1.5.0, hugegraph reference, rocksdb 10.4.2, rocksdb 11.8.1, rocksdb 8.11.4",
+		"":                            "hugegraph 1.5.0, hugegraph reference, rocksdb 10.4.2, rocksdb 11.14.0, rocksdb 11.8.1, rocksdb 8.11.4",
 		"6.29.5 1.7.0 12.0.0":         "hugegraph 1.7.0, rocksdb 12.0.0, rocksdb 6.29.5",
 		"10.2.1":                      "hugegraph skipped, rocksdb 10.2.1",
 		"HugeGraph=9.0.0 rocksdb=1.0": "hugegraph 9.0.0, rocksdb 1.0",
