@@ -80,6 +80,8 @@ type run struct {
 	// judging is the key that the checks are looking at, or nil if they look at none.
 	judging      *key
 	disturbances []disturbance
+	// terms caches termsOf, by role.
+	terms map[string][]term
 	// failing are the series with failures. excuseAt has the index of each excuse in the result.
 	failing  []*opSeries
 	excuseAt map[excuseKey]int

@@ -172,11 +172,14 @@ func (c *run) judgeSeries(t *checkState, s *opSeries) {
 // causeOf returns the rule that explains a failure, however many like it there are.
 func (c *run) causeOf(i int, faults cover) (why cause, found bool) {
 	r, kind := c.h.Row(i), c.h.Kind(i)
+	if c.saysItFollows(i) && c.anotherLed(r) {
+		return cause{rule: string(history.ByFollower)}, true
+	}
 	if why, found := faults.explains(r); found {
 		return why, true
 	}
 	switch given := c.h.Excuse(i); {
-	case given != "" && !c.declined(i):
+	case given != "" && given != history.ByFollower && !c.declined(i):
 		why.rule = string(given)
 	case r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS):
 		why.rule = byLostRace
@@ -193,7 +196,7 @@ func (c *run) causeOf(i int, faults cover) (why cause, found bool) {
 // declined reports whether the system refused an operation of a load, as it may at any time.
 func (c *run) declined(i int) bool {
 	r := c.h.Row(i)
-	return r.Outcome() == history.Refused && r.Expect() == "" && c.h.Excuse(i) == history.BySystem
+	return r.Outcome() == history.Refused && r.Expect() == "" && (c.h.Excuse(i) == history.BySystem || c.saysItFollows(i))
 }
 
 // tolerance returns the rule that explains a failure as long as it is rare, or "".

@@ -21,6 +21,7 @@ var claims = []func(*run){
 	(*run).claimExplainedFailures,
 	(*run).claimUnderstood,
 	(*run).claimTested,
+	(*run).claimLeaderWasAsked,
 	(*run).claimReadBack,
 	(*run).claimEveryCheck,
 }

@@ -42,6 +42,8 @@ type Reply struct {
 	// AfterError says that an error which was injected into the node's file calls
 	// excuses this failure. It holds for a workload's operations too.
 	AfterError bool
+	// NotLeader says that the node refused a verb that has a Leader.
+	NotLeader bool
 	// Rejected says that the node turned down the client's credentials. Only an attached cluster reads it.
 	Rejected bool
 	// Weakened says that a read succeeded, but that a fault in stored data made
@@ -55,6 +57,8 @@ func (r Reply) Excuse() history.Excuse {
 	case r.Outcome == history.OK:
 	case r.AfterError:
 		return history.ByInjectedError
+	case r.NotLeader:
+		return history.ByFollower
 	case r.Excused && !history.IsTimeout(r.Outcome, r.Error): // to be allowed to fail is not to be allowed to hang
 		return history.BySystem
 	}

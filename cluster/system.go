@@ -63,6 +63,10 @@ type Layout struct {
 	Upgrades bool
 	// Reinstalls says that a node can go through its first start again. The Cluster is then a Reinstaller.
 	Reinstalls bool
+	// Faults are the system's own. The Cluster is then a FaultOwner.
+	Faults []OwnFault
+	// Joins and Leaves list the roles whose nodes can do that. The Cluster is then a Membership.
+	Joins, Leaves []string
 	// InheritsData says that the Plan is a Reuser whose nodes keep what earlier cases stored. Only the cases
 	// that a search draws then share nodes, since a scenario may rely on an empty store.
 	InheritsData bool

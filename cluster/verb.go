@@ -11,6 +11,9 @@ type Verb struct {
 	Roles []string
 	// Usual, if set, is the role that a workload uses when it names no nodes.
 	Usual string
+	// Leader, if set, is the selector of the one node of its role that takes the verb, while the
+	// others refuse it. The Cluster is then a LeaderReporter. It outranks Usual.
+	Leader string
 	// Operands says what follows the node.
 	Operands Operands
 	// Args names each of the Words, as in "PATTERN". A name in brackets is

@@ -37,6 +37,8 @@ const (
 	ByScenario Excuse = "scenario-allows"
 	// BySystem says that the system promises no outcome here, as when a race is lost.
 	BySystem Excuse = "not-promised"
+	// ByFollower says that the node refused an operation which only a leader takes. It counts only while another node leads.
+	ByFollower Excuse = "follower"
 	// ByInjectedError says that the node has met an injected error since it last opened.
 	ByInjectedError Excuse = "injected-error"
 	// ByRecovery says that the audit asked again, since the system was still allowed to be recovering from a fault.

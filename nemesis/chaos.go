@@ -49,9 +49,9 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 			s.nodes = append(s.nodes, node.Name)
 		}
 	}
-	eligible := slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool {
+	eligible := slices.DeleteFunc(kindsOf(layout), func(k *kind) bool {
 		lacksArgs := len(k.Args) > 0 && !k.picksFiles() && k.scheduled == nil && !k.networked || k == delay
-		return !k.suits(layout) || lacksArgs || k.observe != nil || k.reinstalls
+		return !k.suits(layout) || lacksArgs || k.observe != nil || k.reinstalls || k.completedBy != ""
 	})
 	for _, name := range params.List("faults") {
 		k, err := spell.Find("fault", name, eligible, func(k *kind) string { return k.Name })
@@ -60,6 +60,11 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 		}
 		if k.damages && s.pattern == "" {
 			return nil, errors.New(k.Name + " needs file=PATTERN")
+		}
+		for _, node := range layout.Nodes {
+			if slices.Contains(s.nodes, node.Name) && !k.Takes(node.Role) {
+				return nil, fmt.Errorf("%s does not take %s; give nodes=", node.Name, k.Name)
+			}
 		}
 		s.kinds = append(s.kinds, k)
 	}
@@ -154,8 +159,9 @@ func (n *Nemesis) Run(ctx context.Context, s *Schedule, seed uint64) error {
 		}
 		left -= r.wait + r.hold
 	}
-	for _, k := range kinds {
+	for _, k := range s.kinds {
 		if m, ok := missed[k]; ok && !landed[k] && (len(landed) == 0 || errors.Is(m.why, errNoMatch)) {
+			delete(missed, k)
 			op := m.order.op()
 			// The steps go on, since they may still find a violation.
 			_ = n.record(ctx, &op, func(context.Context) (string, error) {

@@ -13,7 +13,7 @@ import (
 // kinds is every fault. A new one is a new file and a name here.
 var kinds = []*kind{
 	kill, shutdown, pause, remove, hide, truncate, corrupt, plant, wipe, stall, delay, cut, partition,
-	fail, hold, awaitHold, slow, powerCut, reinstall, trace,
+	fail, hold, awaitHold, slow, powerCut, reinstall, trace, join, leave,
 }
 
 // kind is one sort of fault. Its Verb gives the step's name, arguments and one line of help.
@@ -22,6 +22,10 @@ type kind struct {
 	// undoneBy is the verb that ends the fault, if one can. Several faults may share
 	// one. If that verb Opens the node, the fault is undone last, and the node must recover.
 	undoneBy cluster.Verb
+	// completedBy, if set, names the line that ends the fault as soon as it has landed.
+	completedBy string
+	// roles, if not nil, lists the only roles that can suffer it.
+	roles func(cluster.Layout) []string
 	// ends lists the faults on the same node that are over once this one lands.
 	ends []*kind
 	// usual says that a chaos step which names no faults injects it.
@@ -113,6 +117,9 @@ func (o Order) Request() cluster.Request { return cluster.Request{Op: o.op(), Pa
 
 // suits reports whether a cluster has what the fault needs, such as links or a network.
 func (k *kind) suits(layout cluster.Layout) bool {
+	if k.roles != nil {
+		return k.roles(layout) != nil
+	}
 	if k.reinstalls {
 		return layout.Reinstalls
 	}
@@ -121,16 +128,20 @@ func (k *kind) suits(layout cluster.Layout) bool {
 
 // Verbs lists the faults, and the verbs that undo them.
 func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
-	for _, k := range kinds {
+	all := kindsOf(layout)
+	for _, k := range all {
 		if !k.suits(layout) {
 			continue
 		}
 		v := k.Verb
+		if k.roles != nil {
+			v.Roles = k.roles(layout)
+		}
 		if k.picksFiles() {
 			v.Params = slices.Concat(v.Params, pickParams, layout.FileParams)
 		}
 		verbs = append(verbs, v)
-		if firstUndoneBy(k.undoneBy.Name) == k {
+		if firstUndoneBy(all, k.undoneBy.Name) == k {
 			undo := cluster.Verb{Name: k.undoneBy.Name, Help: k.undoneBy.Help, Params: k.undoneBy.Params}
 			if k.undoneBy.Opens && layout.Upgrades {
 				undo.Params = slices.Concat(undo.Params, softwareParams)
@@ -141,24 +152,24 @@ func Verbs(layout cluster.Layout) (verbs []cluster.Verb) {
 	return verbs
 }
 
-// find returns the first fault in the table that matches, or nil.
-func find(match func(*kind) bool) *kind {
-	if i := slices.IndexFunc(kinds, match); i >= 0 {
-		return kinds[i]
+// find returns the first of some faults that matches, or nil.
+func find(among []*kind, match func(*kind) bool) *kind {
+	if i := slices.IndexFunc(among, match); i >= 0 {
+		return among[i]
 	}
 	return nil
 }
 
-func named(verb string) *kind { return find(func(k *kind) bool { return k.Name == verb }) }
+func named(verb string) *kind { return find(kinds, func(k *kind) bool { return k.Name == verb }) }
 
-func firstUndoneBy(verb string) *kind {
-	return find(func(k *kind) bool { return k.undoneBy.Name == verb && verb != "" })
+func firstUndoneBy(among []*kind, verb string) *kind {
+	return find(among, func(k *kind) bool { return k.undoneBy.Name == verb && verb != "" })
 }
 
-// Undoes returns the fault that a verb ends, or "" if it ends none. If the verb
+// Undoes returns the built-in fault that a verb ends, or "" if it ends none. If the verb
 // ends several, it returns the first in the order of Verbs.
 func Undoes(verb string) string {
-	if k := firstUndoneBy(verb); k != nil {
+	if k := firstUndoneBy(kinds, verb); k != nil {
 		return k.Name
 	}
 	return ""

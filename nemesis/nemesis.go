@@ -36,6 +36,8 @@ type Nemesis struct {
 	// Tape, if set then too, gets the states of each traced disk. With a Playback, the first power cut leaves its image.
 	Tape     *tape.Tape
 	Playback *tape.Playback
+	// Layout, if set then too, says which faults of its own the cluster has.
+	Layout cluster.Layout
 
 	cluster  cluster.Cluster
 	recorder *history.Recorder
@@ -95,13 +97,17 @@ func (n *Nemesis) Watch() (disturbed func() bool) {
 // Apply carries out an order that Check accepted. An error means that the
 // fault, or its undoing, did not land.
 func (n *Nemesis) Apply(ctx context.Context, o Order) error {
-	if k := named(o.Verb); k != nil && k.observe != nil {
+	all := kindsOf(n.Layout)
+	if k := find(all, func(k *kind) bool { return k.Name == o.Verb }); k != nil && k.observe != nil {
 		return k.observe(n, ctx, o)
 	} else if k != nil {
-		_, err := n.inject(ctx, k, o)
+		f, err := n.inject(ctx, k, o)
+		if err == nil && k.completedBy != "" {
+			return n.end(ctx, f)
+		}
 		return err
 	}
-	if k := firstUndoneBy(o.Verb); k != nil {
+	if k := firstUndoneBy(all, o.Verb); k != nil {
 		return n.undoStep(ctx, k, o)
 	}
 	return fmt.Errorf("unknown fault %q", o.Verb)

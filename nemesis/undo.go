@@ -95,7 +95,7 @@ func (n *Nemesis) undo(ctx context.Context, f *fault, how cluster.Params) error 
 		return errors.Join(n.conclude(f), f.recover(ctx, f.line.ID, how))
 	}
 	op := f.order.op()
-	op.Kind, op.Undoes = history.Kind(cmp.Or(f.kind.undoneBy.Name, "heal")), f.line.ID
+	op.Kind, op.Undoes = history.Kind(cmp.Or(f.kind.undoneBy.Name, f.kind.completedBy, "heal")), f.line.ID
 	if err := n.record(ctx, &op, f.undo); err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ type Client struct {
 	used sync.Map
 	// failing has the kinds of operation whose last did not succeed.
 	failing sync.Map
+	// following has a *followed for each selector that load is sent to.
+	following sync.Map
 
 	mu sync.Mutex
 	// latest is each key's last acknowledged write.
@@ -61,7 +63,7 @@ func (c *Client) Step(ctx context.Context, id int, call Call) history.Op {
 	_, lostBefore := c.Recorder.Running()
 	op, reply := c.issue(ctx, id, call, nil)
 	// A cas that fails has lost its comparison, which is a proper answer.
-	excused := reply.Excused || op.Kind == history.CAS && op.Outcome == history.Fail
+	excused := reply.Excused || reply.NotLeader || op.Kind == history.CAS && op.Outcome == history.Fail
 	expect(&op, call, ctx.Err() != nil || c.abandonedBySuspension(op, call, lostBefore), excused || disturbed())
 	c.Recorder.Write(&op)
 	return op
@@ -74,6 +76,9 @@ func expect(op *history.Op, call Call, abandoned, mayFail bool) {
 	op.Expect = cmp.Or(stated, history.OK)
 	if abandoned || stated == "" && mayFail {
 		op.Expect = history.Any
+	}
+	if op.Excuse == history.ByFollower && (abandoned || stated == history.Any) {
+		op.Excuse = "" // the step may fail whoever leads
 	}
 	switch {
 	case op.Outcome == history.OK || op.Expect != history.Any:
@@ -107,6 +112,8 @@ func (c *Client) timeout(call Call) time.Duration {
 
 // do issues an operation that may end in any way.
 func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.Op {
+	name := call.Node
+	call.Node = c.locate(name)
 	if call.readFirst != nil {
 		get := *call.readFirst
 		get.Node, get.Args, get.warmup = call.Node, call.Args, call.warmup
@@ -122,6 +129,9 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 	op, _ := c.issue(ctx, id, call, due)
 	c.Recorder.Write(&op)
 	call.tally.add(&op)
+	if op.Outcome != history.OK {
+		c.lookAgain(name)
+	}
 	return op
 }
 

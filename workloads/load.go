@@ -39,7 +39,7 @@ func LoadVerb(verbs []cluster.Verb) (load, write cluster.Verb, offered bool) {
 	}
 	write = found[0]
 	return cluster.Verb{
-		Name: "load", Help: "fill the keys that register uses", Roles: write.Roles,
+		Name: "load", Help: "fill the keys that register uses", Roles: write.Roles, Leader: write.Leader,
 		Params: append([]cluster.Param{keysParam, prefixParam}, StepParams(write)...),
 	}, write, true
 }
@@ -102,7 +102,7 @@ func (c *Client) Load(ctx context.Context, id int, load Load, progress func(done
 	}
 	c.rememberLoad(l, op.Outcome)
 	op.Excuse = failure.Excuse()
-	expect(&op, l.call, ctx.Err() != nil, failure.Excused || disturbed())
+	expect(&op, l.call, ctx.Err() != nil, failure.Excused || failure.NotLeader || disturbed())
 	c.Recorder.End(&op)
 	return op
 }

@@ -81,6 +81,15 @@ func (w *Workload) Operations(length time.Duration) (n int64) {
 	return n
 }
 
+// Calls returns one call for each verb and node of the workload, without its arguments. A node may be a selector.
+func (w *Workload) Calls() []Call {
+	calls := slices.Clone(w.polls)
+	for _, s := range w.streams {
+		calls = append(calls, s.call)
+	}
+	return calls
+}
+
 // Samples returns the first requests of each stream, for a plan to admit. Their Due is
 // set, which tells them from a step's.
 func (w *Workload) Samples() (requests []cluster.Request, err error) {
@@ -109,7 +118,7 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	r.stopped.Store(pace.NotStopped)
 	streams, start := make([]*runningStream, len(w.streams)), r.Ran()
 	for i, s := range w.streams {
-		c.use(s.call.Node)
+		c.use(c.locate(s.call.Node))
 		streams[i] = &runningStream{stream: s, run: r, seed: values.Mix(seed + uint64(i))}
 		streams[i].findHost()
 		if streams[i].host != nil && !s.closedLoop() {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/inside"
 	"github.com/stalemate-dev/stalemate/internal/keys"
@@ -107,6 +108,13 @@ func (r *runningStream) issueAll() {
 
 func (r *runningStream) work(id int, take func() (int, bool)) {
 	for n, more := take(); more; n, more = take() {
+		// The verb's other nodes carry the load on. With none, the operations are sent, and their failure shows.
+		if r.of > 1 && !cluster.IsMember(r.client.Cluster, r.client.locate(r.call.Node)) {
+			if r.closedLoop() {
+				_ = pace.Sleep(r.issuing, pace.AfterFailure)
+			}
+			continue
+		}
 		call, _ := r.callFor(draw{n, r.seed, int(r.inserted.Load())})
 		ran, lost := r.client.Recorder.Running()
 		var due *int64
@@ -150,7 +158,7 @@ func (r *runningStream) describe(began int64) {
 	if len(args) == 1 {
 		return
 	}
-	line := history.Op{Node: r.call.Node, Kind: history.Workload, Outcome: history.OK, Args: args}
+	line := history.Op{Node: r.client.locate(r.call.Node), Kind: history.Workload, Outcome: history.OK, Args: args}
 	r.client.Recorder.Span(line, began, r.client.Recorder.Now())
 }
 
@@ -169,10 +177,11 @@ func (r *runningStream) recordUnsent() {
 	if first >= end || stopped-due(first) < pace.StopGrace {
 		return
 	}
-	r.call.tally.count(series{history.Kind(r.call.Verb.Name), r.call.Node}, end-first, true)
+	node := r.client.locate(r.call.Node)
+	r.call.tally.count(series{history.Kind(r.call.Verb.Name), node}, end-first, true)
 	_, lost := r.client.Recorder.Running()
 	r.client.Recorder.Span(history.Op{
-		Node: r.call.Node, Kind: history.Unsent, Outcome: history.Fail, Warmup: trial,
+		Node: node, Kind: history.Unsent, Outcome: history.Fail, Warmup: trial,
 		Args: []string{r.call.Verb.Name, strconv.Itoa(end - first)}, Due: new(due(first) + lost),
 	}, stopped+lost, stopped+lost)
 }

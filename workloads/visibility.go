@@ -102,7 +102,9 @@ func (w *Workload) startPollers(ctx context.Context, c *Client) (wrote func(hist
 	open := func(next wait) {
 		next.began, _ = c.Recorder.Running()
 		for _, p := range pollers {
-			p.add(next)
+			if cluster.IsMember(c.Cluster, c.locate(p.get.Node)) {
+				p.add(next)
+			}
 		}
 	}
 	unsubscribe := func() {}

@@ -258,8 +258,11 @@ func (k readWrite) readStream(v cluster.Verb, space keyspace, params cluster.Par
 }
 
 // nodesAccepting returns the named nodes if they all take the verb; with no names, all
-// the nodes that usually do.
+// the nodes that usually do. A name that no node has is a selector, and comes last.
 func nodesAccepting(v cluster.Verb, names []string, nodes []history.Node) (found []string, err error) {
+	if names == nil && v.Leader != "" {
+		return []string{v.Leader}, nil
+	}
 	for _, node := range nodes {
 		named := slices.Contains(names, node.Name)
 		if named && !v.Takes(node.Role) {
@@ -267,6 +270,11 @@ func nodesAccepting(v cluster.Verb, names []string, nodes []history.Node) (found
 		}
 		if named || names == nil && v.Takes(node.Role) && (v.Usual == "" || v.Usual == node.Role) {
 			found = append(found, node.Name)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(found, name) {
+			found = append(found, name)
 		}
 	}
 	if found == nil {

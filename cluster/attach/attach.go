@@ -22,9 +22,9 @@ import (
 	"sync/atomic"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
 	"github.com/stalemate-dev/stalemate/cluster/attach/internal/pods"
 	"github.com/stalemate-dev/stalemate/cluster/attach/internal/secret"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
 

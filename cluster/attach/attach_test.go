@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 )
 
 const sound = `system: kv

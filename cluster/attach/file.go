@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
 	"github.com/stalemate-dev/stalemate/cluster/attach/internal/pods"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/internal/tree"

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 )
 
 const (

@@ -54,7 +54,7 @@ func (p *plan) Attach(site *cluster.Site) (cluster.Plan, error) {
 
 func (p attachedPlan) Layout() cluster.Layout {
 	layout := p.plan.Layout()
-	layout.Upgrades = false
+	layout.Upgrades, layout.Faults, layout.Joins, layout.Leaves = false, nil, nil, nil
 	layout.Reach = nil // whoever started these nodes may have joined them in any way
 	return layout
 }
@@ -69,7 +69,7 @@ func (attachedPlan) Admit(req cluster.Request) error {
 func (p attachedPlan) Prepare(_ context.Context, want cluster.Want) (software cluster.Software, err error) {
 	p.want, software.Caveat = want, p.caveat
 	for _, r := range p.roles() {
-		if _, err := p.programs(p.harnessCommands(r), ""); err != nil {
+		if _, err := p.programs(p.clientCommands(r), ""); err != nil {
 			return software, err
 		}
 	}
@@ -84,9 +84,15 @@ func (p attachedPlan) Start(ctx context.Context, env cluster.Env) (cluster.Clust
 	a.begin(env)
 	a.client.Attach(p.site)
 	for i, e := range p.site.Nodes {
-		if err := a.connect(ctx, e, i+1); err != nil {
+		if err := a.add(ctx, e, i+1); err != nil {
 			a.disconnect()
 			return nil, fmt.Errorf("%s: %w", e.Name, err)
+		}
+	}
+	for _, m := range a.members {
+		if err := a.connect(ctx, m); err != nil {
+			a.disconnect()
+			return nil, fmt.Errorf("%s: %w", m.Name, err)
 		}
 	}
 	if p.site.Cleaning {
@@ -108,7 +114,7 @@ type attached struct {
 	leftBehind error
 }
 
-func (a *attached) connect(ctx context.Context, e cluster.Endpoint, number int) (err error) {
+func (a *attached) add(ctx context.Context, e cluster.Endpoint, number int) (err error) {
 	m, role := new(member), a.file.Roles.Find(e.Role)
 	host := e.Host
 	if strings.Contains(host, ":") {
@@ -122,13 +128,15 @@ func (a *attached) connect(ctx context.Context, e cluster.Endpoint, number int) 
 		m.Values["port."+name] = strconv.Itoa(int(port))
 	}
 	m.Values["address"] = m.Address("")
-	if m.node, err = a.env.Sandbox.Add(ctx, cluster.NodeSpec{Name: e.Name}); err != nil {
-		return err
-	}
-	if err := a.ask(ctx, m, role.Ready); err != nil {
+	m.node, err = a.env.Sandbox.Add(ctx, cluster.NodeSpec{Name: e.Name})
+	a.members = append(a.members, m)
+	return err
+}
+
+func (a *attached) connect(ctx context.Context, m *member) error {
+	if err := a.ask(ctx, m, m.Role.Ready); err != nil {
 		return fmt.Errorf("it does not serve: %w", err)
 	}
-	a.members = append(a.members, m)
 	return a.client.Connect(ctx, m.Target)
 }
 

@@ -120,11 +120,17 @@ func (s *system) Verbs() (verbs []cluster.Verb) {
 		v, common := commonVerbs[history.Kind(declared.Name)]
 		if !common {
 			v = cluster.Verb{Periodic: true, Help: "an operation of the system's own"}
-			if declared.Driven() {
+			for _, arg := range declared.Args {
+				v.Args, v.Periodic = append(v.Args, strings.ToUpper(arg.Name)), false
+			}
+			if declared.Driven() && v.Args == nil {
 				v.Args = []string{"[WORD...]"}
 			}
 		}
 		v.Name = declared.Name
+		if led := s.file.Led(); led != nil && led.OnlyLeaderTakes(history.Kind(v.Name)) {
+			v.Leader = s.ledSelector("leader")
+		}
 		takers := s.takers(v.Name)
 		if len(takers) < len(s.file.Roles) {
 			v.Roles = takers.Names()

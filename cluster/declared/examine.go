@@ -37,7 +37,7 @@ func (r *running) Examine(ctx context.Context) []cluster.Diagnosis {
 		m := r.withRole(role.Name)[0]
 		e.note(role.Name+" ready", role.At, fmt.Sprintf("%d serving, the first at %s", r.counts[role.Name], m.Address("")), nil)
 		if role.Leader != nil {
-			leader, err := r.Select(ctx, role.Name+"-leader")
+			leader, err := r.find(ctx, role.Name, true)
 			e.note(role.Name+" leader", role.At, leader, err)
 		}
 	}
@@ -51,8 +51,11 @@ func (r *running) Examine(ctx context.Context) []cluster.Diagnosis {
 	}
 	if !slices.ContainsFunc(e.found, func(d cluster.Diagnosis) bool { return !d.OK }) {
 		e.tryDataFolder()
+		e.tryFollower()
+		e.tryOwnFaults()
 		for _, role := range r.roles() {
 			e.note(role.Name+" restart", role.At, "comes back after a kill", e.tryRestart(e.usual(role)))
+			e.tryMembership(role)
 		}
 	}
 	if r.file.Client.Driver != nil && r.Trusted().Err() == nil {
@@ -72,7 +75,11 @@ func (e *examination) note(subject string, at tree.Pos, detail string, err error
 
 // usual is a role's leader if it has one, since the others may refuse operations.
 func (e *examination) usual(role *spec.Role) *member {
-	if role.Leader != nil {
+	if role == e.file.Led() { // an election may be under way
+		if leader, err := e.find(e.ctx, role.Name, true); err == nil {
+			return e.member(leader)
+		}
+	} else if role.Leader != nil {
 		if leaders, _, _ := e.poll(e.ctx, role.Name, e.file.Timeout); leaders != nil {
 			return e.member(leaders[0])
 		}
@@ -203,7 +210,23 @@ func (e *examination) tryVerb(kind history.Kind, m *member) (detail string, err 
 		return "swaps from the right value, and from no other",
 			cmp.Or(send(op, history.OK), send(late, history.Fail), e.expect(history.Get, m, key, value), send(onAbsent, history.OK))
 	}
-	return "succeeds", send(history.Op{Kind: kind}, history.OK)
+	return "succeeds", send(e.sample(kind), history.OK)
+}
+
+// sample is an operation of a kind on a new key, or with the first example of each argument.
+func (e *examination) sample(kind history.Kind) history.Op {
+	op := history.Op{Kind: kind}
+	switch commonVerbs[kind].Operands {
+	case cluster.KeyValue, cluster.Items:
+		return writeOf(kind, "k"+e.fresh(), new(e.fresh()))
+	case cluster.Key:
+		op.Key = "k" + e.fresh()
+	default:
+	}
+	for _, arg := range e.file.Client.Verbs.Find(string(kind)).Args {
+		op.Args = append(op.Args, arg.Examples[0])
+	}
+	return op
 }
 
 // tryDataFolder catches data that is kept elsewhere, where a power cut would take none of it and so prove nothing.

@@ -21,6 +21,8 @@ const (
 	electionGap    = 50 * time.Millisecond
 )
 
+var _ cluster.LeaderReporter = (*running)(nil)
+
 // selector is a name for a role's leader, or for one of its followers.
 type selector struct {
 	cluster.Selection
@@ -45,17 +47,45 @@ func (p *plan) selectors() (all []selector) {
 	return slices.DeleteFunc(all, func(s selector) bool { return p.file.Roles.Find(s.Name) != nil })
 }
 
-// Select waits until exactly one node says that it leads. A follower is the first that answers otherwise.
+// ledSelector is the shortest name for the leader, or for a follower, of the role whose followers refuse verbs.
+func (s *system) ledSelector(word string) string {
+	led := s.file.Led()
+	if slices.ContainsFunc(s.file.Roles, func(r *spec.Role) bool { return r.Name == word || r != led && r.Leader != nil }) {
+		return led.Name + "-" + word
+	}
+	return word
+}
+
+// Leads implements cluster.LeaderReporter. A role is one group.
+func (r *running) Leads(ctx context.Context, node string) (groups []string, err error) {
+	m := r.member(node)
+	if m.Role.Leader == nil || m.absent.Load() || !m.node.Process().Running() {
+		return nil, nil
+	}
+	if err := r.ask(ctx, m, m.Role.Leader); errors.Is(err, client.ErrNo) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return []string{m.Role.Name}, nil
+}
+
+// Select implements cluster.Selector.
 func (r *running) Select(ctx context.Context, name string) (string, error) {
 	all := r.selectors()
 	s := all[slices.IndexFunc(all, func(s selector) bool { return s.Name == name })]
+	return r.find(ctx, s.Role, s.leads)
+}
+
+// find waits until exactly one node of a role says that it leads. It returns that one, or else the first that answers otherwise.
+func (r *running) find(ctx context.Context, role string, leads bool) (string, error) {
 	ctx, cancel := r.within(ctx, r.file.StartTimeout)
 	defer cancel()
 	var problem error
 	for patience := leaderPatience; ; patience += electionGap {
-		leaders, followers, why := r.poll(ctx, s.Role, patience)
+		leaders, followers, why := r.poll(ctx, role, patience)
 		switch {
-		case len(leaders) == 1 && s.leads:
+		case len(leaders) == 1 && leads:
 			return leaders[0], nil
 		case len(leaders) == 1 && len(followers) > 0:
 			return followers[0], nil
@@ -68,7 +98,7 @@ func (r *running) Select(ctx context.Context, name string) (string, error) {
 			problem = fmt.Errorf("no node says that it leads; %w", why)
 		}
 		if pace.Sleep(ctx, electionGap) != nil {
-			return "", r.file.Roles.Find(s.Role).Leader.At.Errorf("%w: %w", context.Cause(ctx), problem)
+			return "", r.file.Roles.Find(role).Leader.At.Errorf("%w: %w", context.Cause(ctx), problem)
 		}
 	}
 }
@@ -78,6 +108,9 @@ func (r *running) poll(ctx context.Context, role string, patience time.Duration)
 	ctx, cancel := r.within(ctx, patience)
 	defer cancel()
 	members := r.withRole(role)
+	if len(members) == 0 {
+		return nil, nil, errors.New("no " + role + " is a member of the cluster")
+	}
 	answers := make([]error, len(members))
 	var asking sync.WaitGroup
 	for i, m := range members {

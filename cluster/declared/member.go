@@ -30,8 +30,10 @@ type member struct {
 	// build is what the node runs at its next start.
 	build string
 
-	// settingUp is true while a setup command runs, which is meant to end.
-	settingUp atomic.Bool
+	// mayEnd is true while a setup command runs, which is meant to end, and while the node leaves.
+	mayEnd atomic.Bool
+	// absent says that it has left, or has yet to join.
+	absent atomic.Bool
 	// damaged says that a fault has changed the node's stored data.
 	damaged atomic.Bool
 	// reinstalled says that its next start is a first one.
@@ -51,6 +53,7 @@ func (r *running) newMember(node history.Node, number int) (*member, error) {
 	m.Target = client.Target{Name: node.Name, Role: role, Values: r.valuesOn(m.build).With(spec.Values{
 		"node": node.Name, "index": strings.TrimPrefix(node.Name, role.Name+"-"), "number": strconv.Itoa(number), "data": filepath.Join(dir, "data"),
 	})}
+	m.absent.Store(slices.Contains(r.late, node.Name))
 	for _, name := range role.Ports {
 		var port uint16
 		if err := r.ports.Claim(&port); err != nil {
@@ -69,7 +72,7 @@ func (r *running) place(ctx context.Context, m *member) (err error) {
 	m.node, err = r.env.Sandbox.Add(ctx, cluster.NodeSpec{
 		Name: m.Name, Data: m.Values["data"], Mounts: r.mounts(ctx, m.Role), Image: r.image(m.Role), StopSignal: syscall.Signal(m.Role.StopSignal),
 		Ports:   slices.Collect(maps.Values(m.ports)),
-		MayExit: func(status string) bool { return m.settingUp.Load() || r.closing.Load() || r.stoppedOnError(m, status) },
+		MayExit: func(status string) bool { return m.mayEnd.Load() || r.closing.Load() || r.stoppedOnError(m, status) },
 	})
 	if err == nil {
 		m.Values["host"], m.Values["port"] = m.node.Addr().String(), m.Values["port."+string(m.Role.Ports[0])]
@@ -87,10 +90,22 @@ func (r *running) stoppedOnError(m *member, status string) bool {
 	return true
 }
 
-func (m *member) values() spec.Values { return m.Values.With(spec.Values{"build": m.build}) }
+// valuesOf returns a node's placeholders, with its peers as they are now.
+func (r *running) valuesOf(m *member) spec.Values {
+	values := maps.Clone(m.Values)
+	for _, peers := range m.Role.Peers {
+		values["peers."+peers.Name] = r.listPeers(m, peers)
+	}
+	return values
+}
 
-func (m *member) writeFiles() error {
-	values := m.values()
+// forServer is valuesOf for what the node itself runs and reads.
+func (r *running) forServer(m *member) spec.Values {
+	return r.valuesOf(m).With(spec.Values{"build": m.build})
+}
+
+func (r *running) writeFiles(m *member) error {
+	values := r.forServer(m)
 	for name, text := range m.Role.Files {
 		if err := os.WriteFile(values["file."+strings.ToLower(name)], []byte(text.Fill(values.Get)), 0o600); err != nil {
 			return err
@@ -100,16 +115,16 @@ func (m *member) writeFiles() error {
 }
 
 // startEmpty starts a node that has no data.
-func (r *running) startEmpty(ctx context.Context, m *member) error {
+func (r *running) startEmpty(ctx context.Context, m *member, c spec.Command) error {
 	if err := r.setUp(ctx, m); err != nil {
 		return err
 	}
-	return r.serve(ctx, m, m.Role.Command)
+	return r.serve(ctx, m, c)
 }
 
 func (r *running) setUp(ctx context.Context, m *member) error {
-	m.settingUp.Store(true)
-	defer m.settingUp.Store(false)
+	m.mayEnd.Store(true)
+	defer m.mayEnd.Store(false)
 	for _, c := range m.Role.Setup {
 		if err := r.run(ctx, m, c); err != nil {
 			return err
@@ -153,7 +168,7 @@ func (r *running) run(ctx context.Context, m *member, c spec.Command) (err error
 	if log, err := os.Stat(m.log); err == nil {
 		m.logStart.Store(log.Size())
 	}
-	values := m.values()
+	values := r.forServer(m)
 	words := c.Fill(values.Get)
 	cmd := cluster.Command{Path: words[0], Args: words[1:], Env: m.Role.Env.Environment(values), Dir: values["data"]}
 	if r.image(m.Role) == "" {

@@ -28,6 +28,10 @@ type plan struct {
 	partitions  []cluster.Request
 	upgrades    []choice
 	usesOwnVerb bool
+	// late are the nodes that join before any step can have made them leave. They do not start with the others.
+	late []string
+	// leavers are the nodes that steps make leave, with "" for one that a selector picks.
+	leavers []string
 
 	// These are set by Prepare.
 	want     cluster.Want
@@ -77,6 +81,9 @@ func (s *system) Configure(decode func(settings any) error) (cluster.Plan, error
 	if len(p.nodes) == 0 || len(p.nodes) > spec.MaxNodes {
 		return nil, &cluster.InputError{Setting: []string{}, Err: fmt.Errorf("that makes %d nodes; the limit is 1 to %d", len(p.nodes), spec.MaxNodes)}
 	}
+	if led := s.file.Led(); led != nil && p.counts[led.Name] == 0 {
+		return nil, &cluster.InputError{Setting: []string{}, Err: fmt.Errorf("%s needs a node, since only its leader takes %s", led.Name, led.LeaderOnly[0])}
+	}
 	return p, nil
 }
 
@@ -112,6 +119,23 @@ func (p *plan) Layout() cluster.Layout {
 		Nodes: p.nodes, Links: p.links(false), Timeout: p.file.Timeout, Upgrades: p.file.Build.Given(), Networked: len(p.nodes) > 1, Reinstalls: true, InheritsData: true,
 		Reach: p.reach(), Recovery: p.recovery(),
 	}
+	for _, r := range p.roles() {
+		// A node's second first start would lack the bootstrap.
+		layout.Reinstalls = layout.Reinstalls && r.Bootstrap == nil
+		if r.Join != nil {
+			layout.Joins = append(layout.Joins, r.Name)
+		}
+		if r.Leave != nil {
+			layout.Leaves = append(layout.Leaves, r.Name)
+		}
+	}
+	for _, f := range p.file.Faults {
+		own := cluster.OwnFault{Name: f.Name, Undo: f.UndoName()}
+		for _, role := range f.Roles {
+			own.Roles = append(own.Roles, string(role))
+		}
+		layout.Faults = append(layout.Faults, own)
+	}
 	for _, s := range p.selectors() {
 		layout.Selectors = append(layout.Selectors, s.Selection)
 	}
@@ -140,8 +164,13 @@ func (p *plan) Admit(req cluster.Request) error {
 		p.usesOwnVerb = p.usesOwnVerb || !common
 		return nil
 	}
-	if req.Kind == "partition" {
+	switch {
+	case req.Kind == "partition":
 		p.partitions = append(p.partitions, req)
+	case req.Kind == "leave":
+		p.leavers = append(p.leavers, req.Node)
+	case req.Kind == "join" && req.Node != "" && !slices.Contains(p.leavers, req.Node) && !slices.Contains(p.leavers, ""):
+		p.late = append(p.late, req.Node)
 	}
 	to := source{req.Params.Text("release", ""), req.Params.Text("build", "")}
 	if to.release != "" && to.build != "" {

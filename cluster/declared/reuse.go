@@ -27,7 +27,7 @@ var _ cluster.Reuser = (*plan)(nil)
 // Inherit keeps the nodes and their data, and gives the plan's keys a prefix that no earlier plan has used.
 func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.Env) (cluster.Cluster, cluster.Software, error) {
 	r, started := from.(*running) // the nodes of an attached cluster were not
-	if !started || r.reuses == maxReuses || r.startup < slowStart || !p.canFollow(r.plan) || slices.ContainsFunc(r.members, (*member).isMarked) {
+	if !started || r.reshaped.Load() || r.reuses == maxReuses || r.startup < slowStart || !p.canFollow(r.plan) || slices.ContainsFunc(r.members, (*member).isMarked) {
 		return nil, cluster.Software{}, cluster.ErrNotInherited
 	}
 	r.reuses++
@@ -51,7 +51,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 // What a verb of the file's own does to the store is unknown.
 func (p *plan) canFollow(first *plan) bool {
 	return maps.Equal(p.counts, first.counts) && maps.Equal(p.values, first.values) && reflect.DeepEqual(p.promises, first.promises) &&
-		p.upgrades == nil && first.upgrades == nil && !p.usesOwnVerb && !first.usesOwnVerb &&
+		p.late == nil && first.late == nil && p.upgrades == nil && first.upgrades == nil && !p.usesOwnVerb && !first.usesOwnVerb &&
 		(first.want.Abilities().Partitions || p.checkPartitions() == nil)
 }
 

@@ -32,6 +32,10 @@ type running struct {
 
 	// faults counts those in force, and lastFault is the running time at which the latest was undone.
 	faults, lastFault atomic.Int64
+	// ownFaults has, as its values, the way to undo each of the file's own faults that may be in force.
+	ownFaults sync.Map
+	// reshaped says that a node has joined or left.
+	reshaped atomic.Bool
 	// closing says that the steps are over, so that how a node ends is no finding.
 	closing atomic.Bool
 }
@@ -52,20 +56,25 @@ func (r *running) member(name string) *member {
 	return r.members[slices.IndexFunc(r.members, func(m *member) bool { return m.Name == name })]
 }
 
+// withRole lists the nodes of a role that are part of the cluster now.
 func (r *running) withRole(role string) []*member {
-	return slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return m.Role.Name != role })
+	return slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return m.Role.Name != role || m.absent.Load() })
 }
 
 func (r *running) Node(name string) cluster.Node { return r.member(name).node }
 
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	m := r.member(req.Node)
+	if m.absent.Load() {
+		return cluster.Reply{Outcome: history.Fail, Error: errAbsent.Error()}
+	}
 	finish := r.ledger.begin(m.Role.Name, req.Op)
 	reply := r.client.Do(ctx, m.Target, withPrefix(r.keyPrefix(), req))
 	reply.Items = withoutPrefix(r.keyPrefix(), reply.Items)
 	reply.Since, reply.Revokes = finish(reply.Outcome, r.env.Recorder.Now())
 	if reply.Outcome != history.OK {
 		reply.AfterError = m.metErrors.Load()
+		reply.NotLeader = reply.Outcome == history.Refused && m.Role.OnlyLeaderTakes(req.Kind)
 		// A create that fails has found its key taken, which is a proper answer.
 		lost := req.Kind == history.Create && reply.Outcome == history.Fail && m.node.Process().Running()
 		reply.Excused = reply.Excused || reply.AfterError || lost
@@ -76,10 +85,13 @@ func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 // Restart implements cluster.Restarter.
 func (r *running) Restart(ctx context.Context, node string) error {
 	m := r.member(node)
+	if m.absent.Load() {
+		return errAbsent
+	}
 	m.awaitEndNoted()
 	switch {
 	case m.damaged.Load() && m.hasNoData(ctx):
-		return r.startEmpty(ctx, m)
+		return r.startEmpty(ctx, m, m.Role.Command)
 	case m.Role.Restart != nil && !m.reinstalled.Load():
 		return r.serve(ctx, m, m.Role.Restart)
 	}
@@ -97,7 +109,7 @@ func (r *running) StartOn(ctx context.Context, node, release, build string) erro
 		}
 	}
 	m.build = found
-	if err := m.writeFiles(); err != nil {
+	if err := r.writeFiles(m); err != nil {
 		return err
 	}
 	return r.Restart(ctx, node)
@@ -109,7 +121,7 @@ func (r *running) Recover(ctx context.Context, req cluster.Request) cluster.Repl
 	defer cancel()
 	// A node that needs a peer would hold up the very step that restarts that peer.
 	err := r.awaitReady(ctx, m, func() bool {
-		down := func(other *member) bool { return !other.node.Process().Running() }
+		down := func(other *member) bool { return !other.absent.Load() && !other.node.Process().Running() }
 		return m.Role.Ready.Asks() && !req.Params.Has("timeout") && time.Since(began) > r.file.Timeout && slices.ContainsFunc(r.members, down)
 	})
 	if err != nil {
@@ -170,7 +182,7 @@ func (r *running) Impair(node, peer string, how cluster.Impairment) (func() clus
 // Peers implements cluster.PeerLister.
 func (r *running) Peers(node string) (peers []string) {
 	for _, m := range r.members {
-		if m.Name != node {
+		if m.Name != node && !m.absent.Load() {
 			peers = append(peers, m.Name)
 		}
 	}
@@ -201,6 +213,7 @@ func (r *running) SettleDrivers(ctx context.Context) error {
 
 // Close lets the nodes that have a stop-signal give back what a kill would leak, such as shared memory.
 func (r *running) Close(ctx context.Context) error {
+	left := r.undoOwnFaults(ctx)
 	r.closing.Store(true)
 	r.disconnect()
 	ctx, cancel := context.WithTimeout(ctx, r.file.Timeout)
@@ -212,7 +225,7 @@ func (r *running) Close(ctx context.Context) error {
 		}
 	}
 	ending.Wait()
-	return nil
+	return left
 }
 
 func (r *running) disconnect() {

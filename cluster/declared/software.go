@@ -147,6 +147,9 @@ func (p *plan) checkBuildIsUsed(node string) error {
 		if !r.UsesBuild(again) {
 			return unused(again, "once restarted, "+cmp.Or(node, r.Name))
 		}
+		if r.Join != nil && r.Join.Command != nil && !r.UsesBuild(r.Join.Command) {
+			return unused(r.Join.Command, "as it joins, "+cmp.Or(node, r.Name))
+		}
 	}
 	return nil
 }
@@ -236,6 +239,17 @@ func (p *plan) checkPrograms(build string) error {
 
 // harnessCommands are those that run beside the harness, for a role's nodes.
 func (p *plan) harnessCommands(r *spec.Role) []spec.Command {
+	all := append(p.clientCommands(r), r.Changes()...)
+	for _, f := range p.file.Faults {
+		if f.Strikes(r.Name) {
+			all = append(all, f.Commands()...)
+		}
+	}
+	return all
+}
+
+// clientCommands are those of them that only talk to a node.
+func (p *plan) clientCommands(r *spec.Role) []spec.Command {
 	return []spec.Command{p.file.Client.Driver, r.Ready.Command, cmp.Or(r.Leader, new(spec.Probe)).Command}
 }
 

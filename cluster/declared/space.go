@@ -2,6 +2,7 @@ package declared
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,8 @@ import (
 const (
 	// faulty is the fact that a fault is in force. There is one at a time, so that a quorum is left.
 	faulty = "faulty"
+	// struck is the alias of a node that a selector has picked for a fault.
+	struck = "struck"
 	// impatient is for an operation that a fault may block.
 	impatient = " timeout=300ms"
 )
@@ -31,7 +34,6 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		Settings: []string{"checks.staleness=catch-up", "timeout=" + p.file.Timeout.String()},
 		Pools: []cluster.Pool{
 			{Name: "key", Words: []cluster.Word{{Text: "x"}, {Text: "y"}, {Text: "z"}}, Least: 2, Most: 3},
-			{Name: "node", Words: p.nodesWhere(func(*spec.Role) bool { return true })},
 		},
 	}
 	space := cluster.Space{Jobs: cluster.JobsByCost, Counts: map[string]string{}, Rewrites: []cluster.Rewrite{{From: "power-cut", To: "kill"}}}
@@ -56,7 +58,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	if len(p.nodes) > 1 {
 		t.Closing = append(t.Closing, strings.Replace(cmp.Or(steps[history.Get], steps[history.Scan]), "{key}", "x", 1))
 	}
-	t.Moves = append(t.Moves, p.faultMoves(want, write+impatient)...)
+	p.addFaults(&t, want, steps, write)
 	space.Themes = []cluster.Theme{t}
 	// A node that may lag owes a short case nothing, so some cases wait out its bound before their last reads.
 	if lag := p.longestLag(); lag > 0 {
@@ -82,13 +84,23 @@ func (p *plan) addOperations(t *cluster.Theme) map[history.Kind]string {
 		kind := history.Kind(v.Name)
 		reads := kind == history.Get || kind == history.Scan
 		nodes := p.nodesWhere(func(r *spec.Role) bool { return p.takes(r, kind) && (!reads || !p.promisesNoFreshness(r)) })
+		if v.Leader != "" {
+			nodes = []cluster.Word{{Text: v.Leader}}
+		}
 		if nodes == nil || kind == history.Append { // a key holds a value or members, and cases use values
 			continue
 		}
 		pool := "takes-" + v.Name
 		t.Pools = append(t.Pools, cluster.Pool{Name: pool, Words: nodes})
 		steps[kind] = v.Name + " {" + pool + "}" + map[cluster.Operands]string{cluster.Key: " {key}", cluster.KeyValue: " {key}", cluster.Items: " {key} {other-key}"}[v.Operands]
-		// No file promises how soon a cluster serves after a fault, nor what the words of its own verbs are.
+		for _, arg := range p.file.Client.Verbs.Find(v.Name).Args {
+			examples := cluster.Pool{Name: "word-" + v.Name + "." + arg.Name}
+			for _, word := range arg.Examples {
+				examples.Words = append(examples.Words, cluster.Word{Text: word})
+			}
+			t.Pools, steps[kind] = append(t.Pools, examples), steps[kind]+" {"+examples.Name+"}"
+		}
+		// No file promises how soon a cluster serves after a fault, nor that its own verbs succeed.
 		weight, common := operationWeights[kind]
 		if len(p.nodes) > 1 || !common {
 			steps[kind] += " expect=any"
@@ -117,39 +129,100 @@ func (p *plan) addOperations(t *cluster.Theme) map[history.Kind]string {
 // firstWrite is one write before any fault, so that every case has something to lose.
 func (p *plan) firstWrite(write string) string {
 	verb, _, _ := strings.Cut(write, " ")
+	if led := p.file.Led(); led != nil && led.OnlyLeaderTakes(history.Kind(verb)) {
+		return verb + " " + p.ledSelector("leader") + " {key}"
+	}
 	return verb + " " + p.nodesWhere(func(r *spec.Role) bool { return r.Takes(verb) })[0].Text + " {key}"
 }
 
-func (p *plan) faultMoves(want cluster.Want, blockedWrite string) []cluster.Move {
-	type fault struct{ step, undo string }
-	faults := []fault{
-		{"kill {node}", "restart {node}"}, {"pause {node}", "resume {node}"},
-		{"power-cut {node}", "restart {node}"}, {"power-cut {node} keep=random", "restart {node}"},
+// strike is a fault that cases may have: "VERB NODE REST", and later "UNDO NODE".
+type strike struct {
+	verb, rest, undo string
+	// on says which roles can suffer it. Nil stands for all.
+	on func(*spec.Role) bool
+	// link says that it lands only if traffic meets it.
+	link bool
+}
+
+func (p *plan) strikes(want cluster.Want) []strike {
+	all := []strike{
+		{verb: "kill", undo: "restart"}, {verb: "pause", undo: "resume"},
+		{verb: "power-cut", undo: "restart"}, {verb: "power-cut", rest: " keep=random", undo: "restart"},
 	}
 	for _, link := range p.links(false) {
-		faults = append(faults, fault{"stall " + link.From + "-0 " + link.To, "unstall " + link.From + "-0"})
+		all = append(all, strike{verb: "stall", rest: " " + link.To, undo: "unstall", link: true, on: func(r *spec.Role) bool { return r.Name == link.From }})
 	}
 	if len(p.nodes) > 1 && want.Abilities().Partitions {
-		faults = append(faults, fault{"partition {node}", "rejoin {node}"})
+		all = append(all, strike{verb: "partition", undo: "rejoin", link: true})
 	}
-	var moves []cluster.Move
-	for _, f := range faults {
-		move := cluster.Move{Step: f.step, Weight: 6, Share: 0.5, Alone: true}
-		switch {
-		case len(p.nodes) > 1:
-			move.Then, move.Undo, move.Gives, move.Unless = []string{blockedWrite}, []string{f.undo}, faulty, faulty
-			// A fault on a link lands only if traffic meets it, and a node that polls sends none for a while.
-			if strings.HasPrefix(f.step, "stall") || strings.HasPrefix(f.step, "partition") {
-				move.Then = append(move.Then, "sleep 200ms")
-			}
-		case strings.HasPrefix(f.step, "pause"):
-			move.Then = []string{blockedWrite, f.undo}
-		default:
-			move.Then, move.ReadBack = []string{f.undo}, true
+	for _, f := range p.file.Faults {
+		all = append(all, strike{verb: f.Name, undo: f.UndoName(), on: func(r *spec.Role) bool { return f.Strikes(r.Name) }})
+	}
+	// With three nodes, two are left to hold the data.
+	return append(all, strike{verb: "leave", undo: "join", on: func(r *spec.Role) bool { return r.Leave != nil && r.Join != nil && p.counts[r.Name] > 2 }})
+}
+
+// addFaults adds a move for each strike. Where followers refuse, it names the node by its part, since
+// another may lead when the case is run again. steps are those of the operations, and write is one of them.
+func (p *plan) addFaults(t *cluster.Theme, want cluster.Want, steps map[history.Kind]string, write string) {
+	led := p.file.Led()
+	for i, s := range p.strikes(want) {
+		suffers := func(r *spec.Role) bool { return s.on == nil || s.on(r) }
+		// A leader may not be able to leave, so no node that could be one is named for that.
+		if nodes := p.nodesWhere(func(r *spec.Role) bool { return r != led && suffers(r) && (s.verb != "leave" || r.Leader == nil) }); nodes != nil {
+			pool := fmt.Sprint("node-", i)
+			t.Pools = append(t.Pools, cluster.Pool{Name: pool, Words: nodes})
+			t.Moves = append(t.Moves, p.faultMove(s, "{"+pool+"}", "", write+impatient))
 		}
-		moves = append(moves, move)
+		if led == nil || !suffers(led) {
+			continue
+		}
+		if p.counts[led.Name] > 1 {
+			t.Moves = append(t.Moves, p.faultMove(s, p.ledSelector("follower"), struck, write+impatient))
+		}
+		if s.verb != "leave" {
+			t.Moves = append(t.Moves, p.faultMove(s, p.ledSelector("leader"), struck, p.failover(s, steps, write)...))
+		}
 	}
-	return moves
+}
+
+// failover is what follows a strike on the leader. The deposed node is offered a write that it must not
+// acknowledge and then lose, and is asked for a key that only its successor has.
+func (p *plan) failover(s strike, steps map[history.Kind]string, write string) []string {
+	led := p.file.Led()
+	onStruck := func(step string) (on []string) {
+		if words := strings.Fields(step); len(words) > 0 && led.Takes(words[0]) && s.undo != "restart" {
+			words[1] = struck
+			on = append(on, strings.Join(words, " ")+impatient)
+		}
+		return on
+	}
+	if p.counts[led.Name] < 3 || p.file.Faults.Find(s.verb) != nil { // no election may follow
+		return []string{write + impatient}
+	}
+	other := strings.NewReplacer("{key}", "{other-key}", "{other-key}", "{key}")
+	return slices.Concat(onStruck(write), []string{"await-failover " + struck + " expect=any timeout=" + p.file.Timeout.String(), other.Replace(write) + impatient},
+		onStruck(other.Replace(steps[history.Get])))
+}
+
+// faultMove strikes a node, and gives it an alias unless that is empty. then follows if the node can be left running, or others are.
+func (p *plan) faultMove(s strike, node, alias string, then ...string) cluster.Move {
+	move, undo := cluster.Move{Step: s.verb + " " + node + s.rest, Weight: 6, Share: 0.5, Alone: true}, s.undo+" "+cmp.Or(alias, node)
+	if alias != "" {
+		move.Step += " as=" + alias
+	}
+	switch {
+	case len(p.nodes) > 1:
+		move.Then, move.Undo, move.Gives, move.Unless = then, []string{undo}, faulty, faulty
+		if s.link { // a node that polls sends nothing for a while
+			move.Then = append(move.Then, "sleep 200ms")
+		}
+	case s.undo != "restart":
+		move.Then = append(slices.Clip(then), undo)
+	default:
+		move.Then, move.ReadBack = []string{undo}, true
+	}
+	return move
 }
 
 func (p *plan) nodesWhere(match func(*spec.Role) bool) (nodes []cluster.Word) {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/declared/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
 	"github.com/stalemate-dev/stalemate/cluster/network"
 	"github.com/stalemate-dev/stalemate/internal/pace"
@@ -39,7 +40,7 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 	return r, nil
 }
 
-// layOut gives every node its address, and then tells it of its peers.
+// layOut gives every node its address, and the proxy its routes.
 func (r *running) layOut(ctx context.Context) (err error) {
 	for i, node := range r.nodes {
 		m, err := r.newMember(node, i+1)
@@ -54,56 +55,60 @@ func (r *running) layOut(ctx context.Context) (err error) {
 	var routes []network.Route
 	for _, m := range r.members {
 		for _, peers := range m.Role.Peers {
-			text, needed := r.listPeers(m, peers)
-			m.Values["peers."+peers.Name] = text
-			routes = append(routes, slices.DeleteFunc(needed, func(route network.Route) bool { return slices.Contains(routes, route) })...)
+			for _, peer := range r.members {
+				if route, proxied := r.route(m, peer, peers); proxied && !slices.Contains(routes, route) {
+					routes = append(routes, route)
+				}
+			}
 		}
 	}
 	r.proxy, err = network.Start(routes)
 	return err
 }
 
-// listPeers writes a list of peers as one node is to see it, and returns the routes that its addresses need.
-func (r *running) listPeers(m *member, peers *spec.Peers) (text string, routes []network.Route) {
-	var each []string
-	for _, peer := range r.withRole(string(peers.Role)) {
-		if peer == m && peers.Others {
-			continue
-		}
-		route := network.NewRoute(r.env.Sandbox, m.node, peer.node, peer.ports[peers.Port])
-		address := route.Target
-		if peer != m && !peers.Direct {
-			address, routes = route.Listen, append(routes, route)
-		}
-		each = append(each, peers.Each.Fill(peer.Values.With(spec.Values{
-			"host": address.Addr().String(), "port": strconv.Itoa(int(address.Port())), "address": address.String(),
-		}).Get))
+// route returns the way through the proxy by which a list of peers leads from one node to another, if it does.
+func (r *running) route(from, to *member, peers *spec.Peers) (route network.Route, proxied bool) {
+	if to == from || peers.Direct || to.Role.Name != string(peers.Role) || to.ports == nil { // an attached node has no ports of ours
+		return route, false
 	}
-	return strings.Join(each, *peers.Join), routes
+	return network.NewRoute(r.env.Sandbox, from.node, to.node, to.ports[peers.Port]), true
 }
 
-// launch starts all nodes at once, but for those that wait until another role serves.
+// listPeers writes a list of peers as one node is to see it. A node that is joining is in its own lists.
+func (r *running) listPeers(m *member, peers *spec.Peers) string {
+	var each []string
+	for _, peer := range r.members {
+		if peer.Role.Name != string(peers.Role) || peer == m && peers.Others || peer != m && peer.absent.Load() {
+			continue
+		}
+		host, port := peer.Values["host"], peer.Values["port."+string(peers.Port)]
+		if route, proxied := r.route(m, peer, peers); proxied {
+			host, port = route.Listen.Addr().String(), strconv.Itoa(int(route.Listen.Port()))
+		}
+		each = append(each, peers.Each.Fill(peer.Values.With(spec.Values{"host": host, "port": port, "address": host + ":" + port}).Get))
+	}
+	return strings.Join(each, *peers.Join)
+}
+
+// launch starts all roles at once, but for those that wait until another role serves.
 func (r *running) launch(ctx context.Context) error {
-	serving := map[*member]chan struct{}{}
-	for _, m := range r.members {
-		serving[m] = make(chan struct{})
+	serving := map[spec.Name]chan struct{}{}
+	for _, role := range r.file.Roles {
+		serving[spec.Name(role.Name)] = make(chan struct{})
 	}
 	starts, ctx := errgroup.WithContext(ctx)
-	for _, m := range r.members {
+	for _, role := range r.file.Roles {
 		starts.Go(func() error {
-			for _, earlier := range r.members {
-				if !slices.Contains(m.Role.After, spec.Name(earlier.Role.Name)) {
-					continue
-				}
+			for _, earlier := range role.After {
 				select {
 				case <-serving[earlier]:
 				case <-ctx.Done():
 					return context.Cause(ctx)
 				}
 			}
-			err := r.launchOne(ctx, m)
+			err := r.launchRole(ctx, role)
 			if err == nil {
-				close(serving[m])
+				close(serving[spec.Name(role.Name)])
 			}
 			return err
 		})
@@ -111,23 +116,45 @@ func (r *running) launch(ctx context.Context) error {
 	return starts.Wait()
 }
 
-func (r *running) launchOne(ctx context.Context, m *member) error {
-	starting, cancel := r.within(ctx, r.file.StartTimeout)
+// launchRole starts a role's nodes, and makes a cluster of them.
+func (r *running) launchRole(ctx context.Context, role *spec.Role) error {
+	members := r.withRole(role.Name)
+	err := onEach(ctx, members, func(ctx context.Context, m *member) error { return r.launchOne(ctx, m, role.Command) })
+	if err == nil && len(members) > 0 {
+		err = r.change(ctx, "bootstrap", members[0], role.Bootstrap)
+	}
+	if err == nil {
+		err = onEach(ctx, members, func(ctx context.Context, m *member) error { return r.client.Connect(ctx, m.Target) })
+	}
+	if err == nil && len(members) > 0 && role.Leader != nil && (role.Bootstrap != nil || role == r.file.Led()) {
+		_, err = r.find(ctx, role.Name, true)
+	}
+	return err
+}
+
+func onEach(ctx context.Context, members []*member, do func(context.Context, *member) error) error {
+	all, ctx := errgroup.WithContext(ctx)
+	for _, m := range members {
+		all.Go(func() error { return do(ctx, m) })
+	}
+	return all.Wait()
+}
+
+// launchOne starts a node that has no data, and waits until it is ready.
+func (r *running) launchOne(ctx context.Context, m *member, c spec.Command) error {
+	ctx, cancel := r.within(ctx, r.file.StartTimeout)
 	defer cancel()
-	err := m.writeFiles()
+	err := r.writeFiles(m)
 	if err == nil {
-		err = r.startEmpty(starting, m)
-	}
-	if err == nil {
-		err = r.awaitReady(starting, m, func() bool { return false })
+		err = r.startEmpty(ctx, m, c)
 	}
 	if err == nil {
-		err = r.checkNotExposed(starting, m)
+		err = r.awaitReady(ctx, m, func() bool { return false })
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = r.checkNotExposed(ctx, m)
 	}
-	return r.client.Connect(ctx, m.Target)
+	return err
 }
 
 func (r *running) within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
@@ -138,7 +165,7 @@ func (r *running) within(ctx context.Context, limit time.Duration) (context.Cont
 func (r *running) ask(ctx context.Context, m *member, probe *spec.Probe) error {
 	ctx, cancel := r.within(ctx, r.file.Timeout)
 	defer cancel()
-	return r.client.Ask(ctx, m.Target, probe)
+	return r.client.Ask(ctx, client.Target{Name: m.Name, Role: m.Role, Values: r.valuesOf(m)}, probe)
 }
 
 // awaitReady repeats the node's probe until it says yes, the node ends, or hopeless is true.

@@ -58,10 +58,21 @@ func (t *table) nextAnswer(i int, end int64) int64 {
 }
 
 // findRecoveries lists, for each series, the answered operations that follow one which was not.
+// A load that follows a leader has also recovered once one of its clients is answered by another node.
 func (t *table) findRecoveries() map[seriesKey][]int {
 	recoveries, failing := map[seriesKey][]int{}, map[seriesKey]bool{}
+	failedIn := map[int]seriesKey{} // by client
 	for i := range t.h.Len() {
 		r, kind := t.h.Row(i), t.h.Kind(i)
+		if paced := r.Due != history.NoTime && t.h.Header.Scenario != "" && isTimed(r, kind); paced && !t.answered(i) {
+			failedIn[r.Client()] = seriesKey{r.Node, kind}
+		} else if left, failed := failedIn[r.Client()]; paced && failed {
+			delete(failedIn, r.Client())
+			if left.node != r.Node && failing[left] {
+				recoveries[left] = append(recoveries[left], i)
+				delete(failing, left)
+			}
+		}
 		switch key := (seriesKey{r.Node, kind}); {
 		case !isTimed(r, kind):
 		case !t.answered(i):

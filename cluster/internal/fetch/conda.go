@@ -2,11 +2,15 @@ package fetch
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/hashicorp/go-version"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/child"
@@ -33,11 +37,31 @@ func CondaForge(ctx context.Context, name, release string, progress cluster.Prog
 		if err := child.Run(cmd); err != nil {
 			err = fmt.Errorf("fetching %s: micromamba: %w: %.400s", what, err, strings.Join(strings.Fields(output.String()), " "))
 			if strings.Contains(output.String(), "does not exist") {
-				return &cluster.InputError{Err: err}
+				return explainMissing(&cluster.InputError{Err: err}, name, release, func() ([]string, error) { return condaReleases(ctx, name) })
 			}
 			return err
 		}
 		return nil
 	})
 	return filepath.Join(dir, inner), err
+}
+
+// condaReleases lists the releases that conda-forge has of a package, for this machine.
+func condaReleases(ctx context.Context, name string) (all []string, err error) {
+	cmd := child.Command(ctx, "micromamba", "search", "--json", "--override-channels", "--channel", "conda-forge", name)
+	var output strings.Builder
+	cmd.Stdout = &output
+	if err := child.Run(cmd); err != nil {
+		return nil, err
+	}
+	var found struct {
+		Result struct{ Pkgs []struct{ Version string } }
+	}
+	err = json.Unmarshal([]byte(output.String()), &found)
+	for _, p := range found.Result.Pkgs {
+		if _, err := version.NewVersion(p.Version); err == nil && !slices.Contains(all, p.Version) {
+			all = append(all, p.Version)
+		}
+	}
+	return all, err
 }

@@ -131,6 +131,11 @@ func ExplainMissing(err error, system, release string, list func() ([]string, er
 	if !errors.Is(err, errNotFound) {
 		return err
 	}
+	return explainMissing(err, system, release, list)
+}
+
+// explainMissing is ExplainMissing for an error that is known to mean that the release was not found.
+func explainMissing(err error, system, release string, list func() ([]string, error)) error {
 	all, failed := list()
 	if failed != nil || len(all) == 0 || slices.Contains(all, release) {
 		return err

@@ -24,6 +24,9 @@ type node struct {
 	history.Node
 	// verbs are those that the node takes.
 	verbs map[history.Kind]*cluster.Verb
+	// leaderTakes has those of the verbs that it refuses unless it leads, and group then has the nodes of its role.
+	leaderTakes map[history.Kind]bool
+	group       *group
 	// used says that the scenario sent it an operation, or struck it with a fault.
 	used bool
 	// reviving is held for reading during an operation, and for writing during a restart.
@@ -55,6 +58,8 @@ type question struct {
 	// keys are those that a read is for, and places are theirs in the plan.
 	keys   []askedKey
 	places []int
+	// began is when it was first asked.
+	began int64
 }
 
 // askedKey is a key, and how the question's node can read it.
@@ -74,6 +79,7 @@ const (
 
 // persist repeats a question until it has its last answer, and returns that with the attempt that got it.
 func (a *Audit) persist(ctx context.Context, q question) (history.Op, attempt) {
+	q.began = a.Client.Recorder.Now()
 	for round, pause := 0, firstPause; ; round++ {
 		try := q.attempts[round%len(q.attempts)]
 		// A failure is blamed on the first node, and only once the others have had their turn.
@@ -164,6 +170,9 @@ func (a *Audit) patience(q question, failure *history.Op) (until int64) {
 	if calm > 0 {
 		until = calm + int64(recovery)
 	}
+	if first := q.attempts[0]; first.node.leaderTakes[failure.Kind] && failure.Outcome == history.Refused { // an election needs no fault
+		until = max(until, q.began+int64(recovery))
+	}
 	for _, key := range q.keys {
 		until = max(until, a.due(key, calm))
 	}
@@ -184,7 +193,7 @@ func (a *Audit) afterFailure(q question, n *node, op *history.Op, mayBeLast bool
 	if !mayBeLast || op.Call <= a.patience(q, op) && op.Excuse == "" {
 		if a.Nemesis.Calm() > 0 {
 			op.Excuse = cmp.Or(op.Excuse, history.ByRecovery)
-		} else if len(q.attempts) > 1 {
+		} else if len(q.attempts) > 1 || n.leaderTakes[op.Kind] {
 			op.Excuse = cmp.Or(op.Excuse, history.ByHarness)
 		}
 		return askAgain

@@ -55,8 +55,11 @@ func (a *Audit) Run(ctx context.Context) error {
 	a.guide, _ = a.Client.Cluster.(cluster.AuditGuide)
 	var names []string
 	for _, n := range a.Layout.Nodes {
-		a.nodes, names = append(a.nodes, a.newNode(n)), append(names, n.Name)
+		if cluster.IsMember(a.Client.Cluster, n.Name) {
+			a.nodes, names = append(a.nodes, a.newNode(n)), append(names, n.Name)
+		}
 	}
+	a.findLedRoles()
 	if err := a.Nemesis.Restore(ctx, names); err != nil {
 		return err
 	}
@@ -83,7 +86,7 @@ func (a *Audit) Run(ctx context.Context) error {
 }
 
 func (a *Audit) newNode(of history.Node) *node {
-	n := &node{Node: of, used: a.Client.Used(of.Name) || a.Nemesis.Struck(of.Name), verbs: map[history.Kind]*cluster.Verb{}}
+	n := &node{Node: of, used: a.Client.Used(of.Name) || a.Nemesis.Struck(of.Name), verbs: map[history.Kind]*cluster.Verb{}, leaderTakes: map[history.Kind]bool{}}
 	for _, v := range slices.Backward(a.Verbs) { // the first verb of a name counts
 		if v.Takes(n.Role) {
 			n.verbs[history.Kind(v.Name)] = &v
@@ -122,8 +125,8 @@ func (a *Audit) writeOnce(ctx context.Context) {
 	}
 	key := workloads.WrittenKey{Key: taker.call.Args[0], At: *write.Return, Appended: write.Kind == history.Append}
 	for _, n := range a.nodes {
-		if access := a.access(n, key); access.Get && (n.used || n == taker.node) && !n.givenUp.Load() {
-			a.persist(ctx, n.get(key, access))
+		if access := a.access(n, key); access.Get && (n.used || n == taker.node || n.leaderTakes[history.Get]) && !n.givenUp.Load() {
+			a.ask(ctx, n.get(key, access))
 		}
 	}
 }

@@ -135,7 +135,7 @@ func (a *Audit) access(n *node, key workloads.WrittenKey) cluster.KeyAccess {
 	if a.guide != nil {
 		access = a.guide.Access(n.Name, key.Key, key.At)
 	}
-	access.Get, access.Scan = access.Get && n.takes(history.Get), access.Scan && n.takes(history.Scan)
+	access.Get, access.Scan = access.Get && n.isAskedFor(history.Get), access.Scan && n.isAskedFor(history.Scan)
 	return access
 }
 
@@ -233,7 +233,7 @@ func (a *Audit) askAll(ctx context.Context, n *node, questions []question, answe
 		if n.givenUp.Load() || ctx.Err() != nil {
 			return
 		}
-		if op, _ := a.persist(ctx, q); op.Outcome == history.OK {
+		if op := a.ask(ctx, q); op.Outcome == history.OK {
 			answered(q, op)
 		}
 	}

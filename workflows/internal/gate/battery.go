@@ -44,6 +44,8 @@ type battery struct {
 	budget  time.Duration
 	// loads are the workloads that the system can run, and nodes are its nodes.
 	loads, nodes []string
+	// leader is the selector of the node that takes the writes, if the others refuse them.
+	leader string
 	// faults has the column of each scenario that was written, by its name.
 	faults map[string]string
 }
@@ -69,6 +71,9 @@ func newBattery(subject *suite.Job, budget time.Duration) battery {
 	for _, node := range subject.Plan.Layout().Nodes {
 		b.nodes = append(b.nodes, node.Name)
 	}
+	for _, verb := range subject.System.Verbs() {
+		b.leader = cmp.Or(b.leader, verb.Leader)
+	}
 	return b
 }
 
@@ -82,7 +87,7 @@ func (b battery) round(round int) (sources []catalog.Source) {
 	if round == 0 {
 		for _, fault := range []string{noFault, kill, shutdown, pause, partition, powerCut} {
 			if fault != partition || b.canPartition() {
-				sources = append(sources, b.write(fault, small.name, b.steps(fault, b.nodes[0], small)))
+				sources = append(sources, b.write(fault, small.name, b.steps(fault, cmp.Or(b.leader, b.nodes[0]), small)))
 			}
 		}
 		return sources
@@ -101,6 +106,9 @@ func (b battery) round(round int) (sources []catalog.Source) {
 	faults := []string{powerCut, shutdown, kill}
 	for i, s := range []size{long, keys, overwrites, values} {
 		fault, node := faults[(round-1)%len(faults)], b.nodes[(round+i)%len(b.nodes)]
+		if i%2 == 0 {
+			node = cmp.Or(b.leader, node)
+		}
 		sources = append(sources, b.write(fault, fmt.Sprint(s.name, "-", round), b.steps(fault, node, s)))
 	}
 	return sources
@@ -132,7 +140,12 @@ func (b battery) steps(fault, node string, s size) []string {
 	if fault == noFault {
 		return append(steps, "sleep "+s.length.String())
 	}
-	steps = append(steps, fault+" "+node, "sleep 200ms", "heal", "sleep 300ms", "stop", "audit")
+	if node != b.leader {
+		steps = append(steps, fault+" "+node, "sleep 200ms")
+	} else { // no file promises a failover
+		steps = append(steps, fault+" "+node+" as=old", "await-failover old expect=any timeout="+b.subject.Timeout().String(), "sleep 500ms")
+	}
+	steps = append(steps, "heal", "sleep 300ms", "stop", "audit")
 	if fault == pause || fault == partition {
 		return steps
 	}
@@ -141,7 +154,7 @@ func (b battery) steps(fault, node string, s size) []string {
 	return slices.Concat(steps, large, b.operation("put", "k3"), b.operation("delete", "k4"), []string{fault + " " + strings.Join(b.nodes, ",")})
 }
 
-// operation returns a step on the first node that takes a verb, or nothing if none does.
+// operation returns a step on the leader or the first node that takes a verb, or nothing if none does.
 func (b battery) operation(name, rest string) []string {
 	verb, found := b.subject.Verbs().Find(name)
 	nodes := b.subject.Plan.Layout().Nodes
@@ -153,7 +166,7 @@ func (b battery) operation(name, rest string) []string {
 		if len(nodes) > 1 && !strings.Contains(rest, "expect=") {
 			rest += " expect=any"
 		}
-		return []string{name + " " + nodes[i].Name + " " + rest}
+		return []string{name + " " + cmp.Or(verb.Leader, nodes[i].Name) + " " + rest}
 	}
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
@@ -81,6 +80,12 @@ func (g Grammar) Fault(s scenario.Step) bool {
 	return v.Sort == script.Fault || v.Sort == script.Undo
 }
 
+// undoes returns the fault that a line ends, if any.
+func (g Grammar) undoes(s scenario.Step) string {
+	v, _ := g.Verbs.Find(s.Verb)
+	return v.Undoes
+}
+
 // Resolved returns a draft with each line as its verb reads it, so that lines can be compared.
 func (g Grammar) Resolved(d scenario.Draft) scenario.Draft {
 	return d.Edit(func(_ int, s scenario.Step) []scenario.Step {
@@ -120,7 +125,7 @@ var routine = []history.Kind{
 // or returns "" if that is routine.
 func (g Grammar) Ingredient(s scenario.Step) string {
 	switch {
-	case s.Block != nil, slices.Contains(routine, history.Kind(s.Verb)), nemesis.Undoes(s.Verb) != "" && s.Verb != "restart":
+	case s.Block != nil, slices.Contains(routine, history.Kind(s.Verb)), g.undoes(s) != "" && s.Verb != "restart":
 		return ""
 	case s.Verb == "start", s.Verb == "find-rate":
 		return s.Verb + " " + s.Args[0]
@@ -207,7 +212,9 @@ func (g Grammar) deletesAsWrites(s scenario.Step) scenario.Step {
 func (g Grammar) Rewrite(s scenario.Step, beside bool) (plainer scenario.Step, ok bool) {
 	for _, r := range g.Rewrites {
 		if (r.From == s.Verb || r.From == s.Verb+" "+Role(g.Node(s))) && (beside || !r.Beside) {
-			return scenario.Step{Verb: r.To, Args: s.Args}, true
+			// Later steps may use the name that this one gives to its node.
+			alias := slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return p.Name != "as" })
+			return scenario.Step{Verb: r.To, Args: s.Args, Params: alias}, true
 		}
 	}
 	return s, false
@@ -279,7 +286,7 @@ func (g Grammar) Only(d scenario.Draft, shape Shape, rewrite bool) scenario.Draf
 func (g Grammar) Tidy(d scenario.Draft) (tidy scenario.Draft, lasting int) {
 	inForce := map[string]int{}
 	tidy = d.Without(func(_ int, s scenario.Step) bool {
-		switch fault := nemesis.Undoes(s.Verb); {
+		switch fault := g.undoes(s); {
 		case s.Verb == "heal":
 			idle := len(inForce) == 0
 			clear(inForce)

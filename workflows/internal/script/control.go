@@ -64,13 +64,35 @@ func (c *compiler) workload(v Verb, s scenario.Step) (offer workloads.Offer, par
 	return offer, params, err
 }
 
-// admitLoad shows the plan a workload's first requests.
-func (c *compiler) admitLoad(load *workloads.Workload) error {
+// admitLoad shows the plan a workload's first requests. It returns an action that finds the nodes
+// which the workload's selectors pick, has the client follow those, and then does begin.
+func (c *compiler) admitLoad(load *workloads.Workload, begin action) (action, error) {
+	roles := map[string]string{}
+	for _, call := range load.Calls() {
+		r, err := c.node(call.Node)
+		if err != nil {
+			return nil, err
+		} else if !call.Verb.Takes(r.role) {
+			return nil, fmt.Errorf("%s does not take %s", r.name, call.Verb.Name)
+		} else if r.selector != "" {
+			roles[r.selector] = r.role
+		}
+	}
 	samples, err := load.Samples()
 	for i := 0; err == nil && i < len(samples); i++ {
+		if role, selected := roles[samples[i].Node]; selected {
+			samples[i].Node, samples[i].Role = "", role
+		}
 		err = c.plan.Admit(samples[i])
 	}
-	return err
+	return func(ctx context.Context, s *Stage, client int) error {
+		for selector := range roles {
+			if err := s.client.Follow(s.lasting, selector); err != nil {
+				return fmt.Errorf("finding %s: %w", selector, err)
+			}
+		}
+		return begin(ctx, s, client)
+	}, err
 }
 
 func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
@@ -92,14 +114,14 @@ func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
 	c.loads = append(c.loads, startedLoad{Workload: load, name: name, at: s.At, since: c.time})
 	c.streams++
 	place := c.streams
-	return func(_ context.Context, s *Stage, _ int) error {
+	return c.admitLoad(load, func(_ context.Context, s *Stage, _ int) error {
 		stop := load.Start(s.lasting, s.client, s.seedFor(place))
 		if _, running := s.loads.LoadOrStore(name, runningLoad{stop: stop, periodic: load.Periodic()}); running {
 			stop()
 			return errors.New("workload " + name + " was started again before it was stopped")
 		}
 		return nil
-	}, c.admitLoad(load)
+	})
 }
 
 // stop takes a workload's name, or none for all of them.

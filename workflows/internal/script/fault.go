@@ -14,10 +14,15 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
-func faultVerb(fault cluster.Verb) Verb {
-	v := Verb{Verb: fault, Sort: Fault, compile: (*compiler).fault}
+func faultVerb(fault cluster.Verb, layout cluster.Layout) Verb {
+	v := Verb{Verb: fault, Sort: Fault, Undoes: nemesis.Undoes(fault.Name), compile: (*compiler).fault}
 	v.Params = append(slices.Clip(fault.Params), asParam)
-	if nemesis.Undoes(fault.Name) != "" {
+	for _, own := range layout.Faults {
+		if own.Undo == fault.Name {
+			v.Undoes = own.Name
+		}
+	}
+	if v.Undoes != "" {
 		v.Sort = Undo
 	}
 	return v
@@ -93,7 +98,11 @@ func (c *compiler) fault(v Verb, s scenario.Step) (action, error) {
 		return nil, err
 	}
 	return func(ctx context.Context, s *Stage, _ int) error {
-		nodes, err := s.resolve(ctx, step.target)
+		resolve := s.resolve
+		if v.Name == "join" {
+			resolve = s.resolveAll
+		}
+		nodes, err := resolve(ctx, step.target)
 		peers, peerErr := s.resolve(ctx, peer)
 		if err := errors.Join(err, peerErr); err != nil {
 			return err

@@ -34,8 +34,8 @@ func (c *compiler) findRate(v Verb, s scenario.Step) (action, error) {
 	}
 	c.streams++
 	place := c.streams
-	return func(ctx context.Context, s *Stage, _ int) error {
+	return c.admitLoad(load, func(ctx context.Context, s *Stage, _ int) error {
 		search.Run(ctx, s.client, s.seedFor(place), s.report)
 		return nil
-	}, c.admitLoad(load)
+	})
 }

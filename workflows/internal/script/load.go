@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,7 +23,7 @@ func (c *compiler) load(v Verb, s scenario.Step) (action, error) {
 	nodes := c.plan.Layout().Nodes
 	firstWriter := slices.IndexFunc(nodes, func(n history.Node) bool { return v.issues.Takes(n.Role) })
 	if len(s.Args) == 0 && firstWriter >= 0 {
-		s.Args = []string{nodes[firstWriter].Name}
+		s.Args = []string{cmp.Or(v.Leader, nodes[firstWriter].Name)}
 	}
 	step, err := c.nodeStep(v, s)
 	if err != nil {

@@ -2,8 +2,10 @@ package script
 
 import (
 	"context"
+	"errors"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workloads"
 )
@@ -61,7 +63,7 @@ func (c *compiler) calls(v Verb, s scenario.Step, do func(context.Context, *Stag
 		}
 	}
 	return func(ctx context.Context, s *Stage, client int) error {
-		nodes, err := s.resolve(ctx, step.target)
+		nodes, err := s.resolveForCall(ctx, step)
 		for _, node := range nodes {
 			for i := 0; i < len(operands) && (i == 0 || ctx.Err() == nil); i++ {
 				do(ctx, s, client, on(node, operands[i]))
@@ -69,4 +71,29 @@ func (c *compiler) calls(v Verb, s scenario.Step, do func(context.Context, *Stag
 		}
 		return err
 	}, nil
+}
+
+// resolveForCall is resolve, but an operation that may fail waits only its own time for a selector.
+// It then goes to the first member of the role, whose answer the history can show.
+func (s *Stage) resolveForCall(ctx context.Context, step nodeStep) ([]string, error) {
+	if step.target.selector == "" || step.params.Text("expect", "") != string(history.Any) {
+		return s.resolve(ctx, step.target)
+	}
+	waiting, cancel := s.client.Recorder.WithTimeout(ctx, step.params.Duration("timeout", s.client.Timeout), errors.New(history.TimedOut))
+	defer cancel()
+	nodes, err := s.resolve(waiting, step.target)
+	if members := s.members(step.target.role); err != nil && ctx.Err() == nil && members != nil {
+		return s.resolve(ctx, reference{nodes: members[:1], as: step.target.as})
+	}
+	return nodes, err
+}
+
+// members lists the nodes of a role that are part of the cluster now.
+func (s *Stage) members(role string) (nodes []string) {
+	for _, node := range s.auditing.Layout.Nodes {
+		if node.Role == role && cluster.IsMember(s.cluster, node.Name) {
+			nodes = append(nodes, node.Name)
+		}
+	}
+	return nodes
 }

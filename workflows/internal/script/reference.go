@@ -95,13 +95,16 @@ func (c *compiler) nodes(word string) (reference, error) {
 	return list, nil
 }
 
-func (c *compiler) nodeList(names []string) (nodes []string, err error) {
+// nodeList keeps the names of selectors, if the step can follow those.
+func (c *compiler) nodeList(names []string, follows bool) (nodes []string, err error) {
 	for _, name := range names {
 		r, err := c.node(name)
 		if err != nil {
 			return nil, err
 		}
-		if r.nodes == nil {
+		if r.selector != "" && follows {
+			r.nodes = []string{r.selector}
+		} else if r.nodes == nil {
 			return nil, fmt.Errorf("%s can change while the step lasts; name a node or a role", name)
 		}
 		nodes = append(nodes, r.nodes...)

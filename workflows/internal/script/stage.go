@@ -58,7 +58,7 @@ type runningLoad struct {
 // NewStage readies a cluster for scripts. Workloads run until ctx ends, or Close.
 func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder, timeout time.Duration, auditing audit.Settings) *Stage {
 	faults := nemesis.New(c, recorder)
-	faults.Seed = uint64(auditing.Seed)
+	faults.Seed, faults.Layout = uint64(auditing.Seed), auditing.Layout
 	return &Stage{
 		cluster: c, nemesis: faults, seed: auditing.Seed, auditing: auditing, lasting: ctx,
 		client: &workloads.Client{Cluster: c, Recorder: recorder, Timeout: timeout, Watch: faults.Watch, OnFault: faults.OnFault},
@@ -110,6 +110,7 @@ func (s *Stage) Close() {
 		}
 		stopping.Wait()
 	}
+	s.client.Unfollow()
 }
 
 // Finish is Close, and then ends the faults that are proven only by their end.
@@ -132,11 +133,21 @@ func (s *Stage) seedFor(place int) uint64 {
 	return sum.Sum64()
 }
 
-// resolve returns the nodes that a reference stands for now.
+// resolve returns the members of the cluster that a reference stands for now.
 func (s *Stage) resolve(ctx context.Context, r reference) ([]string, error) {
+	all, err := s.resolveAll(ctx, r)
+	members := slices.DeleteFunc(slices.Clone(all), func(node string) bool { return !cluster.IsMember(s.cluster, node) })
+	if len(members) == 0 && len(all) > 0 {
+		return nil, fmt.Errorf("%s is not a member of the cluster at this step", r.name)
+	}
+	return members, err
+}
+
+// resolveAll is resolve, with the nodes that have left or have yet to join.
+func (s *Stage) resolveAll(ctx context.Context, r reference) ([]string, error) {
 	nodes := r.nodes
 	for _, part := range r.parts {
-		picked, err := s.resolve(ctx, part)
+		picked, err := s.resolveAll(ctx, part)
 		if err != nil {
 			return nil, err
 		}

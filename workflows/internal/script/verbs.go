@@ -31,6 +31,8 @@ const (
 type Verb struct {
 	cluster.Verb
 	Sort Sort
+	// Undoes is the first of the faults that an Undo ends.
+	Undoes string
 	// issues is the system's verb that an operation calls.
 	issues  cluster.Verb
 	compile func(*compiler, Verb, scenario.Step) (action, error)
@@ -56,6 +58,9 @@ func NewVerbs(own []cluster.Verb, layout cluster.Layout) (verbs Verbs) {
 	for _, v := range controls() {
 		builtIn(v)
 	}
+	if layout.Selectors != nil {
+		builtIn(awaitFailoverVerb)
+	}
 	for _, v := range own {
 		verbs = append(verbs, operationVerb(v))
 		if v.Name == string(history.Get) {
@@ -66,7 +71,7 @@ func NewVerbs(own []cluster.Verb, layout cluster.Layout) (verbs Verbs) {
 		builtIn(loadVerb(load, write))
 	}
 	for _, v := range nemesis.Verbs(layout) {
-		builtIn(faultVerb(v))
+		builtIn(faultVerb(v, layout))
 	}
 	return verbs
 }

@@ -25,7 +25,7 @@ func (c *compiler) params(s scenario.Step, allowed []cluster.Param) (params clus
 		}
 		text := given.Value
 		if p.Type == cluster.Nodes {
-			nodes, err := c.nodeList(strings.Split(text, ","))
+			nodes, err := c.nodeList(strings.Split(text, ","), s.Verb == "start" || s.Verb == "find-rate")
 			if err != nil {
 				return nil, err
 			}

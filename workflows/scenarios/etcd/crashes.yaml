@@ -16,5 +16,7 @@ steps:
   - sleep 500ms
   - stop
   - get member k0
+  - get leader k0               # so that the run does not end in an election
 checks:
   linearizable: true
+  leaderless: 30s

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )

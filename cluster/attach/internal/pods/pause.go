@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 )
 
 // These scripts use no program but the shell, since an image may have no other.

@@ -13,7 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/stalemate-dev/stalemate/cluster/attach/internal/fault"
+	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 	"github.com/stalemate-dev/stalemate/cluster/internal/kube"
 	"github.com/stalemate-dev/stalemate/internal/spell"
 	"github.com/stalemate-dev/stalemate/internal/tree"

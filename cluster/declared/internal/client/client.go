@@ -85,7 +85,11 @@ func (c *Client) do(ctx context.Context, t Target, req cluster.Request) cluster.
 	if verb.Driven() {
 		return c.drivers.of(t).do(ctx, t.Address(verb.Port), req)
 	}
-	got, err := c.send(ctx, t, verb.Request, operands{node: t.Values, op: req.Op})
+	with := operands{node: t.Values, op: req.Op, args: spec.Values{}}
+	for i, arg := range verb.Args {
+		with.args[arg.Name] = req.Args[i]
+	}
+	got, err := c.send(ctx, t, verb.Request, with)
 	if _, unsent := errors.AsType[unsentError](err); unsent {
 		return cluster.Reply{Outcome: history.Fail, Error: cmp.Or(context.Cause(ctx), err).Error(), Rejected: errors.Is(err, errRejected)}
 	} else if err != nil {

@@ -2,10 +2,12 @@ package client
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -95,4 +97,16 @@ func FuzzDriverReply(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAFailedProbeShowsTheEndOfItsError(t *testing.T) {
+	ready := `ready: {command: [sh, -c, 'seq 500 >&2; echo the cause >&2; exit 1']}, ports`
+	file, err := spec.Parse("kv.yaml", strings.Replace(httpSystem, "ports", ready, 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = New(file, Watch{}).Ask(t.Context(), Target{Role: file.Roles[0]}, file.Roles[0].Ready)
+	if !errors.Is(err, ErrNo) || !strings.HasSuffix(err.Error(), "499 500 the cause") || !strings.Contains(err.Error(), "exit status 1") {
+		t.Errorf("got %v", err)
+	}
 }

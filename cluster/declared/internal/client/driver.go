@@ -57,6 +57,8 @@ type driver struct {
 type call struct {
 	op    history.Op
 	reply chan cluster.Reply
+	// probe says that the reply's value is wanted, whatever the operation.
+	probe bool
 	// abandoned is the running time at which the operation gave up, or 0.
 	abandoned int64
 }
@@ -177,6 +179,10 @@ func (d *driver) take(line []byte) error {
 		return errors.New("answers no request")
 	}
 	reply, err := parsed.answer(c.op)
+	if c.probe {
+		reply.Value = new(string(parsed.Value))
+		_ = json.Unmarshal(parsed.Value, reply.Value) // anything but a string stays JSON
+	}
 	if err == nil {
 		delete(d.pending, id)
 		d.lastReply = string(line)
@@ -186,11 +192,15 @@ func (d *driver) take(line []byte) error {
 }
 
 func (d *driver) do(ctx context.Context, address string, req cluster.Request) cluster.Reply {
+	return d.send(ctx, address, req, false)
+}
+
+func (d *driver) send(ctx context.Context, address string, req cluster.Request, probe bool) cluster.Reply {
 	left := untimed
 	if deadline, ok := ctx.Deadline(); ok {
 		left = time.Until(deadline)
 	}
-	id, c := d.lastID.Add(1), &call{op: req.Op, reply: make(chan cluster.Reply, 1)}
+	id, c := d.lastID.Add(1), &call{op: req.Op, reply: make(chan cluster.Reply, 1), probe: probe}
 	line, _ := json.Marshal(newDriverRequest(id, address, req.Op, left))
 	began, _ := d.watch.Recorder.Running()
 	d.update(func() { d.pending[id] = c })
@@ -211,9 +221,9 @@ func (d *driver) do(ctx context.Context, address string, req cluster.Request) cl
 				}
 			})
 			// With no fault, the silence may be the driver's, so the node must not be blamed for it.
-			// Load is spared, since it goes on at once after a fault, and has no expectations.
+			// Load and probes are spared, since they go on at once after a fault, and have no expectations.
 			calm := d.watch.LastDisturbed() < began
-			if calm && req.Due == nil && time.Duration(now-began) >= longSilence*9/10 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			if calm && req.Due == nil && !probe && time.Duration(now-began) >= longSilence*9/10 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 				d.blame(errHangs)
 			}
 			return cluster.Reply{Outcome: history.Unknown, Error: context.Cause(ctx).Error(), Excused: true}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
@@ -47,11 +46,10 @@ func (ds *drivers) all() []*driver {
 	return slices.Collect(maps.Values(ds.byNode))
 }
 
-// Connect starts the driver of a node that serves, if the node needs one. It waits
+// Connect starts the driver of a node that serves, if the node needs one and has none. It waits
 // for the driver's first answer, so that no operation is charged for the driver's start.
 func (c *Client) Connect(ctx context.Context, t Target) error {
-	driven := func(v *spec.Verb) bool { return v != nil && v.Driven() && t.Role.Takes(v.Name) }
-	if !slices.ContainsFunc(c.file.Client.Verbs, driven) {
+	if !c.file.Client.Drives(t.Role) || c.drivers.of(t) != nil {
 		return nil
 	}
 	d, err := startDriver(&c.drivers, t, c.file.Client)
@@ -80,7 +78,8 @@ func (c *Client) Greet(ctx context.Context, t Target) {
 		waiting, cancel := c.drivers.watch.Recorder.WithTimeout(ctx, c.file.Timeout+slowStart, errors.New("timed out"))
 		reply := c.drivers.of(t).do(waiting, t.Address(get.Port), req)
 		cancel()
-		if reply.Outcome == history.OK || time.Since(began) > c.file.Timeout || pace.Sleep(ctx, time.Since(began)/4) != nil {
+		follows := reply.Outcome == history.Refused && t.Role.OnlyLeaderTakes(history.Get)
+		if reply.Outcome == history.OK || follows || time.Since(began) > c.file.Timeout || pace.Sleep(ctx, time.Since(began)/4) != nil {
 			return
 		}
 	}

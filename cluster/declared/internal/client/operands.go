@@ -16,21 +16,24 @@ import (
 type operands struct {
 	node spec.Values
 	op   history.Op
+	// args has the words of a verb of the file's own, by name.
+	args spec.Values
 	// credentials has "user", "password" and "token", for signing in.
 	credentials spec.Values
 }
 
 func (o operands) get(name string) string {
 	operand, encoding, _ := strings.Cut(name, ".")
-	var text string
-	switch operand {
-	case "key":
+	text, isArgument := o.args[operand]
+	switch {
+	case isArgument:
+	case operand == "key":
 		text = o.op.Key
-	case "value":
+	case operand == "value":
 		text = *cmp.Or(o.op.Value, new(""))
-	case "from":
+	case operand == "from":
 		text = *cmp.Or(o.op.From, new(""))
-	case "user", "password", "token":
+	case operand == "user", operand == "password", operand == "token":
 		text = o.credentials[operand]
 	default:
 		return o.node[name]

@@ -14,6 +14,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/declared/internal/spec"
 	"github.com/stalemate-dev/stalemate/cluster/internal/child"
+	"github.com/stalemate-dev/stalemate/history"
 )
 
 // ErrNo is wrapped by the error of a probe that was answered, but not as its condition asks.
@@ -24,10 +25,18 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 	var got response
 	switch {
 	case p.Command != nil:
-		got.text, err = output(ctx, c.site, t.Values["here"], p.Command.Fill(t.Values.Get), c.file.Client.Env.Environment(t.Values))
+		got.text, err = c.Run(ctx, t, p.Command)
 		if _, exited := errors.AsType[*exec.ExitError](err); exited && ctx.Err() == nil {
-			got.failed, got.text, err = true, err.Error(), nil
+			return fmt.Errorf("%w with %w", ErrNo, err)
+		} else if err != nil {
+			return err
 		}
+	case p.Driver != "":
+		reply := c.drivers.of(t).send(ctx, t.Address(p.Port), cluster.Request{Op: history.Op{Node: t.Name, Kind: history.Kind(p.Driver)}}, true)
+		if reply.Outcome != history.OK {
+			return errors.New(quoteEnd(c.site, reply.Error))
+		}
+		got.text = *reply.Value
 	case p.Asks():
 		got, err = c.send(ctx, t, p.Request, operands{node: t.Values})
 	default:
@@ -45,6 +54,11 @@ func (c *Client) Ask(ctx context.Context, t Target, p *spec.Probe) (err error) {
 	return nil
 }
 
+// Run is Output for a command of the file's, with a node's placeholders and the client's variables.
+func (c *Client) Run(ctx context.Context, t Target, command spec.Command) (string, error) {
+	return output(ctx, c.site, t.Values["here"], command.Fill(t.Values.Get), c.file.Client.Env.Environment(t.Values))
+}
+
 // Output runs a short command on this machine, and returns what it printed. If it
 // printed only on its standard error, as "java -version" does, that is returned.
 func Output(ctx context.Context, dir string, words, env []string) (string, error) {
@@ -57,7 +71,7 @@ func output(ctx context.Context, site *cluster.Site, dir string, words, env []st
 	cmd.Stdout, cmd.Stderr = &limitedWriter{&stdout, maxReply}, &limitedWriter{&stderr, maxReply}
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	if err := child.Run(cmd); err != nil {
-		return "", fmt.Errorf("%w: %s", err, quote(site, cmp.Or(stderr.String(), stdout.String())))
+		return "", fmt.Errorf("%w: %s", err, quoteEnd(site, cmp.Or(stderr.String(), stdout.String())))
 	}
 	return cmp.Or(stdout.String(), stderr.String()), nil
 }

@@ -40,11 +40,19 @@ func (r response) String() string {
 	return text
 }
 
-// quote readies text from a node or a program for an error. Nothing else in this package cuts
+// quote readies text from a node or a program for an error. Only it and quoteEnd cut
 // text short, since a secret that is cut in two can no longer be found.
 func quote(site *cluster.Site, text string) string {
 	if text = strings.TrimSpace(site.Redact(text)); len(text) > maxExcerpt {
 		return strings.ToValidUTF8(text[:maxExcerpt], "") + "..."
+	}
+	return text
+}
+
+// quoteEnd is quote for a program's output, whose cause comes last, as in a traceback. It gives one line.
+func quoteEnd(site *cluster.Site, text string) string {
+	if text = strings.Join(strings.Fields(site.Redact(text)), " "); len(text) > maxExcerpt {
+		return "..." + strings.ToValidUTF8(text[len(text)-maxExcerpt:], "")
 	}
 	return text
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/history"
@@ -25,6 +26,52 @@ type Verb struct {
 	Entry
 	Request
 	Replies []Reply `yaml:"replies"`
+	// Args are the words that a verb of the file's own takes.
+	Args Ordered[*Argument] `yaml:"args"`
+}
+
+// Argument is one word of a verb, with the values that doctor and explore give it.
+type Argument struct {
+	Entry
+	Examples []string
+}
+
+var exampleForm = regexp.MustCompile(`^[^\s"'{}=#\\]+$`)
+
+// UnmarshalNode implements tree.Unmarshaler.
+func (a *Argument) UnmarshalNode(n *tree.Node) error {
+	if err := decoder.Decode(n, &a.Examples); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(a.Examples, func(word string) bool { return !exampleForm.MatchString(word) }); i >= 0 {
+		return n.Errorf("%.50q cannot be an example: write one word, with no quotes, braces, =, # or backslash", a.Examples[i])
+	}
+	return nil
+}
+
+// Operands lists the placeholders that the verb's request must send.
+func (v *Verb) Operands() []string {
+	return slices.Concat(operands[history.Kind(v.Name)], v.Args.Names())
+}
+
+func (v *Verb) checkArgs(placeholders []string) error {
+	kind := history.Kind(v.Name)
+	for _, a := range v.Args {
+		switch {
+		case operands[kind] != nil || slices.Contains(driverOnly, kind) || kind == history.CatchUp:
+			return a.At.Errorf(`the words of %s are fixed; "args:" is for a verb of your own`, v.Name)
+		case len(a.Examples) == 0:
+			return a.At.Errorf("%s needs a value to try, as in args: {%[1]s: [1, 2]}", a.Name)
+		case slices.Contains(placeholders, a.Name):
+			return a.At.Errorf("{%s} is a placeholder already; give the argument another name", a.Name)
+		}
+	}
+	return nil
+}
+
+// Drives reports whether the nodes of a role have a driver.
+func (c *Client) Drives(r *Role) bool {
+	return slices.ContainsFunc(c.Verbs, func(v *Verb) bool { return v.Driven() && r.Takes(v.Name) })
 }
 
 // Reply is a sort of reply, and its meaning.
@@ -91,7 +138,7 @@ func (c *Client) check(f *File) error {
 			return v.At.Errorf(`no role has %s among its "verbs:"`, v.Name)
 		}
 		for _, r := range takers {
-			err := v.check(v.At, f, r, operands[history.Kind(v.Name)])
+			err := cmp.Or(v.checkArgs(r.outside(f)), v.check(v.At, r.outside(f), r, v.Operands()))
 			if err == nil && v.Driven() {
 				err = check(r.outside(f), slices.Concat(c.Driver, c.Env.all())...)
 			}

@@ -41,6 +41,7 @@ type File struct {
 	Mounts       []Template        `yaml:"mounts"`
 	Roles        Ordered[*Role]    `yaml:"roles"`
 	Client       Client            `yaml:"client"`
+	Faults       Ordered[*Fault]   `yaml:"faults"`
 	Promises     Promises          `yaml:"promises"`
 }
 
@@ -104,6 +105,11 @@ func (f *File) check() error {
 		nodes += *r.Count
 		if nodes > MaxNodes {
 			return r.At.Errorf("that makes %d nodes; the limit is %d", nodes, MaxNodes)
+		}
+	}
+	for _, fault := range f.Faults {
+		if err := fault.check(f); err != nil {
+			return err
 		}
 	}
 	return cmp.Or(f.checkOrder(), f.Client.check(f), f.Promises.check(f))

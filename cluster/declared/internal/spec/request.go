@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
@@ -34,11 +35,13 @@ type Condition struct {
 	Nil      bool    `yaml:"nil"`
 }
 
-// Probe asks a node a question. With no request and no Command, it asks whether a port accepts.
+// Probe asks a node a question. With no request, Command or Driver, it asks whether a port accepts.
 type Probe struct {
 	At tree.Pos
 	Request
 	Command Command `yaml:"command"`
+	// Driver is an operation for the node's driver, whose value is the answer.
+	Driver Name `yaml:"driver"`
 	Condition
 }
 
@@ -52,15 +55,15 @@ func (r *Request) templates() []Template {
 	return slices.Concat([]Template{r.HTTP, r.Body, r.JSON}, r.Headers.all(), r.Redis)
 }
 
-// check is for one role that is sent the request. The request must send each of the operands.
-func (r *Request) check(at tree.Pos, f *File, to *Role, operands []string) error {
+// check is for one role that is sent the request. The request may use the placeholders in names, and must send each of the operands.
+func (r *Request) check(at tree.Pos, names []string, to *Role, operands []string) error {
 	switch {
 	case r.HTTP.Given() && r.Redis != nil:
 		return at.Errorf(`a request has "http:" or "redis:", not both`)
 	case !r.HTTP.Given() && (r.Headers != nil || r.Body.Given() || r.JSON.Given()):
 		return at.Errorf(`"headers:", "body:" and "json:" go with "http:"`)
 	}
-	names, sent := to.outside(f), map[string]bool{}
+	sent := map[string]bool{}
 	for _, operand := range operands {
 		names = append(names, prefixed(operand, encodings)...)
 	}
@@ -137,16 +140,22 @@ func (c *Condition) check(at tree.Pos, of Request) error {
 }
 
 // Asks reports whether the probe does more than connect.
-func (p *Probe) Asks() bool { return p.HTTP.Given() || p.Redis != nil || p.Command != nil }
+func (p *Probe) Asks() bool {
+	return p.HTTP.Given() || p.Redis != nil || p.Command != nil || p.Driver != ""
+}
 
 func (p *Probe) check(f *File, of *Role) error {
 	switch {
 	case p == nil:
 		return nil
-	case p.Command != nil && (p.HTTP.Given() || p.Redis != nil):
-		return p.At.Errorf(`a probe has one of "http:", "redis:" and "command:"`)
+	case (p.Command != nil || p.Driver != "") && (p.HTTP.Given() || p.Redis != nil) || p.Command != nil && p.Driver != "":
+		return p.At.Errorf(`a probe has one of "http:", "redis:", "command:" and "driver:"`)
+	case p.Driver != "" && (p != of.Leader || !f.Client.Drives(of)):
+		return p.At.Errorf(`"driver:" is for a "leader:" probe, on nodes that have a driver; that starts only once its node is ready`)
+	case p.Driver != "" && (operands[history.Kind(p.Driver)] != nil || slices.Contains(driverOnly, history.Kind(p.Driver))):
+		return p.At.Errorf("%s is a verb that takes keys; give the probe's operation a name of its own", p.Driver)
 	case !p.Asks() && (p == of.Leader || p.Field != "" || p.Contains != "" || p.Equals != nil || p.Nil):
 		return p.At.Errorf(`this probe needs "http:", "redis:" or "command:"`)
 	}
-	return cmp.Or(p.Request.check(p.At, f, of, nil), p.Condition.check(p.At, p.Request), check(of.outside(f), p.Command...))
+	return cmp.Or(p.Request.check(p.At, of.forProbes(f), of, nil), p.Condition.check(p.At, p.Request), check(of.forProbes(f), p.Command...))
 }

@@ -29,6 +29,12 @@ type Role struct {
 	After   []Name          `yaml:"after"`
 	Ready   *Probe          `yaml:"ready"`
 	Leader  *Probe          `yaml:"leader"`
+	// LeaderOnly are the verbs that its followers refuse.
+	LeaderOnly []Name `yaml:"leader-only"`
+	// Bootstrap runs once, when all its nodes are ready. Leave removes one of them from the cluster.
+	Bootstrap Commands `yaml:"bootstrap"`
+	Join      *Join    `yaml:"join"`
+	Leave     Commands `yaml:"leave"`
 	// StopSignal asks a node to end. With one, nodes are shut down and not killed at the end of a run.
 	StopSignal Signal `yaml:"stop-signal"`
 	// Verbs is nil for a role that takes them all.
@@ -70,7 +76,7 @@ func (r *Role) Takes(verb string) bool { return r.Verbs == nil || slices.Contain
 
 // Commands lists all that the role runs.
 func (r *Role) Commands() []Command {
-	all := append(slices.Clone(r.Setup), r.Command, r.Restart)
+	all := append(slices.Clone(r.Setup), r.Command, r.Restart, cmp.Or(r.Join, new(Join)).Command)
 	return slices.DeleteFunc(all, func(c Command) bool { return c == nil })
 }
 
@@ -127,13 +133,13 @@ func (r *Role) check(f *File) error {
 			return err
 		}
 	}
-	names := slices.Concat(r.outside(f), prefixed("peers.", r.Peers.Names()), prefixed("file.", files))
+	names := slices.Concat(r.forProbes(f), prefixed("file.", files))
 	return cmp.Or(
 		r.Env.checkVariables(r.Entry),
 		check(names, slices.Concat(slices.Concat(r.Commands()...), r.Env.all(), r.Files.all())...),
 		among(r.At, "role", f.Roles.Names(), r.After...),
 		among(r.At, "verb", f.Client.Verbs.Names(), r.Verbs...),
-		r.Ready.check(f, r), r.Leader.check(f, r),
+		r.Ready.check(f, r), r.Leader.check(f, r), r.checkCluster(f),
 	)
 }
 

@@ -39,7 +39,7 @@ func (s *SignIn) check(f *File) error {
 	}
 	names := slices.Concat(prefixed("user", encodings), prefixed("password", encodings), prefixed("token", encodings))
 	for _, r := range f.Roles {
-		if err := cmp.Or(s.Request.check(s.At, f, r, sent), check(append(r.outside(f), names...), s.Send.all()...)); err != nil {
+		if err := cmp.Or(s.Request.check(s.At, r.outside(f), r, sent), check(append(r.outside(f), names...), s.Send.all()...)); err != nil {
 			return err
 		}
 	}

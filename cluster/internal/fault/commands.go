@@ -3,6 +3,7 @@ package fault
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -17,15 +18,17 @@ type Commands struct {
 	Undo   []string `yaml:"undo"`
 }
 
-// On returns the commands as a fault on one node. They run in dir, with the node's placeholders filled in.
-func (c *Commands) On(dir string, placeholders *strings.Replacer) Fault {
-	return commandFault{c, dir, placeholders}
+// On returns the commands as a fault on one node. They run in dir, with the node's placeholders
+// filled in, and with some more variables as NAME=VALUE.
+func (c *Commands) On(dir string, placeholders *strings.Replacer, variables ...string) Fault {
+	return commandFault{c, dir, placeholders, variables}
 }
 
 type commandFault struct {
 	commands *Commands
 	dir      string
 	fill     *strings.Replacer
+	env      []string
 }
 
 func (c commandFault) words(command []string) (words []string) {
@@ -44,7 +47,7 @@ func (c commandFault) run(ctx context.Context, command []string) error {
 	words := c.words(command)
 	cmd := child.Command(ctx, words[0], words[1:]...)
 	var output strings.Builder
-	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &output, &output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, append(os.Environ(), c.env...), &output, &output
 	// A command may start a server, which must outlive it and the harness. It then leaves its output open, which is no failure.
 	ended, err := child.Start(cmd)
 	if err == nil {

@@ -1,4 +1,5 @@
-// Package fault says what a fault on an attached node is, and has the kind that the user's own commands make.
+// Package fault says what a fault is that no agent injects, and has the kind that the user's own
+// commands make, in an attach file or a system file.
 package fault
 
 import (
