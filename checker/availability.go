@@ -86,7 +86,7 @@ func (c *run) judgeAvailability(t *checkState, rules []uptimeRule) {
 	}
 	for i := range c.h.Len() {
 		r := c.h.Row(i)
-		if c.isProbe(i) {
+		if c.isProbe(i) && !c.rightlyRefused(i) {
 			for _, p := range byNode[c.nodeOf(r)] {
 				c.probe(t, p, int32(i), end)
 			}

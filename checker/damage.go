@@ -40,14 +40,14 @@ func (c *run) measureDamage() {
 			damage.Failed += d.failed
 			damage.UnavailableNS += c.suspensions.Ran(d.from, d.to)
 		}
-		*d = downtime{}
+		*d = downtime{to: d.to}
 	}
 	for i := range c.h.Len() {
 		r := c.h.Row(i)
 		if c.h.Kind(i) == history.Exit {
 			nodes[c.nodeOf(r)].crashed = true
 		}
-		if !c.isProbe(i) {
+		if !c.isProbe(i) || c.rightlyRefused(i) {
 			continue
 		}
 		d, served := &nodes[c.nodeOf(r)], c.served(i)
@@ -56,7 +56,7 @@ func (c *run) measureDamage() {
 			continue
 		}
 		if !d.open {
-			d.open, d.from = true, r.Call
+			d.open, d.from = true, max(r.Call, d.to) // operations overlap, and no time counts twice
 		}
 		d.to = max(d.to, r.Call, r.Return)
 		if !served {

@@ -172,7 +172,7 @@ func (c *run) judgeSeries(t *checkState, s *opSeries) {
 // causeOf returns the rule that explains a failure, however many like it there are.
 func (c *run) causeOf(i int, faults cover) (why cause, found bool) {
 	r, kind := c.h.Row(i), c.h.Kind(i)
-	if c.saysItFollows(i) && c.anotherLed(r) {
+	if c.rightlyRefused(i) {
 		return cause{rule: string(history.ByFollower)}, true
 	}
 	if why, found := faults.explains(r); found {

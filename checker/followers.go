@@ -49,8 +49,12 @@ func (c *run) saysItFollows(i int) bool {
 	return c.h.Row(i).Outcome() == history.Refused && c.h.Excuse(i) == history.ByFollower
 }
 
-// anotherLed reports whether the history bears out such a refusal: another node led, or was about to be recorded as leading.
-func (c *run) anotherLed(r *history.Row) bool {
+// rightlyRefused reports whether the history bears that out: another node led, or was about to be recorded as leading.
+func (c *run) rightlyRefused(i int) bool {
+	if !c.saysItFollows(i) {
+		return false
+	}
+	r := c.h.Row(i)
 	node := c.h.Text(r.Node)
 	terms := c.termsOf(node)
 	for _, t := range terms[firstEndingAfter(terms, r.Call):] {

@@ -40,3 +40,21 @@ func TestAFollowersRefusalIsNoFailureAndNoTest(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteThatTheNextLeaderLacksIsLost(t *testing.T) {
+	const steps = `p leader-change args:["member"]; p put k 1; p pause fault:true; q leader-change args:["member"]; q get k -` + auditRead +
+		"«; p get k 1" + auditRead + "|»; p audited"
+	for side, want := range []bool{false, true} {
+		r := judgeAudited(t, `,"nodes":[{"name":"p","role":"member"},{"name":"q","role":"member"}]`, twin(steps, side), "staleness=0s")
+		if len(r.Findings) != 1 || r.Findings[0].Lost != want {
+			t.Errorf("lost should be %t in %+v", want, r.Findings)
+		}
+	}
+}
+
+func TestOverlappingOutagesCountOnce(t *testing.T) {
+	r := judgeAudited(t, "", "p pause fault:true; p get k @100-4100"+timedOut+"; p put k 1 @200-201; p get k @300-5100"+timedOut+"; p audited")
+	if r.Damage.UnavailableNS != 5e9 {
+		t.Errorf("got %+v", r.Damage)
+	}
+}

@@ -20,6 +20,7 @@ type missedWrite struct {
 
 // traceMissed follows a write through the reads of its key, which it loads. The write is lost
 // if no node shows it again, and the node that took it lacks it after an open or in the audit.
+// If that node has become a follower that the audit could not read, its successor stands for it.
 func (c *run) traceMissed(k *key, w *register.Write, offender *register.Read) missedWrite {
 	c.load(k, c.key)
 	m := missedWrite{lastSeen: w.Op, firstMissed: offender.Op}
@@ -27,6 +28,7 @@ func (c *run) traceMissed(k *key, w *register.Write, offender *register.Read) mi
 		return m
 	}
 	writer := c.nodeOf(c.h.Row(int(w.Op)))
+	deposed := c.termsOf(c.nodes[writer].name) != nil && !slices.ContainsFunc(c.key.Reads, func(r register.Read) bool { return r.Audit && r.Node == writer })
 	var seenAgain bool
 	for _, r := range c.key.Reads {
 		switch {
@@ -38,7 +40,8 @@ func (c *run) traceMissed(k *key, w *register.Write, offender *register.Read) mi
 		case r.Value == offender.Value && r.Node == offender.Node && r.Call > w.Return:
 			m.firstMissed = min(m.firstMissed, r.Op)
 		}
-		if r.Value == offender.Value && r.Node == writer && r.Call >= offender.Call {
+		succeeds := deposed && r.Audit && c.nodes[r.Node].role == c.nodes[writer].role
+		if r.Value == offender.Value && (r.Node == writer || succeeds) && r.Call >= offender.Call {
 			m.lost = m.lost || r.Audit || c.nodes[writer].opens.gap(&register.Read{Call: w.Call, Return: r.Call}) < 0
 		}
 	}

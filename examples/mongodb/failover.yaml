@@ -12,5 +12,5 @@ steps:
   - restart old
   - sleep 1s
 checks:
-  linearizable: true
+  staleness: 0s
   leaderless: 30s

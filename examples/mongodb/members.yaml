@@ -11,4 +11,4 @@ steps:
   - leave old
   - sleep 1s
 checks:
-  linearizable: true
+  staleness: 0s

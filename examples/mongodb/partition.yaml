@@ -9,5 +9,5 @@ steps:
   - rejoin old
   - sleep 1s
 checks:
-  linearizable: true
+  staleness: 0s
   leaderless: 30s

@@ -127,7 +127,7 @@ func expectLossAfter(t *testing.T, r *workflows.Runner, file, fault string) {
 	t.Helper()
 	r.Overrides = []string{"cluster.w=1"}
 	run := runOperand(t, r, "../../../examples/mongodb/"+file)
-	expectRun(t, run, reports.ExitViolated, "not-linearizable")
+	expectRun(t, run, reports.ExitViolated, "stale-read")
 	var page strings.Builder
 	reports.Terminal{Out: &page}.Run(run)
 	_, witness, _ := strings.Cut(page.String(), "lost write")

@@ -6,11 +6,13 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/workloads"
 )
 
 func TestCatchUpsOutlastTheirReaders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var s Stage
+		s := Stage{client: new(workloads.Client)}
 		var mu sync.Mutex
 		var ended []string
 		for name, drain := range map[string]time.Duration{"catch-up": 0, "visibility": time.Second} {
