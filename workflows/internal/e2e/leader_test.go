@@ -84,7 +84,7 @@ steps: [put leader k, get member k, join member-2, await member-2 k, leave membe
 func TestAFilesOwnFaultIsProvenAndUndone(t *testing.T) {
 	dir := ledStore(t)
 	marks := func() []string { found, _ := filepath.Glob(dir + "/*.mark"); return found }
-	run := runLed(t, dir, "audit: false\nsteps: [put leader k, mark member-1, unmark member-1, chaos 50ms faults=mark, mark leader, get leader k]")
+	run := runLed(t, dir, "checks: {}\nsteps: [put leader k, mark member-1, unmark member-1, chaos 50ms faults=mark, mark leader, get leader k]")
 	expectRun(t, run, reports.ExitOK)
 	if len(opsOf(t, run, "mark")) < 3 || marks() != nil {
 		t.Errorf("the faults were %v, and left %v", opsOf(t, run, "mark"), marks())
