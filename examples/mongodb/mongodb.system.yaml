@@ -19,7 +19,8 @@ roles:
       all: {direct: true}
     command: ["{build}", --replSet=rs, "--bind_ip={host}", "--port={port}", "--dbpath={data}", --nounixsocket, --quiet,
               --oplogSize=64, --wiredTigerCacheSizeGB=0.25, "--wiredTigerEngineConfigString=log=(file_max=2MB,prealloc=false)",
-              --setParameter=diagnosticDataCollectionEnabled=false, --setParameter=enableTestCommands=1]
+              --setParameter=diagnosticDataCollectionEnabled=false, --setParameter=shutdownTimeoutMillisForSignaledShutdown=100,
+              --setParameter=enableTestCommands=1]
     bootstrap: [python3, "{here}/admin.py", "{address}", initiate, "{peers.all}", "{setting.election-ms}"]
     leader: {driver: leads, equals: "true"}
     leader-only: [put, get, delete, cas, append]
