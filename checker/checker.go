@@ -119,7 +119,7 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 	head := h.Header
 	result := Result{
 		Format: history.Format, Scenario: head.Scenario, System: head.System, Release: head.Release,
-		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Operations: h.Len(), Initial: o.Initial,
+		Build: head.Build, Runtime: head.Runtime, Seed: head.Seed, Round: head.Round, Operations: h.Len(), Initial: o.Initial,
 		Reasons: []string{}, Warnings: append([]string{}, h.Warnings...), Availability: []NodeAvailability{}, Excuses: []Excuse{},
 	}
 	if head.Caveat != "" {

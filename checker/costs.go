@@ -34,7 +34,8 @@ func Costs(h *history.History, samples []history.Sample) (costs []Cost) {
 	}
 	slices.Sort(times)
 	before, first, last := make([]int64, len(times)+1), int64(math.MaxInt64), int64(math.MinInt64)
-	latency.Each(h, func(s *latency.Sample) {
+	suspensions := latency.SuspensionsOf(h)
+	suspensions.Each(h, func(s *latency.Sample) {
 		if isLoad(h, s) {
 			at, _ := slices.BinarySearch(times, s.End)
 			before[at]++
@@ -58,7 +59,7 @@ func Costs(h *history.History, samples []history.Sample) (costs []Cost) {
 		}
 		i, _ := slices.BinarySearch(times, from.At)
 		j, _ := slices.BinarySearch(times, to.At)
-		if done := before[j] - before[i]; done > 0 && from.PID == to.PID && to.At-from.At >= int64(leastCostSpan) {
+		if done := before[j] - before[i]; done > 0 && from.PID == to.PID && suspensions.Ran(from.At, to.At) >= int64(leastCostSpan) {
 			costs = append(costs, Cost{node, (to.CPUNS - from.CPUNS) / done, peak})
 		}
 	}

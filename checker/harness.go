@@ -84,7 +84,7 @@ func (c *run) afterShortage(r *history.Row) bool {
 // within as long again after it. The links that the harness carries stood still
 // too, so a node may have lost a lease or a connection through no fault of its own.
 func (ix *index) followsSuspension(r *history.Row) bool {
-	list := ix.suspensions
+	list := ix.unplanned
 	i := len(list) - 1
 	if r.Return != history.NoTime {
 		i = sort.Search(len(list), func(i int) bool { return list[i].From > r.Return }) - 1
@@ -93,7 +93,7 @@ func (ix *index) followsSuspension(r *history.Row) bool {
 }
 
 func (c *run) warnOfSuspensions() {
-	if c.result.SuspendedNS = c.suspensions.LostBefore(math.MaxInt64); c.result.SuspendedNS > 0 {
+	if c.result.SuspendedNS = c.unplanned.LostBefore(math.MaxInt64); c.result.SuspendedNS > 0 {
 		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf(
 			"the harness itself did not run for %s; latency, outages and staleness leave that time out", words.Duration(c.result.SuspendedNS)))
 	}

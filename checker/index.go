@@ -77,8 +77,9 @@ type index struct {
 	initial     history.Symbol
 	initialText string
 	// windows are when each fault was in force.
-	windows     []latency.Window
-	suspensions latency.Suspensions
+	windows []latency.Window
+	// unplanned are the suspensions that were not another side's turn.
+	suspensions, unplanned latency.Suspensions
 	// extended has the keys whose appends extend their values.
 	extended map[history.Symbol]bool
 	// sortedNames has every key in order, if some operation deletes a range.
@@ -109,7 +110,8 @@ type ref struct {
 
 func newIndex(h *history.History) *index {
 	ix := &index{h: h, verbs: make([]verb, h.Len()), keyAt: make([]int32, h.Symbols()), revokedAt: map[int32]int64{}, roles: map[string]string{}}
-	ix.suspensions, ix.extended = latency.SuspensionsOf(h), map[history.Symbol]bool{}
+	ix.suspensions, ix.unplanned = latency.SplitSuspensions(h)
+	ix.extended = map[history.Symbol]bool{}
 	hasRanges := false
 	for i := range h.Len() {
 		r, kind := h.Row(i), h.Kind(i)

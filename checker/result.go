@@ -27,6 +27,8 @@ type Result struct {
 	Build    string `json:"build,omitempty"`
 	Runtime  string `json:"runtime"`
 	Seed     int64  `json:"seed"`
+	// Round is history.Header's.
+	Round string `json:"round,omitempty"`
 	// Dir and Known are the caller's to set.
 	Dir     string  `json:"dir"`
 	Verdict Verdict `json:"verdict"`

@@ -70,6 +70,9 @@ type Layout struct {
 	// InheritsData says that the Plan is a Reuser whose nodes keep what earlier cases stored. Only the cases
 	// that a search draws then share nodes, since a scenario may rely on an empty store.
 	InheritsData bool
+	// Freezable says that the nodes have no timers, such as leases or heartbeats, that a long pause
+	// would upset. The sides of a comparison can then all be up, and take turns.
+	Freezable bool
 	// Reach is history.Header's.
 	Reach map[string][]string
 	// Recovery is how long the audit waits for the nodes to serve, once every fault is undone.

@@ -98,6 +98,16 @@ func (f Figure) values(runs []checker.Result) (values []float64) {
 	return values
 }
 
+// rounds has the Round of each of the figure's values.
+func (f Figure) rounds(runs []checker.Result) (rounds []string) {
+	for i := range runs {
+		if f.of(&runs[i]) != nil {
+			rounds = append(rounds, runs[i].Round)
+		}
+	}
+	return rounds
+}
+
 func appendUnlessZero(list []Figure, f Figure, runs []checker.Result) []Figure {
 	if slices.ContainsFunc(f.values(runs), func(v float64) bool { return v != 0 }) {
 		return append(list, f)

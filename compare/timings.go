@@ -18,7 +18,9 @@ const (
 	// ManyUnanswered is the share of operations whose failure can flatter a side.
 	ManyUnanswered = 0.01
 	// settledMargin is narrow enough that a slowdown of 30% is all but sure to show.
+	// pairedMargin is the same for one of 10%, which sides that took turns in slices can reach.
 	settledMargin = 0.14
+	pairedMargin  = 0.04
 	// vagueMargin is a factor of about 1.5 either way.
 	vagueMargin = 0.4
 )
@@ -45,6 +47,8 @@ type Row struct {
 	alpha float64
 	// unanswered is the share of each side's operations that got an error or nothing.
 	unanswered []float64
+	// rounds has the checker.Result.Round of each of Values.
+	rounds [][]string
 	// apart says that the sides did not take turns.
 	apart bool
 }
@@ -63,7 +67,7 @@ func Timings(sides ...[]checker.Result) Table {
 	for i, f := range figures {
 		row := Row{Figure: f, unanswered: unanswered, alpha: falseAlarm / float64(len(figures)*len(sides)*(len(sides)-1)/2)}
 		for _, runs := range timed {
-			row.Values = append(row.Values, f.values(runs))
+			row.Values, row.rounds = append(row.Values, f.values(runs)), append(row.rounds, f.rounds(runs))
 			row.TooFew = append(row.TooFew, f.tooFew != nil && slices.ContainsFunc(runs, f.tooFew))
 		}
 		row.Logarithmic = f.Unit != Share && slices.Min(slices.Concat(row.Values...)) > 0
@@ -133,14 +137,33 @@ func (r Row) scaled(side int) []float64 {
 
 // sample takes p50 and the rate from the faster runs, since a busy machine only ever slows one.
 // A tail may be bad in only a few runs, so for other figures the slow runs count like the fast.
+// They do so for all figures of runs that took turns in slices, which are compared round by round.
 func (r Row) sample(side int) interval.Sample {
-	switch r.Topic {
-	case P50:
+	switch {
+	case !slices.Contains(r.rounds[side], ""):
+	case r.Topic == P50:
 		return interval.LowerHalf(r.scaled(side))
-	case Rate:
+	case r.Topic == Rate:
 		return interval.UpperHalf(r.scaled(side))
 	}
 	return interval.NewSample(r.scaled(side))
+}
+
+// samples returns the two whose means differ as the sides do. If most of their runs took turns with each
+// other, those are the differences within each round. Noise that hit both sides is then in neither.
+// The slices of a round are not counted apart, since two processes of one build can differ by a few percent.
+func (r Row) samples(from, to int) (a, b interval.Sample, paired bool) {
+	var differences []float64
+	before, after := r.scaled(from), r.scaled(to)
+	for i, round := range r.rounds[to] {
+		if at := slices.Index(r.rounds[from], round); at >= 0 && round != "" && slices.Index(r.rounds[to], round) == i {
+			differences = append(differences, after[i]-before[at])
+		}
+	}
+	if 2*len(differences) > max(len(before), len(after)) {
+		return interval.Zero, interval.NewSample(differences), true
+	}
+	return r.sample(from), r.sample(to), false
 }
 
 // Typical is the one figure that stands for a side's runs. The side must have values.
@@ -162,6 +185,8 @@ type Shift struct {
 	Change Change
 	// Vague says that the margin is too wide to tell a reader anything.
 	Vague bool
+	// Paired says that the sides were compared round by round.
+	Paired bool
 }
 
 // Shift is the one test of timings. It is not ok unless both sides have values.
@@ -169,11 +194,11 @@ func (r Row) Shift(from, to int) (s Shift, ok bool) {
 	if r.Values[from] == nil || r.Values[to] == nil {
 		return s, false
 	}
-	a, b := r.sample(from), r.sample(to)
-	s = Shift{Estimate: b.Mean - a.Mean, Margin: interval.Margin(a, b, r.alpha)}
+	a, b, paired := r.samples(from, to)
+	s = Shift{Estimate: b.Mean - a.Mean, Margin: interval.Margin(a, b, r.alpha), Paired: paired}
 	unit := 1.0
 	if !r.Logarithmic {
-		unit = max(a.Mean, b.Mean)
+		unit = max(r.sample(from).Mean, r.sample(to).Mean)
 	}
 	least := leastChange * unit
 	if r.apart {
@@ -202,7 +227,8 @@ func (r Row) RunsNeeded(from, to int) int {
 		return 0
 	}
 	runs := max(len(r.Values[from]), len(r.Values[to]))
-	return int(math.Ceil(float64(runs) * interval.Growth(r.sample(from), r.sample(to), r.alpha, settledMargin)))
+	a, b, _ := r.samples(from, to)
+	return int(math.Ceil(float64(runs) * interval.Growth(a, b, r.alpha, settledMargin)))
 }
 
 // allowForDrift gives a shift a margin even if a side has too few runs for one of its own.
@@ -242,11 +268,15 @@ func (r Row) Winner() int {
 }
 
 // unsettled reports whether the row is a p50 with runs too few or too scattered to be sure
-// of showing a slowdown of 30%. A far larger change settles it too.
-func (r Row) unsettled() bool {
+// of showing a slowdown of 30% or, if fine and its sides are paired, of 10%. A far larger change settles it too.
+func (r Row) unsettled(fine bool) bool {
 	for side := 1; side < len(r.Values) && r.Topic == P50; side++ {
 		s, ok := r.Shift(0, side)
-		if ok && (len(r.Values[side]) < usualRounds || r.Logarithmic && s.Margin > max(settledMargin, math.Abs(s.Estimate)/2)) {
+		enough := settledMargin
+		if fine && s.Paired {
+			enough = pairedMargin
+		}
+		if ok && (len(r.Values[side]) < usualRounds || r.Logarithmic && s.Margin > max(enough, math.Abs(s.Estimate)/2)) {
 			return true
 		}
 	}

@@ -47,6 +47,8 @@ const (
 	// After usualRounds, timings get more rounds for settleFor, and findings for repeatFor.
 	settleFor = 3 * time.Minute
 	repeatFor = 10 * time.Minute
+	// Sides that take turns in slices seek a finer interval for refineFor.
+	refineFor = 50 * time.Second
 )
 
 // NeedsRound reports whether both sides should run once more to compare their findings.
@@ -71,5 +73,5 @@ func (t Table) NeedsRound(e Effort) bool {
 	if e.Rounds >= mostTimedRounds || e.Rounds >= usualRounds && e.Spent > settleFor || e.Rounds >= LeastRounds && e.Spent > repeatFor {
 		return false
 	}
-	return slices.ContainsFunc(t, Row.unsettled)
+	return slices.ContainsFunc(t, func(r Row) bool { return r.unsettled(e.Spent < refineFor) })
 }

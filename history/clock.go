@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	// readingStep is how far the clock moves before a reading is noted, so that
 	// most readings take no lock.
 	readingStep = int64(time.Millisecond)
+	// wakingTime is the notice that a run gives before its turn begins.
+	wakingTime = int64(2 * time.Millisecond)
 )
 
 // clock is a run's clock. It is read at least once a heartbeat, so a long gap
@@ -24,11 +28,12 @@ const (
 type clock struct {
 	start time.Time
 	// lastRead is the last reading that was noted, and lost the sum of all suspensions.
-	lastRead, lost atomic.Int64
+	// waited is the part of lost in which the run stood aside.
+	lastRead, lost, waited atomic.Int64
 
 	mu sync.Mutex
-	// unlogged has the start and end of each suspension that is not yet in the history.
-	unlogged [][2]int64
+	// unlogged has the suspensions that are not yet in the history.
+	unlogged []Op
 	// stopped says that the heartbeat has ended, so gaps no longer mean anything.
 	stopped bool
 }
@@ -43,13 +48,13 @@ func (c *clock) now() int64 {
 	now = int64(time.Since(c.start))
 	if from := c.lastRead.Load() + readingStep; now-from >= leastSuspension && !c.stopped {
 		c.lost.Add(now - from)
-		c.unlogged = append(c.unlogged, [2]int64{from, now})
+		c.unlogged = append(c.unlogged, Op{Call: from, Return: new(now)})
 	}
 	c.lastRead.Store(now)
 	return now
 }
 
-func (c *clock) takeUnlogged() (spans [][2]int64) {
+func (c *clock) takeUnlogged() (spans []Op) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	spans, c.unlogged = c.unlogged, nil
@@ -77,6 +82,29 @@ func (r *Recorder) Running() (ran, lost int64) {
 		}
 	}
 }
+
+// StandAside suspends the run while wait runs: whatever reads the clock meanwhile blocks, so neither
+// function may. wake is told, a moment ahead, when the run goes on and how much time it will then have lost.
+func (r *Recorder) StandAside(wait func(), wake func(at, lost int64)) {
+	c := &r.clock
+	c.now()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastRead.Store(-maxTime) // so that every reading asks for the lock
+	from := int64(time.Since(c.start))
+	wait()
+	until := int64(time.Since(c.start)) + wakingTime
+	c.waited.Add(until - from)
+	c.unlogged = append(c.unlogged, Op{Call: from, Return: &until, Args: []string{OthersTurn}})
+	wake(until, c.lost.Add(until-from))
+	for int64(time.Since(c.start)) < until {
+		pace.Block(time.Duration(until) - time.Since(c.start))
+	}
+	c.lastRead.Store(int64(time.Since(c.start)))
+}
+
+// Waited returns the part of the lost time in which the run stood aside.
+func (r *Recorder) Waited() int64 { return r.clock.waited.Load() }
 
 // WithTimeout is context.WithTimeoutCause, but counts only the time in which
 // the harness runs: a suspension moves the deadline. Use it for each time-out

@@ -18,6 +18,8 @@ type Header struct {
 	Machine string    `json:"machine,omitempty"`
 	Seed    int64     `json:"seed"`
 	Started time.Time `json:"started,omitzero"`
+	// Round is the same in the runs that took turns with each other, and otherwise empty.
+	Round string `json:"round,omitempty"`
 	// Caveat is what a reader of the result must know about the software.
 	Caveat string `json:"caveat,omitempty"`
 	// Command repeats the run.

@@ -59,6 +59,10 @@ const (
 	End Kind = "end"
 )
 
+// OthersTurn is the argument of a Suspended line whose run stood aside for the other sides of a
+// comparison. Its nodes were frozen too, so that time excuses no failure.
+const OthersTurn = "others-turn"
+
 // IsMark reports whether no client issues operations of this kind.
 func (k Kind) IsMark() bool {
 	return k == Exit || k == Abort || k == Void || k == Counters || k == Unsent || k == Workload || k == Suspended || k == FileTrace || k == FileCall ||

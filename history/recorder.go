@@ -125,7 +125,8 @@ func (r *Recorder) writeSuspensions() {
 	}
 	r.lostLogged = lost
 	for _, span := range r.clock.takeUnlogged() {
-		r.writeLine(&Op{ID: r.ids.Add(1), Kind: Suspended, Call: span[0], Return: &span[1], Outcome: OK})
+		span.ID, span.Kind, span.Outcome = r.ids.Add(1), Suspended, OK
+		r.writeLine(&span)
 	}
 }
 

@@ -36,6 +36,7 @@ type Client struct {
 
 	values, clients atomic.Int64
 	inside          insideWriters
+	sessions        sessions
 	// used has the nodes that were sent an operation.
 	used sync.Map
 	// failing has the kinds of operation whose last did not succeed.

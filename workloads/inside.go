@@ -144,7 +144,9 @@ func (l *insideLog) follow(processEnded <-chan struct{}) (finished bool, refusal
 	if l.spec.Puts {
 		writers.add(l)
 	}
+	l.client.sessions.add(l.session)
 	why := l.logUntilEnd()
+	l.client.sessions.remove(l.session)
 	l.session.Abandon()
 	l.logLast(why)
 	writers.remove(l)

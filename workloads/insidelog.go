@@ -21,8 +21,8 @@ type insideLog struct {
 	closed bool
 	// begun has each worker's operation that was logged as unknown. It has no id if there is none.
 	begun []history.Op
-	// lost is how long the harness had been suspended at lookedAt.
-	lost, lookedAt int64
+	// lost is how long the harness had been suspended at lookedAt. For unheld of that, the node was not held.
+	lost, unheld, lookedAt int64
 	// The node went on through the latest suspension, which lies between these times.
 	unwatchedFrom, unwatchedTo int64
 
@@ -34,7 +34,7 @@ type insideLog struct {
 func newInsideLog(r *runningStream, session *inside.Session, spec inside.Spec, ids []int, lost int64) *insideLog {
 	return &insideLog{
 		runningStream: r, session: session, spec: spec, ids: ids, begun: make([]history.Op, len(ids)),
-		lost: lost, lookedAt: r.client.Recorder.Now(),
+		lost: lost, unheld: lost - r.client.Recorder.Waited(), lookedAt: r.client.Recorder.Now(),
 	}
 }
 
@@ -42,10 +42,10 @@ func newInsideLog(r *runningStream, session *inside.Session, spec inside.Spec, i
 func (l *insideLog) look() {
 	ran, lost := l.client.Recorder.Running()
 	l.session.Tell(lost, l.inserted.Load())
-	if lost != l.lost {
-		l.lost, l.unwatchedFrom, l.unwatchedTo = lost, l.lookedAt, ran+lost
+	if unheld := lost - l.client.Recorder.Waited(); unheld > l.unheld {
+		l.unheld, l.unwatchedFrom, l.unwatchedTo = unheld, l.lookedAt, ran+lost
 	}
-	l.lookedAt = ran + lost
+	l.lost, l.lookedAt = lost, ran+lost
 }
 
 // logPuts may be called from any goroutine.

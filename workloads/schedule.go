@@ -43,6 +43,11 @@ type Workload struct {
 // such as a catch-up. Readers depend on those, so it should be stopped after them.
 func (w *Workload) Periodic() bool { return w.periodic }
 
+// Measures reports whether the workload warms up or runs a closed loop, as only a benchmark's does.
+func (w *Workload) Measures() bool {
+	return w.warmup > 0 || slices.ContainsFunc(w.streams, stream.closedLoop)
+}
+
 // addStreams shares a stream's rate among the nodes.
 func (w *Workload) addStreams(s stream, nodes []string) {
 	for i, node := range nodes {

@@ -43,7 +43,7 @@ func (p *plan) Layout() cluster.Layout {
 	for i := range p.Replicas {
 		nodes = append(nodes, history.Node{Name: fmt.Sprintf("%s-%d", replica, i), Role: replica, Release: p.program.release})
 	}
-	return cluster.Layout{Nodes: nodes, Timeout: timeout}
+	return cluster.Layout{Nodes: nodes, Timeout: timeout, Freezable: true}
 }
 
 // Admit accepts every step that fits its verb.

@@ -131,6 +131,7 @@ func (p *plan) Layout() cluster.Layout {
 		FamilyPrefixes: prefixes,
 		Nodes:          p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
 		Reinstalls: p.Data == "" && p.UpgradeFrom == "",
+		Freezable:  !slices.ContainsFunc(p.nodes(), func(n history.Node) bool { return n.SelfRefreshing }),
 		Reach:      reach, Recovery: cluster.NoRecovery,
 	}
 }

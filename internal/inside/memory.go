@@ -70,6 +70,8 @@ type control struct {
 	stopped, lost atomic.Int64
 	// inserted is as in keys.Picker.Pick.
 	inserted atomic.Int64
+	// heldUntil is a time on the harness's clock before which no call may begin.
+	heldUntil atomic.Int64
 	// abandoned forbids any further call.
 	abandoned atomic.Bool
 	// finished says that every worker has returned.

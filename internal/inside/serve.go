@@ -12,10 +12,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
 const (
 	maxThreads = 256
+	// heldInterval is how often a stream that is held looks whether it may go on.
+	heldInterval = 500 * time.Microsecond
 	// clockTolerance allows for the time of day being adjusted while a stream is handed over.
 	clockTolerance = int64(time.Second)
 )
@@ -126,6 +130,20 @@ type stream struct {
 // now reads the harness's clock.
 func (s *stream) now() int64 { return int64(time.Since(s.started)) + s.offset }
 
-func (s *stream) Ran() int64 { return s.now() - s.lost.Load() }
+func (s *stream) Ran() int64 {
+	now := s.awaitTurn()
+	return now - s.lost.Load()
+}
+
+// awaitTurn returns the time, once the stream is not held.
+func (s *stream) awaitTurn() (now int64) {
+	for {
+		until := s.heldUntil.Load()
+		if now = s.now(); now >= until || s.abandoned.Load() {
+			return now
+		}
+		pace.Block(min(time.Duration(until-now), heldInterval))
+	}
+}
 
 func (s *stream) Stopped() int64 { return s.stopped.Load() }

@@ -77,10 +77,19 @@ func Start(conn *net.UnixConn, spec Spec, suspended int64) (s *Session, err erro
 // Tell passes on how long the harness has been suspended, and how many keys have been inserted.
 func (s *Session) Tell(suspended, inserted int64) {
 	// Each store takes the workers' cache line from them.
-	if s.shared.lost.Load() != suspended || s.shared.inserted.Load() != inserted {
+	if s.shared.lost.Load() < suspended {
 		s.shared.lost.Store(suspended)
+	}
+	if s.shared.inserted.Load() != inserted {
 		s.shared.inserted.Store(inserted)
 	}
+}
+
+// Hold lets no call begin before a time on the harness's clock, by which that will have been suspended
+// for so long. Alone among the methods, it may be called at any time before Close.
+func (s *Session) Hold(until, suspended int64) {
+	s.shared.lost.Store(max(suspended, s.shared.lost.Load()))
+	s.shared.heldUntil.Store(until)
 }
 
 // Stop stops the schedule as of a time on its clock. The operations in flight go on.

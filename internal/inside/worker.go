@@ -31,7 +31,12 @@ func (w *worker) run(ctx context.Context, take func() (int, bool)) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 	}
+	var lastHold int64 // a closed loop reads the clock only after a new one
 	for w.waitForRoom() {
+		if hold := w.heldUntil.Load(); hold != lastHold {
+			w.awaitTurn()
+			lastHold = min(w.heldUntil.Load(), w.now())
+		}
 		n, more := take()
 		if !more {
 			return

@@ -1,6 +1,7 @@
 package latency
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/stalemate-dev/stalemate/history"
@@ -17,13 +18,23 @@ type Suspension struct {
 type Suspensions []Suspension
 
 // SuspensionsOf returns those that a history marks.
-func SuspensionsOf(h *history.History) (list Suspensions) {
+func SuspensionsOf(h *history.History) Suspensions {
+	all, _ := SplitSuspensions(h)
+	return all
+}
+
+// SplitSuspensions also returns those that were not another side's turn.
+func SplitSuspensions(h *history.History) (all, unplanned Suspensions) {
 	for i := range h.Len() {
-		if h.Kind(i) == history.Suspended {
-			list = list.add(h.Row(i))
+		if h.Kind(i) != history.Suspended {
+			continue
+		}
+		all = all.add(h.Row(i))
+		if !slices.Contains(h.Op(i).Args, history.OthersTurn) {
+			unplanned = unplanned.add(h.Row(i))
 		}
 	}
-	return list
+	return all, unplanned
 }
 
 // add takes Suspended rows in order of call.

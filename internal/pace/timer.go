@@ -53,3 +53,6 @@ func (t *Timer) Close() {
 		t.alarm.Close()
 	}
 }
+
+// Block holds its thread for about d, which is more precise than time.Sleep. A signal may cut it short.
+func Block(d time.Duration) { _ = unix.Nanosleep(new(unix.NsecToTimespec(int64(max(d, 0)))), nil) }

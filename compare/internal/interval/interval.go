@@ -28,6 +28,9 @@ func NewSample(values []float64) Sample {
 	return trimmed(values, each, each)
 }
 
+// Zero is what a sample of the differences within pairs is compared with. It has no error.
+var Zero = Sample{kept: Least}
+
 // LowerHalf leaves out the higher half of the values, but keeps at least Least. It is for a
 // figure that noise can only raise.
 func LowerHalf(values []float64) Sample { return trimmed(values, 0, spareHalf(values)) }

@@ -35,6 +35,8 @@ type compiler struct {
 	time       time.Duration
 	needs      nemesis.Needs
 	partitions bool
+	// sleepsUnderLoad and measures speak for a benchmark. disturbed says that some step is a fault, or runs beside another.
+	sleepsUnderLoad, measures, disturbed bool
 }
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {
@@ -53,6 +55,7 @@ func (c *compiler) line(s scenario.Step) (action, error) {
 		return nil, err
 	}
 	c.steps++
+	c.disturbed = c.disturbed || v.Sort == Fault || v.Sort == Undo || c.together > 0
 	return v.compile(c, v, s)
 }
 

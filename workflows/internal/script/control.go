@@ -112,6 +112,7 @@ func (c *compiler) start(v Verb, s scenario.Step) (action, error) {
 		return nil, err
 	}
 	c.loads = append(c.loads, startedLoad{Workload: load, name: name, at: s.At, since: c.time})
+	c.measures = c.measures || load.Measures()
 	c.streams++
 	place := c.streams
 	return c.admitLoad(load, func(_ context.Context, s *Stage, _ int) error {

@@ -42,6 +42,7 @@ var chaosVerb = Verb{
 }
 
 func (c *compiler) chaos(v Verb, s scenario.Step) (action, error) {
+	c.disturbed = true
 	params, err := c.arguments(v, s)
 	if err != nil {
 		return nil, err

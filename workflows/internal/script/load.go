@@ -20,6 +20,7 @@ func loadVerb(load, write cluster.Verb) Verb {
 }
 
 func (c *compiler) load(v Verb, s scenario.Step) (action, error) {
+	c.measures = true
 	nodes := c.plan.Layout().Nodes
 	firstWriter := slices.IndexFunc(nodes, func(n history.Node) bool { return v.issues.Takes(n.Role) })
 	if len(s.Args) == 0 && firstWriter >= 0 {

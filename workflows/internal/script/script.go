@@ -38,6 +38,9 @@ type Script struct {
 	Needs nemesis.Needs
 	// Partitions says that a fault may drop packets.
 	Partitions bool
+	// Sliceable says that the script may take turns with others: it sleeps under load, on nodes that
+	// can be frozen, with no faults. Measures says that it loads keys, warms up or runs a closed loop.
+	Sliceable, Measures bool
 }
 
 // Compile checks a list of steps, and has the plan admit each.
@@ -47,7 +50,10 @@ func Compile(ctx context.Context, steps []scenario.Step, system cluster.System, 
 	for i := 0; err == nil && i < len(c.loads); i++ {
 		err = c.loads[i].at.Wrap(c.checkLength(c.loads[i]))
 	}
-	return &Script{run: run, Steps: c.steps, Time: c.time, Operations: c.operations, Needs: c.needs, Partitions: c.partitions}, err
+	return &Script{
+		run: run, Steps: c.steps, Time: c.time, Operations: c.operations, Needs: c.needs, Partitions: c.partitions,
+		Sliceable: c.sleepsUnderLoad && !c.disturbed && c.layout.Freezable, Measures: c.measures,
+	}, err
 }
 
 // Incremental returns what compiles steps one at a time, each knowing the

@@ -14,6 +14,13 @@ var sleepVerb = Verb{
 			return nil, err
 		}
 		d, err := c.spend(s.Args[0])
-		return func(ctx context.Context, s *Stage, _ int) error { return s.client.Recorder.Sleep(ctx, d) }, err
+		underLoad := len(c.loads) > 0
+		c.sleepsUnderLoad = c.sleepsUnderLoad || underLoad
+		return func(ctx context.Context, s *Stage, _ int) error {
+			if underLoad && s.Pass != nil {
+				return s.sleepInSlices(ctx, d)
+			}
+			return s.client.Recorder.Sleep(ctx, d)
+		}, err
 	},
 }

@@ -25,6 +25,8 @@ type Stage struct {
 	OnStep func(tree.Pos)
 	// Calls, if set, keeps the scripted operations.
 	Calls *Calls
+	// Pass, if set, lets the other sides of a comparison have a turn. A sleep under load calls it after each slice.
+	Pass func()
 
 	cluster  cluster.Cluster
 	client   *workloads.Client

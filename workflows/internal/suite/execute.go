@@ -93,40 +93,60 @@ func (r *Runner) runIn(ctx context.Context, j *Job, seed int64, dir string, rule
 	var run reports.Run
 	var h *history.History
 	var outcome testbed.Outcome
-	began, err := time.Now(), j.Obstacle
-	if err == nil {
-		err = rundir.SaveScenario(dir, j.Scenario, j.Software, seed)
+	began, waited := time.Now(), time.Duration(0)
+	runOnce := func() (_ reports.Run, judged bool) {
+		var err error
+		if outcome, waited, err = r.record(ctx, j, seed, dir); err == nil {
+			r.Progress.Status(j.Scenario.Name + ": checking")
+			run, h, err = r.Judge.Side(context.WithoutCancel(ctx), dir, rules)
+		}
+		if err != nil {
+			return r.unrun(j, seed, err, rules), false
+		}
+		return run, true
 	}
-	if err == nil {
-		bed := r.testbedFor(j, dir)
-		outcome, err = bed.Record(ctx, &j.Job, filepath.Join(dir, rundir.HistoryFile), r.Header(j, seed, dir),
-			func(stage *script.Stage, recorder *history.Recorder) error {
-				defer r.showPosition(ctx, j, stage, recorder)()
-				defer bed.Sample(ctx, filepath.Join(dir, rundir.SamplesFile))()
-				return stage.Run(ctx, j.Script)
-			})
-		err = errors.Join(err, linkLogs(bed, dir))
-	}
-	if err == nil {
-		r.Progress.Status(j.Scenario.Name + ": checking")
-		run, h, err = r.Judge.Side(context.WithoutCancel(ctx), dir, rules)
-	}
-	if err != nil {
-		run = r.unrun(j, seed, err, rules)
-	} else if rules.Against {
-		run = r.runOtherSide(ctx, j, run, rules)
+	if rules.Against {
+		run = r.runBothSides(ctx, j, seed, dir, rules, runOnce)
+	} else {
+		run, _ = runOnce()
+		began = began.Add(waited)
 	}
 	if outcome.Leftovers != nil {
 		run.Warnings = append(run.Warnings, "cleaning up: "+outcome.Leftovers.Error())
 	}
 	run.Dir, run.DurationNS = dir, int64(time.Since(began))
-	if err = rundir.SaveResult(run); err == nil && h != nil {
+	err := rundir.SaveResult(run)
+	if err == nil && h != nil {
 		err = rundir.SaveReports(run, h)
 	}
 	if err != nil {
 		run.Reasons, run.Exit = append(run.Reasons, err.Error()), reports.Worse(run.Exit, reports.ExitInconclusive)
 	}
 	return run
+}
+
+// record runs a job, and leaves its history in a folder. waited is the time that other sides took meanwhile.
+func (r *Runner) record(ctx context.Context, j *Job, seed int64, dir string) (outcome testbed.Outcome, waited time.Duration, err error) {
+	if j.Obstacle != nil {
+		return outcome, 0, j.Obstacle
+	}
+	if err := rundir.SaveScenario(dir, j.Scenario, j.Software, seed); err != nil {
+		return outcome, 0, err
+	}
+	bed, header := r.testbedFor(j, dir), r.Header(j, seed, dir)
+	var pass func()
+	if r.floor != nil {
+		header.Round, pass = r.floor.round, r.floor.pass
+	}
+	outcome, err = bed.Record(ctx, &j.Job, filepath.Join(dir, rundir.HistoryFile), header,
+		func(stage *script.Stage, recorder *history.Recorder) error {
+			defer r.showPosition(ctx, j, stage, recorder)()
+			defer bed.Sample(ctx, filepath.Join(dir, rundir.SamplesFile))()
+			defer func() { waited = time.Duration(recorder.Waited()) }()
+			stage.Pass = pass
+			return stage.Run(ctx, j.Script)
+		})
+	return outcome, waited, errors.Join(err, linkLogs(bed, dir))
 }
 
 // Conclude judges a folder whose history was recorded elsewhere, and saves its result and reports.
@@ -213,6 +233,7 @@ func (r *Runner) showPosition(ctx context.Context, j *Job, stage *script.Stage, 
 	var showing sync.WaitGroup
 	showing.Go(func() {
 		for pace.Sleep(ctx, StatusInterval) == nil {
+			recorder.Now() // which waits while another side has its turn
 			taken, text := stage.Position()
 			r.Progress.Status(fmt.Sprintf("%s: %d operations, step %d of %d: %s", j.Scenario.Name, recorder.Count(), taken, j.Script.Steps, text))
 		}

@@ -62,6 +62,8 @@ type Runner struct {
 	// earlier has, by fingerprint, the results that Resume has yet to take.
 	earlier map[string][]reports.Run
 	indexed bool
+	// floor is nil unless a round's sides are taking turns in slices.
+	floor *floor
 }
 
 // Job is one scenario on one release.
@@ -71,6 +73,8 @@ type Job struct {
 	Variant scenario.Variant
 	// operand is the place of Source among those of the run, from 1.
 	operand int
+	// inRounds says that runVariants repeats it until its timings are settled.
+	inRounds bool
 	// Obstacle is why it cannot run: a skip, or a fetch that failed.
 	Obstacle error
 	// Other is the same job on the side that it is compared with. If there is
@@ -123,7 +127,7 @@ func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(re
 	}
 	defer r.closeKept(nil)
 	r.indexed = r.Index != nil && r.Index(len(jobs)*max(1, r.Repeat))
-	for _, variants := range bySource(jobs) {
+	for _, variants := range r.bySource(jobs) {
 		r.runVariants(ctx, variants, each)
 	}
 	return nil
