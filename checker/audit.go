@@ -117,7 +117,7 @@ func (c *run) requireReadAfterPowerCut() {
 // onlyAuditWrote reports whether only the audit wrote a key. Reading that back shows that the
 // node works, and is no evidence for what the scenario asked.
 func (ix *index) onlyAuditWrote(k *key) bool {
-	return len(k.refs) > 0 && ix.verbs[k.refs[0].op].writes() && ix.h.Row(int(k.refs[0].op)).Audit()
+	return len(k.refs) > 0 && ix.verbs[k.refs[0].op].writes() && ix.row(k.refs[0].op).Audit()
 }
 
 // servingKinds are the findings which say that a node did not serve. The others say that it answered wrongly.

@@ -153,7 +153,7 @@ func (ix *index) madeOfReads(i int) bool {
 // inScript reports whether a read is a step on a node with no load. Under load,
 // steps fall at random, and telling reads apart by them would split one bug into many.
 func (c *run) inScript(read int32) bool {
-	r := c.h.Row(int(read))
+	r := c.row(read)
 	return r.Expect() != "" && !r.Audit() && !c.nodes[c.nodeOf(r)].loaded
 }
 

@@ -110,6 +110,10 @@ func Check(ctx context.Context, h *history.History, o Options) Result {
 		distinct: map[findingKey]int{}, lastLine: -1, troubleFrom: math.MaxInt64, excuseAt: map[excuseKey]int{},
 		damagedKeys: map[history.Symbol]bool{}, wrongInSteps: map[nodeKey]bool{},
 	}
+	if h.Share() > 0 {
+		c.lags.scratch, _ = memory.NewScratch() // the heap serves in its place
+		defer c.lags.scratch.Close()
+	}
 	c.setInitial(o.Initial)
 	for _, check := range o.Checks.enabled() {
 		c.states = append(c.states, &checkState{name: check.name, check: &check})
@@ -159,12 +163,21 @@ func (c *run) judgeKeys() {
 			judges = append(judges, t.check.byKey(c, t))
 		}
 	}
+	defer func() { c.share = share{} }()
+	held := 0
 	for i := range c.keys {
 		if c.ctx.Err() != nil {
-			c.interrupt()
+			c.leaveUnjudged("checking was interrupted")
 			return
 		}
+		if i == held {
+			held += c.holdShare(c.keys[i:])
+		}
 		k := &c.keys[i]
+		if why := c.whyTooLarge(k); why != "" {
+			c.leaveUnjudged(why)
+			continue
+		}
 		c.load(k, c.key)
 		c.hidden, c.judging = c.hidden[:0], k
 		c.judgePhantoms(k)
@@ -181,10 +194,10 @@ func (c *run) judgeKeys() {
 	}
 }
 
-func (c *run) interrupt() {
+func (c *run) leaveUnjudged(why string) {
 	c.lags.atLeast = true
 	for _, t := range c.states {
-		t.markInconclusive("checking was interrupted")
+		t.markInconclusive(why)
 	}
 }
 

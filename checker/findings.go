@@ -68,7 +68,7 @@ type line struct {
 // report adds an offending operation to the finding of its kind, node and signature, and returns that.
 // What the audit finds is kept apart from what the steps do.
 func (c *run) report(t *checkState, kind string, op int32, signature string) *violations {
-	r := c.h.Row(int(op))
+	r := c.row(op)
 	return c.reportIn(t, findingKey{kind, c.nodeOf(r), signature, r.Audit()}, op)
 }
 

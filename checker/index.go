@@ -89,6 +89,7 @@ type index struct {
 	// undated has the ids of the reads that name no such operation.
 	undated []int64
 	listingIndex
+	share share
 }
 
 // key is one register. A key that is appended to makes several: one for
@@ -267,7 +268,7 @@ func (ix *index) member(name, member history.Symbol) *key {
 
 // write returns the write that a ref stands for, unless it certainly had no effect.
 func (ix *index) write(at ref) (register.Write, bool) {
-	r := ix.h.Row(int(at.op))
+	r := ix.row(at.op)
 	w := register.Write{Call: ix.ran(r.Call), Return: ix.ran(r.Return), Op: at.op, Value: register.Value(at.value)}
 	outcome := r.Outcome()
 	if outcome == history.Unknown || ix.revoked(at.op) {
@@ -286,7 +287,7 @@ func (ix *index) revoked(op int32) bool {
 }
 
 func (ix *index) read(at ref) register.Read {
-	r := ix.h.Row(int(at.op))
+	r := ix.row(at.op)
 	read := register.Read{
 		Call: ix.ran(r.Call), Return: ix.ran(r.Return), Since: ix.ran(r.Since),
 		Op: at.op, Node: ix.nodeOf(r), Value: register.Value(at.value), Fresh: r.Fresh(), Audit: r.Audit(),

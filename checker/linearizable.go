@@ -31,7 +31,7 @@ var linearizableCheck = check{
 // requireAbsenceAtCreates finishes the linearizable check on a key that passes
 // with its creates taken as puts. A create must also find the key absent.
 func (s *staleness) requireAbsenceAtCreates(k *key) {
-	isCreate := func(w register.Write) bool { return w.Op >= 0 && s.h.Kind(int(w.Op)) == history.Create }
+	isCreate := func(w register.Write) bool { return w.Op >= 0 && s.kindOf(w.Op) == history.Create }
 	if s.kind != notLinearizable || k.member != history.Null || k.written < 2 && s.initial == history.Null {
 		return
 	}

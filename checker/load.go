@@ -51,14 +51,14 @@ const prefetchRows = 128
 // short their cache misses overlap.
 func (ix *index) prefetch(refs []ref) {
 	for _, at := range refs {
-		r := ix.h.Row(int(at.op))
+		r := ix.row(at.op)
 		ix.prefetched += r.Call + int64(r.Node) + int64(len(r.Outcome())) + int64(ix.verbs[at.op])
 	}
 }
 
 func (ix *index) readOf(k *key, at ref) (register.Read, bool) {
 	r := ix.read(at)
-	if k.member == history.Null && ix.h.Row(int(at.op)).HasMembers() {
+	if k.member == history.Null && ix.row(at.op).HasMembers() {
 		// No members may mean an empty key or an absent one.
 		r.Value = exists
 		return r, k.appended && len(ix.h.Entries(int(at.op))) > 0

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/register"
+	"github.com/stalemate-dev/stalemate/internal/memory"
 )
 
 // measurer finds the smallest staleness bound under which each key passes, whichever checks
@@ -86,9 +87,11 @@ const seriesPoints = 100
 
 // lagTable holds how stale each read was. A scan has its worst key's figure.
 type lagTable struct {
-	ops  int
-	byOp []int64 // nil while all are 0
-	runs []lagRun
+	ops int
+	// scratch is nil unless the history is on disk.
+	scratch *memory.Scratch
+	byOp    []int64 // nil while all are 0
+	runs    []lagRun
 	// worst is the history's bound, and atLeast says that it may be higher.
 	worst   int64
 	atLeast bool
@@ -102,7 +105,7 @@ type lagRun struct {
 
 func (t *lagTable) raise(op int32, lag int64) {
 	if t.byOp == nil {
-		t.byOp = make([]int64, t.ops)
+		t.byOp = memory.Make[int64](t.scratch, t.ops)
 	}
 	t.byOp[op], t.worst = max(t.byOp[op], lag), max(t.worst, lag)
 }

@@ -107,7 +107,7 @@ func (c *run) judgeCreates(t *checkState, k *key, solver *register.Solver) {
 			continue
 		}
 		w, possible := c.write(at)
-		w.CAS = c.h.Kind(int(at.op)) == history.Create
+		w.CAS = c.kindOf(at.op) == history.Create
 		if w.CAS {
 			tried = append(tried, at.op)
 		}

@@ -123,3 +123,32 @@ func TestFalseAlarmsAreRareAndSlowdownsShow(t *testing.T) {
 		t.Error("that is off in over 2%")
 	}
 }
+
+// Each round has a speed of its own, which may be half or twice the last one's. Within it, two processes differ by about 2%.
+func TestPairedRoundsShowATenthOnANoisyMachine(t *testing.T) {
+	const tries = 200
+	random := rand.New(rand.NewPCG(1, 1))
+	count := func(slowdown float64, paired bool) (shown int) {
+		for range tries {
+			var sides [2][]checker.Result
+			for round := 0; round == 0 || round < MostRounds && Timings(sides[:]...).NeedsRound(Effort{Rounds: round}); round++ {
+				level := 100 * math.Exp(0.5*random.NormFloat64())
+				for side := range sides {
+					r := timed(level * math.Pow(slowdown, float64(side)) * math.Exp(0.015*random.NormFloat64()))[0]
+					if paired {
+						r.Round = fmt.Sprint(round)
+					}
+					sides[side] = append(sides[side], r)
+				}
+			}
+			slices.Reverse(sides[1]) // the order of stored runs says nothing
+			if slices.ContainsFunc(Timings(sides[:]...), func(row Row) bool { return row.Winner() >= 0 }) {
+				shown++
+			}
+		}
+		return shown
+	}
+	if alarms, shown, unpaired := count(1, true), count(1.1, true), count(1.1, false); alarms > tries/50 || shown < tries-tries/50 || unpaired > tries/10 {
+		t.Errorf("of %d tries, equal sides differ in %d, and a slowdown shows in %d, or %d without pairs", tries, alarms, shown, unpaired)
+	}
+}

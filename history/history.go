@@ -116,7 +116,7 @@ type rare struct {
 
 // History is a history that has been read: one operation for each id, in order
 // of call, then of id. It is safe for concurrent use, and nothing that its
-// methods return may be changed.
+// methods return may be changed. One that may be long should be closed.
 type History struct {
 	// Header is zero if the file had none, but for the Checks of a Jepsen history.
 	Header Header
@@ -132,8 +132,10 @@ type History struct {
 	kindSymbols map[Kind]Symbol
 	// unnumbered says that some line had no id.
 	unnumbered bool
-	// weight counts the lines and items that have been read.
-	weight int
+	// weight counts the lines and items that have been read, and plain the lines that only read or write a known key.
+	weight, plain int
+	newestKey     Symbol
+	share         int
 }
 
 // Len returns the number of operations.
@@ -147,6 +149,9 @@ func (h *History) Row(i int) *Row { return h.rows.at(i) }
 
 // Kind returns the kind of operation i.
 func (h *History) Kind(i int) Kind { return h.kinds[h.Row(i).kind] }
+
+// KindOf returns the kind of a row, or of a copy of one.
+func (h *History) KindOf(r *Row) Kind { return h.kinds[r.kind] }
 
 // Entries returns the items of operation i, each key once, or its members.
 func (h *History) Entries(i int) []Entry { return h.detail(i).entries }
@@ -264,5 +269,5 @@ func optional(t *int64) *int64 {
 	if *t == NoTime {
 		return nil
 	}
-	return t
+	return new(*t)
 }

@@ -35,12 +35,20 @@ func ReadFile(path string) (*History, error) {
 
 // Read reads a history in stalemate's format or one of Jepsen's, gzipped or
 // not. Its errors and warnings begin "name:LINE:".
-func Read(r io.Reader, name string) (*History, error) {
+func Read(r io.Reader, name string) (*History, error) { return ReadInShares(r, name, 0) }
+
+// ReadInShares is Read, but unless share is 0 it keeps even a short history on disk, with that Share.
+func ReadInShares(r io.Reader, name string, share int) (*History, error) {
 	src := &source{name: name}
 	if err := src.open(r); err != nil {
 		return nil, fmt.Errorf("%s:1: %w", name, err)
 	}
 	h := &History{kinds: []Kind{""}, kindSymbols: map[Kind]Symbol{"": 0}} // a row with no kind has kind 0
+	if share > 0 {
+		if err := h.moveToDisk(share); err != nil {
+			return nil, err
+		}
+	}
 	head, _ := src.in.Peek(sniffSize)
 	var err error
 	switch format := jepsen.Detect(head); format {
@@ -56,6 +64,7 @@ func Read(r io.Reader, name string) (*History, error) {
 		}
 	}
 	if err != nil {
+		h.Close()
 		return nil, fmt.Errorf("%s:%d: %w", name, src.line, err)
 	}
 	if src.cut {

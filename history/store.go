@@ -1,10 +1,10 @@
 package history
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+
+	"github.com/stalemate-dev/stalemate/internal/memory"
 )
 
 const (
@@ -19,6 +19,9 @@ const (
 type chunks[T any] struct {
 	all [][]T
 	len int
+	// scratch, unless nil, is where new chunks lie, once those in spare are used up.
+	scratch *memory.Scratch
+	spare   [][]T
 }
 
 func (c *chunks[T]) at(i int) *T { return &c.all[i>>chunkBits][i&(1<<chunkBits-1)] }
@@ -26,10 +29,21 @@ func (c *chunks[T]) at(i int) *T { return &c.all[i>>chunkBits][i&(1<<chunkBits-1
 func (c *chunks[T]) add(v *T) {
 	n := c.len >> chunkBits
 	if n == len(c.all) {
-		c.all = append(c.all, make([]T, 0, max(16, min(c.len, 1<<chunkBits))))
+		c.all = append(c.all, c.newChunk())
 	}
 	c.all[n] = append(c.all[n], *v)
 	c.len++
+}
+
+func (c *chunks[T]) newChunk() (chunk []T) {
+	switch {
+	case c.scratch == nil:
+		return make([]T, 0, max(16, min(c.len, 1<<chunkBits)))
+	case len(c.spare) > 0:
+		chunk, c.spare = c.spare[0], c.spare[1:]
+		return chunk[:0]
+	}
+	return memory.Make[T](c.scratch, 1<<chunkBits)[:0]
 }
 
 // index finds a row by id: in a slice while ids are about as many as rows, and
@@ -47,8 +61,8 @@ func (x *index) get(id int64) (int, bool) {
 	return int(i), found
 }
 
-func (x *index) set(id int64, i, rows int) {
-	if id < 0 || id > 4*int64(rows)+1024 {
+func (x *index) set(id int64, i int, rows *chunks[Row]) {
+	if id < 0 || id > 4*int64(rows.len)+1024 {
 		if x.sparse == nil {
 			x.sparse = map[int64]int32{}
 		}
@@ -56,7 +70,9 @@ func (x *index) set(id int64, i, rows int) {
 		return
 	}
 	if int(id) >= len(x.dense) {
-		x.dense = append(x.dense, make([]int32, int(id)+16)...)
+		grown := memory.Make[int32](rows.scratch, len(x.dense)+int(id)+16)
+		copy(grown, x.dense)
+		x.dense = grown
 	}
 	x.dense[id] = int32(i) + 1
 }
@@ -122,7 +138,7 @@ func (h *History) add(r *Row, d *detail) error {
 		if i, found := h.ids.get(r.ID); found {
 			old = h.Row(i)
 		} else {
-			h.ids.set(r.ID, h.rows.len, h.rows.len)
+			h.ids.set(r.ID, h.rows.len, &h.rows)
 		}
 	}
 	if old != nil {
@@ -145,7 +161,7 @@ func (h *History) add(r *Row, d *detail) error {
 		return nil
 	}
 	h.rows.add(r)
-	return h.checkRoom(len(d.entries))
+	return h.makeRoom(r, d)
 }
 
 func sameOperation(a, b *Row) bool {
@@ -166,66 +182,10 @@ func (h *History) finish() {
 	}
 	h.expandLoads()
 	h.strings.Freeze()
-	if !h.sortNearby() {
-		h.sortAll()
-	}
+	h.sort()
 	clear(h.ids.dense)
 	h.ids.sparse = nil
 	for i := range h.Len() {
-		h.ids.set(h.Row(i).ID, i, h.Len())
-	}
-}
-
-func compareRows(a, b *Row) int {
-	if a.Call != b.Call {
-		return cmp.Compare(a.Call, b.Call)
-	}
-	return cmp.Compare(a.ID, b.ID)
-}
-
-// sortNearby sorts in linear time a history whose lines are nearly in order,
-// as a recorded one is. It gives up on any other.
-func (h *History) sortNearby() bool {
-	moves := 0
-	for i := 1; i < h.Len(); i++ {
-		if compareRows(h.Row(i-1), h.Row(i)) < 0 {
-			continue
-		}
-		r, j := *h.Row(i), i
-		for ; j > 0 && compareRows(h.Row(j-1), &r) > 0; j-- {
-			*h.Row(j) = *h.Row(j - 1)
-		}
-		*h.Row(j) = r
-		moves += i - j
-		if moves > 16*h.Len() {
-			return false
-		}
-	}
-	return true
-}
-
-func (h *History) sortAll() {
-	type place struct {
-		call int64
-		from int
-	}
-	order := make([]place, h.Len())
-	for i := range order {
-		order[i] = place{h.Row(i).Call, i}
-	}
-	slices.SortFunc(order, func(a, b place) int {
-		if a.call != b.call {
-			return cmp.Compare(a.call, b.call)
-		}
-		return compareRows(h.Row(a.from), h.Row(b.from))
-	})
-	for start := range order {
-		first, i := *h.Row(start), start
-		for order[i].from != start {
-			next := order[i].from
-			*h.Row(i), order[i].from = *h.Row(next), i
-			i = next
-		}
-		*h.Row(i), order[i].from = first, i
+		h.ids.set(h.Row(i).ID, i, &h.rows)
 	}
 }

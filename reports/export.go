@@ -75,24 +75,22 @@ func (p Page) WriteHistogramLog(w io.Writer) error {
 		origin = min(origin, 0)
 	}
 	width := int64((uint64(h.Row(h.Len()-1).Call-origin)/uint64(maxIntervals*time.Second) + 1) * uint64(time.Second))
-	intervals := make([][][]weighted, maxIntervals) // then by series
+	intervals := make([][]latency.Pile, maxIntervals) // then by series
 	names := latency.Each(h, func(s *latency.Sample) {
 		if s.Timed() && s.Series < maxRows {
 			in := &intervals[max(0, min((s.Start-origin)/width, maxIntervals-1))]
-			*in = append(*in, make([][]weighted, max(0, s.Series+1-len(*in)))...)
-			(*in)[s.Series] = append((*in)[s.Series], weighted{s.NS(), s.Count})
+			*in = append(*in, make([]latency.Pile, max(0, s.Series+1-len(*in)))...)
+			(*in)[s.Series].Add(s.NS(), s.Count)
 		}
 	})
 	histogram := latency.NewHistogram()
 	for i, interval := range intervals {
 		for at, samples := range interval {
-			if samples == nil || err != nil {
+			if samples.Empty() || err != nil {
 				continue
 			}
 			histogram.Reset()
-			for _, s := range samples {
-				latency.Record(histogram, s.ns, s.count)
-			}
+			samples.Each(func(ns int64, n int) { latency.Record(histogram, ns, n) })
 			histogram.SetTag(notInTag.ReplaceAllString(names[at].Op, "_") + "@" + notInTag.ReplaceAllString(names[at].Node, "_"))
 			histogram.SetStartTimeMs(int64(i) * width / 1e6)
 			histogram.SetEndTimeMs(int64(i+1) * width / 1e6)

@@ -177,6 +177,9 @@ func (r Run) facts() []fact {
 	if r.hasStaleness() {
 		facts = append(facts, fact{"Staleness", staleness(r)})
 	}
+	if r.Round != "" {
+		facts = append(facts, fact{"Measured", "in turns with the other sides"})
+	}
 	facts = append(facts, fact{"Audit", r.audit()}, fact{"Excused", r.excuses()})
 	facts = append(facts, fact{"Operations", count(r.Operations)}, fact{"Started", moment(r.Started)})
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })

@@ -46,8 +46,8 @@ func (p *plotter) plotResources() {
 			held.Points = append(held.Points, chart.Point{X: float64(s.At), Y: float64(s.RSSBytes)})
 			if brief {
 				used.Points = append(used.Points, chart.Point{X: float64(s.At), Y: float64(s.CPUNS)})
-			} else if s.PID == last.PID && s.At-last.At >= leastCPUSpan {
-				used.Points = append(used.Points, chart.Point{X: float64(s.At/2 + last.At/2), Y: 100 * float64(s.CPUNS-last.CPUNS) / float64(s.At-last.At)})
+			} else if ran := p.suspensions.Ran(last.At, s.At); s.PID == last.PID && ran >= leastCPUSpan {
+				used.Points = append(used.Points, chart.Point{X: float64(s.At/2 + last.At/2), Y: 100 * float64(s.CPUNS-last.CPUNS) / float64(ran)})
 			}
 			last = s
 		}

@@ -216,9 +216,7 @@ func (p *plotter) percentileLines(s *series) []chart.Line {
 	var d latency.Distribution
 	for b, samples := range s.byBucket {
 		d.Reset()
-		for _, sample := range samples {
-			d.Add(sample.ns, sample.count)
-		}
+		samples.Each(d.Add)
 		high, low := chart.Point{X: p.middle(b), Y: float64(d.At(99)), Note: "p99"}, chart.Point{X: p.middle(b), Y: float64(d.At(50)), Note: "p50"}
 		if d.Count() == 0 {
 			if s.count < 3*p.buckets { // too sparse for an empty bucket to mean a gap
@@ -243,7 +241,7 @@ func (p *plotter) plotThroughput() {
 		}
 	})
 	c := chart.Chart{ID: "throughput", Title: "Throughput", Note: "operations a second, by outcome", Y: chart.Axis{Format: rate}}
-	y := func(counts []float64, b int) float64 { return counts[b] / p.width() * 1e9 }
+	y := func(counts []float64, b int) float64 { return p.perSecond(counts[b], b) }
 	if p.scripted() {
 		c.Title, c.Note, c.Y.Format = "Operations", "ended so far, by outcome", func(n float64) string { return fmt.Sprint(math.Round(n*10) / 10) }
 		y = func(counts []float64, b int) (sum float64) {

@@ -25,6 +25,8 @@ type timings struct {
 	// warm is when the last operation of a warm-up was due.
 	warm    int64
 	buckets int
+	// suspensions are left out of every rate.
+	suspensions latency.Suspensions
 	// series has the busiest first.
 	series []*series
 }
@@ -34,17 +36,11 @@ type series struct {
 	count int
 	// all leaves out the warm-up, and byBucket does not.
 	all      latency.Distribution
-	byBucket [][]weighted
-}
-
-// weighted is count samples of ns.
-type weighted struct {
-	ns    int64
-	count int
+	byBucket []latency.Pile
 }
 
 func newTimings(h *history.History) *timings {
-	t := &timings{h: h, from: math.MaxInt64, to: math.MinInt64, warm: history.NoTime}
+	t := &timings{h: h, from: math.MaxInt64, to: math.MinInt64, warm: history.NoTime, suspensions: latency.SuspensionsOf(h)}
 	for i := range h.Len() {
 		// The opens with which a cluster starts would dwarf the steps of a short run.
 		if r, kind := h.Row(i), h.Kind(i); (!kind.IsMark() || kind == history.Exit) && (!r.Opens() || t.from <= t.to) {
@@ -52,15 +48,16 @@ func newTimings(h *history.History) *timings {
 		}
 	}
 	t.buckets = max(minBuckets, min(h.Len()/200, maxBuckets))
-	names := latency.Each(h, func(s *latency.Sample) {
+	names := t.suspensions.Each(h, func(s *latency.Sample) {
 		if s.Series == len(t.series) {
-			t.series = append(t.series, &series{byBucket: make([][]weighted, t.buckets)})
+			t.series = append(t.series, &series{byBucket: make([]latency.Pile, t.buckets)})
 		}
 		if s.End == history.NoTime || s.Row.Call < t.from {
 			return
 		}
-		one, bucket := t.series[s.Series], t.bucket(s.Start)
-		one.count, one.byBucket[bucket] = one.count+s.Count, append(one.byBucket[bucket], weighted{s.NS(), s.Count})
+		one := t.series[s.Series]
+		one.count += s.Count
+		one.byBucket[t.bucket(s.Start)].Add(s.NS(), s.Count)
 		if s.Timed() {
 			one.all.Add(s.NS(), s.Count)
 		} else {
@@ -83,6 +80,17 @@ func (t *timings) bucket(at int64) int {
 
 func (t *timings) middle(bucket int) float64 {
 	return float64(t.from) + (float64(bucket)+0.5)*t.width()
+}
+
+// perSecond is the rate of n events in a bucket. It is NaN if the run was suspended nearly throughout.
+func (t *timings) perSecond(n float64, bucket int) float64 {
+	from := int64(t.middle(bucket) - t.width()/2)
+	to := from + int64(t.width())
+	ran := t.width() - float64(to-from-t.suspensions.Ran(from, to))
+	if ran < t.width()/20 {
+		return math.NaN()
+	}
+	return n / ran * 1e9
 }
 
 // scripted reports whether there are too few operations to draw lines through.
@@ -128,8 +136,8 @@ func (t *timings) curve() *chart.Figure {
 func (t *timings) byNode() (nodes []*series) {
 	for _, s := range t.series {
 		node := *findOrAdd(&nodes, &series{Series: latency.Series{Node: s.Node}}, func(n *series) bool { return n.Node == s.Node })
-		for _, sample := range slices.Concat(s.byBucket...) {
-			node.all.Add(sample.ns, sample.count)
+		for _, samples := range s.byBucket {
+			samples.Each(node.all.Add)
 		}
 	}
 	return nodes

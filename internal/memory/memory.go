@@ -1,5 +1,5 @@
 // Package memory says how much more memory this process can have. Go cannot recover from running
-// out, so code whose need grows with its input asks first.
+// out, so code whose need grows with its input asks first, and keeps its largest lists in a Scratch.
 package memory
 
 import (

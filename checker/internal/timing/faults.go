@@ -38,8 +38,7 @@ type phases struct {
 
 // stretch is the part of a series that was due between two edges.
 type stretch struct {
-	// samples are in nanoseconds. A negative number is the count of the sample after it.
-	samples    []int64
+	samples    latency.Pile
 	unanswered int
 }
 
@@ -71,10 +70,7 @@ func (p *phases) add(t *Series, s *latency.Sample) {
 		t.stretches = make([]stretch, len(p.edges))
 	}
 	in := &t.stretches[p.at]
-	if s.Count > 1 {
-		in.samples = append(in.samples, -int64(s.Count))
-	}
-	in.samples = append(in.samples, max(0, s.NS()))
+	in.samples.Add(s.NS(), s.Count)
 	if s.Unanswered {
 		in.unanswered++
 	}
@@ -87,15 +83,7 @@ func (p *phases) report(series []*Series, sum *Summary) {
 		unanswered := 0
 		for _, in := range stretches {
 			unanswered += in.unanswered
-			count := 1
-			for _, ns := range in.samples {
-				if ns < 0 {
-					count = int(-ns)
-					continue
-				}
-				d.Add(ns, count)
-				count = 1
-			}
+			in.samples.Each(d.Add)
 		}
 		summary := summarize(&d)
 		if summary != nil {
@@ -116,6 +104,9 @@ func (p *phases) report(series []*Series, sum *Summary) {
 				})
 			}
 		}
+	}
+	for _, t := range series {
+		t.stretches = nil
 	}
 	if len(p.windows) > maxPhasedFaults && len(sum.ByFault) > 0 {
 		sum.Warnings = append(sum.Warnings, fmt.Sprintf("latency by fault is given for the first %d faults of %d", maxPhasedFaults, len(p.windows)))

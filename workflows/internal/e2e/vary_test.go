@@ -1,14 +1,25 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/cluster/clustertest"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 )
 
 // slowedLibrary builds the system's RocksDB behind a get that takes some percent longer.
@@ -24,34 +35,106 @@ func slowedLibrary(t testing.TB, percent int) string {
 	return library
 }
 
+// expectTurns checks that two runs took turns: each was suspended many times, and neither sent a call in the other's time.
+func expectTurns(t *testing.T, a, b reports.Run) {
+	t.Helper()
+	type call struct {
+		at   time.Time
+		side int
+	}
+	var calls []call
+	for side, run := range []reports.Run{a, b} {
+		if run.Verdict != checker.Held || run.Round == "" || run.Round != a.Round {
+			t.Fatalf("side %d is %s in round %q: %q", side, run.Verdict, run.Round, run.Reasons)
+		}
+		h, err := history.ReadFile(filepath.Join(run.Dir, rundir.HistoryFile))
+		if err != nil {
+			t.Fatal(err)
+		}
+		suspensions, inTurns, all := latency.SuspensionsOf(h), 0, 0
+		latency.Each(h, func(s *latency.Sample) {
+			all++
+			if suspensions.Ran(s.Row.Call-1, s.Row.Call+1) > 0 {
+				inTurns++
+				calls = append(calls, call{h.Header.Started.Add(time.Duration(s.Row.Call)), side})
+			}
+		})
+		// A call may slip past the start of a turn, but the load must not go on.
+		if all-inTurns > 4*len(suspensions) {
+			t.Errorf("side %d made %d of %d calls while it stood aside", side, all-inTurns, all)
+		}
+	}
+	slices.SortFunc(calls, func(a, b call) int { return a.at.Compare(b.at) })
+	if turns := len(slices.CompactFunc(calls, func(a, b call) bool { return a.side == b.side })); turns < 3 {
+		t.Errorf("the sides took %d turns", turns)
+	}
+}
+
+func TestBenchmarksTakeTurnsInSlices(t *testing.T) {
+	const scenario = "system: memory\nsteps: [start register rate=1000/s warmup=1ms, sleep 300ms]\n"
+	for name, set := range map[string]func(*workflows.Runner){
+		"vary":    func(r *workflows.Runner) { r.Vary = []string{"cluster.replicas=[1, 2]"} },
+		"release": func(r *workflows.Runner) { r.Releases = []string{"1.0.0", "2.0.0"} },
+		"against": func(r *workflows.Runner) { r.Releases, r.Against = []string{"2.0.0"}, "1.0.0" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, _ := memoryRunner(t, map[string][]clustertest.Bug{"1.0.0": {}, "2.0.0": {}})
+			r.Repeat = 1
+			set(r)
+			runs, err := tryOperand(t, r, scenarioIn(t, t.TempDir(), scenario))
+			if len(runs) == 1 && runs[0].Against != nil {
+				runs = append(runs, *runs[0].Against)
+			}
+			if err != nil || len(runs) != 2 {
+				t.Fatalf("%d runs, error %v", len(runs), err)
+			}
+			expectTurns(t, runs[0], runs[1])
+		})
+	}
+}
+
+func TestLoadInsideANodeTakesTurns(t *testing.T) {
+	r := rocksRunner(t)
+	r.Repeat, r.Vary = 1, []string{"steps.register.read-rate=[5000/s, max]"}
+	runs, err := tryOperand(t, r, scenarioIn(t, t.TempDir(), "system: rocksdb\ncluster: {secondaries: 0}\n"+
+		"steps: [load primary keys=100, start register keys=100 write-rate=1000/s read-rate=max operations=200000, sleep 400ms]\n"))
+	if err != nil || len(runs) != 2 {
+		t.Fatalf("%d runs, error %v", len(runs), err)
+	}
+	expectTurns(t, runs[0], runs[1])
+}
+
 // BenchmarkVary counts the comparisons that show a difference, between equal builds and with
-// gets that take 30% longer. Give it -benchtime 20x.
+// gets that take 10% longer. Give it -benchtime 20x, on a machine that is kept busy.
 func BenchmarkVary(b *testing.B) {
 	const scenario = "system: rocksdb\ncluster: {secondaries: 0}\n" +
 		"steps: [load primary keys=10000 value-size=100, flush primary, start register keys=10000 write-rate=0/s read-rate=max, sleep 200ms]\n"
-	for _, percent := range []int{0, 30} {
+	for _, percent := range []int{0, 10} {
 		b.Run(fmt.Sprintf("%d%%-slower", percent), func(b *testing.B) {
 			r, file := rocksRunner(b), scenarioIn(b, b.TempDir(), scenario)
 			r.Vary = []string{fmt.Sprintf("build=[%s, %s]", slowedLibrary(b, 0), slowedLibrary(b, percent))}
-			var worse, better, runs float64
+			var worse, better, runs, longest float64
 			for b.Loop() {
-				r.Out = b.TempDir()
+				began := time.Now()
 				all, err := tryOperand(b, r, file)
-				if err != nil {
+				if err = errors.Join(err, os.RemoveAll(r.Out)); err != nil {
 					b.Fatal(err)
 				}
 				var table strings.Builder
 				reports.Terminal{Out: &table}.Summary(reports.Index{Runs: all})
-				runs += float64(len(all))
+				runs, longest = runs+float64(len(all)), max(longest, time.Since(began).Seconds())
 				if strings.Contains(table.String(), " better") {
 					better++
 				} else if strings.Contains(table.String(), " worse") {
 					worse++
 				}
+				fmt.Fprintln(b.Output(), len(all)/2, "rounds:", regexp.MustCompile(`p50 of get.*`).FindString(table.String()))
 			}
 			b.ReportMetric(worse, "shown-worse")
 			b.ReportMetric(better, "shown-better")
 			b.ReportMetric(runs/2/float64(b.N), "rounds/op")
+			b.ReportMetric(longest, "longest-s")
 		})
 	}
 }

@@ -116,6 +116,7 @@ func (a *Archive) Rebuild() error {
 		h, err := history.ReadFile(filepath.Join(run.Dir, HistoryFile))
 		if err == nil {
 			err = SaveReports(run, h)
+			h.Close()
 		} else if !a.Single() {
 			continue // its result says so
 		}
@@ -156,6 +157,7 @@ func (a *Archive) Write(name string) (written []string, err error) {
 			if err != nil {
 				return err
 			}
+			defer h.Close()
 			return write(newPage(a.Runs[0], h, a.Dir), w)
 		}
 	}

@@ -65,6 +65,7 @@ func (j Judge) Path(ctx context.Context, name string) (reports.Run, error) {
 	if err != nil {
 		return reports.Run{}, err
 	}
+	defer h.Close()
 	run, err := j.history(ctx, h, nil, Rules{})
 	run.Configuration = configurationBeside(name)
 	return run, err
@@ -92,6 +93,7 @@ func (j Judge) Stream(ctx context.Context, r io.Reader, name string) (reports.Ru
 	if err != nil {
 		return reports.Run{}, err
 	}
+	defer h.Close()
 	return j.history(ctx, h, nil, Rules{})
 }
 
@@ -110,7 +112,8 @@ func (j Judge) folder(ctx context.Context, dir string) (reports.Run, error) {
 	if err != nil {
 		return reports.Run{}, err
 	}
-	run, _, err := j.Side(ctx, dir, saved)
+	run, h, err := j.Side(ctx, dir, saved)
+	h.Close()
 	run.DurationNS = stored.DurationNS
 	if err != nil || !saved.Against {
 		return run, err
@@ -138,7 +141,7 @@ func (j Judge) folderOrReason(ctx context.Context, dir string) reports.Run {
 	return run
 }
 
-// Side judges the history of one folder, and returns that too.
+// Side judges the history of one folder, and returns that too, for the caller to close.
 func (j Judge) Side(ctx context.Context, dir string, saved Rules) (reports.Run, *history.History, error) {
 	stored, err := scenario.ReadStored(filepath.Join(dir, ScenarioFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -92,6 +92,7 @@ func (r *Runner) runSide(ctx context.Context, j *Job, seed int64, dir string) re
 func (r *Runner) runIn(ctx context.Context, j *Job, seed int64, dir string, rules rundir.Rules) reports.Run {
 	var run reports.Run
 	var h *history.History
+	defer func() { h.Close() }()
 	var outcome testbed.Outcome
 	began, waited := time.Now(), time.Duration(0)
 	runOnce := func() (_ reports.Run, judged bool) {
@@ -152,6 +153,7 @@ func (r *Runner) record(ctx context.Context, j *Job, seed int64, dir string) (ou
 // Conclude judges a folder whose history was recorded elsewhere, and saves its result and reports.
 func (r *Runner) Conclude(ctx context.Context, j *Job, dir string, began time.Time) (reports.Run, error) {
 	run, h, err := r.Judge.Side(ctx, dir, r.Judge.Extend(rundir.Rules{}, j.Scenario.Name))
+	defer h.Close()
 	if err != nil {
 		return run, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
 const (
@@ -50,7 +49,7 @@ func (t *Testbed) Sample(ctx context.Context, name string) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var sampling sync.WaitGroup
 	sampling.Go(func() {
-		for pace.Sleep(ctx, max(sampleInterval, time.Duration(recorder.Now()/sampleFraction))) == nil {
+		for recorder.Sleep(ctx, max(sampleInterval, time.Duration(recorder.Now()/sampleFraction))) == nil {
 			takeAll()
 		}
 	})
