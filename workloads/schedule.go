@@ -17,7 +17,7 @@ import (
 const (
 	// maxOperations limits each verb of a workload, and ends a stream that nobody stopped.
 	maxOperations = 100_000_000
-	// closedLoopKeys is the default for operations=, counted in keys. The checker holds that many in about a gigabyte.
+	// closedLoopKeys is the default for operations=, counted in keys. That many take seconds to judge.
 	closedLoopKeys = 5_000_000
 	// samplesPerStream is how many of a stream's calls Samples returns.
 	samplesPerStream = 64
