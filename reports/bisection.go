@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // Bisection is what "stalemate bisect" found.
@@ -56,7 +57,7 @@ func (t Terminal) Bisection(b Bisection) {
 	case len(decided) == 2 && decided[0].Verdict == decided[1].Verdict:
 		t.printf("%s: no change found: %s on both %s and %s\n", b.Scenario, string(decided[0].Verdict), decided[0].Release, decided[1].Release)
 	default:
-		t.printf("%s: no answer, with a verdict on %s\n", b.Scenario, plural(len(decided), "release"))
+		t.printf("%s: no answer, with a verdict on %s\n", b.Scenario, show.Plural(len(decided), "release"))
 	}
 	if len(b.Untested) > 0 {
 		t.printf("  the change may be in one that gave no verdict: %s\n", strings.Join(b.Untested, ", "))

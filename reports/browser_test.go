@@ -24,6 +24,7 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/testenv"
 	"github.com/stalemate-dev/stalemate/reports/internal/diagram"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // startBrowser takes the first browser that starts: $CHROMIUM, or one on the PATH.
@@ -226,7 +227,7 @@ func TestPagesInABrowser(t *testing.T) {
 		p := longRun(t, 24_000)
 		b := openTab(browser, t, p.WriteHTML)
 		for _, l := range p.Run.Latency {
-			b.has("#latencies table", l.Op+l.Node+count(l.Count), span(l.P50NS)+span(l.P90NS)+span(l.P99NS))
+			b.has("#latencies table", l.Op+l.Node+show.Count(l.Count), show.Span(l.P50NS)+show.Span(l.P90NS)+show.Span(l.P99NS))
 		}
 		b.has("#timeline figcaption", "the bound, 1.0 ms", "Latency of get", "Throughput", "refused", "CPU", "Memory")
 		b.has(".strip", "warm-up", "pause")

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // NoUpstreamReport marks, in a listing, a bug that has no link.
@@ -121,7 +123,7 @@ func (r BugReport) WriteMarkdown(w io.Writer) error {
 	fmt.Fprintf(&out, "\n### Steps\n\n%s\n", fenced("yaml", r.Scenario))
 	switch {
 	case r.FromOperations > 0:
-		fmt.Fprintf(&out, "Shrunk from %s to %s, and %s", plural(r.FromOperations, "operation"), plural(r.Length, "step"), r.Odds())
+		fmt.Fprintf(&out, "Shrunk from %s to %s, and %s", show.Plural(r.FromOperations, "operation"), show.Plural(r.Length, "step"), r.Odds())
 	case r.Tries > 0:
 		fmt.Fprintf(&out, "It %s", r.Odds())
 	default:
@@ -131,7 +133,7 @@ func (r BugReport) WriteMarkdown(w io.Writer) error {
 	if r.Unfinished {
 		out.WriteString("\nShrinking was cut short, so fewer steps may do.\n")
 	}
-	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(madeBy(Run{Stalemate: r.Stalemate})))
+	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(result.MadeBy(Run{Stalemate: r.Stalemate})))
 	_, err := io.WriteString(w, out.String())
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
 )
 
 // changeList is how each scenario stands on one release or build against another.
@@ -61,7 +62,7 @@ func (x Index) changes() (lists []changeList) {
 	var against changeList
 	for _, r := range x.Runs {
 		if r.Against != nil {
-			against.Rows = append(against.Rows, changeRow{r, r.Change, r.summary(), r.BothViolated})
+			against.Rows = append(against.Rows, changeRow{r, r.Change, r.Summary(), r.BothViolated})
 		}
 	}
 	if against.Rows != nil {
@@ -85,9 +86,9 @@ func (g grid) changesAt(column int) changeList {
 	}
 	for _, row := range g.Rows {
 		before, after := row.Cells[column-1], row.Cells[column]
-		if ran(before) && ran(after) && CompareReleases(before[0], after[0]) != 0 {
+		if ran(before) && ran(after) && result.CompareReleases(before[0], after[0]) != 0 {
 			o := compare.Findings(Results(after), Results(before), after[0].Race)
-			summary := cmp.Or(Doubt(o), listDifferences(o.Differences, o.Change))
+			summary := cmp.Or(result.Doubt(o), result.ListDifferences(o.Differences, o.Change))
 			list.Rows = append(list.Rows, changeRow{after[0], o.Change, summary, o.BothViolated})
 		}
 	}

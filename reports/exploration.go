@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // Exploration is what "stalemate explore" found on one release.
@@ -90,7 +91,7 @@ func (c Case) Odds() string {
 	if c.Tries == 0 {
 		return "seen once"
 	}
-	return fmt.Sprintf("reproduced %d of %s", c.Reproduced, plural(c.Tries, "time"))
+	return fmt.Sprintf("reproduced %d of %s", c.Reproduced, show.Plural(c.Tries, "time"))
 }
 
 // Group is the failures that are one bug. Its case is the plainest way to that bug.
@@ -170,7 +171,7 @@ func (g Group) needs() string {
 
 // Summary describes the group in one line.
 func (g Group) Summary() string {
-	return fmt.Sprintf("%s on %s with %s, in %s (%s)", g.Kind, g.Finding.Node, g.needs(), plural(g.Length, "step"), g.standing())
+	return fmt.Sprintf("%s on %s with %s, in %s (%s)", g.Kind, g.Finding.Node, g.needs(), show.Plural(g.Length, "step"), g.standing())
 }
 
 // Status sums up the search so far in one line.
@@ -179,12 +180,12 @@ func (x Exploration) Status() string {
 	if x.Against == "" {
 		groups = fmt.Sprintf("%d new", len(slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return g.Known })))
 	}
-	done := plural(int(x.Cases), "case")
+	done := show.Plural(int(x.Cases), "case")
 	if s := x.Sweep; s != nil {
-		done = fmt.Sprintf("%d of %s covered, %d missed", s.Covered, plural(s.Points, "point"), s.Missed)
+		done = fmt.Sprintf("%d of %s covered, %d missed", s.Covered, show.Plural(s.Points, "point"), s.Missed)
 	}
 	return fmt.Sprintf("%s, %.1f a second; %d failing; %s, %s",
-		done, x.CasesPerSecond, x.Failing, plural(len(x.Groups), "group"), groups)
+		done, x.CasesPerSecond, x.Failing, show.Plural(len(x.Groups), "group"), groups)
 }
 
 func (x Exploration) groupsThatAre(change compare.Change) int {
@@ -226,7 +227,7 @@ func (x Exploration) title() string {
 
 func (x Exploration) effort() string {
 	return fmt.Sprintf("%s in %s; %d more runs to shrink them; %d left unshrunk, %d skipped",
-		x.Status(), span(x.DurationNS), x.ShrinkRuns, x.Unshrunk, x.Skipped)
+		x.Status(), show.Span(x.DurationNS), x.ShrinkRuns, x.Unshrunk, x.Skipped)
 }
 
 // group writes a group's case, and what goes wrong in it.
@@ -254,12 +255,12 @@ func (t Terminal) Exploration(x Exploration) {
 	}
 	t.table(func(t Terminal) {
 		for _, g := range slices.Concat(x.Groups, x.Unconfirmed) {
-			t.printf("  %s\t%s\t%s\t%s\t%s\t%s\n", g.Name, plural(g.Length, "step"), plural(g.Count, "case"), g.Odds(), g.standing(), g.upstream())
+			t.printf("  %s\t%s\t%s\t%s\t%s\t%s\n", g.Name, show.Plural(g.Length, "step"), show.Plural(g.Count, "case"), g.Odds(), g.standing(), g.upstream())
 			for _, w := range g.Ways[:min(len(g.Ways), waysPrinted)] {
-				t.printf("    also %s\t%s\t%s\t%s\t\t\n", w.Name, plural(w.Length, "step"), plural(w.Count, "case"), w.Odds())
+				t.printf("    also %s\t%s\t%s\t%s\t\t\n", w.Name, show.Plural(w.Length, "step"), show.Plural(w.Count, "case"), w.Odds())
 			}
 			if more := len(g.Ways) - waysPrinted; more > 0 {
-				t.printf("    and %s on the page\t\t\t\t\t\n", plural(more, "more way"))
+				t.printf("    and %s on the page\t\t\t\t\t\n", show.Plural(more, "more way"))
 			}
 		}
 	})

@@ -11,6 +11,10 @@ import (
 
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/reports/internal/layout"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/runpage"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // explorationView is the page of a search or a sweep.
@@ -23,30 +27,30 @@ type explorationView struct {
 
 // HTML writes a page that lists the groups. It belongs in the exploration's folder.
 func (x Exploration) HTML(w io.Writer) error {
-	v := explorationView{Exploration: x, Title: x.title(), Standing: x.run().standing(), Effort: x.effort(), Verbs: x.tried(), MadeBy: madeBy(x.run())}
+	v := explorationView{Exploration: x, Title: x.title(), Standing: x.run().Standing(), Effort: x.effort(), Verbs: x.tried(), MadeBy: result.MadeBy(x.run())}
 	v.Failing = slices.DeleteFunc(slices.Clone(x.Groups), func(g Group) bool { return !g.Fails() })
 	v.Sorted = slices.Concat(v.Failing, slices.DeleteFunc(slices.Clone(x.Groups), Group.Fails))
 	v.Headline = v.headline()
-	return templates().ExecuteTemplate(w, "exploration.html", v)
+	return layout.Templates().ExecuteTemplate(w, "exploration.html", v)
 }
 
 // headline says what is worse or new.
 func (v explorationView) headline() string {
-	effort, others := plural(int(v.Cases), "case"), len(v.Groups)-len(v.Failing)
+	effort, others := show.Plural(int(v.Cases), "case"), len(v.Groups)-len(v.Failing)
 	if v.Sweep != nil {
-		effort = plural(v.Sweep.Covered, "point")
+		effort = show.Plural(v.Sweep.Covered, "point")
 	}
 	switch {
 	case len(v.Failing) > 0 && v.Against != "":
-		return fmt.Sprintf("Worse than on %s, in %s:", v.Against, plural(len(v.Failing), "way"))
+		return fmt.Sprintf("Worse than on %s, in %s:", v.Against, show.Plural(len(v.Failing), "way"))
 	case len(v.Failing) > 0:
-		return fmt.Sprintf("%s in %s:", plural(len(v.Failing), "new bug"), effort)
+		return fmt.Sprintf("%s in %s:", show.Plural(len(v.Failing), "new bug"), effort)
 	case v.Exit == ExitInconclusive:
 		return "This search gives no verdict."
 	case v.Against != "":
 		return fmt.Sprintf("Nothing is worse than on %s, in %s.", v.Against, effort)
 	case others > 0:
-		return fmt.Sprintf("Nothing new in %s: only %s.", effort, plural(others, "known bug"))
+		return fmt.Sprintf("Nothing new in %s: only %s.", effort, show.Plural(others, "known bug"))
 	}
 	return fmt.Sprintf("Nothing went wrong in %s.", effort)
 }
@@ -55,14 +59,14 @@ func (v explorationView) headline() string {
 type groupView struct {
 	Group
 	Title, Needs, Standing, Detail, Command string
-	Files                                   []link
-	Lanes                                   *lanes
+	Files                                   []show.Link
+	Lanes                                   *runpage.Lanes
 }
 
 // Show is for the template.
 func (v explorationView) Show(g Group) groupView {
-	view := groupView{Group: g, Title: title(g.Finding), Needs: g.needs(), Standing: cmp.Or(string(g.Change), "new")}
-	view.Lanes = newLanes(g.Finding.Witness[:min(len(g.Finding.Witness), maxStepsShown)], nil, func(int64) bool { return false })
+	view := groupView{Group: g, Title: result.Title(g.Finding), Needs: g.needs(), Standing: cmp.Or(string(g.Change), "new")}
+	view.Lanes = runpage.NewLanes(g.Finding.Witness[:min(len(g.Finding.Witness), runpage.MaxStepsShown)], nil, func(int64) bool { return false })
 	switch {
 	case g.Unfixed:
 		view.Standing = "not fixed"
@@ -77,9 +81,9 @@ func (v explorationView) Show(g Group) groupView {
 		words = append(words, "--against", v.Against)
 	}
 	view.Command = shellquote.Join(words...)
-	for _, file := range []link{{"scenario", g.File}, {"history", g.History}, {"program", g.Upstream.Program}, {"bug report", g.Upstream.Markdown}} {
+	for _, file := range []show.Link{{"scenario", g.File}, {"history", g.History}, {"program", g.Upstream.Program}, {"bug report", g.Upstream.Markdown}} {
 		if file.Address != "" {
-			view.Files = append(view.Files, link{file.Name, relativeLink(v.Dir, file.Address)})
+			view.Files = append(view.Files, show.Link{file.Name, show.RelativeLink(v.Dir, file.Address)})
 		}
 	}
 	return view

@@ -8,6 +8,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/layout"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // Gate is what "stalemate gate" decided, and on what evidence.
@@ -55,7 +58,7 @@ type Coverage struct {
 }
 
 func (c Coverage) String() string {
-	return fmt.Sprintf("%s of %s functions, and %s of %s blocks", count(c.FunctionsReached), count(c.Functions), count(c.BlocksReached), count(c.Blocks))
+	return fmt.Sprintf("%s of %s functions, and %s of %s blocks", show.Count(c.FunctionsReached), show.Count(c.Functions), show.Count(c.BlocksReached), show.Count(c.Blocks))
 }
 
 // Builds is how the code of two builds compares.
@@ -110,10 +113,10 @@ func (g Gate) standing() Run {
 }
 
 // Headline is the decision, such as "worse: 1 regression, in 41,200 cases".
-func (g Gate) Headline() string { return g.standing().standing() + g.decision() }
+func (g Gate) Headline() string { return g.standing().Standing() + g.decision() }
 
 func (g Gate) decision() string {
-	noun, cases := "new finding", count(int(g.Cases))+strings.TrimPrefix(plural(int(g.Cases), "case"), fmt.Sprint(g.Cases))
+	noun, cases := "new finding", show.Count(int(g.Cases))+strings.TrimPrefix(show.Plural(int(g.Cases), "case"), fmt.Sprint(g.Cases))
 	if g.Against != "" {
 		noun = "regression"
 	}
@@ -127,10 +130,10 @@ func (g Gate) decision() string {
 	case ExitOK:
 		return fmt.Sprintf(": no %s, in %s", noun, cases)
 	case ExitViolated:
-		return fmt.Sprintf(": %s, in %s", plural(g.Failures, noun), cases)
+		return fmt.Sprintf(": %s, in %s", show.Plural(g.Failures, noun), cases)
 	}
 	if failing := g.Index().failing(); len(failing) > 0 {
-		return fmt.Sprintf(" about %s, after %s", someOf(mapped(failing, Run.name)), cases)
+		return fmt.Sprintf(" about %s, after %s", someOf(collect.Map(failing, Run.Name)), cases)
 	}
 	return ", after " + cases
 }
@@ -187,7 +190,7 @@ func (g Gate) reach() string {
 			notRun = append(notRun, f.Function)
 		}
 	}
-	text := fmt.Sprintf("ran %d of %s, and %s of %s blocks in them", len(counted)-len(notRun), plural(len(counted), "changed function"), count(reached), count(blocks))
+	text := fmt.Sprintf("ran %d of %s, and %s of %s blocks in them", len(counted)-len(notRun), show.Plural(len(counted), "changed function"), show.Count(reached), show.Count(blocks))
 	if notRun != nil {
 		text += "; not run: " + someOf(notRun)
 	}
@@ -195,7 +198,7 @@ func (g Gate) reach() string {
 }
 
 func someOf(names []string) string {
-	text := strings.Join(mapped(names[:min(len(names), namesInNote)], func(name string) string { return cut(name, longestName) }), ", ")
+	text := strings.Join(collect.Map(names[:min(len(names), namesInNote)], func(name string) string { return show.Cut(name, longestName) }), ", ")
 	if more := len(names) - namesInNote; more > 0 {
 		text += fmt.Sprintf(", and %d more", more)
 	}
@@ -236,7 +239,7 @@ func (t Terminal) Gate(g Gate) {
 	}
 	t.table(func(t Terminal) {
 		for _, r := range failing {
-			t.printf("  %s\t%s\t%s\n", t.standing(r), r.name(), r.summary())
+			t.printf("  %s\t%s\t%s\n", t.standing(r), r.Name(), r.Summary())
 		}
 	})
 	if len(failing) > 0 {
@@ -246,7 +249,7 @@ func (t Terminal) Gate(g Gate) {
 	if g.Against != "" {
 		sides += " against " + g.Against
 	}
-	t.printf("gate %s on %s, %s runtime, seed %d, in %s: %s\n", g.System, sides, g.Runtime, g.Seed, span(g.DurationNS), tally(g.Runs))
+	t.printf("gate %s on %s, %s runtime, seed %d, in %s: %s\n", g.System, sides, g.Runtime, g.Seed, show.Span(g.DurationNS), tally(g.Runs))
 	t.printf("  folder  %s\n", g.Dir)
 }
 
@@ -256,10 +259,10 @@ func (g Gate) markdown(out *strings.Builder) {
 	}
 	for i, row := range g.Promises {
 		if i == 0 {
-			faults := mapped(row.Under, func(c PromiseCell) string { return c.Fault })
+			faults := collect.Map(row.Under, func(c PromiseCell) string { return c.Fault })
 			fmt.Fprintf(out, "\n| promise | %s |\n|---|%s\n", strings.Join(faults, " | "), strings.Repeat("---|", len(faults)))
 		}
-		verdicts := mapped(row.Under, func(c PromiseCell) string { return signs[string(c.Verdict)] + " " + string(c.Verdict) })
+		verdicts := collect.Map(row.Under, func(c PromiseCell) string { return layout.Signs[string(c.Verdict)] + " " + string(c.Verdict) })
 		fmt.Fprintf(out, "| %s | %s |\n", row.Promise, strings.Join(verdicts, " | "))
 	}
 	out.WriteString("\n")

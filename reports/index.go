@@ -7,18 +7,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-version"
-
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/layout"
+	"github.com/stalemate-dev/stalemate/reports/internal/nights"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
+	"github.com/stalemate-dev/stalemate/reports/internal/upgrade"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
-const (
-	// PageFile is the name of the report in a run's folder.
-	PageFile = "report.html"
-	// IndexFile is the name of the page in a folder of runs.
-	IndexFile = "index.html"
-)
+// IndexFile is the name of the page in a folder of runs.
+const IndexFile = "index.html"
 
 // Index is several runs together.
 type Index struct {
@@ -43,13 +44,6 @@ func (x Index) Exit() (exit int) {
 	return exit
 }
 
-// standings are from worst to best.
-var standings = []string{"worse", "violated", "inconclusive", "better", "same", "known bug", "caught", "held", measured, "skipped"}
-
-func worstRunFirst(a, b Run) int {
-	return slices.Index(standings, a.standing()) - slices.Index(standings, b.standing())
-}
-
 type total struct {
 	Standing string
 	Count    int
@@ -58,9 +52,9 @@ type total struct {
 func totals(runs []Run) (all []total) {
 	counts := map[string]int{}
 	for _, r := range runs {
-		counts[r.standing()]++
+		counts[r.Standing()]++
 	}
-	for _, standing := range []string{"worse", "better", "same", "held", measured, "caught", "known bug", "violated", "inconclusive", "skipped"} {
+	for _, standing := range []string{"worse", "better", "same", "held", result.Measured, "caught", "known bug", "violated", "inconclusive", "skipped"} {
 		if counts[standing] > 0 {
 			all = append(all, total{standing, counts[standing]})
 		}
@@ -71,13 +65,13 @@ func totals(runs []Run) (all []total) {
 // failing returns the runs that need someone's attention, worst first.
 func (x Index) failing() []Run {
 	runs := slices.DeleteFunc(slices.Clone(x.Runs), func(r Run) bool { return r.Exit == ExitOK })
-	slices.SortStableFunc(runs, worstRunFirst)
+	slices.SortStableFunc(runs, result.WorstRunFirst)
 	return runs
 }
 
 // headline leads with the difference between two sides, if there are two, and with a slowdown
 // or else the winners of one table.
-func (x Index) headline(versuses []versus) string {
+func (x Index) headline(versuses []versus.Table) string {
 	if x.Gate != nil {
 		return x.Gate.Headline()
 	}
@@ -92,13 +86,13 @@ func (x Index) headline(versuses []versus) string {
 	}
 	switch n := len(x.failing()); {
 	case n == 1:
-		sentences = append(sentences, fmt.Sprintf("1 of %s needs attention.", plural(len(x.Runs), "run")))
+		sentences = append(sentences, fmt.Sprintf("1 of %s needs attention.", show.Plural(len(x.Runs), "run")))
 	case n > 1:
 		sentences = append(sentences, fmt.Sprintf("%d of %d runs need attention.", n, len(x.Runs)))
 	case sentences == nil:
-		return fmt.Sprintf("Nothing new in %s.", plural(len(x.Runs), "run"))
+		return fmt.Sprintf("Nothing new in %s.", show.Plural(len(x.Runs), "run"))
 	}
-	return strings.TrimSpace(strings.Join(append(sentences, x.nights().headline()), " "))
+	return strings.TrimSpace(strings.Join(append(sentences, x.nights().Headline()), " "))
 }
 
 // grid is one system's runs, by scenario and release.
@@ -114,6 +108,9 @@ type gridRow struct {
 	Cells [][]Run
 }
 
+// nights is empty unless the runs and their baseline span several.
+func (x Index) nights() nights.Grid { return nights.NewGrid(x.Baseline, x.Runs, x.column) }
+
 // column names what a run tested. The runtime is named only if that differs too.
 func (x Index) column(r Run) string { return x.withRuntime(cmp.Or(r.Release, r.Build, "default"), r) }
 
@@ -124,25 +121,10 @@ func (x Index) withRuntime(name string, r Run) string {
 	return name
 }
 
-// CompareReleases orders runs by release, with builds last.
-func CompareReleases(a, b Run) int {
-	first, badA := version.NewVersion(a.Release)
-	second, badB := version.NewVersion(b.Release)
-	switch {
-	case badA == nil && badB == nil:
-		return first.Compare(second)
-	case badA == nil:
-		return -1
-	case badB == nil:
-		return 1
-	}
-	return cmp.Compare(a.Release+a.Build, b.Release+b.Build)
-}
-
 func (x Index) grids() (grids []grid) {
-	runs := tellApart(x.Runs)
+	runs := result.TellApart(x.Runs)
 	slices.SortStableFunc(runs, func(a, b Run) int {
-		return cmp.Or(cmp.Compare(a.System, b.System), CompareReleases(a, b), worstRunFirst(a, b))
+		return cmp.Or(cmp.Compare(a.System, b.System), result.CompareReleases(a, b), result.WorstRunFirst(a, b))
 	})
 	for _, r := range runs {
 		if grids == nil || grids[len(grids)-1].System != r.System {
@@ -163,8 +145,8 @@ func (g *grid) add(column string, r Run) {
 			g.Rows[i].Cells = append(g.Rows[i].Cells, nil)
 		}
 	}
-	name := cmp.Or(r.name(), r.Dir, "a history")
-	row := findOrAdd(&g.Rows, gridRow{Name: name, Cells: make([][]Run, len(g.Columns))}, func(row gridRow) bool { return row.Name == name })
+	name := cmp.Or(r.Name(), r.Dir, "a history")
+	row := collect.FindOrAdd(&g.Rows, gridRow{Name: name, Cells: make([][]Run, len(g.Columns))}, func(row gridRow) bool { return row.Name == name })
 	at := slices.Index(g.Columns, column)
 	row.About, row.Cells[at] = cmp.Or(row.About, r.About), append(row.Cells[at], r)
 }
@@ -185,20 +167,20 @@ type indexView struct {
 	Failing                          []Run
 	Changes                          []changeList
 	Regressions                      []regressionView
-	Versuses                         []versus
+	Versuses                         []versus.Table
 	Machines                         []string
 	Latencies                        []latencyGrid
 	Trends                           []chart.Figure
-	Nights                           nightGrid
-	Decisions                        []decision
-	Answers                          []answer
+	Nights                           nights.Grid
+	Decisions                        []upgrade.Decision
+	Answers                          []upgrade.Answer
 }
 
 // Configurations returns a run of each configuration.
 func (v indexView) Configurations() (runs []Run) {
 	for _, r := range v.Runs {
-		if r.Configuration != nil && len(runs) < maxRows {
-			findOrAdd(&runs, r, func(listed Run) bool { return listed.name() == r.name() })
+		if r.Configuration != nil && len(runs) < show.MaxRows {
+			collect.FindOrAdd(&runs, r, func(listed Run) bool { return listed.Name() == r.Name() })
 		}
 	}
 	return runs
@@ -207,42 +189,30 @@ func (v indexView) Configurations() (runs []Run) {
 // Show is for the template.
 func (v indexView) Show(r Run) runView {
 	view := runView{
-		Run: r, Name: r.name(), Column: v.column(r), Standing: r.standing(), Kinds: kinds(r, ""),
-		Summary: r.summary(), Evidence: r.evidence(), Link: pageLink(v.Dir, r.Dir), When: moment(r.Started),
+		Run: r, Name: r.Name(), Column: v.column(r), Standing: r.Standing(), Kinds: result.Kinds(r, ""),
+		Summary: r.Summary(), Evidence: r.Evidence(), Link: show.PageLink(v.Dir, r.Dir), When: show.Moment(r.Started),
 	}
 	if r.Against != nil {
-		view.OtherLink = pageLink(v.Dir, r.Against.Dir)
+		view.OtherLink = show.PageLink(v.Dir, r.Against.Dir)
 	}
 	return view
 }
 
-// summary says in a line why a run stands as it does.
-func (r Run) summary() string {
-	if r.Change == compare.Worse || r.Change == compare.Better && r.Exit == ExitOK {
-		return listDifferences(r.Differences, r.Change)
-	}
-	if len(r.Findings) > 0 && r.Exit != ExitInconclusive {
-		f := r.worstFirst()[0]
-		return f.Kind + ": " + f.Message
-	}
-	return strings.TrimPrefix(firstOf(r.Reasons), ": ")
-}
-
 // WriteHTML writes a page of scenarios by release, with their latencies and trends.
 func (x Index) WriteHTML(w io.Writer) error {
-	x.Runs = tellApart(x.Runs)
-	versuses := x.versuses()
+	x.Runs = result.TellApart(x.Runs)
+	versuses := versus.Tables(x.Runs)
 	v := indexView{
-		Versuses: versuses, Machines: machines(x.Runs),
+		Versuses: versuses, Machines: result.Machines(x.Runs),
 		Index: x, Headline: x.headline(versuses), Standing: "held", Totals: totals(x.Runs), Grids: x.grids(), Failing: x.failing(),
-		Nights: x.nights(), Decisions: x.decisions(), Changes: x.changes(), MadeBy: madeBy(x.Runs...),
+		Nights: x.nights(), Decisions: x.decisions(), Changes: x.changes(), MadeBy: result.MadeBy(x.Runs...),
 	}
-	v.Trends = v.Nights.trends()
+	v.Trends = v.Nights.Trends()
 	if v.Decisions == nil {
-		v.Answers = answers(x.Runs)
+		v.Answers = upgrade.Answers(x.Runs)
 	}
 	if x.Comparison != nil {
-		v.Regressions = mapped(x.Comparison.Regressions, Regression.view)
+		v.Regressions = collect.Map(x.Comparison.Regressions, Regression.view)
 	}
 	if len(v.Regressions) > 0 {
 		v.Standing = string(compare.Worse)
@@ -253,11 +223,11 @@ func (x Index) WriteHTML(w io.Writer) error {
 		}
 	}
 	if len(v.Failing) > 0 {
-		v.Standing = v.Failing[0].standing()
+		v.Standing = v.Failing[0].Standing()
 	}
 	for _, r := range x.Runs {
-		v.When = max(v.When, moment(r.Started))
+		v.When = max(v.When, show.Moment(r.Started))
 	}
 	v.Latencies = x.latencyGrids(v.Grids, versuses)
-	return templates().ExecuteTemplate(w, "index.html", v)
+	return layout.Templates().ExecuteTemplate(w, "index.html", v)
 }

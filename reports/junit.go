@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 type junitCounts struct {
@@ -74,7 +77,7 @@ func (x Index) WriteJUnit(w io.Writer) error {
 	if changes := changeLine(x.changes()); changes != "" {
 		all.Name += ": " + changes
 	}
-	version := junitProperty{"made-by", printable(madeBy(x.Runs...))}
+	version := junitProperty{"made-by", show.Printable(result.MadeBy(x.Runs...))}
 	seen := map[string]int{}
 	add := func(test junitCase, ns int64) {
 		seen[test.Name]++
@@ -82,7 +85,7 @@ func (x Index) WriteJUnit(w io.Writer) error {
 			test.Name += fmt.Sprintf(" #%d", seen[test.Name])
 		}
 		fresh := junitSuite{junitCounts: junitCounts{Name: test.Class}, Property: version}
-		suite := findOrAdd(&all.Suites, fresh, func(s junitSuite) bool { return s.Name == test.Class })
+		suite := collect.FindOrAdd(&all.Suites, fresh, func(s junitSuite) bool { return s.Name == test.Class })
 		suite.Cases = append(suite.Cases, test)
 		suite.add(test, ns)
 		all.add(test, ns)
@@ -101,14 +104,14 @@ func (x Index) WriteJUnit(w io.Writer) error {
 }
 
 func (x Index) junitCase(r Run) junitCase {
-	test := junitCase{Class: cmp.Or(r.System, "stalemate"), Name: r.name(), Time: seconds(r.DurationNS)}
+	test := junitCase{Class: cmp.Or(r.System, "stalemate"), Name: r.Name(), Time: seconds(r.DurationNS)}
 	if r.System != "" {
 		// A build's path differs from one CI job to the next, and a test's name must not.
-		test.Name += " on " + x.withRuntime(r.software(), r)
+		test.Name += " on " + x.withRuntime(r.Software(), r)
 	}
 	var text strings.Builder
 	Terminal{Out: &text}.Run(r)
-	problem := &junitProblem{printable(r.summary()), text.String()}
+	problem := &junitProblem{show.Printable(r.Summary()), text.String()}
 	if r.Change == compare.Worse {
 		problem.Message = "worse: " + problem.Message
 	}
@@ -130,7 +133,7 @@ func (c Comparison) junitCase() junitCase {
 	var text strings.Builder
 	Terminal{Out: &text}.comparison(c)
 	test := junitCase{Class: "stalemate", Name: "speed", Time: seconds(0)}
-	problem := &junitProblem{printable(c.headline()), text.String()}
+	problem := &junitProblem{show.Printable(c.headline()), text.String()}
 	switch {
 	case c.Exit == ExitViolated:
 		test.Failure = problem

@@ -6,6 +6,12 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/reports/internal/layout"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
+	"github.com/stalemate-dev/stalemate/reports/internal/upgrade"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
 // maxListed keeps a summary within what CI systems display.
@@ -14,16 +20,16 @@ const maxListed = 50
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!$@]")
 
 // escapeMarkdown keeps text from being read as Markdown or HTML.
-func escapeMarkdown(text string) string { return markup.ReplaceAllString(pageText(text), `\$0`) }
+func escapeMarkdown(text string) string { return markup.ReplaceAllString(show.PageText(text), `\$0`) }
 
 // WriteMarkdown writes a summary for a CI job's page.
 func (x Index) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
-	x.Runs = tellApart(x.Runs)
-	versuses := x.versuses()
+	x.Runs = result.TellApart(x.Runs)
+	versuses := versus.Tables(x.Runs)
 	decisions := x.decisions()
 	for _, d := range decisions {
-		d.markdown(&out)
+		markdownDecision(d, &out)
 	}
 	if decisions == nil {
 		x.markdownLead(&out, versuses)
@@ -41,33 +47,33 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 		}
 	}
 	for _, v := range versuses {
-		v.markdown(&out)
+		markdownVersus(v, &out)
 	}
 	for _, g := range x.grids() {
 		g.markdown(&out)
 	}
-	for _, machine := range machines(x.Runs) {
+	for _, machine := range result.Machines(x.Runs) {
 		fmt.Fprintf(&out, "\nRan on %s.\n", escapeMarkdown(machine))
 	}
-	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(madeBy(x.Runs...)))
+	fmt.Fprintf(&out, "\nMade by %s.\n", escapeMarkdown(result.MadeBy(x.Runs...)))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
 // markdownLead writes the headline, what changed and what needs attention.
-func (x Index) markdownLead(out *strings.Builder, versuses []versus) {
+func (x Index) markdownLead(out *strings.Builder, versuses []versus.Table) {
 	fmt.Fprintf(out, "## %s: %s\n\n%s\n\n", escapeMarkdown(cmp.Or(x.Title, "stalemate")), escapeMarkdown(x.headline(versuses)), tally(x.Runs))
 	if x.Gate != nil {
 		x.Gate.markdown(out)
 	}
-	for _, a := range answers(x.Runs) {
+	for _, a := range upgrade.Answers(x.Runs) {
 		fmt.Fprintf(out, "%s\n\n", escapeMarkdown(a.String()))
 	}
 	for _, list := range x.changes() {
 		if rows := list.Changed(); len(rows) > 0 {
 			fmt.Fprintf(out, "### %s\n\n", escapeMarkdown(list.String()))
 			for _, row := range rows[:min(len(rows), maxListed)] {
-				fmt.Fprintf(out, "- **%s**: %s: %s\n", row.Standing(), escapeMarkdown(row.Run.name()), escapeMarkdown(row.Summary))
+				fmt.Fprintf(out, "- **%s**: %s: %s\n", row.Standing(), escapeMarkdown(row.Run.Name()), escapeMarkdown(row.Summary))
 			}
 			out.WriteString("\n")
 		}
@@ -77,9 +83,9 @@ func (x Index) markdownLead(out *strings.Builder, versuses []versus) {
 		out.WriteString("### Needs attention\n\n")
 	}
 	for _, r := range failing[:min(len(failing), maxListed)] {
-		fmt.Fprintf(out, "- **%s**: %s on %s: %s\n", r.standing(), escapeMarkdown(r.name()), escapeMarkdown(x.column(r)), escapeMarkdown(r.summary()))
+		fmt.Fprintf(out, "- **%s**: %s on %s: %s\n", r.Standing(), escapeMarkdown(r.Name()), escapeMarkdown(x.column(r)), escapeMarkdown(r.Summary()))
 		if r.Command != "" {
-			fmt.Fprintf(out, "\n      %s\n\n", printable(r.Command))
+			fmt.Fprintf(out, "\n      %s\n\n", show.Printable(r.Command))
 		}
 	}
 	if x.Gate != nil {
@@ -97,9 +103,9 @@ func (g grid) markdown(out *strings.Builder) {
 		fmt.Fprintf(out, "| %s |", escapeMarkdown(row.Name))
 		for _, runs := range row.Cells {
 			if len(runs) > 0 {
-				fmt.Fprintf(out, " %s %s%s", signs[runs[0].standing()], escapeMarkdown(runs[0].standing()), escapeMarkdown(kinds(runs[0], ": ")))
+				fmt.Fprintf(out, " %s %s%s", layout.Signs[runs[0].Standing()], escapeMarkdown(runs[0].Standing()), escapeMarkdown(result.Kinds(runs[0], ": ")))
 			}
-			if caveats := benchmarkCaveats(runs); caveats != "" {
+			if caveats := versus.BenchmarkCaveats(runs); caveats != "" {
 				fmt.Fprintf(out, " (%s)", escapeMarkdown(caveats))
 			}
 			if len(runs) > 1 {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/nights"
 )
 
 // nightsOf has a run for each letter, a day apart: g is green, r is red, and a capital has another compression.
@@ -41,7 +43,7 @@ func TestWhatTheNightsSay(t *testing.T) {
 
 func TestAChangeOfConfigurationIsAMarkOnOneLine(t *testing.T) {
 	var got []string
-	for _, f := range nightsOf("gggGG").nights().trends() {
+	for _, f := range nightsOf("gggGG").nights().Trends() {
 		got = append(got, fmt.Sprint(f.Title, " ", len(f.Traces[0].Points), f.Bands[0].X, " ", f.Bands[0].Text))
 	}
 	const line = " 5 62.5 compression=zstd"
@@ -59,7 +61,7 @@ func TestWhichRunsMakeANight(t *testing.T) {
 		"[2 1]": {at(0, "a", "first"), at(1, "b", "first"), at(2, "a", "second")},
 		"[1 1]": {at(0, "a", "runs"), at(1440, "a", "runs")},
 	} {
-		if got := fmt.Sprint(mapped(Nights(runs), func(night []Run) int { return len(night) })); got != want {
+		if got := fmt.Sprint(collect.Map(nights.Group(runs), func(night []Run) int { return len(night) })); got != want {
 			t.Errorf("got nights of %s runs, want %s", got, want)
 		}
 	}

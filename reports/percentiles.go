@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -9,6 +8,9 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
 // seriesFilter picks the series worth comparing. It prefers those under load and
@@ -27,15 +29,6 @@ func (x Index) seriesFilter() func(Run, checker.Latency) bool {
 		}
 	}
 	return func(Run, checker.Latency) bool { return true }
-}
-
-func compareSeries(a, b latency.Series) int {
-	return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node))
-}
-
-func median(values []int64) int64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 // latencyGrid sets one system's percentiles side by side.
@@ -60,18 +53,17 @@ type bars struct {
 }
 
 // latencyGrids leaves out the scenarios that have a table of their own.
-func (x Index) latencyGrids(grids []grid, versuses []versus) (all []latencyGrid) {
-	worthy, shown := x.seriesFilter(), map[string]bool{}
-	for _, v := range versuses {
-		shown[v.sides[0].first().family()] = slices.ContainsFunc(v.counted(), Run.Loaded)
+func (x Index) latencyGrids(grids []grid, versuses []versus.Table) (all []latencyGrid) {
+	worthy := x.seriesFilter()
+	include := func(r Run, l checker.Latency) bool {
+		return worthy(r, l) && !slices.ContainsFunc(versuses, func(v versus.Table) bool { return v.Covers(r) })
 	}
-	include := func(r Run, l checker.Latency) bool { return worthy(r, l) && !shown[r.family()] }
 	for _, g := range grids {
 		table := latencyGrid{Columns: g.Columns}
 		for _, row := range g.Rows {
 			table.Rows = append(table.Rows, latencyRows(row, include)...)
 		}
-		if table.Rows = table.Rows[:min(len(table.Rows), maxRows)]; len(table.Rows) > 0 {
+		if table.Rows = table.Rows[:min(len(table.Rows), show.MaxRows)]; len(table.Rows) > 0 {
 			all = append(all, table)
 		}
 	}
@@ -93,12 +85,12 @@ func latencyRows(row gridRow, include func(Run, checker.Latency) bool) (rows []l
 			}
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(bySeries), compareSeries) {
+	for _, key := range slices.SortedFunc(maps.Keys(bySeries), show.CompareSeries) {
 		cells := newBars(bySeries[key])
 		for column := range cells {
-			cells[column].Caveats = caveatsOf(row.Cells[column])
+			cells[column].Caveats = versus.CaveatsOf(row.Cells[column])
 		}
-		rows = append(rows, latencyGridRow{Name: row.Name, Series: seriesName(key), Cells: cells})
+		rows = append(rows, latencyGridRow{Name: row.Name, Series: show.SeriesName(key), Cells: cells})
 		row.Name = ""
 	}
 	return rows
@@ -112,7 +104,7 @@ func newBars(columns [][]checker.Latency) []bars {
 			p50s, p99s = append(p50s, l.P50NS), append(p99s, l.P99NS)
 		}
 		if runs != nil {
-			cells[i] = bars{Runs: len(runs), P50NS: median(p50s), P99NS: median(p99s), Few: slices.Contains(runs[0].TooFew, "p99")}
+			cells[i] = bars{Runs: len(runs), P50NS: collect.Median(p50s), P99NS: collect.Median(p99s), Few: slices.Contains(runs[0].TooFew, "p99")}
 			longest = max(longest, cells[i].P99NS)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 const (
@@ -59,7 +61,7 @@ func (p *Progress) Note(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	fmt.Fprintln(p.out, printable(text))
+	fmt.Fprintln(p.out, show.Printable(text))
 }
 
 // Status says what is being waited for.
@@ -69,7 +71,7 @@ func (p *Progress) Status(text string) {
 	if p.status == "" {
 		p.since = time.Now()
 	}
-	p.status = printable(text)
+	p.status = show.Printable(text)
 }
 
 // Clear drops the status, so that other output can follow.

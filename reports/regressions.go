@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // Regression is a latency or a rate that is shown to be worse than on another side.
@@ -26,10 +27,10 @@ type regressionView struct {
 func (r Regression) view() regressionView {
 	shift, _ := r.Shift(0, 1)
 	v := regressionView{
-		Scenario: r.Run.name(), Release: cmp.Or(r.Run.Release, "your build"), Figure: r.Name,
-		Before: formatOf(r.Unit)(r.Typical(0)), Now: formatOf(r.Unit)(r.Typical(1)), RunsBefore: len(r.Values[0]), RunsNow: len(r.Values[1]),
+		Scenario: r.Run.Name(), Release: cmp.Or(r.Run.Release, "your build"), Figure: r.Name,
+		Before: show.FormatOf(r.Unit)(r.Typical(0)), Now: show.FormatOf(r.Unit)(r.Typical(1)), RunsBefore: len(r.Values[0]), RunsNow: len(r.Values[1]),
 	}
-	v.Change, v.Span = shiftWords(r.Row, shift)
+	v.Change, v.Span = show.ShiftWords(r.Row, shift)
 	return v
 }
 
@@ -38,8 +39,8 @@ func (r Regression) String() string {
 	if v.Span != "" {
 		v.Span += ", "
 	}
-	return printable(fmt.Sprintf("%s on %s: %s went from %s to %s, %s (%sin %s against %d)",
-		v.Scenario, v.Release, v.Figure, v.Before, v.Now, v.Change, v.Span, plural(v.RunsNow, "run"), v.RunsBefore))
+	return show.Printable(fmt.Sprintf("%s on %s: %s went from %s to %s, %s (%sin %s against %d)",
+		v.Scenario, v.Release, v.Figure, v.Before, v.Now, v.Change, v.Span, show.Plural(v.RunsNow, "run"), v.RunsBefore))
 }
 
 // Comparison is how the speed of some runs stands against a baseline, or the side that they ran against.
@@ -58,9 +59,9 @@ func (c Comparison) String() string {
 	case c.Compared == 0:
 		return fmt.Sprintf("Speed was not judged: there is no figure to compare with %s.", c.With)
 	case len(c.Regressions) == 0:
-		return fmt.Sprintf("No regression in %s compared with %s.", plural(c.Compared, "figure"), c.With)
+		return fmt.Sprintf("No regression in %s compared with %s.", show.Plural(c.Compared, "figure"), c.With)
 	}
-	return fmt.Sprintf("%s in %s compared with %s.", plural(len(c.Regressions), "regression"), plural(c.Compared, "figure"), c.With)
+	return fmt.Sprintf("%s in %s compared with %s.", show.Plural(len(c.Regressions), "regression"), show.Plural(c.Compared, "figure"), c.With)
 }
 
 // headline names the largest regression. It is empty if the comparison calls for no attention.
@@ -78,7 +79,7 @@ func largest(all []Regression) string {
 	worst := slices.MaxFunc(all, func(a, b Regression) int { return cmp.Compare(a.size(), b.size()) }).view()
 	text := fmt.Sprintf("in %s, %s went from %s to %s", worst.Scenario, worst.Figure, worst.Before, worst.Now)
 	if len(all) > 1 {
-		text += ", with " + plural(len(all)-1, "more regression")
+		text += ", with " + show.Plural(len(all)-1, "more regression")
 	}
 	return text
 }

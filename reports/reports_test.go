@@ -109,7 +109,7 @@ func TestCSV(t *testing.T) {
 
 func TestEveryKindOfFindingHasAHeadline(t *testing.T) {
 	for _, kind := range checker.FindingKinds() {
-		if deeds[kind] == "" {
+		if checker.Headlines()[kind] == "" {
 			t.Errorf("%s has none", kind)
 		}
 	}
@@ -142,7 +142,7 @@ func TestPorcupineDrawsEachFindingAboutOrder(t *testing.T) {
 				add(op)
 			}
 		})
-		if views, _ := p.findings(); len(views) != 1 || views[0].Diagram == nil {
+		if views, _ := p.Findings(); len(views) != 1 || views[0].Diagram == nil {
 			t.Errorf("%s: no diagram for %+v", c.check, p.Run.Findings)
 		}
 	}

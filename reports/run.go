@@ -5,92 +5,53 @@
 // any of them, a Page draws one Run with its history, and an Index writes HTML,
 // JUnit XML and Markdown. These are views: package compare says how two sides differ,
 // and each exit status is given to them.
+//
+// Under internal, result has the Run and the words for it. On that stand versus, nights and upgrade,
+// which each sum up many runs, and runpage. layout has the templates, and show writes figures and links.
 package reports
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-	"time"
-
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
-	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/internal/buildinfo"
+	"github.com/stalemate-dev/stalemate/reports/internal/nights"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/runpage"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
 // The exit statuses.
 const (
 	// ExitOK means that every check held, or that only known bugs appeared.
-	ExitOK = 0
+	ExitOK = result.ExitOK
 	// ExitViolated means a violation that is not known.
-	ExitViolated = 1
+	ExitViolated = result.ExitViolated
 	// ExitUsage means bad usage or bad input; nothing was started.
-	ExitUsage = 2
+	ExitUsage = result.ExitUsage
 	// ExitInconclusive means that there is no answer.
-	ExitInconclusive = 3
+	ExitInconclusive = result.ExitInconclusive
 )
 
-// Skipped stands in for the verdict of a scenario that could not run.
-const Skipped checker.Verdict = "skipped"
+const (
+	// Skipped stands in for the verdict of a scenario that could not run.
+	Skipped = result.Skipped
+	// PageFile is the name of the report in a run's folder.
+	PageFile = show.PageFile
+)
 
-// Run is what result.json holds: a history's judgement, and what that means
-// given the bugs that are known.
-type Run struct {
-	checker.Result
-	Exit int `json:"exit"`
-	// Stalemate is the version of stalemate that made the result.
-	Stalemate string `json:"stalemate"`
-	// About is the scenario's own description.
-	About   string    `json:"about,omitempty"`
-	Started time.Time `json:"started,omitzero"`
-	// Night is set in a result that was kept. It is the same for all that were kept together.
-	Night time.Time `json:"night,omitzero"`
-	// Variant tells apart the entries of a suite that run one scenario, and names the values of --vary.
-	Variant string `json:"variant,omitempty"`
-	// VariantNumber counts the variants of --vary from 1, which is the reference.
-	VariantNumber int `json:"variant_number,omitempty"`
-	// Configuration and Machine are empty if the run did not record them.
-	Configuration *Configuration `json:"configuration,omitempty"`
-	Machine       string         `json:"machine,omitempty"`
-	// Question is what the suite asks with this run. The answer is yes if it held.
-	Question string `json:"question,omitempty"`
-	// Upgrade is set if the suite asks whether the step from the other side is safe.
-	Upgrade *Upgrade `json:"upgrade,omitempty"`
-	// Planted says that the suite expects a violation, and fails without one.
-	Planted bool `json:"planted,omitempty"`
-	// Reason says why the scenario was skipped.
-	Reason string `json:"reason,omitempty"`
-	// Missing are the kinds of finding that are known to appear every time, and did not.
-	Missing []string `json:"missing,omitempty"`
-	// Links lead to the reports of the known bugs that appeared.
-	Links []string `json:"links,omitempty"`
-	// Command repeats the run.
-	Command    string `json:"command,omitempty"`
-	DurationNS int64  `json:"duration_ns,omitempty"`
-	// Nodes say which release each node ran.
-	Nodes []history.Node `json:"nodes,omitempty"`
-	// Race says that two runs of the scenario may show different things.
-	Race bool `json:"race,omitempty"`
-
-	// Change, Differences and Against are set for a run that was made on two
-	// sides. Against is the other side's first result.
-	Change      compare.Change       `json:"change,omitempty"`
-	Differences []compare.Difference `json:"differences,omitempty"`
-	Against     *Run                 `json:"against,omitempty"`
-	// BothViolated says that some run of each side was violated.
-	BothViolated bool `json:"both_violated,omitempty"`
-	// Repeats are the further runs of this side, without their witnesses and series.
-	Repeats []Run `json:"repeats,omitempty"`
-
-	// difference is set by tellApart.
-	difference string
-}
+type (
+	// Run is what result.json holds: a history's judgement, and what that means given the bugs that are known.
+	Run = result.Run
+	// Configuration is all that a run's scenario set, but for its software and its seed.
+	Configuration = result.Configuration
+	// Upgrade says how a run bears on the step from one release to another.
+	Upgrade = result.Upgrade
+	// Page is all that is known of one run.
+	Page = runpage.Page
+)
 
 // Results returns the checker's part of each run.
-func Results(runs []Run) []checker.Result {
-	return mapped(runs, func(r Run) checker.Result { return r.Result })
-}
+func Results(runs []Run) []checker.Result { return result.Results(runs) }
 
 // Worse returns the exit status of two runs together.
 func Worse(a, b int) int {
@@ -100,62 +61,14 @@ func Worse(a, b int) int {
 	return max(a, b)
 }
 
-// madeBy names this version of stalemate, and any other that made one of the runs.
-func madeBy(runs ...Run) string {
-	var others []string
-	for _, r := range runs {
-		if r.Stalemate != "" && r.Stalemate != buildinfo.Version() && !slices.Contains(others, r.Stalemate) {
-			others = append(others, r.Stalemate)
-		}
-	}
-	text := "stalemate " + buildinfo.Version()
-	if others != nil {
-		text += ", from results of " + strings.Join(others, ", ")
-	}
-	return text
-}
+// CompareReleases orders runs by release, with builds last.
+func CompareReleases(a, b Run) int { return result.CompareReleases(a, b) }
 
-// standing sums a run up in a word or two, such as "held", "known bug" or "worse".
-func (r Run) standing() string {
-	switch {
-	case r.Exit == ExitInconclusive:
-		return string(checker.Inconclusive)
-	case r.Change == compare.Worse, r.Change != "" && r.Exit == ExitOK:
-		return string(r.Change)
-	case r.Exit == ExitOK && r.Planted:
-		return "caught"
-	case r.Exit == ExitOK && r.Known:
-		return "known bug"
-	case r.Verdict == checker.Held && r.unchecked():
-		return measured
-	}
-	return string(r.Verdict)
-}
+// Doubt says in a sentence why a comparison has no change. It is empty if there is one.
+func Doubt(o compare.Outcome) string { return result.Doubt(o) }
 
-func (r Run) unchecked() bool { return len(r.Checks) > 0 && r.Checks[0].Always && r.Audit == nil }
+// Sides groups the runs that differ only in their seeds, and that ran against the same software, if any.
+func Sides(runs []Run) [][]Run { return versus.Pools(runs) }
 
-// measured is the standing of a run that held though no check was asked for.
-const measured = "measured"
-
-// tested names the release or build, and the nodes that ran another.
-func (r Run) tested() string {
-	var others []string
-	for _, n := range r.Nodes {
-		if n.Release != r.Release {
-			others = append(others, n.Name+" on "+cmp.Or(n.Release, "a build"))
-		}
-	}
-	name := cmp.Or(r.Release, r.Build, "no release")
-	if others != nil {
-		name += " (" + strings.Join(others, ", ") + ")"
-	}
-	return name
-}
-
-// name is the scenario's, with its variant.
-func (r Run) name() string {
-	if detail := strings.TrimSpace(r.Variant + " " + r.difference); detail != "" {
-		return strings.TrimSpace(r.Scenario + " (" + detail + ")")
-	}
-	return r.Scenario
-}
+// Nights sorts runs by their start, and groups those that were made together.
+func Nights(runs []Run) [][]Run { return nights.Group(runs) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // Sweep is what "stalemate sweep" adds to an exploration.
@@ -66,10 +67,10 @@ func (x *Exploration) CountPoints() {
 	s.Points, s.Covered = len(s.Map), counts[PointHeld]+counts[PointViolated]
 	s.Missed = counts[PointMissed]
 	if tried := s.Points - counts[PointUntried]; len(x.Reasons) == 0 && 2*s.Covered <= tried {
-		x.Reasons = append(x.Reasons, fmt.Sprintf("only %d of the %s that were tried could be judged", s.Covered, plural(tried, "point")))
+		x.Reasons = append(x.Reasons, fmt.Sprintf("only %d of the %s that were tried could be judged", s.Covered, show.Plural(tried, "point")))
 	}
 	if counts[PointUntried] > 0 {
-		x.Warnings = append(slices.Clip(x.Warnings), fmt.Sprintf("the sweep ended with %s untried", plural(counts[PointUntried], "point")))
+		x.Warnings = append(slices.Clip(x.Warnings), fmt.Sprintf("the sweep ended with %s untried", show.Plural(counts[PointUntried], "point")))
 	}
 }
 

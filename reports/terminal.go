@@ -11,6 +11,10 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
+	"github.com/stalemate-dev/stalemate/reports/internal/upgrade"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
 // These limits keep many faults or differences from burying the findings.
@@ -28,7 +32,7 @@ type Terminal struct {
 func (t Terminal) printf(format string, args ...any) {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = printable(text)
+			args[i] = show.Printable(text)
 		}
 	}
 	fmt.Fprintf(t.Out, format, args...)
@@ -38,7 +42,7 @@ func (t Terminal) printf(format string, args ...any) {
 type colored string
 
 func (t Terminal) standing(r Run) colored {
-	word := r.standing()
+	word := r.Standing()
 	if !t.Color {
 		return colored(word)
 	}
@@ -47,7 +51,7 @@ func (t Terminal) standing(r Run) colored {
 
 var colors = map[string]string{
 	"held": "32", "caught": "32", "better": "32", "same": "32", "violated": "31", "worse": "31",
-	"known bug": "33", "inconclusive": "35", "skipped": "90", measured: "39",
+	"known bug": "33", "inconclusive": "35", "skipped": "90", result.Measured: "39",
 }
 
 // table runs write with its tabs lined up.
@@ -64,13 +68,13 @@ func (t Terminal) table(write func(Terminal)) {
 // Run writes one result in full: each finding as a bug report, then the verdict.
 func (t Terminal) Run(r Run) {
 	if r.Verdict == Skipped {
-		t.printf("%s: %s: %s\n\n", r.name(), t.standing(r), r.Reason)
+		t.printf("%s: %s: %s\n\n", r.Name(), t.standing(r), r.Reason)
 		return
 	}
 	if r.Against != nil {
-		t.printf("%s: %s on %s against %s, %s runtime, seed %d\n\n", t.standing(r), r.name(), r.tested(), r.Against.tested(), r.Runtime, r.Seed)
+		t.printf("%s: %s on %s against %s, %s runtime, seed %d\n\n", t.standing(r), r.Name(), r.Tested(), r.Against.Tested(), r.Runtime, r.Seed)
 	} else if r.Scenario != "" {
-		t.printf("%s on %s, %s runtime, seed %d\n\n", r.name(), r.tested(), r.Runtime, r.Seed)
+		t.printf("%s on %s, %s runtime, seed %d\n\n", r.Name(), r.Tested(), r.Runtime, r.Seed)
 	}
 	t.findings(r.Findings)
 	t.table(func(t Terminal) { t.details(r) })
@@ -88,40 +92,24 @@ func (t Terminal) Run(r Run) {
 
 // detail is what follows a run's standing.
 func detail(r Run) string {
-	if caveats := r.caveats(); caveats != "" {
+	if caveats := r.CaveatNames(); caveats != "" {
 		return outcome(r) + " (" + caveats + ")"
 	}
 	return outcome(r)
 }
 
 func outcome(r Run) string {
-	switch r.standing() {
-	case measured:
+	switch r.Standing() {
+	case result.Measured:
 		return ", nothing checked"
 	case string(checker.Held):
 		if r.NoAudit {
-			return ", but " + nothingReadBack
+			return ", but " + result.NothingReadBack
 		}
 	case string(compare.Worse), string(compare.Better):
-		return ": " + r.summary()
+		return ": " + r.Summary()
 	}
-	return kinds(r, ": ")
-}
-
-// kinds lists what was found, after lead if there is anything.
-func kinds(r Run, lead string) string {
-	var list []string
-	for _, f := range r.Findings {
-		kind := kindOf(f)
-		if f.Known && r.Exit == ExitViolated && r.Against == nil {
-			kind += " (known)"
-		}
-		list = appendNew(list, kind)
-	}
-	if list == nil {
-		return ""
-	}
-	return lead + strings.Join(list, ", ")
+	return result.Kinds(r, ": ")
 }
 
 func (t Terminal) details(r Run) {
@@ -130,24 +118,24 @@ func (t Terminal) details(r Run) {
 			t.printf("  check\t%s: %s%s\n", strings.TrimSpace(c.Name+" "+c.Value), string(c.Verdict), coverage(c))
 		}
 	}
-	if r.hasStaleness() {
-		t.printf("  staleness\t%s\n", staleness(r))
+	if r.HasStaleness() {
+		t.printf("  staleness\t%s\n", result.StalenessLine(r))
 	}
-	if audit := r.audit(); audit != "" {
+	if audit := r.AuditLine(); audit != "" {
 		t.printf("  audit\t%s\n", audit)
 	}
-	if excuses := r.excuses(); excuses != "" {
+	if excuses := r.ExcusesLine(); excuses != "" {
 		t.printf("  excused\t%s\n", excuses)
 	}
 	t.faults(r.Faults)
 	for _, l := range r.Latency {
 		if l.Count >= 100 {
-			t.printf("  latency\t%s on %s: p50 %s, p99 %s, of %d%s\n", l.Op, l.Node, span(l.P50NS), span(l.P99NS), l.Count, latencyNotes(l))
+			t.printf("  latency\t%s on %s: p50 %s, p99 %s, of %d%s\n", l.Op, l.Node, show.Span(l.P50NS), show.Span(l.P99NS), l.Count, latencyNotes(l))
 		}
 	}
 	t.benchmark(r)
 	t.damage(r.Damage)
-	t.printf("  counted\t%s\n", plural(r.Operations, "operation"))
+	t.printf("  counted\t%s\n", show.Plural(r.Operations, "operation"))
 	var counts []string
 	for i, c := range r.Counters {
 		counts = append(counts, fmt.Sprintf("%s %d", c.Name, c.Value))
@@ -162,7 +150,7 @@ func (t Terminal) details(r Run) {
 	}
 	if r.Dir != "" {
 		t.printf("  folder\t%s\n", r.Dir)
-		if pageLink(".", r.Dir) != "" {
+		if show.PageLink(".", r.Dir) != "" {
 			t.printf("  report\t%s\n", filepath.Join(r.Dir, PageFile))
 		}
 	}
@@ -175,14 +163,14 @@ func (t Terminal) otherSide(r Run) {
 	if r.Against == nil {
 		return
 	}
-	t.printf("  against\t%s: %s%s\n", r.Against.tested(), string(r.Against.Verdict), kinds(*r.Against, ": "))
+	t.printf("  against\t%s: %s%s\n", r.Against.Tested(), string(r.Against.Verdict), result.Kinds(*r.Against, ": "))
 	for _, warning := range r.Against.Warnings {
 		if !slices.Contains(r.Warnings, warning) {
 			t.printf("  against\twarning: %s\n", warning)
 		}
 	}
 	for _, d := range r.Differences[:min(len(r.Differences), maxDifferencesShown)] {
-		t.printf("  %s\t%s\n", cmp.Or(string(d.Change), "unsure"), describeDifference(d))
+		t.printf("  %s\t%s\n", cmp.Or(string(d.Change), "unsure"), result.DescribeDifference(d))
 		if d.Dir != r.Dir {
 			t.printf("  \tsee %s\n", d.Dir)
 		}
@@ -194,12 +182,12 @@ func latencyNotes(l checker.Latency) (notes string) {
 		notes = " (few for a p99)"
 	}
 	if l.Count >= 1000 && l.PerSecond > 0 {
-		notes += " at " + rate(l.PerSecond)
+		notes += " at " + show.Rate(l.PerSecond)
 	}
 	if l.Inside != nil {
-		notes += "; p50 inside " + span(l.Inside.P50NS)
+		notes += "; p50 inside " + show.Span(l.Inside.P50NS)
 	}
-	if text := trouble(l); text != "" {
+	if text := result.Trouble(l); text != "" {
 		notes += "; " + text
 	}
 	return notes
@@ -210,16 +198,6 @@ func coverage(c checker.CheckResult) string {
 		return fmt.Sprintf(" (porcupine checked %d of %d operations again)", p.Operations, p.OfOperations)
 	}
 	return ""
-}
-
-func staleness(r Run) string {
-	switch {
-	case r.StalenessNS == nil:
-		return "no bound would do"
-	case r.StalenessAtLeast:
-		return "at least " + span(*r.StalenessNS)
-	}
-	return span(*r.StalenessNS)
 }
 
 func (t Terminal) faults(faults []checker.Fault) {
@@ -244,7 +222,7 @@ func (t Terminal) faults(faults []checker.Fault) {
 // several sides. It ends with what is slower and what else differs between two sides, since
 // the end is what a reader sees first. Of an upgrade it writes only the decision.
 func (t Terminal) Summary(x Index) {
-	x.Runs = tellApart(x.Runs)
+	x.Runs = result.TellApart(x.Runs)
 	if decisions := x.decisions(); decisions != nil {
 		for _, d := range decisions {
 			t.decision(d)
@@ -253,17 +231,17 @@ func (t Terminal) Summary(x Index) {
 	}
 	t.table(func(t Terminal) {
 		for _, r := range x.Runs {
-			t.printf("%s\t%s\t%s\t%s%s\n", r.name(), r.software(), span(r.DurationNS), t.standing(r), summaryDetail(r))
+			t.printf("%s\t%s\t%s\t%s%s\n", r.Name(), r.Software(), show.Span(r.DurationNS), t.standing(r), summaryDetail(r))
 		}
 	})
-	t.printf("\n%s: %s\n", plural(len(x.Runs), "run"), tally(x.Runs))
-	for _, a := range answers(x.Runs) {
+	t.printf("\n%s: %s\n", show.Plural(len(x.Runs), "run"), tally(x.Runs))
+	for _, a := range upgrade.Answers(x.Runs) {
 		t.printf("%s\n", a.String())
 	}
 	for _, row := range x.nights().Unsteady {
 		t.printf("%s on %s: %s\n", row.Name, row.Column, row.State())
 	}
-	for _, v := range x.versuses() {
+	for _, v := range versus.Tables(x.Runs) {
 		t.versus(v)
 	}
 	t.Speed(x)
@@ -271,7 +249,7 @@ func (t Terminal) Summary(x Index) {
 		t.printf("\n")
 		t.table(func(t Terminal) {
 			for _, row := range list.Changed() {
-				t.printf("  %s\t%s\t%s\n", row.Standing(), row.Run.name(), row.Summary)
+				t.printf("  %s\t%s\t%s\n", row.Standing(), row.Run.Name(), row.Summary)
 			}
 		})
 		t.printf("%s\n", list.String())
@@ -306,25 +284,44 @@ func (t Terminal) Wrote(files []string) {
 	}
 }
 
-func (r Run) software() string {
-	if r.Build != "" {
-		return "build"
-	}
-	return cmp.Or(r.Release, "-")
-}
-
 func summaryDetail(r Run) string {
 	if outcome(r) == "" && len(r.Reasons) > 0 {
-		return firstOf(r.Reasons)
+		return result.FirstOf(r.Reasons)
 	}
 	return detail(r)
 }
 
-// firstOf returns the first line of the first reason, after a colon.
-func firstOf(reasons []string) string {
-	if len(reasons) == 0 {
-		return ""
+func (t Terminal) benchmark(r Run) {
+	if r.Benchmark == nil {
+		return
 	}
-	first, _, _ := strings.Cut(reasons[0], "\n")
-	return ": " + first
+	var figures []string
+	for _, f := range r.Statistics() {
+		figures = append(figures, strings.ToLower(f.Name)+" "+f.Value)
+	}
+	if figures != nil {
+		t.printf("  data\t%s\n", strings.Join(figures, ", "))
+	}
+	for _, c := range r.Benchmark.Caveats {
+		t.printf("  caveat\t%s\n", c.Text)
+	}
+}
+
+// This file puts into words the damage of a run, and what package compare found.
+
+// damage writes a line on how much went wrong, if anything did.
+func (t Terminal) damage(d *checker.Damage) {
+	var parts []string
+	if d != nil && d.Keys > 0 {
+		parts = append(parts, show.Plural(d.Keys, "key")+" lost or read wrongly")
+	}
+	if d != nil && d.Failed > 0 {
+		parts = append(parts, show.Plural(d.Failed, "operation")+" failed")
+	}
+	if d != nil && d.UnavailableNS > 0 {
+		parts = append(parts, show.Span(d.UnavailableNS)+" unavailable")
+	}
+	if parts != nil {
+		t.printf("  damage\t%s\n", strings.Join(parts, ", "))
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
 // timed is a benchmark's run with one setting, a p50 in µs, ten times that as p99, and a size on disk.
@@ -61,7 +62,7 @@ func TestHeadlineNamesWinners(t *testing.T) {
 		"No winner: each side needs 3 runs to show one.":                 {timed("a", 100, 100), timed("b", 900, 900)},
 		"No winner on size or p99. Caveats: 10% of operations failed.":   slices.Concat(thrice("a", 100, 100), failing),
 	} {
-		if all := (Index{Runs: runs}).versuses(); len(all) != 1 || all[0].Headline() != want {
+		if all := versus.Tables(runs); len(all) != 1 || all[0].Headline() != want {
 			t.Errorf("want %q, got\n%s", want, summaryOf(runs))
 		}
 	}
@@ -74,7 +75,7 @@ func TestARateThatWasAskedForWinsNothing(t *testing.T) {
 			l := &runs[i].Latency[0]
 			l.Service, l.PerSecond, l.Unsent, runs[i].Generator = &l.Percentiles, float64(100+i/3*100), unsent, &checker.Generator{Behind: true}
 		}
-		if got := (Index{Runs: runs}).versuses()[0].Headline(); !strings.HasPrefix(got, want) {
+		if got := versus.Tables(runs)[0].Headline(); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -82,11 +83,11 @@ func TestARateThatWasAskedForWinsNothing(t *testing.T) {
 
 func TestANoticeNamesItsSideUnlessAllShareIt(t *testing.T) {
 	x := catchUps("why")
-	shared := x.versuses()[0].Notices()
+	shared := versus.Tables(x.Runs)[0].Notices()
 	x.Runs[0].Benchmark.Caveats[0].Text = "its own counts"
-	own := x.versuses()[0].Notices()
+	own := versus.Tables(x.Runs)[0].Notices()
 	x.Runs[0].Benchmark.Caveats = nil
-	if got := slices.Concat(shared, own, x.versuses()[0].Notices()); !slices.Equal(got, []string{"why", "every=50ms: its own counts", "every=50ms: why"}) {
+	if got := slices.Concat(shared, own, versus.Tables(x.Runs)[0].Notices()); !slices.Equal(got, []string{"why", "every=50ms: its own counts", "every=50ms: why"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -104,7 +105,7 @@ func TestRunsThatDifferAreNeverPooled(t *testing.T) {
 	} {
 		x := Index{Runs: []Run{timed("a", 100, 1), timed("a", 300, 1)}}
 		change(&x.Runs[1])
-		if all := x.versuses(); len(all) != 1 || strings.Join(all[0].Heads, "|") != want {
+		if all := versus.Tables(x.Runs); len(all) != 1 || strings.Join(all[0].Heads, "|") != want {
 			t.Errorf("want the heads %q, got\n%s", want, summaryOf(x.Runs))
 		}
 		// A suite's shards run on several machines, so those share a row of verdicts, though never a figure.
@@ -115,7 +116,7 @@ func TestRunsThatDifferAreNeverPooled(t *testing.T) {
 	}
 	reseeded := timed("a", 300, 1)
 	reseeded.Seed++
-	if all := (Index{Runs: []Run{timed("a", 100, 1), reseeded}}).versuses(); len(all) > 0 {
+	if all := versus.Tables([]Run{timed("a", 100, 1), reseeded}); len(all) > 0 {
 		t.Errorf("two seeds make the sides %q", all[0].Heads)
 	}
 }
@@ -143,14 +144,6 @@ func TestTerminalAndMarkdownHaveOneTable(t *testing.T) {
 	}
 }
 
-func TestQuantity(t *testing.T) {
-	for text, want := range map[string]float64{"3": 3, "0.5": 0.5, "2ms": 2e6, "4KiB": 4096, "100/s": 100, "1/500ms": 2, "max": -1, "1/0s": -1} {
-		if got, ok := quantity(text); ok != (want >= 0) || ok && got != want {
-			t.Errorf("%s: got %v, %v", text, got, ok)
-		}
-	}
-}
-
 func TestSidesWithNothingToCompare(t *testing.T) {
 	x := catchUps("lz4")
 	x.Runs = append(x.Runs[3:], Run{Variant: "skipped one", VariantNumber: 1, Result: checker.Result{Scenario: "demo/bench", System: "demo", Verdict: Skipped}})
@@ -165,7 +158,7 @@ func TestAComparisonNamesItsPrice(t *testing.T) {
 		runs[i].Costs = []checker.Cost{{Node: "replica", CPUPerOperationNS: int64(20e3 * (1 + i/3)), PeakBytes: 5e7}}
 	}
 	want := "[compression=b is better in size on disk -30% (100 MB to 70 MB). compression=b is worse in CPU per operation on replica +100% (20 µs to 40 µs).]"
-	if got := fmt.Sprint(Index{Runs: runs}.versuses()[0].Prices()); got != want {
+	if got := fmt.Sprint(versus.Tables(runs)[0].Prices()); got != want {
 		t.Errorf("got %s", got)
 	}
 }

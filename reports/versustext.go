@@ -2,51 +2,19 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
-const fewNote = "* Fewer than five samples lie beyond this percentile."
-
-// textTable is the table as plain text, with the heads as its first row. notes go below it.
-func (v versus) textTable() (rows [][]string, notes []string) {
-	rows = [][]string{slices.Concat([]string{""}, v.Heads)}
-	rows[0][1] += " (reference)"
-	for _, row := range v.Rows() {
-		line := []string{row.Name}
-		for _, c := range row.Cells {
-			text := c.Text
-			if c.Few {
-				text, notes = text+"*", appendNew(notes, fewNote)
-			}
-			if c.Change == undecided {
-				text += " " + undecided
-			} else if c.Change != "" {
-				text += ", " + c.Change
-			}
-			if c.Span != "" {
-				text += " (" + c.Span + ")"
-			}
-			line = append(line, text)
-		}
-		rows = append(rows, line)
-	}
-	if text := v.Undecided(); text != "" {
-		notes = append(notes, text)
-	}
-	notes = append(notes, v.Notices()...)
-	for _, f := range v.Setup().Facts {
-		notes = append(notes, f.Name+": "+f.Value)
-	}
-	return rows, notes
-}
-
-func (t Terminal) versus(v versus) {
-	rows, notes := v.textTable()
+func (t Terminal) versus(v versus.Table) {
+	rows, notes := v.TextTable()
 	t.printf("\n%s\n", v.Title)
 	t.table(func(t Terminal) {
 		for _, row := range rows {
-			t.printf("  %s\n", colored(strings.Join(mapped(row, printable), "\t")))
+			t.printf("  %s\n", colored(strings.Join(collect.Map(row, show.Printable), "\t")))
 		}
 	})
 	t.printf("\n")
@@ -61,14 +29,14 @@ func (t Terminal) versus(v versus) {
 	}
 }
 
-func (v versus) markdown(out *strings.Builder) {
-	rows, notes := v.textTable()
+func markdownVersus(v versus.Table, out *strings.Builder) {
+	rows, notes := v.TextTable()
 	fmt.Fprintf(out, "\n### %s\n\n", escapeMarkdown(strings.TrimSuffix(v.Title+": "+v.Headline(), ": ")))
 	for _, price := range v.Prices() {
 		fmt.Fprintf(out, "%s\n\n", escapeMarkdown(price))
 	}
 	for i, row := range rows {
-		fmt.Fprintf(out, "| %s |\n", strings.Join(mapped(row, escapeMarkdown), " | "))
+		fmt.Fprintf(out, "| %s |\n", strings.Join(collect.Map(row, escapeMarkdown), " | "))
 		if i == 0 {
 			fmt.Fprintf(out, "|%s\n", strings.Repeat("---|", len(row)))
 		}
@@ -80,7 +48,7 @@ func (v versus) markdown(out *strings.Builder) {
 	if steps := v.Setup().Steps; steps != nil {
 		out.WriteString("\nThe reference's steps:\n\n")
 		for _, line := range steps {
-			fmt.Fprintf(out, "    %s\n", printable(line))
+			fmt.Fprintf(out, "    %s\n", show.Printable(line))
 		}
 	}
 }

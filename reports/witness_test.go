@@ -25,7 +25,7 @@ func TestOneBadReadIsPrintedOnce(t *testing.T) {
 	found := checker.Check(t.Context(), h, checker.Options{Checks: checks}).Findings
 	var out strings.Builder
 	Terminal{Out: &out}.findings(found)
-	called := time.Date(2020, 1, 2, 3, 4, 5, 2000, time.UTC).Format(timeOfDay)
+	called := time.Date(2020, 1, 2, 3, 4, 5, 2000, time.UTC).Format("15:04:05.000000")
 	for text, want := range map[string]int{
 		"short scan on s: 2 of 3 keys missing\n": 1, "breaks the checks staleness and atomic\n": 1,
 		called + "  s  scan": 1, "phantom read on s, key z\n": 1, "torn batch": 0,

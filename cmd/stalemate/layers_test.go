@@ -47,9 +47,12 @@ var rooms = map[string]map[string]string{
 	},
 	"cluster/hugegraph/internal":           {"metrics": "", "topology": "", "client": "topology", "jvm": "client", "launch": "client"},
 	"cluster/hugegraph/reference/internal": {"pdclient": "", "pd": "pdclient", "server": "pdclient"},
-	"checker/internal":                     {"register": "", "rule": "", "timing": ""},
-	"cluster/declared/internal":            {"needs": "", "spec": "", "client": "spec"},
-	"cluster/internal/agent":               {"folder": "", "disk": "", "intercept": "disk"},
+	"reports/internal": {
+		"show": "", "result": "show", "versus": "result", "nights": "result", "upgrade": "result", "layout": "result", "runpage": "layout versus",
+	},
+	"checker/internal":          {"register": "", "rule": "", "timing": ""},
+	"cluster/declared/internal": {"needs": "", "spec": "", "client": "spec"},
+	"cluster/internal/agent":    {"folder": "", "disk": "", "intercept": "disk"},
 }
 
 // breaksTheTable judges a direct import. The compiler already limits who may import an internal package.

@@ -1,4 +1,5 @@
-package reports
+// Package runpage draws one run with its history: its findings, tables and charts over time.
+package runpage
 
 import (
 	"cmp"
@@ -7,20 +8,24 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/layout"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
+	"github.com/stalemate-dev/stalemate/reports/internal/versus"
 )
 
-// maxStepsShown is the length up to which a page draws every operation.
-const maxStepsShown = 40
+// MaxStepsShown is the length up to which a page draws every operation.
+const MaxStepsShown = 40
 
 // Page is all that is known of one run.
 type Page struct {
-	Run     Run
+	Run     result.Run
 	History *history.History
 	Samples []history.Sample
 	// Logs is the run's folder of logs, or nil.
@@ -32,25 +37,23 @@ type Page struct {
 	Index, Tested string
 }
 
-type fact struct{ Name, Value string }
-
 type pageView struct {
-	Run
+	result.Run
 	Name, Standing, Headline string
 	Caveats                  string
-	Facts                    []fact
+	Facts                    []show.Fact
 	Findings                 []findingView
 	MoreFindings             int
-	Steps                    *lanes
+	Steps                    *Lanes
 	Timeline                 timeline
 	Latency                  latencyTable
 	Curve                    *chart.Figure
 	Searches                 []searchView
 	Faults                   faultTable
 	Resources                []resourceRow
-	Setup                    setup
-	Versuses                 []versus
-	Around                   []link
+	Setup                    result.Setup
+	Versuses                 []versus.Table
+	Around                   []show.Link
 	Differences              []differenceView
 	Subtitle                 string
 }
@@ -59,56 +62,49 @@ type pageView struct {
 func (p Page) WriteHTML(w io.Writer) error {
 	r := p.Run
 	v := pageView{
-		Run: r, Name: cmp.Or(r.name(), "A history"), Standing: r.standing(), Caveats: r.caveats(), Facts: append(r.facts(), r.statistics()...),
+		Run: r, Name: cmp.Or(r.Name(), "A history"), Standing: r.Standing(), Caveats: r.CaveatNames(), Facts: append(factsOf(r), r.Statistics()...),
 		Latency: newLatencyTable(r.Latency), Faults: p.faultTable(), Resources: resourceRows(p.Samples),
 	}
-	v.Setup, v.Versuses = sharedSetup(r), Index{Runs: []Run{r}}.versuses()
-	v.Headline = r.headline(v.Faults.Count)
+	v.Setup, v.Versuses = result.SharedSetup(r), versus.Tables([]result.Run{r})
+	v.Headline = headlineOf(r, v.Faults.Count)
 	v.Around, v.Differences = p.links(), p.differences()
-	if lead := r.lead(); lead != "" {
+	if lead := leadOf(r); lead != "" {
 		v.Headline, v.Subtitle = lead, v.Headline
 	}
-	v.Findings, v.MoreFindings = p.findings()
-	v.Searches = r.searches()
-	if p.History.Len() <= maxStepsShown {
+	v.Findings, v.MoreFindings = p.Findings()
+	v.Searches = searchesOf(r)
+	if p.History.Len() <= MaxStepsShown {
 		v.Steps = p.steps()
 	}
 	if t := newTimings(p.History); len(t.series) > 0 {
 		v.Timeline, v.Curve = p.timeline(t), t.curve()
 	}
-	return templates().ExecuteTemplate(w, "run.html", v)
+	return layout.Templates().ExecuteTemplate(w, "run.html", v)
 }
 
 // deeds say what a node did, with %s for the key.
 var deeds = checker.Headlines()
 
-// worstFirst puts the findings that are not known before those that are.
-func (r Run) worstFirst() []checker.Finding {
-	known := func(f checker.Finding) bool { return f.Known }
-	fresh := func(f checker.Finding) bool { return !f.Known }
-	return append(slices.DeleteFunc(slices.Clone(r.Findings), known), slices.DeleteFunc(slices.Clone(r.Findings), fresh)...)
-}
-
-// lead is the answer of a run that asks more than whether its checks held: how it stands against
+// leadOf is the answer of a run that asks more than whether its checks held: how it stands against
 // the other side, or how fast a benchmark was. For any other run it is empty.
-func (r Run) lead() string {
+func leadOf(r result.Run) string {
 	switch {
 	case r.Against != nil && r.Change == compare.Same:
-		return fmt.Sprintf("No worse than on %s.", r.Against.tested())
+		return fmt.Sprintf("No worse than on %s.", r.Against.Tested())
 	case r.Against != nil && r.Change != "":
 		word := map[compare.Change]string{compare.Worse: "Worse", compare.Better: "Better"}[r.Change]
-		return fmt.Sprintf("%s than on %s: %s.", word, r.Against.tested(), listDifferences(r.Differences, r.Change))
-	case r.Benchmark == nil || r.Verdict != checker.Held || r.Exit != ExitOK || len(r.Faults) > 0:
+		return fmt.Sprintf("%s than on %s: %s.", word, r.Against.Tested(), result.ListDifferences(r.Differences, r.Change))
+	case r.Benchmark == nil || r.Verdict != checker.Held || r.Exit != result.ExitOK || len(r.Faults) > 0:
 		return ""
 	}
 	var sentences []string
 	if len(r.Benchmark.Searches) > 0 {
-		sentences = append(sentences, "Highest rate: "+highestRate(r.Benchmark.Searches[0])+".")
+		sentences = append(sentences, "Highest rate: "+result.HighestRate(r.Benchmark.Searches[0])+".")
 	}
 	busiest := slices.SortedStableFunc(slices.Values(r.Latency), func(a, b checker.Latency) int { return b.Count - a.Count })
 	for _, l := range busiest[:min(len(busiest), 2)] {
 		if compare.Loaded(l) {
-			sentences = append(sentences, fmt.Sprintf("%s on %s: p50 %s, p99 %s.", label(l.Op), label(l.Node), span(l.P50NS), span(l.P99NS)))
+			sentences = append(sentences, fmt.Sprintf("%s on %s: p50 %s, p99 %s.", show.Label(l.Op), show.Label(l.Node), show.Span(l.P50NS), show.Span(l.P99NS)))
 		}
 	}
 	return strings.Join(sentences, " ")
@@ -118,22 +114,22 @@ func (r Run) lead() string {
 type differenceView struct{ Standing, Text, Link string }
 
 func (p Page) differences() []differenceView {
-	return mapped(p.Run.Differences[:min(len(p.Run.Differences), maxRows)], func(d compare.Difference) differenceView {
-		v := differenceView{Standing: cmp.Or(string(d.Change), "inconclusive"), Text: describeDifference(d)}
+	return collect.Map(p.Run.Differences[:min(len(p.Run.Differences), show.MaxRows)], func(d compare.Difference) differenceView {
+		v := differenceView{Standing: cmp.Or(string(d.Change), "inconclusive"), Text: result.DescribeDifference(d)}
 		if d.Dir != p.Run.Dir {
-			v.Link = pageLink(p.Dir, d.Dir)
+			v.Link = show.PageLink(p.Dir, d.Dir)
 		}
 		return v
 	})
 }
 
-// headline is the verdict in a sentence.
-func (r Run) headline(faults int) string {
+// headlineOf is the verdict in a sentence.
+func headlineOf(r result.Run, faults int) string {
 	switch {
-	case r.Exit == ExitInconclusive && len(r.Missing) > 0:
+	case r.Exit == result.ExitInconclusive && len(r.Missing) > 0:
 		return "An expected bug did not appear: " + strings.Join(r.Missing, ", ") + "."
 	case len(r.Findings) > 0:
-		f := r.worstFirst()[0]
+		f := r.WorstFirst()[0]
 		if f.MissingKeys > 0 {
 			return fmt.Sprintf("A scan on %.40s lacked %d of %d keys.", cmp.Or(f.Node, "a node"), f.MissingKeys, f.OfKeys)
 		}
@@ -142,54 +138,47 @@ func (r Run) headline(faults int) string {
 		}
 		deed := strings.Replace(cmp.Or(deeds[f.Kind], f.Kind), "%s", fmt.Sprintf("key %.40s", f.Key), 1)
 		return fmt.Sprintf("%.40s %s.", cmp.Or(f.Node, "A node"), deed)
-	case r.Exit == ExitInconclusive || r.Verdict != checker.Held:
+	case r.Exit == result.ExitInconclusive || r.Verdict != checker.Held:
 		return "This run gives no verdict."
 	}
 	headline := "Every check held"
-	if r.unchecked() {
+	if r.Unchecked() {
 		headline = "This run only measured"
 	}
 	if faults > 0 {
-		headline += ", through " + plural(faults, "fault")
+		headline += ", through " + show.Plural(faults, "fault")
 	}
 	if r.NoAudit {
-		headline += "; " + nothingReadBack
+		headline += "; " + result.NothingReadBack
 	}
 	return headline + "."
 }
 
-func (r Run) facts() []fact {
-	facts := []fact{{"Release", strings.TrimSpace(r.System + " " + cmp.Or(r.Release, r.Build))}}
+func factsOf(r result.Run) []show.Fact {
+	facts := []show.Fact{{"Release", strings.TrimSpace(r.System + " " + cmp.Or(r.Release, r.Build))}}
 	if r.Build != "" {
 		facts[0].Name = "Build"
 	}
 	for _, n := range r.Nodes {
 		if n.Release != r.Release {
-			facts = append(facts, fact{n.Name, cmp.Or(n.Release, "a build")})
+			facts = append(facts, show.Fact{n.Name, cmp.Or(n.Release, "a build")})
 		}
 	}
 	if r.Against != nil {
-		facts = append(facts, fact{"Against", r.Against.tested() + ": " + string(r.Against.Verdict) + kinds(*r.Against, ", ")})
+		facts = append(facts, show.Fact{"Against", r.Against.Tested() + ": " + string(r.Against.Verdict) + result.Kinds(*r.Against, ", ")})
 	}
 	if r.Scenario != "" {
-		facts = append(facts, fact{"Seed", fmt.Sprint(r.Seed)}, fact{"Runtime", r.Runtime})
+		facts = append(facts, show.Fact{"Seed", fmt.Sprint(r.Seed)}, show.Fact{"Runtime", r.Runtime})
 	}
-	if r.hasStaleness() {
-		facts = append(facts, fact{"Staleness", staleness(r)})
+	if r.HasStaleness() {
+		facts = append(facts, show.Fact{"Staleness", result.StalenessLine(r)})
 	}
 	if r.Round != "" {
-		facts = append(facts, fact{"Measured", "in turns with the other sides"})
+		facts = append(facts, show.Fact{"Measured", "in turns with the other sides"})
 	}
-	facts = append(facts, fact{"Audit", r.audit()}, fact{"Excused", r.excuses()})
-	facts = append(facts, fact{"Operations", count(r.Operations)}, fact{"Started", moment(r.Started)})
-	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
-}
-
-func moment(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format("2006-01-02 15:04 UTC")
+	facts = append(facts, show.Fact{"Audit", r.AuditLine()}, show.Fact{"Excused", r.ExcusesLine()})
+	facts = append(facts, show.Fact{"Operations", show.Count(r.Operations)}, show.Fact{"Started", show.Moment(r.Started)})
+	return slices.DeleteFunc(facts, func(f show.Fact) bool { return f.Value == "" })
 }
 
 // nodes lists the run's nodes, in the order that gives each its style.
@@ -198,7 +187,7 @@ func (p Page) nodes() (names []string) {
 		names = append(names, n.Name)
 	}
 	for _, l := range p.Run.Latency {
-		if len(names) < maxRows && !slices.Contains(names, l.Node) {
+		if len(names) < show.MaxRows && !slices.Contains(names, l.Node) {
 			names = append(names, l.Node)
 		}
 	}

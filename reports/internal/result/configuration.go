@@ -1,4 +1,4 @@
-package reports
+package result
 
 import (
 	"cmp"
@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // Configuration is all that a run's scenario set, but for its software and its seed.
@@ -28,23 +31,23 @@ func (c *Configuration) equal(other *Configuration) bool {
 // unset is the value of a setting on a side that leaves it to its default.
 const unset = "(default)"
 
-// contrast is one thing that differs among some runs, with each one's value.
-type contrast struct {
+// Contrast is one thing that differs among some runs, with each one's value.
+type Contrast struct {
 	Name   string
 	Values []string
-	// bare says that the values need no name, as releases do not.
-	bare bool
+	// Bare says that the values need no name, as releases do not.
+	Bare bool
 }
 
-func (c contrast) label(i int) string {
-	if c.bare || c.Values[i] == "" {
+func (c Contrast) Label(i int) string {
+	if c.Bare || c.Values[i] == "" {
 		return c.Values[i]
 	}
 	return c.Name + "=" + c.Values[i]
 }
 
-// addContrast appends c if it has two different values. An empty value is one that is not known.
-func addContrast(list []contrast, c contrast) []contrast {
+// AddContrast appends c if it has two different values. An empty value is one that is not known.
+func AddContrast(list []Contrast, c Contrast) []Contrast {
 	known := slices.DeleteFunc(slices.Clone(c.Values), func(v string) bool { return v == "" })
 	if len(slices.Compact(known)) > 1 {
 		return append(list, c)
@@ -54,7 +57,7 @@ func addContrast(list []contrast, c contrast) []contrast {
 
 // configured returns what each run's configuration gives, or "" for a run that has none.
 func configured(runs []Run, value func(Configuration) string) []string {
-	return mapped(runs, func(r Run) string {
+	return collect.Map(runs, func(r Run) string {
 		if r.Configuration == nil {
 			return ""
 		}
@@ -62,8 +65,8 @@ func configured(runs []Run, value func(Configuration) string) []string {
 	})
 }
 
-// configurationContrasts lists the settings, and the parts of steps, in which some runs differ.
-func configurationContrasts(runs []Run) (list []contrast) {
+// ConfigurationContrasts lists the settings, and the parts of steps, in which some runs differ.
+func ConfigurationContrasts(runs []Run) (list []Contrast) {
 	names, steps := map[string]string{}, [][]string(nil)
 	for _, r := range runs {
 		if r.Configuration != nil {
@@ -73,19 +76,19 @@ func configurationContrasts(runs []Run) (list []contrast) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		short := strings.TrimPrefix(strings.TrimPrefix(name, "cluster."), "options.")
-		list = addContrast(list, contrast{Name: short, Values: configured(runs, func(c Configuration) string { return c.Settings[name] })})
+		list = AddContrast(list, Contrast{Name: short, Values: configured(runs, func(c Configuration) string { return c.Settings[name] })})
 	}
 	if steps == nil {
 		return list
 	}
 	if slices.ContainsFunc(steps, func(other []string) bool { return len(other) != len(steps[0]) }) {
 		own := func(c Configuration) string { return describeSteps(c.Steps, steps) }
-		return addContrast(list, contrast{Name: "steps", Values: configured(runs, own), bare: true})
+		return AddContrast(list, Contrast{Name: "steps", Values: configured(runs, own), Bare: true})
 	}
 	for line := range steps[0] {
 		for _, c := range stepContrasts(runs, line) {
 			// A parameter that several steps share, such as keys=, is named once.
-			if !slices.ContainsFunc(list, func(old contrast) bool { return old.Name == c.Name && slices.Equal(old.Values, c.Values) }) {
+			if !slices.ContainsFunc(list, func(old Contrast) bool { return old.Name == c.Name && slices.Equal(old.Values, c.Values) }) {
 				list = append(list, c)
 			}
 		}
@@ -93,14 +96,14 @@ func configurationContrasts(runs []Run) (list []contrast) {
 	return list
 }
 
-func stepText(line string) string { return strings.TrimLeft(line, "- ") }
+func StepText(line string) string { return strings.TrimLeft(line, "- ") }
 
 // describeSteps gives the number of steps, and the first that some other run lacks.
 func describeSteps(own []string, all [][]string) string {
-	text := plural(len(own), "step")
+	text := show.Plural(len(own), "step")
 	for _, line := range own {
 		if slices.ContainsFunc(all, func(other []string) bool { return !slices.Contains(other, line) }) {
-			return text + ", with " + stepText(line)
+			return text + ", with " + StepText(line)
 		}
 	}
 	return text
@@ -110,7 +113,7 @@ func describeSteps(own []string, all [][]string) string {
 func splitStep(line string) (rest string, parameters map[string]string) {
 	var words []string
 	parameters = map[string]string{}
-	for word := range strings.FieldsSeq(stepText(line)) {
+	for word := range strings.FieldsSeq(StepText(line)) {
 		if name, value, found := strings.Cut(word, "="); found && !strings.ContainsAny(line, `"'`) {
 			parameters[name] = value
 		} else {
@@ -121,16 +124,16 @@ func splitStep(line string) (rest string, parameters map[string]string) {
 }
 
 // stepContrasts compares one line of the steps, a parameter at a time.
-func stepContrasts(runs []Run, line int) (list []contrast) {
+func stepContrasts(runs []Run, line int) (list []Contrast) {
 	names := map[string]string{}
 	rests := configured(runs, func(c Configuration) string {
 		rest, parameters := splitStep(c.Steps[line])
 		maps.Copy(names, parameters)
 		return rest
 	})
-	list = addContrast(list, contrast{Name: fmt.Sprint("step ", line), Values: rests, bare: true})
+	list = AddContrast(list, Contrast{Name: fmt.Sprint("step ", line), Values: rests, Bare: true})
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		list = addContrast(list, contrast{Name: name, Values: configured(runs, func(c Configuration) string {
+		list = AddContrast(list, Contrast{Name: name, Values: configured(runs, func(c Configuration) string {
 			_, parameters := splitStep(c.Steps[line])
 			return parameters[name]
 		})})
@@ -140,21 +143,21 @@ func stepContrasts(runs []Run, line int) (list []contrast) {
 
 // A label names at most maxInLabel differences, each in maxLabelPart characters.
 const (
-	maxInLabel   = 3
-	maxLabelPart = 60
+	MaxInLabel   = 3
+	MaxLabelPart = 60
 )
 
-// labels names each of n things by its values. No two labels are alike.
-func labels(n int, contrasts []contrast, fallback func(int) string) []string {
+// Labels names each of n things by its values. No two labels are alike.
+func Labels(n int, contrasts []Contrast, fallback func(int) string) []string {
 	all, seen := make([]string, n), map[string]int{}
 	for i := range all {
 		var parts []string
-		for _, c := range contrasts[:min(len(contrasts), maxInLabel)] {
-			if part := c.label(i); part != "" {
-				parts = append(parts, cut(part, maxLabelPart))
+		for _, c := range contrasts[:min(len(contrasts), MaxInLabel)] {
+			if part := c.Label(i); part != "" {
+				parts = append(parts, show.Cut(part, MaxLabelPart))
 			}
 		}
-		if len(contrasts) > maxInLabel {
+		if len(contrasts) > MaxInLabel {
 			parts = append(parts, "…")
 		}
 		all[i] = cmp.Or(strings.Join(parts, ", "), fallback(i))
@@ -166,27 +169,27 @@ func labels(n int, contrasts []contrast, fallback func(int) string) []string {
 	return all
 }
 
-// tellApart returns a copy of some runs, in which those that have one name and different
+// TellApart returns a copy of some runs, in which those that have one name and different
 // configurations are named by what differs. Whatever groups runs by name then keeps them apart.
-func tellApart(runs []Run) []Run {
+func TellApart(runs []Run) []Run {
 	runs = slices.Clone(runs)
 	distinct := map[string][]Run{}
 	for i := range runs {
 		r := &runs[i]
-		r.difference = ""
-		if r.Configuration != nil && !slices.ContainsFunc(distinct[r.name()], r.ConfiguredAs) {
-			distinct[r.name()] = append(distinct[r.name()], *r)
+		r.Difference = ""
+		if r.Configuration != nil && !slices.ContainsFunc(distinct[r.Name()], r.ConfiguredAs) {
+			distinct[r.Name()] = append(distinct[r.Name()], *r)
 		}
 	}
 	named := map[string][]string{}
 	for name, kinds := range distinct {
 		if len(kinds) > 1 {
-			named[name] = labels(len(kinds), configurationContrasts(kinds), func(int) string { return "configuration" })
+			named[name] = Labels(len(kinds), ConfigurationContrasts(kinds), func(int) string { return "configuration" })
 		}
 	}
 	for i := range runs {
-		if r := &runs[i]; r.Configuration != nil && named[r.name()] != nil {
-			r.difference = named[r.name()][slices.IndexFunc(distinct[r.name()], r.ConfiguredAs)]
+		if r := &runs[i]; r.Configuration != nil && named[r.Name()] != nil {
+			r.Difference = named[r.Name()][slices.IndexFunc(distinct[r.Name()], r.ConfiguredAs)]
 		}
 	}
 	return runs
@@ -195,35 +198,35 @@ func tellApart(runs []Run) []Run {
 // ConfiguredAs reports whether two runs had the same settings and steps.
 func (r Run) ConfiguredAs(other Run) bool { return r.Configuration.equal(other.Configuration) }
 
-// setup is the configuration and the machine, as a page shows them.
-type setup struct {
-	Facts []fact
+// Setup is the configuration and the machine, as a page shows them.
+type Setup struct {
+	Facts []show.Fact
 	Steps []string
 }
 
-// sharedSetup returns what all of some runs have in common, and the steps of the first.
-func sharedSetup(runs ...Run) (s setup) {
+// SharedSetup returns what all of some runs have in common, and the steps of the first.
+func SharedSetup(runs ...Run) (s Setup) {
 	share := func(name string, values []string) {
-		if values[0] != "" && addContrast(nil, contrast{Values: values}) == nil {
-			s.Facts = append(s.Facts, fact{name, values[0]})
+		if values[0] != "" && AddContrast(nil, Contrast{Values: values}) == nil {
+			s.Facts = append(s.Facts, show.Fact{name, values[0]})
 		}
 	}
-	share("machine", mapped(runs, func(r Run) string { return r.Machine }))
+	share("machine", collect.Map(runs, func(r Run) string { return r.Machine }))
 	if first := runs[0].Configuration; first != nil {
 		for _, name := range slices.Sorted(maps.Keys(first.Settings)) {
 			share(name, configured(runs, func(c Configuration) string { return c.Settings[name] }))
 		}
 		s.Steps = first.Steps
 	}
-	s.Facts = s.Facts[:min(len(s.Facts), maxRows)]
+	s.Facts = s.Facts[:min(len(s.Facts), show.MaxRows)]
 	return s
 }
 
-// machines lists those that some runs were made on.
-func machines(runs []Run) (all []string) {
+// Machines lists those that some runs were made on.
+func Machines(runs []Run) (all []string) {
 	for _, r := range runs {
 		if r.Machine != "" {
-			all = appendNew(all, r.Machine)
+			all = collect.AppendNew(all, r.Machine)
 		}
 	}
 	return all

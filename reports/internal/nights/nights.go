@@ -1,4 +1,6 @@
-package reports
+// Package nights groups runs by the night on which they were made. A Grid says how each scenario
+// stood on each, and draws the trends.
+package nights
 
 import (
 	"cmp"
@@ -7,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 const (
@@ -15,13 +21,13 @@ const (
 	maxNights     = 31
 )
 
-// Nights sorts runs by their start, and groups those that were made together. A night ends at a
+// Group sorts runs by their start, and groups those that were made together. A night ends at a
 // long pause, or where a scenario comes again in another folder, as it never does in the shards of one suite.
-func Nights(runs []Run) (nights [][]Run) {
+func Group(runs []result.Run) (nights [][]result.Run) {
 	type subject struct{ scenario, variant, release, runtime string }
 	var sources map[subject]string
-	var last Run
-	for _, r := range slices.SortedStableFunc(slices.Values(runs), func(a, b Run) int { return a.Started.Compare(b.Started) }) {
+	var last result.Run
+	for _, r := range slices.SortedStableFunc(slices.Values(runs), func(a, b result.Run) int { return a.Started.Compare(b.Started) }) {
 		of, source := subject{r.Scenario, r.Variant, r.Release, r.Runtime}, filepath.Dir(r.Dir)
 		earlier, seen := sources[of]
 		apart := seen && earlier != source || r.Started.Sub(last.Started) > betweenNights
@@ -34,8 +40,8 @@ func Nights(runs []Run) (nights [][]Run) {
 	return nights
 }
 
-// nightGrid is how each scenario stood on each night.
-type nightGrid struct {
+// Grid is how each scenario stood on each night.
+type Grid struct {
 	// Dates name the nights, the oldest first.
 	Dates []string
 	// Unsteady has the rows that are red now, and then those that were red before. Steady has the rest.
@@ -51,12 +57,12 @@ type nightRow struct {
 type nightCell struct {
 	Date string
 	// Runs has the worst first. It is empty if the scenario did not run that night.
-	Runs []Run
+	Runs []result.Run
 	// Change says how the configuration differs from that of the night before, if it does.
 	Change string
 }
 
-func (c nightCell) red() bool { return len(c.Runs) > 0 && c.Runs[0].Exit != ExitOK }
+func (c nightCell) red() bool { return len(c.Runs) > 0 && c.Runs[0].Exit != result.ExitOK }
 
 // redSince returns the first night of those that have been red up to the latest, or len(r.Cells).
 func (r nightRow) redSince() int {
@@ -79,7 +85,7 @@ func (r nightRow) redSince() int {
 func (r nightRow) flakes() (flakes, nights int) {
 	ran := slices.DeleteFunc(slices.Clone(r.Cells), func(c nightCell) bool { return c.Runs == nil })
 	for i, c := range ran {
-		mixed := slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Exit == ExitOK })
+		mixed := slices.ContainsFunc(c.Runs, func(r result.Run) bool { return r.Exit == result.ExitOK })
 		alone := (i == 0 || !ran[i-1].red()) && i+1 < len(ran) && !ran[i+1].red() && ran[i+1].Change == ""
 		if c.red() && (mixed || alone) {
 			flakes++
@@ -96,10 +102,10 @@ func (r nightRow) State() string {
 	case 1:
 		parts = append(parts, "newly red")
 	default:
-		parts = append(parts, fmt.Sprintf("red since %s, for %s", r.Cells[since].Date, plural(len(r.Cells)-since, "night")))
+		parts = append(parts, fmt.Sprintf("red since %s, for %s", r.Cells[since].Date, show.Plural(len(r.Cells)-since, "night")))
 	}
 	if flakes, nights := r.flakes(); flakes > 0 {
-		parts = append(parts, fmt.Sprintf("flaky on %d of %s (%s)", flakes, plural(nights, "night"), share(float64(flakes)/float64(nights))))
+		parts = append(parts, fmt.Sprintf("flaky on %d of %s (%s)", flakes, show.Plural(nights, "night"), show.Share(float64(flakes)/float64(nights))))
 	}
 	green := ""
 	for _, c := range slices.Backward(r.Cells) {
@@ -116,21 +122,21 @@ func (r nightRow) State() string {
 	return strings.Join(parts, "; ")
 }
 
-// nights is empty unless the runs and their baseline span several.
-func (x Index) nights() (g nightGrid) {
-	all := Nights(slices.DeleteFunc(slices.Concat(x.Baseline, x.Runs), func(r Run) bool { return r.Started.IsZero() || r.Verdict == Skipped }))
+// NewGrid is empty unless the runs and their baseline span several nights. column names what a run tested.
+func NewGrid(baseline, runs []result.Run, column func(result.Run) string) (g Grid) {
+	all := Group(slices.DeleteFunc(slices.Concat(baseline, runs), func(r result.Run) bool { return r.Started.IsZero() || r.Verdict == result.Skipped }))
 	// Two folders side by side are a comparison, and have a table of their own.
-	if len(all) < 2 || len(all) == 2 && x.Baseline == nil {
+	if len(all) < 2 || len(all) == 2 && baseline == nil {
 		return g
 	}
 	all = all[max(0, len(all)-maxNights):]
 	g.Dates = datesOf(all)
 	var rows []nightRow
 	for i, night := range all {
-		for _, r := range slices.SortedStableFunc(slices.Values(night), worstRunFirst) {
-			r.difference = "" // a change of configuration stays in its row
-			fresh := nightRow{r.name(), x.column(r), mapped(g.Dates, func(date string) nightCell { return nightCell{Date: date} })}
-			row := findOrAdd(&rows, fresh, func(row nightRow) bool { return row.Name == fresh.Name && row.Column == fresh.Column })
+		for _, r := range slices.SortedStableFunc(slices.Values(night), result.WorstRunFirst) {
+			r.Difference = "" // a change of configuration stays in its row
+			fresh := nightRow{r.Name(), column(r), collect.Map(g.Dates, func(date string) nightCell { return nightCell{Date: date} })}
+			row := collect.FindOrAdd(&rows, fresh, func(row nightRow) bool { return row.Name == fresh.Name && row.Column == fresh.Column })
 			row.Cells[i].Runs = append(row.Cells[i].Runs, r)
 		}
 	}
@@ -149,9 +155,9 @@ func (x Index) nights() (g nightGrid) {
 }
 
 // datesOf gives the time of day too, if two nights would otherwise have one name.
-func datesOf(nights [][]Run) (dates []string) {
+func datesOf(nights [][]result.Run) (dates []string) {
 	for _, layout := range []string{"Jan 2", "Jan 2 15:04", "Jan 2 15:04:05"} {
-		dates = mapped(nights, func(runs []Run) string { return runs[0].Started.UTC().Format(layout) })
+		dates = collect.Map(nights, func(runs []result.Run) string { return runs[0].Started.UTC().Format(layout) })
 		if len(slices.Compact(slices.Clone(dates))) == len(dates) {
 			break
 		}
@@ -160,12 +166,12 @@ func datesOf(nights [][]Run) (dates []string) {
 }
 
 func (r nightRow) markChanges() {
-	var before []Run
+	var before []result.Run
 	for i, c := range r.Cells {
 		if before != nil && c.Runs != nil {
 			var changes []string
-			for _, differs := range configurationContrasts([]Run{before[0], c.Runs[0]}) {
-				changes = append(changes, differs.label(1))
+			for _, differs := range result.ConfigurationContrasts([]result.Run{before[0], c.Runs[0]}) {
+				changes = append(changes, differs.Label(1))
 			}
 			r.Cells[i].Change = strings.Join(changes, ", ")
 		}
@@ -175,8 +181,8 @@ func (r nightRow) markChanges() {
 	}
 }
 
-// headline counts the rows that were red before the latest night. It is empty if there are none.
-func (g nightGrid) headline() string {
+// Headline counts the rows that were red before the latest night. It is empty if there are none.
+func (g Grid) Headline() string {
 	old := slices.DeleteFunc(slices.Clone(g.Unsteady), func(r nightRow) bool { return r.redSince() >= len(r.Cells)-1 })
 	switch len(old) {
 	case 0:

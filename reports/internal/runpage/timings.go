@@ -1,4 +1,4 @@
-package reports
+package runpage
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 const (
@@ -100,7 +102,7 @@ func (t *timings) scripted() bool {
 
 // curve plots latency by percentile, on an axis that gives each nine equal room.
 func (t *timings) curve() *chart.Figure {
-	c := chart.Chart{ID: "percentiles", Title: "Latency by percentile", Height: 200, Y: chart.Axis{Log: true, Format: length}}
+	c := chart.Chart{ID: "percentiles", Title: "Latency by percentile", Height: 200, Y: chart.Axis{Log: true, Format: show.Length}}
 	shown := t.series
 	if t.scripted() {
 		shown, c.Note = t.byNode(), "all of each node's operations together"
@@ -111,14 +113,14 @@ func (t *timings) curve() *chart.Figure {
 	if len(shown) > chart.Styles {
 		shown, c.Note = shown[:chart.Styles], fmt.Sprintf("the busiest %d", chart.Styles)
 	}
-	slices.SortFunc(shown, func(a, b *series) int { return compareSeries(a.Series, b.Series) })
+	slices.SortFunc(shown, func(a, b *series) int { return show.CompareSeries(a.Series, b.Series) })
 	percent := func(nines float64) float64 { return 100 - 100*math.Pow(10, -nines) }
 	c.X = chart.Axis{Min: 0.1, Ticks: []float64{math.Log10(2)}, Format: func(nines float64) string {
 		digits := math.Pow(10, math.Floor(nines))
 		return "p" + strconv.FormatFloat(math.Round(percent(nines)*digits)/digits, 'f', -1, 64)
 	}}
 	for i, s := range shown {
-		line, most := chart.Line{Name: seriesName(s.Series), Style: i}, max(1, math.Log10(float64(s.all.Count())))
+		line, most := chart.Line{Name: show.SeriesName(s.Series), Style: i}, max(1, math.Log10(float64(s.all.Count())))
 		for tenths := 1.0; tenths <= math.Ceil(most*10); tenths++ {
 			line.Points = append(line.Points, chart.Point{X: tenths / 10, Y: float64(s.all.At(percent(tenths / 10)))})
 		}
@@ -135,17 +137,10 @@ func (t *timings) curve() *chart.Figure {
 
 func (t *timings) byNode() (nodes []*series) {
 	for _, s := range t.series {
-		node := *findOrAdd(&nodes, &series{Series: latency.Series{Node: s.Node}}, func(n *series) bool { return n.Node == s.Node })
+		node := *collect.FindOrAdd(&nodes, &series{Series: latency.Series{Node: s.Node}}, func(n *series) bool { return n.Node == s.Node })
 		for _, samples := range s.byBucket {
 			samples.Each(node.all.Add)
 		}
 	}
 	return nodes
-}
-
-func seriesName(s latency.Series) string {
-	if s.Op == "" || s.Node == "" {
-		return label(s.Op + s.Node)
-	}
-	return label(s.Op) + " on " + label(s.Node)
 }

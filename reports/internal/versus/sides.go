@@ -1,4 +1,4 @@
-package reports
+package versus
 
 import (
 	"cmp"
@@ -8,6 +8,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // fewScenarios is the most that count as picked by hand. Among more, as in a suite, only
@@ -16,34 +19,36 @@ const fewScenarios = 4
 
 // side is the runs that differ only in their seeds. Nothing else is ever pooled.
 type side struct {
-	runs []Run
+	runs []result.Run
 	// other says that it is the side that --against named.
 	other bool
 }
 
-func (s side) first() Run { return s.runs[0] }
+func (s side) first() result.Run { return s.runs[0] }
 
-func (s side) takes(r Run, other bool) bool { return s.other == other && s.first().poolsWith(r) }
+func (s side) takes(r result.Run, other bool) bool {
+	return s.other == other && poolsWith(s.first(), r)
+}
 
 // poolsWith reports whether two runs differ only in their seeds.
-func (r Run) poolsWith(o Run) bool {
+func poolsWith(r result.Run, o result.Run) bool {
 	return r.Scenario == o.Scenario && r.Variant == o.Variant && r.Release == o.Release && r.Build == o.Build &&
 		r.Runtime == o.Runtime && r.Machine == o.Machine && r.ConfiguredAs(o)
 }
 
-// Sides groups the runs that differ only in their seeds, and that ran against the same software, if any.
-func Sides(runs []Run) (sides [][]Run) {
-	against := func(r Run) string { return cmp.Or(r.Against, new(Run)).tested() }
-	for _, r := range tellApart(runs) {
-		side := findOrAdd(&sides, nil, func(side []Run) bool { return side[0].poolsWith(r) && against(side[0]) == against(r) })
+// Pools groups the runs that differ only in their seeds, and that ran against the same software, if any.
+func Pools(runs []result.Run) (sides [][]result.Run) {
+	against := func(r result.Run) string { return cmp.Or(r.Against, new(result.Run)).Tested() }
+	for _, r := range result.TellApart(runs) {
+		side := collect.FindOrAdd(&sides, nil, func(side []result.Run) bool { return poolsWith(side[0], r) && against(side[0]) == against(r) })
 		*side = append(*side, r)
 	}
 	return sides
 }
 
 // counted returns the runs whose figures are compared.
-func (s side) counted() []Run {
-	return compare.Timed(s.runs, func(r Run) checker.Verdict { return r.Verdict })
+func (s side) counted() []result.Run {
+	return compare.Timed(s.runs, func(r result.Run) checker.Verdict { return r.Verdict })
 }
 
 // referenceFirst orders sides by variant, then the other side before the one under
@@ -60,15 +65,15 @@ func referenceFirst(a, b side) int {
 	case x.Build != "" && y.Build != "":
 		return 0
 	}
-	return CompareReleases(x, y)
+	return result.CompareReleases(x, y)
 }
 
-// family is equal for runs that belong in one table: those of one scenario, or of
+// familyOf is equal for runs that belong in one table: those of one scenario, or of
 // files that start a workload and take the same sorts of step, as an edited copy does.
-func (r Run) family() string {
+func familyOf(r result.Run) string {
 	if ext := filepath.Ext(r.Scenario); r.Configuration != nil && (ext == ".yaml" || ext == ".yml") {
-		verbs := mapped(r.Configuration.Steps, func(line string) string {
-			verb, _, _ := strings.Cut(stepText(line), " ")
+		verbs := collect.Map(r.Configuration.Steps, func(line string) string {
+			verb, _, _ := strings.Cut(result.StepText(line), " ")
 			return verb
 		})
 		if slices.Contains(verbs, "start") && r.VariantNumber == 0 {
@@ -78,31 +83,28 @@ func (r Run) family() string {
 	return r.System + " " + r.Scenario
 }
 
-// Loaded reports whether the run has enough operations for its timings to be compared.
-func (r Run) Loaded() bool { return slices.ContainsFunc(r.Latency, compare.Loaded) }
-
 // groupSides returns the sides of each scenario that is worth a table, the reference first.
-func (x Index) groupSides() (all [][]side) {
+func groupSides(runs []result.Run) (all [][]side) {
 	places := map[string]int{}
-	add := func(family string, first Run, other bool) {
+	add := func(family string, first result.Run, other bool) {
 		if _, found := places[family]; !found {
 			places[family], all = len(all), append(all, nil)
 		}
-		for _, r := range append([]Run{first}, first.Repeats...) {
+		for _, r := range append([]result.Run{first}, first.Repeats...) {
 			r.Variant, r.VariantNumber = first.Variant, first.VariantNumber
-			s := findOrAdd(&all[places[family]], side{other: other}, func(s side) bool { return s.takes(r, other) })
+			s := collect.FindOrAdd(&all[places[family]], side{other: other}, func(s side) bool { return s.takes(r, other) })
 			s.runs = append(s.runs, r)
 		}
 	}
-	for _, r := range x.Runs {
+	for _, r := range runs {
 		if r.VariantNumber == 0 && (r.Configuration == nil && len(r.Latency) == 0 || r.Question != "") {
 			continue // it was skipped, is a sweep, or has an answer of its own
 		}
-		add(r.family(), r, false)
+		add(familyOf(r), r, false)
 		if r.Against != nil {
 			other := *r.Against
 			other.Variant, other.VariantNumber = r.Variant, r.VariantNumber
-			add(r.family(), other, true)
+			add(familyOf(r), other, true)
 		}
 	}
 	few := len(all) <= fewScenarios
@@ -115,40 +117,32 @@ func (x Index) groupSides() (all [][]side) {
 
 func worthATable(sides []side, few bool) bool {
 	some := func(test func(side) bool) bool { return slices.ContainsFunc(sides, test) }
-	loaded := some(func(s side) bool { return slices.ContainsFunc(s.runs, Run.Loaded) })
+	loaded := some(func(s side) bool { return slices.ContainsFunc(s.runs, result.Run.Loaded) })
 	switch {
 	case len(sides) < 2:
 		return false
 	case some(func(s side) bool { return s.first().VariantNumber > 0 }):
 		return true
 	case few:
-		return loaded || configurationContrasts(mapped(sides, side.first)) != nil
+		return loaded || result.ConfigurationContrasts(collect.Map(sides, side.first)) != nil
 	}
 	return loaded && !some(func(s side) bool { return len(s.runs) < compare.LeastTimed })
 }
 
 // sideContrasts lists all that differs among some sides.
-func sideContrasts(sides []side) (list []contrast) {
-	runs := mapped(sides, side.first)
-	add := func(name string, value func(Run) string) {
-		list = addContrast(list, contrast{Name: name, Values: mapped(runs, value), bare: true})
+func sideContrasts(sides []side) (list []result.Contrast) {
+	runs := collect.Map(sides, side.first)
+	add := func(name string, value func(result.Run) string) {
+		list = result.AddContrast(list, result.Contrast{Name: name, Values: collect.Map(runs, value), Bare: true})
 	}
-	add("software", func(r Run) string { return cutStart(cmp.Or(r.Release, r.Build), 40) })
-	add("runtime", func(r Run) string { return r.Runtime })
-	list = append(list, configurationContrasts(runs)...)
-	add("machine", func(r Run) string { return r.Machine })
+	add("software", func(r result.Run) string { return show.CutStart(cmp.Or(r.Release, r.Build), 40) })
+	add("runtime", func(r result.Run) string { return r.Runtime })
+	list = append(list, result.ConfigurationContrasts(runs)...)
+	add("machine", func(r result.Run) string { return r.Machine })
 	if list == nil {
-		add("scenario", func(r Run) string { return r.Scenario })
+		add("scenario", func(r result.Run) string { return r.Scenario })
 	}
 	return list
-}
-
-// cutStart keeps the end of a text, which is where two paths mostly differ.
-func cutStart(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return "…" + string(runes[len(runes)-most:])
-	}
-	return text
 }
 
 // fallbackHead names a side that no contrast does.

@@ -1,4 +1,4 @@
-package reports
+package versus
 
 import (
 	"fmt"
@@ -10,6 +10,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // This file sums a table of sides up in sentences.
@@ -18,18 +21,18 @@ import (
 var topics = []compare.Topic{compare.Size, compare.P99, compare.P50, compare.Rate, compare.Staleness, compare.CPU}
 
 // Headline names the winners. It always speaks of size and p99, and is empty if nothing was under load.
-func (v versus) Headline() string {
-	if !slices.ContainsFunc(v.counted(), Run.Loaded) {
+func (v Table) Headline() string {
+	if !slices.ContainsFunc(v.counted(), result.Run.Loaded) {
 		return ""
 	}
 	text := v.winners()
-	if caveats := caveatsOf(v.counted()); caveats != "" {
+	if caveats := CaveatsOf(v.counted()); caveats != "" {
 		text += " Caveats: " + caveats + "."
 	}
 	return text
 }
 
-func (v versus) winners() string {
+func (v Table) winners() string {
 	if slices.ContainsFunc(v.sides, func(s side) bool { return len(s.counted()) < compare.LeastTimed }) {
 		return fmt.Sprintf("No winner: each side needs %d runs to show one.", compare.LeastTimed)
 	}
@@ -73,13 +76,13 @@ func (v versus) winners() string {
 }
 
 // Prices has a sentence for each side that differs from the reference, with what it gains and what that costs.
-func (v versus) Prices() (sentences []string) {
+func (v Table) Prices() (sentences []string) {
 	for side := 1; side < len(v.sides); side++ {
 		by := map[compare.Change][]string{}
 		for _, m := range v.table {
 			if s, _ := m.Shift(0, side); s.Change != "" {
-				format := formatOf(m.Unit)
-				by[s.Change] = append(by[s.Change], fmt.Sprintf("%s %s (%s to %s)", m.Name, signedAmount(m, s.Estimate), format(m.Typical(0)), format(m.Typical(side))))
+				format := show.FormatOf(m.Unit)
+				by[s.Change] = append(by[s.Change], fmt.Sprintf("%s %s (%s to %s)", m.Name, show.SignedAmount(m, s.Estimate), format(m.Typical(0)), format(m.Typical(side))))
 			}
 		}
 		for _, change := range []compare.Change{compare.Better, compare.Worse} {
@@ -100,7 +103,7 @@ func firstFew(names []string) string {
 }
 
 // Undecided says once what it would take to decide the figures that the runs cannot. It is empty if there are none.
-func (v versus) Undecided() string {
+func (v Table) Undecided() string {
 	var needed []int
 	for _, m := range v.table {
 		for side := 1; side < len(v.sides); side++ {
@@ -112,12 +115,12 @@ func (v versus) Undecided() string {
 	if needed == nil {
 		return ""
 	}
-	const lead = "A " + undecided + " marks a figure that these runs are too few or too scattered to decide."
+	const lead = "A " + show.Undecided + " marks a figure that these runs are too few or too scattered to decide."
 	needed = slices.DeleteFunc(needed, func(runs int) bool { return runs == 0 })
 	if len(needed) == 0 {
 		return lead
 	}
-	runs := median(mapped(needed, func(n int) int64 { return int64(n) }))
+	runs := collect.Median(collect.Map(needed, func(n int) int64 { return int64(n) }))
 	// A run that was made against another side has the time of all the runs that compared it.
 	var spent int64
 	for _, s := range v.sides {
@@ -128,5 +131,5 @@ func (v versus) Undecided() string {
 		}
 	}
 	took := time.Duration(spent / int64(len(v.sides[0].runs)) * runs).Round(time.Minute)
-	return fmt.Sprintf("%s To show a change of 30%% in most such figures would take about %s (--repeat %d).", lead, plural(max(1, int(took.Minutes())), "minute"), runs)
+	return fmt.Sprintf("%s To show a change of 30%% in most such figures would take about %s (--repeat %d).", lead, show.Plural(max(1, int(took.Minutes())), "minute"), runs)
 }

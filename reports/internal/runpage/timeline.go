@@ -1,4 +1,4 @@
-package reports
+package runpage
 
 import (
 	"cmp"
@@ -10,6 +10,9 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 const (
@@ -40,7 +43,7 @@ type plotter struct {
 }
 
 func (p Page) timeline(t *timings) timeline {
-	pl := &plotter{Page: p, timings: t, names: p.nodes(), axis: chart.Axis{Min: float64(t.from), Max: float64(t.to), Format: instant}}
+	pl := &plotter{Page: p, timings: t, names: p.nodes(), axis: chart.Axis{Min: float64(t.from), Max: float64(t.to), Format: show.Instant}}
 	if t.scripted() { // keep the first and last markers off the edges
 		pl.axis.Min, pl.axis.Max = pl.axis.Min-t.width()/2, pl.axis.Max+t.width()/2
 	}
@@ -72,7 +75,7 @@ func (p *plotter) add(c chart.Chart) {
 }
 
 func (p *plotter) addBand(row string, b chart.Band) {
-	s := findOrAdd(&p.Strips, strip{Name: row}, func(s strip) bool { return s.Name == row })
+	s := collect.FindOrAdd(&p.Strips, strip{Name: row}, func(s strip) bool { return s.Name == row })
 	p.bands, s.Boxes = append(p.bands, b), append(s.Boxes, p.axis.Box(b))
 }
 
@@ -86,14 +89,14 @@ func (p *plotter) addBands() {
 		if w.To == history.NoTime {
 			w.To = p.to
 		}
-		p.addBand(label(op.Node), chart.Band{From: float64(w.From), To: float64(w.To), Label: label(string(op.Kind)) + " " + label(op.Node), Kind: "fault"})
+		p.addBand(show.Label(op.Node), chart.Band{From: float64(w.From), To: float64(w.To), Label: show.Label(string(op.Kind)) + " " + show.Label(op.Node), Kind: "fault"})
 	}
-	all := incidents(p.Run.Findings)
+	all := result.Incidents(p.Run.Findings)
 	for _, f := range all[:min(len(all), maxFindingsShown)] {
 		if len(f.Witness) > 0 {
 			noted := slices.IndexFunc(f.Witness, func(w checker.WitnessLine) bool { return w.ID == f.Op })
 			at := float64(f.Witness[max(0, noted)].Call)
-			p.addBand("findings", chart.Band{From: at, To: at, Label: title(f.Finding), Kind: "finding"})
+			p.addBand("findings", chart.Band{From: at, To: at, Label: result.Title(f.Finding), Kind: "finding"})
 		}
 	}
 	slices.SortStableFunc(p.Strips, func(a, b strip) int { return p.style(a.Name) - p.style(b.Name) })
@@ -109,10 +112,10 @@ func (p *plotter) line(name string, style int, y func(bucket int) float64) chart
 }
 
 func (p *plotter) plotStaleness() {
-	c := chart.Chart{ID: "staleness", Title: "Staleness", Note: "of the worst read", Y: chart.Axis{Format: length}}
-	bound, since, checked := p.Run.bound()
+	c := chart.Chart{ID: "staleness", Title: "Staleness", Note: "of the worst read", Y: chart.Axis{Format: show.Length}}
+	bound, since, checked := boundOf(p.Run)
 	for _, node := range p.Run.Staleness[:min(len(p.Run.Staleness), chart.Styles)] {
-		l := chart.Line{Name: label(node.Node), Style: p.style(node.Node), Dots: p.scripted()}
+		l := chart.Line{Name: show.Label(node.Node), Style: p.style(node.Node), Dots: p.scripted()}
 		for _, point := range node.Series {
 			l.Points = append(l.Points, chart.Point{X: float64(point.AtNS), Y: float64(point.MaxNS)})
 		}
@@ -126,7 +129,7 @@ func (p *plotter) plotStaleness() {
 	case since:
 		c.Lines, c.Note = append(c.Lines, p.allowances()...), c.Note+"; dashed: the bound, or time since the last catch-up"
 	default:
-		c.Note += "; dashed: the bound, " + span(int64(bound))
+		c.Note += "; dashed: the bound, " + show.Span(int64(bound))
 		c.Lines = append(c.Lines, chart.Line{Name: "bound", Style: chart.Styles - 1, Faint: true, Points: []chart.Point{
 			{X: p.axis.Min, Y: float64(bound)}, {X: p.axis.Max, Y: float64(bound)},
 		}})
@@ -154,7 +157,7 @@ func (p *plotter) allowances() (lines []chart.Line) {
 		if byNode[node] == nil || n.StalenessNS != nil && *n.StalenessNS == 0 && len(p.Run.Staleness) > 1 {
 			continue
 		}
-		l := p.line("bound on "+label(node), p.style(node), func(b int) float64 { return byNode[node][b] })
+		l := p.line("bound on "+show.Label(node), p.style(node), func(b int) float64 { return byNode[node][b] })
 		l.Faint = true
 		if p.scripted() {
 			l.Points = dashes(l.Points, p.width())
@@ -173,14 +176,14 @@ func dashes(points []chart.Point, width float64) (wide []chart.Point) {
 }
 
 func (p *plotter) plotEachOperation() {
-	c := chart.Chart{ID: "latency", Title: "Latency", Note: "of each operation", Y: chart.Axis{Log: true, Format: length}}
+	c := chart.Chart{ID: "latency", Title: "Latency", Note: "of each operation", Y: chart.Axis{Log: true, Format: show.Length}}
 	latency.Each(p.h, func(s *latency.Sample) {
 		if s.End == history.NoTime || s.Unsent || s.Row.Call < p.from {
 			return
 		}
 		node := p.h.Text(s.Row.Node)
-		l := findOrAdd(&c.Lines, chart.Line{Name: label(node), Style: p.style(node), Dots: true}, func(l chart.Line) bool { return l.Name == label(node) })
-		l.Points = append(l.Points, chart.Point{X: float64(s.Start), Y: float64(s.NS()), Note: label(string(p.h.Kind(s.Index))) + " on"})
+		l := collect.FindOrAdd(&c.Lines, chart.Line{Name: show.Label(node), Style: p.style(node), Dots: true}, func(l chart.Line) bool { return l.Name == show.Label(node) })
+		l.Points = append(l.Points, chart.Point{X: float64(s.Start), Y: float64(s.NS()), Note: show.Label(string(p.h.Kind(s.Index))) + " on"})
 	})
 	p.add(c)
 }
@@ -194,8 +197,8 @@ func (p *plotter) plotLatency() {
 	}
 	for i, op := range ops {
 		c := chart.Chart{
-			ID: fmt.Sprint("latency-", i), Title: "Latency of " + label(op), Note: "solid: p99; dashed: p50; by when each was due",
-			Y: chart.Axis{Log: true, Format: length},
+			ID: fmt.Sprint("latency-", i), Title: "Latency of " + show.Label(op), Note: "solid: p99; dashed: p50; by when each was due",
+			Y: chart.Axis{Log: true, Format: show.Length},
 		}
 		if slices.ContainsFunc(p.Run.Latency, func(l checker.Latency) bool { return l.Op == op && l.Unanswered > 0 }) {
 			c.Note += "; a failure lasts until the next answer"
@@ -211,7 +214,7 @@ func (p *plotter) plotLatency() {
 }
 
 func (p *plotter) percentileLines(s *series) []chart.Line {
-	p99 := chart.Line{Name: label(s.Node), Style: p.style(s.Node)}
+	p99 := chart.Line{Name: show.Label(s.Node), Style: p.style(s.Node)}
 	p50 := chart.Line{Name: p99.Name, Style: p99.Style, Faint: true}
 	var d latency.Distribution
 	for b, samples := range s.byBucket {
@@ -240,7 +243,7 @@ func (p *plotter) plotThroughput() {
 			ended[outcome][p.bucket(s.End)]++
 		}
 	})
-	c := chart.Chart{ID: "throughput", Title: "Throughput", Note: "operations a second, by outcome", Y: chart.Axis{Format: rate}}
+	c := chart.Chart{ID: "throughput", Title: "Throughput", Note: "operations a second, by outcome", Y: chart.Axis{Format: show.Rate}}
 	y := func(counts []float64, b int) float64 { return p.perSecond(counts[b], b) }
 	if p.scripted() {
 		c.Title, c.Note, c.Y.Format = "Operations", "ended so far, by outcome", func(n float64) string { return fmt.Sprint(math.Round(n*10) / 10) }

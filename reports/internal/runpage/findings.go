@@ -1,4 +1,4 @@
-package reports
+package runpage
 
 import (
 	"cmp"
@@ -8,8 +8,11 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
 	"github.com/stalemate-dev/stalemate/reports/internal/diagram"
 	"github.com/stalemate-dev/stalemate/reports/internal/logs"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // These keep a page under 2 MB.
@@ -27,18 +30,18 @@ type findingView struct {
 	Title string
 	// Breaks names the checks, if several found this one bad read.
 	Breaks  string
-	Lanes   *lanes
+	Lanes   *Lanes
 	Diagram *diagram.Diagram
 	Logs    []excerptView
 	// Detailed says that its logs were searched.
 	Detailed bool
 }
 
-func (p Page) findings() (views []findingView, more int) {
-	all := incidents(p.Run.worstFirst())
+func (p Page) Findings() (views []findingView, more int) {
+	all := result.Incidents(p.Run.WorstFirst())
 	for i, in := range all[:min(len(all), maxFindingsShown)] {
 		f := in.Finding
-		v := findingView{Finding: f, Title: title(f), Breaks: in.checks(), Lanes: p.lanes(f.Witness[:min(len(f.Witness), maxStepsShown)])}
+		v := findingView{Finding: f, Title: result.Title(f), Breaks: in.Checks(), Lanes: p.lanes(f.Witness[:min(len(f.Witness), MaxStepsShown)])}
 		if i < maxDetailed && len(f.Witness) > 0 {
 			if d, ok := diagram.Draw(p.History, f, &diagram.Rules{Initial: p.Run.Initial, Start: p.readStart(f)}); ok {
 				v.Diagram = &d
@@ -50,8 +53,8 @@ func (p Page) findings() (views []findingView, more int) {
 	return views, len(all) - len(views)
 }
 
-// bound returns the staleness check's bound. since is true if it goes by each read's Since instead.
-func (r Run) bound() (d time.Duration, since, checked bool) {
+// boundOf returns the staleness check's bound. since is true if it goes by each read's Since instead.
+func boundOf(r result.Run) (d time.Duration, since, checked bool) {
 	i := slices.IndexFunc(r.Checks, func(c checker.CheckResult) bool { return c.Name == "staleness" })
 	if i < 0 {
 		return 0, false, false
@@ -62,7 +65,7 @@ func (r Run) bound() (d time.Duration, since, checked bool) {
 
 // readStart says how early the promise that f broke lets a read begin.
 func (p Page) readStart(f checker.Finding) func(history.Op) int64 {
-	bound, since, _ := p.Run.bound()
+	bound, since, _ := boundOf(p.Run)
 	if f.Kind != "stale-read" {
 		return nil
 	}
@@ -89,7 +92,7 @@ func (p Page) logs(f checker.Finding) (excerpts []excerptView) {
 	span := logs.Span{Started: p.History.Header.Started, From: time.Duration(f.Witness[0].Call)}
 	for _, line := range f.Witness {
 		span.To = max(span.To, time.Duration(*cmp.Or(line.Return, &line.Call)))
-		nodes = appendNew(nodes, line.Node)
+		nodes = collect.AppendNew(nodes, line.Node)
 	}
 	for _, node := range nodes[:min(len(nodes), maxLoggedNodes)] {
 		for _, e := range logs.Around(p.Logs, node, span) {
@@ -99,9 +102,9 @@ func (p Page) logs(f checker.Finding) (excerpts []excerptView) {
 	return excerpts
 }
 
-// lanes is a picture of some operations on a grid: a slot for each in order of
+// Lanes is a picture of some operations on a grid: a slot for each in order of
 // call, and for each node as many tracks as it has operations at once.
-type lanes struct {
+type Lanes struct {
 	Slots, Tracks int
 	// Tall has time run down the page.
 	Tall  bool
@@ -125,21 +128,21 @@ type card struct {
 	LogTime string
 }
 
-func (p Page) lanes(lines []checker.WitnessLine) *lanes {
-	return newLanes(lines, p.nodes(), func(id int64) bool {
+func (p Page) lanes(lines []checker.WitnessLine) *Lanes {
+	return NewLanes(lines, p.nodes(), func(id int64) bool {
 		at, found := p.History.Index(id)
 		return found && p.History.Row(at).Fault()
 	})
 }
 
-// newLanes puts the given nodes first, in their order.
-func newLanes(lines []checker.WitnessLine, nodes []string, isFault func(id int64) bool) *lanes {
+// NewLanes puts the given nodes first, in their order.
+func NewLanes(lines []checker.WitnessLine, nodes []string, isFault func(id int64) bool) *Lanes {
 	if len(lines) == 0 {
 		return nil
 	}
-	picture := &lanes{Slots: len(lines), Tall: len(lines) > maxAcross, Cards: make([]card, len(lines))}
+	picture := &Lanes{Slots: len(lines), Tall: len(lines) > maxAcross, Cards: make([]card, len(lines))}
 	for _, line := range lines {
-		nodes = appendNew(nodes, line.Node)
+		nodes = collect.AppendNew(nodes, line.Node)
 	}
 	for _, node := range nodes {
 		var busy []int // by track, the line at which it is free again
@@ -165,18 +168,18 @@ func newLanes(lines []checker.WitnessLine, nodes []string, isFault func(id int64
 
 // newCard stretches over the slots of the operations that began before it returned.
 func newCard(lines []checker.WitnessLine, i int, isFault bool) card {
-	c := card{WitnessLine: lines[i], LogTime: logTime(lines[i]), place: place{From: i + 2, To: i + 3}}
+	c := card{WitnessLine: lines[i], LogTime: result.LogTime(lines[i]), place: place{From: i + 2, To: i + 3}}
 	end := *cmp.Or(c.Return, new(int64(math.MaxInt64)))
 	for _, later := range lines[i+1:] {
 		if later.Call <= end {
 			c.To++
 		}
 	}
-	c.Tip = "operation " + count(int(c.ID)) + "\ncalled at " + clock(c.Call)
+	c.Tip = "operation " + show.Count(int(c.ID)) + "\ncalled at " + show.Clock(c.Call)
 	if c.Return == nil {
 		c.Tip += "\nnever returned"
 	} else {
-		c.Tip += "\ntook " + span(end-c.Call)
+		c.Tip += "\ntook " + show.Span(end-c.Call)
 	}
 	if isFault {
 		c.Class = "fault"
@@ -187,7 +190,7 @@ func newCard(lines []checker.WitnessLine, i int, isFault bool) card {
 }
 
 // steps draws the whole run, with the findings' notes on it.
-func (p Page) steps() *lanes {
+func (p Page) steps() *Lanes {
 	lines := checker.Transcript(p.History)
 	for _, f := range p.Run.Findings {
 		for _, w := range f.Witness {

@@ -1,4 +1,4 @@
-package reports
+package nights
 
 import (
 	"cmp"
@@ -10,6 +10,9 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/latency"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // maxTrends is the most charts of each sort. Those that moved most are drawn.
@@ -23,10 +26,10 @@ type measurement struct {
 	value               int64
 }
 
-func measurementsOf(r Run) (all []measurement) {
+func measurementsOf(r result.Run) (all []measurement) {
 	for _, l := range r.Latency {
 		if compare.Loaded(l) && len(r.Faults) == 0 {
-			subject := seriesName(latency.Series{Op: l.Op, Node: l.Node})
+			subject := show.SeriesName(latency.Series{Op: l.Op, Node: l.Node})
 			all = append(all, measurement{"latency", subject, "p99", compare.Duration, l.P99NS}, measurement{"latency", subject, "p50", compare.Duration, l.P50NS})
 		}
 	}
@@ -38,7 +41,7 @@ func measurementsOf(r Run) (all []measurement) {
 	if r.Loaded() {
 		add("worst staleness", compare.Duration, r.StalenessNS)
 	}
-	add("failover time", compare.Duration, r.failoverTime())
+	add("failover time", compare.Duration, failoverTime(r))
 	if r.Benchmark != nil {
 		add("size on disk", compare.Bytes, r.Benchmark.DiskBytes)
 	}
@@ -47,12 +50,12 @@ func measurementsOf(r Run) (all []measurement) {
 
 // failoverTime is the longest outage that a probe saw or, with no probes, the time for which
 // nodes failed their load. It is nil for a run that had no fault, or neither of those.
-func (r Run) failoverTime() *int64 {
+func failoverTime(r result.Run) *int64 {
 	switch {
 	case len(r.Faults) == 0:
 		return nil
 	case len(r.Availability) > 0:
-		return new(slices.Max(mapped(r.Availability, func(a checker.NodeAvailability) int64 { return a.LongestOutageNS })))
+		return new(slices.Max(collect.Map(r.Availability, func(a checker.NodeAvailability) int64 { return a.LongestOutageNS })))
 	case r.Damage != nil && r.Loaded():
 		return &r.Damage.UnavailableNS
 	}
@@ -68,7 +71,7 @@ type trend struct {
 // movement is the largest factor between two nights on one line. It is 0 if there is nothing to draw.
 func (t trend) movement() (factor float64) {
 	for _, l := range t.Lines {
-		values := mapped(l.Points, func(p chart.Point) float64 { return p.Y })
+		values := collect.Map(l.Points, func(p chart.Point) float64 { return p.Y })
 		if len(values) > 1 && slices.Max(values) > 0 {
 			factor = max(factor, slices.Max(values)/max(1, slices.Min(values)))
 		}
@@ -81,7 +84,7 @@ func addRow(trends *[]trend, row nightRow, style int) {
 	for night, cell := range row.Cells {
 		var order []measurement
 		values := map[measurement][]int64{}
-		for _, r := range compare.Timed(cell.Runs, func(r Run) checker.Verdict { return r.Verdict }) {
+		for _, r := range compare.Timed(cell.Runs, func(r result.Run) checker.Verdict { return r.Verdict }) {
 			for _, m := range measurementsOf(r) {
 				value := m.value
 				m.value = 0
@@ -92,25 +95,25 @@ func addRow(trends *[]trend, row nightRow, style int) {
 			}
 		}
 		for _, m := range order {
-			fresh := trend{chart.Chart{Title: pageText(row.Name) + ": " + m.subject, Y: chart.Axis{Log: m.note != "", Format: formatOf(m.unit)}}, m.sort}
-			t := findOrAdd(trends, fresh, func(t trend) bool { return t.Title == fresh.Title })
-			line := chart.Line{Name: label(row.Column), Style: style, Faint: m.note == "p50"}
-			own := findOrAdd(&t.Lines, line, func(l chart.Line) bool { return l.Style == line.Style && l.Faint == line.Faint })
-			own.Points = append(own.Points, chart.Point{X: float64(night), Y: float64(median(values[m])), Note: m.note})
+			fresh := trend{chart.Chart{Title: show.PageText(row.Name) + ": " + m.subject, Y: chart.Axis{Log: m.note != "", Format: show.FormatOf(m.unit)}}, m.sort}
+			t := collect.FindOrAdd(trends, fresh, func(t trend) bool { return t.Title == fresh.Title })
+			line := chart.Line{Name: show.Label(row.Column), Style: style, Faint: m.note == "p50"}
+			own := collect.FindOrAdd(&t.Lines, line, func(l chart.Line) bool { return l.Style == line.Style && l.Faint == line.Faint })
+			own.Points = append(own.Points, chart.Point{X: float64(night), Y: float64(collect.Median(values[m])), Note: m.note})
 			mark := chart.Band{From: float64(night) - 0.5, To: float64(night) - 0.5, Label: cell.Change, Kind: "change"}
 			if cell.Change != "" && !slices.Contains(t.Bands, mark) {
-				t.Bands, t.Note = append(t.Bands, mark), cut(t.Note+fmt.Sprintf("From %s: %s. ", cell.Date, printable(cell.Change)), 200)
+				t.Bands, t.Note = append(t.Bands, mark), show.Cut(t.Note+fmt.Sprintf("From %s: %s. ", cell.Date, show.Printable(cell.Change)), 200)
 			}
 		}
 	}
 }
 
-// trends plots the figures that moved most over the nights.
-func (g nightGrid) trends() (figures []chart.Figure) {
+// Trends plots the figures that moved most over the nights.
+func (g Grid) Trends() (figures []chart.Figure) {
 	var all []trend
 	var columns []string // so that a release looks the same in every chart
 	for _, row := range slices.Concat(g.Unsteady, g.Steady) {
-		columns = appendNew(columns, row.Column)
+		columns = collect.AppendNew(columns, row.Column)
 		addRow(&all, row, slices.Index(columns, row.Column))
 	}
 	slices.SortStableFunc(all, func(a, b trend) int { return cmp.Compare(b.movement(), a.movement()) })

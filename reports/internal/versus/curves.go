@@ -1,4 +1,4 @@
-package reports
+package versus
 
 import (
 	"cmp"
@@ -14,6 +14,9 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/duration"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/collect"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 const (
@@ -43,10 +46,10 @@ func quantity(text string) (float64, bool) {
 }
 
 // positions returns each value as a number. It returns nil unless all are numbers, and some differ.
-func (c contrast) positions() (all []float64) {
+func positions(c result.Contrast) (all []float64) {
 	for _, text := range c.Values {
 		n, ok := quantity(text)
-		if !ok || c.bare || math.IsNaN(n) || math.IsInf(n, 0) {
+		if !ok || c.Bare || math.IsNaN(n) || math.IsInf(n, 0) {
 			return nil
 		}
 		all = append(all, n)
@@ -58,10 +61,10 @@ func (c contrast) positions() (all []float64) {
 }
 
 // axis has ticks at the values, as they were written.
-func (c contrast) axis(positions []float64) chart.Axis {
+func axis(c result.Contrast, positions []float64) chart.Axis {
 	a := chart.Axis{Min: slices.Min(positions), Max: slices.Max(positions)}
 	a.Log = a.Min > 0 && a.Max >= 10*a.Min
-	a.Format = func(x float64) string { return label(c.Values[slices.Index(positions, x)]) }
+	a.Format = func(x float64) string { return show.Label(c.Values[slices.Index(positions, x)]) }
 	for _, x := range slices.Sorted(slices.Values(positions)) {
 		if n := len(a.Ticks); n == 0 || a.Percent(x)-a.Percent(a.Ticks[n-1]) >= tickGap {
 			a.Ticks = append(a.Ticks, x)
@@ -71,15 +74,15 @@ func (c contrast) axis(positions []float64) chart.Axis {
 }
 
 // Curves plots the figures against the first setting that is a number, with a line for each choice of the others.
-func (v versus) Curves() (figures []chart.Figure) {
-	at := slices.IndexFunc(v.contrasts, func(c contrast) bool { return c.positions() != nil })
+func (v Table) Curves() (figures []chart.Figure) {
+	at := slices.IndexFunc(v.contrasts, func(c result.Contrast) bool { return positions(c) != nil })
 	if at < 0 {
 		return nil
 	}
 	across, others := v.contrasts[at], slices.Delete(slices.Clone(v.contrasts), at, at+1)
-	positions, names := across.positions(), make([]string, len(v.sides))
+	positions, names := positions(across), make([]string, len(v.sides))
 	for i := range names {
-		names[i] = strings.Join(mapped(others, func(c contrast) string { return c.label(i) }), ", ")
+		names[i] = strings.Join(collect.Map(others, func(c result.Contrast) string { return c.Label(i) }), ", ")
 	}
 	if distinct := slices.Compact(slices.Sorted(slices.Values(names))); len(distinct) == len(names) || len(distinct) > chart.Styles {
 		return nil // the number is only one of several things that differ
@@ -90,8 +93,8 @@ func (v versus) Curves() (figures []chart.Figure) {
 				continue
 			}
 			figures = append(figures, chart.Chart{
-				ID: fmt.Sprintf("curve-%x-%d", crc32.ChecksumIEEE([]byte(v.Title)), len(figures)), Title: pageText(m.Name), Note: "against " + label(across.Name),
-				Height: 130, X: across.axis(positions), Y: chart.Axis{Format: formatOf(m.Unit)}, Lines: curve(m, positions, names),
+				ID: fmt.Sprintf("curve-%x-%d", crc32.ChecksumIEEE([]byte(v.Title)), len(figures)), Title: show.PageText(m.Name), Note: "against " + show.Label(across.Name),
+				Height: 130, X: axis(across, positions), Y: chart.Axis{Format: show.FormatOf(m.Unit)}, Lines: curve(m, positions, names),
 			}.Layout())
 		}
 	}
@@ -102,8 +105,8 @@ func (v versus) Curves() (figures []chart.Figure) {
 func curve(m compare.Row, positions []float64, names []string) (lines []chart.Line) {
 	var known []string
 	for side, name := range names {
-		if known = appendNew(known, name); len(known) > len(lines) {
-			lines = append(lines, chart.Line{Name: label(name), Style: len(lines)})
+		if known = collect.AppendNew(known, name); len(known) > len(lines) {
+			lines = append(lines, chart.Line{Name: show.Label(name), Style: len(lines)})
 		}
 		if m.Values[side] != nil {
 			line := &lines[slices.Index(known, name)]

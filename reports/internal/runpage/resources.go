@@ -1,4 +1,4 @@
-package reports
+package runpage
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
 // leastCPUSpan is ten ticks of the kernel's clock. Over less, a share of a core
@@ -27,14 +28,14 @@ func byNode(samples []history.Sample) (groups [][]history.Sample) {
 
 func (p *plotter) plotResources() {
 	cpu := chart.Chart{ID: "cpu", Title: "CPU", Note: "percent of one core", Y: chart.Axis{Format: func(v float64) string { return fmt.Sprintf("%.3g%%", v) }}}
-	memory := chart.Chart{ID: "memory", Title: "Memory", Note: "resident", Y: chart.Axis{Format: size}}
+	memory := chart.Chart{ID: "memory", Title: "Memory", Note: "resident", Y: chart.Axis{Format: show.Size}}
 	brief := p.to-p.from < 5*leastCPUSpan
 	if brief {
-		cpu.Note, cpu.Y.Format = "time used since the process began", length
+		cpu.Note, cpu.Y.Format = "time used since the process began", show.Length
 	}
 	groups := byNode(p.Samples)
 	for _, samples := range groups[:min(len(groups), 2*chart.Styles)] {
-		used := chart.Line{Name: label(samples[0].Node), Style: p.style(samples[0].Node)}
+		used := chart.Line{Name: show.Label(samples[0].Node), Style: p.style(samples[0].Node)}
 		held, last := used, samples[0]
 		for i, s := range samples {
 			if i > 0 && s.PID == last.PID && float64(s.At-last.At) < p.width() && i < len(samples)-1 {
@@ -66,7 +67,7 @@ type resourceRow struct {
 
 func resourceRows(samples []history.Sample) (rows []resourceRow) {
 	groups := byNode(samples)
-	for _, samples := range groups[:min(len(groups), maxRows)] {
+	for _, samples := range groups[:min(len(groups), show.MaxRows)] {
 		row, last, memory := resourceRow{Node: samples[0].Node, Processes: 1}, samples[0], int64(0)
 		for _, s := range samples {
 			if s.PID != last.PID {
@@ -75,7 +76,7 @@ func resourceRows(samples []history.Sample) (rows []resourceRow) {
 			row.CPUNS += s.CPUNS - last.CPUNS
 			row.Threads, row.Files, memory, last = max(row.Threads, s.Threads), max(row.Files, s.OpenFiles), max(memory, s.RSSBytes), s
 		}
-		row.Memory = size(float64(memory))
+		row.Memory = show.Size(float64(memory))
 		rows = append(rows, row)
 	}
 	return rows

@@ -1,4 +1,4 @@
-package reports
+package runpage
 
 import (
 	"cmp"
@@ -7,21 +7,9 @@ import (
 
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/reports/internal/chart"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
-
-// maxSearchesShown is how many searches for a rate a page draws.
-const maxSearchesShown = 8
-
-// highestRate is a search's answer, as in "41k/s with p99 within 2 ms".
-func highestRate(s checker.RateSearch) string {
-	answer := "none"
-	if s.AtLeast {
-		answer = "at least " + rate(*s.Rate)
-	} else if s.Rate != nil {
-		answer = rate(*s.Rate)
-	}
-	return answer + " with p99 within " + length(float64(s.P99LimitNS))
-}
 
 type searchView struct {
 	Answer string
@@ -35,14 +23,14 @@ type trialRow struct {
 	Slowest checker.TrialLatency
 }
 
-func (r Run) searches() (views []searchView) {
+func searchesOf(r result.Run) (views []searchView) {
 	if r.Benchmark == nil {
 		return nil
 	}
-	for i, s := range r.Benchmark.Searches[:min(len(r.Benchmark.Searches), maxSearchesShown)] {
-		v := searchView{Answer: highestRate(s)}
+	for i, s := range r.Benchmark.Searches[:min(len(r.Benchmark.Searches), result.MaxSearchesShown)] {
+		v := searchView{Answer: result.HighestRate(s)}
 		for _, t := range s.Trials {
-			if len(t.Latency) > 0 && len(v.Rows) < maxRows {
+			if len(t.Latency) > 0 && len(v.Rows) < show.MaxRows {
 				v.Rows = append(v.Rows, trialRow{t, slices.MaxFunc(t.Latency, func(a, b checker.TrialLatency) int { return cmp.Compare(a.P99NS, b.P99NS) })})
 			}
 		}
@@ -64,7 +52,7 @@ func throughputChart(rows []trialRow, limit float64) chart.Chart {
 	})
 	c := chart.Chart{
 		Title: "Latency against throughput", Note: "operations answered, of every kind; the dashed line is the limit", Height: 220,
-		X: chart.Axis{Max: 1, Format: rate}, Y: chart.Axis{Log: true, Format: length},
+		X: chart.Axis{Max: 1, Format: show.Rate}, Y: chart.Axis{Log: true, Format: show.Length},
 	}
 	plot := func(name string, x float64, ns int64) {
 		i := slices.IndexFunc(c.Lines, func(l chart.Line) bool { return l.Name == name })
@@ -78,7 +66,7 @@ func throughputChart(rows []trialRow, limit float64) chart.Chart {
 	for _, t := range slices.CompactFunc(rows, func(a, b trialRow) bool { return a.Rate == b.Rate }) {
 		c.X.Max = max(c.X.Max, 1.05*t.PerSecond)
 		for _, l := range t.Latency {
-			name := label(l.Op) + " on " + label(l.Node)
+			name := show.Label(l.Op) + " on " + show.Label(l.Node)
 			plot("p99 of "+name, t.PerSecond, l.P99NS)
 			plot("p50 of "+name, t.PerSecond, l.P50NS)
 		}

@@ -1,4 +1,4 @@
-package reports
+package runpage
 
 import (
 	"fmt"
@@ -8,33 +8,12 @@ import (
 	"github.com/stalemate-dev/stalemate/checker"
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/latency"
+	"github.com/stalemate-dev/stalemate/reports/internal/result"
+	"github.com/stalemate-dev/stalemate/reports/internal/show"
 )
 
-// A page shows this many rows of a table; result.json has them all.
-const (
-	maxRows      = 200
-	maxPhaseRows = 600
-)
-
-// cell is a percentile, and whether too few samples lie behind it.
-type cell struct {
-	Text string
-	Few  bool
-}
-
-// percentileCells returns the named percentiles, which are blank if p is nil. The name "failed" gives the share that was not answered.
-func percentileCells(p *checker.Percentiles, names ...string) []cell {
-	cells := make([]cell, len(names))
-	for i, name := range names {
-		if p != nil && name == "failed" {
-			cells[i].Text = share(float64(p.Unanswered) / float64(p.Count))
-		} else if p != nil {
-			ns := map[string]int64{"p50": p.P50NS, "p90": p.P90NS, "p99": p.P99NS, "p99.9": p.P999NS, "max": p.MaxNS}[name]
-			cells[i] = cell{span(ns), slices.Contains(p.TooFew, name)}
-		}
-	}
-	return cells
-}
+// maxPhaseRows is the same for the latencies by fault.
+const maxPhaseRows = 600
 
 type latencyTable struct {
 	Rows []latencyRow
@@ -51,23 +30,13 @@ type latencyRow struct {
 }
 
 func newLatencyTable(all []checker.Latency) (t latencyTable) {
-	for _, l := range all[:min(len(all), maxRows)] {
-		row := latencyRow{l, &l.Percentiles, trouble(l)}
+	for _, l := range all[:min(len(all), show.MaxRows)] {
+		row := latencyRow{l, &l.Percentiles, result.Trouble(l)}
 		t.Rows = append(t.Rows, row)
 		t.Paced, t.Inside, t.Troubled = t.Paced || l.Service != nil, t.Inside || l.Inside != nil, t.Troubled || row.Trouble != ""
 	}
 	t.More = len(all) - len(t.Rows)
 	return t
-}
-
-func trouble(l checker.Latency) string {
-	var parts []string
-	for i, n := range []int{l.Failed, l.Refused, l.Unknown, l.Unsent, l.Unfinished} {
-		if n > 0 {
-			parts = append(parts, count(n)+" "+[]string{"failed", "refused", "unknown", "unsent", "unfinished"}[i])
-		}
-	}
-	return strings.Join(parts, ", ")
 }
 
 type faultTable struct {
@@ -91,7 +60,7 @@ func (p Page) faultTable() (t faultTable) {
 		id := p.History.Row(in.Index).ID
 		lasted[id] = "to the end"
 		if in.To != history.NoTime {
-			lasted[id] = span(in.To - in.From)
+			lasted[id] = show.Span(in.To - in.From)
 		}
 		for _, other := range in.Others {
 			partOf[p.History.Row(other).ID] = id
@@ -102,7 +71,7 @@ func (p Page) faultTable() (t faultTable) {
 	for _, l := range p.Run.FaultLatency[:min(len(p.Run.FaultLatency), maxPhaseRows)] {
 		phases[l.Fault] = append(phases[l.Fault], l)
 	}
-	shown := p.Run.Faults[:min(len(p.Run.Faults), maxRows)]
+	shown := p.Run.Faults[:min(len(p.Run.Faults), show.MaxRows)]
 	for _, f := range shown {
 		if i := slices.IndexFunc(t.Rows, func(row faultRow) bool { return row.ID == partOf[f.ID] }); i >= 0 {
 			t.Rows[i].Node, t.Rows[i].Proof = t.Rows[i].Node+", "+f.Node, t.Rows[i].Proof+". "+f.Proof
