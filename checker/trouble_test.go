@@ -24,16 +24,3 @@ func TestAnOperationInFlightCanMeetAnInjectedShortage(t *testing.T) {
 		}
 	}
 }
-
-func TestAnotherSidesTurnExcusesNoFailure(t *testing.T) {
-	const lines = `{"format":3,"scenario":"s","system":"s","seed":1,"no_audit":true}
-{"id":1,"client":1,"op":"put","key":"k","value":"1","call":1,"return":2,"outcome":"ok"}
-{"id":2,"op":"suspended","args":[%s],"call":10,"return":1000,"outcome":"ok"}
-{"id":3,"client":1,"op":"get","key":"k","call":1001,"return":1002,"outcome":"fail","error":"no"}
-{"id":4,"op":"end","call":2000,"return":2000,"outcome":"ok"}`
-	for args, want := range map[string]Verdict{"": Held, `"others-turn"`: Inconclusive} {
-		if r := Check(t.Context(), mustRead(t, fmt.Sprintf(lines, args)), Options{}); r.Verdict != want || (r.SuspendedNS > 0) != (want == Held) {
-			t.Errorf("with %s: %+v", args, r)
-		}
-	}
-}

@@ -142,7 +142,8 @@ func TestPorcupineDrawsEachFindingAboutOrder(t *testing.T) {
 				add(op)
 			}
 		})
-		if views, _ := p.Findings(); len(views) != 1 || views[0].Diagram == nil {
+		var html strings.Builder
+		if err := p.WriteHTML(&html); err != nil || strings.Count(html.String(), `<iframe class="porcupine"`) != 1 {
 			t.Errorf("%s: no diagram for %+v", c.check, p.Run.Findings)
 		}
 	}

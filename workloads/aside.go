@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"math"
+	"net"
 	"slices"
 	"sync"
 
@@ -11,10 +12,8 @@ import (
 // StandAside stops the run's clock and all its load, even inside the nodes, while wait runs.
 // wait must not use the client or its recorder.
 func (c *Client) StandAside(wait func()) {
-	c.Recorder.StandAside(func() {
-		c.sessions.hold(math.MaxInt64, 0)
-		wait()
-	}, c.sessions.hold)
+	c.sessions.hold(math.MaxInt64, 0)
+	c.Recorder.StandAside(wait, c.sessions.hold)
 }
 
 // sessions are the streams that a client's nodes are issuing.
@@ -34,11 +33,15 @@ func (s *sessions) hold(until, lost int64) {
 	}
 }
 
-func (s *sessions) add(session *inside.Session) {
+// start begins a session, which no hold can miss.
+func (s *sessions) start(conn *net.UnixConn, spec inside.Spec, lost int64) (*inside.Session, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.all = append(s.all, session)
-	session.Hold(s.until, s.lost)
+	session, err := inside.Start(conn, spec, s.until, max(lost, s.lost))
+	if err == nil {
+		s.all = append(s.all, session)
+	}
+	return session, err
 }
 
 func (s *sessions) remove(session *inside.Session) {

@@ -116,7 +116,7 @@ func (r *runningStream) issueInside() error {
 		spec.Schedule.Early = true
 		ran, lost := r.client.Recorder.Running()
 		spec.WallOrigin = time.Now().UnixNano() - ran - lost
-		session, err := inside.Start(conn, spec, lost)
+		session, err := r.client.sessions.start(conn, spec, lost)
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,6 @@ func (l *insideLog) follow(processEnded <-chan struct{}) (finished bool, refusal
 	if l.spec.Puts {
 		writers.add(l)
 	}
-	l.client.sessions.add(l.session)
 	why := l.logUntilEnd()
 	l.client.sessions.remove(l.session)
 	l.session.Abandon()

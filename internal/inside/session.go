@@ -40,8 +40,8 @@ type Visitor interface {
 }
 
 // Start hands a stream to the node at the other end of conn, which the session then owns. It
-// awaits no answer, since the node may be paused.
-func Start(conn *net.UnixConn, spec Spec, suspended int64) (s *Session, err error) {
+// awaits no answer, since the node may be paused. The times are as for Hold.
+func Start(conn *net.UnixConn, spec Spec, heldUntil, suspended int64) (s *Session, err error) {
 	defer func() {
 		if err != nil {
 			conn.Close()
@@ -61,6 +61,7 @@ func Start(conn *net.UnixConn, spec Spec, suspended int64) (s *Session, err erro
 	}
 	shared.stopped.Store(pace.NotStopped)
 	shared.lost.Store(suspended)
+	shared.heldUntil.Store(heldUntil)
 	ended := make(chan struct{})
 	s = &Session{Ended: ended, conn: conn, shared: shared, cursors: make([]cursor, len(shared.rings)), puts: spec.Puts}
 	// These fail if the node has just died, which Ended then shows.

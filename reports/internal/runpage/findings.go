@@ -37,7 +37,7 @@ type findingView struct {
 	Detailed bool
 }
 
-func (p Page) Findings() (views []findingView, more int) {
+func (p Page) findings() (views []findingView, more int) {
 	all := result.Incidents(p.Run.WorstFirst())
 	for i, in := range all[:min(len(all), maxFindingsShown)] {
 		f := in.Finding

@@ -71,7 +71,7 @@ func (p Page) WriteHTML(w io.Writer) error {
 	if lead := leadOf(r); lead != "" {
 		v.Headline, v.Subtitle = lead, v.Headline
 	}
-	v.Findings, v.MoreFindings = p.Findings()
+	v.Findings, v.MoreFindings = p.findings()
 	v.Searches = searchesOf(r)
 	if p.History.Len() <= MaxStepsShown {
 		v.Steps = p.steps()
