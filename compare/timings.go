@@ -65,7 +65,7 @@ func Timings(sides ...[]checker.Result) Table {
 		unanswered[i] = UnansweredShare(runs)
 	}
 	for i, f := range figures {
-		row := Row{Figure: f, unanswered: unanswered, alpha: falseAlarm / float64(len(figures)*len(sides)*(len(sides)-1)/2)}
+		row := Row{Figure: f, unanswered: unanswered, alpha: alphaOf(f, figures) / float64(len(sides)*(len(sides)-1)/2)}
 		for _, runs := range timed {
 			row.Values, row.rounds = append(row.Values, f.values(runs)), append(row.rounds, f.rounds(runs))
 			row.TooFew = append(row.TooFew, f.tooFew != nil && slices.ContainsFunc(runs, f.tooFew))
@@ -74,6 +74,17 @@ func Timings(sides ...[]checker.Result) Table {
 		table[i] = row
 	}
 	return table
+}
+
+// alphaOf shares falseAlarm among the figures. The few that are a p50 get half, since they decide when a comparison ends.
+func alphaOf(f Figure, all []Figure) float64 {
+	alike := 0
+	for _, other := range all {
+		if (other.Topic == P50) == (f.Topic == P50) {
+			alike++
+		}
+	}
+	return falseAlarm / 2 / float64(alike)
 }
 
 // TimingsSince is Timings for runs that were made some time after their baseline. It has the
@@ -161,7 +172,7 @@ func (r Row) samples(from, to int) (a, b interval.Sample, paired bool) {
 		}
 	}
 	if 2*len(differences) > max(len(before), len(after)) {
-		return interval.Zero, interval.NewSample(differences), true
+		return interval.Zero, interval.Differences(differences), true
 	}
 	return r.sample(from), r.sample(to), false
 }

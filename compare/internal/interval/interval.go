@@ -22,13 +22,17 @@ type Sample struct {
 }
 
 // NewSample leaves out the highest and the lowest of 7 values, two of each of 12, and so on.
-// It needs at least one value, as do the two below.
+// It needs at least one value, as do those below.
 func NewSample(values []float64) Sample {
 	each := max(0, len(values)-2) / 5
 	return trimmed(values, each, each)
 }
 
-// Zero is what a sample of the differences within pairs is compared with. It has no error.
+// Differences is NewSample for the differences within pairs, which are seldom far out. It leaves
+// out the highest and the lowest of 10, two of each of 20, and so on.
+func Differences(values []float64) Sample { return trimmed(values, len(values)/10, len(values)/10) }
+
+// Zero is what Differences are compared with. It has no error.
 var Zero = Sample{kept: Least}
 
 // LowerHalf leaves out the higher half of the values, but keeps at least Least. It is for a

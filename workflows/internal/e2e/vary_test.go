@@ -109,7 +109,7 @@ func TestLoadInsideANodeTakesTurns(t *testing.T) {
 // gets that take 10% longer. Give it -benchtime 20x, on a machine that is kept busy.
 func BenchmarkVary(b *testing.B) {
 	const scenario = "system: rocksdb\ncluster: {secondaries: 0}\n" +
-		"steps: [load primary keys=10000 value-size=100, flush primary, start register keys=10000 write-rate=0/s read-rate=max, sleep 200ms]\n"
+		"steps: [load primary keys=10000 value-size=100, flush primary, start register keys=10000 write-rate=0/s read-rate=max, sleep 500ms]\n"
 	for _, percent := range []int{0, 10} {
 		b.Run(fmt.Sprintf("%d%%-slower", percent), func(b *testing.B) {
 			r, file := rocksRunner(b), scenarioIn(b, b.TempDir(), scenario)
@@ -129,7 +129,7 @@ func BenchmarkVary(b *testing.B) {
 				} else if strings.Contains(table.String(), " worse") {
 					worse++
 				}
-				fmt.Fprintln(b.Output(), len(all)/2, "rounds:", regexp.MustCompile(`p50 of get.*`).FindString(table.String()))
+				fmt.Printf("%d rounds in %.0f s: %q\n", len(all)/2, time.Since(began).Seconds(), regexp.MustCompile(`p50 of get.*|.* (worse|better) in.*`).FindAllString(table.String(), -1))
 			}
 			b.ReportMetric(worse, "shown-worse")
 			b.ReportMetric(better, "shown-better")
