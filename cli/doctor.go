@@ -75,7 +75,8 @@ func diagnoseRuntime(ctx context.Context, r cluster.Runtime) []cluster.Diagnosis
 		can := want.Abilities()
 		all = append(all, cluster.Diagnosis{Subject: r.Name() + " partitions", OK: can.Partitions, Detail: cmp.Or(can.NoPartitions, "are allowed")})
 	case intercepts:
-		all = append(all, diagnose("file calls", "can be failed, held and slowed, and power can be cut", want.CanIntercept(ctx)))
+		all = append(all, diagnose("file calls", "can be failed, held and slowed, and power can be cut", want.CanIntercept(ctx)),
+			diagnose("clocks", "can be skewed", want.CanSkew(ctx)))
 	}
 	return all
 }

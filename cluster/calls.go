@@ -43,18 +43,20 @@ func (s CallSet) String() string {
 	return strings.Join(names, ",")
 }
 
-// Interception says which of a node's file calls pass through its agent. It is
+// Interception says which of a node's calls pass through its agent. It is
 // fixed when the node is added. With the zero value the node runs unfiltered.
 type Interception struct {
 	// Calls are the sorts that a CallRule may name.
 	Calls CallSet
 	// PowerCuts has the agent track what is durable in the node's data folder.
 	PowerCuts bool
+	// Clock lets the node be a Skewer. Each of its readings of any clock then costs a system call.
+	Clock bool
 }
 
 // Union is what serves both i and other.
 func (i Interception) Union(other Interception) Interception {
-	return Interception{Calls: i.Calls | other.Calls, PowerCuts: i.PowerCuts || other.PowerCuts}
+	return Interception{Calls: i.Calls | other.Calls, PowerCuts: i.PowerCuts || other.PowerCuts, Clock: i.Clock || other.Clock}
 }
 
 // CallAction is what a CallRule does to a call.

@@ -50,7 +50,7 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 		}
 	}
 	eligible := slices.DeleteFunc(kindsOf(layout), func(k *kind) bool {
-		lacksArgs := len(k.Args) > 0 && !k.picksFiles() && k.scheduled == nil && !k.networked || k == delay
+		lacksArgs := len(k.Args) > 0 && !k.picksFiles() && k.scheduled == nil && k.choices == nil && !k.networked || k == delay
 		return !k.suits(layout) || lacksArgs || k.observe != nil || k.reinstalls || k.completedBy != ""
 	})
 	for _, name := range params.List("faults") {
@@ -81,18 +81,21 @@ func NewSchedule(length time.Duration, params cluster.Params, layout cluster.Lay
 func (s *Schedule) Orders() (orders []Order) {
 	for _, k := range s.kinds {
 		for _, node := range s.nodes {
-			orders = append(orders, s.order(k, node))
+			orders = append(orders, s.order(round{kind: k, node: node}))
 		}
 	}
 	return orders
 }
 
-func (s *Schedule) order(k *kind, node string) Order {
-	o := Order{Verb: k.Name, Node: node}
+func (s *Schedule) order(r round) Order {
+	k := r.kind
+	o := Order{Verb: k.Name, Node: r.node}
 	if k.damages {
 		o.Args = []string{s.pattern}
 	} else if k.scheduled != nil {
 		o.Args, o.Params = k.scheduled(s)
+	} else if k.choices != nil {
+		o.Args = []string{k.choices[r.choice]}
 	}
 	return o
 }
@@ -110,6 +113,8 @@ type round struct {
 	wait, hold time.Duration
 	kind       *kind
 	node       string
+	// choice is an index of the kind's choices, if it has any.
+	choice int
 }
 
 // rounds always has one, so that a short schedule is not silently empty.
@@ -118,7 +123,10 @@ func (s *Schedule) rounds(seed uint64) iter.Seq[round] {
 		random := rand.New(rand.NewPCG(seed, 0))
 		around := func(mean time.Duration) time.Duration { return mean/2 + time.Duration(random.Int64N(int64(mean))) }
 		for left := s.length; ; {
-			r := round{around(s.every), around(s.hold), s.kinds[random.IntN(len(s.kinds))], s.nodes[random.IntN(len(s.nodes))]}
+			r := round{wait: around(s.every), hold: around(s.hold), kind: s.kinds[random.IntN(len(s.kinds))], node: s.nodes[random.IntN(len(s.nodes))]}
+			if r.kind.choices != nil {
+				r.choice = random.IntN(len(r.kind.choices))
+			}
 			if r.wait+r.hold > left {
 				if left == s.length {
 					r.wait, r.hold = left/2, left/2
@@ -147,7 +155,7 @@ func (n *Nemesis) Run(ctx context.Context, s *Schedule, seed uint64) error {
 		if err := pace.Sleep(ctx, r.wait); err != nil {
 			return err
 		}
-		o := s.order(r.kind, r.node)
+		o := s.order(r)
 		obstacle, err := n.play(ctx, r, o)
 		switch {
 		case err != nil:

@@ -13,7 +13,7 @@ import (
 // kinds is every fault. A new one is a new file and a name here.
 var kinds = []*kind{
 	kill, shutdown, pause, remove, hide, truncate, corrupt, plant, wipe, stall, delay, cut, partition,
-	fail, hold, awaitHold, slow, powerCut, reinstall, trace, join, leave,
+	fail, hold, awaitHold, slow, powerCut, reinstall, trace, join, leave, skew,
 }
 
 // kind is one sort of fault. Its Verb gives the step's name, arguments and one line of help.
@@ -42,10 +42,12 @@ type kind struct {
 	reinstalls bool
 	// failsCalls says that it makes file calls return errors.
 	failsCalls bool
-	// intercepts, if not nil, says which file calls an order needs to see.
+	// intercepts, if not nil, says which calls an order needs to see.
 	intercepts func(Order) cluster.Interception
 	// scheduled, if not nil, gives the arguments and parameters that a chaos step injects it with.
 	scheduled func(*Schedule) ([]string, cluster.Params)
+	// choices, if not nil, are the arguments of which a chaos step draws one.
+	choices []string
 	// observe replaces inject for a step that goes with faults but disturbs nothing.
 	observe func(*Nemesis, context.Context, Order) error
 	// check, if not nil, rejects an order before anything starts.

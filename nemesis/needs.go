@@ -24,7 +24,7 @@ func (needs Needs) Add(o Order, layout cluster.Layout) {
 		if o.Node != "" && o.Node != node.Name {
 			continue
 		}
-		needs[node.Name] = needs[node.Name].Union(cluster.Interception{Calls: need.Calls})
+		needs[node.Name] = needs[node.Name].Union(cluster.Interception{Calls: need.Calls, Clock: need.Clock})
 		writer := cmp.Or(layout.DiskWriters[node.Name], node.Name)
 		if need.PowerCuts {
 			needs[writer] = needs[writer].Union(cluster.Interception{PowerCuts: true})
@@ -41,6 +41,19 @@ func (needs Needs) Union(other Needs) Needs {
 		}
 	}
 	return both
+}
+
+// Met returns nil if a runtime can give the nodes what they need, or else a *cluster.UnsupportedError.
+func (needs Needs) Met(ctx context.Context, want cluster.Want) error {
+	for _, need := range needs {
+		if need.Clock {
+			return want.CanSkew(ctx)
+		}
+	}
+	if len(needs) > 0 {
+		return want.CanIntercept(ctx)
+	}
+	return nil
 }
 
 // Reset readies a cluster that has just started, or been reused, for its steps.

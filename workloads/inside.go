@@ -97,7 +97,7 @@ func (r *runningStream) issueInside() error {
 	spec := inside.Spec{
 		Origin: r.client.inside.origin(r.client.Recorder), Seed: r.seed, Keys: r.keys.Space, Picker: r.keys.picker,
 		Gets: kind == history.Get || r.call.readFirst != nil, Puts: kind == history.Put, LongestScan: r.longestScan,
-		Shape: shapeOf(r.call.Params), Options: r.host.Options(),
+		Shape: shapeOf(r.call.Params), Options: r.host.Options(), ClockOffsets: inside.ClockOffsets(),
 	}
 	if spec.Puts {
 		spec.FirstValue = r.client.values.Add(int64(r.schedule.Limit)) - int64(r.schedule.Limit) + 1
@@ -114,8 +114,7 @@ func (r *runningStream) issueInside() error {
 		}
 		spec.Schedule = r.schedule
 		spec.Schedule.Early = true
-		ran, lost := r.client.Recorder.Running()
-		spec.WallOrigin = time.Now().UnixNano() - ran - lost
+		_, lost := r.client.Recorder.Running()
 		session, err := r.client.sessions.start(conn, spec, lost)
 		if err != nil {
 			return err

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/network"
 )
 
 // TestRuntime checks that a runtime keeps the contracts of package cluster: for
-// starting and ending programs, pauses, files, samples, logs and partitions.
+// starting and ending programs, pauses, files, samples, logs, clocks and partitions.
 //
 // Nodes run the test binary, which they are given under NodeSpec.Mounts. What a
 // node does not offer as an optional interface, such as cluster.Stopper, is not
@@ -33,6 +34,9 @@ func TestRuntime(t *testing.T, runtime cluster.Runtime) {
 			test.run(n)
 			_ = n.node.Signal(t.Context(), syscall.SIGKILL) // fails if the test has ended it
 		})
+	}
+	if (cluster.Want{}).On(runtime).CanSkew(t.Context()) == nil {
+		t.Run("clock", func(t *testing.T) { testNodeClock(t, sandbox) })
 	}
 	if sandbox.abilities.Partitions {
 		t.Run("partition", func(t *testing.T) { testNodePartition(t, sandbox) })
@@ -176,6 +180,47 @@ func testNodeFiles(n probeNode) {
 	if _, err := n.data().Change(ctx, change{Action: cluster.CreateFile, Name: "../outside"}); err == nil {
 		t.Error("a file was made outside the folder")
 	}
+}
+
+func testNodeClock(t *testing.T, sandbox probeSandbox) {
+	const threeYears = 3 * 365 * 24 * time.Hour
+	sandbox.clocks = true
+	n, ctx := sandbox.add(t, "clock"), t.Context()
+	clock, ok := n.node.(cluster.Skewer)
+	if !ok {
+		t.Skip("its node is no Skewer")
+	}
+	files := n.startServer()
+	allRead := func(offset time.Duration) {
+		t.Helper()
+		for _, name := range files {
+			n.await(name+" has the offset "+offset.String(), func() bool { return strings.HasSuffix(n.read(name), yearDigit(time.Now().Add(offset))) })
+		}
+	}
+	ahead, err := clock.Skew(ctx, threeYears)
+	requireNoError(t, err)
+	allRead(threeYears)
+	behind, err := clock.Skew(ctx, -threeYears)
+	requireNoError(t, err)
+	reading, err := clock.Unskew(ctx, ahead)
+	if err != nil || (reading.Node.Sub(reading.Machine)-threeYears).Abs() > probeTimeout {
+		t.Errorf("three years ahead, it read %+v, with error %v", reading, err)
+	}
+	allRead(-threeYears)
+
+	_, err = cluster.SampleNode(ctx, n.node) // as a run does, four times a second
+	requireNoError(t, errors.Join(err, n.node.Signal(ctx, syscall.SIGKILL)))
+	n.expectEnd("signal: killed", false)
+	before := len(n.read("worker"))
+	requireNoError(t, n.node.Restart(ctx))
+	n.awaitGrowth(files...)
+	if years := n.read("worker")[before:]; strings.Contains(years, yearDigit(time.Now())) {
+		t.Errorf("after a restart, a worker saw the true year: %s", years)
+	}
+	_, err = clock.Unskew(ctx, behind)
+	requireNoError(t, err)
+	allRead(0)
+	requireNoError(t, n.node.Signal(ctx, syscall.SIGKILL))
 }
 
 func testNodePartition(t *testing.T, sandbox probeSandbox) {

@@ -23,6 +23,8 @@ type probeSandbox struct {
 	abilities cluster.Abilities
 	// partitions says that the nodes which are added will be parted.
 	partitions bool
+	// clocks says that their clocks will be moved.
+	clocks bool
 }
 
 // probeNode is a node that runs probeProgram, seen from one test.
@@ -63,8 +65,8 @@ func (s probeSandbox) add(t *testing.T, name string) probeNode {
 	n := probeNode{t: t, log: filepath.Join(s.dir, name+".log"), crashes: make(chan string, 10)}
 	spec := cluster.NodeSpec{
 		Name: name, Data: filepath.Join(s.dir, name), Log: n.log, Mounts: []string{self}, Binaries: []string{self},
-		MayPartition: s.partitions,
-		OnCrash:      func(status string) { n.crashes <- status },
+		MayPartition: s.partitions, Intercept: cluster.Interception{Clock: s.clocks},
+		OnCrash: func(status string) { n.crashes <- status },
 	}
 	requireNoError(t, os.Mkdir(spec.Data, 0o777))
 	n.node, err = s.Add(t.Context(), spec)

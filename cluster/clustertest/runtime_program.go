@@ -74,13 +74,16 @@ func forkProbe(dir, role string) error {
 	return cmd.Start()
 }
 
+// yearDigit is the byte that a role adds, so that its file shows what its clock read.
+func yearDigit(t time.Time) string { return fmt.Sprint(t.UTC().Year() % 10) }
+
 func addByte(path string) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	_, err = f.WriteString(".")
+	_, err = f.WriteString(yearDigit(time.Now()))
 	return err
 }
 

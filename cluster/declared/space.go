@@ -2,6 +2,7 @@ package declared
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		Settings: []string{"checks.staleness=catch-up", "timeout=" + p.file.Timeout.String()},
 		Pools: []cluster.Pool{
 			{Name: "key", Words: []cluster.Word{{Text: "x"}, {Text: "y"}, {Text: "z"}}, Least: 2, Most: 3},
+			{Name: "offset", Words: []cluster.Word{{Text: "+30s"}, {Text: "-30s"}, {Text: "+1h"}, {Text: "-1h"}}},
 		},
 	}
 	space := cluster.Space{Jobs: cluster.JobsByCost, Counts: map[string]string{}, Rewrites: []cluster.Rewrite{{From: "power-cut", To: "kill"}}}
@@ -155,6 +157,9 @@ func (p *plan) strikes(want cluster.Want) []strike {
 	if len(p.nodes) > 1 && want.Abilities().Partitions {
 		all = append(all, strike{verb: "partition", undo: "rejoin", link: true})
 	}
+	if want.CanSkew(context.Background()) == nil {
+		all = append(all, strike{verb: "skew", rest: " {offset}", undo: "unskew"})
+	}
 	for _, f := range p.file.Faults {
 		all = append(all, strike{verb: f.Name, undo: f.UndoName(), on: func(r *spec.Role) bool { return f.Strikes(r.Name) }})
 	}
@@ -197,7 +202,7 @@ func (p *plan) failover(s strike, steps map[history.Kind]string, write string) [
 		}
 		return on
 	}
-	if p.counts[led.Name] < 3 || p.file.Faults.Find(s.verb) != nil { // no election may follow
+	if p.counts[led.Name] < 3 || s.verb == "skew" || p.file.Faults.Find(s.verb) != nil { // no election may follow
 		return []string{write + impatient}
 	}
 	other := strings.NewReplacer("{key}", "{other-key}", "{other-key}", "{key}")

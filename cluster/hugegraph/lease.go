@@ -53,8 +53,8 @@ func (s *settings) fillLease(o jvm.Options) {
 // checkLease turns down the protocol's settings unless a build can be taken to follow them:
 // it is given the value, or the value is the proposal's and the user maps its counters.
 func (s *settings) checkLease(source jvm.Source) error {
-	if s.Flaw != nil || len(s.versions()) > 0 {
-		return cluster.Unsupported("flaw and a PD's version are settings of --release reference alone")
+	if s.Flaw != nil || s.ClockRate != nil || len(s.versions()) > 0 {
+		return cluster.Unsupported("flaw, clock-rate and a PD's version are settings of --release reference alone")
 	}
 	built := slices.DeleteFunc(s.nodes(), func(n history.Node) bool { return s.options(n, source).Source.Build == "" })
 	for _, l := range s.leaseSettings() {

@@ -2,6 +2,7 @@ package hugegraph
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		s.pds = append(s.pds, fmt.Sprintf("%s-%d", topology.PD, i))
 	}
 	space := cluster.Space{
-		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw"}, Jobs: 1, Streak: 4,
+		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw", "cluster.clock-rate"}, Jobs: 1, Streak: 4,
 		Counts:   map[string]string{topology.PD: "pds", topology.Store: "stores", topology.Server: "servers"},
 		Rewrites: []cluster.Rewrite{{From: "await-replicas"}},
 	}
@@ -64,6 +65,10 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	}
 	if s.standIn { // each of its cases needs a new cluster, which takes HugeGraph minutes
 		space.Themes = append(space.Themes, s.graphs())
+	}
+	// A cluster whose clocks can move is a second one, and the machine may have room for only one of HugeGraph.
+	if s.standIn && want.CanSkew(context.Background()) == nil {
+		space.Themes = append(space.Themes, paced(s.clocks()))
 	}
 	return space
 }
@@ -152,6 +157,18 @@ func (s scale) leaders() cluster.Theme {
 		{Step: "stall {victim} {pd}", Weight: 20, Share: 0.8},
 		{Step: "kill pd-leader as=killed", Weight: 10, Share: 0.2, Unless: "down", Gives: "down", Undo: []string{"restart killed"}},
 		{Step: "pause pd-leader as=frozen", Weight: 10, Share: 0.2, Unless: "down", Gives: "down", Undo: []string{"resume frozen"}},
+	}...)
+	return t
+}
+
+// clocks makes wall clocks jump, while the victim may be living on its last lease.
+func (s scale) clocks() cluster.Theme {
+	t := s.watched(2, 6)
+	t.Pools = append(t.Pools, pool("offset", "+1h", "-1h", "-"+s.of(0.5)))
+	t.Moves = append(t.Moves, []cluster.Move{
+		{Step: "stall {victim}", Weight: 30, Unless: "stalled", Gives: "stalled"},
+		{Step: "skew {victim} {offset}", Weight: 30},
+		{Step: "skew {pd} {offset}", Weight: 15, Share: 0.5},
 	}...)
 	return t
 }

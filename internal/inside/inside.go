@@ -11,6 +11,8 @@ package inside
 import (
 	"math"
 	"net"
+	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -25,11 +27,11 @@ type Spec struct {
 	Schedule pace.Schedule
 	// Origin is the harness's clock, as the function Origin gives it.
 	Origin int64
-	// WallOrigin is the time of day at which that clock read 0, in nanoseconds since 1970.
-	WallOrigin int64
-	Seed       uint64
-	Keys       keys.Space
-	Picker     keys.Picker
+	// ClockOffsets are the harness's, as the function ClockOffsets gives them.
+	ClockOffsets string
+	Seed         uint64
+	Keys         keys.Space
+	Picker       keys.Picker
 	// With both Gets and Puts, each operation gets its key and then puts it.
 	Gets, Puts bool
 	// LongestScan, unless 0, makes each operation a scan of its key's stem, from that key.
@@ -65,6 +67,14 @@ type Store interface {
 
 // View is how far a node had got when it began a read. Only the system interprets the times.
 type View struct{ Opened, Since int64 }
+
+// ClockOffsets says how this process's time namespace moves the kernel's monotonic clock. It is empty
+// if the kernel has no such namespaces. The time of day would not do to compare clocks, since a fault may move it.
+func ClockOffsets() string {
+	text, _ := os.ReadFile("/proc/self/timens_offsets")
+	monotonic, _, _ := strings.Cut(string(text), "\n")
+	return monotonic
+}
 
 // Origin returns what the kernel's monotonic clock read when the clock now read 0. Processes
 // on one machine share the kernel's clock, so this lets one of them keep another's time. Of

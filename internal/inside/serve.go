@@ -20,8 +20,6 @@ const (
 	maxThreads = 256
 	// heldInterval is how often a stream that is held looks whether it may go on.
 	heldInterval = 500 * time.Microsecond
-	// clockTolerance allows for the time of day being adjusted while a stream is handed over.
-	clockTolerance = int64(time.Second)
 )
 
 // Opener takes a stream's Spec.Options, and returns what makes a Store for each worker.
@@ -75,8 +73,7 @@ func (s *server) issue(conn *net.UnixConn) error {
 	s.addThreads(spec.Schedule.Workers)
 	defer s.addThreads(-spec.Schedule.Workers)
 	st := &stream{Spec: spec, memory: shared, started: s.started, offset: s.origin() - spec.Origin}
-	// A time namespace gives the node another monotonic clock, but the same time of day.
-	if wall := func() int64 { return time.Now().UnixNano() - spec.WallOrigin }; wall()-clockTolerance > st.now() || st.now() > wall()+clockTolerance {
+	if ClockOffsets() != spec.ClockOffsets {
 		return errors.New("the node's clock is not the harness's")
 	}
 	var used atomic.Int32

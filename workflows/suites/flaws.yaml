@@ -12,3 +12,4 @@ entries:
   - {name: no-dedup, run: hugegraph/resent-ddl, set: cluster.flaw=no-dedup, finds: stale-read}
   - {name: no-incarnation, run: hugegraph/write-after-drop, set: cluster.flaw=no-incarnation, finds: wrong-outcome}
   - {name: split-txn, run: hugegraph/torn-ddl, set: cluster.flaw=split-txn, finds: torn-batch}
+  - {name: wall-clock, run: hugegraph/clock-set-back, set: cluster.flaw=wall-clock, finds: stale-read}

@@ -63,7 +63,7 @@ func TestClusters(t *testing.T) {
 	if err != nil || len(flawed) != len(flaw.All) {
 		t.Fatalf("the suite has %d entries for %d flaws: %v", len(flawed), len(flaw.All), err)
 	}
-	sound := []string{"hugegraph/mixed-pd-versions", "hugegraph/lost-index-id", "hugegraph/truncate-id-reset", "hugegraph/silent-leader", "testdata/woken-leader.yaml"}
+	sound := []string{"hugegraph/mixed-pd-versions", "hugegraph/lost-index-id", "hugegraph/truncate-id-reset", "hugegraph/silent-leader", "hugegraph/clock-jumps", "testdata/woken-leader.yaml"}
 	for i, source := range flawed {
 		start(string(flaw.All[i]), func(t *testing.T) {
 			if run := expect(t, process.New(), flawed[i:i+1], checker.Violated); run.Variant != string(flaw.All[i]) {
@@ -80,6 +80,13 @@ func TestClusters(t *testing.T) {
 		log, err := os.ReadFile(filepath.Join(run.Dir, "logs", "pd-0.log"))
 		if err != nil || !strings.Contains(string(log), "restored from snapshot") {
 			t.Errorf("pd-0 did not start from a snapshot: %v\n%s", err, log)
+		}
+	})
+	start("a slow clock lengthens the lease", func(t *testing.T) {
+		var run reports.Run
+		err := runner(t, process.New(), "reference", "cluster.clock-rate=0.5").Run(t.Context(), find(t, "hugegraph/clock-set-back"), func(r reports.Run) { run = r })
+		if err != nil || len(run.Findings) == 0 || run.Findings[0].Kind != "stale-read" {
+			t.Errorf("want a stale read; got %+v, with error %v", run.Findings, err)
 		}
 	})
 	start("a suite reuses nodes", testReuse)
@@ -121,6 +128,7 @@ func TestWhatCannotRun(t *testing.T) {
 		{"stale-schema", "1.5.0", "cluster.flaw=no-lease", "--release reference alone"},
 		{"stale-schema", "reference", "cluster.flaw=no-leese", `did you mean "no-lease"`},
 		{"stale-schema", "reference", "cluster.lease=0s", "the limit is 100ms to 1h"},
+		{"stale-schema", "reference", "cluster.clock-rate=0", "the limit is 0.5 to 2"},
 		{"stale-schema", "reference", "cluster.echo=12s", "less than the lease"},
 		{"stale-schema", "reference", "cluster.window=11s", "less than lease minus echo"},
 		{"stale-schema", "reference", "cluster.pd.version=older", `unknown version "older"`},

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,9 +15,10 @@ import (
 )
 
 const (
-	minLease = 100 * time.Millisecond
-	maxLease = time.Hour
-	minEcho  = time.Millisecond
+	minLease                   = 100 * time.Millisecond
+	maxLease                   = time.Hour
+	minEcho                    = time.Millisecond
+	minClockRate, maxClockRate = 0.5, 2.0
 	// With a shorter time-out, a busy machine would cause elections that no fault explains.
 	minElection = 150 * time.Millisecond
 	maxElection = 500 * time.Millisecond
@@ -29,7 +31,10 @@ func invalid(err error, setting ...string) error {
 func parseTiming(s launch.Protocol) (t node.Timing, err error) {
 	t.Lease, t.Echo, t.Window = s.Times()
 	t.Election = min(max(t.Lease/24, minElection), maxElection)
+	t.ClockRate = *cmp.Or(s.ClockRate, new(1.0))
 	switch {
+	case !(t.ClockRate >= minClockRate && t.ClockRate <= maxClockRate):
+		err = invalid(fmt.Errorf("clock-rate is %v; the limit is %v to %v", t.ClockRate, minClockRate, maxClockRate), "clock-rate")
 	case t.Lease < minLease || t.Lease > maxLease:
 		err = invalid(fmt.Errorf("lease is %s; the limit is %s to %s", t.Lease, minLease, maxLease), "lease")
 	case t.Echo < minEcho || t.Echo >= t.Lease:

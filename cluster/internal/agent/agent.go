@@ -1,6 +1,6 @@
 // Package agent does all that is done beside a node: it starts the node's
 // program, signals and samples all its processes, reads and damages its files,
-// drops its packets, and hands back its output.
+// drops its packets, moves its clock, and hands back its output.
 //
 // A runtime places one agent for each node and connects to it. Nodes.Connect turns
 // that connection into a Node, whose methods are calls to the agent. The agent is either
@@ -43,7 +43,7 @@ type agent struct {
 	ownProcess bool
 	// settings are set once, by the first call.
 	settings settings
-	// supervisor is nil unless the settings ask for file calls to be intercepted.
+	// supervisor is nil unless the settings ask for calls to be intercepted.
 	supervisor *intercept.Supervisor
 	program    atomic.Pointer[program]
 	// packetRules counts the sets of packet rules made so far.
@@ -65,8 +65,11 @@ type settings struct {
 var configureCall = newCall("configure", (*agent).configure)
 
 func (a *agent) configure(s settings) (none, error) {
+	if s.Data == "" { // there is no file to intercept a call on
+		s.Intercept = cluster.Interception{Clock: s.Intercept.Clock}
+	}
 	a.settings = s
-	if s.Intercept != (cluster.Interception{}) && s.Data != "" {
+	if s.Intercept != (cluster.Interception{}) {
 		a.supervisor = intercept.New(s.Data, s.Intercept)
 		if s.Loopback != nil {
 			a.supervisor.KeepTo(*s.Loopback)

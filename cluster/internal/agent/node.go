@@ -36,7 +36,7 @@ type Placement struct {
 }
 
 // Node is the harness's side of the connection to an agent. It implements
-// cluster.Node, Pauser, Stopper, Inspector and Interceptor.
+// cluster.Node, Pauser, Stopper, Inspector, Interceptor and Skewer.
 type Node struct {
 	spec      cluster.NodeSpec
 	placement Placement
@@ -59,6 +59,7 @@ var (
 	_ cluster.Stopper     = (*Node)(nil)
 	_ cluster.Inspector   = (*Node)(nil)
 	_ cluster.Interceptor = (*Node)(nil)
+	_ cluster.Skewer      = (*Node)(nil)
 )
 
 // Nodes is the nodes of one sandbox. The zero value is empty, and safe for concurrent use.

@@ -34,6 +34,8 @@ var (
 type program struct {
 	first *os.Process
 	tree  *proctree.Tree
+	// seen is shown the processes at each lookInterval.
+	seen func(members []int)
 	// done is closed when every process has ended. status then says how the first did.
 	done   chan struct{}
 	status string
@@ -49,10 +51,10 @@ func (a *agent) start(c cluster.Command) (pid int, err error) {
 	if err != nil {
 		return 0, errors.Join(err, first.Kill())
 	}
+	p := &program{first: first, tree: tree, seen: func([]int) {}, done: make(chan struct{})}
 	if a.supervisor != nil {
-		tree.Held = a.supervisor.Holds
+		tree.Held, p.seen = a.supervisor.Holds, a.supervisor.Clock.Mend
 	}
-	p := &program{first: first, tree: tree, done: make(chan struct{})}
 	a.program.Store(p)
 	go p.watch(a.connected, ended)
 	return first.Pid, nil
@@ -66,7 +68,7 @@ func (p *program) watch(connected context.Context, ended <-chan error) {
 	for {
 		select {
 		case <-time.After(lookInterval):
-			p.tree.Members()
+			p.seen(p.tree.Members())
 		case err := <-ended:
 			if p.status = "exit status 0"; err != nil {
 				p.status = err.Error()

@@ -21,11 +21,12 @@ const (
 	shutdown  = "shutdown"
 	pause     = "pause"
 	partition = "partition"
+	skew      = "skew"
 	powerCut  = "power-cut"
 	inCall    = "in a file call"
 )
 
-var columns = []string{noFault, kill, shutdown, pause, partition, powerCut, inCall}
+var columns = []string{noFault, kill, shutdown, pause, partition, skew, powerCut, inCall}
 
 const (
 	// Each round after the first is growth times as large as the one before, up to lastRound.
@@ -85,7 +86,7 @@ func (b battery) round(round int) (sources []catalog.Source) {
 	}
 	small := size{name: "small", keys: 20, largest: "10KB", length: 400 * time.Millisecond}
 	if round == 0 {
-		for _, fault := range []string{noFault, kill, shutdown, pause, partition, powerCut} {
+		for _, fault := range []string{noFault, kill, shutdown, pause, partition, skew, powerCut} {
 			if fault != partition || b.canPartition() {
 				sources = append(sources, b.write(fault, small.name, b.steps(fault, cmp.Or(b.leader, b.nodes[0]), small)))
 			}
@@ -140,13 +141,16 @@ func (b battery) steps(fault, node string, s size) []string {
 	if fault == noFault {
 		return append(steps, "sleep "+s.length.String())
 	}
-	if node != b.leader {
+	switch {
+	case fault == skew: // the clock jumps back, then ahead, and back again as it is healed
+		steps = append(steps, "skew "+node+" -1h", "sleep 200ms", "skew "+node+" +1h", "sleep 200ms")
+	case node != b.leader:
 		steps = append(steps, fault+" "+node, "sleep 200ms")
-	} else { // no file promises a failover
+	default: // no file promises a failover
 		steps = append(steps, fault+" "+node+" as=old", "await-failover old expect=any timeout="+b.subject.Timeout().String(), "sleep 500ms")
 	}
 	steps = append(steps, "heal", "sleep 300ms", "stop", "audit")
-	if fault == pause || fault == partition {
+	if fault == pause || fault == partition || fault == skew {
 		return steps
 	}
 	// No file says how large a value may be, so the system may refuse this one.

@@ -137,7 +137,7 @@ func (g Grammar) Ingredient(s scenario.Step) string {
 	words := []string{s.Verb, Role(s.Args[0])}
 	if g.Fault(s) {
 		for _, arg := range s.Args[1:] {
-			if strings.IndexFunc(arg, unicode.IsDigit) != 0 {
+			if strings.IndexFunc(strings.TrimLeft(arg, "+-"), unicode.IsDigit) != 0 {
 				words = append(words, Role(arg))
 			}
 		}

@@ -43,10 +43,7 @@ func (j *Job) Configure(ctx context.Context, systems []cluster.System) (err erro
 
 // Prepare fetches and inspects the software.
 func (j *Job) Prepare(ctx context.Context) (err error) {
-	if len(j.Script.Needs) > 0 {
-		err = j.Want.CanIntercept(ctx)
-	}
-	if err == nil {
+	if err = j.Script.Needs.Met(ctx, j.Want); err == nil {
 		j.Software, err = j.Plan.Prepare(ctx, j.Want)
 	}
 	j.prepared = err == nil

@@ -30,6 +30,7 @@ var byHand = map[history.Kind]string{
 	AwaitLeader: "wait until a PD leads", "kill": "kill -9 its process", "shutdown": "kill -TERM its process",
 	"pause": "kill -STOP its process", "resume": "kill -CONT its process", "restart": "start it again, and wait until it serves",
 	"stall": "hold its traffic, and keep its connections open", "cut": "reset its connections, and refuse new ones", "partition": "drop its packets",
+	"skew": "set its wall clock that far from the true time", "unskew": "set its wall clock right",
 }
 
 // curlScript writes a run's steps as the calls that a Client makes for them.

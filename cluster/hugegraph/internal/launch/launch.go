@@ -45,6 +45,8 @@ type Protocol struct {
 	Echo   *time.Duration `yaml:"echo"`
 	Window *time.Duration `yaml:"window"`
 	Flaw   *string        `yaml:"flaw"`
+	// ClockRate is how fast the clock that times a Server's lease runs, where 1 is true.
+	ClockRate *float64 `yaml:"clock-rate"`
 }
 
 // Times keeps the proposal's proportions in whatever is left out: 12 s, 1 s, 200 ms.

@@ -21,23 +21,28 @@ const (
 	argsOffset   = 16
 )
 
+var allow, notify bpf.Instruction = bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
+
+// on runs instructions for one call, and they must return. It expects the call's number in the accumulator.
+func on(number uint32, then []bpf.Instruction) []bpf.Instruction {
+	return append([]bpf.Instruction{bpf.JumpIf{Cond: bpf.JumpEqual, Val: number, SkipFalse: uint8(len(then))}}, then...)
+}
+
 // filter is the program that stops a node at the calls that want needs. It reads the
 // arguments of no other call, so the kernel lets those by without running it.
 func filter(want cluster.Interception, binds bool) []bpf.Instruction {
 	load := func(offset uint32) bpf.Instruction { return bpf.LoadAbsolute{Off: offset, Size: 4} }
-	allow, notify := bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
 	program := []bpf.Instruction{
 		load(archOffset), bpf.JumpIf{Cond: bpf.JumpEqual, Val: auditArch, SkipTrue: 1}, allow,
 		load(numberOffset),
 	}
-	on := func(number uint32, then ...bpf.Instruction) {
-		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: number, SkipFalse: uint8(len(then))})
-		program = append(program, then...)
+	if want.Clock {
+		program = append(program, clockFilter()...)
 	}
 	if binds {
 		program = append(program, bindFilter()...)
 	}
-	if want == (cluster.Interception{}) {
+	if want.Calls == 0 && !want.PowerCuts {
 		return append(program, allow)
 	}
 	unlessMarked := []bpf.Instruction{
@@ -48,9 +53,9 @@ func filter(want cluster.Interception, binds bool) []bpf.Instruction {
 	for _, number := range slices.Sorted(maps.Keys(sysCalls)) {
 		switch c := sysCalls[number]; {
 		case c.isAmong(want.Calls):
-			on(uint32(number), unlessMarked...)
+			program = append(program, on(uint32(number), unlessMarked)...)
 		case c.watch != nil, c.track != nil && want.PowerCuts:
-			on(uint32(number), append(c.only.program(), unlessMarked...)...)
+			program = append(program, on(uint32(number), append(c.only.program(), unlessMarked...))...)
 		}
 	}
 	return append(program, allow)
@@ -68,7 +73,7 @@ func (t argTest) program() []bpf.Instruction {
 	for i, value := range t.values {
 		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: value, SkipTrue: uint8(len(t.values) - i)})
 	}
-	return append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW})
+	return append(program, allow)
 }
 
 // filterFlags make a call wait through signals once the supervisor has seen it.

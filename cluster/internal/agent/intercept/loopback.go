@@ -28,7 +28,6 @@ const (
 // bindFilter is the part of a filter that stops a node at bind, and as it sets IPV6_V6ONLY or PR_SET_DUMPABLE. It
 // expects the call's number in the accumulator, and leaves it there for any other call.
 func bindFilter() []bpf.Instruction {
-	allow, notify := bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
 	return []bpf.Instruction{
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SYS_BIND, SkipFalse: 1}, notify,
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SYS_PRCTL, SkipFalse: 4},

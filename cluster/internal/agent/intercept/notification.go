@@ -40,7 +40,7 @@ type request struct {
 // response is the kernel's struct seccomp_notif_resp.
 type response struct {
 	id    uint64
-	_     int64
+	value int64
 	errno int32
 	flags uint32
 }

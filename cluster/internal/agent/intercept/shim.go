@@ -18,7 +18,7 @@ import (
 )
 
 // shim installs the filter, sends its listener to the supervisor, and becomes the node.
-// It takes the two fields of a cluster.Interception, whether to stop at bind, a path, and the node's arguments.
+// It takes the three fields of a cluster.Interception, whether to stop at bind, a path, and the node's arguments.
 const shim reexec.Program = "__intercept"
 
 // shimSocket is the shim's descriptor for its supervisor.
@@ -28,14 +28,14 @@ const shimSocket = 3
 func init() { shim.Serve(runShim) }
 
 func runShim(args []string) error {
-	if len(args) < 5 {
-		return errors.New("the shim takes three settings, a path and arguments")
+	if len(args) < 6 {
+		return errors.New("the shim takes four settings, a path and arguments")
 	}
 	calls, _ := strconv.Atoi(args[0])
 	unix.CloseOnExec(shimSocket)
-	err := install(cluster.Interception{Calls: cluster.CallSet(calls), PowerCuts: args[1] == "true"}, args[2] == "true", shimSocket)
+	err := install(cluster.Interception{Calls: cluster.CallSet(calls), PowerCuts: args[1] == "true", Clock: args[2] == "true"}, args[3] == "true", shimSocket)
 	if err == nil {
-		err = fmt.Errorf("exec %s: %w", args[3], unix.Exec(args[3], args[4:], os.Environ()))
+		err = fmt.Errorf("exec %s: %w", args[4], unix.Exec(args[4], args[5:], os.Environ()))
 	}
 	return errors.Join(err, unix.Sendmsg(shimSocket, []byte(err.Error()), nil, nil, 0))
 }
@@ -43,7 +43,8 @@ func runShim(args []string) error {
 // Start runs cmd under the filter. start stands for cmd.Start, and must arrange to wait
 // for the process. The process keeps its id when the shim becomes the command.
 func (s *Supervisor) Start(cmd *exec.Cmd, start func() error) error {
-	launcher, err := shim.Command(strconv.Itoa(int(s.want.Calls)), strconv.FormatBool(s.want.PowerCuts), strconv.FormatBool(s.binder != nil), cmd.Path)
+	launcher, err := shim.Command(strconv.Itoa(int(s.want.Calls)), strconv.FormatBool(s.want.PowerCuts),
+		strconv.FormatBool(s.want.Clock), strconv.FormatBool(s.binder != nil), cmd.Path)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@
 // of call that were asked for. The kernel then asks the supervisor before each such
 // call runs. Calls outside the node's data folder go on at once. The others meet the
 // rules in force, which may fail, hold, slow or report them, and then the disk model.
+// The same filter serves a node's Clock, and keeps its sockets to Loopback.
 package intercept
 
 import (
@@ -25,6 +26,9 @@ import (
 // Supervisor intercepts the calls of one node, through all of its restarts. It
 // implements cluster.Interceptor, and is safe for concurrent use.
 type Supervisor struct {
+	// Clock moves only if the Interception asked for it.
+	Clock Clock
+
 	// data is the data folder, with no symbolic link in its path.
 	data string
 	want cluster.Interception
@@ -131,7 +135,7 @@ func (s *Supervisor) serve(listener int) {
 			s.effects.callWithdrawn(since)
 			s.mu.Unlock()
 		}
-		if s.binder != nil && s.binder.answer(listener, c) {
+		if s.binder != nil && s.binder.answer(listener, c) || s.want.Clock && s.Clock.answer(listener, c, &delayed) {
 			continue
 		}
 		v := s.judge(listener, c)

@@ -17,10 +17,11 @@ const (
 	NoDedup                Flaw = "no-dedup"
 	NoIncarnation          Flaw = "no-incarnation"
 	SplitTxn               Flaw = "split-txn"
+	WallClock              Flaw = "wall-clock"
 )
 
 // All lists every flaw.
 var All = []Flaw{
 	NoLease, LeaseFromReceipt, NoReadIndex, AliveBeforeFrames, SnapshotBeforeRegister,
-	FenceOnDisconnect, NoCompare, NoDedup, NoIncarnation, SplitTxn,
+	FenceOnDisconnect, NoCompare, NoDedup, NoIncarnation, SplitTxn, WallClock,
 }

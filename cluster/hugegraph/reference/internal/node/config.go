@@ -17,6 +17,8 @@ type Timing struct {
 	Window time.Duration
 	// Election is how long a PD waits for its leader before it stands itself.
 	Election time.Duration
+	// ClockRate is how fast the clock that times a Server's lease runs, where 1 is true.
+	ClockRate float64
 }
 
 // Version is which PD a member runs.

@@ -28,7 +28,12 @@ type lease struct {
 
 func newLease(config node.Config, counters *node.Counters) *lease {
 	started := time.Now()
-	return &lease{length: config.Lease, flaw: config.Flaw, counters: counters, now: func() time.Duration { return time.Since(started) }}
+	// FLAW: the lease is timed by the wall clock.
+	if config.Flaw == flaw.WallClock {
+		started = started.Round(0)
+	}
+	now := func() time.Duration { return time.Duration(config.ClockRate * float64(time.Since(started))) }
+	return &lease{length: config.Lease, flaw: config.Flaw, counters: counters, now: now}
 }
 
 // renew takes an Alive, after every frame that came before it.

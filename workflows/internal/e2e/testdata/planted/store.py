@@ -94,6 +94,7 @@ class Files:
 
 disk = {"log": Log, "snapshot": Snapshot, "files": Files}[way]()
 lock, reads, copied = threading.Lock(), itertools.count(1), threading.Event()
+stamps = {}
 
 
 def write(key, value):
@@ -101,6 +102,10 @@ def write(key, value):
         return 503, "read only"
     if bug == "ignores-writes-after-restart" and restarted:
         return 200, ""
+    if bug == "latest-stamp-wins":
+        if time.time() < stamps.get(key, 0):
+            return 200, ""
+        stamps[key] = time.time()
     disk.store(key, value[:4096] if bug == "cuts-long-values" and value else value)
     disk.values[key] = value
     return 200, ""

@@ -3,7 +3,7 @@ entries:
   - {run: [power-cut.yaml, shutdown.yaml], name: log, set: [cluster.way=log]}
   - {run: [power-cut.yaml, shutdown.yaml], name: snapshot, set: [cluster.way=snapshot]}
   - {run: [power-cut.yaml, shutdown.yaml], name: files, set: [cluster.way=files]}
-  - {run: [load.yaml, replica.yaml, replica-restart.yaml], name: log}
+  - {run: [load.yaml, clocks.yaml, replica.yaml, replica-restart.yaml], name: log}
 
   - {run: power-cut.yaml, name: no-sync, set: [cluster.bug=no-sync], expect: violated, finds: [stale-read]}
   - {run: power-cut.yaml, name: syncs-one-behind, set: [cluster.bug=syncs-one-behind], expect: violated, finds: [stale-read]}
@@ -21,5 +21,6 @@ entries:
   - {run: shutdown.yaml, name: unreadable-after-restart, set: [cluster.bug=unreadable-after-restart], expect: violated, finds: [wrong-outcome]}
   - {run: load.yaml, name: rare-bad-checksum, set: [cluster.bug=rare-bad-checksum], expect: violated, finds: [damaged-data]}
   - {run: load.yaml, name: rare-hang, set: [cluster.bug=rare-hang], expect: violated, finds: [hung-operation]}
+  - {run: clocks.yaml, name: latest-stamp-wins, set: [cluster.bug=latest-stamp-wins], expect: violated, finds: [stale-read]}
   - {run: replica.yaml, name: replica-stops, set: [cluster.bug=replica-stops], expect: violated, finds: [stale-read]}
   - {run: replica-restart.yaml, name: replica-gives-up, set: [cluster.bug=replica-gives-up], expect: violated, finds: [stale-read]}
