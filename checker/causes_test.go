@@ -25,7 +25,8 @@ func TestWitnessHasCausesAndNoBystanders(t *testing.T) {
 		{"staleness=0s", `p pause fault:true; p resume fault:true undoes:1; s stall fault:true peer:"p"; p put k 1; s get k -`,
 			"s stall p; p put k = 1; s get k"},
 		{"staleness=0s", `p skew fault:true args:["+1h"]; p put k 1; p unskew fault:true undoes:1 args:["+1h"]; p put k 2; p kill fault:true; s get k 1`,
-			"p skew +1h; p put k = 1; p unskew +1h; p put k = 2; p kill; s get k"},
+			"p put k = 1; p unskew +1h; p put k = 2; p kill; s get k"},
+		{"staleness=0s", `p skew fault:true args:["+1h"]; p put k 1; p kill fault:true; s get k -`, "p skew +1h; p put k = 1; p kill; s get k"},
 		{"staleness=0s", "p commit; p batch k=1 part_of:1; s get k -", "p commit; p batch k = 1; s get k"},
 		{"", `p compact; s catch-up; p create-family; s catch-up !fail expect:"ok"`, "p create-family; s catch-up"},
 	} {
