@@ -16,10 +16,9 @@ func (r *Runner) TryAgain(ctx context.Context, f Failure) (Trial, error) {
 	return r.run(ctx, f.Draft, a)
 }
 
-// StillHangs runs a hang's case again, with a few times the short time-out.
+// StillHangs runs a hang's case again, with HangTimeout.
 func (r *Runner) StillHangs(ctx context.Context, f Failure) bool {
-	const factor = 4
-	a := attempt{limit: Limit, searching: r.Searching, shortTimeout: factor * r.ShortTimeout(), repeats: &f}
+	a := attempt{limit: Limit, searching: r.Searching, shortTimeout: r.HangTimeout(), repeats: &f}
 	t, _ := r.run(ctx, f.Draft, a) // a run that could not be made has not hung
 	f.Symptom.Worse = false
 	_, shown := t.Shows(f.Symptom)

@@ -30,6 +30,8 @@ const (
 	// During a search, an operation may take as long as timeoutCases usual cases, or leastTimeout.
 	timeoutCases = 10
 	leastTimeout = 250 * time.Millisecond
+	// A hang must outlast hangFactor times that. RocksDB, for one, sleeps for a second after an error in a flush.
+	hangFactor = 8
 	// generated stands for the file in the position of a draft's line.
 	generated = "a generated step"
 )
@@ -116,6 +118,9 @@ func (r *Runner) StartsQuickly() bool {
 
 // ShortTimeout is how long an operation may take during a search.
 func (r *Runner) ShortTimeout() time.Duration { return max(leastTimeout, timeoutCases*r.Usual) }
+
+// HangTimeout is how long an operation must take in order to be called a hang.
+func (r *Runner) HangTimeout() time.Duration { return (hangFactor * r.ShortTimeout()).Round(time.Second) }
 
 // configure drops the steps that are not valid, such as a commit that has lost
 // its prepare. The trial that it returns has the rest, and says what was dropped.

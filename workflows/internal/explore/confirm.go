@@ -14,8 +14,6 @@ import (
 const (
 	// A shrunk case is run for about this long to confirm it.
 	confirmFor = 2 * time.Second
-	// A hang is confirmed with a time-out of this many times that which found it.
-	hangFactor = 8
 	// A listed bug that comes only sometimes gets this many runs to show on the other side.
 	listedRaceRuns = 10
 )
@@ -29,7 +27,7 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 	}
 	hurried := f
 	if f.Hangs() {
-		f.Draft = f.Draft.With((hangFactor * p.Here.ShortTimeout()).Round(time.Second).String(), "timeout")
+		f.Draft = f.Draft.With(p.Here.HangTimeout().String(), "timeout")
 	}
 	again, reproduced, tries := f, 0, 0
 	if how != shrink.NeverAgain {

@@ -10,14 +10,9 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
-const (
-	// Background work leaves a case more freedom than its steps show. So two answers
-	// differ only if each side gives its own in this many more runs.
-	steadyRounds = 8
-	// Looking at answers that differ may take this many runs, and one more for each few cases.
-	differenceAllowance   = 600
-	casesPerDifferenceRun = 10
-)
+// Background work leaves a case more freedom than its steps show. So two answers
+// differ only if each side gives its own in this many more runs.
+const steadyRounds = 8
 
 // noteDifference counts a case that held on both sides with different answers. It
 // shrinks the first for each verb, role and pair of outcomes.
@@ -28,7 +23,7 @@ func (g *grouper) noteDifference(ctx context.Context, p cases.Pair, f cases.Fail
 		g.differences[at].Count++
 	}
 	g.mu.Unlock()
-	if at >= 0 || g.differenceRuns.Load() > differenceAllowance+g.ran.Load()/casesPerDifferenceRun {
+	if at >= 0 || g.differenceRuns.Load() > differenceBudget.after(g.ran.Load()) {
 		return nil
 	}
 	defer func(before int64) { g.differenceRuns.Add(p.Runs() - before) }(p.Runs())

@@ -14,12 +14,6 @@ import (
 )
 
 const (
-	// Sorting a side's failures may take this many runs, and one more for each few cases. After
-	// that, only a new symptom is shrunk until the search has caught up. A race takes many more
-	// runs to shrink, and what is better changes no exit status, so each has only a part of that.
-	shrinkAllowance   = 1500
-	casesPerShrinkRun = 3
-	lesserShare       = 3
 	// The work on one failure is bounded in runs, and in time: that of so many
 	// usual cases, and a little more. The first of a symptom has longer.
 	runsPerShrink      = 1000
@@ -194,14 +188,16 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 		limit = timePerShrink
 	}
 	if !mustGroup && !g.canAfford(f) {
-		return nil, errNotShrunk
+		if g.failed.Load() || !g.endsUnlikeListedBugs(ctx, p, f) {
+			return nil, errNotShrunk
+		}
+		mustGroup = true
 	}
 	// On a busy machine any step may outlast the short time-out, and each run to shrink it would cost one more.
 	if f.Hangs() && len(g.listed.Resembling(causes.Of(g.grammar, f), f.Finding)) == 0 && !p.Here.StillHangs(ctx, f) {
 		return nil, errNotShrunk
 	}
-	// A failure that takes luck or a time-out would cost too much to ask of two releases.
-	if !f.Draft.Concurrent() && !f.Hangs() && f.Symptom.Kind != cases.Crash && p.Here.StartsQuickly() {
+	if isCheapOnReleases(p, f) {
 		shrinker.Try = g.later.keepingEnd(ctx, shrinker.Try, f, p.Here.Usual)
 	}
 	var reached *way
@@ -240,18 +236,4 @@ func (g *grouper) sameShape(ctx context.Context, p cases.Pair, f cases.Failure) 
 		}
 	}
 	return nil
-}
-
-// isUnexplained reports whether a failure with no other side to weigh it is like no listed bug. A step
-// that only outlasted the short time-out is left out, since that is most often the machine's doing.
-func (g *grouper) isUnexplained(f cases.Failure) bool {
-	return g.other == nil && !f.Hangs() && len(g.listed.Resembling(causes.Of(g.grammar, f), f.Finding)) == 0
-}
-
-func (g *grouper) canAfford(f cases.Failure) bool {
-	allowed := shrinkAllowance + g.ran.Load()/casesPerShrinkRun
-	if f.Draft.Concurrent() || g.alone == compare.Better {
-		allowed /= lesserShare
-	}
-	return g.runs.Load() <= allowed
 }

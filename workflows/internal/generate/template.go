@@ -39,8 +39,9 @@ func (c *caseBuilder) choices(name string, b binding) (words []string) {
 	case later + pool:
 		all = all[1+slices.IndexFunc(all, func(w cluster.Word) bool { return w.Text == taken }):]
 	}
+	words = make([]string, 0, len(all))
 	for _, w := range all {
-		if c.facts[w.Needs] && w.Text != taken {
+		if (w.Needs == "" || c.facts[w.Needs]) && w.Text != taken {
 			words = append(words, w.Text)
 		}
 	}
@@ -57,7 +58,7 @@ func (c *caseBuilder) bind(templates []string) binding {
 				continue
 			}
 			words := c.choices(name, b)
-			if words == nil {
+			if len(words) == 0 {
 				return nil
 			}
 			if isLater {

@@ -211,7 +211,8 @@ func (g Grammar) deletesAsWrites(s scenario.Step) scenario.Step {
 // left out. beside says that the case has other ingredients.
 func (g Grammar) Rewrite(s scenario.Step, beside bool) (plainer scenario.Step, ok bool) {
 	for _, r := range g.Rewrites {
-		if (r.From == s.Verb || r.From == s.Verb+" "+Role(g.Node(s))) && (beside || !r.Beside) {
+		verb, role, _ := strings.Cut(r.From, " ")
+		if verb == s.Verb && (role == "" || role == Role(g.Node(s))) && (beside || !r.Beside) {
 			// Later steps may use the name that this one gives to its node.
 			alias := slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return p.Name != "as" })
 			return scenario.Step{Verb: r.To, Args: s.Args, Params: alias}, true

@@ -98,8 +98,10 @@ func (verbs Verbs) Vocabulary() cluster.Vocabulary {
 
 // Find looks a verb up by its exact name.
 func (verbs Verbs) Find(name string) (Verb, bool) {
-	if i := slices.IndexFunc(verbs, func(v Verb) bool { return v.Name == name }); i >= 0 {
-		return verbs[i], true
+	for i := range verbs { // a search looks up so many that to copy each row would show
+		if verbs[i].Name == name {
+			return verbs[i], true
+		}
 	}
 	return Verb{}, false
 }
