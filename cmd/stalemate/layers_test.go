@@ -38,7 +38,7 @@ var rooms = map[string]map[string]string{
 		"scenario": "", "audit": "", "debugger": "",
 		"script": "scenario audit", "testbed": "script debugger", "grammar": "script", "generate": "grammar",
 		"rundir": "scenario", "catalog": "rundir", "suite": "catalog testbed", "cases": "suite grammar",
-		"bisect": "suite", "up": "suite", "export": "cases", "shrink": "export", "causes": "cases", "explore": "shrink corpus causes", "sweep": "explore",
+		"bisect": "suite", "up": "suite", "export": "cases", "shrink": "export", "causes": "cases", "triage": "shrink generate causes", "explore": "triage corpus", "sweep": "explore",
 		"corpus": "generate", "gate": "sweep",
 	},
 	"cluster/rocksdb/internal": {

@@ -20,8 +20,23 @@ const NoRelease = "none"
 // of them a case gets depends on what else it had read.
 const wrongRead = "wrong read"
 
-var wrongReads = []string{
-	"stale-read", "lost-read", "backward-read", "unrepeatable-read", "views-disagree", "torn-batch", "not-linearizable", "lost-update",
+// A stale or lost read often breaks other checks too. Those findings are its echoes.
+var (
+	echoed     = []string{"stale-read", "lost-read"}
+	echoes     = []string{"not-linearizable", "backward-read", "views-disagree", "torn-batch", "unrepeatable-read"}
+	wrongReads = slices.Concat(echoed, echoes, []string{"lost-update"})
+)
+
+// SourceOfEcho returns the failure that f may only echo. If f is a bug of its own, it
+// will show in some other case, alone.
+func SourceOfEcho(f cases.Failure) (cases.Failure, bool) {
+	for _, source := range f.Failures() {
+		echo := slices.Contains(echoes, f.Symptom.Kind) && slices.Contains(echoed, source.Symptom.Kind)
+		if echo && source.Finding.Node == f.Finding.Node && (source.Symptom.Worse || !f.Symptom.Worse) {
+			return source, true
+		}
+	}
+	return f, false
 }
 
 func effectOfKind(kind string) string {

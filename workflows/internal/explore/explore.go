@@ -1,7 +1,6 @@
 // Package explore searches for bugs that nobody scripted. Workers run generated
-// cases, on two sides if there is a comparison. Each side has a grouper, which
-// shrinks a failure until it is a way to a bug, and keeps one group for each bug.
-// The common ways steer later cases away from themselves.
+// cases, on two sides if there is a comparison, and hand each to package triage,
+// which keeps one group for each bug.
 package explore
 
 import (
@@ -18,7 +17,6 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/corpus"
@@ -28,6 +26,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
+	"github.com/stalemate-dev/stalemate/workflows/internal/triage"
 )
 
 const (
@@ -81,13 +80,8 @@ type exploration struct {
 	dir     string
 	// exhaustive says that each case is the only one of its sort, so no failure may be left unshrunk.
 	exhaustive bool
-	// here sorts the failures of the side under test, and there those of the other side, if there is one.
-	here, there *grouper
-	verbs       *verbCounts
-	// failed says that a group fails the search.
-	failed atomic.Bool
-	// saved counts the cases that have files.
-	saved atomic.Int64
+	triage     *triage.Triage
+	verbs      *verbCounts
 
 	warningsMu sync.Mutex
 	warnings   []string
@@ -96,7 +90,7 @@ type exploration struct {
 	// firstDropped says why the first step that was left out of a case was not valid.
 	firstDropped atomic.Pointer[error]
 
-	drawn, ran, failing, judged, skipped, uncompared, dropped, shrinkRuns atomic.Int64
+	drawn, ran, failing, judged, skipped, uncompared, dropped atomic.Int64
 }
 
 func newExploration(r *suite.Runner, j *suite.Job, search Search, seed int64) *exploration {
@@ -226,19 +220,19 @@ func (e *exploration) measured(ctx context.Context) reports.Exploration {
 
 func (e *exploration) run(ctx context.Context) reports.Exploration {
 	e.began, e.whole = time.Now(), ctx
-	e.here = newGrouper(e, e.job, e.job.Other, compare.Worse)
-	if e.job.Other != nil {
-		e.there = newGrouper(e, e.job.Other, e.job, compare.Better)
-	}
 	err := e.job.Obstacle
 	if err == nil {
 		e.dir, err = rundir.New(e.runner.Out, e.job.Scenario.Name, e.job.Software.Release)
 	}
+	e.triage = triage.New(ctx, triage.Search{
+		Runner: e.runner, Job: e.job, Seed: e.seed, Space: e.space, Grammar: e.grammar, Dir: e.dir, Began: e.began,
+		Exhaustive: e.exhaustive, NewSide: e.newSide, Warn: e.warn,
+	})
 	if err != nil {
 		return e.report(err)
 	}
 	e.runner.Progress.Note(fmt.Sprintf("exploring %s %s with seed %d; findings go in %s",
-		e.job.Scenario.System, e.job.Tested(), e.seed, filepath.Join(e.dir, findingsFolder)))
+		e.job.Scenario.System, e.job.Tested(), e.seed, filepath.Join(e.dir, triage.FindingsFolder)))
 
 	// The heap is small and each case makes much garbage.
 	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
@@ -258,16 +252,13 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 		for pace.Sleep(working, suite.StatusInterval) == nil {
 			x := e.report(nil)
 			e.runner.Progress.Status(x.Status())
-			e.failed.Store(x.Exit == reports.ExitViolated)
+			e.triage.Failed.Store(x.Exit == reports.ExitViolated)
 		}
 	})
 	obstacles := e.runWorkers(working, first)
 	stop()
 	watcher.Wait()
-	if e.there != nil {
-		obstacles = append(obstacles, e.there.later.close())
-	}
-	return e.finish(append(obstacles, e.here.later.close())...)
+	return e.finish(append(obstacles, e.triage.Close())...)
 }
 
 func (e *exploration) finish(obstacles ...error) reports.Exploration {

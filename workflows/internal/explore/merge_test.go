@@ -8,12 +8,13 @@ import (
 
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+	"github.com/stalemate-dev/stalemate/workflows/internal/triage"
 )
 
 func TestMerge(t *testing.T) {
 	group := func(key string, known bool, length int) reports.Group {
 		g := reports.Group{Name: "01-stale-read", Key: key, Known: known, Count: 2}
-		g.File, g.Length = filepath.Join(t.TempDir(), findingsFolder, g.Name+".yaml"), length
+		g.File, g.Length = filepath.Join(t.TempDir(), triage.FindingsFolder, g.Name+".yaml"), length
 		if err := rundir.WriteIn(g.File, fmt.Append(nil, key, length)); err != nil {
 			t.Fatal(err)
 		}
@@ -36,7 +37,7 @@ func TestMerge(t *testing.T) {
 		x, err := Merge(t.TempDir(), c.parts, c.missing, false)
 		got := fmt.Sprintf("%d cases, exit %d:", x.Cases, x.Exit)
 		for _, g := range x.Groups {
-			text, _ := os.ReadFile(filepath.Join(x.Dir, findingsFolder, g.Name+".yaml"))
+			text, _ := os.ReadFile(filepath.Join(x.Dir, triage.FindingsFolder, g.Name+".yaml"))
 			got += fmt.Sprintf(" %s=%s×%d", filepath.Base(g.File), text, g.Count)
 		}
 		if err != nil || got != want {

@@ -1,9 +1,14 @@
 package explore
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +18,8 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/buildinfo"
 	"github.com/stalemate-dev/stalemate/reports"
-	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
+	"github.com/stalemate-dev/stalemate/workflows/internal/triage"
 )
 
 func (e *exploration) report(obstacles ...error) reports.Exploration {
@@ -21,9 +27,9 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	x := reports.Exploration{
 		Format: history.Format, Stalemate: buildinfo.Version(), System: e.job.Scenario.System, Release: cmp.Or(software.Release, e.job.Want.Release), Build: software.Build,
 		Runtime: r.Runtime.Name(), Seed: e.seed, Dir: e.dir, Jobs: int(e.pool.size.Load()), DurationNS: int64(time.Since(e.began)),
-		Cases: e.ran.Load(), Judged: e.judged.Load(), Failing: e.failing.Load(), Skipped: e.skipped.Load(), ShrinkRuns: e.shrinkRuns.Load(),
-		Against: e.against(), Uncompared: e.uncompared.Load(), DroppedSteps: e.dropped.Load(), Unshrunk: e.here.unshrunk.Load(),
-		Reasons: []string{}, Warnings: e.warned(), Differences: e.here.listDifferences(),
+		Cases: e.ran.Load(), Judged: e.judged.Load(), Failing: e.failing.Load(), Skipped: e.skipped.Load(),
+		Against: e.against(), Uncompared: e.uncompared.Load(), DroppedSteps: e.dropped.Load(),
+		Reasons: []string{}, Warnings: e.warned(),
 	}
 	if first := e.firstDropped.Load(); first != nil {
 		x.Warnings = append(x.Warnings, fmt.Sprintf("%d generated steps were not valid, and were left out; the first was %v", x.DroppedSteps, *first))
@@ -33,7 +39,7 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	if impossible != nil {
 		x.Warnings = append(x.Warnings, "no case with these steps can run here: "+strings.Join(impossible, ", "))
 	}
-	e.listGroups(&x)
+	ungrouped := e.triage.Describe(&x)
 	for _, err := range obstacles {
 		if err != nil && !slices.Contains(x.Reasons, err.Error()) {
 			x.Reasons = append(x.Reasons, err.Error())
@@ -42,7 +48,7 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	if x.Judged == 0 && len(x.Reasons) == 0 {
 		x.Reasons = append(x.Reasons, "no case gave the checks anything to judge")
 	}
-	if doubt := doubtOf(x, e.here.provenAlone.Load() > 0, e.exhaustive || e.here.unexplained.Load() > 0); doubt != "" {
+	if doubt := doubtOf(x, ungrouped); doubt != "" {
 		x.Reasons = append(x.Reasons, doubt)
 	}
 	if r.Part.Of <= 1 { // a part need not try everything, as long as the whole does
@@ -53,26 +59,8 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	return x
 }
 
-// listGroups gives a report the groups of both sides.
-func (e *exploration) listGroups(x *reports.Exploration) {
-	if e.there == nil {
-		x.Groups, x.Unconfirmed = e.here.list(nil)
-		return
-	}
-	e.there.mu.Lock()
-	shownThere, rareThere := maps.Clone(e.there.shown), maps.Clone(e.there.rare)
-	e.there.mu.Unlock()
-	x.Groups, x.Unconfirmed = e.here.list(func(effect causes.Effect) bool {
-		return compare.RareFailure{Here: e.here.rare[effect], There: rareThere[effect], ShownThere: shownThere[effect]}.WithinChance()
-	})
-	better, _ := e.there.list(nil)
-	x.Groups = append(x.Groups, better...)
-}
-
 // doubtOf says why what a search did with its failures keeps it from passing, or returns "".
-// provenWorse says that some failure was shown to be worse, even if it is in no group. unshrunkMatters
-// says that the failures which are in no group cannot be taken for those of listed bugs.
-func doubtOf(x reports.Exploration, provenWorse, unshrunkMatters bool) string {
+func doubtOf(x reports.Exploration, ungrouped triage.Ungrouped) string {
 	has := func(change compare.Change) bool {
 		return slices.ContainsFunc(slices.Concat(x.Groups, x.Unconfirmed), func(g reports.Group) bool { return g.Change == change })
 	}
@@ -81,9 +69,9 @@ func doubtOf(x reports.Exploration, provenWorse, unshrunkMatters bool) string {
 		return "some cases failed once, and did not fail again"
 	case has(compare.Undecided):
 		return "some cases failed only on the side under test, but not beyond chance"
-	case provenWorse && !has(compare.Worse):
+	case ungrouped.ProvenWorse && !has(compare.Worse):
 		return "some cases failed only on the side under test, and there was no time to shrink them"
-	case unshrunkMatters && x.Unshrunk > 0:
+	case ungrouped.Unexplained && x.Unshrunk > 0:
 		return "some cases failed, and could not be shrunk into a group"
 	case 2*x.Uncompared > x.Failing:
 		return "the other side did not get through most of the cases that failed"
@@ -114,4 +102,11 @@ func conclude(x *reports.Exploration, strict bool) {
 	if strict && len(own) > 0 || slices.ContainsFunc(own, reports.Group.Fails) {
 		x.Exit = reports.ExitViolated
 	}
+}
+
+func saveReport(x reports.Exploration) error {
+	data, err := json.MarshalIndent(x, "", "  ")
+	var page bytes.Buffer
+	return errors.Join(err, x.HTML(&page), os.MkdirAll(filepath.Join(x.Dir, triage.FindingsFolder), 0o777),
+		rundir.WriteIn(filepath.Join(x.Dir, "exploration.json"), append(data, '\n')), rundir.WriteIn(filepath.Join(x.Dir, "report.html"), page.Bytes()))
 }

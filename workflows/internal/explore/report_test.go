@@ -9,8 +9,8 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
-	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/triage"
 )
 
 func TestExitStatus(t *testing.T) {
@@ -39,7 +39,7 @@ func TestExitStatus(t *testing.T) {
 		"an undecided race":       {x: reports.Exploration{Against: "1", Unconfirmed: with(compare.Undecided)}, want: 3},
 		"a race that was settled": {x: reports.Exploration{Against: "1", Unconfirmed: with(compare.Same)}, want: 0},
 	} {
-		if doubt := doubtOf(c.x, c.provenWorse, false); doubt != "" {
+		if doubt := doubtOf(c.x, triage.Ungrouped{ProvenWorse: c.provenWorse}); doubt != "" {
 			c.x.Reasons = []string{doubt}
 		}
 		requireTried(&c.x)
@@ -77,18 +77,6 @@ func TestOnlyStepsThatWereTakenCountAsTried(t *testing.T) {
 	requireTried(&x)
 	if tried["put"] != refusalsToGiveUp || !slices.Equal(x.Untried, []string{"fail", "flush"}) || !slices.Equal(impossible, []string{"prepare"}) {
 		t.Errorf("tried %v, and cannot try %v", tried, impossible)
-	}
-}
-
-func TestFirstToHold(t *testing.T) {
-	releases := []string{"a", "b", "c", "d", "e"}
-	for fix, want := range append(slices.Clone(releases), causes.NoRelease) {
-		if got := firstToHold(releases, func(r string) (bool, bool) { return slices.Index(releases, r) >= fix, true }); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-	if got := firstToHold(releases, func(r string) (bool, bool) { return r >= "c", r != "b" }); got != "" {
-		t.Errorf("with no answer from the release before the fix: %q", got)
 	}
 }
 

@@ -79,10 +79,7 @@ func (g *generated) Case(n int64) (scenario.Draft, bool) {
 		}
 		g.verbs.giveUp(verb)
 	}
-	avoid := g.here.triggers()
-	if g.there != nil {
-		avoid = append(avoid, g.there.triggers()...)
-	}
+	avoid := g.triage.Triggers()
 	if g.corpus != nil {
 		return g.corpus.Case(n, avoid), true
 	}

@@ -78,7 +78,7 @@ func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scena
 }
 
 func (e *exploration) isOver() bool {
-	return e.For > 0 && time.Since(e.began) >= e.For || e.FailFast && e.failed.Load()
+	return e.For > 0 && time.Since(e.began) >= e.For || e.FailFast && e.triage.Failed.Load()
 }
 
 // startsOnlyThere reports whether a case that did not run does so on the other side, and again not on this one.
@@ -130,7 +130,7 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 		default:
 			obstacles, skips = 0, 0
 			e.count(d, here)
-			if err := e.sort(ctx, r.Pair(), here, there); err != nil {
+			if err := e.triage.Sort(ctx, r.Pair(), here, there); err != nil {
 				return err
 			}
 		}
@@ -148,23 +148,4 @@ func (e *exploration) count(drawn scenario.Draft, t cases.Trial) {
 	if t.Judged() {
 		e.judged.Add(1)
 	}
-}
-
-// sort hands what a case showed on each side to that side's grouper.
-func (e *exploration) sort(ctx context.Context, p cases.Pair, here, there cases.Trial) error {
-	defer func(before int64) { e.shrinkRuns.Add(p.Runs() - before) }(p.Runs())
-	err := e.here.triage(ctx, p, here.Failures())
-	if err != nil || there.History == nil {
-		return err
-	}
-	failures := there.Failures()
-	// A bug that both sides show in one case says nothing of the races that the other side has.
-	e.there.noteShown(slices.DeleteFunc(slices.Clone(failures), func(f cases.Failure) bool { return !f.Symptom.Worse }))
-	if e.exhaustive {
-		return nil
-	}
-	if different, ok := p.Difference(here, there).Pick(cases.DifferentAnswer); ok {
-		return e.here.noteDifference(ctx, p, different)
-	}
-	return e.there.triage(ctx, p.Reversed(), failures)
 }

@@ -1,4 +1,4 @@
-package explore
+package triage
 
 import (
 	"context"
@@ -41,13 +41,13 @@ func (g *grouper) noteDifference(ctx context.Context, p cases.Pair, f cases.Fail
 	}
 	limited, cancel := context.WithTimeout(ctx, timePerShrink+casesPerShrink*p.Here.Usual)
 	defer cancel()
-	shrinker := &shrink.Shrinker{Grammar: g.grammar, Try: p.TryForDifference, MaxRuns: runsPerShrink}
+	shrinker := &shrink.Shrinker{Grammar: g.Grammar, Try: p.TryForDifference, MaxRuns: runsPerShrink}
 	small, how := shrinker.Shrink(limited, f)
 	if !steady(small) {
 		return nil
 	}
 	w, err := g.addOnce(&g.differences, small, differencesFolder, func() *way {
-		w := g.newWay(small, causes.Of(g.grammar, small), "")
+		w := g.newWay(small, causes.Of(g.Grammar, small), "")
 		w.Reproduced, w.Tries, w.Unfinished = steadyRounds, steadyRounds, how != shrink.Minimal
 		return w
 	})

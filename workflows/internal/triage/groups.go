@@ -1,4 +1,4 @@
-package explore
+package triage
 
 import (
 	"errors"
@@ -26,7 +26,7 @@ const (
 
 // grouper sorts the failures of one side of a search into groups. It is safe for concurrent use.
 type grouper struct {
-	*exploration
+	*Triage
 	// own is the side whose failures it sorts, and other the side that they are compared with, or nil.
 	own, other *suite.Job
 	// alone is the change of a failure that only own has: worse on the side under test, and better on the other.
@@ -66,21 +66,21 @@ type way struct {
 	trigger generate.Trigger
 }
 
-func newGrouper(e *exploration, own, other *suite.Job, alone compare.Change) *grouper {
-	g := &grouper{exploration: e, own: own, other: other, alone: alone, shown: map[causes.Effect]bool{}, rare: map[causes.Effect]int{}}
-	g.queue.all = e.exhaustive
-	g.later = newLaterReleases(e, own, other)
-	unpinned := grammar.New(e.grammar.Verbs, e.space, nil)
+func newGrouper(t *Triage, own, other *suite.Job, alone compare.Change) *grouper {
+	g := &grouper{Triage: t, own: own, other: other, alone: alone, shown: map[causes.Effect]bool{}, rare: map[causes.Effect]int{}}
+	g.queue.all = t.Exhaustive
+	g.later = newLaterReleases(t, own, other)
+	unpinned := grammar.New(t.Grammar.Verbs, t.Space, nil)
 	// A sweep has steps of its own, but shrinking may remove those, so only its settings are in every case.
 	settingsOnly := scenario.Draft{Root: own.Scenario.Draft().Root}
 	g.listed = &causes.Listed{Grammar: unpinned, Given: causes.NeedsOf(unpinned, settingsOnly), Release: own.Software.Release, Later: g.later.names}
 	if other != nil {
 		g.listed.OtherRelease = other.Software.Release
 	} else {
-		g.listed.OtherRelease = e.runner.Judge.KnownAs
+		g.listed.OtherRelease = t.Runner.Judge.KnownAs
 	}
-	for _, name := range e.runner.Catalog.Names() {
-		if s := e.named(name); s != nil {
+	for _, name := range t.Runner.Catalog.Names() {
+		if s := t.named(name); s != nil {
 			g.listed.Add(name, s)
 		}
 	}
@@ -180,7 +180,7 @@ func (g *grouper) headsWithWays(least int) (heads []snapshot) {
 func (g *grouper) addShape(w *way, d scenario.Draft) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	w.shapes = append(w.shapes, g.grammar.Shape(d))
+	w.shapes = append(w.shapes, g.Grammar.Shape(d))
 }
 
 // add saves a way, and puts it in the group of its bug. It returns an earlier way if that is just the same.
@@ -202,18 +202,18 @@ func (g *grouper) add(w *way, f cases.Failure) (*way, error) {
 		g.groups[parent] = append(g.groups[parent], w)
 		return w, g.save(w, f, waysFolder)
 	}
-	err := g.save(w, f, findingsFolder)
+	err := g.save(w, f, FindingsFolder)
 	ways := []*way{w}
 	for _, i := range slices.Backward(merged) {
 		head := g.groups[i][0]
 		w.FoundAfterNS = min(w.FoundAfterNS, head.FoundAfterNS)
-		err = errors.Join(err, moveFiles(&head.Group, g.dir, waysFolder, head.Name))
+		err = errors.Join(err, moveFiles(&head.Group, g.Dir, waysFolder, head.Name))
 		ways = append(ways, g.groups[i]...)
 		g.groups = slices.Delete(g.groups, i, i+1)
 	}
 	g.groups = append(g.groups, ways)
 	if merged == nil {
-		g.runner.Progress.Note("found " + w.Summary())
+		g.Runner.Progress.Note("found " + w.Summary())
 	}
 	return w, err
 }
@@ -239,7 +239,7 @@ func (g *grouper) list(settled func(causes.Effect) bool) (groups, unconfirmed []
 	describe := func(w *way) reports.Group {
 		group := w.Group
 		if group.Change == compare.Undecided && settled(w.cause.Effect) {
-			group.Change, group.BothViolated, group.Known = compare.Same, true, g.runner.Against == ""
+			group.Change, group.BothViolated, group.Known = compare.Same, true, g.Runner.Against == ""
 		}
 		return group
 	}

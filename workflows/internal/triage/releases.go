@@ -1,4 +1,4 @@
-package explore
+package triage
 
 import (
 	"context"
@@ -28,7 +28,7 @@ const (
 // laterReleases runs failing cases on releases after one side's, to see which of them ends each
 // failure. A release is fetched when it is first needed. It is safe for concurrent use.
 type laterReleases struct {
-	exploration *exploration
+	triage *Triage
 	// names are in order. other is the release of the other side, which has been run already.
 	names []string
 	other string
@@ -40,11 +40,11 @@ type laterReleases struct {
 
 // newLaterReleases takes the releases that a suite names as the fix of some bug. In a
 // comparison it stops at the other side, and so fetches nothing for neighbours or builds.
-func newLaterReleases(e *exploration, own, other *suite.Job) *laterReleases {
-	l := &laterReleases{exploration: e, runners: map[string]*cases.Runner{}}
+func newLaterReleases(t *Triage, own, other *suite.Job) *laterReleases {
+	l := &laterReleases{triage: t, runners: map[string]*cases.Runner{}}
 	var fixes []string
-	for _, name := range e.runner.Catalog.SuiteNames() {
-		sources, _ := e.runner.Catalog.Suite(name) // a suite that is not valid says so when it is run
+	for _, name := range t.Runner.Catalog.SuiteNames() {
+		sources, _ := t.Runner.Catalog.Suite(name) // a suite that is not valid says so when it is run
 		for _, s := range sources {
 			if strings.HasPrefix(s.Name, own.Scenario.System+"/") {
 				fixes = append(fixes, s.Entry.FixedIn)
@@ -118,7 +118,7 @@ func (l *laterReleases) holdsOn(ctx context.Context, release string, f cases.Fai
 	}
 	for range runs {
 		t, err := r.TryAgain(ctx, f)
-		l.exploration.shrinkRuns.Add(1)
+		l.triage.shrinkRuns.Add(1)
 		switch {
 		case err != nil:
 			return false, false
@@ -157,14 +157,14 @@ func (l *laterReleases) runnerOf(ctx context.Context, release string) *cases.Run
 	if r, tried := l.runners[release]; tried {
 		return r
 	}
-	e := l.exploration
-	j := e.job.On(e.runner.Want(release, ""))
-	e.runner.Renew(ctx, j)
+	t := l.triage
+	j := t.Job.On(t.Runner.Want(release, ""))
+	t.Runner.Renew(ctx, j)
 	if j.Obstacle == nil {
-		l.runners[release] = e.newSide(j, "on-"+release)
+		l.runners[release] = t.NewSide(j, "on-"+release)
 	} else if ctx.Err() == nil {
 		l.runners[release] = nil
-		e.warn(fmt.Sprintf("%s cannot be run here, so a new group may be a listed bug that it fixes: %v", release, j.Obstacle))
+		t.Warn(fmt.Sprintf("%s cannot be run here, so a new group may be a listed bug that it fixes: %v", release, j.Obstacle))
 	}
 	return l.runners[release]
 }

@@ -1,4 +1,4 @@
-package explore
+package triage
 
 import (
 	"context"
@@ -20,7 +20,7 @@ const (
 
 // confirm runs a shrunk failure again, looks for its cause, and adds it to the groups.
 func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, how shrink.Ending) (*way, error) {
-	cause := causes.Of(g.grammar, f)
+	cause := causes.Of(g.Grammar, f)
 	cause.Minimal = how == shrink.Minimal
 	if f.Hangs() && how != shrink.NeverAgain && g.other != nil && !f.Symptom.Worse && !g.shrinksShared() {
 		return g.add(g.newWay(f, cause, compare.Same), f) // it was shrunk only so that later cases can avoid it
@@ -77,13 +77,13 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 	}
 	cause.Site = cases.CrashSite(stacks)
 	w := describe()
-	w.Upstream = export.Describe(context.WithoutCancel(ctx), g.runner.Judge, again, stacks)
+	w.Upstream = export.Describe(context.WithoutCancel(ctx), g.Runner.Judge, again, stacks)
 	return g.add(w, f)
 }
 
 // unshrunkWay describes a case as it was drawn. What that needs is not known.
 func (g *grouper) unshrunkWay(f cases.Failure, change compare.Change) *way {
-	w := g.newWay(f, causes.Of(g.grammar, f), change)
+	w := g.newWay(f, causes.Of(g.Grammar, f), change)
 	w.Shape, w.Unshrunk = []string{}, true
 	return w
 }
@@ -105,13 +105,13 @@ func (g *grouper) addUndecided(ctx context.Context, p cases.Pair, f cases.Failur
 	if f.Symptom.Kind != cases.Crash {
 		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe)
 	}
-	return g.addOnce(&g.crashes, f, findingsFolder, describe)
+	return g.addOnce(&g.crashes, f, FindingsFolder, describe)
 }
 
 // showListedRaceThere runs on the other side the named scenarios of the races that a rare failure resembles.
 // They are written to fail often, and so can show that the other side fails in the same way.
 func (g *grouper) showListedRaceThere(ctx context.Context, p cases.Pair, f cases.Failure) {
-	cause := causes.Of(g.grammar, f)
+	cause := causes.Of(g.Grammar, f)
 	cause.Worse = false
 	for _, bug := range g.listed.Resembling(cause, f.Finding) {
 		for run := 0; bug.Sometimes && run < listedRaceRuns && !g.there.hasShown(cause.Effect); run++ {

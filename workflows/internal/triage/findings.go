@@ -1,9 +1,8 @@
-package explore
+package triage
 
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -25,27 +24,25 @@ import (
 
 // What an exploration's folder holds, beside logs.
 const (
-	findingsFolder    = "findings"
+	FindingsFolder    = "findings"
 	waysFolder        = "ways"
 	unconfirmedFolder = "unconfirmed"
 	differencesFolder = "differences"
 	historiesFolder   = "histories"
-	explorationFile   = "exploration.json"
-	explorationPage   = "report.html"
 )
 
 // newWay describes a failure, and looks for its cause among the listed bugs. The change is empty on one side.
 func (g *grouper) newWay(f cases.Failure, cause causes.Cause, change compare.Change) *way {
 	cause = g.listed.Identify(cause, f.Finding)
-	shape := g.grammar.Shape(f.Draft)
+	shape := g.Grammar.Shape(f.Draft)
 	w := &way{cause: cause, symptom: f.Symptom, shapes: []grammar.Shape{shape}}
-	w.trigger = generate.NewTrigger(g.grammar, f.Draft, f.Finding.Key)
+	w.trigger = generate.NewTrigger(g.Grammar, f.Draft, f.Finding.Key)
 	if f.Hangs() {
 		w.trigger.Costly, w.trigger.Role = true, f.Symptom.Role
 	}
 	w.Group = reports.Group{
 		Kind: f.Symptom.Kind, Shape: append([]string{}, shape...), Case: f.Case(), Change: change, BothViolated: change == compare.Same,
-		Site: cause.Site, FoundAfterNS: int64(time.Since(g.began)),
+		Site: cause.Site, FoundAfterNS: int64(time.Since(g.Began)),
 	}
 	if cause.EndedBy != causes.NoRelease {
 		w.EndedBy = cause.EndedBy
@@ -54,23 +51,23 @@ func (g *grouper) newWay(f cases.Failure, cause causes.Cause, change compare.Cha
 	switch {
 	case cause.Bug != nil:
 		identity, w.Scenario, w.Link = cause.Bug.ID, cause.Bug.Scenario, cause.Bug.Link
-		w.Unfixed = cause.Known && g.runner.Judge.ClaimsFix(w.Scenario)
+		w.Unfixed = cause.Known && g.Runner.Judge.ClaimsFix(w.Scenario)
 	case cause.Site != "":
 		identity = cause.Site
 	case cause.Minimal && cause.Error == "":
 		identity += fmt.Sprint(cause.Needs.Names())
 	}
 	w.Key = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, change, identity)))
-	w.Known = !w.Unfixed && (cause.Known || change == compare.Same && g.runner.Against == "")
+	w.Known = !w.Unfixed && (cause.Known || change == compare.Same && g.Runner.Against == "")
 	return w
 }
 
 // named parses a named scenario of the system, or returns nil.
-func (e *exploration) named(name string) *scenario.Scenario {
-	if !strings.HasPrefix(name, e.job.Scenario.System+"/") {
+func (t *Triage) named(name string) *scenario.Scenario {
+	if !strings.HasPrefix(name, t.Job.Scenario.System+"/") {
 		return nil
 	}
-	source, err := e.runner.Catalog.Named(name)
+	source, err := t.Runner.Catalog.Named(name)
 	if err != nil {
 		return nil
 	}
@@ -86,11 +83,11 @@ func (g *grouper) save(w *way, f cases.Failure, folder string) error {
 		name += "-" + verb[strings.LastIndex(verb, ".")+1:]
 	}
 	w.Name = fmt.Sprintf("%.70s", rundir.SafeName(name))
-	w.File = filepath.Join(g.dir, folder, w.Name+".yaml")
+	w.File = filepath.Join(g.Dir, folder, w.Name+".yaml")
 	if folder == unconfirmedFolder {
 		w.Name = folder + "-" + w.Name
 	}
-	w.History = filepath.Join(g.dir, historiesFolder, w.Name+".jsonl")
+	w.History = filepath.Join(g.Dir, historiesFolder, w.Name+".jsonl")
 	summary := cases.About(w.Case)
 	switch {
 	case w.Change == g.alone && w.BothViolated:
@@ -100,7 +97,7 @@ func (g *grouper) save(w *way, f cases.Failure, folder string) error {
 	case w.Scenario != "":
 		summary += " It is like " + w.Scenario + "."
 	}
-	text := f.Standalone(summary, g.own.Software, g.seed)
+	text := f.Standalone(summary, g.own.Software, g.Seed)
 	err := errors.Join(rundir.WriteIn(w.File, []byte(text)), rundir.WriteIn(w.History, f.Recorded))
 	if err != nil || w.Upstream.Affected == nil {
 		return err
@@ -111,7 +108,7 @@ func (g *grouper) save(w *way, f cases.Failure, folder string) error {
 // saveBugReport writes a group's program and Markdown beside its scenario.
 func (g *grouper) saveBugReport(group *reports.Group, text string) error {
 	report := reports.BugReport{
-		System: g.own.Scenario.System, Runtime: g.runner.Runtime.Name(), Stalemate: buildinfo.Version(), Case: group.Case, Scenario: text,
+		System: g.own.Scenario.System, Runtime: g.Runner.Runtime.Name(), Stalemate: buildinfo.Version(), Case: group.Case, Scenario: text,
 	}
 	u := &report.Upstream
 	switch {
@@ -155,11 +152,4 @@ func moveFiles(g *reports.Group, dir, folder, name string) (err error) {
 		*file, err = to, errors.Join(err, failed)
 	}
 	return err
-}
-
-func saveReport(x reports.Exploration) error {
-	data, err := json.MarshalIndent(x, "", "  ")
-	var page bytes.Buffer
-	return errors.Join(err, x.HTML(&page), os.MkdirAll(filepath.Join(x.Dir, findingsFolder), 0o777),
-		rundir.WriteIn(filepath.Join(x.Dir, explorationFile), append(data, '\n')), rundir.WriteIn(filepath.Join(x.Dir, explorationPage), page.Bytes()))
 }

@@ -1,4 +1,4 @@
-package explore
+package triage
 
 import (
 	"context"
@@ -26,33 +26,15 @@ const (
 	enoughWays = 3
 )
 
-// A stale or lost read often breaks other checks too. Those findings are its echoes.
-var (
-	echoed = []string{"stale-read", "lost-read"}
-	echoes = []string{"not-linearizable", "backward-read", "views-disagree", "torn-batch", "unrepeatable-read"}
-)
-
-// errNotShrunk says that there was no time to find a failure's group.
+// errNotShrunk leaves a failure in no group: there was no time for it, or it was only a step that outlasted the short time-out.
 var errNotShrunk = errors.New("not shrunk")
-
-// sourceOfEcho returns the failure that f may only echo. If f is a bug of its own, it
-// will show in some other case, alone.
-func sourceOfEcho(f cases.Failure) (cases.Failure, bool) {
-	for _, source := range f.Failures() {
-		echo := slices.Contains(echoes, f.Symptom.Kind) && slices.Contains(echoed, source.Symptom.Kind)
-		if echo && source.Finding.Node == f.Finding.Node && (source.Symptom.Worse || !f.Symptom.Worse) {
-			return source, true
-		}
-	}
-	return f, false
-}
 
 // triage counts each failure in its group, and then those that had to wait. The
 // pair's first side is the grouper's own. An error means that a finding could not be saved.
 func (g *grouper) triage(ctx context.Context, p cases.Pair, failures []cases.Failure) error {
 	var ways []*way
 	for _, f := range failures {
-		if _, echo := sourceOfEcho(f); echo {
+		if _, echo := causes.SourceOfEcho(f); echo {
 			continue
 		}
 		before := p.Runs()
@@ -85,7 +67,7 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 	case shared && g.alone == compare.Better:
 		return nil, nil // the side under test counts it
 	case shared && !g.shrinksShared() && !f.Hangs():
-		return g.addOnce(&g.shared, f, findingsFolder, func() *way { return g.unshrunkWay(f, compare.Same) })
+		return g.addOnce(&g.shared, f, FindingsFolder, func() *way { return g.unshrunkWay(f, compare.Same) })
 	}
 	shrinker := g.newShrinker(p, f)
 	for _, w := range g.waysWith(f.Symptom) {
@@ -113,12 +95,12 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 }
 
 // shrinksShared reports whether failures that both sides have must be told apart, as they must to see whether a claimed fix is there.
-func (e *exploration) shrinksShared() bool { return e.exhaustive || len(e.runner.Judge.Fixes) > 0 }
+func (t *Triage) shrinksShared() bool { return t.Exhaustive || len(t.Runner.Judge.Fixes) > 0 }
 
 func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
-	shrinker := &shrink.Shrinker{Grammar: g.grammar, Try: p.Here.Retry, MaxRuns: runsPerShrink}
+	shrinker := &shrink.Shrinker{Grammar: g.Grammar, Try: p.Here.Retry, MaxRuns: runsPerShrink}
 	if p.Here.StartsQuickly() {
-		shrinker.Counts = g.space.Counts
+		shrinker.Counts = g.Space.Counts
 	}
 	if f.Hangs() {
 		shrinker.Try = p.Here.Try
@@ -132,9 +114,9 @@ func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
 // resembles reports whether a failure has a way's error, or comes again with only that way's ingredients.
 func (g *grouper) resembles(ctx context.Context, shrinker *shrink.Shrinker, f cases.Failure, w snapshot) bool {
 	switch {
-	case f.Symptom.HasMessage() && g.listed.Identify(causes.Of(g.grammar, f), f.Finding).Bug == w.cause.Bug:
+	case f.Symptom.HasMessage() && g.listed.Identify(causes.Of(g.Grammar, f), f.Finding).Bug == w.cause.Bug:
 		return true
-	case f.Hangs() && w.trigger.OptionsIn(g.grammar, f.Draft):
+	case f.Hangs() && w.trigger.OptionsIn(g.Grammar, f.Draft):
 		return true // each run that could tell more takes a time-out
 	case !w.cause.Minimal:
 		return false // a later failure may still be shrunk to the end
@@ -146,9 +128,9 @@ func (g *grouper) resembles(ctx context.Context, shrinker *shrink.Shrinker, f ca
 // the failure would be one more way to that bug, and there are as many of those as there are mixes of other settings.
 func (g *grouper) needsSettingsOf(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure) *way {
 	for _, head := range g.headsWithWays(enoughWays) {
-		supposed := causes.Of(g.grammar, f)
+		supposed := causes.Of(g.Grammar, f)
 		supposed.Minimal, supposed.EndedBy = true, head.cause.EndedBy
-		without, had := head.cause.Needs.WithoutSettings(g.grammar, f.Draft)
+		without, had := head.cause.Needs.WithoutSettings(g.Grammar, f.Draft)
 		if had && head.cause.Kind == supposed.Kind && head.cause.Covers(g.listed.Identify(supposed, f.Finding)) {
 			if shrinker.Passes(ctx, without, f) && g.agrees(ctx, p, f, head) {
 				return head.original
@@ -182,19 +164,19 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	}
 	defer done()
 	// A crash is never left out of the groups, even if it cannot be shrunk.
-	mustGroup := first || f.Symptom.Kind == cases.Crash || g.isUnexplained(f) && !g.failed.Load()
+	mustGroup := first || f.Symptom.Kind == cases.Crash || g.isUnexplained(f) && !g.Failed.Load()
 	limit := timePerFirstShrink
 	if !first {
 		limit = timePerShrink
 	}
 	if !mustGroup && !g.canAfford(f) {
-		if g.failed.Load() || !g.endsUnlikeListedBugs(ctx, p, f) {
+		if g.Failed.Load() || !g.endsUnlikeListedBugs(ctx, p, f) {
 			return nil, errNotShrunk
 		}
 		mustGroup = true
 	}
 	// On a busy machine any step may outlast the short time-out, and each run to shrink it would cost one more.
-	if f.Hangs() && len(g.listed.Resembling(causes.Of(g.grammar, f), f.Finding)) == 0 && !p.Here.StillHangs(ctx, f) {
+	if f.Hangs() && len(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding)) == 0 && !p.Here.StillHangs(ctx, f) {
 		return nil, errNotShrunk
 	}
 	if isCheapOnReleases(p, f) {
@@ -203,7 +185,7 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	var reached *way
 	shrinker.Progress = func(smaller cases.Failure) bool {
 		reached = g.sameShape(ctx, p, smaller)
-		_, echo := sourceOfEcho(smaller)
+		_, echo := causes.SourceOfEcho(smaller)
 		return echo || reached != nil
 	}
 	limited, cancel := context.WithTimeout(ctx, limit+casesPerShrink*p.Here.Usual)
@@ -212,7 +194,7 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	if reached != nil {
 		return reached, nil
 	}
-	if source, echo := sourceOfEcho(f); echo {
+	if source, echo := causes.SourceOfEcho(f); echo {
 		return g.findWay(ctx, p, source)
 	}
 	if cutShort := how == shrink.Unfinished || ctx.Err() != nil; cutShort && !mustGroup {
@@ -229,7 +211,7 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 
 // sameShape returns the way that a failure has been shrunk to, or nil.
 func (g *grouper) sameShape(ctx context.Context, p cases.Pair, f cases.Failure) *way {
-	shape := g.grammar.Shape(f.Draft)
+	shape := g.Grammar.Shape(f.Draft)
 	for _, w := range g.waysWith(f.Symptom) {
 		if w.cause.Minimal && slices.Equal(w.Shape, shape) && g.agrees(ctx, p, f, w) {
 			return w.original

@@ -1,4 +1,4 @@
-package explore
+package triage
 
 import (
 	"context"
@@ -36,7 +36,7 @@ func (g *grouper) canAfford(f cases.Failure) bool {
 // isUnexplained reports whether a failure with no other side to weigh it is like no listed bug. A step
 // that only outlasted the short time-out is left out, since that is most often the machine's doing.
 func (g *grouper) isUnexplained(f cases.Failure) bool {
-	return g.other == nil && !f.Hangs() && len(g.listed.Resembling(causes.Of(g.grammar, f), f.Finding)) == 0
+	return g.other == nil && !f.Hangs() && len(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding)) == 0
 }
 
 // endsUnlikeListedBugs reports whether a failure ends with another release than each listed bug
@@ -45,7 +45,7 @@ func (g *grouper) endsUnlikeListedBugs(ctx context.Context, p cases.Pair, f case
 	if g.other != nil || !isCheapOnReleases(p, f) {
 		return false
 	}
-	cause := causes.Of(g.grammar, f)
+	cause := causes.Of(g.Grammar, f)
 	cause.EndedBy = g.later.endedBy(ctx, f, 1, p.Here.Usual)
 	return len(g.listed.Resembling(cause, f.Finding)) == 0
 }
