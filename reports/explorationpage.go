@@ -81,9 +81,9 @@ func (v explorationView) Show(g Group) groupView {
 		words = append(words, "--against", v.Against)
 	}
 	view.Command = shellquote.Join(words...)
-	for _, file := range []show.Link{{"scenario", g.File}, {"history", g.History}, {"program", g.Upstream.Program}, {"bug report", g.Upstream.Markdown}} {
-		if file.Address != "" {
-			view.Files = append(view.Files, show.Link{file.Name, show.RelativeLink(v.Dir, file.Address)})
+	for _, file := range []struct{ name, path string }{{"scenario", g.File}, {"history", g.History}, {"program", g.Upstream.Program}, {"bug report", g.Upstream.Markdown}} {
+		if file.path != "" {
+			view.Files = append(view.Files, show.Link{Name: file.name, Address: show.RelativeLink(v.Dir, file.path)})
 		}
 	}
 	return view

@@ -23,6 +23,7 @@ func AppendNew(list []string, name string) []string {
 	return append(list, name)
 }
 
+// Map returns what f makes of each item.
 func Map[T, U any](list []T, f func(T) U) []U {
 	all := make([]U, len(list))
 	for i, item := range list {
@@ -31,6 +32,7 @@ func Map[T, U any](list []T, f func(T) U) []U {
 	return all
 }
 
+// Median needs at least one value.
 func Median(values []int64) int64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2

@@ -16,6 +16,7 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
+// Templates has each page under the name of its file.
 var Templates = sync.OnceValue(func() *template.Template {
 	asset := func(name string) string {
 		text, _ := templateFiles.ReadFile("templates/" + name)
@@ -48,6 +49,7 @@ func head(text string) template.HTML {
 // badge shows a standing by word and sign as well as by colour.
 type badge struct{ Word, Class, Sign string }
 
+// Signs has the sign of each standing.
 var Signs = map[string]string{
 	"held": "✓", "caught": "✓", "known bug": "◆", "violated": "✕", "inconclusive": "?", "skipped": "–",
 	"worse": "▼", "better": "▲", "same": "=", "measured": "○",

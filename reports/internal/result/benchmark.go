@@ -31,33 +31,33 @@ func (r Run) Statistics() (facts []show.Fact) {
 		return nil
 	}
 	for _, s := range b.Searches[:min(len(b.Searches), MaxSearchesShown)] {
-		facts = append(facts, show.Fact{"Highest rate", HighestRate(s)})
+		facts = append(facts, show.Fact{Name: "Highest rate", Value: HighestRate(s)})
 	}
 	if b.HitRate != nil {
-		facts = append(facts, show.Fact{"Hit rate", show.Share(*b.HitRate)})
+		facts = append(facts, show.Fact{Name: "Hit rate", Value: show.Share(*b.HitRate)})
 	}
 	if b.DiskBytes != nil {
-		facts = append(facts, show.Fact{"On disk", show.Size(float64(*b.DiskBytes))})
+		facts = append(facts, show.Fact{Name: "On disk", Value: show.Size(float64(*b.DiskBytes))})
 	}
 	if b.WriteAmplification != nil {
-		facts = append(facts, show.Fact{"Write amplification", fmt.Sprintf("%.2f", *b.WriteAmplification)})
+		facts = append(facts, show.Fact{Name: "Write amplification", Value: fmt.Sprintf("%.2f", *b.WriteAmplification)})
 	}
 	if b.BlockCacheBytes != nil && *b.BlockCacheBytes == 0 {
-		facts = append(facts, show.Fact{"Block cache", "none"})
+		facts = append(facts, show.Fact{Name: "Block cache", Value: "none"})
 	} else if b.BlockCacheBytes != nil {
-		facts = append(facts, show.Fact{"Block cache", humanize.IBytes(uint64(*b.BlockCacheBytes))})
+		facts = append(facts, show.Fact{Name: "Block cache", Value: humanize.IBytes(uint64(*b.BlockCacheBytes))})
 	}
 	if b.RateLimit != nil {
-		facts = append(facts, show.Fact{"Rate limit", humanize.IBytes(uint64(*b.RateLimit)) + "/s"})
+		facts = append(facts, show.Fact{Name: "Rate limit", Value: humanize.IBytes(uint64(*b.RateLimit)) + "/s"})
 	}
 	if b.CacheHitRate != nil {
-		facts = append(facts, show.Fact{"Cache hits", show.Share(*b.CacheHitRate)})
+		facts = append(facts, show.Fact{Name: "Cache hits", Value: show.Share(*b.CacheHitRate)})
 	}
 	if b.StallNS != nil {
-		facts = append(facts, show.Fact{"Stalls", show.Span(*b.StallNS)})
+		facts = append(facts, show.Fact{Name: "Stalls", Value: show.Span(*b.StallNS)})
 	}
 	for _, c := range r.Costs[:min(len(r.Costs), chart.Styles)] {
-		facts = append(facts, show.Fact{"Cost on " + show.Label(c.Node), show.Length(float64(c.CPUPerOperationNS)) + " of CPU an operation, in " + show.Size(float64(c.PeakBytes))})
+		facts = append(facts, show.Fact{Name: "Cost on " + show.Label(c.Node), Value: show.Length(float64(c.CPUPerOperationNS)) + " of CPU an operation, in " + show.Size(float64(c.PeakBytes))})
 	}
 	return facts
 }
@@ -76,6 +76,7 @@ func HighestRate(s checker.RateSearch) string {
 	return answer + " with p99 within " + show.Length(float64(s.P99LimitNS))
 }
 
+// Trouble counts the outcomes other than ok, or is empty.
 func Trouble(l checker.Latency) string {
 	var parts []string
 	for i, n := range []int{l.Failed, l.Refused, l.Unknown, l.Unsent, l.Unfinished} {
@@ -86,6 +87,7 @@ func Trouble(l checker.Latency) string {
 	return strings.Join(parts, ", ")
 }
 
+// StalenessLine words the worst staleness of a run.
 func StalenessLine(r Run) string {
 	switch {
 	case r.StalenessNS == nil:

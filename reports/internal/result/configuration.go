@@ -39,6 +39,7 @@ type Contrast struct {
 	Bare bool
 }
 
+// Label is such as "compression=kZSTD", for the run at i.
 func (c Contrast) Label(i int) string {
 	if c.Bare || c.Values[i] == "" {
 		return c.Values[i]
@@ -96,6 +97,7 @@ func ConfigurationContrasts(runs []Run) (list []Contrast) {
 	return list
 }
 
+// StepText is a line of the steps without its dash.
 func StepText(line string) string { return strings.TrimLeft(line, "- ") }
 
 // describeSteps gives the number of steps, and the first that some other run lacks.
@@ -208,7 +210,7 @@ type Setup struct {
 func SharedSetup(runs ...Run) (s Setup) {
 	share := func(name string, values []string) {
 		if values[0] != "" && AddContrast(nil, Contrast{Values: values}) == nil {
-			s.Facts = append(s.Facts, show.Fact{name, values[0]})
+			s.Facts = append(s.Facts, show.Fact{Name: name, Value: values[0]})
 		}
 	}
 	share("machine", collect.Map(runs, func(r Run) string { return r.Machine }))

@@ -12,6 +12,7 @@ import (
 
 // This file words what a verdict rests on: how much was read back, and what was excused.
 
+// NothingReadBack is said of a run that left the audit out.
 const NothingReadBack = "nothing was read back"
 
 // AuditLine says how much the audit read, or is empty if there was none.

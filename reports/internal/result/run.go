@@ -118,6 +118,7 @@ func (r Run) Standing() string {
 	return string(r.Verdict)
 }
 
+// Unchecked reports whether the run asked for no check, and had no audit.
 func (r Run) Unchecked() bool { return len(r.Checks) > 0 && r.Checks[0].Always && r.Audit == nil }
 
 // Measured is the standing of a run that held though no check was asked for.
@@ -149,6 +150,7 @@ func (r Run) Name() string {
 // standings are from worst to best.
 var standings = []string{"worse", "violated", "inconclusive", "better", "same", "known bug", "caught", "held", Measured, "skipped"}
 
+// WorstRunFirst orders runs by their standing.
 func WorstRunFirst(a, b Run) int {
 	return slices.Index(standings, a.Standing()) - slices.Index(standings, b.Standing())
 }
@@ -206,6 +208,7 @@ func Kinds(r Run, lead string) string {
 	return lead + strings.Join(list, ", ")
 }
 
+// Software is the release, or the word "build".
 func (r Run) Software() string {
 	if r.Build != "" {
 		return "build"

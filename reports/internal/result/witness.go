@@ -77,6 +77,7 @@ func kindOf(f checker.Finding) string {
 	return f.Kind
 }
 
+// Title names a finding in a line, with its node and size.
 func Title(f checker.Finding) string {
 	text := strings.ReplaceAll(kindOf(f), "-", " ")
 	if f.MissingKeys > 0 && !f.Lost {

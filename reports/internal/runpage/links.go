@@ -11,7 +11,7 @@ import (
 func (p Page) links() (all []show.Link) {
 	add := func(name, address string) {
 		if address != "" {
-			all = append(all, show.Link{name, address})
+			all = append(all, show.Link{Name: name, Address: address})
 		}
 	}
 	if p.Run.Dir == "" {

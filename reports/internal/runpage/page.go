@@ -155,29 +155,29 @@ func headlineOf(r result.Run, faults int) string {
 }
 
 func factsOf(r result.Run) []show.Fact {
-	facts := []show.Fact{{"Release", strings.TrimSpace(r.System + " " + cmp.Or(r.Release, r.Build))}}
+	facts := []show.Fact{{Name: "Release", Value: strings.TrimSpace(r.System + " " + cmp.Or(r.Release, r.Build))}}
 	if r.Build != "" {
 		facts[0].Name = "Build"
 	}
 	for _, n := range r.Nodes {
 		if n.Release != r.Release {
-			facts = append(facts, show.Fact{n.Name, cmp.Or(n.Release, "a build")})
+			facts = append(facts, show.Fact{Name: n.Name, Value: cmp.Or(n.Release, "a build")})
 		}
 	}
 	if r.Against != nil {
-		facts = append(facts, show.Fact{"Against", r.Against.Tested() + ": " + string(r.Against.Verdict) + result.Kinds(*r.Against, ", ")})
+		facts = append(facts, show.Fact{Name: "Against", Value: r.Against.Tested() + ": " + string(r.Against.Verdict) + result.Kinds(*r.Against, ", ")})
 	}
 	if r.Scenario != "" {
-		facts = append(facts, show.Fact{"Seed", fmt.Sprint(r.Seed)}, show.Fact{"Runtime", r.Runtime})
+		facts = append(facts, show.Fact{Name: "Seed", Value: fmt.Sprint(r.Seed)}, show.Fact{Name: "Runtime", Value: r.Runtime})
 	}
 	if r.HasStaleness() {
-		facts = append(facts, show.Fact{"Staleness", result.StalenessLine(r)})
+		facts = append(facts, show.Fact{Name: "Staleness", Value: result.StalenessLine(r)})
 	}
 	if r.Round != "" {
-		facts = append(facts, show.Fact{"Measured", "in turns with the other sides"})
+		facts = append(facts, show.Fact{Name: "Measured", Value: "in turns with the other sides"})
 	}
-	facts = append(facts, show.Fact{"Audit", r.AuditLine()}, show.Fact{"Excused", r.ExcusesLine()})
-	facts = append(facts, show.Fact{"Operations", show.Count(r.Operations)}, show.Fact{"Started", show.Moment(r.Started)})
+	facts = append(facts, show.Fact{Name: "Audit", Value: r.AuditLine()}, show.Fact{Name: "Excused", Value: r.ExcusesLine()})
+	facts = append(facts, show.Fact{Name: "Operations", Value: show.Count(r.Operations)}, show.Fact{Name: "Started", Value: show.Moment(r.Started)})
 	return slices.DeleteFunc(facts, func(f show.Fact) bool { return f.Value == "" })
 }
 

@@ -14,6 +14,7 @@ func FileLink(from, file string) string {
 	return RelativeLink(from, file)
 }
 
+// RelativeLink is FileLink for a file that may not exist yet.
 func RelativeLink(from, file string) string {
 	from, _ = filepath.Abs(from)
 	file, _ = filepath.Abs(file)
@@ -29,6 +30,7 @@ func PageLink(from, dir string) string {
 	return FileLink(from, filepath.Join(dir, PageFile))
 }
 
+// Link is one on a page.
 type Link struct{ Name, Address string }
 
 // PageFile is the name of the report in a run's folder.

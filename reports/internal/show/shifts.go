@@ -7,6 +7,7 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 )
 
+// FormatOf returns what writes the figures of a unit.
 func FormatOf(unit compare.Unit) func(float64) string {
 	switch unit {
 	case compare.Bytes:

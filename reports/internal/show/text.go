@@ -35,6 +35,7 @@ func Span(ns int64) string {
 	}
 }
 
+// Plural is such as "3 runs".
 func Plural(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, english.PluralWord(n, noun, noun+"s"))
 }
@@ -45,6 +46,7 @@ func PageText(text string) string { return Printable(Cut(text, 600)) }
 // Label is text that is short enough for a chart.
 func Label(text string) string { return Printable(Cut(text, 32)) }
 
+// Cut keeps the start of a text.
 func Cut(text string, most int) string {
 	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
 		return short + "…"
@@ -52,6 +54,7 @@ func Cut(text string, most int) string {
 	return text
 }
 
+// Count is such as "12,000".
 func Count(n int) string { return humanize.Comma(int64(n)) }
 
 // Clock writes a time of the history.
@@ -70,13 +73,16 @@ func scaled(v float64, digits int, units ...string) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64) + units[0]
 }
 
-// These write the values of charts, with no trailing zeros.
+// Length writes a time for a chart, with no trailing zeros.
 func Length(ns float64) string { return scaled(ns, 3, " ns", " µs", " ms", " s") }
 
+// Instant is Length with more digits.
 func Instant(ns float64) string { return scaled(ns, 5, " ns", " µs", " ms", " s") }
 
+// Size is such as "1.5 MB".
 func Size(bytes float64) string { return scaled(bytes, 3, " B", " kB", " MB", " GB") }
 
+// Rate is such as "41k/s".
 func Rate(n float64) string { return scaled(n, 3, "/s", "k/s", "M/s") }
 
 // Share writes a fraction as a percentage. It is 0 or 100 only if the fraction is exactly so.
@@ -90,8 +96,10 @@ func Share(fraction float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*fraction), ".0") + "%"
 }
 
+// Fact is a line of a page's list of what ran.
 type Fact struct{ Name, Value string }
 
+// Moment writes a time of day with its date, or nothing for the zero time.
 func Moment(t time.Time) string {
 	if t.IsZero() {
 		return ""
@@ -99,6 +107,7 @@ func Moment(t time.Time) string {
 	return t.UTC().Format("2006-01-02 15:04 UTC")
 }
 
+// CompareSeries orders them by operation, and then by node.
 func CompareSeries(a, b latency.Series) int {
 	return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Node, b.Node))
 }
@@ -114,6 +123,7 @@ func CutStart(text string, most int) string {
 // MaxRows is how many rows of a table a page shows; result.json has them all.
 const MaxRows = 200
 
+// SeriesName is such as "get on primary".
 func SeriesName(s latency.Series) string {
 	if s.Op == "" || s.Node == "" {
 		return Label(s.Op + s.Node)

@@ -48,20 +48,21 @@ func (r upgradeRow) Sentence() string {
 // Evidence says in how many runs of each side the difference showed.
 func (r upgradeRow) Evidence() string { return r.Run.Evidence() }
 
-type upgradeSection struct {
+// Section is the scenarios that bear on a decision in one way.
+type Section struct {
 	Title string
 	Rows  []upgradeRow
 }
 
 // Sections leaves out those that have no rows.
-func (d Decision) Sections() []upgradeSection {
-	return slices.DeleteFunc([]upgradeSection{
+func (d Decision) Sections() []Section {
+	return slices.DeleteFunc([]Section{
 		{"Worse, with your options", d.applies},
 		{"Worse, if your application uses a feature", d.byFeature},
 		{"Could not be judged", d.unjudged},
 		{"Worse only with options that you do not set", d.byOption},
 		{"Better", d.better},
-	}, func(s upgradeSection) bool { return s.Rows == nil })
+	}, func(s Section) bool { return s.Rows == nil })
 }
 
 // Answer is no if anything that applies to every user of these options is worse.

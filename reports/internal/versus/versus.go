@@ -27,12 +27,13 @@ type Table struct {
 	table     compare.Table
 }
 
-type versusRow struct {
+// Row is one line of a Table, with a cell for each side.
+type Row struct {
 	Name  string
-	Cells []versusCell
+	Cells []cell
 }
 
-type versusCell struct {
+type cell struct {
 	Text string
 	Few  bool
 	// Change and Span are against the reference. Standing is "better" or "worse" if a difference is shown.
@@ -64,10 +65,10 @@ func newTable(sides []side) Table {
 }
 
 // Rows has what the heads leave out, the verdicts, the figures and their caveats.
-func (v Table) Rows() (rows []versusRow) {
+func (v Table) Rows() (rows []Row) {
 	text := func(name string, values []string) {
 		if slices.ContainsFunc(values, func(value string) bool { return value != "" }) {
-			rows = append(rows, versusRow{name, collect.Map(values, func(value string) versusCell { return versusCell{Text: cmp.Or(value, "–")} })})
+			rows = append(rows, Row{name, collect.Map(values, func(value string) cell { return cell{Text: cmp.Or(value, "–")} })})
 		}
 	}
 	for i, c := range v.contrasts[:min(len(v.contrasts), show.MaxRows)] {
@@ -77,26 +78,26 @@ func (v Table) Rows() (rows []versusRow) {
 	}
 	text("runs", collect.Map(v.sides, side.verdicts))
 	for _, m := range v.table {
-		rows = append(rows, newVersusRow(m))
+		rows = append(rows, newRow(m))
 	}
 	text("caveats", collect.Map(v.sides, func(s side) string { return CaveatsOf(s.counted()) }))
 	return rows
 }
 
-func newVersusRow(m compare.Row) versusRow {
-	row, longest := versusRow{Name: m.Name}, slices.Max(slices.Concat(m.Values...))
+func newRow(m compare.Row) Row {
+	row, longest := Row{Name: m.Name}, slices.Max(slices.Concat(m.Values...))
 	place := func(value float64) float64 { return math.Round(1000*value/cmp.Or(longest, 1)) / 10 }
 	for i, values := range m.Values {
-		cell := versusCell{Text: "–"}
+		c := cell{Text: "–"}
 		if values != nil {
-			cell = versusCell{Text: show.FormatOf(m.Unit)(m.Typical(i)), Width: place(m.Typical(i)), Marks: collect.Map(values[:min(len(values), 50)], place)}
-			cell.Few = m.TooFew[i]
+			c = cell{Text: show.FormatOf(m.Unit)(m.Typical(i)), Width: place(m.Typical(i)), Marks: collect.Map(values[:min(len(values), 50)], place)}
+			c.Few = m.TooFew[i]
 		}
 		if s, ok := m.Shift(0, i); ok && i > 0 {
-			cell.Change, cell.Span = show.ShiftWords(m, s)
-			cell.Standing = s.Change
+			c.Change, c.Span = show.ShiftWords(m, s)
+			c.Standing = s.Change
 		}
-		row.Cells = append(row.Cells, cell)
+		row.Cells = append(row.Cells, c)
 	}
 	return row
 }
@@ -178,7 +179,7 @@ func (v Table) Setup() result.Setup {
 		{"software", func(r result.Run) string { return strings.TrimSpace(r.System + " " + cmp.Or(r.Release, r.Build)) }},
 	} {
 		if values := slices.Compact(collect.Map(runs, f.value)); len(values) == 1 && values[0] != "" {
-			s.Facts = slices.Insert(s.Facts, 0, show.Fact{f.name, values[0]})
+			s.Facts = slices.Insert(s.Facts, 0, show.Fact{Name: f.name, Value: values[0]})
 		}
 	}
 	return s
