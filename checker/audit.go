@@ -103,7 +103,7 @@ func (c *run) requireReadAfterPowerCut() {
 	for i, v := range c.verbs {
 		switch r := c.h.Row(i); {
 		case r.Outcome() != history.OK:
-		case v == gets || v == scans:
+		case v == gets || v == scans || v == listReads:
 			read = max(read, r.Call)
 		case r.Fault() && c.h.Kind(i) == powerCut:
 			cut = r.Call
@@ -132,5 +132,5 @@ func (f Finding) Repeats(earlier Finding) bool {
 	if slices.Contains(servingKinds, f.Kind) {
 		return slices.Contains(servingKinds, earlier.Kind)
 	}
-	return earlier.By != nil && !slices.Contains(servingKinds, earlier.Kind) && earlier.Kind != tooSlow
+	return earlier.By != nil && earlier.Anomaly == "" && !slices.Contains(servingKinds, earlier.Kind) && earlier.Kind != tooSlow
 }

@@ -11,7 +11,8 @@
 // inconclusive. A check calls run.report for each offending operation, and gives an example
 // if that is the worst so far. Last, green.go gives the verdict, from the evidence that the history has.
 //
-// Under internal, register decides one key, timing sums up latencies, and rule reads the values of checks.
+// Under internal, register decides one key, isolation judges transactions, timing sums up latencies,
+// and rule reads the values of checks.
 package checker
 
 import (
@@ -23,6 +24,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stalemate-dev/stalemate/checker/internal/isolation"
 	"github.com/stalemate-dev/stalemate/checker/internal/timing"
 	"github.com/stalemate-dev/stalemate/internal/words"
 
@@ -69,6 +71,8 @@ type run struct {
 	passesAt int64
 	timings  *timing.Summary
 	result   *Result
+	// lists caches analyzeLists.
+	lists *isolation.Report
 	// The checks that are always on.
 	phantoms, crashes, outcomes *checkState
 	// bug is the first disagreement between porcupine and the direct computation.

@@ -74,6 +74,8 @@ func addOperands(f map[string]any, operands []string) {
 			items[k] = value(v)
 		}
 		f["items"] = items
+	case "txn":
+		f["steps"] = stepsOf(operands)
 	case "members":
 		f["op"], f["key"], f["members"] = "get", operands[0], operands[1:]
 	case "cas":
@@ -193,6 +195,20 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"a value is one member", "linearizable", "p put k 1; p put k 2; s get k «2|1»; p append k 3 extends:true", "not-linearizable@s"},
 	{"a member twice", "staleness=0s", "p append k 1 extends:true; s members k 1 «|1»", "malformed-read@s"},
 	{"members out of order", "staleness=0s", "p append k 1 extends:true @1-«20|19»; p append k 2 extends:true; s members k 2 1", "malformed-read@s"},
+	{"write skew", "isolation=«snapshot|serializable»", "p txn x= y+1; p txn y= x+2", "isolation-anomaly@p"},
+	{"a transaction of unknown outcome", "isolation=strict-serializable", "p txn y+0; p txn x+1 !«unknown|ok»; p txn x= y=0", "isolation-anomaly@p"},
+	{"a lagging copy", "isolation=strict-serializable", "p txn x+1; s get x - since:«15|16»", "isolation-anomaly@s"},
+	{"a revoked transaction", "isolation=serializable",
+		"p txn y+0; p txn x+1; p txn x=1; p open opens:true revokes:[«2|»]; p txn x+2; p txn x=2 y=0", "isolation-anomaly@p"},
+	{"transactions that never meet", "isolation=serializable", "p txn x+1; p txn «x=1|y=»", "inconclusive"},
+	{"a list that is overwritten", "", "p txn x+1; p put «y|x» 2; p txn x=1", "inconclusive"},
+	{"or deleted by range", "", `p txn x+1; p delete-range upper:"«x|y»"; p txn x=1`, "inconclusive"},
+	{"a member that is not unique", "", "p txn x+1; p txn «y|x»+1", "inconclusive"},
+	{"an aborted append, with no level", "", "p txn y+1; p txn x+1 !«unknown|fail»; p txn x=1", "phantom-read@p"},
+	{"a member from nowhere", "", "p txn x+1; p txn x=«1|2»", "phantom-read@p"},
+	{"a member from the future", "", "p txn x=1 @1-«20|19»; p txn x+1", "phantom-read@p"},
+	{"a transaction applied twice", "", "p txn x+1; p txn x=1«|,1»", "malformed-read@p"},
+	{"a transaction misses its own append", "", "p txn x+1 x=«1|»", "malformed-read@p"},
 	{"refusal", "availability=[{nodes:[s],max:0s}]", "s get k -; «p|s» get k !refused; s get k -", "unavailable@s"},
 	{"long outage", "availability=15ns", "s get k !refused; s get k !fail @20-«25|26»; s get k -; s get k !refused", "unavailable@s"},
 	{"hang", "availability=2s", "s get k - @0-«2000000000|2000000001»", "unavailable@s"},

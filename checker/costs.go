@@ -69,7 +69,7 @@ func Costs(h *history.History, samples []history.Sample) (costs []Cost) {
 // isLoad reports whether a sample is a workload's read or write that was answered after the warm-up.
 func isLoad(h *history.History, s *latency.Sample) bool {
 	switch h.Kind(s.Index) {
-	case history.Get, history.Scan, history.Put, history.Create, history.Append, history.Delete, history.CAS, history.Batch, "txn":
+	case history.Get, history.Scan, history.Put, history.Create, history.Append, history.Delete, history.CAS, history.Batch, history.Txn:
 		return s.Timed() && !s.Unanswered && s.Row.Client() > 0
 	}
 	return false

@@ -78,7 +78,7 @@ func (c *run) sizeFinding(f Finding, group findingKey, g *violations) Finding {
 	// Two releases may word one error differently, so a failure is known by its verb alone.
 	offender, _ := c.h.Index(f.Op)
 	f.Signature = strings.Trim(group.signature, "\x00 ")
-	if c.h.Op(offender).Error != "" && f.Signature != "" {
+	if c.h.Op(offender).Error != "" && f.Signature != "" && f.Anomaly == "" {
 		f.Signature = string(c.h.Kind(offender))
 	}
 	return f

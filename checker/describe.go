@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,6 +71,9 @@ func (ix *index) describe(l line, keys []history.Symbol) WitnessLine {
 		v = gets
 	}
 	switch {
+	case (v == listReads || v == listWrites) && op.Outcome == history.OK && !ix.revoked(l.op):
+		_, found := ix.describeSteps(l.op, keys)
+		w.Result = cmp.Or(found, w.Result)
 	case v == gets && row.HasMembers():
 		w.Result = "{" + words.List(len(entries), func(i int) string { return ix.word(entries[i].Value) }) + "}"
 	case v == gets:
@@ -100,6 +104,9 @@ func (ix *index) action(i int, op *history.Op, keys []history.Symbol) string {
 	}
 	switch v := verbOf(op.Kind); {
 	case op.Fault:
+	case op.Steps != nil:
+		did, _ := ix.describeSteps(int32(i), keys)
+		parts = append(parts, did)
 	case v == puts:
 		parts = append(parts, "=", ix.word(row.Value))
 	case v == appends:

@@ -171,7 +171,7 @@ func (c *run) judgeSeries(t *checkState, s *opSeries) {
 
 // causeOf returns the rule that explains a failure, however many like it there are.
 func (c *run) causeOf(i int, faults cover) (why cause, found bool) {
-	r, kind := c.h.Row(i), c.h.Kind(i)
+	r := c.h.Row(i)
 	if c.rightlyRefused(i) {
 		return cause{rule: string(history.ByFollower)}, true
 	}
@@ -181,7 +181,7 @@ func (c *run) causeOf(i int, faults cover) (why cause, found bool) {
 	switch given := c.h.Excuse(i); {
 	case given != "" && given != history.ByFollower && !c.declined(i):
 		why.rule = string(given)
-	case r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS):
+	case c.lostRace(i):
 		why.rule = byLostRace
 	case c.afterShortage(r):
 		why.rule = byMachine

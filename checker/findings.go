@@ -48,6 +48,9 @@ type example struct {
 	keys    []history.Symbol
 	lines   []line
 	message string
+	// anomaly and cycle are the Finding's.
+	anomaly string
+	cycle   []Edge
 	// since is where the search for causes begins, if that is before the first line.
 	since *int32
 	// missed, if set, is what became of the write that the offender lacked.
@@ -146,7 +149,7 @@ func (c *run) listFindings() []Finding {
 func (c *run) finding(group findingKey, g *violations) Finding {
 	e := &g.example
 	f := Finding{Kind: group.kind, Node: c.nodes[group.node].name, Count: c.resolve(&g.ops), CountAtLeast: g.atLeast, Message: e.message}
-	f.Check, f.Role = g.check, c.nodes[group.node].role
+	f.Check, f.Role, f.Anomaly, f.Cycle = g.check, c.nodes[group.node].role, e.anomaly, e.cycle
 	f.Audit, f.Unsent, f.Lost = group.audit, g.unsent, e.missed != nil && e.missed.lost
 	f.Steps = c.nameSteps(&g.ops)
 	if len(e.keys) > 0 {

@@ -18,12 +18,14 @@ const (
 	other verb = iota
 	gets
 	scans
-	puts // and creates, which act alike once they succeed
+	listReads // a transaction with no append, whatever its outcome, or a get of one of its keys
+	puts      // and creates, which act alike once they succeed
 	deletes
 	swaps
 	batches
 	appends
 	rangeDeletes
+	listWrites // any other transaction, or an append to one of its keys
 )
 
 func verbOf(kind history.Kind) verb {
@@ -90,6 +92,7 @@ type index struct {
 	undated []int64
 	listingIndex
 	share share
+	listIndex
 }
 
 // key is one register. A key that is appended to makes several: one for
@@ -116,7 +119,9 @@ func newIndex(h *history.History) *index {
 	hasRanges := false
 	for i := range h.Len() {
 		r, kind := h.Row(i), h.Kind(i)
-		if v := verbOf(kind); !r.Fault() && (v.writes() || r.Outcome() == history.OK) && ix.reachesStore(i, v) {
+		if kind == history.Txn && !r.Fault() && ix.isTxn(i) {
+			ix.verbs[i] = ix.noteTxn(h.Steps(i))
+		} else if v := verbOf(kind); !r.Fault() && (v.writes() || r.Outcome() == history.OK) && ix.reachesStore(i, v) {
 			ix.verbs[i] = v
 			hasRanges = hasRanges || v == rangeDeletes
 		}
@@ -140,6 +145,7 @@ func newIndex(h *history.History) *index {
 	}
 
 	ix.findMoments()
+	ix.setListsApart()
 	if hasRanges {
 		ix.sortNames()
 	}
@@ -177,7 +183,7 @@ func (ix *index) owns(read int, name history.Symbol) bool {
 // readsStore reports whether a key that a scan lists counts as a read of that key.
 func (ix *index) readsStore(scan int, name history.Symbol) bool {
 	_, except := ix.h.Range(scan)
-	return (except == nil || history.Coverage{Except: except}.Has(ix.h.Text(name))) && !ix.owns(scan, name)
+	return (except == nil || history.Coverage{Except: except}.Has(ix.h.Text(name))) && !ix.owns(scan, name) && (ix.isList == nil || !ix.isList[name])
 }
 
 func (ix *index) sortNames() {
@@ -207,7 +213,7 @@ func (ix *index) eachRef(visit func(*key, ref)) {
 	for i, v := range ix.verbs {
 		r, op := ix.h.Row(i), int32(i)
 		switch v {
-		case other:
+		case other, listReads, listWrites:
 		case scans:
 			for _, e := range ix.h.Entries(i) {
 				if ix.readsStore(i, e.Key) {

@@ -135,13 +135,18 @@ func (n *node) label() string {
 // own, such as a compaction, may take as long as it likes.
 func (ix *index) isProbe(i int) bool {
 	r := ix.h.Row(i)
-	return verbOf(ix.h.Kind(i)) != other && !r.Fault() && !r.Part() && !r.Audit()
+	return (verbOf(ix.h.Kind(i)) != other || ix.isTxn(i)) && !r.Fault() && !r.Part() && !r.Audit()
 }
 
 // served reports whether a node served an operation. To lose a race, or to fail as the
 // scenario expects, is to be served.
 func (ix *index) served(op int) bool {
-	r, kind := ix.h.Row(op), ix.h.Kind(op)
-	return r.Outcome() == history.OK ||
-		r.Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || r.Expect() == history.Fail)
+	r := ix.h.Row(op)
+	return r.Outcome() == history.OK || ix.lostRace(op) || r.Outcome() == history.Fail && r.Expect() == history.Fail
+}
+
+// lostRace reports whether an operation failed in the way that it may when another gets there first.
+func (ix *index) lostRace(op int) bool {
+	kind := ix.h.Kind(op)
+	return ix.h.Row(op).Outcome() == history.Fail && (kind == history.Create || kind == history.CAS || ix.isTxn(op))
 }

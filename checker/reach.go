@@ -185,7 +185,7 @@ func (c *run) servedAgain(s *opSeries, d *disturbance) int64 {
 	}
 	// The load may have ended first. Reads can be served long before writes are, so they say nothing of those.
 	lists := [][]int32{s.served, *s.servedOnNode}
-	if verbOf(s.kind).writes() {
+	if verbOf(s.kind).writes() || s.kind == history.Txn {
 		lists[1] = *s.writtenAnywhere
 	}
 	for _, served := range lists {

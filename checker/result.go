@@ -101,9 +101,11 @@ type (
 // CheckResult is one check's part of a result.
 type CheckResult struct {
 	Name string `json:"name"`
-	// Value is the staleness check's bound, or "catch-up".
+	// Value is the staleness check's bound or "catch-up", or the isolation check's level.
 	Value   string  `json:"value,omitempty"`
 	Verdict Verdict `json:"verdict"`
+	// Keeps is the strongest level of isolation that the history keeps, or "none".
+	Keeps string `json:"keeps,omitempty"`
 	// Reason says why the check is inconclusive.
 	Reason string `json:"reason,omitempty"`
 	// Always marks a check that is always on.
@@ -130,6 +132,9 @@ type Coverage struct {
 // worst as example.
 type Finding struct {
 	Kind string `json:"kind"`
+	// Anomaly is Adya's name for an isolation-anomaly, and Cycle its edges, if it is one.
+	Anomaly string `json:"anomaly,omitempty"`
+	Cycle   []Edge `json:"cycle,omitempty"`
 	// Check is the check that found it.
 	Check string `json:"check,omitempty"`
 	Node  string `json:"node"`

@@ -11,6 +11,8 @@ type checkState struct {
 	judged    opSet
 	porcupine *Coverage
 	violated  bool
+	// keeps is CheckResult.Keeps.
+	keeps string
 	// reason is the first reason to be inconclusive. checkerBug says that porcupine and the direct
 	// computation disagreed.
 	reason     string
@@ -37,6 +39,9 @@ func (c *run) promiseAudited() bool { return c.h.Header.Promised && c.result.Aud
 func (c *run) checkResult(t *checkState) CheckResult {
 	r := CheckResult{
 		Name: t.name, Value: t.check.value, Always: t.check.always, Judged: c.resolve(&t.judged), Porcupine: t.porcupine, Verdict: Inconclusive,
+	}
+	if r.Judged > 0 || t.violated {
+		r.Keeps = t.keeps
 	}
 	switch {
 	case t.checkerBug:

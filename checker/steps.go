@@ -52,6 +52,9 @@ func (ix *index) stepWords(i int) string {
 		for _, item := range op.Items[:min(len(op.Items), words.MaxListed)] {
 			parts = append(parts, item.Key)
 		}
+		for _, step := range op.Steps[:min(len(op.Steps), words.MaxListed)] {
+			parts = append(parts, step.Operand())
+		}
 		parts = append(parts, op.Args[:min(len(op.Args), words.MaxListed)]...)
 	}
 	var name []string

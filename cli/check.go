@@ -19,7 +19,7 @@ import (
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "judge a run again, or anyone's history", ArgsUsage: "RUN|FOLDER|HISTORY|-",
-		Description: `A history is JSON Lines or a Jepsen register history, gzipped or not; "-" is standard input.`,
+		Description: `A history is JSON Lines or Jepsen's (register, set or list-append), gzipped or not; "-" is standard input.`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "check", KeepSpace: true, Usage: "run `NAME[=VALUE]`, as under checks:, in place of the run's own checks"},
 			&cli.StringFlag{Name: "initial", Usage: "every key holds `VALUE` at the start", DefaultText: "keys start absent"},

@@ -35,6 +35,7 @@ type decoder struct {
 	entries []Entry
 	// places[key] is where that key was last put in entries, on any line.
 	places []int32
+	txn    stepDecoder
 }
 
 func (d *decoder) line(text []byte, number int) error {
@@ -44,6 +45,7 @@ func (d *decoder) line(text []byte, number int) error {
 	d.Reset(text)
 	d.row = Row{ID: int64(number), Call: NoTime, Return: NoTime, Since: NoTime, Due: NoTime}
 	d.detail, d.header, d.given, d.last = detail{}, false, 0, len(fields)
+	d.txn.unanswered, d.txn.putOff = false, false
 	for more := d.Object(); more; more = d.More('}') {
 		name, guessed := d.ExpectedName(fields[d.next[d.last]].name)
 		if d.Err != nil {
@@ -71,6 +73,11 @@ func (d *decoder) line(text []byte, number int) error {
 		}
 		return errors.New("a header, which only the first line may be")
 	}
+	if d.txn.putOff && kind == Txn {
+		if err := d.readPutOffSteps(text); err != nil {
+			return err
+		}
+	}
 	if err := d.validate(kind); err != nil {
 		return err
 	}
@@ -84,6 +91,9 @@ func (d *decoder) validate(name Kind) error {
 	r := &d.row
 	if name == DeleteRange && !d.recorded && d.knowsFormat2() && d.detail.more().upper == "" {
 		return errors.New(`delete-range has no "upper"`)
+	}
+	if d.txn.unanswered && r.Outcome() == OK {
+		return errors.New(`a get in this transaction has no "members"; write [] for none`)
 	}
 	if name == LoadKeys && d.h.Header.Format >= format2 {
 		if _, err := parseLoad(d.detail.more().args); err != nil {

@@ -37,6 +37,7 @@ func (op *Op) appendJSON(buf []byte) []byte {
 	l.nonZero("inside", op.Inside)
 	l.text("outcome", string(op.Outcome))
 	l.text("error", op.Error)
+	l.text("violation", op.Violation)
 	l.text("expect", string(op.Expect))
 	l.text("excuse", string(op.Excuse))
 	l.flag("audit", op.Audit)
@@ -85,6 +86,9 @@ func (l *line) operands(op *Op) {
 	l.text("order", string(op.Order))
 	if len(op.Items) > 0 || op.Kind == Batch || op.Kind == Scan && answered {
 		l.items("items", op.Items)
+	}
+	if len(op.Steps) > 0 {
+		l.steps(op)
 	}
 	if len(op.Own) > 0 {
 		l.items("own", op.Own)

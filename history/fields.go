@@ -23,6 +23,7 @@ var format3Fields = []field{
 	{"audit", 0, func(d *decoder) { d.flag(isAudit) }},
 	{"damages", 0, func(d *decoder) { d.flag(damages) }},
 	{"excuse", 0, func(d *decoder) { d.detail.excuse = d.label() }},
+	{"violation", 0, func(d *decoder) { d.rare().violation = string(d.Text()) }},
 }
 
 var format2Fields = []field{
@@ -68,6 +69,7 @@ var format1Fields = []field{
 	{"opens", 0, func(d *decoder) { d.flag(opens) }},
 	{"items", hasItems, (*decoder).items},
 	{"members", hasMembers, (*decoder).members},
+	{"steps", 0, (*decoder).readSteps},
 	{"prefix", 0, func(d *decoder) { d.detail.prefix = d.label() }},
 	{"error", 0, func(d *decoder) { d.detail.err = d.label() }},
 	{"except", 0, func(d *decoder) { d.rare().except = d.texts() }},

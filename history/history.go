@@ -95,6 +95,7 @@ func (r *Row) HasMembers() bool { return r.flags&hasMembers != 0 }
 // detail holds the fields that gets and puts lack.
 type detail struct {
 	entries      []Entry
+	steps        []Access
 	prefix, from Symbol
 	err, excuse  Symbol
 	order        uint8 // of orders
@@ -112,6 +113,7 @@ type rare struct {
 	asOf           int64
 	own            []Entry
 	repeated       Symbol
+	violation      string
 }
 
 // History is a history that has been read: one operation for each id, in order
@@ -232,8 +234,8 @@ func (h *History) Op(i int) Op {
 		Outcome: r.Outcome(), Error: h.Text(d.err), Expect: r.Expect(),
 		Warmup: r.Warmup(), Opens: r.Opens(), Revokes: more.revokes, PartOf: more.partOf,
 		Fault: r.Fault(), Proof: more.proof, Peer: more.peer, Undoes: more.undoes,
-		Counters: more.counters,
-		Lower:    more.lower, Upper: more.upper, Limit: more.limit, Order: orders[d.order],
+		Counters: more.counters, Steps: h.steps(i), Violation: more.violation,
+		Lower: more.lower, Upper: more.upper, Limit: more.limit, Order: orders[d.order],
 		Own: h.items(more.own), Extends: r.Extends(), AsOf: more.asOf, Excuse: h.Excuse(i), Audit: r.Audit(), Damages: r.flags&damages != 0,
 	}
 	if r.HasMembers() {

@@ -124,6 +124,8 @@ type Op struct {
 	Limit int
 	Order Order
 	Items []Item
+	// Steps are those of a transaction.
+	Steps []Step
 	// Own are the uncommitted writes of a read's transaction, which the read must show
 	// in place of what is stored.
 	Own []Item
@@ -157,6 +159,8 @@ type Op struct {
 
 	Outcome Outcome
 	Error   string
+	// Violation says how the client saw an invariant of its own broken.
+	Violation string
 	// Expect is the outcome that a scripted step requires; empty means Any.
 	Expect Outcome
 	Warmup bool

@@ -86,6 +86,9 @@ func TestCutShort(t *testing.T) {
 
 func TestDamage(t *testing.T) {
 	edit := func(from, to string) string { return put + "\n" + strings.Replace(get, from, to, 1) }
+	txnOf := func(step string) string {
+		return `{"steps":[` + step + `],"op":"txn","call":1,"return":2,"outcome":"ok"}`
+	}
 	corrupt := []byte(zipped(put))
 	corrupt[len(corrupt)-6]++
 	for text, want := range map[string]string{
@@ -113,7 +116,19 @@ func TestDamage(t *testing.T) {
 		zipped(strings.Repeat("x", maxLine+1)): "h:1: the line is longer than 64 MiB",
 
 		"\n{:process 0 :type :ok :f :read}":                                   "h:2: process 0 completes an operation that it did not invoke",
-		"{:process 0 :type :invoke :f :add :value 1}":                         `h:1: cannot judge ":add"`,
+		"{:process 0 :type :invoke :f :spin :value 1}":                        `h:1: cannot judge a workload with ":spin"`,
+		"{:process 0 :type :invoke :f :transfer :value {:from 1}}":            "h:1: cannot judge the bank workload",
+		"{:process 0 :type :invoke :f :txn :value [[:w :x 1]]}":               "h:1: cannot judge the rw-register workload",
+		"{:type :invoke :f :read :value [[:r 0 nil]]}":                        "h:1: cannot judge the long-fork workload",
+		"0 :invoke :add 1\n1 :invoke :read nil\n1 :ok :read 1":                "h:3: cannot judge the counter workload",
+		"0 :invoke :add 1\n1 :invoke :add 1":                                  "h:2: cannot judge the counter workload",
+		"0 :invoke :add 1\n1 :invoke :write 1":                                "h:2: cannot judge a workload that mixes",
+		"0 :invoke :txn [[:append 1]]":                                        "h:1: a transaction is a list of",
+		txnOf(`{"op":"put","key":"x"}`):                                       `h:1: "steps": a step's "op" is get or append`,
+		txnOf(`{"op":"get"}`):                                                 `h:1: "steps": a step has no "key"`,
+		txnOf(`{"op":"get","key":"x","Key":"y"}`):                             `h:1: "steps": this field is given twice`,
+		txnOf(`{"op":"append","key":"x"}`):                                    `h:1: "steps": an append has no "value"`,
+		txnOf(`{"op":"get","key":"x"}`):                                       `h:1: a get in this transaction has no "members"`,
 		"{:process 0 :type :invoke :f :write :value #{1 2}}":                  "h:1: the value of this :write is not a register's",
 		"{:process 0 :type :invoke :f :read\n{:process 0 :type :ok :f :read}": "h:1: this operation's brace is never closed",
 		"0\t:invoke\t:read\tnil\n0\t:invoke\t:read\tnil":                      "h:2: process 0 invokes an operation before",
@@ -171,13 +186,15 @@ func TestJepsen(t *testing.T) {
 func drawOp(t *rapid.T, id, call int64) Op {
 	text := func() string { return rapid.StringN(1, 4, -1).Draw(t, "text") }
 	op := Op{ID: id, Client: 3, Node: text(), Call: call, Return: new(call + 1), Inside: 1, Outcome: OK}
-	switch op.Kind = rapid.SampledFrom([]Kind{Put, CAS, Get, Scan, "kill"}).Draw(t, "kind"); op.Kind {
+	switch op.Kind = rapid.SampledFrom([]Kind{Put, CAS, Get, Scan, Txn, "kill"}).Draw(t, "kind"); op.Kind {
 	case Put:
 		op.Key, op.Value, op.Size, op.Due, op.Warmup, op.PartOf = text(), new(""), 9, new(call-1), true, 4
 	case CAS:
 		op.Key, op.From, op.Expect, op.Error = text(), new(text()), Any, text()
 	case Get:
 		op.Key, op.Members, op.Fresh = text(), rapid.SliceOfN(rapid.String(), 0, 2).Draw(t, "members"), true
+	case Txn:
+		op.Steps = []Step{{Kind: Get, Key: text(), Members: []string{text()}}, {Kind: Append, Key: text(), Value: new(text())}, {Kind: Get, Key: text()}}
 	case Scan:
 		op.Excused = true
 		op.Prefix, op.Except, op.Items, op.Since = text(), []string{text()}, []Item{{text(), new(text())}, {"", nil}}, new(call-1)
@@ -248,6 +265,12 @@ func fuzzRead(f *testing.F, seeds ...string) {
 	})
 }
 
-func FuzzJSON(f *testing.F) { fuzzRead(f, header+begun+get+put, zipped(put)) }
-func FuzzEDN(f *testing.F)  { fuzzRead(f, jepsenEDN) }
+const (
+	txn       = `{"op":"txn","steps":[{"op":"get","key":"x","members":["1"]},{"op":"append","key":"y","value":"3"}],"call":1,"return":2,"outcome":"ok"}`
+	jepsenTxn = "{:process 0 :type :invoke :value [[:r 1 nil] [:append 2 3]]}\n{:process 0 :type :ok :value [[:r 1 [4]] [:append 2 3]]}"
+	jepsenSet = "{:process 0 :type :invoke :f :add :value 1}\n{:process 1 :type :invoke :f :read}\n{:process 1 :type :ok :f :read :value #{1}}"
+)
+
+func FuzzJSON(f *testing.F) { fuzzRead(f, header+begun+get+put, zipped(put), txn) }
+func FuzzEDN(f *testing.F)  { fuzzRead(f, jepsenEDN, jepsenTxn, jepsenSet) }
 func FuzzLog(f *testing.F)  { fuzzRead(f, jepsenLog) }

@@ -75,7 +75,7 @@ func (h *History) moveToDisk(share int) error {
 // outgrows the memory that judging it would need even so.
 func (h *History) makeRoom(r *Row, d *detail) error {
 	before := h.weight
-	h.weight += 1 + len(d.entries)
+	h.weight += 1 + len(d.entries) + len(d.steps)/2
 	// A key is new if its symbol is, since symbols count up.
 	if r.detail == 0 && r.Key <= h.newestKey && h.kinds[r.kind] != Append {
 		h.plain++

@@ -152,7 +152,7 @@ func (h *History) add(r *Row, d *detail) error {
 	}
 	if r.detail != 0 {
 		*h.details.at(int(r.detail) - 1) = *d
-	} else if d.entries != nil || d.prefix != Null || d.from != Null || d.err != Null || d.excuse != Null || d.order != 0 || d.rare != nil {
+	} else if d.entries != nil || d.steps != nil || d.prefix != Null || d.from != Null || d.err != Null || d.excuse != Null || d.order != 0 || d.rare != nil {
 		h.details.add(d)
 		r.detail = int32(h.details.len)
 	}

@@ -60,7 +60,7 @@ func (r BugReport) Title() string {
 	if f.Kind == "" {
 		return r.System + ": a scenario that holds"
 	}
-	what := strings.ReplaceAll(f.Kind, "-", " ")
+	what := strings.TrimSpace(strings.ReplaceAll(f.Kind, "-", " ") + " " + f.Anomaly)
 	if f.Kind == "wrong-outcome" && len(f.Witness) > 0 {
 		last := f.Witness[len(f.Witness)-1]
 		verb, _, _ := strings.Cut(last.Action, " ")

@@ -196,6 +196,8 @@ func latencyNotes(l checker.Latency) (notes string) {
 func coverage(c checker.CheckResult) string {
 	if p := c.Porcupine; p != nil && c.Verdict == checker.Held && p.Operations < p.OfOperations {
 		return fmt.Sprintf(" (porcupine checked %d of %d operations again)", p.Operations, p.OfOperations)
+	} else if c.Keeps != "" {
+		return " (the strongest level kept is " + c.Keeps + ")"
 	}
 	return ""
 }

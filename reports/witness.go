@@ -24,6 +24,9 @@ func (t Terminal) incident(in result.Incident) {
 		}
 	})
 	t.printf("  %s\n", in.Message)
+	for _, edge := range in.Cycle {
+		t.printf("    %s\n", edge.Text)
+	}
 	if checks := in.Checks(); checks != "" {
 		t.printf("  %s\n", checks)
 	}

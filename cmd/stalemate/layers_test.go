@@ -50,7 +50,7 @@ var rooms = map[string]map[string]string{
 	"reports/internal": {
 		"show": "", "result": "show", "versus": "result", "nights": "result", "upgrade": "result", "layout": "result", "runpage": "layout versus",
 	},
-	"checker/internal":          {"register": "", "rule": "", "timing": ""},
+	"checker/internal":          {"register": "", "isolation": "", "rule": "", "timing": ""},
 	"cluster/declared/internal": {"needs": "", "spec": "", "client": "spec"},
 	"cluster/internal/agent":    {"folder": "", "disk": "", "intercept": "disk"},
 }

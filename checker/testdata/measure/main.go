@@ -2,6 +2,7 @@
 // benchmarks run it, so that peak memory is that of one job and nothing else.
 //
 //	measure check FILE    read the file and check staleness=12s
+//	measure isolation FILE    the same, with isolation=strict-serializable
 //	measure decode FILE   decode each line with encoding/json, and keep nothing
 //	measure record FILE   record a million operations in FILE.new
 package main
@@ -34,7 +35,8 @@ func main() {
 	} else if job == "record" {
 		record(path + ".new")
 	} else {
-		options := checker.Options{Checks: must(checker.ParseChecks([]string{"staleness=12s"}))}
+		check := map[string]string{"check": "staleness=12s", "isolation": "isolation=strict-serializable"}[job]
+		options := checker.Options{Checks: must(checker.ParseChecks([]string{check}))}
 		cost.Verdict = checker.Check(context.Background(), must(history.ReadFile(path)), options).Verdict
 	}
 	cost.Time = time.Since(start)

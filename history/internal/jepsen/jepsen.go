@@ -1,5 +1,5 @@
-// Package jepsen reads the events of Jepsen's register histories, from EDN,
-// JSON and log lines.
+// Package jepsen reads the events of Jepsen's histories, from EDN, JSON and log lines.
+// workload.go tells which workload they are of.
 package jepsen
 
 import (
@@ -64,6 +64,8 @@ type Event struct {
 	// Type is invoke, ok, fail or info.
 	Type string
 	F    string
+	// Workload is empty for a read, which could be of several.
+	Workload Workload
 	// Time is 0 if the history has no times.
 	Time  int64
 	value form
@@ -85,13 +87,17 @@ func (e Event) Operands() (Operands, error) {
 		o.Value = v.scalar()
 	case e.F == "cas" && v.isPair() && v.items[0].opening == 0 && v.items[1].opening == 0:
 		o.From, o.Value = v.items[0].scalar(), v.items[1].scalar()
+	case e.F == "read" && v.opening == '#':
+		return o, refuse("a workload that reads sets and has no :add")
+	case e.F == "add":
+		return o, errors.New("the value of an :add must be a member, or [key member]")
 	default:
 		return o, fmt.Errorf("the value of this :%s is not a register's", e.F)
 	}
 	return o, nil
 }
 
-func (f form) isPair() bool { return (f.opening == '[' || f.opening == '(') && len(f.items) == 2 }
+func (f form) isPair() bool { return f.isList() && len(f.items) == 2 }
 
 func (f form) scalar() *string {
 	if f.text == "nil" || f.text == "" {
@@ -100,9 +106,19 @@ func (f form) scalar() *string {
 	return &f.text
 }
 
-func newEvent(process, kind, f, value form) (Event, error) {
+func newEvent(process, kind, f, value form) (e Event, err error) {
 	if strings.HasPrefix(process.text, ":") {
 		return Event{Nemesis: true}, nil
+	}
+	if f.text == "" && value.isList() && len(value.items) > 0 && value.items[0].stepName() != "" {
+		f.text = ":txn" // Elle needs no :f
+	}
+	if !strings.HasPrefix(f.text, ":") {
+		return Event{}, errors.New(":f must be a keyword")
+	}
+	e = Event{F: strings.ToLower(f.text[1:]), value: value}
+	if e.Workload, err = e.workload(); err != nil {
+		return Event{}, err
 	}
 	n, err := strconv.ParseInt(process.text, 10, 32)
 	if err != nil {
@@ -113,10 +129,8 @@ func newEvent(process, kind, f, value form) (Event, error) {
 	default:
 		return Event{}, errors.New(":type must be :invoke, :ok, :fail or :info")
 	}
-	if !strings.HasPrefix(f.text, ":") {
-		return Event{}, errors.New(":f must be a keyword")
-	}
-	return Event{Process: int32(n), Type: kind.text[1:], F: strings.ToLower(f.text[1:]), value: value}, nil
+	e.Process, e.Type = int32(n), kind.text[1:]
+	return e, nil
 }
 
 // ParseLine reads a line such as "INFO  jepsen.util - 3 :ok :cas [1 2]".

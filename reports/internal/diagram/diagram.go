@@ -57,7 +57,7 @@ type Rules struct {
 // porcupine rejects them, which it does not for a finding that is not about order.
 func Draw(h *history.History, f checker.Finding, rules *Rules) (d Diagram, ok bool) {
 	rules = cmp.Or(rules, &Rules{})
-	if len(f.Witness) > maxOperations {
+	if len(f.Witness) > maxOperations || f.Check == "lists" || f.Anomaly != "" { // the model knows no transactions
 		return d, false
 	}
 	m := newModel(h, f)

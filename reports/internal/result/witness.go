@@ -83,6 +83,9 @@ func Title(f checker.Finding) string {
 	if f.MissingKeys > 0 && !f.Lost {
 		text = "short scan"
 	}
+	if f.Anomaly != "" {
+		text += " " + f.Anomaly
+	}
 	if f.Node != "" {
 		text += " on " + f.Node
 	}

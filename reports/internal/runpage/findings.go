@@ -31,6 +31,7 @@ type findingView struct {
 	// Breaks names the checks, if several found this one bad read.
 	Breaks  string
 	Lanes   *Lanes
+	Loop    []loopStep
 	Diagram *diagram.Diagram
 	Logs    []excerptView
 	// Detailed says that its logs were searched.
@@ -42,6 +43,7 @@ func (p Page) findings() (views []findingView, more int) {
 	for i, in := range all[:min(len(all), maxFindingsShown)] {
 		f := in.Finding
 		v := findingView{Finding: f, Title: result.Title(f), Breaks: in.Checks(), Lanes: p.lanes(f.Witness[:min(len(f.Witness), MaxStepsShown)])}
+		v.Loop = loopOf(f)
 		if i < maxDetailed && len(f.Witness) > 0 {
 			if d, ok := diagram.Draw(p.History, f, &diagram.Rules{Initial: p.Run.Initial, Start: p.readStart(f)}); ok {
 				v.Diagram = &d
@@ -51,6 +53,21 @@ func (p Page) findings() (views []findingView, more int) {
 		views = append(views, v)
 	}
 	return views, len(all) - len(views)
+}
+
+// loopStep is a transaction of a cycle, and the edge that leaves it.
+type loopStep struct {
+	checker.WitnessLine
+	Edge checker.Edge
+}
+
+func loopOf(f checker.Finding) (loop []loopStep) {
+	for _, edge := range f.Cycle {
+		if i := slices.IndexFunc(f.Witness, func(w checker.WitnessLine) bool { return w.ID == edge.From }); i >= 0 {
+			loop = append(loop, loopStep{f.Witness[i], edge})
+		}
+	}
+	return loop
 }
 
 // boundOf returns the staleness check's bound. since is true if it goes by each read's Since instead.
