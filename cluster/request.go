@@ -14,11 +14,14 @@ type Request struct {
 
 // Reply is what came of a request. Its fields mean what history.Op's do, but values have their padding.
 type Reply struct {
-	Outcome history.Outcome
-	Error   string
+	Outcome   history.Outcome
+	Error     string
+	Violation string
 
 	Value   *string
 	Members []string
+	// Steps are those of the request, with the members that each get found.
+	Steps []history.Step
 	// Items are what a scan found, or what the call's second effect wrote.
 	Items  []history.Item
 	Except []string

@@ -42,4 +42,5 @@ const (
 	Prefix                   // at most one prefix, in Prefix
 	Items                    // keys with fresh values, in Items; -KEY deletes
 	Keys                     // one key or more, in Args
+	Steps                    // a transaction's, in Steps: KEY gets a list, and +KEY appends a fresh value to one
 )

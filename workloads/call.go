@@ -79,6 +79,8 @@ func (c Call) checkOperands() error {
 		return fmt.Errorf("write %s NODE [PREFIX]", name)
 	case operands == cluster.Items && n == 0:
 		return fmt.Errorf("write %s NODE KEY...; -KEY deletes", name)
+	case operands == cluster.Steps && n == 0:
+		return fmt.Errorf("write %s NODE KEY...; +KEY appends", name)
 	case operands == cluster.Keys && n == 0:
 		return fmt.Errorf("write %s NODE KEY..., with at least one key", name)
 	}
@@ -86,13 +88,15 @@ func (c Call) checkOperands() error {
 	for _, key := range c.Args {
 		if c.Verb.Operands == cluster.Items {
 			key = strings.TrimPrefix(key, "-")
+		} else if c.Verb.Operands == cluster.Steps {
+			key = strings.TrimPrefix(key, "+")
 		}
 		switch {
 		case key == "" && c.Verb.Operands != cluster.Prefix:
 			return errors.New("a key cannot be empty")
 		case len(key) > maxKeyLength:
 			return fmt.Errorf("a key has %d bytes; the limit is %d", len(key), maxKeyLength)
-		case seen[key]:
+		case seen[key] && c.Verb.Operands != cluster.Steps:
 			return fmt.Errorf("key %q comes twice in one %s", key, name)
 		}
 		seen[key] = true
@@ -121,6 +125,14 @@ func (c Call) op(fresh func() *string) history.Op {
 				item.Value = fresh()
 			}
 			op.Items = append(op.Items, item)
+		}
+	case cluster.Steps:
+		for _, arg := range c.Args {
+			step := history.Step{Kind: history.Get, Key: arg}
+			if key, appends := strings.CutPrefix(arg, "+"); appends {
+				step = history.Step{Kind: history.Append, Key: key, Value: fresh()}
+			}
+			op.Steps = append(op.Steps, step)
 		}
 	}
 	return op

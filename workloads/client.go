@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -53,6 +54,8 @@ type Client struct {
 	doubted      map[string]bool
 	doubtedLoads []loaded
 	lastWriter   string
+	// lists has the keys that transactions append to.
+	lists map[string]bool
 }
 
 // NewID returns an unused client id, for one sequence of operations. The script's own id is 0.
@@ -63,8 +66,8 @@ func (c *Client) Step(ctx context.Context, id int, call Call) history.Op {
 	disturbed := c.Watch()
 	_, lostBefore := c.Recorder.Running()
 	op, reply := c.issue(ctx, id, call, nil)
-	// A cas that fails has lost its comparison, which is a proper answer.
-	excused := reply.Excused || reply.NotLeader || op.Kind == history.CAS && op.Outcome == history.Fail
+	// A cas or a transaction that fails has lost a race, which is a proper answer.
+	excused := reply.Excused || reply.NotLeader || (op.Kind == history.CAS || op.Steps != nil) && op.Outcome == history.Fail
 	expect(&op, call, ctx.Err() != nil || c.abandonedBySuspension(op, call, lostBefore), excused || disturbed())
 	c.Recorder.Write(&op)
 	return op
@@ -165,7 +168,7 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 	op.Return = new(c.Recorder.Now())
 	c.inside.logPuts()
 
-	op.Outcome, op.Error, op.Since = reply.Outcome, reply.Error, reply.Since
+	op.Outcome, op.Error, op.Violation, op.Since = reply.Outcome, reply.Error, reply.Violation, reply.Since
 	op.Inside, op.Revokes, op.Counters = reply.Inside, reply.Revokes, reply.Counters
 	if op.Outcome == history.OK {
 		op.Excused = reply.Weakened
@@ -174,6 +177,9 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 		op.Excuse = history.ByHarness
 	}
 	c.noteOutcome(&op)
+	if op.Steps != nil {
+		c.noteLists(&op)
+	}
 	if op.Outcome == history.Unknown {
 		c.rememberDoubted(&op)
 	}
@@ -183,6 +189,17 @@ func (c *Client) issue(ctx context.Context, id int, call Call, due *int64) (hist
 		c.Recorder.Span(part, op.Call, *op.Return)
 	}
 	return op, reply
+}
+
+// storeSteps takes from an answer only what its gets found. The rest stays as it was sent.
+func (c *Client) storeSteps(op *history.Op, answered []history.Step) {
+	op.Steps = slices.Clone(op.Steps) // the request, and so perhaps the system, still has the others
+	for i := range min(len(op.Steps), len(answered)) {
+		op.Steps[i].Members = answered[i].Members
+	}
+	if appended := op.Appended(); appended != nil {
+		c.remember(op, values.Form{}, appended...)
+	}
 }
 
 func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply, form values.Form) {
@@ -200,6 +217,8 @@ func (c *Client) storeAnswer(op *history.Op, reply cluster.Reply, form values.Fo
 		c.remember(op, form, history.Item{Key: op.Key, Value: op.Value})
 	case history.Batch:
 		c.remember(op, form, op.Items...)
+	case history.Txn:
+		c.storeSteps(op, reply.Steps)
 	default:
 		op.Value = cmp.Or(op.Value, reply.Value)
 		for _, item := range reply.Items {

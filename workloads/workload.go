@@ -37,6 +37,7 @@ var table = []func([]cluster.Verb) []Offer{
 	createRace.offers,
 	putRace.offers,
 	cas.offers,
+	listAppendOffers,
 	visibilityOffers,
 	periodicOffers,
 }
@@ -111,7 +112,7 @@ func Offers(verbs []cluster.Verb) (offers []Offer) {
 
 // everyVerb returns the verbs of a system that can run every workload.
 func everyVerb() []cluster.Verb {
-	verbs := []cluster.Verb{{Name: string(history.Scan), Params: []cluster.Param{fromParam, limitParam}, Periodic: true}}
+	verbs := []cluster.Verb{{Name: string(history.Scan), Params: []cluster.Param{fromParam, limitParam}, Periodic: true}, {Name: string(history.Txn), Operands: cluster.Steps}}
 	for _, kind := range []history.Kind{history.Put, history.Create, history.Append, history.CAS, history.Batch, history.Get} {
 		verbs = append(verbs, cluster.Verb{Name: string(kind)})
 	}
@@ -199,9 +200,7 @@ func (k readWrite) plan(write, read cluster.Verb, params cluster.Params, nodes [
 		}
 		writes.call.readFirst, writes.width = &reads.call, 2
 	}
-	w := &Workload{
-		workers: params.Int(workersParam.Name, 0), warmup: params.Duration(warmupParam.Name, 0), operations: params.Int(operationsParam.Name, 0),
-	}
+	w := newWorkload(params)
 	if hasParam(k.params, insideParam) {
 		w.placement = placementOf(params)
 	}
@@ -214,6 +213,12 @@ func (k readWrite) plan(write, read cluster.Verb, params cluster.Params, nodes [
 	}
 	w.addStreams(reads, readers)
 	return w, nil
+}
+
+func newWorkload(params cluster.Params) *Workload {
+	return &Workload{
+		workers: params.Int(workersParam.Name, 0), warmup: params.Duration(warmupParam.Name, 0), operations: params.Int(operationsParam.Name, 0),
+	}
 }
 
 // oneKeyStream returns a stream that picks one key for each call, at the named rate or its share of rate=.

@@ -31,6 +31,8 @@ type WrittenKey struct {
 	Size int32
 	// Appended says that it holds members, which only a get lists.
 	Appended bool
+	// InTxn says that a transaction appended to it.
+	InTxn bool
 }
 
 // Written lists every key that the scenario wrote or loaded, in order.
@@ -40,7 +42,7 @@ func (c *Client) Written() []WrittenKey {
 	var all []WrittenKey
 	for key, w := range c.latest {
 		if !w.byAudit {
-			all = append(all, WrittenKey{key, w.at, int32(w.form.Size), w.appended})
+			all = append(all, WrittenKey{key, w.at, int32(w.form.Size), w.appended, c.lists[key]})
 		}
 	}
 	for i, l := range c.loads {
@@ -55,7 +57,7 @@ func (c *Client) Written() []WrittenKey {
 		all = l.appendKeys(all)
 	}
 	for key, appended := range c.doubted {
-		all = append(all, WrittenKey{Key: key, Appended: appended})
+		all = append(all, WrittenKey{Key: key, Appended: appended, InTxn: c.lists[key]})
 	}
 	// Of the entries for one key, the newest write's comes first and is kept.
 	slices.SortFunc(all, func(a, b WrittenKey) int {
@@ -106,6 +108,18 @@ func (c *Client) ShowsEveryWrite(get history.Op) bool {
 	return !slices.ContainsFunc(members, func(member string) bool { return !listed[member] })
 }
 
+// noteLists remembers the keys that a transaction appends to.
+func (c *Client) noteLists(op *history.Op) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lists == nil {
+		c.lists = map[string]bool{}
+	}
+	for _, item := range op.Appended() {
+		c.lists[item.Key] = true
+	}
+}
+
 // Used reports whether the scenario sent an operation to a node.
 func (c *Client) Used(node string) bool {
 	_, used := c.used.Load(node)
@@ -126,7 +140,7 @@ func (c *Client) LastFailed(kind history.Kind) bool {
 }
 
 func (c *Client) noteOutcome(op *history.Op) {
-	lostRace := op.Kind == history.Create && op.Outcome == history.Fail
+	lostRace := (op.Kind == history.Create || op.Kind == history.Txn) && op.Outcome == history.Fail
 	if failed := op.Outcome != history.OK && !lostRace; failed {
 		c.failing.Store(op.Kind, true)
 	} else if c.LastFailed(op.Kind) {
@@ -161,7 +175,7 @@ func (c *Client) remember(op *history.Op, form values.Form, items ...history.Ite
 	for _, item := range items {
 		old := c.latest[item.Key]
 		w := lastWrite{storedValue: storedValue{item.Value, form}, at: *op.Return, appended: old.appended, byAudit: op.Audit}
-		if op.Kind == history.Append {
+		if op.Kind == history.Append || op.Kind == history.Txn {
 			w.appended, w.members = true, old.members
 			w.members = append(w.members, *item.Value)
 		}
@@ -175,8 +189,8 @@ func (c *Client) rememberDoubted(op *history.Op) {
 	switch op.Kind {
 	case history.Put, history.Create, history.Append, history.Delete, history.CAS:
 		keys = []string{op.Key}
-	case history.Batch:
-		for _, item := range op.Items {
+	case history.Batch, history.Txn:
+		for _, item := range append(op.Appended(), op.Items...) {
 			keys = append(keys, item.Key)
 		}
 	}
@@ -189,7 +203,7 @@ func (c *Client) rememberDoubted(op *history.Op) {
 		c.doubted = map[string]bool{}
 	}
 	for _, key := range keys {
-		c.doubted[key] = c.doubted[key] || op.Kind == history.Append
+		c.doubted[key] = c.doubted[key] || op.Kind == history.Append || op.Kind == history.Txn
 	}
 }
 

@@ -39,7 +39,7 @@ jobs:
           distribution: temurin
           java-version: 11 # the one that runs Gremlin
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq etcd-server redis-server
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq etcd-server redis-server postgresql
       # Restored and saved apart, so that a red night keeps its releases too.
       - uses: actions/cache/restore@v4
         id: releases

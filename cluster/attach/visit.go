@@ -69,7 +69,7 @@ func (v *visit) Do(ctx context.Context, req cluster.Request, do func(context.Con
 
 // writtenBy lists the keys that an operation may give a value.
 func writtenBy(op history.Op) []history.Item {
-	items := append([]history.Item{{Key: op.Key, Value: op.Value}}, op.Items...)
+	items := append([]history.Item{{Key: op.Key, Value: op.Value}}, slices.Concat(op.Items, op.Appended())...)
 	return slices.DeleteFunc(items, func(item history.Item) bool { return item.Value == nil })
 }
 
@@ -94,9 +94,15 @@ func (v *visit) withoutSecrets(reply cluster.Reply) cluster.Reply {
 		}
 		return &hidden
 	}
-	reply.Error, reply.Value = v.secrets.Hide(reply.Error), hide(reply.Value)
-	for i := range reply.Members {
-		reply.Members[i] = *hide(&reply.Members[i])
+	hideAll := func(members []string) {
+		for i := range members {
+			members[i] = *hide(&members[i])
+		}
+	}
+	reply.Error, reply.Violation, reply.Value = v.secrets.Hide(reply.Error), v.secrets.Hide(reply.Violation), hide(reply.Value)
+	hideAll(reply.Members)
+	for _, step := range reply.Steps {
+		hideAll(step.Members)
 	}
 	for i, item := range reply.Items {
 		reply.Items[i].Key, reply.Items[i].Value = *hide(&item.Key), hide(item.Value)

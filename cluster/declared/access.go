@@ -81,7 +81,7 @@ func (a *attached) writeVerb() history.Kind {
 func (a *attached) stillAdmits(ctx context.Context, m *member, rejected history.Kind) bool {
 	verb := rejected
 	switch rejected {
-	case history.CAS, history.Batch:
+	case history.CAS, history.Batch, history.Txn:
 		verb = a.writeVerb()
 	case history.Scan, history.CatchUp:
 		verb = history.Get

@@ -59,8 +59,8 @@ func (p attachedPlan) Layout() cluster.Layout {
 	return layout
 }
 
-func (attachedPlan) Admit(req cluster.Request) error {
-	if _, common := commonVerbs[req.Kind]; !common {
+func (p attachedPlan) Admit(req cluster.Request) error {
+	if !p.isCommon(req.Kind) {
 		return fmt.Errorf("%s is a verb of the system's own, and could touch more than the run's keys", req.Kind)
 	}
 	return nil

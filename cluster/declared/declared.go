@@ -32,6 +32,9 @@ func Etcd() cluster.System { return parseShipped("etcd") }
 // Redis returns the system of systems/redis.system.yaml.
 func Redis() cluster.System { return parseShipped("redis") }
 
+// Postgres returns the system of systems/postgres.system.yaml.
+func Postgres() cluster.System { return parseShipped("postgres") }
+
 func parseShipped(name string) cluster.System {
 	name += ".system.yaml"
 	text, _ := shipped.ReadFile("systems/" + name)
@@ -111,14 +114,22 @@ var commonVerbs = map[history.Kind]cluster.Verb{
 	history.Get:     {Operands: cluster.Key, Help: "read a key"},
 	history.Delete:  {Operands: cluster.Key, Help: "remove a key"},
 	history.Batch:   {Operands: cluster.Items, Help: "write several keys atomically; -KEY deletes"},
+	history.Txn:     {Operands: cluster.Steps, Help: "get lists in one transaction; +KEY appends"},
 	history.Scan:    {Operands: cluster.Prefix, Help: "read every key with a prefix"},
 	history.CatchUp: {Periodic: true, Help: "bring the node up to date"},
 }
 
+// isCommon reports whether checks understand a verb. Only a driver can do transactions, so a txn that is a request is the system's own.
+func (s *system) isCommon(kind history.Kind) bool {
+	_, common := commonVerbs[kind]
+	declared := s.file.Client.Verbs.Find(string(kind))
+	return common && (kind != history.Txn || declared != nil && declared.Driven())
+}
+
 func (s *system) Verbs() (verbs []cluster.Verb) {
 	for _, declared := range s.file.Client.Verbs {
-		v, common := commonVerbs[history.Kind(declared.Name)]
-		if !common {
+		v := commonVerbs[history.Kind(declared.Name)]
+		if !s.isCommon(history.Kind(declared.Name)) {
 			v = cluster.Verb{Periodic: true, Help: "an operation of the system's own"}
 			for _, arg := range declared.Args {
 				v.Args, v.Periodic = append(v.Args, strings.ToUpper(arg.Name)), false

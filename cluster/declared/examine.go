@@ -108,6 +108,9 @@ func (e *examination) send(m *member, op history.Op, want history.Outcome) (clus
 	defer cancel()
 	op.Node = m.Name
 	reply := e.client.Do(ctx, m.Target, cluster.Request{Op: op})
+	if reply.Violation != "" {
+		return reply, fmt.Errorf("%s on %s broke an invariant: %s", op.Kind, m.Name, reply.Violation)
+	}
 	if reply.Outcome != want {
 		for _, item := range op.Items {
 			op.Key = item.Key
@@ -209,6 +212,10 @@ func (e *examination) tryVerb(kind history.Kind, m *member) (detail string, err 
 		op.From, late.From = held, held
 		return "swaps from the right value, and from no other",
 			cmp.Or(send(op, history.OK), send(late, history.Fail), e.expect(history.Get, m, key, value), send(onAbsent, history.OK))
+	case history.Txn:
+		if e.isCommon(kind) {
+			return "appends in order, and reads its own appends", e.tryTxn(m, key)
+		}
 	}
 	return "succeeds", send(e.sample(kind), history.OK)
 }
@@ -221,12 +228,30 @@ func (e *examination) sample(kind history.Kind) history.Op {
 		return writeOf(kind, "k"+e.fresh(), new(e.fresh()))
 	case cluster.Key:
 		op.Key = "k" + e.fresh()
+	case cluster.Steps:
+		op.Steps = []history.Step{{Kind: history.Append, Key: "k" + e.fresh(), Value: new(e.fresh())}}
 	default:
 	}
 	for _, arg := range e.file.Client.Verbs.Find(string(kind)).Args {
 		op.Args = append(op.Args, arg.Examples[0])
 	}
 	return op
+}
+
+func (e *examination) tryTxn(m *member, key string) error {
+	var want []string
+	for range 2 {
+		get, add := history.Step{Kind: history.Get, Key: key}, history.Step{Kind: history.Append, Key: key, Value: new(e.fresh())}
+		reply, err := e.send(m, history.Op{Kind: history.Txn, Steps: []history.Step{get, add, get}}, history.OK)
+		if err != nil {
+			return err
+		}
+		want = append(want, *add.Value)
+		if before, after := reply.Steps[0].Members, reply.Steps[2].Members; !slices.Equal(before, want[:len(want)-1]) || !slices.Equal(after, want) {
+			return fmt.Errorf("a txn on %s read %q as %.100q, appended to it, and read %.100q; that should be %q", m.Name, key, before, after, want)
+		}
+	}
+	return nil
 }
 
 // tryDataFolder catches data that is kept elsewhere, where a power cut would take none of it and so prove nothing.

@@ -13,7 +13,7 @@ import (
 // pending stands for the return of a write that may yet take effect.
 const pending = math.MaxInt64
 
-var writeKinds = []history.Kind{history.Put, history.Create, history.CAS, history.Append, history.Delete, history.Batch}
+var writeKinds = []history.Kind{history.Put, history.Create, history.CAS, history.Append, history.Delete, history.Batch, history.Txn}
 
 // ledger turns a file's promises into the terms of a history: which writes a
 // fault revokes, and since when each read must be up to date. It is safe for concurrent use.
@@ -76,7 +76,7 @@ func (l *ledger) begin(role string, op history.Op) (finish func(outcome history.
 		revoked := l.revoked
 		l.revoked = nil
 		since = l.beforeDoubts(op, since)
-		if since == op.Call || op.Kind != history.Get && op.Kind != history.Scan {
+		if since == op.Call || op.Kind != history.Get && op.Kind != history.Scan && op.Steps == nil {
 			return nil, revoked
 		}
 		return &since, revoked
@@ -84,14 +84,15 @@ func (l *ledger) begin(role string, op history.Op) (finish func(outcome history.
 }
 
 func (l *ledger) noteWrite(op history.Op) *write {
-	if !slices.Contains(writeKinds, op.Kind) {
+	appended := op.Appended()
+	if !slices.Contains(writeKinds, op.Kind) || op.Kind == history.Txn && appended == nil {
 		return nil
 	}
 	w := &write{id: op.ID, call: op.Call, returned: pending}
-	if op.Kind != history.Batch {
+	if op.Kind != history.Batch && op.Kind != history.Txn {
 		w.keys = []string{op.Key}
 	}
-	for _, item := range op.Items {
+	for _, item := range append(appended, op.Items...) {
 		w.keys = append(w.keys, item.Key)
 	}
 	if l.longest > 0 {
@@ -112,7 +113,7 @@ func (l *ledger) finishWrite(w *write, kind history.Kind, outcome history.Outcom
 		for _, key := range w.keys {
 			for _, d := range l.doubts[key] {
 				// An append does not bring back the members that were lost.
-				if kind != history.Append && d.until == pending && w.call > d.fault {
+				if kind != history.Append && kind != history.Txn && d.until == pending && w.call > d.fault {
 					d.until, w.ended = now, append(w.ended, d)
 				}
 			}
@@ -133,6 +134,10 @@ func (l *ledger) beforeDoubts(read history.Op, since int64) int64 {
 	switch read.Kind {
 	case history.Get:
 		heed(l.doubts[read.Key])
+	case history.Txn:
+		for _, step := range read.Steps {
+			heed(l.doubts[step.Key])
+		}
 	case history.Scan:
 		for key, doubts := range l.doubts {
 			if strings.HasPrefix(key, read.Prefix) {

@@ -84,6 +84,9 @@ func (s *system) Configure(decode func(settings any) error) (cluster.Plan, error
 	if led := s.file.Led(); led != nil && p.counts[led.Name] == 0 {
 		return nil, &cluster.InputError{Setting: []string{}, Err: fmt.Errorf("%s needs a node, since only its leader takes %s", led.Name, led.LeaderOnly[0])}
 	}
+	if _, err := p.isolation(); err != nil {
+		return nil, &cluster.InputError{Setting: []string{}, Err: err}
+	}
 	return p, nil
 }
 
@@ -117,7 +120,7 @@ func (p *plan) roles() spec.Ordered[*spec.Role] {
 func (p *plan) Layout() cluster.Layout {
 	layout := cluster.Layout{
 		Nodes: p.nodes, Links: p.links(false), Timeout: p.file.Timeout, Upgrades: p.file.Build.Given(), Networked: len(p.nodes) > 1, Reinstalls: true, InheritsData: true,
-		Reach: p.reach(), Recovery: p.recovery(),
+		Reach: p.reach(), Recovery: p.recovery(), Promise: p.promisedChecks(),
 	}
 	for _, r := range p.roles() {
 		// A node's second first start would lack the bootstrap.
@@ -160,8 +163,7 @@ func (p *plan) links(direct bool) (links []cluster.Link) {
 
 func (p *plan) Admit(req cluster.Request) error {
 	if p.file.Client.Verbs.Find(string(req.Kind)) != nil {
-		_, common := commonVerbs[req.Kind]
-		p.usesOwnVerb = p.usesOwnVerb || !common
+		p.usesOwnVerb = p.usesOwnVerb || !p.isCommon(req.Kind)
 		return nil
 	}
 	switch {

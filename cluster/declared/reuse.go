@@ -79,7 +79,7 @@ func (r *running) keyPrefix() string {
 
 // withPrefix returns a request for the keys that begin with a prefix.
 func withPrefix(prefix string, req cluster.Request) cluster.Request {
-	req.Items = slices.Clone(req.Items)
+	req.Items, req.Steps = slices.Clone(req.Items), slices.Clone(req.Steps)
 	if req.Kind == history.Scan {
 		req.Prefix = prefix + req.Prefix
 	} else if commonVerbs[req.Kind].Operands == cluster.Key || commonVerbs[req.Kind].Operands == cluster.KeyValue {
@@ -87,6 +87,9 @@ func withPrefix(prefix string, req cluster.Request) cluster.Request {
 	}
 	for i := range req.Items {
 		req.Items[i].Key = prefix + req.Items[i].Key
+	}
+	for i := range req.Steps {
+		req.Steps[i].Key = prefix + req.Steps[i].Key
 	}
 	return req
 }

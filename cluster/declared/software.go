@@ -39,6 +39,9 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	if can := want.Abilities(); !can.SharedFiles && !can.CopiesFiles {
 		return software, cluster.Unsupported("a system file needs a runtime whose nodes see this machine's files")
 	}
+	if p.file.RefusesRoot && os.Geteuid() == 0 && !want.Abilities().CopiesFiles { // a pod has a user of its own
+		return software, cluster.Unsupported("%s does not run as root; run this as another user", p.Name())
+	}
 	if !want.Abilities().Partitions {
 		if err := p.checkPartitions(); err != nil {
 			return software, err
@@ -113,6 +116,9 @@ func (p *plan) installed(ctx context.Context) (build, release string, err error)
 	}
 	if strings.Contains(build, "/") {
 		build = p.absolute(build)
+		if found, _ := filepath.Glob(build); strings.Contains(p.file.Build.String(), "*") && found != nil {
+			build = found[len(found)-1]
+		}
 		_, err = os.Stat(build)
 	} else if build != "" {
 		build, err = p.findProgram(build)

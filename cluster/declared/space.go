@@ -46,6 +46,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 			space.Fixed = append(space.Fixed, "cluster."+name)
 		}
 	}
+	space.Themes = p.listThemes(want)
 	steps := p.addOperations(&t)
 	write := cmp.Or(steps[history.Put], steps[history.Batch], steps[history.Create])
 	if write == "" || t.ReadBack == nil {
@@ -61,7 +62,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		t.Closing = append(t.Closing, strings.Replace(cmp.Or(steps[history.Get], steps[history.Scan]), "{key}", "x", 1))
 	}
 	p.addFaults(&t, want, steps, write)
-	space.Themes = []cluster.Theme{t}
+	space.Themes = slices.Insert(space.Themes, 0, t)
 	// A node that may lag owes a short case nothing, so some cases wait out its bound before their last reads.
 	if lag := p.longestLag(); lag > 0 {
 		space.Themes[0].Weight = 2
@@ -89,7 +90,7 @@ func (p *plan) addOperations(t *cluster.Theme) map[history.Kind]string {
 		if v.Leader != "" {
 			nodes = []cluster.Word{{Text: v.Leader}}
 		}
-		if nodes == nil || kind == history.Append { // a key holds a value or members, and cases use values
+		if nodes == nil || kind == history.Append || v.Operands == cluster.Steps { // a key holds a value or members, and cases use values
 			continue
 		}
 		pool := "takes-" + v.Name

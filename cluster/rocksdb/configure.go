@@ -127,9 +127,13 @@ func (p *plan) Layout() cluster.Layout {
 	for _, f := range p.options.Families[1:] {
 		prefixes = append(prefixes, f.Name+":")
 	}
+	var promise []string
+	if p.steps.Isolation != "" {
+		promise = []string{"staleness=catch-up", "isolation=" + p.steps.Isolation}
+	}
 	return cluster.Layout{
-		FamilyPrefixes: prefixes,
-		Nodes:          p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
+		FamilyPrefixes: prefixes, Promise: promise,
+		Nodes: p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
 		Reinstalls: p.Data == "" && p.UpgradeFrom == "",
 		Freezable:  !slices.ContainsFunc(p.nodes(), func(n history.Node) bool { return n.SelfRefreshing }),
 		Reach:      reach, Recovery: cluster.NoRecovery,

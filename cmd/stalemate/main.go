@@ -18,7 +18,7 @@ import (
 func main() {
 	cli.Main(cli.Program{
 		Name:     "stalemate",
-		Systems:  []cluster.System{rocksdb.New(), hugegraph.New(reference.New()), declared.Etcd(), declared.Redis()},
+		Systems:  []cluster.System{rocksdb.New(), hugegraph.New(reference.New()), declared.Etcd(), declared.Redis(), declared.Postgres()},
 		Runtimes: runtimes,
 		Attach:   attach.Load,
 		Examples: examples,

@@ -26,7 +26,7 @@ import (
 
 // doctored maps a scenario to where its sound history comes from: a run, or a file
 // under testdata/ if a run would take long. The .gz files are runs on the reference
-// or, if they need a Store, on HugeGraph 1.5.0; etcd's is on 3.4.23. The others are written out.
+// or, if they need a Store, on HugeGraph 1.5.0; etcd's is on 3.4.23, and PostgreSQL's on 15.18. The others are written out.
 var doctored = map[string]string{
 	"rocksdb/bench-catch-up":         fromRun,
 	"rocksdb/bench-data":             fromRun,
@@ -42,6 +42,7 @@ var doctored = map[string]string{
 	"rocksdb/clock-jumps":            fromRun,
 	"rocksdb/dropped-family":         fromRun,
 	"rocksdb/follower":               fromRun,
+	"rocksdb/list-append":            fromRun,
 	"rocksdb/missing-sst":            fromRun,
 	"rocksdb/partial-replay-failure": fromRun,
 	"rocksdb/power-cuts":             fromRun,
@@ -55,6 +56,8 @@ var doctored = map[string]string{
 	"etcd/crashes":           fromRun,
 	"etcd/partitions":        "etcd-partitions.jsonl.gz",
 	"redis/power-cut-always": fromRun,
+	"postgres/serializable":  "postgres.jsonl.gz",
+	"postgres/crashes":       "postgres.jsonl.gz",
 
 	"hugegraph/bench-rest":           "bench-rest.jsonl",
 	"hugegraph/ycsb-a":               "ycsb.jsonl.gz",

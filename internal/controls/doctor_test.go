@@ -30,6 +30,7 @@ var wrongs = map[string]struct {
 	"availability": {"unavailable", refuse},
 	"leaderless":   {"no-leader", electLate},
 	"lost-updates": {"duplicate-create", createTwice},
+	"isolation":    {"isolation-anomaly", reorder},
 	"counters":     {"wrong-count", miscount},
 }
 
@@ -164,6 +165,19 @@ func createTwice(ops []history.Op) iter.Seq[history.Op] {
 	return func(yield func(history.Op) bool) {
 		if op.Kind == history.Create && op.Outcome == history.Fail {
 			op.Outcome, op.Error = history.OK, ""
+			yield(op)
+		}
+	}
+}
+
+// reorder has a transaction find the first two members of a list the other way round.
+func reorder(ops []history.Op) iter.Seq[history.Op] {
+	op := ops[len(ops)-1]
+	return func(yield func(history.Op) bool) {
+		if i := slices.IndexFunc(op.Steps, func(s history.Step) bool { return len(s.Members) > 1 }); i >= 0 {
+			op.Steps = slices.Clone(op.Steps)
+			members := op.Steps[i].Members
+			op.Steps[i].Members = slices.Concat(members[1:2], members[:1], members[2:])
 			yield(op)
 		}
 	}

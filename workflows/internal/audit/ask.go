@@ -48,8 +48,16 @@ func (n *node) attempt(kind history.Kind, operand string) attempt {
 	return attempt{n, workloads.Call{Verb: *n.verbs[kind], Node: n.Name, Args: []string{operand}}}
 }
 
+// reader returns the verb that reads one key. A system may keep its transactions' lists where a get does not look.
+func (n *node) reader(key workloads.WrittenKey) history.Kind {
+	if key.InTxn && n.takes(history.Txn) {
+		return history.Txn
+	}
+	return history.Get
+}
+
 func (n *node) get(key workloads.WrittenKey, access cluster.KeyAccess) question {
-	return question{attempts: []attempt{n.attempt(history.Get, key.Key)}, keys: []askedKey{{key, access}}}
+	return question{attempts: []attempt{n.attempt(n.reader(key), key.Key)}, keys: []askedKey{{key, access}}}
 }
 
 // question is one read, or the write. Its attempts are tried in turn, over and over.
@@ -134,9 +142,11 @@ func (a *Audit) afterAnswer(q question, read *history.Op) next {
 		get := *read
 		if read.Kind == history.Scan {
 			get = history.Op{Outcome: history.OK, Key: key.Key, Value: listed[key.Key]}
+		} else if read.Kind == history.Txn {
+			get = history.Op{Outcome: history.OK, Key: key.Key, Members: read.Steps[0].Members}
 		}
 		// The scenario's bound does not make a node catch up that only does so when it is told to.
-		mayShow := (key.Lag > 0 || promised > key.At) && (!key.Appended || read.Kind == history.Get)
+		mayShow := (key.Lag > 0 || promised > key.At) && (!key.Appended || read.Kind != history.Scan)
 		if mayShow && read.Call <= a.due(key, calm) && !a.Client.ShowsEveryWrite(get) {
 			read.Since = new(int64)
 			return askAgain

@@ -88,7 +88,7 @@ func (a *Audit) Run(ctx context.Context) error {
 func (a *Audit) newNode(of history.Node) *node {
 	n := &node{Node: of, used: a.Client.Used(of.Name) || a.Nemesis.Struck(of.Name), verbs: map[history.Kind]*cluster.Verb{}, leaderTakes: map[history.Kind]bool{}}
 	for _, v := range slices.Backward(a.Verbs) { // the first verb of a name counts
-		if v.Takes(n.Role) {
+		if v.Takes(n.Role) && (v.Name != string(history.Txn) || v.Operands == cluster.Steps) {
 			n.verbs[history.Kind(v.Name)] = &v
 		}
 	}
@@ -99,7 +99,7 @@ func (a *Audit) newNode(of history.Node) *node {
 // that took the last write, and goes on to the others, since only a leader may take one.
 func (a *Audit) writeOnce(ctx context.Context) {
 	name := fmt.Sprintf("audit-%d", a.Client.Recorder.Now())
-	kinds := []history.Kind{history.Put, history.Batch, history.Append, history.Create}
+	kinds := []history.Kind{history.Put, history.Batch, history.Append, history.Create, history.Txn}
 	// A fault excuses the failures of a verb until it works again, so one that has not must show that it does.
 	if failing := slices.IndexFunc(kinds, a.Client.LastFailed); failing >= 0 {
 		kinds = slices.Insert(kinds, 0, kinds[failing])
@@ -124,8 +124,11 @@ func (a *Audit) writeOnce(ctx context.Context) {
 		return
 	}
 	key := workloads.WrittenKey{Key: taker.call.Args[0], At: *write.Return, Appended: write.Kind == history.Append}
+	if write.Kind == history.Txn {
+		key.Key, key.Appended, key.InTxn = write.Steps[0].Key, true, true
+	}
 	for _, n := range a.nodes {
-		if access := a.access(n, key); access.Get && (n.used || n == taker.node || n.leaderTakes[history.Get]) && !n.givenUp.Load() {
+		if access := a.access(n, key); access.Get && (n.used || n == taker.node || n.leaderTakes[n.reader(key)]) && !n.givenUp.Load() {
 			a.ask(ctx, n.get(key, access))
 		}
 	}
@@ -138,9 +141,13 @@ func (a *Audit) write(n *node, kinds []history.Kind, name string) (write attempt
 		if a.guide != nil {
 			key = a.guide.AuditKey(n.Name, string(kind), name)
 		}
-		if n.takes(kind) && key != "" {
-			return n.attempt(kind, key), true
+		if !n.takes(kind) || key == "" {
+			continue
 		}
+		if kind == history.Txn {
+			key = history.Step{Kind: history.Append, Key: key}.Operand()
+		}
+		return n.attempt(kind, key), true
 	}
 	return write, false
 }

@@ -135,7 +135,7 @@ func (a *Audit) access(n *node, key workloads.WrittenKey) cluster.KeyAccess {
 	if a.guide != nil {
 		access = a.guide.Access(n.Name, key.Key, key.At)
 	}
-	access.Get, access.Scan = access.Get && n.isAskedFor(history.Get), access.Scan && n.isAskedFor(history.Scan)
+	access.Get, access.Scan = access.Get && n.isAskedFor(n.reader(key)), access.Scan && n.isAskedFor(history.Scan) && !key.InTxn
 	return access
 }
 

@@ -72,6 +72,8 @@ type Failure struct {
 // Symptom is what has to stay the same while a case shrinks.
 type Symptom struct {
 	Kind, Role string
+	// Anomaly is the finding's.
+	Anomaly string
 	// Worse keeps a new bug from shrinking into one that the other side has too.
 	Worse bool
 	// The rest are those of an operation that went wrong. Error has no numbers and no paths.
@@ -90,7 +92,7 @@ func (t Trial) Failures() (all []Failure) {
 		if finding.Kind == WrongOutcome && slices.ContainsFunc(t.Result.Findings, crashed) {
 			continue
 		}
-		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Role: grammar.Role(finding.Node), Worse: t.Worse != nil && t.Worse[i]}}
+		f := Failure{Trial: t, Finding: finding, Symptom: Symptom{Kind: finding.Kind, Anomaly: finding.Anomaly, Role: grammar.Role(finding.Node), Worse: t.Worse != nil && t.Worse[i]}}
 		if op, ok := f.Last(); ok && (finding.Kind == WrongOutcome || finding.Kind == DamagedData) {
 			f.Symptom.Verb, f.Symptom.Outcome, f.Symptom.Expect = string(op.Kind), op.Outcome, op.Expect
 			f.Symptom.Error = strings.Join(strings.Fields(particulars.ReplaceAllString(op.Error, "")), " ")

@@ -99,6 +99,8 @@ func callRequest(op history.Op, call workloads.Call) (cluster.Request, error) {
 		req.Value = op.Value
 	case cluster.Items:
 		req.Items = op.Items
+	case cluster.Steps:
+		req.Steps = op.Steps
 	}
 	return req, err
 }

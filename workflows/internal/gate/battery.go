@@ -65,7 +65,7 @@ type size struct {
 func newBattery(subject *suite.Job, budget time.Duration) battery {
 	b := battery{subject: subject, budget: budget, faults: map[string]string{}}
 	for _, offer := range workloads.Offers(subject.System.Verbs()) {
-		if slices.Contains([]string{"register", "batch", "cas", "append"}, offer.Name) || offer.Name == "set" && b.loads == nil {
+		if slices.Contains([]string{"register", "batch", "cas", "append", "list-append"}, offer.Name) || offer.Name == "set" && b.loads == nil {
 			b.loads = append(b.loads, offer.Name)
 		}
 	}

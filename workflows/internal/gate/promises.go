@@ -20,7 +20,7 @@ func promiseBrokenBy(f checker.Finding) string {
 	switch f.Kind {
 	case "crash", "wrong-outcome", "hung-operation", "unavailable":
 		return availability
-	case "phantom-read", "malformed-read", "damaged-data", "torn-batch":
+	case "phantom-read", "malformed-read", "damaged-data", "torn-batch", "isolation-anomaly", "broken-invariant":
 		return integrity
 	case "lost-read", "lost-update":
 		return durability

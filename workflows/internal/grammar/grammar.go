@@ -110,6 +110,10 @@ func (g Grammar) Keys(s scenario.Step) (keys []string) {
 		for _, item := range s.Args[1:] {
 			keys = append(keys, strings.TrimPrefix(item, "-"))
 		}
+	case cluster.Steps:
+		for _, step := range s.Args[1:] {
+			keys = append(keys, strings.TrimPrefix(step, "+"))
+		}
 	}
 	return keys
 }

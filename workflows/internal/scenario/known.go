@@ -19,7 +19,7 @@ type Known struct {
 	Link     string   `yaml:"link" json:"link,omitempty"`
 	// Roles, if any, are those of the nodes that may show it.
 	Roles []string `yaml:"roles" json:"roles,omitempty"`
-	// Messages, if any, narrow wrong-outcome and crash to findings whose message has one of them.
+	// Messages, if any, narrow wrong-outcome, crash, isolation-anomaly and broken-invariant to findings whose message has one of them.
 	Messages []string `yaml:"messages" json:"messages,omitempty"`
 	// Needs, if any, are those of the scenario's steps and settings that every way to the bug has. Only a search reads them.
 	Needs []string `yaml:"needs" json:"needs,omitempty"`
@@ -67,7 +67,7 @@ func (k Known) Covers(release string) bool {
 func (k Known) Matches(f checker.Finding) bool {
 	inMessage := func(part string) bool { return strings.Contains(strings.ToLower(f.Message), strings.ToLower(part)) }
 	isRole := func(role string) bool { return strings.EqualFold(role, f.Role) || strings.EqualFold(role, f.Node) }
-	narrowed := len(k.Messages) > 0 && (f.Kind == "wrong-outcome" || f.Kind == "crash")
+	narrowed := len(k.Messages) > 0 && slices.Contains([]string{"wrong-outcome", "crash", "isolation-anomaly", "broken-invariant"}, f.Kind)
 	return slices.Contains(k.Finds, f.Kind) && (len(k.Roles) == 0 || slices.ContainsFunc(k.Roles, isRole)) &&
 		(!narrowed || slices.ContainsFunc(k.Messages, inMessage))
 }

@@ -126,7 +126,7 @@ func (v Verb) Arguments() []string {
 		return append([]string{"NODE"}, v.Args...)
 	case v.Operands == cluster.Prefix:
 		return []string{"NODE", "[PREFIX]"}
-	case v.Operands == cluster.Items, v.Operands == cluster.Keys:
+	case v.Operands == cluster.Items, v.Operands == cluster.Keys, v.Operands == cluster.Steps:
 		return []string{"NODE", "KEY..."}
 	}
 	return []string{"NODE", "KEY"}

@@ -325,7 +325,7 @@ func (r *search) words(pick func(scenario.Step) []string) (all []string) {
 
 // swapped exchanges two nodes, or two keys.
 func swapped(d scenario.Draft, a, b string) scenario.Draft {
-	twin := map[string]string{a: b, b: a, "-" + a: "-" + b, "-" + b: "-" + a}
+	twin := map[string]string{a: b, b: a, "-" + a: "-" + b, "-" + b: "-" + a, "+" + a: "+" + b, "+" + b: "+" + a}
 	return d.Edit(func(_ int, s scenario.Step) []scenario.Step {
 		return []scenario.Step{s.Replace(func(word string) string { return cmp.Or(twin[word], word) })}
 	})

@@ -213,6 +213,10 @@ func (r *search) step(op history.Op) (scenario.Step, bool) {
 		if op.Prefix != "" {
 			s.Args = append(s.Args, op.Prefix)
 		}
+	case cluster.Steps:
+		for _, step := range op.Steps {
+			s.Args = append(s.Args, step.Operand())
+		}
 	case cluster.Items:
 		for _, item := range op.Items {
 			if item.Value == nil {

@@ -73,7 +73,7 @@ func (c *Client) Attach(site *cluster.Site) {
 // Do performs one operation, and returns soon after ctx ends.
 func (c *Client) Do(ctx context.Context, t Target, req cluster.Request) cluster.Reply {
 	reply := c.do(ctx, t, req)
-	reply.Error = quote(c.site, reply.Error)
+	reply.Error, reply.Violation = quote(c.site, reply.Error), quote(c.site, reply.Violation)
 	return reply
 }
 

@@ -27,6 +27,7 @@ type driverRequest struct {
 	From      **string           `json:"from,omitempty"`
 	Prefix    *string            `json:"prefix,omitempty"`
 	Items     map[string]*string `json:"items,omitempty"`
+	Steps     []history.Step     `json:"steps,omitempty"`
 	Args      []string           `json:"args,omitempty"`
 	TimeoutMS int64              `json:"timeout_ms,omitempty"`
 }
@@ -34,7 +35,7 @@ type driverRequest struct {
 // newDriverRequest gives the driver less time than the operation has left, so
 // that the driver can report a node's silence before its own is held against it.
 func newDriverRequest(id int64, address string, op history.Op, left time.Duration) driverRequest {
-	r := driverRequest{ID: id, Node: op.Node, Address: address, Op: op.Kind, Key: op.Key, Value: op.Value, Args: op.Args}
+	r := driverRequest{ID: id, Node: op.Node, Address: address, Op: op.Kind, Key: op.Key, Value: op.Value, Steps: op.Steps, Args: op.Args}
 	r.TimeoutMS = max(1, left.Milliseconds()*4/5)
 	switch op.Kind {
 	case history.CAS:
@@ -57,9 +58,18 @@ type driverReply struct {
 	Error   string          `json:"error"`
 	Key     *string         `json:"key"`
 	// Value is raw, to tell null from a field that was left out.
-	Value   json.RawMessage   `json:"value"`
-	Members []scalar          `json:"members"`
-	Items   map[string]scalar `json:"items"`
+	Value     json.RawMessage   `json:"value"`
+	Members   []scalar          `json:"members"`
+	Items     map[string]scalar `json:"items"`
+	Steps     []driverStep      `json:"steps"`
+	Violation string            `json:"violation"`
+}
+
+// driverStep is one step of an answer to a txn. Its fields are raw, since null is an empty list.
+type driverStep struct {
+	Key     *scalar         `json:"key"`
+	Members json.RawMessage `json:"members"`
+	Value   json.RawMessage `json:"value"`
 }
 
 // scalar is a string, or a number taken as its text.
@@ -92,12 +102,14 @@ func parseDriverReply(line []byte) (r driverReply, err error) {
 
 // answer fails unless the line can be an answer to the operation.
 func (r driverReply) answer(to history.Op) (reply cluster.Reply, err error) {
-	reply.Outcome = r.Outcome
+	reply.Outcome, reply.Violation = r.Outcome, strings.TrimSpace(r.Violation)
 	switch {
 	case r.Key != nil && *r.Key != to.Key:
 		return reply, fmt.Errorf("is for another key than %q", to.Key)
 	case r.Outcome != history.OK:
 		reply.Error = cmp.Or(strings.TrimSpace(r.Error), "the driver gave no error")
+	case to.Steps != nil:
+		reply.Steps, err = r.answerSteps(to.Steps)
 	case to.Kind == history.Scan && r.Items == nil:
 		return reply, errors.New(`answers a scan, but has no "items"; write {} for none`)
 	case to.Kind == history.Scan:
@@ -118,5 +130,27 @@ func (r driverReply) answer(to history.Op) (reply cluster.Reply, err error) {
 			return reply, fmt.Errorf(`has a wrong "value": %w`, err)
 		}
 	}
-	return reply, nil
+	return reply, err
+}
+
+// answerSteps returns the steps that were asked for, with what each get found.
+func (r driverReply) answerSteps(asked []history.Step) ([]history.Step, error) {
+	if len(r.Steps) != len(asked) {
+		return nil, fmt.Errorf(`answers a txn of %d steps, but has %d "steps"`, len(asked), len(r.Steps))
+	}
+	steps := slices.Clone(asked)
+	for i, s := range r.Steps {
+		var members []scalar
+		switch {
+		case s.Key != nil && string(*s.Key) != steps[i].Key:
+			return nil, fmt.Errorf("has another key than %q in step %d", steps[i].Key, i+1)
+		case steps[i].Kind != history.Get, s.Members == nil && string(s.Value) == "null":
+		case json.Unmarshal(s.Members, &members) != nil:
+			return nil, fmt.Errorf(`has no list of "members" in step %d, which is a get; write [] for none`, i+1)
+		}
+		for _, member := range members {
+			steps[i].Members = append(steps[i].Members, string(member))
+		}
+	}
+	return steps, nil
 }

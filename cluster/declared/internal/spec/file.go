@@ -43,6 +43,8 @@ type File struct {
 	Client       Client            `yaml:"client"`
 	Faults       Ordered[*Fault]   `yaml:"faults"`
 	Promises     Promises          `yaml:"promises"`
+	// RefusesRoot says that the program will not run as root.
+	RefusesRoot bool `yaml:"refuses-root"`
 }
 
 // Setting is a value that a scenario may change under "cluster:".

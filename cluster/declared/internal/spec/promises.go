@@ -23,6 +23,8 @@ type Promises struct {
 	SurvivePowerCut Age `yaml:"survive-power-cut"`
 	// MayBeStale has a bound for each such role, or 0 if there is none.
 	MayBeStale map[string]time.Duration `yaml:"may-be-stale"`
+	// Isolation is the level of the verb txn. It is a template, since a setting often chooses the level.
+	Isolation Template `yaml:"isolation"`
 }
 
 // Age is how long before a fault a write must have been acknowledged to survive it.
@@ -57,5 +59,5 @@ func (p *Promises) check(f *File) error {
 		bounds[strings.ToLower(role)] = p.MayBeStale[role]
 	}
 	p.MayBeStale = bounds
-	return nil
+	return check(f.common(), p.Isolation)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/promise"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
+	"github.com/stalemate-dev/stalemate/history"
 )
 
 // Ledger is what a plan has learned from the steps so far.
@@ -27,6 +28,8 @@ type Ledger struct {
 	HasData bool
 	// Needs are the features that steps ask of each node, by its name. Some releases lack them.
 	Needs map[string][]capi.Feature
+	// Isolation is the weakest level that a txn step promises, or empty if there is no such step.
+	Isolation string
 
 	uses          []use
 	singleDeletes promise.SingleDeletes
@@ -123,6 +126,14 @@ func (s *Step) Require(sort, name string) {
 func (s *Step) SetExists(sort, name string, exists bool) {
 	if s.Err == nil {
 		s.made[thing{sort, name}] = exists
+	}
+}
+
+// Isolates notes the level of isolation that the step's transaction promises.
+func (s *Step) Isolates(level string) {
+	levels := history.IsolationLevels
+	if s.Err == nil && (s.Isolation == "" || slices.Index(levels, level) < slices.Index(levels, s.Isolation)) {
+		s.Isolation = level
 	}
 }
 

@@ -61,7 +61,7 @@ func (db *DB) Ingest(f Family, entries []Entry, file string) error {
 		return err
 	}
 	if err := db.withOptions([]Options{f.Options}, func(made []ptr) error { return db.writeTable(made[0], entries, file) }); err != nil {
-		return notSent(err)
+		return NotSent(err)
 	}
 	options := db.ingest.NewOptions()
 	defer db.ingest.DestroyOptions(options)

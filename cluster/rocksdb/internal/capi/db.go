@@ -16,7 +16,8 @@ import (
 // ErrNotSent marks an error from before the library was asked to do anything.
 var ErrNotSent = errors.New("not attempted")
 
-func notSent(err error) error {
+// NotSent marks an error as one that came before anything was changed.
+func NotSent(err error) error {
 	if errors.Is(err, ErrNotSent) || errors.Is(err, ErrConflict) {
 		return err
 	}

@@ -160,7 +160,7 @@ func (db *DB) Swap(from, to Entry, d Durability) error {
 		err = db.stage(txn, to)
 	}
 	if err != nil {
-		return notSent(err)
+		return NotSent(err)
 	}
 	return db.tryLocking(func(e cerr) { db.txn.Commit(txn, e) })
 }

@@ -36,7 +36,7 @@ func (db *DB) Prepare(name string, entries []Entry) error {
 		}
 	}
 	if err != nil {
-		err = notSent(err)
+		err = NotSent(err)
 	} else {
 		err = db.try(func(e cerr) { db.twoPhase.Prepare(txn, e) })
 	}
@@ -46,6 +46,16 @@ func (db *DB) Prepare(name string, entries []Entry) error {
 	}
 	db.prepared[name] = txn
 	return nil
+}
+
+// PrepareBegun runs the first phase of a transaction that Begin started. End runs the second.
+func (db *DB) PrepareBegun(id int64, name string) error {
+	return db.transactions.use(id, func(txn ptr) error {
+		if err := db.try(func(e cerr) { db.twoPhase.SetName(txn, name, len(name), e) }); err != nil {
+			return err
+		}
+		return db.try(func(e cerr) { db.twoPhase.Prepare(txn, e) })
+	})
 }
 
 // Commit commits a prepared transaction.

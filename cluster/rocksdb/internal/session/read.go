@@ -14,8 +14,8 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// appendDelimiter is what StringAppendOperator puts between operands.
-const appendDelimiter = ","
+// AppendDelimiter is what StringAppendOperator puts between operands.
+const AppendDelimiter = ","
 
 // Read is an Op that reads keys. It gives the history's lines for what the node found.
 type Read struct {
@@ -162,7 +162,7 @@ func (s *Session) IsAppended(key string) bool {
 
 // ListMembers takes apart the value of a key that is appended to.
 func (s *Session) ListMembers(get *history.Op) {
-	if get.Value != nil && s.IsAppended(get.Key) && strings.Contains(*get.Value, appendDelimiter) {
-		get.Value, get.Members = nil, strings.Split(*get.Value, appendDelimiter)
+	if get.Value != nil && s.IsAppended(get.Key) && strings.Contains(*get.Value, AppendDelimiter) {
+		get.Value, get.Members = nil, strings.Split(*get.Value, AppendDelimiter)
 	}
 }

@@ -132,6 +132,17 @@ func (m Moves) transactionTheme(sort Group) cluster.Theme {
 	return t
 }
 
+// listTheme runs list-append beside the other steps. It names no checks, so each sort of transaction is held to its own level.
+func (m Moves) listTheme() cluster.Theme {
+	t := m.aloneTheme(1, shares{memtables: 0.15})
+	t.Length, t.Settings = 8, []string{"cluster.secondaries=0"}
+	t.Pools = append(t.Pools,
+		cluster.Pool{Name: "sort", Words: words("optimistic=false", "optimistic=true", "two-phase=true")},
+		cluster.Pool{Name: "gets", Words: words("snapshot=false", "snapshot=true", "for-update=true")})
+	t.Opening, t.Closing = []string{"start list-append rate=max workers=4 keys=4 {sort} {gets}", "sleep 5ms"}, []string{"sleep 10ms"}
+	return t
+}
+
 // recoveryTheme opens the primary after a power cut, or after a call that failed.
 func (m Moves) recoveryTheme() cluster.Theme {
 	failing := func(call, step string) cluster.Move {

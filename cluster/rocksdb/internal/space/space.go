@@ -96,7 +96,7 @@ func New(m Moves, intercepts bool) cluster.Space {
 			damaged(m.secondaryTheme(2, "secondary-0", "secondary-1")),
 			m.followerTheme(),
 			m.tableTheme(), m.levelTheme(), m.mergeTheme(), m.logTheme(), m.readerTheme(), m.restoreTheme(),
-			m.transactionTheme(Pessimistic), m.transactionTheme(Optimistic),
+			m.transactionTheme(Pessimistic), m.transactionTheme(Optimistic), m.listTheme(),
 		},
 		// With these an open starts fewer threads, and a WAL does not reserve 70 MB.
 		SearchSettings: []string{

@@ -36,8 +36,7 @@ type begin struct {
 
 func (s *begin) parse(p *parser) {
 	s.parseName(p)
-	s.Durability, s.optimistic = p.durability(), p.optimistic()
-	s.WithSnapshot = p.flag("snapshot", "read, and look for conflicts, as of now")
+	s.Durability, s.optimistic, s.WithSnapshot = p.durability(), p.optimistic(), p.withSnapshot()
 }
 
 func (s *begin) admit(a *admission.Step) {

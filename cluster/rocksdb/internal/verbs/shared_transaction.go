@@ -21,6 +21,10 @@ const (
 	aPreparedTransaction = "prepared transaction"
 )
 
+func (p *parser) withSnapshot() bool {
+	return p.flag("snapshot", "read, and look for conflicts, as of the transaction's start")
+}
+
 func (p *parser) optimistic() bool {
 	return p.flag("optimistic", "open the primary as an OptimisticTransactionDB")
 }

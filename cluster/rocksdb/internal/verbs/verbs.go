@@ -50,6 +50,7 @@ var table = []verb{
 	prepareVerb,
 	commitVerb,
 	rollbackVerb,
+	txnVerb,
 	statsVerb,
 }
 

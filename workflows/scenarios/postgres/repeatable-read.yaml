@@ -1,0 +1,13 @@
+about: Repeatable read is snapshot isolation. It allows write skew (G2-item), and nothing graver.
+system: postgres
+cluster: {isolation: snapshot, standby: 0}
+steps:
+  - start list-append rate=max operations=1500 workers=8
+  - sleep 3s
+checks:
+  isolation: serializable
+known:
+  - releases: ">= 9.5"          # by design
+    finds: [isolation-anomaly]
+    messages: [G2-item]
+    link: https://www.postgresql.org/docs/current/transaction-iso.html#XACT-REPEATABLE-READ
