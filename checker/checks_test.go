@@ -79,7 +79,7 @@ func TestACopyOfChecksIsIndependent(t *testing.T) {
 func TestEveryCheckIsFullyDeclared(t *testing.T) {
 	for _, c := range mustParse(t, everyCheck...).enabled() {
 		runs := c.judge != nil || c.byKey != nil
-		if c.help == "" || len(c.finds) == 0 && c.name != auditCheck.name || !c.always && (c.nothingToJudge == "" || !runs) {
+		if c.help == "" || len(c.finds) == 0 && c.name != auditCheck.name && c.name != listsCheck.name || !c.always && (c.nothingToJudge == "" || !runs) {
 			t.Errorf("%s needs help, finds, nothingToJudge, and judge or byKey", c.name)
 		}
 	}

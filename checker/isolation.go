@@ -1,10 +1,9 @@
 package checker
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stalemate-dev/stalemate/checker/internal/isolation"
 	"github.com/stalemate-dev/stalemate/history"
@@ -47,10 +46,7 @@ var anomalyMeanings = map[isolation.Name]string{
 
 func parseIsolation(c *check, value string) (err error) {
 	levels := history.IsolationLevels
-	if value == "" {
-		return errors.New("name a level: " + strings.Join(levels, ", "))
-	}
-	c.value, err = spell.Pick("level", scalar(value), levels...)
+	c.value, err = spell.Pick("level", cmp.Or(scalar(value), isolation.Serializable.String()), levels...)
 	c.judge = func(r *run, t *checkState) {
 		r.judgeIsolation(t, isolation.ReadCommitted+isolation.Level(slices.Index(levels, c.value)))
 	}

@@ -11,6 +11,8 @@ import (
 var (
 	stepsParam   = cluster.Param{Name: "steps", Help: "the most steps in a transaction; 4 by default", Type: cluster.Count, Min: 1, Max: 100}
 	appendsParam = cluster.Param{Name: "appends", Help: "about how many a list takes before a new one replaces it; 32 by default", Type: cluster.Count, Min: 1, Max: 10_000}
+	// At an even pace, transactions on a fast store would never overlap, and so show nothing.
+	burstParam = cluster.Param{Name: "burst", Help: "how many transactions fall due together; 8 by default", Type: cluster.Count, Min: 1, Max: maxWorkers}
 )
 
 // listAppendOffers offers short transactions that get lists and append to them, l0 and up.
@@ -22,7 +24,7 @@ func listAppendOffers(verbs []cluster.Verb) []Offer {
 	}
 	txn := found[0]
 	own := []cluster.Param{
-		writeParam, prefixParam, keysParam, stepsParam, appendsParam, workersParam, warmupParam, operationsParam,
+		writeParam, prefixParam, keysParam, stepsParam, appendsParam, burstParam, workersParam, warmupParam, operationsParam,
 		{Name: "rate", Help: "how many transactions", Type: cluster.RateOrMax, Min: 0.001, Max: maxRate},
 	}
 	return []Offer{{
@@ -41,7 +43,7 @@ func listAppendOffers(verbs []cluster.Verb) []Offer {
 			w := newWorkload(params)
 			w.addStreams(stream{
 				call: Call{Verb: txn, Params: selectParams(params, callParams(txn))}, pick: l.pick,
-				rate: params.Float("rate", defaultRate), share: 1, width: 2 * l.steps,
+				rate: params.Float("rate", defaultRate), burst: params.Int(burstParam.Name, 8), share: 1, width: 2 * l.steps,
 			}, writers)
 			return w, nil
 		},

@@ -133,7 +133,7 @@ func (w *Workload) Start(ctx context.Context, c *Client, seed uint64) (stop func
 	r.warm = start + int64(w.warmup)
 	var running sync.WaitGroup
 	for _, s := range streams {
-		s.schedule = pace.Schedule{Start: start, Rate: s.rate, Next: s.index, Stride: s.of, Limit: w.limit(s.stream)}
+		s.schedule = pace.Schedule{Start: start, Rate: s.rate, Burst: s.burst, Next: s.index, Stride: s.of, Limit: w.limit(s.stream)}
 		running.Go(s.issueAll)
 	}
 	return sync.OnceFunc(func() {

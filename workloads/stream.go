@@ -28,6 +28,8 @@ type stream struct {
 	// index+of, and so on, at rate a second between them all.
 	index, of int
 	rate      float64
+	// burst is pace.Schedule's.
+	burst int
 	// share is the part of rate= that this verb has, or 0 if it has a rate of its own.
 	share float64
 	// longestScan, unless 0, makes each call a short scan.

@@ -46,8 +46,7 @@ func (p *plan) listThemes(want cluster.Want) []cluster.Theme {
 			{Name: "key", Words: []cluster.Word{{Text: "l0"}, {Text: "l1"}}},
 			{Name: "lists", Words: []cluster.Word{{Text: "2"}, {Text: "4"}, {Text: "8"}}},
 		},
-		// Each client sends its next transaction at once, so that they overlap on a store of any speed.
-		Opening: []string{"start list-append keys={lists} rate=max workers=6", aWhile},
+		Opening: []string{"start list-append keys={lists} rate=300/s workers=8", aWhile},
 		Moves:   []cluster.Move{{Step: aWhile, Weight: 12}},
 		Closing: []string{aWhile},
 	}

@@ -32,6 +32,8 @@ type Schedule struct {
 	// Rate is operations a second. An infinite one makes a closed loop, in which nothing is
 	// due and each worker takes an operation as soon as it is free.
 	Rate float64
+	// Burst, unless 0, has that many operations fall due together.
+	Burst int
 	// Several streams may take turns. This one has operations Next, Next+Stride, and so on below Limit.
 	Next, Stride, Limit int
 	// Workers is the most operations in flight.
@@ -46,6 +48,9 @@ func (s *Schedule) ClosedLoop() bool { return s.Rate > math.MaxFloat64 }
 
 // Due returns when operation n is due.
 func (s *Schedule) Due(n int) int64 {
+	if s.Burst > 0 {
+		n -= n % s.Burst
+	}
 	return s.Start + int64(min(float64(n)/s.Rate*float64(time.Second), 1<<62))
 }
 

@@ -31,7 +31,7 @@ func TestRocksDBsTransactionsKeepTheirLevels(t *testing.T) {
 	t.Parallel()
 	for _, sort := range []string{"optimistic=false", "optimistic=true", "two-phase=true"} {
 		for reads, level := range map[string]string{"": "read-committed", "snapshot=true": "snapshot", "for-update=true": "strict-serializable"} {
-			text := fmt.Sprintf("system: rocksdb\ncluster: {secondaries: 0}\nsteps:\n  - start list-append rate=max workers=8 %s %s\n"+
+			text := fmt.Sprintf("system: rocksdb\ncluster: {secondaries: 0}\nsteps:\n  - start list-append rate=4000/s workers=8 %s %s\n"+
 				"  - repeat: 50\n    steps: [txn primary +l0 l1 %[1]s %[2]s]", sort, reads)
 			run := runOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), text))
 			expectRun(t, run, reports.ExitOK)
@@ -71,7 +71,7 @@ func TestPostgresLevels(t *testing.T) {
 func TestPostgresLosesWhatItDoesNotSync(t *testing.T) {
 	testenv.Nightly(t)
 	const text = "system: postgres\ncluster: {standby: 0, synchronous_commit: 'off'%s}\n" +
-		"steps: [start list-append rate=max, {repeat: 3, steps: [sleep 500ms, power-cut primary-0, restart primary-0]}, sleep 500ms]"
+		"steps: [start list-append rate=300/s, {repeat: 3, steps: [sleep 500ms, power-cut primary-0, restart primary-0]}, sleep 500ms]"
 	run := runOperand(t, postgresRunner(t), scenarioIn(t, t.TempDir(), fmt.Sprintf(text, "")))
 	if !slices.ContainsFunc(run.Findings, func(f checker.Finding) bool { return f.Lost }) {
 		t.Errorf("nothing was lost: %+v %q", run.Findings, run.Reasons)

@@ -1,7 +1,7 @@
 about: Serializable transactions stay so, and none that committed is lost, through kills and power cuts.
 system: postgres
 steps:
-  - start list-append rate=max workers=8
+  - start list-append rate=200/s workers=8
   - repeat: 2
     steps:
       - sleep 1s

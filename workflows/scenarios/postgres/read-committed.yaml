@@ -2,7 +2,7 @@ about: At read committed, a transaction sees one half of another's writes (G-sin
 system: postgres
 cluster: {isolation: read-committed, standby: 0}
 steps:
-  - start list-append rate=max operations=1500 workers=8
+  - start list-append rate=300/s workers=8
   - sleep 3s
 checks:
   isolation: snapshot

@@ -2,7 +2,7 @@ about: Repeatable read is snapshot isolation. It allows write skew (G2-item), an
 system: postgres
 cluster: {isolation: snapshot, standby: 0}
 steps:
-  - start list-append rate=max operations=1500 workers=8
+  - start list-append rate=300/s workers=8
   - sleep 3s
 checks:
   isolation: serializable

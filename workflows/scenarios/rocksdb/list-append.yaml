@@ -3,8 +3,8 @@ system: rocksdb
 cluster: {secondaries: 0}
 steps:
   - txn primary +x +y for-update=true sync=true
-  - start list-append for-update=true sync=true rate=max workers=4
-  - start list-append for-update=true sync=true rate=max workers=4 two-phase=true name=two-phase
+  - start list-append for-update=true sync=true rate=1000/s workers=4
+  - start list-append for-update=true sync=true rate=1000/s workers=4 two-phase=true name=two-phase
   - sleep 150ms
   - flush primary
   - kill primary

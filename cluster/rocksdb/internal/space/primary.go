@@ -139,7 +139,7 @@ func (m Moves) listTheme() cluster.Theme {
 	t.Pools = append(t.Pools,
 		cluster.Pool{Name: "sort", Words: words("optimistic=false", "optimistic=true", "two-phase=true")},
 		cluster.Pool{Name: "gets", Words: words("snapshot=false", "snapshot=true", "for-update=true")})
-	t.Opening, t.Closing = []string{"start list-append rate=max workers=4 keys=4 {sort} {gets}", "sleep 5ms"}, []string{"sleep 10ms"}
+	t.Opening, t.Closing = []string{"start list-append rate=4000/s workers=8 keys=4 {sort} {gets}", "sleep 5ms"}, []string{"sleep 10ms"}
 	return t
 }
 
