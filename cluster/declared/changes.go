@@ -15,11 +15,12 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/fault"
 )
 
-// This file changes a cluster by the file's own commands: it adds and removes nodes, and injects faults.
+// This file changes a cluster by the file's own commands: it adds, reinstalls and removes nodes, and injects faults.
 
 var (
-	_ cluster.FaultOwner = (*running)(nil)
-	_ cluster.Membership = (*running)(nil)
+	_ cluster.FaultOwner  = (*running)(nil)
+	_ cluster.Membership  = (*running)(nil)
+	_ cluster.Reinstaller = (*running)(nil)
 )
 
 var errAbsent = errors.New("it is not a member of the cluster")
@@ -71,6 +72,7 @@ func (r *running) Join(ctx context.Context, node string) (proof string, err erro
 		command = how.Command
 	}
 	if m.node.Process() != nil { // it was a member before
+		m.damaged.Store(false)
 		err = m.empty(ctx)
 	}
 	if err == nil {
@@ -94,12 +96,22 @@ func (r *running) Join(ctx context.Context, node string) (proof string, err erro
 
 // empty removes the data of a node that has ended, for good.
 func (m *member) empty(ctx context.Context) error {
-	m.damaged.Store(false)
 	_, err := cluster.FolderOf(m.node, m.node.Data()).Change(ctx, cluster.FileChange{Action: cluster.EmptyFolder})
 	if disk, filtered := m.node.(cluster.Interceptor); filtered && err == nil {
 		return disk.ResetDisk(ctx)
 	}
 	return err
+}
+
+// Reinstall implements cluster.Reinstaller. The setup runs now, since no system promises to outlive a fault in that.
+func (r *running) Reinstall(ctx context.Context, node string) error {
+	m := r.member(node)
+	m.awaitEndNoted()
+	m.reinstalled.Store(true)
+	if err := m.empty(ctx); err != nil {
+		return err
+	}
+	return r.setUp(ctx, m)
 }
 
 // Leave implements cluster.Membership. A node may end by itself once it learns that it was removed.

@@ -6,12 +6,12 @@ import wire
 
 address, action, *words = sys.argv[1:]
 PRIMARY, SECONDARY = 1, 2
-# ConfigurationInProgress, and two more ways to say that the last change has not reached most members.
-TOO_SOON = {109, 103, 308}
+# These say that the last change has not reached most members, or that a new leader is not yet ready.
+TOO_SOON = {109, 103, 308, 10107}
 
 
-def run(command):
-    while (reply := wire.send(wire.connect(address, None), "admin", command)).get("code") in TOO_SOON:
+def run(command, database="admin"):
+    while (reply := wire.send(wire.connect(address, None), database, command)).get("code") in TOO_SOON:
         time.sleep(0.05)
     return reply if reply["ok"] else sys.exit(reply["errmsg"])
 
@@ -32,6 +32,11 @@ if action == "initiate":
     settings = {"electionTimeoutMillis": int(words[1]), "heartbeatIntervalMillis": 200}
     run({"replSetInitiate": {"_id": "rs", "members": [{"_id": i, "host": host} for i, host in enumerate(hosts)], "settings": settings}})
     await_members(hosts)
+    while "primary" not in (status := run({"isMaster": 1})):
+        wire.send(wire.connect(address, None), "admin", {"replSetStepUp": 1})  # sooner than an election would come
+        time.sleep(0.05)
+    address = status["primary"]
+    run({"create": "kv", "writeConcern": {"w": len(hosts)}}, "test")
 elif action == "add":
     reconfigure(lambda members: members + [{"_id": max(m["_id"] for m in members) + 1, "host": words[0]}])
     await_members(words)

@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -47,7 +46,8 @@ func (c commandFault) run(ctx context.Context, command []string) error {
 	words := c.words(command)
 	cmd := child.Command(ctx, words[0], words[1:]...)
 	var output strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, append(os.Environ(), c.env...), &output, &output
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &output, &output
+	cmd.Env = append(cmd.Environ(), c.env...)
 	// A command may start a server, which must outlive it and the harness. It then leaves its output open, which is no failure.
 	ended, err := child.Start(cmd)
 	if err == nil {

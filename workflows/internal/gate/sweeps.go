@@ -11,6 +11,9 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/sweep"
 )
 
+// fewPoints are too few to tell whether a scenario's calls come again.
+const fewPoints = 10
+
 // runSweeps makes the battery's sweep, and those that the nightly suite has for the system. It
 // stops at a sweep that reaches no new code.
 func (g *gate) runSweeps(ctx context.Context) {
@@ -44,6 +47,7 @@ func (g *gate) runSweeps(ctx context.Context) {
 }
 
 // addSweep leaves out a sweep whose time ran out before it had tried a point, unless it has found something all the same.
+// So it does if that left it a few points, of which too many were at calls that did not come again, as a server's timers make.
 func (g *gate) addSweep(x reports.Exploration, name string, timeRanOut bool) {
 	untried := 0
 	for _, point := range x.Sweep.Map {
@@ -51,7 +55,9 @@ func (g *gate) addSweep(x reports.Exploration, name string, timeRanOut bool) {
 			untried++
 		}
 	}
-	if timeRanOut && untried == x.Sweep.Points && x.Failing == 0 {
+	tried, s := x.Sweep.Points-untried, x.Sweep
+	tooFew := tried == 0 || untried > 0 && tried <= fewPoints && tried == s.Covered+s.Missed && s.Missed >= s.Covered
+	if timeRanOut && tooFew && x.Failing == 0 {
 		g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+name)
 		return
 	}
