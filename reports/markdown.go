@@ -37,7 +37,7 @@ func (x Index) WriteMarkdown(w io.Writer) error {
 	if rows := x.nights().Unsteady; rows != nil {
 		out.WriteString("\n### Over the nights\n\n")
 		for _, row := range rows[:min(len(rows), maxListed)] {
-			fmt.Fprintf(&out, "- %s on %s: %s\n", escapeMarkdown(row.Name), escapeMarkdown(row.Column), row.State())
+			fmt.Fprintf(&out, "- %s on %s: %s\n", escapeMarkdown(row.Name), escapeMarkdown(row.Column), escapeMarkdown(row.State()))
 		}
 	}
 	if c := x.Comparison; c != nil {

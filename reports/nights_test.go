@@ -29,6 +29,7 @@ func TestWhatTheNightsSay(t *testing.T) {
 		"ggGGG": "",
 		"ggggr": "newly red",
 		"ggrrr": "red since Jan 4, for 3 nights",
+		"gggRR": "red since Jan 5, for 2 nights; on that night it changed to compression=zstd",
 		"grggg": "flaky on 1 of 5 nights (20%)",
 		"rgrgr": "newly red; flaky on 2 of 5 nights (40%)",
 		"grrgg": "green again since Jan 5",

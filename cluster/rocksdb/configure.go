@@ -135,9 +135,15 @@ func (p *plan) Layout() cluster.Layout {
 		FamilyPrefixes: prefixes, Promise: promise,
 		Nodes: p.nodes(), Timeout: defaultTimeout + p.data.extraTime, FileParams: []cluster.Param{{Name: "family"}}, DiskWriters: writers, Upgrades: true,
 		Reinstalls: p.Data == "" && p.UpgradeFrom == "",
-		Freezable:  !slices.ContainsFunc(p.nodes(), func(n history.Node) bool { return n.SelfRefreshing }),
+		Freezable:  !slices.ContainsFunc(p.members, (*member).hasTimers),
 		Reach:      reach, Recovery: cluster.NoRecovery,
 	}
+}
+
+// hasTimers reports whether a node goes by the clock, so that being frozen would give it more catch-ups or bytes to write.
+func (m *member) hasTimers() bool {
+	limit, _ := options.Number(m.options.DB().Value(options.RateLimit))
+	return m.SelfRefreshing || limit > 0
 }
 
 func (p *plan) Admit(req cluster.Request) error {

@@ -104,6 +104,9 @@ func (r nightRow) State() string {
 	default:
 		parts = append(parts, fmt.Sprintf("red since %s, for %s", r.Cells[since].Date, show.Plural(len(r.Cells)-since, "night")))
 	}
+	if since := r.redSince(); since < len(r.Cells) && r.Cells[since].Change != "" {
+		parts = append(parts, "on that night it changed to "+show.Cut(r.Cells[since].Change, 80))
+	}
 	if flakes, nights := r.flakes(); flakes > 0 {
 		parts = append(parts, fmt.Sprintf("flaky on %d of %s (%s)", flakes, show.Plural(nights, "night"), show.Share(float64(flakes)/float64(nights))))
 	}

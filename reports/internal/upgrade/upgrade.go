@@ -61,7 +61,7 @@ func (d Decision) Sections() []Section {
 		{"Worse, if your application uses a feature", d.byFeature},
 		{"Could not be judged", d.unjudged},
 		{"Worse only with options that you do not set", d.byOption},
-		{"Better", d.better},
+		{"Better: only the old side fails these, or it does more damage", d.better},
 	}, func(s Section) bool { return s.Rows == nil })
 }
 

@@ -105,6 +105,15 @@ func TestLoadInsideANodeTakesTurns(t *testing.T) {
 	expectTurns(t, runs[0], runs[1])
 }
 
+func TestSidesThatAFreezeWouldUpsetRunWhole(t *testing.T) {
+	r := rocksRunner(t)
+	r.Repeat, r.Vary = 1, []string{"cluster.options.rate_limiter_bytes_per_sec=[10485760, 20971520]"}
+	runs, err := tryOperand(t, r, scenarioIn(t, t.TempDir(), "system: rocksdb\ncluster: {secondaries: 0}\nsteps: [start register warmup=1ms, sleep 100ms]\n"))
+	if err != nil || len(runs) != 2 || runs[0].Round != "" || runs[0].Operations == 0 {
+		t.Errorf("error %v: %+v", err, runs)
+	}
+}
+
 // BenchmarkVary counts the comparisons that show a difference, between equal builds and with
 // gets that take 10% longer. Give it -benchtime 20x, on a machine that is kept busy.
 func BenchmarkVary(b *testing.B) {
