@@ -90,11 +90,12 @@ func (s *Schedule) Orders() (orders []Order) {
 func (s *Schedule) order(r round) Order {
 	k := r.kind
 	o := Order{Verb: k.Name, Node: r.node}
-	if k.damages {
+	switch {
+	case k.damages:
 		o.Args = []string{s.pattern}
-	} else if k.scheduled != nil {
+	case k.scheduled != nil:
 		o.Args, o.Params = k.scheduled(s)
-	} else if k.choices != nil {
+	case k.choices != nil:
 		o.Args = []string{k.choices[r.choice]}
 	}
 	return o
