@@ -75,6 +75,7 @@ var doctored = map[string]string{
 	"hugegraph/slow-leader-sync":     "pd-linearizable.jsonl.gz",
 	"hugegraph/store-disk-full":      "store-crash.jsonl",
 	"hugegraph/store-crash":          "store-crash.jsonl",
+	"hugegraph/store-clock-jumps":    "store-clock-jumps.jsonl.gz",
 	"hugegraph/full-restart":         "full-restart.jsonl.gz",
 	"hugegraph/graph-data":           "graph-data.jsonl.gz",
 	"hugegraph/gremlin":              "gremlin.jsonl.gz",
