@@ -43,6 +43,7 @@ var auditedTwins = []struct{ name, checks, steps, want string }{
 	{"one of unknown outcome that was read", "", `p txn x+1 !unknown excuse:"not-promised"; p txn x=«|1»; p get x -` + auditRead, "stale-read@p"},
 	{"a transaction may lose a race", "", "p txn x+1; p txn x+2 !«fail|refused»; p txn x=1" + auditRead, "inconclusive"},
 	{"a driver's own invariant", "", `p put k 1; p transfer «|violation:"overdrawn"»; p get k 1` + auditRead, "broken-invariant@p"},
+	{"members have an order only if appends extend", "", `p append a 1 extends:«false|true»; p append a 2; p get a members:["2","1"]` + auditRead, "malformed-read@p"},
 	{"a key that cannot be read", "", killed + `; p get k «1|1 !fail» expect:"ok"` + auditRead, "wrong-outcome@p"},
 	{"a fault that cannot be undone", "", `p put k 1; «p|s» remove fault:true damages:true args:["log"]; p get k !fail expect:"ok"` + auditRead, "wrong-outcome@p"},
 	{"a crash on damaged files", "", `p put k 1; p corrupt fault:true damages:«true|false»; p exit !fail` + auditRead, "crash@p"},

@@ -86,7 +86,7 @@ func (ix *index) scanFlaw(scan int) *flaw {
 	return nil
 }
 
-// membersFlaw requires each member once for each write of it, and in an order that the writes allow.
+// membersFlaw requires each member once for each write of it. If appends extend the key, it also requires an order that the writes allow.
 func (ix *index) membersFlaw(get int) *flaw {
 	name := ix.h.Row(get).Key
 	latest, seen := register.Initial, map[history.Symbol]bool{}
@@ -97,7 +97,7 @@ func (ix *index) membersFlaw(get int) *flaw {
 		case seen[e.Value]:
 			detail := fmt.Sprintf("listed %s twice in %s, though it was written once", ix.word(e.Value), ix.word(name))
 			return &flaw{"a member twice", detail, []history.Symbol{name}, []line{{op: w.Op}}}
-		case w.Return < latest.Call:
+		case w.Return < latest.Call && ix.extended[name]:
 			detail := fmt.Sprintf("listed %s after %s in %s, though it was written before",
 				ix.word(e.Value), ix.word(history.Symbol(latest.Value)), ix.word(name))
 			return &flaw{"members out of order", detail, []history.Symbol{name}, []line{{op: w.Op}, {op: latest.Op}}}
