@@ -1,5 +1,4 @@
 about: Vertices stay whole and fresh while the wall clocks of PD and of the leading Store jump an hour each way.
-# On 1.5.0 the jump ahead also expires every key-value watch in PD, and the Stores do not subscribe again. No client sees that.
 system: hugegraph
 timeout: 1m
 cluster:
