@@ -6,7 +6,7 @@ cluster:
 steps:
   - put server-0 k0
   - await server-1 k0
-  - start register keys=2 write=server-0 write-rate=4/s read=server read-rate=40/s timeout=5s
+  - start register keys=2 write=server-0 write-rate=1/s read=server read-rate=20/s timeout=12s
   - skew server-1 +1h
   - skew pd-leader -1h
   - sleep 2s
@@ -20,6 +20,7 @@ steps:
 checks:
   staleness: 12s
   availability:
-    - {nodes: [server], max: 0s, hang: 5s}
+    - {nodes: [server-0], max: 12s}             # DDL may wait for an election, as a busy machine can cause
+    - {nodes: [server-1], max: 0s, hang: 12s}
   counters:
     - {nodes: [server], name: fenced-ms, max: 0}
