@@ -47,6 +47,8 @@ type watchedBlock struct {
 	// sound counts the cases that reached it and were not spoiled. spoiled says that a spoiled one did.
 	sound   int
 	spoiled bool
+	// told counts the cases that were told of it since the last Aim.
+	told int
 	// atLoad says that it runs as the library is loaded, before any process can be armed.
 	atLoad bool
 }
@@ -94,6 +96,17 @@ func (m *Map) Watch(functions map[int]bool) {
 	for _, i := range m.Library.Initializers() {
 		if first := m.watched[int32(m.Library.Functions[i].Start)]; first != nil {
 			first.atLoad = true
+		}
+	}
+}
+
+// Aim has further cases told of the blocks that are aimed at, however many have reached them so far.
+func (m *Map) Aim() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for block, w := range m.watched {
+		if w.aimed {
+			w.told, m.code[block] = 0, machinecode.Breakpoint
 		}
 	}
 }

@@ -87,9 +87,9 @@ func (l *Lane) Take() (r Reach) {
 			w.sound++
 		}
 		if w.aimed && !spoiled {
-			r.Aimed = append(r.Aimed, w.function)
+			r.Aimed, w.told = append(r.Aimed, w.function), w.told+1
 		}
-		if w.sound == 0 || w.aimed && w.sound < aimedCases {
+		if w.sound == 0 || w.aimed && w.told < aimedCases {
 			m.code[block] = machinecode.Breakpoint
 		}
 	}

@@ -17,6 +17,8 @@ import (
 const (
 	// aimedShare of the cases vary one that reached a function that is aimed at.
 	aimedShare = 0.6
+	// storedShare of the others are a folder's, while it has any, so that a large folder leaves time for new cases.
+	storedShare = 0.75
 	// The rest are shared between fresh and varied cases, by how often each sort has lately reached new
 	// code. Each gets at least leastShare. memory is about how many cases "lately" is.
 	leastShare = 0.25
@@ -96,8 +98,10 @@ func (c *Corpus) choose(random *rand.Rand) (generate.Recipe, origin) {
 		functions := slices.Sorted(maps.Keys(c.byFunction))
 		return c.vary(random, c.byFunction[functions[random.IntN(len(functions))]]), aimed
 	}
-	if recipe, waiting := c.folder.next(); waiting {
-		return recipe, stored
+	if c.folder != nil && random.Float64() < storedShare {
+		if recipe, waiting := c.folder.next(random); waiting {
+			return recipe, stored
+		}
 	}
 	const tiny = 1e-9 // it keeps the shares equal while neither sort yields
 	share := (c.yield[varied] + tiny) / (c.yield[varied] + c.yield[fresh] + 2*tiny)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,7 +21,7 @@ const rescanInterval = 10 * time.Second
 var isCase = regexp.MustCompile(`^case-[0-9a-f]{16}\.json$`).MatchString
 
 // Folder has a file for each kept case, named by its content. Any number of searches can share one.
-// A nil Folder has no cases, and keeps none.
+// A nil Folder keeps none.
 type Folder struct {
 	dir     string
 	known   map[string]bool
@@ -67,18 +68,17 @@ func (f *Folder) scan() error {
 	return err
 }
 
-// next returns a case that this search has not run yet.
-func (f *Folder) next() (recipe generate.Recipe, waiting bool) {
-	if f == nil {
-		return recipe, false
-	}
+// next returns any case that this search has not run yet, so that searches with no time for all do not run the same ones.
+func (f *Folder) next(random *rand.Rand) (recipe generate.Recipe, waiting bool) {
 	if len(f.waiting) == 0 && time.Since(f.scanned) > rescanInterval {
 		_ = f.scan() // the next search to open the folder reports a bad file
 	}
 	if len(f.waiting) == 0 {
 		return recipe, false
 	}
-	recipe, f.waiting = f.waiting[0], f.waiting[1:]
+	at := random.IntN(len(f.waiting))
+	recipe, f.waiting[at] = f.waiting[at], f.waiting[0]
+	f.waiting = f.waiting[1:]
 	return recipe, true
 }
 

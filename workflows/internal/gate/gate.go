@@ -48,7 +48,7 @@ func (g *gate) add(run reports.Run, fault string, cases int64, failures int) {
 	defer g.mu.Unlock()
 	g.report.Runs, g.report.Cases = append(g.report.Runs, run), g.report.Cases+cases
 	if run.Exit == reports.ExitViolated {
-		g.report.Failures += max(1, failures)
+		g.report.Failures = max(1, g.report.Failures+failures)
 		g.runner.Progress.Note(run.Scenario + " fails the gate")
 	}
 	if fault != "" {
@@ -61,7 +61,7 @@ func (g *gate) doubt(subject, reason string) { g.add(rundir.Inconclusive(subject
 
 func (g *gate) addScenario(run reports.Run, fault string) {
 	if run.Operations == 0 {
-		g.add(run, fault, 0, 0)
+		g.add(run, fault, 0, 1)
 	} else {
 		g.add(run, fault, 1, 1)
 	}
@@ -75,6 +75,13 @@ func (g *gate) addSearch(x reports.Exploration, fault string) {
 			g.doubt(run.Scenario, err.Error())
 		}
 	}
+	// A sweep and the search may find one bug, which is then counted once.
+	failures := 0
+	for _, group := range x.Groups {
+		if group.Fails() && !slices.ContainsFunc(g.report.Groups, func(old reports.Group) bool { return old.Key == group.Key && old.Fails() }) {
+			failures++
+		}
+	}
 	g.report.Groups = append(g.report.Groups, x.Groups...)
-	g.add(run, fault, x.Cases, len(slices.DeleteFunc(slices.Clone(x.Groups), func(group reports.Group) bool { return !group.Fails() })))
+	g.add(run, fault, x.Cases, failures)
 }

@@ -74,10 +74,24 @@ func (g *gate) plan(ctx context.Context, source catalog.Source) *suite.Job {
 	r.Judge.Fixes = nil
 	jobs, err := r.Plan(ctx, []catalog.Source{source})
 	g.doubtUnlessUnsuited(ctx, source, err)
+	if testbed.Unsupported(err) && g.subject.Software.Build != "" && g.runsOnOtherSide(ctx, source) {
+		g.doubt(source.Name, "only the other side can run it: "+err.Error())
+	}
 	if err != nil || len(jobs) != 1 || jobs[0].OneSided != "" {
 		return nil
 	}
 	return jobs[0]
+}
+
+// runsOnOtherSide shows whether a build has lost a feature that a scenario needs. A release may just be older than the feature.
+func (g *gate) runsOnOtherSide(ctx context.Context, source catalog.Source) bool {
+	j := g.configure(ctx, source)
+	if j == nil || g.subject.Other == nil {
+		return false
+	}
+	j = j.On(g.subject.Other.Want)
+	g.runner.Renew(ctx, j)
+	return j.Obstacle == nil
 }
 
 // runJobs runs the battery's scenarios side by side, since they mostly wait, and then any others one at a time.

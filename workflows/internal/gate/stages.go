@@ -21,11 +21,12 @@ func (g *gate) runStages(ctx context.Context, required []*suite.Job) {
 	}
 }
 
-// runNamed runs the system's own scenarios, the shortest first. It leaves benchmarks to "stalemate run".
+// runNamed runs those of the system's own scenarios that were not required, the shortest first. It leaves benchmarks to "stalemate run".
 func (g *gate) runNamed(ctx context.Context) {
 	var configured []*suite.Job
 	for _, source := range g.named() {
-		if j := g.configure(ctx, source); j != nil && !g.runner.Judge.ClaimsFix(source.Name) && !isBenchmark(j) {
+		done := slices.ContainsFunc(g.report.Runs, func(run reports.Run) bool { return run.Scenario == source.Name })
+		if j := g.configure(ctx, source); j != nil && !done && !isBenchmark(j) {
 			configured = append(configured, j)
 		}
 	}
@@ -72,6 +73,9 @@ func (g *gate) runBattery(ctx context.Context) {
 func (g *gate) runSearch(ctx context.Context) {
 	if g.subject.Space().Themes == nil {
 		return
+	}
+	if g.runner.Coverage != nil {
+		g.runner.Coverage.Aim()
 	}
 	search := g.Search
 	search.For = max(g.until(1), g.share(searchShare))

@@ -14,8 +14,8 @@ import (
 // fewPoints are too few to tell whether a scenario's calls come again.
 const fewPoints = 10
 
-// runSweeps makes the battery's sweep, and those that the nightly suite has for the system. It
-// stops at a sweep that reaches no new code.
+// runSweeps makes the battery's sweep, and those that the nightly suite has for the system. Each but the
+// last gets half of the time that is left, and none follows a sweep that reaches no new code.
 func (g *gate) runSweeps(ctx context.Context) {
 	sources := g.battery.sweeps()
 	if g.named() != nil {
@@ -25,23 +25,28 @@ func (g *gate) runSweeps(ctx context.Context) {
 	// Sweeps with more faults come first, since a failed call leads to code that no plain scenario runs.
 	slices.SortStableFunc(sources, func(a, b catalog.Source) int { return len(b.Entry.Sweep) - len(a.Entry.Sweep) })
 	end := time.Now().Add(min(g.share(sweepShare), g.until(1-searchShare)))
-	for _, source := range sources {
+	for i, source := range sources {
 		if g.configure(ctx, source) == nil {
 			continue
 		}
 		what := sweep.Request{Faults: source.Entry.Sweep, For: time.Until(end), Jobs: g.Jobs, FailFast: g.FailFast}
+		if i < len(sources)-1 && what.For >= 2*leastSweep {
+			what.For /= 2
+		}
 		if what.For < leastSweep {
 			g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+source.Name)
 			continue
 		}
-		r, before := *g.runner, g.blocksReached()
+		r, before, due := *g.runner, g.blocksReached(), time.Now().Add(what.For)
 		r.Judge.Fixes, source.Entry = nil, catalog.Entry{Set: source.Entry.Set}
 		err := sweep.Run(ctx, &r, source, what, func(x reports.Exploration) {
-			g.addSweep(x, source.Name, time.Now().After(end))
+			g.addSweep(x, source.Name, time.Now().After(due))
 		})
 		g.doubtUnlessUnsuited(ctx, source, err)
-		if !g.goesOn(ctx) || err == nil && r.Coverage != nil && g.blocksReached() == before {
+		if !g.goesOn(ctx) {
 			return
+		} else if err == nil && r.Coverage != nil && g.blocksReached() == before {
+			end = time.Now()
 		}
 	}
 }

@@ -65,7 +65,7 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 	cause.Worse, hurried.Symptom = f.Symptom.Worse, f.Symptom
 	if !confirmed && f.Symptom.Kind != cases.Crash {
 		cause.Minimal = false
-		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe)
+		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe())
 	}
 	if reproduced > 0 && p.Here.StartsQuickly() {
 		cause.EndedBy = g.later.endedBy(g.whole, hurried, runsToHold(reproduced, tries), p.Here.Usual)
@@ -96,16 +96,13 @@ func (g *grouper) addUndecided(ctx context.Context, p cases.Pair, f cases.Failur
 	if g.alone == compare.Better {
 		return nil, nil
 	}
-	describe := func() *way {
-		w := g.unshrunkWay(f, compare.Undecided)
-		w.Reproduced, w.Tries = sides.Shown, sides.Runs
-		return w
-	}
+	w := g.unshrunkWay(f, compare.Undecided)
+	w.Reproduced, w.Tries = sides.Shown, sides.Runs
 	g.showListedRaceThere(ctx, p, f)
 	if f.Symptom.Kind != cases.Crash {
-		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe)
+		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, w)
 	}
-	return g.addOnce(&g.crashes, f, FindingsFolder, describe)
+	return g.addOnce(&g.crashes, f, FindingsFolder, w)
 }
 
 // showListedRaceThere runs on the other side the named scenarios of the races that a rare failure resembles.

@@ -46,11 +46,9 @@ func (g *grouper) noteDifference(ctx context.Context, p cases.Pair, f cases.Fail
 	if !steady(small) {
 		return nil
 	}
-	w, err := g.addOnce(&g.differences, small, differencesFolder, func() *way {
-		w := g.newWay(small, causes.Of(g.Grammar, small), "")
-		w.Reproduced, w.Tries, w.Unfinished = steadyRounds, steadyRounds, how != shrink.Minimal
-		return w
-	})
+	w := g.newWay(small, causes.Of(g.Grammar, small), "")
+	w.Reproduced, w.Tries, w.Unfinished = steadyRounds, steadyRounds, how != shrink.Minimal
+	w, err := g.addOnce(&g.differences, small, differencesFolder, w)
 	g.count(w)
 	return err
 }

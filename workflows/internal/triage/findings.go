@@ -53,7 +53,7 @@ func (g *grouper) newWay(f cases.Failure, cause causes.Cause, change compare.Cha
 		identity, w.Scenario, w.Link = cause.Bug.ID, cause.Bug.Scenario, cause.Bug.Link
 		w.Unfixed = cause.Known && g.Runner.Judge.ClaimsFix(w.Scenario)
 	case cause.Site != "":
-		identity = cause.Site
+		identity = cause.Site + w.EndedBy
 	case cause.Minimal && cause.Error == "":
 		identity += fmt.Sprint(cause.Needs.Names())
 	}
@@ -63,7 +63,7 @@ func (g *grouper) newWay(f cases.Failure, cause causes.Cause, change compare.Cha
 }
 
 // named parses a named scenario of the system, or returns nil.
-func (t *Triage) named(name string) *scenario.Scenario {
+func (t *progress) named(name string) *scenario.Scenario {
 	if !strings.HasPrefix(name, t.Job.Scenario.System+"/") {
 		return nil
 	}

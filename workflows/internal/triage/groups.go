@@ -26,9 +26,11 @@ const (
 
 // grouper sorts the failures of one side of a search into groups. It is safe for concurrent use.
 type grouper struct {
-	*Triage
+	*progress
 	// own is the side whose failures it sorts, and other the side that they are compared with, or nil.
 	own, other *suite.Job
+	// there is the grouper of the other side, on the side under test.
+	there *grouper
 	// alone is the change of a failure that only own has: worse on the side under test, and better on the other.
 	alone  compare.Change
 	later  *laterReleases
@@ -66,8 +68,8 @@ type way struct {
 	trigger generate.Trigger
 }
 
-func newGrouper(t *Triage, own, other *suite.Job, alone compare.Change) *grouper {
-	g := &grouper{Triage: t, own: own, other: other, alone: alone, shown: map[causes.Effect]bool{}, rare: map[causes.Effect]int{}}
+func newGrouper(t *progress, own, other *suite.Job, alone compare.Change) *grouper {
+	g := &grouper{progress: t, own: own, other: other, alone: alone, shown: map[causes.Effect]bool{}, rare: map[causes.Effect]int{}}
 	g.queue.all = t.Exhaustive
 	g.later = newLaterReleases(t, own, other)
 	unpinned := grammar.New(t.Grammar.Verbs, t.Space, nil)
@@ -218,15 +220,13 @@ func (g *grouper) add(w *way, f cases.Failure) (*way, error) {
 	return w, err
 }
 
-// addOnce saves a failure that was not shrunk to its end, unless a list has one with that effect already.
-func (g *grouper) addOnce(list *[]*way, f cases.Failure, folder string, describe func() *way) (*way, error) {
+// addOnce saves a failure that was not shrunk to its end, unless a list has one with that effect and change already.
+func (g *grouper) addOnce(list *[]*way, f cases.Failure, folder string, w *way) (*way, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	effect := causes.EffectOf(f)
-	if at := slices.IndexFunc(*list, func(old *way) bool { return old.cause.Effect == effect }); at >= 0 {
+	if at := slices.IndexFunc(*list, func(old *way) bool { return old.cause.Effect == w.cause.Effect && old.Change == w.Change }); at >= 0 {
 		return (*list)[at], nil
 	}
-	w := describe()
 	*list = append(*list, w)
 	return w, g.save(w, f, folder)
 }

@@ -28,20 +28,25 @@ const (
 // laterReleases runs failing cases on releases after one side's, to see which of them ends each
 // failure. A release is fetched when it is first needed. It is safe for concurrent use.
 type laterReleases struct {
-	triage *Triage
+	search *progress
 	// names are in order. other is the release of the other side, which has been run already.
 	names []string
 	other string
 
-	mu sync.Mutex
-	// runners has nil for a release that cannot be run here.
-	runners map[string]*cases.Runner
+	releases map[string]*laterRelease
+}
+
+// laterRelease runs one case at a time. Once it has been tried, runner is nil if it cannot be run here.
+type laterRelease struct {
+	mu     sync.Mutex
+	tried  bool
+	runner *cases.Runner
 }
 
 // newLaterReleases takes the releases that a suite names as the fix of some bug. In a
 // comparison it stops at the other side, and so fetches nothing for neighbours or builds.
-func newLaterReleases(t *Triage, own, other *suite.Job) *laterReleases {
-	l := &laterReleases{triage: t, runners: map[string]*cases.Runner{}}
+func newLaterReleases(t *progress, own, other *suite.Job) *laterReleases {
+	l := &laterReleases{search: t, releases: map[string]*laterRelease{}}
 	var fixes []string
 	for _, name := range t.Runner.Catalog.SuiteNames() {
 		sources, _ := t.Runner.Catalog.Suite(name) // a suite that is not valid says so when it is run
@@ -58,6 +63,9 @@ func newLaterReleases(t *Triage, own, other *suite.Job) *laterReleases {
 	l.names = slices.DeleteFunc(fixes, func(fix string) bool { return compareReleases(fix, own.Software.Release) <= 0 })
 	slices.SortFunc(l.names, compareReleases)
 	l.names = slices.Compact(l.names)
+	for _, name := range l.names {
+		l.releases[name] = new(laterRelease)
+	}
 	return l
 }
 
@@ -105,8 +113,8 @@ func (l *laterReleases) holdsOn(ctx context.Context, release string, f cases.Fai
 	if release == l.other {
 		return f.Symptom.Worse, true
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.releases[release].mu.Lock()
+	defer l.releases[release].mu.Unlock()
 	r := l.runnerOf(ctx, release)
 	if r == nil {
 		return false, false
@@ -118,7 +126,7 @@ func (l *laterReleases) holdsOn(ctx context.Context, release string, f cases.Fai
 	}
 	for range runs {
 		t, err := r.TryAgain(ctx, f)
-		l.triage.shrinkRuns.Add(1)
+		l.search.shrinkRuns.Add(1)
 		switch {
 		case err != nil:
 			return false, false
@@ -153,26 +161,27 @@ func firstToHold(releases []string, holds func(release string) (holds, known boo
 	return releases[good]
 }
 
-func (l *laterReleases) runnerOf(ctx context.Context, release string) *cases.Runner {
-	if r, tried := l.runners[release]; tried {
-		return r
+// runnerOf needs the release's mu.
+func (l *laterReleases) runnerOf(ctx context.Context, name string) *cases.Runner {
+	release, s := l.releases[name], l.search
+	if release.tried {
+		return release.runner
 	}
-	t := l.triage
-	j := t.Job.On(t.Runner.Want(release, ""))
-	t.Runner.Renew(ctx, j)
+	j := s.Job.On(s.Runner.Want(name, ""))
+	s.Runner.Renew(ctx, j)
 	if j.Obstacle == nil {
-		l.runners[release] = t.NewSide(j, "on-"+release)
+		release.tried, release.runner = true, s.NewSide(j, "on-"+name)
 	} else if ctx.Err() == nil {
-		l.runners[release] = nil
-		t.Warn(fmt.Sprintf("%s cannot be run here, so a new group may be a listed bug that it fixes: %v", release, j.Obstacle))
+		release.tried = true
+		s.Warn(fmt.Sprintf("%s cannot be run here, so a new group may be a listed bug that it fixes: %v", name, j.Obstacle))
 	}
-	return l.runners[release]
+	return release.runner
 }
 
 func (l *laterReleases) close() (err error) {
-	for _, r := range l.runners {
-		if r != nil {
-			err = errors.Join(err, r.Close())
+	for _, release := range l.releases {
+		if release.runner != nil {
+			err = errors.Join(err, release.runner.Close())
 		}
 	}
 	return err

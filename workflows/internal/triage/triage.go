@@ -10,57 +10,28 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync/atomic"
-	"time"
 
-	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
-	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
-	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
-
-// Search is what a Triage must know of the search that feeds it.
-type Search struct {
-	Runner *suite.Runner
-	// Job is the side under test, and its Other the side that it is compared with.
-	Job     *suite.Job
-	Seed    int64
-	Space   cluster.Space
-	Grammar grammar.Grammar
-	// Dir is the folder that the findings go in.
-	Dir   string
-	Began time.Time
-	// Exhaustive says that each case is the only one of its sort, so no failure may be left unshrunk.
-	Exhaustive bool
-	// NewSide returns a runner of a job's software, whose logs go in a folder of that name.
-	NewSide func(j *suite.Job, name string) *cases.Runner
-	Warn    func(string)
-}
 
 // Triage has the groups of one search. It is safe for concurrent use.
 type Triage struct {
-	Search
-	// Failed is set by the search once a group fails it. From then on no failure is shrunk beyond the budget to find a second.
-	Failed atomic.Bool
-
-	// whole ends only if the user interrupts. A comparison that is under way is finished.
-	whole context.Context
+	progress
 	// here sorts the failures of the side under test, and there those of the other side, if there is one.
 	here, there *grouper
-	// ran counts the search's cases, saved those that have files, and shrinkRuns all further runs.
-	ran, saved, shrinkRuns atomic.Int64
 }
 
 // New returns a Triage with no groups. whole is the context of the whole command.
 func New(whole context.Context, s Search) *Triage {
-	t := &Triage{Search: s, whole: whole}
-	t.here = newGrouper(t, s.Job, s.Job.Other, compare.Worse)
+	t := &Triage{progress: progress{Search: s, whole: whole}}
+	t.here = newGrouper(&t.progress, s.Job, s.Job.Other, compare.Worse)
 	if s.Job.Other != nil {
-		t.there = newGrouper(t, s.Job.Other, s.Job, compare.Better)
+		t.there = newGrouper(&t.progress, s.Job.Other, s.Job, compare.Better)
+		t.here.there = t.there
 	}
 	return t
 }

@@ -67,7 +67,7 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 	case shared && g.alone == compare.Better:
 		return nil, nil // the side under test counts it
 	case shared && !g.shrinksShared() && !f.Hangs():
-		return g.addOnce(&g.shared, f, FindingsFolder, func() *way { return g.unshrunkWay(f, compare.Same) })
+		return g.addOnce(&g.shared, f, FindingsFolder, g.unshrunkWay(f, compare.Same))
 	}
 	shrinker := g.newShrinker(p, f)
 	for _, w := range g.waysWith(f.Symptom) {
@@ -95,7 +95,7 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 }
 
 // shrinksShared reports whether failures that both sides have must be told apart, as they must to see whether a claimed fix is there.
-func (t *Triage) shrinksShared() bool { return t.Exhaustive || len(t.Runner.Judge.Fixes) > 0 }
+func (t *progress) shrinksShared() bool { return t.Exhaustive || len(t.Runner.Judge.Fixes) > 0 }
 
 func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
 	shrinker := &shrink.Shrinker{Grammar: g.Grammar, Try: p.Here.Retry, MaxRuns: runsPerShrink}
