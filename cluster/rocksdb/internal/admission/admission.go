@@ -78,6 +78,7 @@ func (l *Ledger) Fault(req cluster.Request) error {
 	if req.Kind == "corrupt" && len(req.Args) > 0 && strings.HasSuffix(req.Args[0], "sst") {
 		l.Options.CorruptsTables = true
 	}
+	s.Uses(string(req.Kind), 0)
 	if req.Kind == "power-cut" || req.Kind == "fail" || req.Params.Has("error") {
 		s.Uses("a power cut or a failed call", LosesUnsynced|UnjudgedAfterRestore|ReadsFollowed|WritesFollowed)
 	}

@@ -31,10 +31,12 @@ const (
 	CatchesUp
 )
 
-// Clash says that a use cannot be in one scenario with any step that has one of some traits.
+// Clash says that a use cannot be in one scenario with any step that has one of some traits, nor with some faults.
 type Clash struct {
 	With Trait
-	Why  string
+	// Faults are named by their verbs.
+	Faults []string
+	Why    string
 }
 
 // use is something that steps do. Its name is for error messages.
@@ -52,8 +54,9 @@ func (s *Step) Uses(name string, traits Trait, clashes ...Clash) {
 	s.uses = append(s.uses, use{name, traits, clashes})
 	for _, u := range s.uses {
 		for _, c := range u.clashes {
-			if s.Has(c.With) {
-				s.Err = fmt.Errorf("%s cannot be in one scenario with %s: %s", u.name, s.FirstUse(c.With), c.Why)
+			other := slices.IndexFunc(s.uses, func(o use) bool { return o.traits&c.With != 0 || slices.Contains(c.Faults, o.name) })
+			if other >= 0 {
+				s.Err = fmt.Errorf("%s cannot be in one scenario with %s: %s", u.name, s.uses[other].name, c.Why)
 				s.uses = s.uses[:len(s.uses)-1]
 				return
 			}
