@@ -133,7 +133,8 @@ func (c *Client) do(ctx context.Context, id int, call Call, due *int64) history.
 	op, _ := c.issue(ctx, id, call, due)
 	c.Recorder.Write(&op)
 	call.tally.add(&op)
-	if op.Outcome != history.OK {
+	lostRace := op.Outcome == history.Fail && (op.Kind == history.CAS || op.Kind == history.Create || op.Kind == history.Txn)
+	if op.Outcome != history.OK && !lostRace {
 		c.lookAgain(name)
 	}
 	return op

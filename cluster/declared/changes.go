@@ -145,8 +145,11 @@ func (r *running) Inject(ctx context.Context, name, node string) (proof string, 
 	commands := fault.Commands{Inject: own.Inject.Fill(t.Values.Get), Prove: own.Prove.Fill(t.Values.Get), Undo: own.Undo.Fill(t.Values.Get)}
 	f := commands.On(r.here, strings.NewReplacer(), r.file.Client.Env.Environment(t.Values)...)
 	process := m.node.Process()
+	proof, err = f.Inject(ctx)
+	landed := err == nil
 	undo = func(ctx context.Context) (proof string, err error) {
-		if proof, err = f.Undo(ctx); err != nil && !process.Running() {
+		// The command may fail because there is nothing left to undo.
+		if proof, err = f.Undo(ctx); err != nil && (!landed || !process.Running()) {
 			if _, over := r.client.Run(ctx, t, own.Prove); over != nil && ctx.Err() == nil {
 				proof, err = "it ended with the node's process", nil
 			}
@@ -154,13 +157,12 @@ func (r *running) Inject(ctx context.Context, name, node string) (proof string, 
 		if err == nil {
 			r.ownFaults.Delete(&f)
 		}
-		return proof, own.At.Wrap(err)
+		return proof, own.At.Wrap(client.Shorten(err))
 	}
-	proof, err = f.Inject(ctx)
 	if _, untouched := errors.AsType[fault.UntouchedError](err); !untouched { // one that did not land may have in part
 		r.ownFaults.Store(&f, undo)
 	}
-	return proof, undo, own.At.Wrap(err)
+	return proof, undo, own.At.Wrap(client.Shorten(err))
 }
 
 // undoOwnFaults ends those that the steps have left in force, since one may reach beyond the nodes.

@@ -16,7 +16,11 @@ import (
 	"github.com/stalemate-dev/stalemate/cluster/internal/child"
 )
 
-const condaTimeout = 10 * time.Minute
+const (
+	condaTimeout = 10 * time.Minute
+	// lastWords is how much of micromamba's output an error shows.
+	lastWords = 50
+)
 
 // CondaForge returns the folder in which a release of a conda-forge package is installed,
 // after having the user's micromamba install it if need be.
@@ -30,12 +34,14 @@ func CondaForge(ctx context.Context, name, release string, progress cluster.Prog
 		progress.Note("fetching " + what + " with micromamba; later runs use the cache")
 		ctx, cancel := context.WithTimeout(ctx, condaTimeout)
 		defer cancel()
-		cmd := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy", "--override-channels", "--channel", "conda-forge",
+		// With --quiet, micromamba would not say why it fails.
+		cmd := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--always-copy", "--override-channels", "--channel", "conda-forge",
 			"--prefix", filepath.Join(dir, inner), "--relocate-prefix", filepath.Join(strings.TrimSuffix(dir, partialSuffix), inner), name+"=="+release)
 		var output strings.Builder
 		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 		if err := child.Run(cmd); err != nil {
-			err = fmt.Errorf("fetching %s: micromamba: %w: %.400s", what, err, strings.Join(strings.Fields(output.String()), " "))
+			words := strings.Fields(output.String())
+			err = fmt.Errorf("fetching %s: micromamba: %w: %s", what, err, strings.Join(words[max(0, len(words)-lastWords):], " "))
 			if strings.Contains(output.String(), "does not exist") {
 				return explainMissing(&cluster.InputError{Err: err}, name, release, func() ([]string, error) { return condaReleases(ctx, name) })
 			}

@@ -11,6 +11,7 @@ import (
 
 func TestAReleaseThatCondaForgeLacksGetsItsNeighbours(t *testing.T) {
 	const micromamba = `#!/bin/sh
+case "$*" in *--quiet*) exit 1;; esac
 [ "$1" = search ] || { echo "a ==9.7 does not exist (perhaps a typo or a missing channel)."; exit 1; }
 echo '{"result": {"pkgs": [{"version": "10.1"}, {"version": "9.6"}, {"version": "9.6"}, {"version": "odd_one"}]}}'
 `

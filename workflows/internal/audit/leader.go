@@ -33,7 +33,7 @@ func (a *Audit) findLedRoles() {
 		}
 		n.group = groups[n.Role]
 		n.group.nodes = append(n.group.nodes, n)
-		if first := n.group.nodes[0]; n.leaderTakes[history.Get] || n.leaderTakes[history.Scan] {
+		if first := n.group.nodes[0]; n.leaderTakes[history.Get] || n.leaderTakes[history.Scan] || n.leaderTakes[history.Txn] {
 			first.used = first.used || n.used
 		}
 	}

@@ -76,6 +76,14 @@ func output(ctx context.Context, site *cluster.Site, dir string, words, env []st
 	return cmp.Or(stdout.String(), stderr.String()), nil
 }
 
+// Shorten keeps the end of an error that has a program's output, on one line.
+func Shorten(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(quoteEnd(thisMachine, err.Error()))
+}
+
 var errFlood = fmt.Errorf("printed more than %d MiB", maxReply>>20)
 
 // limitedWriter fails once it has no room left.

@@ -55,10 +55,9 @@ func (v *Verb) Operands() []string {
 }
 
 func (v *Verb) checkArgs(placeholders []string) error {
-	kind := history.Kind(v.Name)
 	for _, a := range v.Args {
 		switch {
-		case operands[kind] != nil || slices.Contains(driverOnly, kind) || kind == history.CatchUp:
+		case isJudged(v.Name):
 			return a.At.Errorf(`the words of %s are fixed; "args:" is for a verb of your own`, v.Name)
 		case len(a.Examples) == 0:
 			return a.At.Errorf("%s needs a value to try, as in args: {%[1]s: [1, 2]}", a.Name)
@@ -92,6 +91,12 @@ var operands = map[history.Kind][]string{
 
 // driverOnly are the verbs with lists among their operands or answers, which no template holds.
 var driverOnly = []history.Kind{history.Scan, history.Batch, history.Append}
+
+// isJudged reports whether checks give a meaning to operations of that name.
+func isJudged(name string) bool {
+	kind := history.Kind(name)
+	return operands[kind] != nil || slices.Contains(driverOnly, kind) || kind == history.CatchUp || kind == history.Txn
+}
 
 // misnamed maps names that would pass for verbs of the system's own, and so be
 // judged by no check, to the names that checks know.

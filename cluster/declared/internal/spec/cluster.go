@@ -51,7 +51,7 @@ func (f *Fault) Commands() Commands { return Commands{f.Inject, f.Prove, f.Undo}
 func (f *Fault) check(file *File) error {
 	for _, name := range []string{f.Name, f.UndoName()} {
 		taken := slices.Contains(slices.Concat(builtInSteps, reserved, file.Client.Verbs.Names()), name) || name != f.Name && file.Faults.Find(name) != nil
-		if kind := history.Kind(name); taken || kind.IsMark() || operands[kind] != nil || slices.Contains(driverOnly, kind) || kind == history.CatchUp {
+		if taken || history.Kind(name).IsMark() || isJudged(name) {
 			return f.At.Errorf("%s has another meaning in steps or histories; give the fault another name", name)
 		}
 	}

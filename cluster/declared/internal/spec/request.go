@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 )
 
@@ -152,8 +151,8 @@ func (p *Probe) check(f *File, of *Role) error {
 		return p.At.Errorf(`a probe has one of "http:", "redis:", "command:" and "driver:"`)
 	case p.Driver != "" && (p != of.Leader || !f.Client.Drives(of)):
 		return p.At.Errorf(`"driver:" is for a "leader:" probe, on nodes that have a driver; that starts only once its node is ready`)
-	case p.Driver != "" && (operands[history.Kind(p.Driver)] != nil || slices.Contains(driverOnly, history.Kind(p.Driver))):
-		return p.At.Errorf("%s is a verb that takes keys; give the probe's operation a name of its own", p.Driver)
+	case isJudged(string(p.Driver)):
+		return p.At.Errorf("%s is a verb that checks know; give the probe's operation a name of its own", p.Driver)
 	case !p.Asks() && (p == of.Leader || p.Field != "" || p.Contains != "" || p.Equals != nil || p.Nil):
 		return p.At.Errorf(`this probe needs "http:", "redis:" or "command:"`)
 	}
