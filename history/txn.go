@@ -144,7 +144,7 @@ func (d *decoder) step() (a Access) {
 	const hasOp, hasKey, hasValue, hasMembers = 1, 2, 4, 8
 	for more := d.Object(); more; more = d.More('}') {
 		var field uint8
-		switch name := lower(d.Name()); string(name) {
+		switch string(lower(d.Name())) {
 		case "op":
 			field, kind = hasOp, lower(d.Text())
 		case "key":

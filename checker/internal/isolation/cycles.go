@@ -9,8 +9,8 @@ import (
 
 const (
 	anyData = WriteWrite | WriteRead | ReadWrite | Update
-	// A hunt looks at this many arcs, and one more for each that the graph has, before it settles for the cycles that it has.
-	leastEffort = 1 << 20
+	// A hunt looks at this many arcs, and one more for each transaction, before it settles for the cycles that it has.
+	leastEffort = 1 << 18
 )
 
 // hunt looks for the cycles that begin with an edge of some kind, and walk back from there.
@@ -21,17 +21,16 @@ type hunt struct {
 	back  walk
 }
 
-// dataHunts leave no level in doubt. All but the one for G-single walk back by edges like their first, so
-// the ranks say which edges are in a cycle, and the first try finds one. That for G-nonadjacent covers G-single.
-var dataHunts = []hunt{
-	{G0, WriteWrite, walk{kinds: WriteWrite}},
-	{G1c, WriteRead, walk{kinds: WriteWrite | WriteRead}},
-	{GSingle, ReadWrite | Update, walk{kinds: WriteWrite | WriteRead | Update}},
-	{GNonadjacent, ReadWrite | Update, walk{kinds: anyData, apart: true}},
-	{G2Item, ReadWrite, walk{kinds: anyData}},
-}
-
-var realTimeHunt = hunt{GSingle + RealTimeSuffix, anyData | RealTime, walk{kinds: anyData | RealTime}}
+// All hunts but that for G-single walk back by edges like their first. So the ranks say which edges are
+// in a cycle, the first try finds one, and no level is left in doubt. The hunt for G-nonadjacent covers G-single.
+var (
+	g0Hunt          = hunt{G0, WriteWrite, walk{kinds: WriteWrite}}
+	g1cHunt         = hunt{G1c, WriteRead, walk{kinds: WriteWrite | WriteRead}}
+	singleHunt      = hunt{GSingle, ReadWrite | Update, walk{kinds: WriteWrite | WriteRead | Update}}
+	nonadjacentHunt = hunt{GNonadjacent, ReadWrite | Update, walk{kinds: anyData, apart: true}}
+	g2Hunt          = hunt{G2Item, ReadWrite, walk{kinds: anyData}}
+	realTimeHunt    = hunt{GSingle + RealTimeSuffix, anyData | RealTime, walk{kinds: anyData | RealTime}}
+)
 
 // hunter has what the hunts share.
 type hunter struct {
@@ -51,21 +50,40 @@ type arrival struct {
 	arc  int32
 }
 
+// findCycles goes from the widest walk to the narrowest, since a graph with no cycle has none in a part of it.
 func (a *analysis) findCycles() {
 	h := &hunter{analysis: a, dataNodes: int32(len(a.latest))}
-	a.drawRealTime()
-	h.ranks = make([]int32, 2*len(a.latest))
-	if !h.rank(realTimeHunt.back, h.roots, h.ranks) {
+	if !h.hunt(g2Hunt) {
+		if a.Keeps >= Serializable {
+			a.drawRealTime()
+			h.hunt(realTimeHunt)
+		}
 		return
 	}
-	h.reached = make([]arrival, len(h.ranks))
-	if h.rank(walk{kinds: anyData}, h.roots, h.ranks) {
-		for _, each := range dataHunts {
-			h.run(each)
-		}
-	} else if a.Keeps >= Serializable {
-		h.run(realTimeHunt)
+	if !h.hunt(nonadjacentHunt) {
+		return
 	}
+	cyclic := h.prepare(singleHunt.back)
+	h.search(singleHunt)
+	if cyclic && h.hunt(g1cHunt) {
+		h.hunt(g0Hunt)
+	}
+}
+
+// hunt reports whether the walk has any cycle, and if so searches.
+func (h *hunter) hunt(hunt hunt) (cyclic bool) {
+	if cyclic = h.prepare(hunt.back); cyclic {
+		h.search(hunt)
+	}
+	return cyclic
+}
+
+// prepare ranks the vertices, and reports whether the walk has any cycle.
+func (h *hunter) prepare(w walk) (cyclic bool) {
+	if vertices := 2 * len(h.latest); len(h.ranks) < vertices {
+		h.ranks = make([]int32, vertices)
+	}
+	return h.rank(w, h.roots, h.ranks)
 }
 
 // drawRealTime adds a chain of junctions, in the order in which transactions began. Each leads to
@@ -116,9 +134,11 @@ func (h *hunter) roots(yield func(int32) bool) {
 
 func (h *hunter) isJunction(node int32) bool { return int(node) >= len(h.txns) }
 
-func (h *hunter) run(hunt hunt) {
-	h.rank(hunt.back, h.roots, h.ranks)
-	h.effort = leastEffort + len(h.arcs)
+func (h *hunter) search(hunt hunt) {
+	if h.reached == nil {
+		h.reached = make([]arrival, len(h.ranks))
+	}
+	h.effort = leastEffort + len(h.txns)
 	for node := int32(0); !h.isJunction(node) && h.effort > 0; node++ {
 		for at := h.latest[node]; at != 0 && h.effort > 0; at = h.arcs[at].earlier {
 			if !h.mayBegin(hunt, &h.arcs[at].Edge) {
