@@ -15,7 +15,7 @@ var (
 	burstParam = cluster.Param{Name: "burst", Help: "how many transactions fall due together; 8 by default", Type: cluster.Count, Min: 1, Max: maxWorkers}
 )
 
-// listAppendOffers offers short transactions that get lists and append to them, l0 and up.
+// listAppendOffers offers short transactions that get lists and append to them, list0 and up.
 // A get returns its whole list, so each list is retired before it grows long.
 func listAppendOffers(verbs []cluster.Verb) []Offer {
 	found := verbsNamed(verbs, history.Txn)
@@ -37,7 +37,7 @@ func listAppendOffers(verbs []cluster.Verb) []Offer {
 			if !params.Has(writeParam.Name) {
 				writers = writers[:1]
 			}
-			l := lists{keyspace: newKeyspace(params, "l", 8), steps: params.Int(stepsParam.Name, 4)}
+			l := lists{keyspace: newKeyspace(params, "list", 8), steps: params.Int(stepsParam.Name, 4)}
 			// A transaction has (1+steps)/2 steps on average, and half of those append.
 			l.lifetime = max(1, params.Int(appendsParam.Name, 32)*l.Size*4/(1+l.steps))
 			w := newWorkload(params)

@@ -43,7 +43,7 @@ func (p *plan) listThemes(want cluster.Want) []cluster.Theme {
 		Settings: []string{"checks.isolation=" + level, "timeout=" + p.file.Timeout.String()},
 		Pools: []cluster.Pool{
 			{Name: "taker", Words: takers},
-			{Name: "key", Words: []cluster.Word{{Text: "l0"}, {Text: "l1"}}},
+			{Name: "key", Words: []cluster.Word{{Text: "list0"}, {Text: "list1"}}},
 			{Name: "lists", Words: []cluster.Word{{Text: "2"}, {Text: "4"}, {Text: "8"}}},
 		},
 		Opening: []string{"start list-append keys={lists} rate=300/s workers=8", aWhile},

@@ -32,7 +32,7 @@ func TestRocksDBsTransactionsKeepTheirLevels(t *testing.T) {
 	for _, sort := range []string{"optimistic=false", "optimistic=true", "two-phase=true"} {
 		for reads, level := range map[string]string{"": "read-committed", "snapshot=true": "snapshot", "for-update=true": "strict-serializable"} {
 			text := fmt.Sprintf("system: rocksdb\ncluster: {secondaries: 0}\nsteps:\n  - start list-append rate=4000/s workers=8 %s %s\n"+
-				"  - repeat: 50\n    steps: [txn primary +l0 l1 %[1]s %[2]s]", sort, reads)
+				"  - repeat: 50\n    steps: [txn primary +list0 list1 %[1]s %[2]s]", sort, reads)
 			run := runOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), text))
 			expectRun(t, run, reports.ExitOK)
 			if check := isolationOf(t, run); check.Value != level {
