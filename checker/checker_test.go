@@ -198,6 +198,7 @@ var twins = []struct{ name, checks, steps, want string }{
 	{"write skew", "isolation=«snapshot|serializable»", "p txn x= y+1; p txn y= x+2", "isolation-anomaly@p"},
 	{"a transaction of unknown outcome", "isolation=strict-serializable", "p txn y+0; p txn x+1 !«unknown|ok»; p txn x= y=0", "isolation-anomaly@p"},
 	{"a lagging copy", "isolation=strict-serializable", "p txn x+1; s get x - since:«15|16»", "isolation-anomaly@s"},
+	{"a stale get of a list", "staleness=5ns", "p txn x+1; p txn x+2; s members x 1 @«30|31»-40", "stale-read@s"},
 	{"a revoked transaction", "isolation=serializable",
 		"p txn y+0; p txn x+1; p txn x=1; p open opens:true revokes:[«2|»]; p txn x+2; p txn x=2 y=0", "isolation-anomaly@p"},
 	{"transactions that never meet", "isolation=serializable", "p txn x+1; p txn «x=1|y=»", "inconclusive"},

@@ -95,7 +95,8 @@ func (ix *index) overwrittenList() history.Symbol {
 	return history.Null
 }
 
-func (ix *index) transactions() []isolation.Txn {
+// transactions holds the audit's reads to their since, and plain gets to the staleness check, unless that is nil.
+func (ix *index) transactions(staleness *checkState) []isolation.Txn {
 	lastRevocation := int64(math.MinInt64)
 	for _, at := range ix.revokedAt {
 		lastRevocation = max(lastRevocation, at)
@@ -104,6 +105,11 @@ func (ix *index) transactions() []isolation.Txn {
 	for i, op := range ix.txnOps {
 		r := ix.read(ref{op: op})
 		txn := isolation.Txn{Steps: ix.stepsOf(op), Begin: min(r.Call, r.Since), End: r.Return, Final: r.Audit}
+		if r.Audit {
+			txn.Owes = new(r.Since)
+		} else if staleness != nil && ix.kindOf(op) == history.Get {
+			txn.Owes = new(staleness.check.allowance.Start(new(r)))
+		}
 		switch outcome := ix.h.Row(int(op)).Outcome(); {
 		case outcome == history.Fail || outcome == history.Refused:
 			txn.Outcome = isolation.Aborted
@@ -128,7 +134,7 @@ func (c *run) analyzeLists(t *checkState) *isolation.Report {
 		return nil
 	}
 	if c.lists == nil {
-		c.lists = new(isolation.Analyze(c.transactions(), c.h.Symbols()))
+		c.lists = new(isolation.Analyze(c.transactions(c.stateOf(checkStaleness)), c.h.Symbols()))
 	}
 	if len(c.lists.Ambiguous) > 0 {
 		t.markInconclusive(fmt.Sprintf("one member was appended to %s twice, so no read of it says which append it shows", c.word(c.lists.Ambiguous[0])))
@@ -149,8 +155,15 @@ func (c *run) judgeLists(t *checkState) {
 		return
 	}
 	for _, op := range c.txnOps {
-		if c.h.Row(int(op)).Outcome() == history.OK {
+		if r := c.h.Row(int(op)); r.Outcome() == history.OK {
 			t.judged.add(op)
+			c.lags.atLeast = c.lags.atLeast || c.kindOf(op) == history.Get && !r.Audit() // how stale a list was is not measured
+		}
+	}
+	staleness := c.stateOf(checkStaleness)
+	for _, i := range report.Owing {
+		if op := c.txnOps[i]; staleness != nil && !c.h.Row(int(op)).Audit() {
+			staleness.judged.add(op)
 		}
 	}
 	for _, a := range report.Anomalies {
@@ -161,8 +174,11 @@ func (c *run) judgeLists(t *checkState) {
 		if kind == "" {
 			continue
 		}
-		read := c.txnOps[a.At.Txn]
-		g := c.reportAnomaly(t, kind, a, c.h.Row(int(read)).Audit())
+		read, by := c.txnOps[a.At.Txn], t
+		if kind == staleRead && staleness != nil {
+			by = staleness
+		}
+		g := c.reportAnomaly(by, kind, a, c.h.Row(int(read)).Audit())
 		if kind == staleRead {
 			g.example.missed = &missedWrite{lastSeen: c.txnOps[a.With.Txn], firstMissed: read, lost: a.Name == isolation.Lost}
 		}

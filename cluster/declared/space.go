@@ -35,7 +35,6 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		Settings: []string{"checks.staleness=catch-up", "timeout=" + p.file.Timeout.String()},
 		Pools: []cluster.Pool{
 			{Name: "key", Words: []cluster.Word{{Text: "x"}, {Text: "y"}, {Text: "z"}}, Least: 2, Most: 3},
-			{Name: "offset", Words: []cluster.Word{{Text: "+30s"}, {Text: "-30s"}, {Text: "+1h"}, {Text: "-1h"}}},
 		},
 	}
 	space := cluster.Space{Jobs: cluster.JobsByCost, Counts: map[string]string{}, Rewrites: []cluster.Rewrite{{From: "power-cut", To: "kill"}}}
@@ -172,6 +171,7 @@ func (p *plan) strikes(want cluster.Want) []strike {
 // another may lead when the case is run again. steps are those of the operations, and write is one of them.
 func (p *plan) addFaults(t *cluster.Theme, want cluster.Want, steps map[history.Kind]string, write string) {
 	led := p.file.Led()
+	t.Pools = append(t.Pools, cluster.Pool{Name: "offset", Words: []cluster.Word{{Text: "+30s"}, {Text: "-30s"}, {Text: "+1h"}, {Text: "-1h"}}})
 	for i, s := range p.strikes(want) {
 		suffers := func(r *spec.Role) bool { return s.on == nil || s.on(r) }
 		// A leader may not be able to leave, so no node that could be one is named for that.

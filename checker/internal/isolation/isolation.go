@@ -33,8 +33,10 @@ type Txn struct {
 	// Revocable says that a crash was allowed to undo it, even after others had read its
 	// appends. Nothing is inferred from the order of the lists that it appended to.
 	Revocable bool
-	// Final says that its gets must show every append that was known to be committed before Begin, at any level.
+	// Final says that it is the last look at its lists. What it owes and no Final get shows is lost.
 	Final bool
+	// Owes, unless nil, says that its gets must show every append that was known to be committed before that time, at any level.
+	Owes *int64
 }
 
 // Level is a level of isolation. Each forbids all that the ones before it do.
@@ -67,7 +69,7 @@ const (
 	Duplicate Name = "duplicate"
 	// OwnMissing is a get that does not end with the earlier appends of its own transaction, such as With.
 	OwnMissing Name = "own-missing"
-	// Lost and Stale are a Final get that lacks the append With. If it is only Stale, another Final get has it.
+	// Lost and Stale are a get that owes the append With, and lacks it.
 	Lost  Name = "lost"
 	Stale Name = "stale"
 )
@@ -144,6 +146,8 @@ type Report struct {
 	Keeps Level
 	// Judged says of each transaction that what it read or appended was set against another's appends.
 	Judged []bool
+	// Owing has the transactions whose gets owed some append.
+	Owing []int32
 	// Ambiguous has the keys that were passed over, since a member was appended to them twice.
 	Ambiguous []history.Symbol
 }
@@ -183,8 +187,11 @@ func (a *analysis) note(example Anomaly) {
 		best = new(Anomaly)
 		a.Anomalies, a.Keeps = append(a.Anomalies, best), min(a.Keeps, example.Breaks-1)
 	}
-	offenders := append(best.Offenders, example.At)
-	if len(offenders) == 1 || len(example.Cycle) < len(best.Cycle) {
+	offenders := best.Offenders
+	if len(offenders) == 0 || offenders[len(offenders)-1] != example.At {
+		offenders = append(offenders, example.At)
+	}
+	if best.Name == "" || len(example.Cycle) < len(best.Cycle) {
 		*best = example
 		best.Cycle = slices.Clone(example.Cycle)
 	}

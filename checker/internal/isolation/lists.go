@@ -122,10 +122,9 @@ func (l *list) load(steps []Ref) (revocable, unique bool) {
 // write returns the append of a member that has one.
 func (l *list) write(member history.Symbol) *write { return &l.writes[l.writeOf[member]-1] }
 
-// findMissing notes the appends that a Final get lacks.
+// findMissing notes the appends that a get owes and lacks.
 func (l *list) findMissing(revocable bool) {
-	isFinal := func(r read) bool { return l.txns[r.Txn].Final }
-	if !slices.ContainsFunc(l.reads, isFinal) {
+	if !slices.ContainsFunc(l.reads, func(r read) bool { return l.txns[r.Txn].Owes != nil }) {
 		return
 	}
 	for _, r := range l.reads {
@@ -138,22 +137,32 @@ func (l *list) findMissing(revocable bool) {
 		})
 	}
 	for _, r := range l.reads {
-		if !isFinal(r) {
-			continue
-		}
-		l.visit++
-		l.eachShown(r, func(w *write) { w.shownIn = l.visit })
-		for i := range l.writes {
-			switch w := &l.writes[i]; {
-			case w.shownIn == l.visit || w.known >= l.txns[r.Txn].Begin:
-			case w.final:
-				l.note(Anomaly{Name: Stale, Breaks: StrictSerializable, At: r.Ref, With: w.Ref, Member: w.member})
-			default:
-				w.lost = true
-				l.note(Anomaly{Name: Lost, Breaks: ReadCommitted, At: r.Ref, With: w.Ref, Member: w.member})
-			}
+		if txn := &l.txns[r.Txn]; txn.Owes != nil && l.requireOwed(r, txn) {
+			l.Owing = append(l.Owing, r.Txn)
 		}
 	}
+}
+
+// requireOwed reports whether a get owes any append.
+func (l *list) requireOwed(r read, txn *Txn) (owes bool) {
+	l.visit++
+	l.eachShown(r, func(w *write) { w.shownIn = l.visit })
+	for i := range l.writes {
+		w := &l.writes[i]
+		if w.known >= *txn.Owes {
+			continue
+		}
+		owes = true
+		switch {
+		case w.shownIn == l.visit:
+		case w.final || !txn.Final:
+			l.note(Anomaly{Name: Stale, Breaks: StrictSerializable, At: r.Ref, With: w.Ref, Member: w.member})
+		default:
+			w.lost = true
+			l.note(Anomaly{Name: Lost, Breaks: ReadCommitted, At: r.Ref, With: w.Ref, Member: w.member})
+		}
+	}
+	return owes
 }
 
 func (l *list) eachShown(r read, visit func(*write)) {

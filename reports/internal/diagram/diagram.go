@@ -57,7 +57,11 @@ type Rules struct {
 // porcupine rejects them, which it does not for a finding that is not about order.
 func Draw(h *history.History, f checker.Finding, rules *Rules) (d Diagram, ok bool) {
 	rules = cmp.Or(rules, &Rules{})
-	if len(f.Witness) > maxOperations || f.Check == "lists" || f.Anomaly != "" { // the model knows no transactions
+	isTxn := func(id int64) bool {
+		i, found := h.Index(id)
+		return found && h.Steps(i) != nil
+	}
+	if len(f.Witness) > maxOperations || slices.ContainsFunc(f.Ops, isTxn) { // the model knows no transactions
 		return d, false
 	}
 	m := newModel(h, f)

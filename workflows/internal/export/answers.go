@@ -52,6 +52,10 @@ func (s state) apply(op history.Op) bool {
 		s.write(op.Items...)
 	case history.Append:
 		s[op.Key] = slices.Concat(s[op.Key], []string{*op.Value})
+	case history.Txn:
+		for _, item := range op.Appended() {
+			s[item.Key] = slices.Concat(s[item.Key], []string{*item.Value})
+		}
 	case history.DeleteRange:
 		maps.DeleteFunc(s, func(key string, _ []string) bool { return bounds(op).Has(key) })
 	default:
