@@ -103,11 +103,28 @@ type Move struct {
 	Burst int
 	// Then follows at once.
 	Then []string
+	// Overlap, unless nil, follows Then.
+	Overlap *Overlap
 	// Undo follows a few moves later, and makes Gives false again.
 	Undo []string
 	// ReadBack asks for the theme's, and Alone keeps the move out of races.
 	ReadBack, Alone bool
 }
+
+// Overlap is a step that a fault keeps waiting, and what a case does meanwhile.
+type Overlap struct {
+	// Step waits, and Await returns once it does.
+	Step, Await string
+	// Meanwhile has a branch for each entry, which takes those steps and then a few moves that may race. End runs beside them, and lets Step go on.
+	Meanwhile [][]string
+	End       []string
+	// After follows once all have returned.
+	After []string
+}
+
+// OtherSide names a pool that a search fills with the parameter by which a restart names the other side's software.
+// A theme that has the pool is left out if there is no other side, and must come after those that do not.
+const OtherSide = "against"
 
 // Rewrite names a plainer verb that often has the same effect as another.
 type Rewrite struct {

@@ -47,6 +47,8 @@ type Reply struct {
 	AfterError bool
 	// NotLeader says that the node refused a verb that has a Leader.
 	NotLeader bool
+	// Owed says that the system promises to succeed here, although a fault was in force during the step.
+	Owed bool
 	// Rejected says that the node turned down the client's credentials. Only an attached cluster reads it.
 	Rejected bool
 	// Weakened says that a read succeeded, but that a fault in stored data made

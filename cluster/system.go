@@ -218,6 +218,8 @@ type Disturbance struct {
 	InPlace bool
 	// FailsCalls says that the node's file calls may return errors.
 	FailsCalls bool
+	// FullDisk says that those are only what a full disk gives: ENOSPC, from a write or a sync.
+	FullDisk bool
 }
 
 // Diagnosis is one line of "stalemate doctor".

@@ -1,6 +1,9 @@
 package cluster
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Verb describes a step: VERB [NODE] [ARG...] [name=value...].
 type Verb struct {
@@ -26,6 +29,8 @@ type Verb struct {
 	ReadOnly bool
 	// Periodic lets "start VERB" repeat it as a workload.
 	Periodic bool
+	// Timeout is the least default time-out, for a verb whose job is to wait.
+	Timeout time.Duration
 }
 
 // Takes reports whether nodes of the role take the verb.

@@ -55,6 +55,11 @@ var fail = &kind{
 	},
 }
 
+// fillsDisk reports whether an order fails only the calls that a full disk would.
+func fillsDisk(o Order) bool {
+	return errnos[o.Params.Text(errorParam.Name, "")] == syscall.ENOSPC && namedCalls(o).Calls&^(cluster.WriteCalls|cluster.SyncCalls) == 0
+}
+
 // timesOf returns 0 for "all".
 func timesOf(o Order) (int, error) {
 	text := o.Params.Text(timesParam.Name, "1")

@@ -162,7 +162,7 @@ func (n *Nemesis) disturb(k *kind, o Order) (damaging func(file string) (retract
 			return func() {}
 		}
 		told = append(told, sync.OnceFunc(observer.Disturb(cluster.Disturbance{
-			Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.injectsErrors(o),
+			Node: o.Node, Damage: k.damages, File: file, InPlace: k.inPlace, FailsCalls: k.injectsErrors(o), FullDisk: fillsDisk(o),
 		})))
 		return told[len(told)-1]
 	}

@@ -96,7 +96,7 @@ func (c Call) checkOperands() error {
 			return errors.New("a key cannot be empty")
 		case len(key) > maxKeyLength:
 			return fmt.Errorf("a key has %d bytes; the limit is %d", len(key), maxKeyLength)
-		case seen[key] && c.Verb.Operands != cluster.Steps:
+		case seen[key] && c.Verb.Operands != cluster.Steps && c.Verb.Operands != cluster.Keys:
 			return fmt.Errorf("key %q comes twice in one %s", key, name)
 		}
 		seen[key] = true

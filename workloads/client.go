@@ -68,7 +68,7 @@ func (c *Client) Step(ctx context.Context, id int, call Call) history.Op {
 	op, reply := c.issue(ctx, id, call, nil)
 	// A cas or a transaction that fails has lost a race, which is a proper answer.
 	excused := reply.Excused || reply.NotLeader || (op.Kind == history.CAS || op.Steps != nil) && op.Outcome == history.Fail
-	expect(&op, call, ctx.Err() != nil || c.abandonedBySuspension(op, call, lostBefore), excused || disturbed())
+	expect(&op, call, ctx.Err() != nil || c.abandonedBySuspension(op, call, lostBefore), excused || disturbed() && !reply.Owed)
 	c.Recorder.Write(&op)
 	return op
 }
@@ -111,7 +111,7 @@ func (c *Client) abandonedBySuspension(op history.Op, call Call, lostBefore int6
 }
 
 func (c *Client) timeout(call Call) time.Duration {
-	return call.Params.Duration(timeoutParam.Name, cmp.Or(call.Timeout, c.Timeout))
+	return call.Params.Duration(timeoutParam.Name, cmp.Or(call.Timeout, max(c.Timeout, call.Verb.Timeout)))
 }
 
 // do issues an operation that may end in any way.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/admission"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
@@ -52,6 +53,13 @@ func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 	}
 	if err := p.declareFamilies(); err != nil {
 		return nil, err
+	}
+	var err error
+	if p.options.Transactions, err = p.TransactionOptions.Fields(capi.TransactionDBOptions); err != nil {
+		return nil, mistake(err, "transaction-options")
+	}
+	if err := p.steps.Configured(); err != nil {
+		return nil, mistake(err)
 	}
 	return p, p.options.Check()
 }
@@ -160,7 +168,6 @@ func (p *plan) Admit(req cluster.Request) error {
 }
 
 func (p *plan) Space(want cluster.Want) cluster.Space {
-	s := space.New(verbs.Moves(), want.CanIntercept(context.Background()) == nil)
-	space.Fit(s, p.options.Probes, p.shared)
-	return s
+	ctx := context.Background()
+	return space.New(ctx, verbs.Moves(), p.options, p.shared, want.CanIntercept(ctx) == nil)
 }

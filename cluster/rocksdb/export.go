@@ -16,6 +16,9 @@ func (p *plan) Export(t cluster.Transcript) (cluster.Program, error) {
 	if p.Data != "" {
 		return cluster.Program{}, errors.New("it starts from cluster.data, and a program starts from an empty folder")
 	}
+	if p.options.Timestamps() {
+		return cluster.Program{}, errors.New("its keys have user timestamps, for which there is no C++")
+	}
 	var nodes []cpp.Node
 	for _, m := range p.members {
 		if m.options.Library.Path != p.options.Primary().Library.Path || len(m.upgrades) > 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/admission"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/node"
@@ -74,6 +75,7 @@ func (p *plan) nodeConfig(m *options.Node, env cluster.Env) node.Config {
 	c, dir := node.Config{Opening: m.Opening()}, env.Dir
 	c.Data, c.Own, c.Hurried = filepath.Join(dir, role.Primary), filepath.Join(dir, m.Name), env.Hurried
 	c.Mode, c.Scratch = p.steps.PrimaryMode(), filepath.Join(dir, "scratch")
+	c.Impatient = env.Hurried && capi.CanShortenWaits && m.Role == role.Primary && p.steps.Has(admission.FailsCalls)
 	c.Statistics = p.load.any && m.Role != role.Follower
 	switch m.Role {
 	case role.Secondary:

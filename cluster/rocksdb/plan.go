@@ -20,6 +20,8 @@ type settings struct {
 	Options     options.Set             `yaml:"options"`
 	Families    map[string]options.Set  `yaml:"families"`
 	Nodes       map[string]nodeSettings `yaml:"nodes"`
+	// TransactionOptions are the fields of TransactionDBOptions, such as write_policy.
+	TransactionOptions options.Set `yaml:"transaction-options"`
 	// Data is a folder of the user's, from a copy of which the primary starts.
 	Data cluster.Path `yaml:"data"`
 	// UpgradeFrom is a release, or the path of a build, on which the nodes start.

@@ -5,14 +5,23 @@ entries:
   - {run: rocksdb/optimistic-misses-merge, release: 7.6.0, finds: not-linearizable, fixed-in: 7.7.3}
   - {run: rocksdb/reader-backup-hangs, release: 7.6.0, finds: wrong-outcome, fixed-in: 7.7.3}
   - {run: rocksdb/compressed-wal, release: 7.9.2, finds: wrong-outcome, fixed-in: 7.10.2}
+  - {run: rocksdb/stalled-atomic-flush, release: 8.0.0, finds: torn-batch, fixed-in: 8.1.1}
   - {run: rocksdb/read-error-skips-file, release: 8.3.2, finds: stale-read, fixed-in: 8.3.3}
+  - {run: rocksdb/read-error-under-range-delete, release: 8.3.2, finds: stale-read, fixed-in: 8.3.3}
+  - {run: rocksdb/failed-flush-overtaken, release: 8.5.4, finds: wrong-outcome, fixed-in: 8.6.7}
+  - {run: rocksdb/failed-atomic-flush-overtaken, release: 8.5.4, finds: wrong-outcome, fixed-in: 8.6.7}
   - {run: rocksdb/transaction-past-bound, release: 8.6.7, finds: malformed-read, fixed-in: 8.7.3}
+  - {run: rocksdb/multi-get-key-twice, release: 8.11.4, finds: stale-read, fixed-in: 9.0.0}
   - {run: rocksdb/cache-only-blob-merge, release: 9.0.1, finds: wrong-outcome, fixed-in: 9.1.0}
   - {run: rocksdb/cache-only-empty-value, release: 9.0.1, finds: phantom-read, fixed-in: 9.1.0}
   - {run: rocksdb/hinted-range-delete, release: 9.1.1, finds: stale-read, fixed-in: 9.2.1}
   - {run: rocksdb/recycling-turned-on, release: 9.1.1, finds: stale-read, fixed-in: 9.2.1}
+  - {run: rocksdb/iterators-race-flush, release: 9.1.1, finds: torn-batch, fixed-in: 9.2.1}
   - {run: rocksdb/partitioned-filter-seek, release: 9.4.0, finds: stale-read, fixed-in: 9.5.2}
   - {run: rocksdb/stuck-secondary, release: 9.5.2, finds: stale-read, fixed-in: 9.6.1}
+  - {run: rocksdb/full-disk-keeps-wal, release: 9.5.2, finds: wrong-outcome, fixed-in: 9.6.1}
+  - {run: rocksdb/checkpoint-after-failed-ingest, release: 9.5.2, finds: wrong-outcome, fixed-in: 9.6.1}
+  - {run: rocksdb/kill-in-wal-recovery, release: 9.6.1, finds: torn-batch, fixed-in: 9.7.3}
   - {run: rocksdb/prefix-change-in-memtable, release: 9.6.1, finds: stale-read, fixed-in: 9.7.3}
   - {run: rocksdb/snapshot-at-zero, release: 9.9.3, finds: stale-read, fixed-in: 9.10.0}
   - {run: rocksdb/missing-current, release: 10.2.1, finds: wrong-outcome, fixed-in: 10.4.2}
@@ -23,4 +32,5 @@ entries:
   - {run: rocksdb/lost-commit, release: 11.8.1, finds: lost-read, fixed-in: 11.12.0}
   - {run: rocksdb/rolled-back-write, release: 11.8.1, finds: phantom-read, fixed-in: 11.12.0}
   - {run: rocksdb/cache-only-multi-get, release: 11.8.1, finds: phantom-read, fixed-in: 11.12.0}
+  - {run: rocksdb/second-flush-hangs, release: 11.8.1, finds: wrong-outcome, fixed-in: 11.12.0}
   - {run: rocksdb/missing-sst-after-primary-restart, release: 11.13.2, finds: lost-read, fixed-in: 11.14.0}

@@ -37,10 +37,13 @@ func TestNamedRocksDBScenarios(t *testing.T) {
 		"pipelined-commit-lost":             {"not-linearizable", "wrong-outcome"},
 		"missing-sst-goes-back":             {"backward-read"},
 		"missing-sst-after-primary-restart": {"lost-read"},
+		"tailing-iterator-misses-blobs":     {"wrong-outcome"},
+		"tiered-merge-loses-blob":           {"wrong-outcome"},
+		"timestamp-blob-merge-backward":     {"wrong-outcome"},
 
 		"missing-sst": nil, "missing-current": nil, "reopen-secondary": nil, "unflushed-survives": nil,
 		"shared-wal": nil, "two-phase-commit": nil, "partial-replay-failure": nil, "dropped-family": nil,
-		"follower": nil, "primary-crash": nil, "chaos-reopen": nil,
+		"follower": nil, "primary-crash": nil, "chaos-reopen": nil, "full-disk-keeps-wal": nil, "multi-get-key-twice": nil,
 	}
 	// Containers are slow to start, so by day they run one scenario of each sort: a bug, a file fault, a follower, and kills under load.
 	inContainersByDay := []string{"stale-after-flush", "corrupt-sst", "follower", "primary-crash"}

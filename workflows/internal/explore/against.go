@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -67,6 +68,24 @@ func keepSharedTunings(space, other cluster.Space) {
 			theme.Tunings[i].Choices = slices.DeleteFunc(slices.Clone(tuning.Choices), func(choice string) bool { return !declared[choice] })
 		}
 	}
+}
+
+// offerOtherSide names the other side's software to the themes that restart on it, or leaves those out if there is none.
+func offerOtherSide(themes []cluster.Theme, other *suite.Job) (kept []cluster.Theme) {
+	for _, theme := range themes {
+		at := slices.IndexFunc(theme.Pools, func(p cluster.Pool) bool { return p.Name == cluster.OtherSide })
+		switch {
+		case at < 0:
+		case other == nil:
+			continue
+		case other.Software.Release != "":
+			theme.Pools[at].Words = []cluster.Word{{Text: "release=" + other.Software.Release}}
+		default:
+			theme.Pools[at].Words = []cluster.Word{{Text: "build=" + strconv.Quote(other.Software.Build)}}
+		}
+		kept = append(kept, theme)
+	}
+	return kept
 }
 
 // bothCanRun tries a sample of the cases.

@@ -196,6 +196,7 @@ func (e *exploration) useSpace(space cluster.Space) {
 }
 
 func (e *exploration) generateFrom(space cluster.Space) error {
+	space.Themes = offerOtherSide(space.Themes, e.job.Other)
 	e.useSpace(space)
 	generator, err := generate.New(scenario.NewDraft(e.job.Scenario.SystemField()).Root, space, e.grammar, e.runner.Overrides)
 	e.source = &generated{exploration: e, generator: generator}

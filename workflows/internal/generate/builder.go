@@ -38,8 +38,9 @@ type caseBuilder struct {
 	avoid   []Trigger
 
 	pools map[string][]cluster.Word
-	moves []cluster.Move
-	facts map[string]bool
+	// own are the moves that the case has picked, and moves those that it draws from now.
+	own, moves []cluster.Move
+	facts      map[string]bool
 
 	steps []scenario.Step
 	undos []undo
@@ -74,9 +75,10 @@ func (c *caseBuilder) pickMoves() {
 	for _, m := range c.theme.Moves {
 		if m.Share == 0 || c.random.Float64() < m.Share {
 			m.Weight *= 1 + c.random.IntN(3)
-			c.moves = append(c.moves, m)
+			c.own = append(c.own, m)
 		}
 	}
+	c.moves = c.own
 }
 
 func (c *caseBuilder) build() []scenario.Step {
@@ -110,13 +112,15 @@ func (c *caseBuilder) draw(fits func(cluster.Move) bool) (m cluster.Move, steps 
 	})
 	for try := 0; try < 8 && len(open) > 0; try++ {
 		m = weighted(c.random, open, func(m cluster.Move) int { return m.Weight })
-		templates := append([]string{m.Step}, m.Then...)
-		if b = c.bind(append(slices.Clip(templates), m.Undo...)); b == nil {
+		if b = c.bind(templatesOfMove(m)); b == nil {
 			continue
 		}
-		steps = b.steps(templates)
+		steps = b.steps(append([]string{m.Step}, m.Then...))
 		if slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.steps.completedByStep(c.grammar, c.steps, steps[0]) }) {
 			continue
+		}
+		if m.Overlap != nil {
+			steps = append(steps, c.overlap(*m.Overlap, b)...)
 		}
 		if m.ReadBack {
 			steps = append(steps, c.expand(c.theme.ReadBack, b)...)
@@ -149,12 +153,7 @@ func (c *caseBuilder) move(fits func(cluster.Move) bool) cluster.Move {
 func (c *caseBuilder) race() {
 	block := scenario.Step{Together: true}
 	for range 2 + c.random.IntN(2) {
-		var branch []scenario.Step
-		for range 1 + c.random.IntN(3) {
-			_, steps, _ := c.draw(func(m cluster.Move) bool { return !m.Alone && m.Undo == nil && m.Unless == "" && m.Takes == "" })
-			branch = append(branch, steps...)
-		}
-		if branch != nil {
+		if branch := c.branch(); branch != nil {
 			block.Block = append(block.Block, scenario.Step{Block: branch})
 		}
 	}
@@ -164,6 +163,38 @@ func (c *caseBuilder) race() {
 	if len(block.Block) > 1 {
 		c.steps = append(c.steps, block)
 	}
+}
+
+// branch draws a few moves that may race.
+func (c *caseBuilder) branch() (branch []scenario.Step) {
+	for range 1 + c.random.IntN(3) {
+		_, steps, _ := c.draw(func(m cluster.Move) bool {
+			return !m.Alone && m.Undo == nil && m.Overlap == nil && m.Takes == "" && (m.Unless == "" || !c.mayGive(m.Unless))
+		})
+		branch = append(branch, steps...)
+	}
+	return branch
+}
+
+// mayGive reports whether a move can make a fact true. Otherwise it is settled before the first step, as an option is.
+func (c *caseBuilder) mayGive(fact string) bool {
+	return slices.ContainsFunc(c.theme.Moves, func(m cluster.Move) bool { return m.Gives == fact })
+}
+
+// overlap runs moves while a step waits. They are drawn from the case's own, even where a recipe offers the move that overlaps from all.
+func (c *caseBuilder) overlap(o cluster.Overlap, b binding) []scenario.Step {
+	defer func(offered []cluster.Move) { c.moves = offered }(c.moves)
+	c.moves = c.own
+	meanwhile := scenario.Step{Together: true}
+	for _, first := range o.Meanwhile {
+		if branch := append(b.steps(first), c.branch()...); branch != nil {
+			meanwhile.Block = append(meanwhile.Block, scenario.Step{Block: branch})
+		}
+	}
+	meanwhile.Block = append(meanwhile.Block, scenario.Step{Block: b.steps(o.End)})
+	watcher := scenario.Step{Block: append(b.steps([]string{o.Await}), meanwhile)}
+	both := scenario.Step{Together: true, Block: append(b.steps([]string{o.Step}), watcher)}
+	return append([]scenario.Step{both}, b.steps(o.After)...)
 }
 
 func (c *caseBuilder) undoDue(moves int) {
@@ -184,5 +215,9 @@ func (c *caseBuilder) undoDue(moves int) {
 func (c *caseBuilder) resume(d Draws) { _ = c.source.UnmarshalBinary(d) }
 
 func nameOf(m cluster.Move) string {
-	return strings.Join(append([]string{m.Step}, m.Then...), "; ")
+	steps := append([]string{m.Step}, m.Then...)
+	if m.Overlap != nil {
+		steps = append(steps, m.Overlap.Step)
+	}
+	return strings.Join(steps, "; ")
 }

@@ -63,7 +63,15 @@ func New(base *tree.Node, space cluster.Space, rules grammar.Grammar, overrides 
 func templatesOf(t cluster.Theme) []string {
 	templates := slices.Concat(t.Opening, t.ReadBack, t.Closing)
 	for _, m := range t.Moves {
-		templates = slices.Concat(templates, []string{m.Step}, m.Then, m.Undo)
+		templates = append(templates, templatesOfMove(m)...)
+	}
+	return templates
+}
+
+func templatesOfMove(m cluster.Move) []string {
+	templates := slices.Concat([]string{m.Step}, m.Then, m.Undo)
+	if o := m.Overlap; o != nil {
+		return slices.Concat(templates, []string{o.Step, o.Await}, slices.Concat(o.Meanwhile...), o.End, o.After)
 	}
 	return templates
 }

@@ -79,6 +79,35 @@ func TestABurstRepeatsAMoveWithWordsInOrder(t *testing.T) {
 	}
 }
 
+func TestMovesRunWhileAStepIsHeld(t *testing.T) {
+	g, err := generator(t, cluster.Move{Step: "hold n sync f", Weight: 5, Overlap: &cluster.Overlap{
+		Step: "flush n", Await: "await-hold n", Meanwhile: [][]string{nil, {"sleep 1ms"}}, End: []string{"release n"},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	held := 0
+	for n := range int64(50) {
+		steps := g.Case(1, n, nil).Steps
+		for i, s := range steps {
+			if s.Verb != "hold" {
+				continue
+			}
+			held++
+			both := steps[i+1].Block
+			meanwhile := both[1].Block[1]
+			lines := scenario.Draft{Steps: meanwhile.Block}.Lines()
+			holdsAgain := slices.ContainsFunc(lines, func(s scenario.Step) bool { return s.Verb == "hold" })
+			if both[0].Verb != "flush" || both[1].Block[0].Verb != "await-hold" || !meanwhile.Together || len(lines) < 4 || holdsAgain {
+				t.Fatalf("case %d:\n%s", n, strings.Join(scenario.Draft{Steps: steps}.Text(), "\n"))
+			}
+		}
+	}
+	if held == 0 {
+		t.Error("no case holds a call")
+	}
+}
+
 func TestRejectsATemplateWithNoWords(t *testing.T) {
 	if _, err := generator(t, cluster.Move{Step: "flush n {family}", Weight: 1}); err == nil || !strings.Contains(err.Error(), "{family}") {
 		t.Errorf("error %v", err)

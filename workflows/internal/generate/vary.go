@@ -31,11 +31,10 @@ func (g *Generator) Follow(r Recipe, random *rand.Rand, avoid []Trigger) scenari
 	c.pickWords()
 	c.pickMoves()
 	c.steps = c.expand(t.Opening, nil)
-	racing := c.moves
 	for _, choice := range r.Moves[:min(len(r.Moves), mostGrowth*t.Length)] {
 		c.resume(choice.Draws)
 		if choice.Move == "" {
-			c.moves = racing
+			c.moves = c.own
 			c.race()
 		} else {
 			c.moves = t.Moves

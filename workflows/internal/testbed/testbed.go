@@ -149,8 +149,8 @@ func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
 func (t *Testbed) env() cluster.Env {
 	return cluster.Env{
 		Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress,
-		// A fault may be meant for a call on a log.
-		Hurried:     t.Hurried && len(t.sandbox.needs) == 0,
+		// A fault may be meant for a call on a log, except in generated cases, which are those that share data.
+		Hurried:     t.Hurried && (len(t.sandbox.needs) == 0 || t.SharesData),
 		Interactive: t.Interactive, Variables: t.sandbox.variables(), Tape: t.Tape, Playback: t.Playback,
 	}
 }

@@ -82,6 +82,9 @@ func (l *Ledger) Fault(req cluster.Request) error {
 	if req.Kind == "power-cut" || req.Kind == "fail" || req.Params.Has("error") {
 		s.Uses("a power cut or a failed call", LosesUnsynced|UnjudgedAfterRestore|ReadsFollowed|WritesFollowed)
 	}
+	if req.Kind == "fail" || req.Params.Has("error") {
+		s.Uses("a failed call", FailsCalls)
+	}
 	return s.Err
 }
 
@@ -106,11 +109,13 @@ func (s *Step) NotBesideData(reason string) {
 	}
 }
 
-// Need notes a feature that the step's nodes must have.
-func (s *Step) Need(feature capi.Feature) {
+// Need notes features that the step's nodes must have.
+func (s *Step) Need(features ...capi.Feature) {
 	for _, n := range s.Nodes {
-		if s.Err == nil && !slices.Contains(s.Needs[n.Name], feature) {
-			s.Needs[n.Name] = append(s.Needs[n.Name], feature)
+		for _, feature := range features {
+			if s.Err == nil && !slices.Contains(s.Needs[n.Name], feature) {
+				s.Needs[n.Name] = append(s.Needs[n.Name], feature)
+			}
 		}
 	}
 }

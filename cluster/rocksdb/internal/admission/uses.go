@@ -27,6 +27,11 @@ const (
 	// SingleDeletes says that the step is one, and LosesUnsynced that it may lose the writes that are not synced.
 	SingleDeletes
 	LosesUnsynced
+	// FailsCalls says that the step makes a file call return an error.
+	FailsCalls
+	// RangeDeletes says that the step is one, and Untimed that it cannot give its keys a user timestamp.
+	RangeDeletes
+	Untimed
 	// CatchesUp says that some node follows the primary's files.
 	CatchesUp
 )
@@ -74,6 +79,24 @@ func (l *Ledger) FirstUse(traits Trait) string {
 
 // Has reports whether a step has any of the traits.
 func (l *Ledger) Has(traits Trait) bool { return l.FirstUse(traits) != "" }
+
+// Configured admits the settings that steps may clash with.
+func (l *Ledger) Configured() error {
+	s := &Step{Ledger: l, Nodes: l.Options.Nodes}
+	if l.Options.Timestamps() {
+		s.Need(capi.Timestamps)
+		s.NotBesideData("the timestamps of cluster.data may be later than those that steps give")
+		s.Uses("a comparator with timestamps", ReadsFollowed|WritesFollowed,
+			Clash{With: Optimistic | Pessimistic | TwoPhase | Untimed, Why: "that step gives its keys no timestamp"})
+	}
+	if fields := l.Options.Transactions; fields != "" {
+		s.RefuseIf(len(s.Nodes) > 1, "transaction-options needs a primary that is alone, since other nodes do not know its write policy; set secondaries: 0")
+		s.Need(capi.TransactionDBOptions.Features(fields)...)
+		s.Uses("cluster.transaction-options", Pessimistic|ReadsFollowed|WritesFollowed,
+			Clash{With: UnseenByTransactions, Why: "RocksDB's transactions do not see that as a conflict"})
+	}
+	return s.Err
+}
 
 // PrimaryMode is how the steps need the primary to open.
 func (l *Ledger) PrimaryMode() capi.Mode {

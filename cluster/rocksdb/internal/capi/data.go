@@ -16,6 +16,9 @@ type Entry struct {
 
 // Write applies the entries as one batch; with merge, as merge operands.
 func (db *DB) Write(entries []Entry, d Durability, merge bool) error {
+	if db.clock != nil {
+		return db.writeTimed(entries, d, merge)
+	}
 	batch := db.c.NewBatch()
 	defer db.c.DestroyBatch(batch)
 	put := db.c.BatchPut
@@ -55,7 +58,7 @@ type ingestCalls struct {
 }
 
 // Ingest writes the entries to an SST file with the family's options, and adds a copy of it to the family.
-func (db *DB) Ingest(f Family, entries []Entry, file string) error {
+func (db *DB) Ingest(f Family, entries []Entry, file string, fields Fields) error {
 	family, err := db.handles(f.Name)
 	if err != nil {
 		return err
@@ -65,6 +68,7 @@ func (db *DB) Ingest(f Family, entries []Entry, file string) error {
 	}
 	options := db.ingest.NewOptions()
 	defer db.ingest.DestroyOptions(options)
+	db.set(IngestOptions, options, fields)
 	return db.try(func(e cerr) { db.ingest.Ingest(db.db, family[0], cStrings(file), 1, options, e) })
 }
 

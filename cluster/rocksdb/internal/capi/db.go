@@ -64,10 +64,15 @@ type Opening struct {
 	Data, Own string
 	Options   Options
 	Families  []Family
+	// Transactions are the fields of TransactionDBOptions, and Timestamps says that every key has a user timestamp.
+	Transactions Fields
+	Timestamps   bool
 	// Statistics has the library keep its tickers.
 	Statistics bool
 	// Hurried leaves out the info log, where the library allows that, and parses options less often.
 	Hurried bool
+	// Impatient cuts short the library's waits after an error, from now on and for the whole process.
+	Impatient bool
 	// Empty says that the database has no table yet.
 	Empty bool
 }
@@ -78,9 +83,15 @@ type DB struct {
 	*Library
 	mode Mode
 	// outer is the TransactionDB or OptimisticTransactionDB around db, if any.
-	db, outer               ptr
-	families, prepared      map[string]ptr
-	snapshots, transactions held
+	db, outer                          ptr
+	families, prepared                 map[string]ptr
+	snapshots, transactions, iterators held
+	// iteratorOptions must outlast their iterators, which point to the timestamp in them.
+	iteratorOptions held
+	// clock is nil unless keys have timestamps.
+	clock *clock
+	// namesTransactions says that a transaction may write before it is prepared, for which it needs a name.
+	namesTransactions bool
 }
 
 // ListFamilies names the column families of the database in a folder.
@@ -101,6 +112,14 @@ func (l *Library) ListFamilies(data string) (names []string, err error) {
 // Open opens a database. A follower or a plain reader opens its first family alone.
 func (l *Library) Open(o Opening) (*DB, error) {
 	db := &DB{Library: l, mode: o.Mode, families: map[string]ptr{}, prepared: map[string]ptr{}}
+	if o.Timestamps {
+		db.clock = &clock{held: map[int64]*timestamp{}}
+	}
+	if o.Impatient {
+		if err := l.shortenWaits(); err != nil {
+			return nil, fmt.Errorf("shortening the library's waits: %w", err)
+		}
+	}
 	if o.Mode == AsFollower {
 		return db, l.withOptions([]Options{slices.Concat(o.Families[0].Options, o.Options)}, func(made []ptr) error {
 			return db.openFollower(made[0], o)
@@ -138,7 +157,7 @@ func (l *Library) Open(o Opening) (*DB, error) {
 			case AsReader:
 				db.db = l.c.OpenReadOnly(made[0], o.Data, count, names, made[1:], handles, false, e)
 			case AsTransactionalPrimary, AsPessimisticPrimary:
-				db.openPessimistic(func(options ptr) ptr {
+				db.openPessimistic(o.Transactions, func(options ptr) ptr {
 					return l.txn.Open(made[0], options, o.Data, count, names, made[1:], handles, e)
 				})
 			case AsOptimisticPrimary:
@@ -173,6 +192,9 @@ func (db *DB) enterOuter() {
 
 // Close closes a database that opened. Prepared transactions stay in the WAL, for the next open.
 func (db *DB) Close() {
+	for _, id := range db.iterators.ids() {
+		db.DropIterator(id)
+	}
 	for _, id := range db.transactions.ids() {
 		_ = db.End(id, false)
 	}
@@ -287,11 +309,12 @@ const (
 
 // Compact compacts column families from one key to another, both included. An empty key is
 // no bound. The C API does not say whether that worked, so it looks for a new background error.
-func (db *DB) Compact(families []string, from, to string, bottommost Bottommost) error {
+func (db *DB) Compact(families []string, from, to string, bottommost Bottommost, fields Fields) error {
 	handles, err := db.handles(families...)
 	options := db.c.NewCompactOptions()
 	defer db.c.DestroyCompactOptions(options)
 	db.c.SetBottommost(options, uint8(bottommost))
+	db.set(CompactOptions, options, fields)
 	orNull := func(key string) *byte {
 		if key == "" {
 			return nil
@@ -319,6 +342,11 @@ func (db *DB) Property(name string) (sum int64) {
 		}
 	}
 	return sum
+}
+
+// Working reports whether a flush or a compaction is running.
+func (db *DB) Working() bool {
+	return db.Property("rocksdb.num-running-flushes")+db.Property("rocksdb.num-running-compactions") > 0
 }
 
 // Tables names the live SST files of a column family.

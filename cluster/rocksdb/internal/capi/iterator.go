@@ -77,12 +77,21 @@ func (it *iterator) read(part func(ptr, *int) *byte) string {
 	return copied(data, it.size)
 }
 
+// NeedsTotalOrder reports whether a prefix extractor would hide keys from an iterator without total_order_seek.
+func (r Reading) NeedsTotalOrder() bool { return r.Fields.Value("auto_prefix_mode") == 0 }
+
 // iterate lends use an iterator over each family in turn, all from one view.
 func (r *Reader) iterate(families []string, keys Range, use func(family string, it *iterator)) error {
 	db := r.db
 	handles, err := db.handles(families...)
 	if err != nil || len(handles) == 0 {
 		return err
+	}
+	if r.Iterator != 0 {
+		return db.iterators.use(r.Iterator, func(handle ptr) error {
+			use(families[0], &iterator{c: &db.c, handle: handle})
+			return db.try(func(e cerr) { db.c.IterError(handle, e) })
+		})
 	}
 	// The library keeps pointers to the bounds.
 	var pins runtime.Pinner
@@ -96,7 +105,7 @@ func (r *Reader) iterate(families []string, keys Range, use func(family string, 
 	}
 	bound(db.c.SetLowerBound, keys.Lower)
 	bound(db.c.SetUpperBound, keys.Upper)
-	db.c.SetTotalOrderSeek(r.options, !keys.SamePrefix) // or a prefix extractor would hide keys
+	db.c.SetTotalOrderSeek(r.options, !keys.SamePrefix && r.NeedsTotalOrder())
 	db.c.SetSamePrefix(r.options, keys.SamePrefix)
 	iterators := make([]ptr, len(handles))
 	switch {

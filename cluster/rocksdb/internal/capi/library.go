@@ -28,7 +28,21 @@ const (
 	Ingestion    Feature = "ingestion"
 	Copies       Feature = "checkpoints and backups"
 	DBOptions    Feature = "changing a database's options in flight"
+	Refresh      Feature = "refreshing an iterator"
+	Checksums    Feature = "verifying checksums"
+	Imports      Feature = "exporting and importing column families"
+	Timestamps   Feature = "user timestamps"
+	CompactFiles Feature = "compacting chosen files"
 )
+
+// Features lists those on which the moves of a search depend.
+func Features() []Feature {
+	all := []Feature{TwoPhase, BatchedGet, AsyncIO, Refresh, Checksums, Imports, Timestamps, CompactFiles}
+	for _, s := range structs {
+		all = append(all, s.Features(s.samples())...)
+	}
+	return all
+}
 
 // ptr is an object that the library owns, and cerr is a char** for an error.
 type (
@@ -64,6 +78,7 @@ type coreCalls struct {
 	SetUpperBound      func(ptr, *byte, int) `c:"readoptions_set_iterate_upper_bound"`
 	SetReadTier        func(ptr, int32)      `c:"readoptions_set_read_tier"`
 	SetReadAhead       func(ptr, int)        `c:"readoptions_set_readahead_size"`
+	SetTailing         func(ptr, bool)       `c:"readoptions_set_tailing"`
 	SetSnapshot        func(ptr, ptr)        `c:"readoptions_set_snapshot"`
 	NewSnapshot        func(ptr) ptr         `c:"create_snapshot"`
 	ReleaseSnapshot    func(ptr, ptr)        `c:"release_snapshot"`
@@ -90,34 +105,38 @@ type coreCalls struct {
 	BatchDeleteRange  func(ptr, ptr, string, int, string, int) `c:"writebatch_delete_range_cf"`
 	Write             func(ptr, ptr, ptr, cerr)                `c:"write"`
 
-	Get           func(ptr, ptr, ptr, string, int, *int, cerr) *byte           `c:"get_cf"`
-	MultiGet      multiGetCall                                                 `c:"multi_get_cf"`
-	PlainGet      func(ptr, ptr, string, int, *int, cerr) *byte                `c:"get"`
-	PlainMultiGet func(ptr, ptr, int, []*byte, []int, []*byte, []int, []*byte) `c:"multi_get"`
-	PlainIter     func(ptr, ptr) ptr                                           `c:"create_iterator"`
-	NewIters      func(ptr, ptr, []ptr, []ptr, int, cerr)                      `c:"create_iterators"`
-	NewIter       func(ptr, ptr, ptr) ptr                                      `c:"create_iterator_cf"`
-	Seek          func(ptr, string, int)                                       `c:"iter_seek"`
-	SeekForPrev   func(ptr, string, int)                                       `c:"iter_seek_for_prev"`
-	SeekToFirst   func(ptr)                                                    `c:"iter_seek_to_first"`
-	SeekToLast    func(ptr)                                                    `c:"iter_seek_to_last"`
-	Prev          func(ptr)                                                    `c:"iter_prev"`
-	Valid         func(ptr) uint8                                              `c:"iter_valid"`
-	Next          func(ptr)                                                    `c:"iter_next"`
-	IterKey       func(ptr, *int) *byte                                        `c:"iter_key"`
-	IterValue     func(ptr, *int) *byte                                        `c:"iter_value"`
-	IterError     func(ptr, cerr)                                              `c:"iter_get_error"`
-	DestroyIter   func(ptr)                                                    `c:"iter_destroy"`
+	Get           func(ptr, ptr, ptr, string, int, *int, cerr) *byte             `c:"get_cf"`
+	MayExist      func(ptr, ptr, ptr, string, int, ptr, ptr, ptr, int, ptr) bool `c:"key_may_exist_cf"`
+	MultiGet      multiGetCall                                                   `c:"multi_get_cf"`
+	PlainGet      func(ptr, ptr, string, int, *int, cerr) *byte                  `c:"get"`
+	PlainMultiGet func(ptr, ptr, int, []*byte, []int, []*byte, []int, []*byte)   `c:"multi_get"`
+	PlainIter     func(ptr, ptr) ptr                                             `c:"create_iterator"`
+	NewIters      func(ptr, ptr, []ptr, []ptr, int, cerr)                        `c:"create_iterators"`
+	NewIter       func(ptr, ptr, ptr) ptr                                        `c:"create_iterator_cf"`
+	Seek          func(ptr, string, int)                                         `c:"iter_seek"`
+	SeekForPrev   func(ptr, string, int)                                         `c:"iter_seek_for_prev"`
+	SeekToFirst   func(ptr)                                                      `c:"iter_seek_to_first"`
+	SeekToLast    func(ptr)                                                      `c:"iter_seek_to_last"`
+	Prev          func(ptr)                                                      `c:"iter_prev"`
+	Valid         func(ptr) uint8                                                `c:"iter_valid"`
+	Next          func(ptr)                                                      `c:"iter_next"`
+	IterKey       func(ptr, *int) *byte                                          `c:"iter_key"`
+	IterValue     func(ptr, *int) *byte                                          `c:"iter_value"`
+	IterError     func(ptr, cerr)                                                `c:"iter_get_error"`
+	DestroyIter   func(ptr)                                                      `c:"iter_destroy"`
 
-	Flush         func(ptr, ptr, ptr, cerr)                   `c:"flush_cf"`
-	FlushWAL      func(ptr, bool, cerr)                       `c:"flush_wal"`
-	Compact       func(ptr, ptr, ptr, *byte, int, *byte, int) `c:"compact_range_cf_opt"`
-	PlainProperty func(ptr, string, *uint64) int32            `c:"property_int"`
-	Property      func(ptr, ptr, string, *uint64) int32       `c:"property_int_cf"`
+	Flush         func(ptr, ptr, ptr, cerr)                                            `c:"flush_cf"`
+	FlushWAL      func(ptr, bool, cerr)                                                `c:"flush_wal"`
+	Compact       func(ptr, ptr, ptr, *byte, int, *byte, int)                          `c:"compact_range_cf_opt"`
+	PlainProperty func(ptr, string, *uint64) int32                                     `c:"property_int"`
+	Property      func(ptr, ptr, string, *uint64) int32                                `c:"property_int_cf"`
+	TextProperty  func(ptr, ptr, string) unsafe.Pointer                                `c:"property_value_cf"`
+	Sizes         func(ptr, ptr, int32, []*byte, []int, []*byte, []int, *uint64, cerr) `c:"approximate_sizes_cf"`
 
 	LiveFiles    func(ptr) ptr           `c:"livefiles"`
 	FileCount    func(ptr) int32         `c:"livefiles_count"`
 	FileName     func(ptr, int32) string `c:"livefiles_name"`
+	FileLevel    func(ptr, int32) int32  `c:"livefiles_level"`
 	FileFamily   func(ptr, int32) string `c:"livefiles_column_family_name"`
 	DestroyFiles func(ptr)               `c:"livefiles_destroy"`
 }
@@ -132,22 +151,29 @@ type Library struct {
 	// does not export.
 	Missing map[Feature]string
 
-	c           coreCalls
-	group       groupFlushCalls
-	txn         transactionCalls
-	twoPhase    twoPhaseCalls
-	txnMultiGet txnMultiGetCalls
-	batched     batchedGetCalls
-	async       asyncCalls
-	ingest      ingestCalls
-	copies      copyCalls
-	dbOptions   dbOptionCalls
-	follower    followerCalls
-	strict      strictCalls
-	direct      directCalls
-	statistics  statisticsCalls
-	logger      loggerCalls
-	table       tableCalls
+	c            coreCalls
+	group        groupFlushCalls
+	txn          transactionCalls
+	twoPhase     twoPhaseCalls
+	txnMultiGet  txnMultiGetCalls
+	batched      batchedGetCalls
+	async        asyncCalls
+	ingest       ingestCalls
+	copies       copyCalls
+	dbOptions    dbOptionCalls
+	follower     followerCalls
+	strict       strictCalls
+	direct       directCalls
+	statistics   statisticsCalls
+	logger       loggerCalls
+	table        tableCalls
+	refresh      refreshCalls
+	checksums    checksumCalls
+	imports      importCalls
+	timestamps   timestampCalls
+	compactFiles compactFileCalls
+	// setters has the call that sets each field of a Struct.
+	setters map[Feature]uintptr
 
 	// These options are made once, and never changed.
 	read, totalOrder, flush ptr
@@ -157,6 +183,8 @@ type Library struct {
 	kept   map[string]ptr
 	// silent is a logger that takes nothing, or 0.
 	silent ptr
+	// shortenWaits is redirectWaits, once.
+	shortenWaits func() error
 }
 
 // Durability is how far a write goes before it is acknowledged.
@@ -176,12 +204,15 @@ func Load(path string) (*Library, error) {
 		GroupFlush: bind(handle, &l.group), TwoPhase: bind(handle, &l.twoPhase), Follower: l.follower.bind(handle),
 		Transactions: bind(handle, &l.txn), TxnMultiGet: bind(handle, &l.txnMultiGet), BatchedGet: bind(handle, &l.batched),
 		AsyncIO: bind(handle, &l.async), Ingestion: bind(handle, &l.ingest), Copies: bind(handle, &l.copies),
-		DBOptions: bind(handle, &l.dbOptions),
+		DBOptions: bind(handle, &l.dbOptions), Refresh: bind(handle, &l.refresh), Checksums: bind(handle, &l.checksums),
+		Imports: bind(handle, &l.imports), Timestamps: bind(handle, &l.timestamps), CompactFiles: bind(handle, &l.compactFiles),
 	} {
 		if call != "" {
 			l.Missing[feature] = call
 		}
 	}
+	l.shortenWaits = sync.OnceValue(func() error { return redirectWaits(path, handle) })
+	l.bindSetters(handle)
 	l.strict.bind(handle)
 	bind(handle, &l.statistics)
 	l.silent = l.silentLogger(handle)

@@ -1,6 +1,7 @@
 package capi
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
@@ -8,9 +9,13 @@ import (
 
 // Reading says how to read. The zero Reading is a plain read of the latest state.
 type Reading struct {
-	// Snapshot and Txn are ids, or 0.
-	Snapshot, Txn      int64
-	ForUpdate, Batched bool
+	// Snapshot, Txn and Iterator are ids, or 0.
+	Snapshot, Txn, Iterator int64
+	ForUpdate, Batched      bool
+	// MayExist takes a key for absent if KeyMayExist says so.
+	MayExist bool
+	// Fields are those of ReadOptions.
+	Fields             Fields
 	CacheOnly, AsyncIO bool
 	ReadAhead          int
 }
@@ -46,7 +51,11 @@ func (db *DB) Read(how Reading, use func(*Reader) error) error {
 	if how.ReadAhead > 0 {
 		db.c.SetReadAhead(r.options, how.ReadAhead)
 	}
+	db.set(ReadOptions, r.options, how.Fields)
+	past := db.setTimestamp(r.options, how.Snapshot)
+	defer runtime.KeepAlive(past)
 	switch {
+	case past != nil:
 	case how.Snapshot != 0:
 		return db.snapshots.use(how.Snapshot, func(snapshot ptr) error {
 			db.c.SetSnapshot(r.options, snapshot)
@@ -65,7 +74,14 @@ func (db *DB) Read(how Reading, use func(*Reader) error) error {
 }
 
 // Get is a plain Reader.Get, with less to set up.
-func (db *DB) Get(family, key string) ([]Entry, error) {
+func (db *DB) Get(family, key string) (found []Entry, err error) {
+	if db.clock != nil {
+		err = db.Read(Reading{}, func(r *Reader) (err error) {
+			found, err = r.Get(family, key)
+			return err
+		})
+		return found, err
+	}
 	return (&Reader{db: db, options: db.read}).Get(family, key)
 }
 
@@ -80,6 +96,7 @@ func (r *Reader) Get(family, key string) (found []Entry, err error) {
 		var size int
 		var value *byte
 		switch {
+		case r.MayExist && handles[0] != noHandle && !db.c.MayExist(db.db, r.options, handles[0], key, len(key), 0, 0, 0, 0, 0):
 		case r.ForUpdate:
 			value = db.txn.GetForUpdate(r.txn, r.options, handles[0], key, len(key), &size, true, e)
 		case r.txn != 0:

@@ -3,6 +3,7 @@ package capi
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"unsafe"
@@ -10,6 +11,9 @@ import (
 
 // lockTimeout, in milliseconds, is short, since a script's next step is what would free the lock.
 const lockTimeout = 5
+
+// writeUnprepared is a rocksdb::TxnDBWritePolicy.
+const writeUnprepared = 2
 
 // ErrConflict marks a call that lost to another transaction or write, and so had no effect.
 var ErrConflict = errors.New("conflict")
@@ -50,11 +54,13 @@ type transactionCalls struct {
 }
 
 // openPessimistic opens a TransactionDB. Plain writes go through it too, and take its locks.
-func (db *DB) openPessimistic(open func(options ptr) ptr) {
+func (db *DB) openPessimistic(fields Fields, open func(options ptr) ptr) {
 	options := db.txn.NewDBOptions()
 	defer db.txn.DestroyDBOptions(options)
 	db.txn.SetLockTimeout(options, lockTimeout)
 	db.txn.SetDefaultLockTimeout(options, lockTimeout)
+	db.set(TransactionDBOptions, options, fields)
+	db.namesTransactions = fields.Value("write_policy") == writeUnprepared
 	// A rocksdb_transactiondb_t and a rocksdb_t are both one pointer, and a TransactionDB is a DB.
 	db.outer = open(options)
 	db.db = db.outer
@@ -80,9 +86,19 @@ func (db *DB) begin(d Durability, snapshot bool) ptr {
 		db.txn.SetOptimisticSnapshot(options, snapshot)
 		return db.txn.BeginOptimistic(db.outer, db.write[d], options, 0)
 	}
+	txn := db.beginPessimistic(d, snapshot, "")
+	if db.namesTransactions {
+		name := fmt.Sprint("unprepared-", rand.Uint64())
+		_ = db.try(func(e cerr) { db.twoPhase.SetName(txn, name, len(name), e) }) // a write would then say that it has none
+	}
+	return txn
+}
+
+func (db *DB) beginPessimistic(d Durability, snapshot bool, fields Fields) ptr {
 	options := db.txn.NewOptions()
 	defer db.txn.DestroyOptions(options)
 	db.txn.SetSnapshot(options, snapshot)
+	db.set(TransactionOptions, options, fields)
 	return db.txn.Begin(db.outer, db.write[d], options, 0)
 }
 

@@ -27,8 +27,8 @@ func (db *DB) recoverPrepared() {
 }
 
 // Prepare runs the first phase of a transaction that writes the entries.
-func (db *DB) Prepare(name string, entries []Entry) error {
-	txn := db.begin(Durability{}, false)
+func (db *DB) Prepare(name string, entries []Entry, fields Fields) error {
+	txn := db.beginPessimistic(Durability{}, false, fields)
 	err := db.try(func(e cerr) { db.twoPhase.SetName(txn, name, len(name), e) })
 	for _, entry := range entries {
 		if err == nil {
@@ -51,7 +51,7 @@ func (db *DB) Prepare(name string, entries []Entry) error {
 // PrepareBegun runs the first phase of a transaction that Begin started. End runs the second.
 func (db *DB) PrepareBegun(id int64, name string) error {
 	return db.transactions.use(id, func(txn ptr) error {
-		if err := db.try(func(e cerr) { db.twoPhase.SetName(txn, name, len(name), e) }); err != nil {
+		if err := db.try(func(e cerr) { db.twoPhase.SetName(txn, name, len(name), e) }); err != nil && !db.namesTransactions { // or it has a name already
 			return err
 		}
 		return db.try(func(e cerr) { db.twoPhase.Prepare(txn, e) })

@@ -15,7 +15,7 @@ func (d *Durability) Wire(c *wire.Codec) { c.Fields(&d.NoWAL, &d.Sync) }
 
 // Wire implements wire.Message.
 func (r *Reading) Wire(c *wire.Codec) {
-	c.Fields(&r.Snapshot, &r.Txn, &r.ForUpdate, &r.Batched, &r.CacheOnly, &r.AsyncIO, &r.ReadAhead)
+	c.Fields(&r.Snapshot, &r.Txn, &r.Iterator, &r.ForUpdate, &r.MayExist, &r.Batched, &r.CacheOnly, &r.AsyncIO, &r.ReadAhead, (*string)(&r.Fields))
 }
 
 // Wire implements wire.Message.
@@ -31,6 +31,6 @@ func (o *Options) Wire(c *wire.Codec) { c.Fields((*[]string)(o)) }
 
 // Wire implements wire.Message.
 func (o *Opening) Wire(c *wire.Codec) {
-	c.Fields((*int)(&o.Mode), &o.Data, &o.Own, &o.Options, &o.Statistics, &o.Hurried, &o.Empty)
+	c.Fields((*int)(&o.Mode), &o.Data, &o.Own, &o.Options, (*string)(&o.Transactions), &o.Timestamps, &o.Statistics, &o.Hurried, &o.Impatient, &o.Empty)
 	wire.List(c, &o.Families, func(f *Family, c *wire.Codec) { c.Fields(&f.Name, &f.Options) })
 }

@@ -30,6 +30,8 @@ type Writer struct {
 	DB   *Database
 	// Snapshots and Transactions name those that the primary has now.
 	Snapshots, Transactions []string
+	// HasIterators says that a step has made an iterator for later ones.
+	HasIterators bool
 	// Backups has each copy by its name, and is true for a backup and false for a checkpoint.
 	Backups map[string]bool
 
@@ -161,6 +163,14 @@ func WriteOptions(d capi.Durability) string {
 		return fmt.Sprintf("Writing(/*wal*/ %t, /*sync*/ %t)", !d.NoWAL, d.Sync)
 	}
 	return "WriteOptions()"
+}
+
+// Assignments returns the statements that set a variable's fields. Some are enums or durations, and so need the cast.
+func Assignments(variable string, fields capi.Fields) (lines []string) {
+	for name, value := range fields.All {
+		lines = append(lines, fmt.Sprintf("%s.%s = decltype(%[1]s.%[2]s)(%d);", variable, name, value))
+	}
+	return lines
 }
 
 // Bound returns an expression for a pointer to a key, which is null for an empty key.

@@ -187,6 +187,9 @@ func (w *Writer) close() {
 		for len(w.Snapshots) > 0 {
 			w.DropSnapshot(w.Snapshots[0])
 		}
+		if w.HasIterators {
+			w.Add("iterators.clear();")
+		}
 		if len(w.Transactions) > 0 {
 			w.Add("txns.clear();")
 		}
@@ -240,6 +243,9 @@ func (w *Writer) Open(folder func() string) {
 		capi.AsReader:               "DB::OpenForReadOnly(%s, %s, %.0s%s&%s)",
 		capi.AsPlainReader:          "DB::OpenForReadOnly(%s, %s, %.0s%s&%s)",
 	}[config.Mode]
+	if config.Transactions != "" {
+		call = strings.Replace(call, "ShortLocks()", "[] { auto o = ShortLocks(); "+strings.Join(Assignments("o", config.Transactions), " ")+" return o; }()", 1)
+	}
 	w.Status(call, options, folder(), Quote(d.Name), families, d.Name)
 	if w.Step.Line.Outcome != history.OK {
 		return

@@ -157,7 +157,7 @@ func (s *server) do(req Request) *Reply {
 // catch-up would sometimes overlap that, and so promise nothing.
 func (s *server) settle() {
 	for began := time.Now(); time.Since(began) < settleLimit; time.Sleep(100*time.Microsecond + time.Since(began)/4) {
-		if s.DB.Property("rocksdb.num-running-flushes")+s.DB.Property("rocksdb.num-running-compactions") == 0 {
+		if !s.DB.Working() {
 			return
 		}
 	}

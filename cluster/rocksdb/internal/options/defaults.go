@@ -22,6 +22,16 @@ func (p *Plan) defaultsOf(ctx context.Context, l library.Library) (map[string]fi
 	return fields(slices.Concat(file.db, file.families[family.Default])), err
 }
 
+// Defaults returns each option that a library lists, with the value that it has when it is given none.
+func (p *Plan) Defaults(ctx context.Context, l library.Library) (map[string]string, error) {
+	all, err := p.defaultsOf(ctx, l)
+	values := map[string]string{}
+	for name, f := range all {
+		values[name] = f.value
+	}
+	return values, err
+}
+
 // Unpin takes from the file each value that is the older library's default and not the newer one's.
 // RocksDB writes every option into that file, so it does not tell whether the application sets
 // such a value, or will get the new default.

@@ -93,6 +93,9 @@ func Parse(text string) (List, error) {
 	return list, nil
 }
 
+// Fields returns the set as the fields of one of the API's structs.
+func (s Set) Fields(of capi.Struct) (capi.Fields, error) { return of.Parse(s.list().Strings()) }
+
 // Strings returns each option as NAME=VALUE.
 func (list List) Strings() (texts []string) {
 	for _, o := range list {

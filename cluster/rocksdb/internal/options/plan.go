@@ -20,6 +20,10 @@ const (
 
 	// RateLimit bounds what flushes and compactions write, in bytes a second. No OPTIONS file records it.
 	RateLimit = "rate_limiter_bytes_per_sec"
+	// FIFOSize is how much FIFO compaction keeps.
+	FIFOSize = "compaction_options_fifo.max_table_files_size"
+	// TimestampComparator gives every key a user timestamp.
+	TimestampComparator = "leveldb.BytewiseComparator.u64ts"
 	// Harness options come last. A restart must never make a new database, and the
 	// info log is where flushes and compactions are counted.
 	Harness = "create_if_missing=false;error_if_exists=false;info_log_level=INFO_LEVEL;keep_log_file_num=1000000"
@@ -37,6 +41,8 @@ type Written struct {
 type Plan struct {
 	File   File
 	Common Written
+	// Transactions are the fields of a TransactionDB's options.
+	Transactions capi.Fields
 	// An option that would be refused is left out with Omit, or with Allow kept if the library takes it.
 	Omit, Allow bool
 	Probes      *library.Probes
@@ -83,6 +89,9 @@ func (p *Plan) Add(name, role string) *Node {
 
 // Primary returns the primary's options, on the library that it starts on.
 func (p *Plan) Primary() *Node { return p.Nodes[0] }
+
+// Timestamps reports whether all keys have user timestamps.
+func (p *Plan) Timestamps() bool { return p.Common.Options["comparator"] == TimestampComparator }
 
 // Upgrade adds the node on a further library, which may need other options left out.
 func (n *Node) Upgrade(l library.Library) *Node {
@@ -151,6 +160,11 @@ func (n *Node) All() List {
 // Enabled reports whether an option of the whole database is true.
 func (n *Node) Enabled(name string) bool { return isTrue(n.DB().Value(name)) }
 
+// Disabled reports whether an option that is true by default is ever set to false.
+func (n *Node) Disabled(name string) bool {
+	return slices.ContainsFunc(n.All(), func(o Option) bool { return o.Name == name && !isTrue(o.Value) })
+}
+
 // Kept returns a list without the options that were left out. An option that was overridden does not come back.
 func (n *Node) Kept(list List) (kept List) {
 	if len(n.omitted) == 0 {
@@ -168,7 +182,7 @@ func (n *Node) Kept(list List) (kept List) {
 
 // Opening returns the options with which the node opens. The caller adds its mode and folders.
 func (n *Node) Opening() capi.Opening {
-	o := capi.Opening{Options: append(n.DB().Texts(), Harness)}
+	o := capi.Opening{Options: append(n.DB().Texts(), Harness), Timestamps: n.plan.Timestamps(), Transactions: n.plan.Transactions}
 	if n.plan.TwoPhase {
 		o.Options = append(o.Options, "allow_2pc=true")
 	}

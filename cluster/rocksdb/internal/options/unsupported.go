@@ -32,8 +32,14 @@ var (
 	otherTable  = regexp.MustCompile(`^(plain_table_factory|table_factory(\.id)?=.*(Plain|Cuckoo|Adaptive)Table)`)
 )
 
-// objection says why no node may have an option, if that is so.
-func (o Option) objection() string {
+// keepsAll reports whether FIFO compaction has no reason to drop a file in a run: neither its size, nor its age.
+func (list List) keepsAll() bool {
+	size, _ := Number(list.Value(FIFOSize))
+	return size >= 1<<40 && slices.Contains([]string{"", "0"}, list.Value("ttl"))
+}
+
+// objection says why no node may have an option among others, if that is so. timestamps says that all keys have one.
+func (o Option) objection(others List, timestamps bool) string {
 	if why := o.neverAllowed(); why != "" {
 		return why
 	}
@@ -41,10 +47,10 @@ func (o Option) objection() string {
 	switch {
 	case strings.Contains(o.Name, "table_factory") && otherTable.MatchString(o.String()):
 		return "scans need BlockBasedTable"
-	case o.Name == "comparator" && o.Value != "leveldb.BytewiseComparator":
+	case o.Name == "comparator" && o.Value != "leveldb.BytewiseComparator" && (o.Value != TimestampComparator || !timestamps):
 		return "scans need the bytewise comparator"
 	case strings.HasPrefix(o.Name, "compaction_filter") && !unset,
-		o.Name == "compaction_style" && o.Value == "kCompactionStyleFIFO",
+		o.Name == "compaction_style" && o.Value == "kCompactionStyleFIFO" && !others.keepsAll(),
 		o.Name == "best_efforts_recovery" && isTrue(o.Value):
 		return "it may drop acknowledged writes"
 	case (o.Name == "unordered_write" || o.Name == "inplace_update_support") && isTrue(o.Value):
@@ -71,8 +77,9 @@ func (p *Plan) Check() error {
 	var rejected rejections
 	forRoleOnly, allowable := true, false
 	for _, n := range p.Nodes {
-		for _, o := range n.All() {
-			why := o.objection()
+		all := n.All()
+		for _, o := range all {
+			why := o.objection(all, p.Timestamps())
 			forRole := why == "" && o.limitsOpenFiles() && (n.Role == role.Secondary || n.Role == role.Follower)
 			if forRole {
 				why = "a " + n.Role + " needs max_open_files=-1"

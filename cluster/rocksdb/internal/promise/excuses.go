@@ -5,7 +5,7 @@ type Excuse string
 
 // The excuses.
 const (
-	// InjectedError says that the node has met an injected error since it last opened. It never excuses a wrong answer.
+	// InjectedError says that the node has met an injected error since it last opened or recovered. It never excuses a wrong answer.
 	InjectedError Excuse = "injected-error"
 	// DamagedFile says that a file which the node needs was missing or changed.
 	DamagedFile Excuse = "damaged-file"
@@ -37,6 +37,8 @@ const (
 	CatchingUp
 	// SettingUp is a call on whose success later steps rely: it makes or drops a family, or is a phase of a transaction.
 	SettingUp
+	// Recovering waits for the primary to get over its errors.
+	Recovering
 )
 
 // Failure is a call that did not succeed.
@@ -67,7 +69,9 @@ func (m *Machine) excuse(n *nodeState, f Failure) Excuse {
 	}
 	needsOpen := f.Task == Opening || n.last.Closed
 	switch {
-	case n.callErrors.since(min(f.Call, opened)):
+	case f.Task == Recovering && n.mustRecover(f.Call):
+		return ""
+	case n.callErrors.since(min(f.Call, max(opened, n.soundAt))):
 		return InjectedError
 	case f.Own != "":
 		return f.Own

@@ -17,6 +17,8 @@ type Fault struct {
 	InPlace bool
 	// FailsCalls says that the node's file calls may return errors.
 	FailsCalls bool
+	// FullDisk says that those are only what a full disk gives.
+	FullDisk bool
 }
 
 // harm is what the loss or corruption of one file can explain.
@@ -76,7 +78,10 @@ type nodeState struct {
 	// last is the view in the node's latest answer. frozen is how far it had to have caught up when the damage began.
 	last, frozen View
 	damage       [harms]faults
-	callErrors   faults
+	// callErrors fail the node's file calls, and fatalErrors are those of them that it need not get over by itself.
+	callErrors, fatalErrors faults
+	// soundAt is the call of the latest step that found the node to have got over its errors.
+	soundAt int64
 	// missed are the damaged files that may hold the node back. outlivedAt is
 	// the call of a catch-up that needed none of them, or 0.
 	missed     []string
@@ -89,8 +94,13 @@ type nodeState struct {
 func (m *Machine) FaultBegan(now int64, f Fault) {
 	m.lockAt(now)
 	defer m.mu.Unlock()
+	m.faults.inForce++
+	m.everDamaged = m.everDamaged || f.Damage
 	if !f.Damage {
 		n := m.nodes[f.Node]
+		if m.isFatal(f) {
+			n.fatalErrors.inForce++
+		}
 		n.horizonAtFault, n.undisturbedSince = n.horizon(m.now), never
 		if f.FailsCalls {
 			n.callErrors.inForce++
@@ -117,6 +127,7 @@ func (m *Machine) FaultBegan(now int64, f Fault) {
 func (m *Machine) FaultEnded(now int64, f Fault) {
 	m.lockAt(now)
 	defer m.mu.Unlock()
+	m.faults.end(m.now)
 	if f.Damage {
 		for _, n := range m.reachedBy(f) {
 			n.damage[harmOf(f.File)].end(m.now)
@@ -127,6 +138,9 @@ func (m *Machine) FaultEnded(now int64, f Fault) {
 	n.undisturbedSince = m.now
 	if f.FailsCalls {
 		n.callErrors.end(m.now)
+	}
+	if m.isFatal(f) {
+		n.fatalErrors.end(m.now)
 	}
 }
 

@@ -51,6 +51,8 @@ type Config struct {
 	RefusesTornWAL bool
 	// SkipsDamagedRecords says that recovery goes on past a damaged record.
 	SkipsDamagedRecords bool
+	// StopsAtFullDisk says that RocksDB may take a full disk for a fatal error, and IgnoresErrors that paranoid_checks is off.
+	StopsAtFullDisk, IgnoresErrors bool
 
 	// The rest say what the run may do. The machine does not pay for following what cannot happen.
 
@@ -85,6 +87,10 @@ type Machine struct {
 	written map[string]string
 	// dropped is when each family's last drop ended.
 	dropped map[string]int64
+
+	// faults are those of every sort, on every node. everDamaged says that one was on a file.
+	faults      faults
+	everDamaged bool
 
 	// unknownLosses counts the times that the primary may have lost any write, as by opening
 	// damaged files. While it is not 0, no read is required to return anything.

@@ -67,8 +67,20 @@ func (op *Op) SendThen(call node.Call, over func()) cluster.Reply {
 	}
 	if reply.Outcome != history.OK {
 		op.ExcuseFailure(traits.Task, &reply)
+		op.insist(&reply)
 	}
 	return reply
+}
+
+// insist keeps a fault that came during a step on the primary from excusing a hang that outlasts it, or an error that it cannot cause.
+func (op *Op) insist(reply *cluster.Reply) {
+	switch {
+	case op.Target.Role != role.Primary:
+	case history.IsTimeout(reply.Outcome, reply.Error) && op.Promises.Hung(op.Now(), op.Call):
+		reply.Owed, reply.Excused, reply.AfterError = true, false, false
+	default:
+		reply.Owed = op.Answer.Error != "" && !reply.Excused && op.Promises.FilesIntact()
+	}
 }
 
 // ExcuseFailure decides whether RocksDB promises better than a failure, and says so in the reply.

@@ -34,6 +34,7 @@ type Session struct {
 	Snapshots    Named[promise.Moment]
 	Copies       Named[Copy]
 	Transactions Named[*Transaction]
+	Iterators    Named[*Iterator]
 	// Prepared holds what each two-phase transaction writes, and LatestPrepares the id of its latest prepare.
 	Prepared       Named[[]history.Item]
 	LatestPrepares Named[int64]
@@ -56,6 +57,7 @@ func New(recorder *history.Recorder, steps *admission.Ledger) *Session {
 	c := promise.Config{
 		ManualWAL: primary.Enabled("manual_wal_flush"), KeepsOldWALs: primary.Enabled("avoid_flush_during_recovery"),
 		RefusesTornWAL: recoveryMode == "kAbsoluteConsistency", SkipsDamagedRecords: recoveryMode == "kSkipAnyCorruptedRecords",
+		StopsAtFullDisk: stopsAtFullDisk(steps), IgnoresErrors: primary.Disabled("paranoid_checks"),
 		LosesUnsynced: steps.Has(admission.LosesUnsynced), TwoPhase: steps.Has(admission.TwoPhase),
 		// Steps that a user has yet to type may do either.
 		SingleDeletes: steps.Has(admission.SingleDeletes) || !steps.HasSteps, Restores: steps.Has(admission.Restores) || !steps.HasSteps,
@@ -72,6 +74,15 @@ func New(recorder *history.Recorder, steps *admission.Ledger) *Session {
 		}
 	}
 	return &Session{Recorder: recorder, Steps: steps, Promises: promise.New(c), Instances: make([]*Instance, len(c.Nodes))}
+}
+
+// stopsAtFullDisk follows RocksDB's error handler. That gives up if it may have lost buffered records, if prepared
+// transactions may be in the WAL, or if the disk is full as it starts a WAL, which only some options have it write to at once.
+func stopsAtFullDisk(steps *admission.Ledger) bool {
+	primary := steps.Options.Primary()
+	return steps.Has(admission.Pessimistic|admission.TwoPhase) ||
+		slices.ContainsFunc([]string{"manual_wal_flush", "allow_2pc", "track_and_verify_wals"}, primary.Enabled) ||
+		primary.All().Value("wal_compression") != ""
 }
 
 // Now is the history's time.
@@ -117,6 +128,27 @@ func (s *Session) InTransaction(name string, step func(*Transaction) cluster.Rep
 	reply := step(t)
 	t.Ended = t.Ended || reply.Outcome == history.Unknown
 	return reply
+}
+
+// Iterator is one that lasts from step to step.
+type Iterator struct {
+	ID int64
+	// Moment is that of the state that it shows. A tailing iterator has none, since it shows the latest.
+	Moment promise.Moment
+
+	// mu is held for the whole of each step.
+	mu sync.Mutex
+}
+
+// WithIterator takes one step with an iterator at a time.
+func (s *Session) WithIterator(name string, step func(*Iterator) cluster.Reply) cluster.Reply {
+	it, found := s.Iterators.Load(name)
+	if !found {
+		return NotThere("iterator", name)
+	}
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	return step(it)
 }
 
 // NotThere answers a step whose snapshot, transaction or copy has ended, or could not be made.

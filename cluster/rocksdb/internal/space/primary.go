@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
@@ -14,10 +15,10 @@ import (
 const keyCount = 200
 
 // aloneTheme has the words, and the plain writes, that the themes of this file share.
-func (m Moves) aloneTheme(weight int, often shares, groups ...Group) cluster.Theme {
+func (m maker) aloneTheme(weight int, often shares, groups ...Group) cluster.Theme {
 	var moves []cluster.Move
 	for _, group := range append(groups, Alone) {
-		moves = append(moves, m[group]...)
+		moves = append(moves, m.moves[group]...)
 	}
 	var keys, places, ranges []cluster.Word
 	for n := range keyCount {
@@ -32,7 +33,7 @@ func (m Moves) aloneTheme(weight int, often shares, groups ...Group) cluster.The
 	return cluster.Theme{
 		Weight: weight, Length: 20, Races: 0.05,
 		Settings: append(usualChecks(), "cluster.secondaries=0"),
-		Tunings:  tunings(often, true),
+		Tunings:  m.tunings(often, true),
 		Pools: []cluster.Pool{
 			// A case returns to its few keys again and again. A place is any key, or the gap after it.
 			{Name: "key", Least: 2, Most: 6, Words: keys},
@@ -40,6 +41,9 @@ func (m Moves) aloneTheme(weight int, often shares, groups ...Group) cluster.The
 			{Name: "range", Words: ranges},
 			{Name: "all", Words: words(fmt.Sprintf("k{000..%03d}", keyCount-1))},
 			{Name: "bool", Words: words("false", "true")},
+			{Name: "refreshable", Words: []cluster.Word{{Text: "i", Needs: string(capi.Refresh)}}},
+			fieldPool("read-option", capi.ReadOptions), fieldPool("compact-option", capi.CompactOptions),
+			fieldPool("ingest-option", capi.IngestOptions), fieldPool("txn-option", capi.TransactionOptions),
 		},
 		Moves: moves,
 	}
@@ -48,8 +52,8 @@ func (m Moves) aloneTheme(weight int, often shares, groups ...Group) cluster.The
 var turns = cluster.Pool{Name: "turn", Words: words("next", "prev", "next next next next", "prev prev prev prev")}
 
 // withChanges lets options change in flight and at an open. Every release knows these,
-// and takes them beside any other option.
-func (m Moves) withChanges(t cluster.Theme) cluster.Theme {
+// and takes them beside any other option but block_align.
+func (m maker) withChanges(t cluster.Theme) cluster.Theme {
 	t.Pools = append(t.Pools,
 		cluster.Pool{Name: "extractor", Least: 2, Most: 3, Words: words("fixed:1", "fixed:2", "fixed:3", "fixed:4", "capped:3")},
 		cluster.Pool{Name: "change", Words: words(
@@ -57,36 +61,60 @@ func (m Moves) withChanges(t cluster.Theme) cluster.Theme {
 			"level0_file_num_compaction_trigger=1", "target_file_size_base=1024", "write_buffer_size=65536",
 			"enable_blob_files=true", "enable_blob_files=false", "max_sequential_skip_in_iterations=1",
 			"memtable_prefix_bloom_size_ratio=0.002", options.BlockTable+"={block_size=64}", options.BlockTable+"={block_restart_interval=1}")})
-	t.Moves = append(t.Moves, m[OptionChanges]...)
+	t.Moves, t.Tunings = append(t.Moves, m.moves[OptionChanges]...), without(t.Tunings, "block_align=")
 	t.ReadBack = []string{"get primary {key}"}
 	return t
 }
 
 // tableTheme reads SSTs of many layouts.
-func (m Moves) tableTheme() cluster.Theme {
-	t := m.aloneTheme(18, shares{tables: 0.35, files: 0.12}, Bulk, Bypass, Reads, Reads)
+func (m maker) tableTheme() cluster.Theme {
+	t := m.aloneTheme(90, shares{tables: 0.35, files: 0.12}, Bulk, Bypass, Reads, Reads)
 	t.Pools, t.Opening, t.Facts = append(t.Pools, turns), []string{"batch primary {all}", "flush primary"}, []string{HaveTable}
 	return m.withChanges(t)
 }
 
 // levelTheme moves keys through memtables and levels.
-func (m Moves) levelTheme() cluster.Theme {
-	t := m.aloneTheme(16, shares{memtables: 0.18, compactions: 0.2, blobs: 0.06, tables: 0.06}, Bulk, Bypass, Reads, Snapshots)
+func (m maker) levelTheme() cluster.Theme {
+	t := m.aloneTheme(80, shares{memtables: 0.18, compactions: 0.2, blobs: 0.06, tables: 0.06}, Bulk, Bypass, Reads, Snapshots, Iterators)
 	t.Pools, t.Length = append(t.Pools, turns), 30
 	return m.withChanges(t)
 }
 
+// tailingTheme reads through one tailing iterator while files come and go. RocksDB supports no range
+// tombstones there, and with blobs it uses freed memory, as the scenario tailing-iterator-misses-blobs says.
+func (m maker) tailingTheme() cluster.Theme {
+	t := m.aloneTheme(12, shares{memtables: 0.1, compactions: 0.15, tables: 0.08}, Bulk, Tailing)
+	t.Tunings = without(t.Tunings, "_range_conversion", "blob")
+	return t
+}
+
+// timestampTheme gives every key a user timestamp, which a flush may or may not keep.
+func (m maker) timestampTheme() cluster.Theme {
+	t := m.aloneTheme(30, shares{memtables: 0.1, compactions: 0.12, tables: 0.12, logs: 0.05}, Bulk, Timed, Reads, Snapshots, Iterators)
+	t.Length, t.Pools = 30, append(t.Pools, turns)
+	t.Settings = append(t.Settings, optionPath+"comparator="+options.TimestampComparator)
+	t.Tunings = append(t.Tunings, cluster.Tuning{Choices: []string{ForgetsTimestamps}, Share: 0.3, With: prefixed("", oneWriter), Unless: []string{AtomicFlush}})
+	return t
+}
+
+// importTheme fills the levels of family a, and moves them out and in again.
+func (m maker) importTheme() cluster.Theme {
+	t := m.aloneTheme(8, shares{compactions: 0.2}, Imports, WAL)
+	t.Tunings = without(t.Tunings, "blob") // an export leaves out blob files
+	return t
+}
+
 // mergeTheme appends to keys of their own, among the others, so that each operand can be accounted for.
-func (m Moves) mergeTheme() cluster.Theme {
-	t := m.aloneTheme(4, shares{memtables: 0.15, compactions: 0.15, blobs: 0.1}, Bulk, Snapshots, Merges)
-	t.Settings = append(t.Settings, optionPath+"merge_operator=StringAppendOperator", lostUpdatesCheck)
+func (m maker) mergeTheme() cluster.Theme {
+	t := m.aloneTheme(20, shares{memtables: 0.15, compactions: 0.15, blobs: 0.1}, Bulk, Snapshots, Merges)
+	t.Settings = append(t.Settings, Appends, lostUpdatesCheck)
 	t.Pools = append(t.Pools, cluster.Pool{Name: "list", Words: words("k020m", "k021m", "k150m")})
 	return t
 }
 
 // logTheme replays WALs, with records that are smaller and larger than a WAL's block.
-func (m Moves) logTheme() cluster.Theme {
-	t := m.aloneTheme(6, shares{logs: 0.25}, WAL, Replays)
+func (m maker) logTheme() cluster.Theme {
+	t := m.aloneTheme(30, shares{logs: 0.25}, WAL, Replays)
 	t.Moves = append(t.Moves, []cluster.Move{
 		{Step: "restart primary", Weight: 3, Share: 0.02, Alone: true},
 		{Step: "truncate primary {minor} size=0", Weight: 2, Share: 0.02, Alone: true},
@@ -97,8 +125,8 @@ func (m Moves) logTheme() cluster.Theme {
 }
 
 // readerTheme has a read-only node, on the primary's folder or on a copy.
-func (m Moves) readerTheme() cluster.Theme {
-	t := m.aloneTheme(8, shares{logs: 0.08, blobs: 0.005}, WAL, Copies, Reader)
+func (m maker) readerTheme() cluster.Theme {
+	t := m.aloneTheme(40, shares{logs: 0.08, blobs: 0.005}, WAL, Copies, Reader)
 	t.Length, t.Settings = 14, append(t.Settings, "cluster.readers=1")
 	t.ReadBack = []string{"get reader-0 {key}", "scan reader-0"}
 	t.Closing = []string{"scan reader-0"} // the audit reads only the nodes that steps used
@@ -106,17 +134,17 @@ func (m Moves) readerTheme() cluster.Theme {
 }
 
 // restoreTheme takes the primary back to a copy.
-func (m Moves) restoreTheme() cluster.Theme {
-	t := m.aloneTheme(2, shares{logs: 0.15, blobs: 0.05}, WAL, Copies, Copies, Restores)
+func (m maker) restoreTheme() cluster.Theme {
+	t := m.aloneTheme(10, shares{logs: 0.15, blobs: 0.05}, WAL, Copies, Copies, Restores)
 	t.Length, t.Races = 14, 0
 	return t
 }
 
 // transactionTheme interleaves two transactions of one sort, and plain writes, on very few keys.
-func (m Moves) transactionTheme(sort Group) cluster.Theme {
-	t := m.aloneTheme(5, shares{memtables: 0.08}, sort)
+func (m maker) transactionTheme(sort Group) cluster.Theme {
+	t := m.aloneTheme(25, shares{memtables: 0.08}, sort)
 	for _, name := range []string{"t", "u"} {
-		for _, move := range m[InTransaction] {
+		for _, move := range m.moves[InTransaction] {
 			move.Step, move.Needs, move.Alone = move.Step+" txn="+name, cmp.Or(move.Needs, IsOpen), true
 			for _, fact := range []*string{&move.Needs, &move.Unless, &move.Gives, &move.Takes} {
 				if *fact != "" {
@@ -129,12 +157,25 @@ func (m Moves) transactionTheme(sort Group) cluster.Theme {
 	t.Length, t.Settings = 30, append(t.Settings, lostUpdatesCheck, "checks.linearizable=true")
 	t.Tunings = slices.Insert(t.Tunings, 0, cluster.Tuning{Choices: []string{PutOperator}, Share: 0.4})
 	t.Pools[0].Most, t.Pools = 3, append(t.Pools, turns)
+	if sort == Pessimistic {
+		t.Weight, t.Tunings = 40, append(t.Tunings, m.transactionTunings()...)
+	}
 	return t
 }
 
+// transactionTunings has the write policies, and the other fields of TransactionDBOptions.
+func (m maker) transactionTunings() (all []cluster.Tuning) {
+	for _, field := range fieldPool("", capi.TransactionDBOptions).Words {
+		if slices.Contains(m.features, field.Needs) {
+			all = append(all, cluster.Tuning{Choices: []string{"cluster.transaction-options." + field.Text}, Share: 0.3, Unless: prefixed("", "enable_pipelined_write")})
+		}
+	}
+	return all
+}
+
 // listTheme runs list-append beside the other steps. It names no checks, so each sort of transaction is held to its own level.
-func (m Moves) listTheme() cluster.Theme {
-	t := m.aloneTheme(1, shares{memtables: 0.15})
+func (m maker) listTheme() cluster.Theme {
+	t := m.aloneTheme(5, shares{memtables: 0.15})
 	t.Length, t.Settings = 8, []string{"cluster.secondaries=0"}
 	t.Pools = append(t.Pools,
 		cluster.Pool{Name: "sort", Words: words("optimistic=false", "optimistic=true", "two-phase=true")},
@@ -143,31 +184,23 @@ func (m Moves) listTheme() cluster.Theme {
 	return t
 }
 
-// recoveryTheme opens the primary after a power cut, or after a call that failed.
-func (m Moves) recoveryTheme() cluster.Theme {
-	failing := func(call, step string) cluster.Move {
-		return cluster.Move{Step: "fail primary " + call, Then: []string{"put primary {key}", step, "reopen primary"}, Weight: 3, Share: 0.2, Alone: true, ReadBack: true}
-	}
-	t := m.aloneTheme(2, shares{logs: 0.15}, WAL, Recovery)
-	t.Moves = append(t.Moves, []cluster.Move{
-		{Step: "power-cut primary keep={keep}", Then: []string{"restart primary"}, Weight: 5, Share: 0.6, Alone: true, ReadBack: true},
-		failing("write MANIFEST-*", "flush primary"), failing("sync MANIFEST-*", "flush primary"),
-		failing("write *.sst", "flush primary"), failing("sync *.sst", "flush primary"),
-		failing("sync .", "flush primary"), failing("rename CURRENT", "reopen primary"),
-	}...)
-	t.Length, t.Races, t.ReadBack = 12, 0, []string{"get primary {key}", "scan primary"}
-	t.Pools = append(t.Pools, cluster.Pool{Name: "keep", Words: words("synced", "random")})
+// loadTheme races thousands of operations against the database's upkeep. A case takes as long as dozens of others.
+func (m maker) loadTheme() cluster.Theme {
+	t := m.aloneTheme(1, shares{memtables: 0.1, compactions: 0.1, logs: 0.06})
+	t.Length, t.Races, t.Moves = 1, 0, nil
+	t.Settings = append(t.Settings, TinyBuffers, optionPath+"max_write_buffer_number=6")
+	t.Opening = []string{"start {load} value-size={size} write-rate=max read-rate=max workers=2 operations=5000", "start {upkeep} every=1ms", "sleep 150ms", "stop"}
+	t.Pools = append(t.Pools,
+		oneOf("load", "register", "short-scans", "batch", "batch prefix=a:,b:,c:,d: keys=4 width=4", "batch prefix=a:,b:,c:,d:,e:,f:,g:,h: keys=8 width=8"),
+		oneOf("size", "16", "4KB"), oneOf("upkeep", "flush", "flush", "compact"))
 	return t
 }
 
-// readErrorTheme ends each case with a failed read of an SST, which a step may or may not reach.
-func (m Moves) readErrorTheme() cluster.Theme {
-	t := m.aloneTheme(2, shares{compactions: 0.25, blobs: 0.06, tables: 0.1}, Bulk, Bypass)
-	t.Opening, t.Length, t.Races = []string{"batch primary {all} value-size=100", "compact primary"}, 8, 0
-	t.Pools = append(t.Pools,
-		cluster.Pool{Name: "nth", Least: 1, Most: 1, Words: words("1", "2", "3", "4", "6", "9")},
-		cluster.Pool{Name: "reading", Least: 1, Most: 1, Words: words(
-			"scan primary", "scan primary reverse=true", "compact primary force=true", fmt.Sprintf("multi-get primary k{000..%03d}", keyCount-1))})
-	t.Closing = []string{"reopen primary", "fail primary read *.sst nth={nth}", "{reading}", "heal", "reopen primary"}
+// crossingTheme fills levels, and then opens them with the other side's software. Its table format is one that all releases read.
+func (m maker) crossingTheme() cluster.Theme {
+	t := m.aloneTheme(1, shares{compactions: 0.3}, Bulk, Bypass, Snapshots)
+	t.Length, t.Races, t.Settings = 30, 0, append(t.Settings, optionPath+table+"format_version=5")
+	t.Pools = append(t.Pools, cluster.Pool{Name: cluster.OtherSide})
+	t.Closing = []string{"shutdown primary", "restart primary {" + cluster.OtherSide + "}"}
 	return t
 }

@@ -10,8 +10,8 @@ import (
 // This file has the themes with a secondary or a follower, and primary.go the others.
 
 // powerCutTheme cuts the power between steps, and at a call inside one.
-func (m Moves) powerCutTheme() cluster.Theme {
-	t := m.secondaryTheme(1, "secondary-0")
+func (m maker) powerCutTheme() cluster.Theme {
+	t := m.secondaryTheme(5, "secondary-0")
 	t.Pools = append(t.Pools, cluster.Pool{Name: "keep", Words: words("synced", "random")})
 	inside := func(step, call string) cluster.Move {
 		return cluster.Move{
@@ -19,7 +19,7 @@ func (m Moves) powerCutTheme() cluster.Theme {
 			Weight: 4, Share: 0.5, Unless: Troubled, ReadBack: true, Alone: true,
 		}
 	}
-	t.Moves = append(slices.Concat(t.Moves, m[PowerCuts]),
+	t.Moves = append(slices.Concat(t.Moves, m.moves[PowerCuts]),
 		cluster.Move{Step: "power-cut primary keep={keep}", Then: []string{"restart primary"}, Weight: 12, Unless: Troubled, ReadBack: true, Alone: true},
 		inside("put primary {key} sync=true", "sync *.log"),
 		inside("reopen primary", "sync MANIFEST-*"),
@@ -30,8 +30,8 @@ func (m Moves) powerCutTheme() cluster.Theme {
 }
 
 // failedCallTheme fails one call of a step that is sure to make it.
-func (m Moves) failedCallTheme() cluster.Theme {
-	t := m.secondaryTheme(1, "secondary-0")
+func (m maker) failedCallTheme() cluster.Theme {
+	t := m.secondaryTheme(5, "secondary-0")
 	t.Closing = slices.Concat([]string{"reopen primary"}, t.Closing)
 	inside := func(call string, then ...string) cluster.Move {
 		return cluster.Move{Step: "fail " + call, Then: then, Weight: 5, Share: 0.4, Unless: Troubled, ReadBack: true, Alone: true}
@@ -47,7 +47,7 @@ func (m Moves) failedCallTheme() cluster.Theme {
 	return t
 }
 
-func (m Moves) secondaryTheme(weight int, readers ...string) cluster.Theme {
+func (m maker) secondaryTheme(weight int, readers ...string) cluster.Theme {
 	t := m.primaryTheme(readers...)
 	t.Weight = weight
 	if len(readers) > 1 {
@@ -61,7 +61,7 @@ func (m Moves) secondaryTheme(weight int, readers ...string) cluster.Theme {
 	t.Facts = []string{HaveA}
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
 	t.Closing = []string{"catch-up {reader}"}
-	t.Moves = append(t.Moves, m[Secondary]...)
+	t.Moves = append(t.Moves, m.moves[Secondary]...)
 	return t
 }
 
@@ -83,9 +83,9 @@ func damaged(t cluster.Theme) cluster.Theme {
 // followerTheme keeps to the default family, which is all that a follower opens.
 // Its cases are too short to require any write of a follower, so they test that it
 // loses nothing, never goes back, and shows batches whole.
-func (m Moves) followerTheme() cluster.Theme {
+func (m maker) followerTheme() cluster.Theme {
 	t := m.primaryTheme("follower-0")
-	t.Weight = 2
+	t.Weight = 10
 	t.Settings = append(t.Settings, "cluster.secondaries=0", "cluster.followers=1", "cluster.options."+options.RefreshPeriod+"=2")
 	t.Pools = append(t.Pools, cluster.Pool{Name: "key", Words: words("x", "y", "z")})
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
@@ -99,17 +99,17 @@ func usualChecks() []string {
 }
 
 // primaryTheme has what does not depend on the sort of reader.
-func (m Moves) primaryTheme(readers ...string) cluster.Theme {
+func (m maker) primaryTheme(readers ...string) cluster.Theme {
 	return cluster.Theme{
 		Length: 13, Races: 0.15,
 		Settings: usualChecks(),
-		Tunings:  tunings(shares{logs: 0.08, memtables: 0.05, tables: 0.01, files: 0.01}, false),
+		Tunings:  m.tunings(shares{logs: 0.08, memtables: 0.05, tables: 0.01, files: 0.01}, false),
 		Pools: []cluster.Pool{
 			{Name: "reader", Words: words(readers...)},
 			{Name: "stray", Words: words("000900.log", "000900.sst", "000900.dbtmp", "MANIFEST-000900")},
 			{Name: "file", Words: words("CURRENT", "MANIFEST-*", "*.log")},
 		},
-		Moves: slices.Concat(m[Replicated], []cluster.Move{
+		Moves: slices.Concat(m.moves[Replicated], []cluster.Move{
 			{Step: "kill primary", Weight: 4, Share: 0.02, Unless: Troubled, Gives: Troubled, Undo: []string{"restart primary"}},
 			{Step: "restart {reader}", Weight: 3, Share: 0.01, ReadBack: true, Alone: true},
 			{Step: "pause primary", Weight: 4, Share: 0.03, Unless: Troubled, Then: []string{"sleep 1ms", "resume primary"}, Alone: true},
@@ -122,4 +122,9 @@ func words(texts ...string) (all []cluster.Word) {
 		all = append(all, cluster.Word{Text: text})
 	}
 	return all
+}
+
+// oneOf returns a pool of which each case has one word.
+func oneOf(name string, texts ...string) cluster.Pool {
+	return cluster.Pool{Name: name, Least: 1, Most: 1, Words: words(texts...)}
 }

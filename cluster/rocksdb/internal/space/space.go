@@ -4,7 +4,13 @@
 package space
 
 import (
+	"context"
+	"slices"
+
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 )
 
@@ -25,7 +31,7 @@ const (
 )
 
 // The groups for themes with no secondary. They have a few {key}s, any {place} at or between
-// keys, a {range} of keys, {all} the keys, and {bool}.
+// keys, a {range} of keys, {all} the keys, {bool}, and a field of each of the API's structs, such as {read-option}.
 const (
 	// Alone is for all of these themes.
 	Alone Group = iota + PowerCuts + 1
@@ -35,6 +41,12 @@ const (
 	// Reads also has {turn}, which is some relative moves of an iterator.
 	Reads
 	Snapshots
+	// Iterators keeps the iterator i from step to step, which is {refreshable} if the library can do that. Tailing keeps t.
+	Iterators
+	Tailing
+	// Timed has what needs user timestamps, and Imports moves family a.
+	Timed
+	Imports
 	// OptionChanges also has a {change} of one option, and a prefix {extractor}.
 	OptionChanges
 	// Merges also has {list}, which is a key that is appended to.
@@ -46,8 +58,14 @@ const (
 	Copies
 	Reader
 	Restores
-	// Recovery comes between power cuts and failed calls.
-	Recovery
+	// Troubles come between power cuts and failed calls, and during held ones. Family a exists there.
+	Troubles
+	// A theme arms a fault at one of the calls that such a step makes, and then takes the move. If the
+	// move has several steps, the last makes the calls.
+	WritesWAL
+	WritesTables
+	ReadsTables
+	Opens
 	// Pessimistic and Optimistic begin the transactions t and u. Each InTransaction move is taken
 	// in both: it gets txn=, and the transaction's name is added to its facts.
 	Pessimistic
@@ -55,12 +73,14 @@ const (
 	InTransaction
 )
 
-// The facts that moves and words depend on. A capi.Feature that Fit names is a fact too.
+// The facts that moves and words depend on. Each capi.Feature that the library has is a fact too.
 const (
 	HaveTable    = "a table was written"
 	HaveA        = "family a exists"
 	HaveLate     = "family late exists"
 	HaveSnapshot = "a snapshot is held"
+	HaveIterator = "an iterator is kept"
+	HaveTailing  = "a tailing iterator is kept"
 	HaveCopy     = "a checkpoint or backup was made"
 	InDoubt      = "a transaction is prepared"
 	// A primary that opens without its WAL starts another history, with the same
@@ -74,11 +94,14 @@ const (
 	HasSavePoint = "there is a save point in "
 
 	// These are options that a case may have.
-	HasPrefixes = optionPath + "prefix_extractor"
-	ManualWAL   = optionPath + "manual_wal_flush=true"
-	RecycleLogs = optionPath + "recycle_log_file_num=2"
-	TinyBuffers = optionPath + "write_buffer_size=65536"
-	PutOperator = optionPath + "merge_operator=PutOperator"
+	HasPrefixes       = optionPath + "prefix_extractor"
+	ManualWAL         = optionPath + "manual_wal_flush=true"
+	ForgetsTimestamps = optionPath + "persist_user_defined_timestamps=false"
+	AtomicFlush       = optionPath + "atomic_flush=true"
+	Appends           = optionPath + "merge_operator=StringAppendOperator"
+	RecycleLogs       = optionPath + "recycle_log_file_num=2"
+	TinyBuffers       = optionPath + "write_buffer_size=65536"
+	PutOperator       = optionPath + "merge_operator=PutOperator"
 )
 
 const (
@@ -86,17 +109,27 @@ const (
 	lostUpdatesCheck = "checks.lost-updates=true"
 )
 
-// New returns the space with the verbs' moves. intercepts says that the runtime can intercept file calls.
-func New(m Moves, intercepts bool) cluster.Space {
+// maker has what the themes are made of.
+type maker struct {
+	moves Moves
+	// options and features are those that the library has.
+	options  []libraryOption
+	features []string
+}
+
+// New returns the space with the verbs' moves, for a library. intercepts says that the runtime can intercept file calls.
+func New(ctx context.Context, moves Moves, plan *options.Plan, l library.Library, intercepts bool) cluster.Space {
+	m := maker{moves: moves}
+	m.fit(ctx, plan, l)
 	space := cluster.Space{
 		Themes: []cluster.Theme{
-			m.secondaryTheme(22, "secondary-0"),
-			damaged(m.secondaryTheme(22, "secondary-0")),
-			m.secondaryTheme(2, "secondary-0", "secondary-1"),
-			damaged(m.secondaryTheme(2, "secondary-0", "secondary-1")),
+			m.secondaryTheme(90, "secondary-0"),
+			damaged(m.secondaryTheme(90, "secondary-0")),
+			m.secondaryTheme(10, "secondary-0", "secondary-1"),
+			damaged(m.secondaryTheme(10, "secondary-0", "secondary-1")),
 			m.followerTheme(),
 			m.tableTheme(), m.levelTheme(), m.mergeTheme(), m.logTheme(), m.readerTheme(), m.restoreTheme(),
-			m.transactionTheme(Pessimistic), m.transactionTheme(Optimistic), m.listTheme(),
+			m.transactionTheme(Pessimistic), m.transactionTheme(Optimistic), m.loadTheme(), m.tailingTheme(), m.listTheme(),
 		},
 		// With these an open starts fewer threads, and a WAL does not reserve 70 MB.
 		SearchSettings: []string{
@@ -112,9 +145,23 @@ func New(m Moves, intercepts bool) cluster.Space {
 		Counts:  map[string]string{role.Secondary: "secondaries", role.Follower: "followers", role.Reader: "readers"},
 		Unasked: []string{"flush primary"},
 	}
+	if slices.Contains(m.features, string(capi.Timestamps)) {
+		space.Themes = append(space.Themes, m.timestampTheme())
+	}
+	if slices.Contains(m.features, string(capi.Imports)) {
+		space.Themes = append(space.Themes, m.importTheme())
+	}
 	// These are rare, since a node whose calls are intercepted is slower.
 	if intercepts {
-		space.Themes = append(space.Themes, m.powerCutTheme(), m.failedCallTheme(), m.recoveryTheme(), m.readErrorTheme())
+		space.Themes = append(space.Themes, m.powerCutTheme(), m.failedCallTheme(), m.readErrorTheme())
+	}
+	// These would mostly wait for the library to try again.
+	if intercepts && capi.CanShortenWaits {
+		space.Themes = append(space.Themes, m.errorTheme(), m.holdTheme())
+	}
+	space.Themes = append(space.Themes, m.crossingTheme())
+	for i, theme := range space.Themes {
+		space.Themes[i].Facts = slices.Concat(theme.Facts, m.features)
 	}
 	return space
 }

@@ -1,13 +1,11 @@
 package space
 
 import (
-	"context"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
-	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/library"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
@@ -40,6 +38,8 @@ type libraryOption struct {
 	unless string
 	// primaryOnly says that secondaries or followers do not support it.
 	primaryOnly bool
+	// listed says that the row was made from the library's own list.
+	listed bool
 }
 
 const (
@@ -48,11 +48,15 @@ const (
 	oneWriter     = "allow_concurrent_memtable_write=false"
 	withBlobs     = "enable_blob_files=true"
 	prefixedBloom = "memtable_prefix_bloom_size_ratio=0.002"
+	withFIFO      = "compaction_style=kCompactionStyleFIFO " + options.FIFOSize + "=1T"
+	manyBuffers   = "max_write_buffer_number=6"
+	shortLevel0   = "level0_file_num_compaction_trigger=2 level0_slowdown_writes_trigger=2 compaction_style=kCompactionStyleLevel"
 	leveledOnly   = "compaction_style"
 )
 
-// libraryOptions has the values that make a small database behave like a large one.
-// None of them changes what RocksDB promises, but for those that package promise knows.
+// libraryOptions has what cannot be told from a library's own list: the values of enums and objects, what an option needs
+// beside it, and the sizes that make a small database behave like a large one. None of them changes what RocksDB
+// promises, but for those that package promise knows.
 var libraryOptions = []libraryOption{
 	{area: tables, name: "prefix_extractor", values: "fixed:1 fixed:2 fixed:3 fixed:4 capped:3"},
 	{area: tables, name: table + "filter_policy", values: "bloomfilter:10:false bloomfilter:4:false ribbonfilter:10"},
@@ -63,30 +67,26 @@ var libraryOptions = []libraryOption{
 	{area: tables, name: table + "index_type", values: "kTwoLevelIndexSearch kBinarySearchWithFirstKey"},
 	{area: tables, name: table + "index_shortening", values: "kNoShortening kShortenSeparatorsAndSuccessor"},
 	{area: tables, name: table + "block_size", values: "32 128 512"},
-	{area: tables, name: table + "metadata_block_size", values: "32 256"},
 	{area: tables, name: table + "data_block_index_type", values: "kDataBlockBinaryAndHash"},
 	{area: tables, name: table + "block_restart_interval", values: "1 3"},
 	{area: tables, name: table + "index_block_restart_interval", values: "4", unless: table + "index_type=kHashSearch"},
-	{area: tables, name: table + "format_version", values: "2 3 4 5"},
+	{area: tables, name: table + "format_version", values: "2 3 4 5 6"},
 	{area: tables, name: table + "cache_index_and_filter_blocks", values: "true"},
 	{area: files, name: table + "no_block_cache", values: "true", unless: table + "cache_index_and_filter_blocks"},
 	{area: files, name: table + "block_cache", values: "4096 65536", unless: table + "no_block_cache"},
 	{area: files, name: options.RateLimit, values: "10485760"},
 	{area: files, name: table + "checksum", values: "kNoChecksum kCRC32c kxxHash64"},
 	{area: files, name: table + "prepopulate_block_cache", values: "kFlushOnly"},
-	{area: files, name: table + "optimize_filters_for_memory", values: "true false"},
-	{area: files, name: table + "max_auto_readahead_size", values: "0 4096"},
 	{area: files, name: "optimize_filters_for_hits", values: "true", with: aFilter},
-	{area: files, name: "compression", values: "kNoCompression kLZ4Compression kZSTD kZlibCompression"},
+	{area: files, name: "file_checksum_gen_factory", values: "FileChecksumGenCrc32cFactory"},
+	{area: files, name: table + "index_block_search_type", values: "kInterpolation kAuto", unless: "comparator"},
+	{area: files, name: table + "super_block_alignment_space_overhead_ratio", values: "4", with: table + "super_block_alignment_size=4096"},
+	{area: files, name: "open_files_async", values: "true", with: "skip_stats_update_on_db_open=true", primaryOnly: true},
+	{area: files, name: "compression_opts.zstd_max_train_bytes", values: "4096", with: "compression_opts.max_dict_bytes=1024"},
+	{area: files, name: table + "block_align", values: "true", with: "compression=kNoCompression bottommost_compression=kNoCompression", unless: table + "block_size"},
+	{area: files, name: "compression", values: "kNoCompression kLZ4Compression kZSTD kZlibCompression kBZip2Compression"},
 	{area: files, name: "bottommost_compression", values: "kZSTD kLZ4HCCompression"},
-	{area: files, name: "compression_opts.max_dict_bytes", values: "1024"},
-	{area: files, name: "compression_opts.parallel_threads", values: "2"},
-	{area: files, name: "block_protection_bytes_per_key", values: "1 8"},
 	{area: files, name: "max_open_files", values: "20", primaryOnly: true},
-	{area: files, name: "table_cache_numshardbits", values: "0"},
-	{area: files, name: "allow_mmap_reads", values: "true"},
-	{area: files, name: "paranoid_file_checks", values: "true"},
-	{area: files, name: "skip_stats_update_on_db_open", values: "true"},
 
 	{area: memtables, name: "write_buffer_size", values: "65536"},
 	{area: memtables, name: "max_write_buffer_number", values: "4"},
@@ -96,14 +96,18 @@ var libraryOptions = []libraryOption{
 	{area: memtables, name: "memtable_whole_key_filtering", values: "true", with: prefixedBloom},
 	{area: memtables, name: "memtable_insert_with_hint_prefix_extractor", values: "fixed:1 fixed:2", with: oneWriter},
 	{area: memtables, name: "memtable_factory", values: "skip_list:4"},
-	{area: memtables, name: "memtable_max_range_deletions", values: "2"},
-	{area: memtables, name: "memtable_protection_bytes_per_key", values: "2"},
-	{area: memtables, name: "memtable_op_scan_flush_trigger", values: "2"},
+	{area: memtables, name: "memtable_verify_per_key_checksum_on_seek", values: "true", unless: "memtable_factory", primaryOnly: true},
+	{area: memtables, name: "paranoid_memory_checks", values: "true", unless: "memtable_factory", primaryOnly: true},
 	{area: memtables, name: "max_sequential_skip_in_iterations", values: "1 2"},
 	{area: memtables, name: "max_successive_merges", values: "2"},
 	{area: memtables, name: "merge_operator", values: "PutOperator"},
 
 	{area: compactions, name: "compaction_style", values: "kCompactionStyleUniversal"},
+	{area: compactions, name: "compaction_options_fifo.allow_compaction", values: "true false", with: withFIFO, unless: leveledOnly + " max_open_files open_files_async", primaryOnly: true},
+	{area: compactions, name: "compaction_options_universal.max_read_amp", values: "0 6", with: "compaction_style=kCompactionStyleUniversal"},
+	{area: compactions, name: "sst_partitioner_factory", values: "{id=SstPartitionerFixedPrefixFactory;length=3}"},
+	{area: compactions, name: "table_properties_collectors", values: "{id=CompactOnDeletionCollector;window_size=8;deletion_trigger=2}"},
+	{area: compactions, name: "last_level_temperature", values: "kCold", with: "preclude_last_level_data_seconds=3600", primaryOnly: true},
 	{area: compactions, name: "disable_auto_compactions", values: "true"},
 	{area: compactions, name: "level0_file_num_compaction_trigger", values: "1 2"},
 	{area: compactions, name: "target_file_size_base", values: "1024 4096"},
@@ -111,14 +115,11 @@ var libraryOptions = []libraryOption{
 	{area: compactions, name: "num_levels", values: "2 3 4"},
 	{area: compactions, name: "level_compaction_dynamic_level_bytes", values: "true false", unless: leveledOnly},
 	{area: compactions, name: "compaction_pri", values: "kByCompensatedSize kOldestSmallestSeqFirst kRoundRobin", unless: leveledOnly},
-	{area: compactions, name: "compaction_options_universal.allow_trivial_move", values: "true"},
 	{area: compactions, name: "max_subcompactions", values: "3"},
-	{area: compactions, name: "max_compaction_bytes", values: "4096"},
-	{area: compactions, name: "preserve_internal_time_seconds", values: "3600"},
 
 	{area: blobs, name: "enable_blob_files", values: "true", primaryOnly: true},
 	{area: blobs, name: "min_blob_size", values: "50", with: withBlobs, primaryOnly: true},
-	{area: blobs, name: "blob_file_size", values: "1024", with: withBlobs, primaryOnly: true},
+	{area: blobs, name: "blob_cache", values: "65536", with: withBlobs + " prepopulate_blob_cache=kFlushOnly", primaryOnly: true},
 	{area: blobs, name: "blob_compression_type", values: "kLZ4Compression", with: withBlobs, primaryOnly: true},
 	{area: blobs, name: "enable_blob_garbage_collection", values: "true", with: withBlobs + " blob_garbage_collection_age_cutoff=1.0", primaryOnly: true},
 
@@ -141,21 +142,27 @@ var libraryOptions = []libraryOption{
 // shares says how often a theme draws an option of each area.
 type shares map[area]float64
 
-// elsewhere is the share for the areas that a theme does not name.
-const elsewhere = 0.03
+const (
+	// elsewhere is the share for the areas that a theme does not name.
+	elsewhere = 0.03
+	// listedShare makes an option of the library's own list rarer, since there are so many.
+	listedShare = 0.25
+)
+
+// prefixed makes a setting of each of the texts, which spaces separate.
+func prefixed(prefix, texts string) (settings []string) {
+	for text := range strings.FieldsSeq(texts) {
+		settings = append(settings, optionPath+prefix+text)
+	}
+	return settings
+}
 
 // tunings returns the options for a theme. alone says that it has no secondary or follower.
-func tunings(often shares, alone bool) (all []cluster.Tuning) {
-	prefixed := func(prefix, texts string) (settings []string) {
-		for text := range strings.FieldsSeq(texts) {
-			settings = append(settings, optionPath+prefix+text)
-		}
-		return settings
-	}
-	for _, o := range libraryOptions {
-		share, named := often[o.area]
-		if !named {
-			share = elsewhere
+func (m maker) tunings(often shares, alone bool) (all []cluster.Tuning) {
+	for _, o := range m.options {
+		share := cmp.Or(often[o.area], elsewhere)
+		if o.listed {
+			share *= listedShare
 		}
 		if alone || !o.primaryOnly {
 			all = append(all, cluster.Tuning{Choices: prefixed(o.name+"=", o.values), Share: share, With: prefixed("", o.with), Unless: prefixed("", o.unless)})
@@ -164,31 +171,9 @@ func tunings(often shares, alone bool) (all []cluster.Tuning) {
 	return all
 }
 
-// Fit leaves a space only the options that a library knows, and
-// makes a fact of each feature that the library has.
-func Fit(space cluster.Space, probes *library.Probes, l library.Library) {
-	var asked options.List
-	for _, o := range libraryOptions {
-		for value := range strings.FieldsSeq(o.values) {
-			asked = append(asked, options.Option{Name: o.name, Value: value})
-		}
-	}
-	found, err := probes.Ask(context.Background(), l, asked.Strings())
-	if err != nil {
-		return // the plan is not prepared, or its first case will meet the same error
-	}
-	unknown := map[string]bool{}
-	for i, o := range asked {
-		unknown[optionPath+o.String()] = found.Objections[i] != ""
-	}
-	for t, theme := range space.Themes {
-		for _, feature := range []capi.Feature{capi.BatchedGet, capi.AsyncIO} {
-			if found.Missing[feature] == "" {
-				space.Themes[t].Facts = append(space.Themes[t].Facts, string(feature))
-			}
-		}
-		for i := range theme.Tunings {
-			theme.Tunings[i].Choices = slices.DeleteFunc(theme.Tunings[i].Choices, func(choice string) bool { return unknown[choice] })
-		}
-	}
+// without leaves out each tuning that has one of some texts in a choice.
+func without(tunings []cluster.Tuning, texts ...string) []cluster.Tuning {
+	return slices.DeleteFunc(tunings, func(t cluster.Tuning) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.Join(t.Choices, " "), text) })
+	})
 }

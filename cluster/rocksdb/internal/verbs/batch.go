@@ -22,7 +22,12 @@ var batchVerb = define[batch](cluster.Verb{
 		{Step: "batch primary {range} merge=true", Weight: 6, Needs: space.PutOperator},
 		{Step: "batch primary -{range}", Weight: 4, Share: 0.3},
 	},
-	space.WAL: {{Step: "batch primary {key} a:{key}", Weight: 6, Share: 0.4}},
+	space.WAL:     {{Step: "batch primary {key} a:{key}", Weight: 6, Share: 0.4}},
+	space.Imports: {{Step: "batch primary a:{range}", Weight: 12}, {Step: "batch primary a:{key} -a:{other-key}", Weight: 8}},
+	space.Troubles: {
+		{Step: "batch primary {key} a:{key}", Weight: 12, Share: 0.7},
+		{Step: "batch primary {key} a:{key} wal=false", Weight: 20, Share: 0.7, Needs: space.AtomicFlush, Unless: space.RecycleLogs},
+	},
 })
 
 type batch struct{ write }

@@ -70,7 +70,10 @@ func (s *begin) Serve(j *node.Job) error {
 }
 
 func (s *begin) export(w *cpp.Writer) {
-	s.exportBegin(w, s.Durability)
+	s.exportBegin(w, s.Durability, "")
+	if w.DB.Config.Transactions != "" { // a write-unprepared one needs a name
+		w.Add(`Check(%s->SetName("unprepared-%d"));`, transactionVariable(s.name), w.Step.ID)
+	}
 	if s.WithSnapshot {
 		w.Add("%s->SetSnapshot();", transactionVariable(s.name))
 	}

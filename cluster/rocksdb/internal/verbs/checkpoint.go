@@ -11,9 +11,11 @@ import (
 var checkpointVerb = define[checkpoint](cluster.Verb{
 	Name: "checkpoint", Roles: canCopy, Args: []string{"NAME"}, Help: "makes a checkpoint, for reopen from=NAME",
 }, space.Moves{
-	space.Replays: {{Step: "checkpoint primary c flush={bool}", Weight: 3, Share: 0.3}},
-	space.Copies:  {{Step: "checkpoint primary c flush={bool}", Weight: 6, Share: 0.5, Gives: space.HaveCopy, Alone: true}},
-	space.Reader:  {{Step: "checkpoint reader-0 c flush={bool}", Weight: 4, Share: 0.15, Gives: space.HaveCopy, Alone: true}},
+	space.Replays:      {{Step: "checkpoint primary c flush={bool}", Weight: 3, Share: 0.3}},
+	space.Copies:       {{Step: "checkpoint primary c flush={bool}", Weight: 6, Share: 0.5, Gives: space.HaveCopy, Alone: true}},
+	space.Troubles:     {{Step: "checkpoint primary c flush={bool}", Weight: 8, Share: 0.5}},
+	space.WritesTables: {{Step: "put primary {key}", Then: []string{"checkpoint primary c flush=true"}, Weight: 1}},
+	space.Reader:       {{Step: "checkpoint reader-0 c flush={bool}", Weight: 4, Share: 0.15, Gives: space.HaveCopy, Alone: true}},
 }).optional("checkpoints")
 
 type checkpoint struct{ copying }

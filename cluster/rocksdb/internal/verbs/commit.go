@@ -17,7 +17,12 @@ import (
 )
 
 var commitVerb = define[commit](cluster.Verb{Name: "commit", Roles: onPrimary, Help: "commits a transaction that was begun or prepared"}, space.Moves{
-	space.Secondary:     {{Step: "commit primary", Weight: 10, Needs: space.InDoubt, Takes: space.InDoubt}},
+	space.Secondary: {{Step: "commit primary", Weight: 10, Needs: space.InDoubt, Takes: space.InDoubt}},
+	// A transaction that an open has recovered holds no locks, so it ends before any other write.
+	space.Pessimistic: {
+		{Step: "commit primary name=p", Weight: 8, Needs: space.InDoubt, Takes: space.InDoubt},
+		{Step: "reopen primary", Then: []string{"get primary {key}", "commit primary name=p"}, Weight: 4, Share: 0.5, Needs: space.InDoubt, Takes: space.InDoubt},
+	},
 	space.InTransaction: {{Step: "commit primary", Weight: 10, Takes: space.IsOpen, Unless: space.HasSavePoint}},
 })
 

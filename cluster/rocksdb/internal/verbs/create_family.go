@@ -17,7 +17,7 @@ var createFamilyVerb = define[createFamily](cluster.Verb{
 	Name: "create-family", Roles: onPrimary, Args: []string{"FAMILY"}, Help: "adds a column family",
 }, space.Moves{
 	space.Secondary: {{Step: "create-family primary late", Weight: 15, Share: 0.3, Unless: space.HaveLate, Gives: space.HaveLate}},
-	space.Recovery:  {{Step: "create-family primary late", Weight: 6, Share: 0.3, Unless: space.HaveLate, Gives: space.HaveLate}},
+	space.Troubles:  {{Step: "create-family primary late", Weight: 6, Share: 0.2, Unless: space.HaveLate, Gives: space.HaveLate}},
 })
 
 type createFamily struct{ Name string }

@@ -17,8 +17,10 @@ var deleteRangeVerb = define[deleteRange](cluster.Verb{
 		{Step: "delete-range primary {place} {later-place}", Burst: 3, Weight: 8, Share: 0.5},
 		{Step: "delete-range primary {key} {later-key}", Weight: 5, Share: 0.3},
 	},
-	space.Merges: {{Step: "delete-range primary {place} {later-place}", Weight: 4, Share: 0.3}},
-	space.Reader: {{Step: "delete-range primary {key} {later-key}", Weight: 4, Share: 0.2}},
+	space.Timed:   {{Step: "delete-range primary {place} {later-place}", Burst: 2, Weight: 6, Share: 0.4}},
+	space.Imports: {{Step: "delete-range primary a:{place} a:{later-place}", Weight: 6, Share: 0.5}},
+	space.Merges:  {{Step: "delete-range primary {place} {later-place}", Weight: 4, Share: 0.3}},
+	space.Reader:  {{Step: "delete-range primary {key} {later-key}", Weight: 4, Share: 0.2}},
 }).optional("range deletes")
 
 type deleteRange struct {
@@ -36,7 +38,7 @@ func (s *deleteRange) admit(a *admission.Step) {
 	a.RefuseIf(s.from == "" || s.from >= s.to, "FROM must be a key, and come before TO")
 	a.OneFamily("a range", s.from, s.to)
 	a.NotBesideData("delete-range could remove keys of cluster.data, which must all survive")
-	a.Uses("delete-range", admission.UnseenByTransactions)
+	a.Uses("delete-range", admission.UnseenByTransactions|admission.RangeDeletes)
 	s.write.admit(a)
 }
 

@@ -23,7 +23,7 @@ var dropFamilyVerb = define[dropFamily](cluster.Verb{
 		{Step: "drop-family primary late", Weight: 3, Share: 0.3, Needs: space.HaveLate, Takes: space.HaveLate, Unless: space.InDoubt},
 		{Step: "put primary a:x", Then: []string{"drop-family primary a"}, Weight: 3, Share: 0.1, Needs: space.HaveA, Takes: space.HaveA, Unless: space.InDoubt},
 	},
-	space.Recovery: {{Step: "drop-family primary late", Weight: 6, Needs: space.HaveLate, Takes: space.HaveLate}},
+	space.Troubles: {{Step: "drop-family primary late", Weight: 6, Needs: space.HaveLate, Takes: space.HaveLate}},
 }).optional("dropped column families")
 
 type dropFamily struct{ Name string }

@@ -24,6 +24,12 @@ var flushVerb = define[flush](cluster.Verb{
 	space.Alone:      {{Step: "flush primary", Weight: 10, Share: 0.8, Gives: space.HaveTable}},
 	space.Bulk:       {{Step: "put primary {key}", Then: []string{"flush primary"}, Burst: 5, Weight: 4, Share: 0.4, Gives: space.HaveTable}},
 	space.WAL:        {{Step: "flush primary default", Weight: 6, Share: 0.4}},
+	// An atomic flush of one family may store half of a batch that skipped the WAL.
+	space.Troubles: {
+		{Step: "flush primary default", Weight: 6, Share: 0.4, Unless: space.AtomicFlush},
+		{Step: "put primary {key}", Then: []string{"flush primary"}, Weight: 12, Share: 0.7},
+	},
+	space.WritesTables: {{Step: "put primary {key}", Then: []string{"flush primary"}, Weight: 4}},
 })
 
 type flush struct{ Families []string }

@@ -13,6 +13,8 @@ var flushWALVerb = define[flushWAL](cluster.Verb{
 	Name: "flush-wal", Roles: onPrimary, Periodic: true, Help: "writes out the WAL, for manual_wal_flush",
 }, space.Moves{
 	space.Replicated: {{Step: "flush-wal primary", Weight: 15, Needs: space.ManualWAL}},
+	space.Troubles:   {{Step: "flush-wal primary", Weight: 8, Needs: space.ManualWAL}},
+	space.WritesWAL:  {{Step: "batch primary {key} a:{key}", Then: []string{"flush-wal primary"}, Weight: 4, Needs: space.ManualWAL}},
 	space.WAL:        {{Step: "flush-wal primary", Weight: 15, Needs: space.ManualWAL}},
 })
 

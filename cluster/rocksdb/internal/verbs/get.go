@@ -22,11 +22,14 @@ var getVerb = define[get](cluster.Verb{Name: "get", Operands: cluster.Key, ReadO
 	space.Alone:      {{Step: "get primary {key}", Weight: 5, Share: 0.6}},
 	space.Reads: {
 		{Step: "get primary {place}", Burst: 4, Weight: 3, Share: 0.4},
+		{Step: "get primary {key} may-exist=true", Burst: 3, Weight: 3, Share: 0.3},
+		{Step: "get primary {key} options={read-option}", Weight: 2, Share: 0.2},
 		{Step: "get primary {range}", Weight: 2, Share: 0.2},
 		{Step: "get primary {key} cache-only=true", Burst: 3, Weight: 5, Share: 0.4},
 	},
-	space.Snapshots: {{Step: "get primary {key} at=s", Weight: 4, Needs: space.HaveSnapshot}},
-	space.Merges:    {{Step: "get primary {list} cache-only={bool}", Weight: 8}},
+	space.ReadsTables: {{Step: "get primary {key}", Weight: 1}},
+	space.Snapshots:   {{Step: "get primary {key} at=s", Weight: 4, Needs: space.HaveSnapshot}},
+	space.Merges:      {{Step: "get primary {list} cache-only={bool}", Weight: 8}},
 	space.InTransaction: {
 		{Step: "get primary {key} for-update=true", Weight: 12, Share: 0.8},
 		{Step: "get primary {key}", Weight: 4, Share: 0.5},
@@ -42,10 +45,12 @@ func (s *get) parse(p *parser) {
 	s.Key = p.Key
 	s.parseSource(p)
 	s.How.ForUpdate = p.flag("for-update", "GetForUpdate, with txn=")
+	s.How.MayExist = p.flag("may-exist", "ask KeyMayExist first, and believe it if it says no")
 }
 
 func (s *get) admit(a *admission.Step) {
 	a.RefuseIf(s.How.ForUpdate && !s.txn.given, "for-update=true needs txn=")
+	a.RefuseIf(s.How.MayExist && s.txn.given, "KeyMayExist does not see a transaction's writes; drop may-exist=")
 	s.reading.admit(a)
 	a.Keys(s.Key)
 }
@@ -87,12 +92,17 @@ func (s *get) export(w *cpp.Writer) {
 		call = "GetForUpdate"
 	}
 	with := func(options string) {
-		w.Answer(fmt.Sprintf("Found(%s->%s(%s, %s%s, &value))", s.reader(w), call, options, w.DB.In(name), cpp.Quote(s.Key)), w.Step.Line.ID)
+		arguments := fmt.Sprintf("(%s, %s%s, &value)", options, w.DB.In(name), cpp.Quote(s.Key))
+		status := s.reader(w) + "->" + call + arguments
+		if s.How.MayExist {
+			status = fmt.Sprintf("%s->KeyMayExist%s ? %s : Status::NotFound()", w.DB.Name, arguments, status)
+		}
+		w.Answer("Found("+status+")", w.Step.Line.ID)
 	}
 	switch {
 	case !slices.Contains(w.DB.Families, name):
 		w.Answer(cpp.Quote(cpp.Absent)+" /* its family is not open */", w.Step.Line.ID)
-	case s.settings() == nil:
+	case s.settings() == nil && s.How.Fields == "":
 		with("ReadOptions()")
 	default:
 		w.Block(func() {

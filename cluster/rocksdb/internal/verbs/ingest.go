@@ -24,16 +24,23 @@ var ingestVerb = define[ingest](cluster.Verb{
 	space.Bypass: {
 		{Step: "ingest primary {range}", Weight: 5, Share: 0.25, Gives: space.HaveTable},
 		{Step: "ingest primary {key}", Weight: 6, Share: 0.25, Gives: space.HaveTable},
+		{Step: "ingest primary {range} options={ingest-option}", Weight: 4, Share: 0.15, Gives: space.HaveTable},
 		{Step: "ingest primary {key} -{other-key}", Weight: 4, Share: 0.15, Gives: space.HaveTable},
 	},
-	space.Reader:   {{Step: "ingest primary {key}", Weight: 4, Share: 0.15}},
-	space.Recovery: {{Step: "ingest primary {key}", Weight: 4, Share: 0.2}},
+	space.Tailing:      {{Step: "ingest primary {key}", Weight: 4, Share: 0.3}},
+	space.Reader:       {{Step: "ingest primary {key}", Weight: 4, Share: 0.15}},
+	space.Troubles:     {{Step: "ingest primary {key}", Weight: 4, Share: 0.2}},
+	space.WritesTables: {{Step: "ingest primary {key}", Weight: 1}},
 }).optional("ingestion")
 
-type ingest struct{ Entries entries }
+type ingest struct {
+	Entries entries
+	Fields  capi.Fields
+	tuning  tuned
+}
 
 func (s *ingest) parse(p *parser) {
-	s.Entries = entriesOf(p.Items)
+	s.Entries, s.Fields = entriesOf(p.Items), s.tuning.parseFields(p, capi.IngestOptions)
 	p.random()
 }
 
@@ -45,7 +52,8 @@ func (s *ingest) event() promise.Write {
 
 func (s *ingest) admit(a *admission.Step) {
 	a.OneFamily("this step", s.Entries.keys()...)
-	a.Uses("ingest", admission.UnseenByTransactions)
+	a.Uses("ingest", admission.UnseenByTransactions|admission.Untimed)
+	s.tuning.admitFields(a, s.Fields)
 	a.Need(capi.Ingestion)
 	a.Writes(s.event())
 	a.Keys(s.Entries.keys()...)
@@ -55,7 +63,7 @@ func (s *ingest) run(op *session.Op) cluster.Reply {
 	return op.WriteAs(s, s.event(), history.Op{Kind: history.Batch, Items: logged(op.Items), Size: op.Size})
 }
 
-func (s *ingest) Wire(c *wire.Codec) { c.Fields(&s.Entries) }
+func (s *ingest) Wire(c *wire.Codec) { c.Fields(&s.Entries, (*string)(&s.Fields)) }
 
 func (*ingest) Traits() node.Traits { return node.Traits{Writes: true} }
 
@@ -65,7 +73,7 @@ func (s *ingest) Serve(j *node.Job) error {
 		return err
 	}
 	defer os.Remove(file)
-	return j.DB.Ingest(j.Config.Family(s.Entries[0].Family), s.Entries, file)
+	return j.DB.Ingest(j.Config.Family(s.Entries[0].Family), s.Entries, file, s.Fields)
 }
 
 func (s *ingest) export(w *cpp.Writer) {
@@ -78,7 +86,9 @@ func (s *ingest) export(w *cpp.Writer) {
 			w.Add("Check(sst.%s);", w.Change(e, false, ""))
 		}
 		w.Add("Check(sst.Finish());")
-		w.Status(`%s->IngestExternalFile(%s{"ingested.sst"}, IngestExternalFileOptions())`, w.DB.Name, w.DB.In(name))
+		w.Add("IngestExternalFileOptions ingestion;")
+		exportFields(w, "ingestion", s.Fields)
+		w.Status(`%s->IngestExternalFile(%s{"ingested.sst"}, ingestion)`, w.DB.Name, w.DB.In(name))
 		w.Add(`fs::remove("ingested.sst");`)
 	})
 }

@@ -26,6 +26,7 @@ var iterateVerb = define[iterate](cluster.Verb{
 		{Step: "iterate primary seek-for-prev:{other-place} {turn} {other-turn} seek:{place} {turn} upper={later-place}", Burst: 3, Weight: 3, Share: 0.3},
 		{Step: "iterate primary first {turn} last {other-turn} lower={place} upper={later-place}", Burst: 3, Weight: 3, Share: 0.3},
 	},
+	space.Iterators: {{Step: "iterate primary seek:{key} {turn} {other-turn} through=i", Weight: 3, Share: 0.5, Needs: space.HaveIterator}},
 	space.InTransaction: {
 		{Step: "iterate primary first {turn} last {other-turn} lower={place} upper={later-place}", Weight: 3, Share: 0.3},
 		{Step: "iterate primary seek:{key} {turn} {other-turn}", Weight: 3, Share: 0.3},
@@ -68,7 +69,7 @@ func (s *iterate) admit(a *admission.Step) {
 		a.RefuseIf(!slices.Contains(known, m.Direction), "unknown move %q; write first, last, next, prev, seek:KEY or seek-for-prev:KEY", m.Direction)
 	}
 	a.RefuseIf(s.Moves[0].Relative(), "a new iterator is at no key, so it cannot begin with %s", s.Moves[0].Direction)
-	s.admitRange(a, s.keys())
+	s.admitRange(a, s.keys(), slices.ContainsFunc(s.Moves, capi.Move.Backward))
 	a.NotBesideData("this iterate could stop at a key of cluster.data, which the history does not have")
 	s.admitKeys(a, s.keys())
 }

@@ -26,11 +26,18 @@ var multiGetVerb = define[multiGet](cluster.Verb{
 		{Step: "multi-get primary {range} batched=true", Weight: 5, Share: 0.5, Needs: string(capi.BatchedGet)},
 		{Step: "multi-get primary {range}x {range} batched=true", Weight: 3, Share: 0.2, Needs: string(capi.BatchedGet)},
 		{Step: "multi-get primary {key} {other-key} {key}x batched=true", Weight: 3, Share: 0.3, Needs: string(capi.BatchedGet)},
+		{Step: "multi-get primary {key} {other-key} {key} batched={bool}", Weight: 3, Share: 0.2, Needs: string(capi.BatchedGet)},
+		{Step: "multi-get primary {range} batched=true async-io={bool} options={read-option}", Weight: 3, Share: 0.2, Needs: string(capi.AsyncIO)},
 		{Step: "multi-get primary {range} cache-only=true", Weight: 3, Share: 0.2},
+	},
+	space.ReadsTables: {
+		{Step: "multi-get primary {range}", Weight: 1},
+		{Step: "multi-get primary {key} {other-key} {key} {range} batched=true", Weight: 1, Needs: string(capi.BatchedGet)},
 	},
 	space.Snapshots:     {{Step: "multi-get primary {key} {other-key} at=s", Weight: 2, Needs: space.HaveSnapshot}},
 	space.Merges:        {{Step: "multi-get primary {list} {other-list} batched=true", Weight: 6, Share: 0.5, Needs: string(capi.BatchedGet)}},
 	space.Reader:        {{Step: "multi-get reader-0 {key} {other-key}", Weight: 4, Share: 0.3}},
+	space.Imports:       {{Step: "multi-get primary {key} a:{key} a:{other-key}", Weight: 6}},
 	space.InTransaction: {{Step: "multi-get primary {key} {other-key}", Weight: 3, Share: 0.15}},
 }).optional("MultiGet")
 
@@ -76,14 +83,15 @@ func (s *multiGet) run(op *session.Op) cluster.Reply {
 
 // addLines gives each key a line. The call has the outcome of the first key that was not read.
 func (s *multiGet) addLines(r *session.Read, reply *cluster.Reply) {
-	found := map[string]capi.Lookup{}
-	for _, l := range r.Answer.Lookups {
-		found[l.Key] = l
-	}
-	allExcused := true
+	allExcused, lookups := true, r.Answer.Lookups
 	for _, key := range s.Keys {
+		// The answers are in order, and a key may come twice. One whose family is not open has none.
+		var l capi.Lookup
+		if len(lookups) > 0 && lookups[0].Key == key {
+			l, lookups = lookups[0], lookups[1:]
+		}
 		var line history.Op
-		switch l := found[key]; {
+		switch {
 		case l.Error != "":
 			failure := cluster.Reply{Outcome: history.Fail, Error: l.Error}
 			r.ExcuseFailure(promise.Serving, &failure)
@@ -126,11 +134,11 @@ func (s *multiGet) export(w *cpp.Writer) {
 		return
 	}
 	w.Block(func() {
-		value := s.exportCall(w, keys)
+		value, parts := s.exportCall(w, keys), w.Step.Parts
 		for i, key := range keys {
 			line := w.Step.Line
-			if at := slices.IndexFunc(w.Step.Parts, func(part history.Op) bool { return part.Key == key }); at >= 0 {
-				line = w.Step.Parts[at]
+			if at := slices.IndexFunc(parts, func(part history.Op) bool { return part.Key == key }); at >= 0 {
+				line, parts = parts[at], parts[at+1:]
 			}
 			if w.Tests(line.ID) || w.Step.Must != "" && line.Outcome != w.Step.Must {
 				w.Answer(fmt.Sprintf("Found(statuses[%d], "+value+")", i, i), line.ID)

@@ -17,6 +17,10 @@ var prepareVerb = define[prepare](cluster.Verb{
 	Name: "prepare", Roles: onPrimary, Operands: cluster.Items, Help: "runs the first phase of a transaction that writes the keys",
 }, space.Moves{
 	space.Secondary: {{Step: "prepare primary {key} {other-key}", Weight: 10, Share: 0.2, Unless: space.InDoubt, Gives: space.InDoubt}},
+	space.Pessimistic: {
+		{Step: "prepare primary {key} {other-key} name=p", Weight: 8, Share: 0.3, Needs: string(capi.TwoPhase), Unless: space.InDoubt, Gives: space.InDoubt},
+		{Step: "prepare primary {key} -{other-key} name=p options={txn-option}", Weight: 8, Share: 0.3, Needs: string(capi.TwoPhase), Unless: space.InDoubt, Gives: space.InDoubt},
+	},
 }).optional("two-phase commit")
 
 type prepare struct {
@@ -24,11 +28,13 @@ type prepare struct {
 	// Prepared is what the library is to call the transaction.
 	Prepared string
 	Entries  entries
+	Fields   capi.Fields
+	tuning   tuned
 }
 
 func (s *prepare) parse(p *parser) {
 	s.parseName(p)
-	s.Entries = entriesOf(p.Items)
+	s.Entries, s.Fields = entriesOf(p.Items), s.tuning.parseFields(p, capi.TransactionOptions)
 }
 
 func (s *prepare) admit(a *admission.Step) {
@@ -37,6 +43,7 @@ func (s *prepare) admit(a *admission.Step) {
 	a.RefuseIf(a.Exists(aBegunTransaction, s.name), "prepare starts a transaction of its own, and %q has begun; give this one another name=", s.name)
 	s.admitStart(a, aPreparedTransaction)
 	a.Need(capi.TwoPhase)
+	s.tuning.admitFields(a, s.Fields)
 	a.WritesWith(capi.Durability{})
 	a.Keys(s.Entries.keys()...)
 	a.Options.TwoPhase = a.Has(admission.TwoPhase)
@@ -51,14 +58,14 @@ func (s *prepare) run(op *session.Op) cluster.Reply {
 	return op.Send(s)
 }
 
-func (s *prepare) Wire(c *wire.Codec) { c.Fields(&s.Prepared, &s.Entries) }
+func (s *prepare) Wire(c *wire.Codec) { c.Fields(&s.Prepared, &s.Entries, (*string)(&s.Fields)) }
 
 func (*prepare) Traits() node.Traits { return node.Traits{Alone: true, Task: promise.SettingUp} }
 
-func (s *prepare) Serve(j *node.Job) error { return j.DB.Prepare(s.Prepared, s.Entries) }
+func (s *prepare) Serve(j *node.Job) error { return j.DB.Prepare(s.Prepared, s.Entries, s.Fields) }
 
 func (s *prepare) export(w *cpp.Writer) {
-	s.exportBegin(w, capi.Durability{})
+	s.exportBegin(w, capi.Durability{}, s.Fields)
 	w.Before("%s->SetName(%s)", transactionVariable(s.name), cpp.Quote(s.name))
 	exportStaged(w, s.name, s.Entries, w.Before)
 	w.Status("%s->Prepare()", transactionVariable(s.name))

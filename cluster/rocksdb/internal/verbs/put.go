@@ -33,7 +33,12 @@ var putVerb = define[put](cluster.Verb{
 		{Step: "put primary {key} value-size=20KB..100KB random=true", Burst: 6, Weight: 12, Share: 0.5},
 	},
 	space.InTransaction: {{Step: "put primary {key}", Weight: 14}},
-	space.Recovery:      {{Step: "put primary {key} sync=true", Weight: 12}},
+	space.Troubles: {
+		{Step: "put primary a:{key}", Weight: 10, Share: 0.7},
+		{Step: "put primary {key} sync=true", Weight: 8, Share: 0.5},
+		{Step: "put primary {key} wal=false", Weight: 6, Share: 0.3, Unless: space.RecycleLogs},
+	},
+	space.WritesWAL: {{Step: "put primary {key} sync=true", Weight: 2}},
 })
 
 type put struct{ write }

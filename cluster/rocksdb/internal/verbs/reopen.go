@@ -37,6 +37,8 @@ var reopenVerb = define[reopen](cluster.Verb{
 		{Step: "reopen reader-0", Weight: 16, ReadBack: true, Alone: true},
 		{Step: "reopen reader-0 from=c", Weight: 8, Needs: space.HaveCopy, ReadBack: true, Alone: true},
 	},
+	space.Troubles: {{Step: "reopen primary", Weight: 6, Share: 0.6, Alone: true}},
+	space.Opens:    {{Step: "reopen primary", Weight: 4}},
 	space.Restores: {{Step: "reopen primary from=c", Weight: 10, Needs: space.HaveCopy, Alone: true}},
 })
 

@@ -12,7 +12,8 @@ import (
 )
 
 var rollbackVerb = define[rollback](cluster.Verb{Name: "rollback", Roles: onPrimary, Help: "abandons a transaction"}, space.Moves{
-	space.Secondary: {{Step: "rollback primary", Weight: 4, Share: 0.5, Needs: space.InDoubt, Takes: space.InDoubt}},
+	space.Secondary:   {{Step: "rollback primary", Weight: 4, Share: 0.5, Needs: space.InDoubt, Takes: space.InDoubt}},
+	space.Pessimistic: {{Step: "rollback primary name=p", Weight: 4, Share: 0.6, Needs: space.InDoubt, Takes: space.InDoubt}},
 	space.InTransaction: {
 		{Step: "rollback primary to-save-point=true", Weight: 4, Needs: space.HasSavePoint, Takes: space.HasSavePoint},
 		{Step: "rollback primary", Weight: 2, Share: 0.4, Takes: space.IsOpen, Unless: space.HasSavePoint},

@@ -32,10 +32,21 @@ var scanVerb = define[scan](cluster.Verb{
 		{Step: "scan primary from={place} limit=3 reverse={bool} same-prefix=true", Burst: 24, Weight: 8, Needs: space.HasPrefixes},
 		{Step: "scan primary from={place} readahead=4KB", Weight: 2, Share: 0.1},
 		{Step: "scan primary from={place} async-io=true", Weight: 2, Share: 0.1, Needs: string(capi.AsyncIO)},
+		{Step: "scan primary from={place} to={later-place} options={read-option}", Burst: 3, Weight: 4, Share: 0.4},
+		{Step: "scan primary reverse={bool} options={read-option};{other-read-option}", Weight: 2, Share: 0.2},
 	},
-	space.Snapshots: {{Step: "scan primary at=s reverse={bool}", Weight: 4, Needs: space.HaveSnapshot}},
-	space.Merges:    {{Step: "scan primary reverse={bool}", Weight: 4, Share: 0.5}},
-	space.Reader:    {{Step: "scan reader-0 reverse=true", Weight: 3, Share: 0.3}},
+	space.Iterators: {
+		{Step: "scan primary through=i from={place} limit=3 reverse={bool}", Burst: 3, Weight: 5, Needs: space.HaveIterator},
+		{Step: "scan primary through=i", Weight: 3, Needs: space.HaveIterator},
+	},
+	space.Tailing: {
+		{Step: "scan primary through=t from={place} limit=3", Burst: 3, Weight: 16, Needs: space.HaveTailing, Alone: true},
+		{Step: "scan primary through=t from={key}", Weight: 12, Needs: space.HaveTailing, Alone: true},
+	},
+	space.ReadsTables: {{Step: "scan primary reverse={bool}", Weight: 2}, {Step: "scan primary from={place} limit=3 reverse={bool}", Weight: 1}},
+	space.Snapshots:   {{Step: "scan primary at=s reverse={bool}", Weight: 4, Needs: space.HaveSnapshot}},
+	space.Merges:      {{Step: "scan primary reverse={bool}", Weight: 4, Share: 0.5}},
+	space.Reader:      {{Step: "scan reader-0 reverse=true", Weight: 3, Share: 0.3}},
 	space.InTransaction: {
 		{Step: "scan primary reverse={bool}", Weight: 3, Share: 0.4},
 		{Step: "scan primary from={place} to={later-place}", Weight: 4, Share: 0.4},
@@ -57,7 +68,7 @@ func (s *scan) parse(p *parser) {
 	if s.Range.Reverse {
 		s.Range.Lower, s.Range.Upper = s.Range.Upper, ""
 	}
-	if s.Range != (capi.Range{Prefix: p.Prefix}) || s.txn.given {
+	if s.Range != (capi.Range{Prefix: p.Prefix}) || s.txn.given || s.iterator.given {
 		s.Families = []string{family.Of(cmp.Or(s.keys()...))}
 	}
 }
@@ -73,7 +84,7 @@ func (s *scan) keys() []string {
 
 func (s *scan) admit(a *admission.Step) {
 	r := s.Range
-	s.admitRange(a, s.keys())
+	s.admitRange(a, s.keys(), r.Reverse)
 	if r.Seek != "" {
 		a.RefuseIf(!strings.HasPrefix(r.Seek, r.Prefix), "from=%s does not start with the prefix %q", r.Seek, r.Prefix)
 		a.RefuseIf(r.Seek < r.Lower || r.Upper != "" && r.Seek > r.Upper, "from= is past to=; with reverse=true, from= is the higher key, and otherwise the lower")

@@ -21,12 +21,14 @@ import (
 type reading struct {
 	How capi.Reading
 
-	snapshot, txn optional
+	snapshot, txn, iterator optional
+	tuning                  tuned
 }
 
 func (s *reading) parseSource(p *parser) {
 	s.snapshot, s.txn = p.optional("at", "read from this snapshot"), p.txn()
 	s.How.CacheOnly = p.flag("cache-only", "refuse rather than read a file")
+	s.How.Fields = s.tuning.parseFields(p, capi.ReadOptions)
 }
 
 func (s *reading) parseAsync(p *parser) { s.How.AsyncIO = p.flag("async-io", "ReadOptions.async_io") }
@@ -35,6 +37,7 @@ func (s *reading) parseAsync(p *parser) { s.How.AsyncIO = p.flag("async-io", "Re
 func (s *reading) parseIterator(p *parser) {
 	s.parseSource(p)
 	s.parseAsync(p)
+	s.iterator = p.optional("through", "use the iterator with this name, and not a new one")
 	s.How.ReadAhead = p.number(cluster.Param{Name: "readahead", Help: "ReadOptions.readahead_size", Type: cluster.Size, Max: 1 << 30})
 }
 
@@ -47,6 +50,7 @@ func (s *reading) admit(a *admission.Step) {
 	if s.txn.given {
 		requireBegun(a, s.txn.text)
 	}
+	s.tuning.admitFields(a, s.How.Fields)
 	if s.How.AsyncIO {
 		a.Need(capi.AsyncIO)
 	}
@@ -56,6 +60,11 @@ func (s *reading) admit(a *admission.Step) {
 func (s *reading) read(op *session.Op, do func(*session.Read) cluster.Reply) cluster.Reply {
 	r := op.Read(s.How.CacheOnly)
 	switch {
+	case s.iterator.given:
+		return op.WithIterator(s.iterator.text, func(it *session.Iterator) cluster.Reply {
+			r.Source.Moment, s.How.Iterator = it.Moment, it.ID
+			return do(r)
+		})
 	case s.snapshot.given:
 		moment, found := op.Snapshots.Load(s.snapshot.text)
 		if !found {
@@ -118,6 +127,7 @@ func (s *reading) declareOptions(w *cpp.Writer, more ...string) {
 	for _, setting := range append(s.settings(), more...) {
 		w.Add("read.%s;", setting)
 	}
+	exportFields(w, "read", s.How.Fields)
 }
 
 // exportNothingOpen stands for a read of families that the node does not have open.
@@ -137,8 +147,15 @@ func (s *iterating) covers(name string) bool {
 	return slices.Contains(s.Families, name) || s.Families == nil && family.CanHold(name, s.Range.Prefix)
 }
 
-// admitRange takes all the keys that the step names.
-func (s *iterating) admitRange(a *admission.Step, keys []string) {
+// admitRange takes all the keys that the step names. backward says that the iterator moves towards lower keys.
+func (s *iterating) admitRange(a *admission.Step, keys []string, backward bool) {
+	if s.iterator.given {
+		a.Require(anIterator, s.iterator.text)
+		hasOwn := s.snapshot.given || s.txn.given || s.How != (capi.Reading{}) || s.Range.Lower+s.Range.Upper != "" || s.Range.SamePrefix
+		a.RefuseIf(hasOwn, "an iterator keeps the options that it was made with, and has no bounds; drop those or through=")
+		a.RefuseIf(a.Role != role.Primary || s.Families[0] != family.Default, "an iterator with a name is over the primary's default family")
+		a.RefuseIf(backward && a.Exists(aTailingIterator, s.iterator.text), "a tailing iterator only moves forward")
+	}
 	a.RefuseIf(s.Range.Upper != "" && s.Range.Lower >= s.Range.Upper, "the range from %q to %q is empty", s.Range.Lower, s.Range.Upper)
 	a.Range(s.Families, keys...)
 }
@@ -157,7 +174,7 @@ func (s *iterating) exportedFamilies(w *cpp.Writer) []string {
 }
 
 func (s *iterating) declareIteratorOptions(w *cpp.Writer) {
-	settings := []string{"total_order_seek = true"}
+	settings := []string{fmt.Sprint("total_order_seek = ", s.How.NeedsTotalOrder())}
 	if s.Range.SamePrefix && w.Step.Line.Prefix != "" {
 		settings[0] = "prefix_same_as_start = true"
 	}
@@ -172,6 +189,10 @@ func (s *iterating) declareIteratorOptions(w *cpp.Writer) {
 
 // declareIterator declares "it", after declareIteratorOptions.
 func (s *iterating) declareIterator(w *cpp.Writer, familyName string) {
+	if s.iterator.given {
+		w.Add("auto& it = %s;", iteratorVariable(s.iterator.text))
+		return
+	}
 	call := "NewIterator"
 	if s.txn.given {
 		call = "GetIterator"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/admission"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
@@ -99,9 +100,13 @@ func (s *ending) traits() node.Traits {
 
 func transactionVariable(name string) string { return "txns[" + cpp.Quote(name) + "]" }
 
-func (s *phase) exportBegin(w *cpp.Writer, d capi.Durability) {
+func (s *phase) exportBegin(w *cpp.Writer, d capi.Durability, fields capi.Fields) {
 	s.exportForget(w)
-	w.Add("%s.reset(%s->BeginTransaction(%s));", transactionVariable(s.name), w.DB.Name, cpp.WriteOptions(d))
+	options := cpp.WriteOptions(d)
+	if fields != "" {
+		options += ", [] { TransactionOptions o; " + strings.Join(cpp.Assignments("o", fields), " ") + " return o; }()"
+	}
+	w.Add("%s.reset(%s->BeginTransaction(%s));", transactionVariable(s.name), w.DB.Name, options)
 	w.Transactions = append(w.Transactions, s.name)
 }
 

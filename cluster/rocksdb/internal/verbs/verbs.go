@@ -33,6 +33,8 @@ var table = []verb{
 	multiGetVerb,
 	scanVerb,
 	iterateVerb,
+	iteratorVerb,
+	refreshVerb,
 	snapshotVerb,
 	dropSnapshotVerb,
 	catchUpVerb,
@@ -41,8 +43,10 @@ var table = []verb{
 	flushVerb,
 	flushWALVerb,
 	compactVerb,
+	compactFileVerb,
 	createFamilyVerb,
 	dropFamilyVerb,
+	reimportVerb,
 	checkpointVerb,
 	backupVerb,
 	beginVerb,
@@ -51,6 +55,8 @@ var table = []verb{
 	commitVerb,
 	rollbackVerb,
 	txnVerb,
+	awaitRecoveryVerb,
+	inspectVerb,
 	statsVerb,
 }
 
