@@ -34,6 +34,8 @@ type Space struct {
 	// Unasked are steps that the system also takes by itself, and that a
 	// history therefore does not show.
 	Unasked []string
+	// Incomplete, unless nil, says why a part of the space is missing. A search of the rest cannot pass.
+	Incomplete error
 }
 
 // JobsByCost has a search measure its first cluster, and run as many at once as the machine has room for.

@@ -102,7 +102,7 @@ func (c *Client) Load(ctx context.Context, id int, load Load, progress func(done
 	}
 	c.rememberLoad(l, op.Outcome)
 	op.Excuse = failure.Excuse()
-	expect(&op, l.call, ctx.Err() != nil, failure.Excused || failure.NotLeader || disturbed())
+	expect(&op, l.call, ctx.Err() != nil, failure.Excused || failure.NotLeader || disturbed() && !failure.Owed)
 	c.Recorder.End(&op)
 	return op
 }

@@ -40,13 +40,15 @@ func TestEachWayToKeepAStateReadsIt(t *testing.T) {
 
 func TestAFeatureIsRefusedWhereItCannotBeJudged(t *testing.T) {
 	for text, want := range map[string]string{
-		"steps: [get primary k options=ignore_range_deletions=1]":                                             "unknown field of ReadOptions",
-		"steps: [compact primary options=target_level=99]":                                                    "takes a number from 0 to 6",
-		"steps: [iterator primary t tailing=true, delete-range primary a b]":                                  "RocksDB does not support that",
-		"steps: [iterator primary i, scan primary through=i to=k]":                                            "has no bounds",
-		"cluster: {transaction-options: {write_policy: 1}}\nsteps: [put primary k]":                           "a primary that is alone",
-		"cluster: {options: {comparator: leveldb.BytewiseComparator.u64ts}}\nsteps: [ingest primary k]":       "no timestamp",
-		"cluster: {options: {compaction_style: kCompactionStyleFIFO}}\nsteps: [put primary k, get primary k]": "may drop acknowledged writes",
+		"steps: [get primary k options=ignore_range_deletions=1]":                                                                                                   "unknown field of ReadOptions",
+		"steps: [compact primary options=target_level=99]":                                                                                                          "takes a number from 0 to 6",
+		"steps: [iterator primary t tailing=true, delete-range primary a b]":                                                                                        "RocksDB does not support that",
+		"cluster: {secondaries: 0}\nsteps: [put primary a:k, kill primary, restart primary, reimport primary a]":                                                    "cannot be in one scenario with kill",
+		"cluster: {options: {compaction_style: kCompactionStyleFIFO}, families: {z: {compaction_options_fifo.max_table_files_size: 1T}}}\nsteps: [put primary z:k]": "may drop",
+		"steps: [iterator primary i, scan primary through=i to=k]":                                                                                                  "has no bounds",
+		"cluster: {transaction-options: {write_policy: 1}}\nsteps: [put primary k]":                                                                                 "a primary that is alone",
+		"cluster: {options: {comparator: leveldb.BytewiseComparator.u64ts}}\nsteps: [ingest primary k]":                                                             "no timestamp",
+		"cluster: {options: {compaction_style: kCompactionStyleFIFO}}\nsteps: [put primary k, get primary k]":                                                       "may drop acknowledged writes",
 	} {
 		if _, err := tryOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), "system: rocksdb\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v; want %q", text, err, want)

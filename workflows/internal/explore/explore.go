@@ -196,7 +196,11 @@ func (e *exploration) useSpace(space cluster.Space) {
 }
 
 func (e *exploration) generateFrom(space cluster.Space) error {
-	space.Themes = offerOtherSide(space.Themes, e.job.Other)
+	other := e.job.Other
+	if e.runner.Against == "" { // the release of --known-as is not one that the user would restart on
+		other = nil
+	}
+	space.Themes = offerOtherSide(space.Themes, other)
 	e.useSpace(space)
 	generator, err := generate.New(scenario.NewDraft(e.job.Scenario.SystemField()).Root, space, e.grammar, e.runner.Overrides)
 	e.source = &generated{exploration: e, generator: generator}
@@ -259,6 +263,9 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 	obstacles := e.runWorkers(working, first)
 	stop()
 	watcher.Wait()
+	if !e.exhaustive {
+		obstacles = append(obstacles, e.space.Incomplete)
+	}
 	return e.finish(append(obstacles, e.triage.Close())...)
 }
 

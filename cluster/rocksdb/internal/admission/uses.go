@@ -87,7 +87,8 @@ func (l *Ledger) Configured() error {
 		s.Need(capi.Timestamps)
 		s.NotBesideData("the timestamps of cluster.data may be later than those that steps give")
 		s.Uses("a comparator with timestamps", ReadsFollowed|WritesFollowed,
-			Clash{With: Optimistic | Pessimistic | TwoPhase | Untimed, Why: "that step gives its keys no timestamp"})
+			Clash{With: Optimistic | Pessimistic | TwoPhase | Untimed, Why: "that step gives its keys no timestamp"},
+			Clash{Faults: []string{"skew"}, Why: "the timestamps come from the node's wall clock"})
 	}
 	if fields := l.Options.Transactions; fields != "" {
 		s.RefuseIf(len(s.Nodes) > 1, "transaction-options needs a primary that is alone, since other nodes do not know its write policy; set secondaries: 0")

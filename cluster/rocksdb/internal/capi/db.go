@@ -81,7 +81,9 @@ type Opening struct {
 // two-phase commit must not run beside any other; the rest may.
 type DB struct {
 	*Library
-	mode Mode
+	// Impatient says that the library's waits after an error have been cut short.
+	Impatient bool
+	mode      Mode
 	// outer is the TransactionDB or OptimisticTransactionDB around db, if any.
 	db, outer                          ptr
 	families, prepared                 map[string]ptr
@@ -116,7 +118,8 @@ func (l *Library) Open(o Opening) (*DB, error) {
 		db.clock = &clock{held: map[int64]*timestamp{}}
 	}
 	if o.Impatient {
-		if err := l.shortenWaits(); err != nil {
+		err := l.shortenWaits()
+		if db.Impatient = err == nil; err != nil && !errors.Is(err, errKeepsWaits) {
 			return nil, fmt.Errorf("shortening the library's waits: %w", err)
 		}
 	}

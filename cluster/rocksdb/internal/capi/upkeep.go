@@ -3,7 +3,7 @@ package capi
 import (
 	"fmt"
 	"path"
-	"strings"
+	"regexp"
 )
 
 // This file has calls that read or move whole files, and change no key.
@@ -44,6 +44,9 @@ type compactFileCalls struct {
 	Compact        func(ptr, ptr, ptr, []*byte, int, int32, int32, ptr, ptr, ptr, cerr) `c:"compact_files_cf"`
 }
 
+// declinedCompaction matches the errors for a level that does not exist, and for a file that another compaction has, or has moved.
+var declinedCompaction = regexp.MustCompile(`^Operation aborted: .*compact|^Invalid argument: .*([Oo]utput level|does not exist|to up level)`)
+
 // CompactFile compacts a family's first file into the level that lies down levels below its own. The library adds the
 // files that must go with it. It may decline, as when there is no such level, or a compaction of its own has the file.
 func (db *DB) CompactFile(family string, down int) error {
@@ -65,7 +68,7 @@ func (db *DB) CompactFile(family string, down int) error {
 		})
 		break
 	}
-	if err != nil && (strings.HasPrefix(err.Error(), "Invalid argument") || strings.HasPrefix(err.Error(), "Operation aborted")) {
+	if err != nil && declinedCompaction.MatchString(err.Error()) {
 		return fmt.Errorf("%w: %w", ErrConflict, err)
 	}
 	return err

@@ -3,6 +3,7 @@ package capi
 import (
 	"debug/elf"
 	"encoding/binary"
+	"errors"
 	"os"
 	"runtime"
 	"unsafe"
@@ -21,6 +22,9 @@ var shortSleepAt, shortTimedWaitAt, usleepAt, timedWaitAt, clockGettimeAt uintpt
 
 // CanShortenWaits says that there are stand-ins for this processor.
 const CanShortenWaits = runtime.GOARCH == "amd64"
+
+// errKeepsWaits is the error for a library that calls others through no table, as one built with -fno-plt does.
+var errKeepsWaits = errors.New("its waits cannot be reached")
 
 // redirectWaits puts the stand-ins in the table through which the library calls other libraries.
 func redirectWaits(path string, handle uintptr) error {
@@ -56,15 +60,19 @@ func redirectWaits(path string, handle uintptr) error {
 		}
 	}
 	table := file.Section(".rela.plt")
-	if table == nil { // such a build keeps its waits
-		return nil
+	if table == nil {
+		return errKeepsWaits
 	}
 	slots := make([]elf.Rela64, table.Size/uint64(binary.Size(elf.Rela64{})))
 	err = binary.Read(table.Open(), file.ByteOrder, slots)
 	for _, slot := range slots {
 		if standIn := standIns[elf.R_SYM64(slot.Info)]; standIn != 0 && err == nil {
 			err = overwrite(base+uintptr(slot.Off), standIn)
+			delete(standIns, elf.R_SYM64(slot.Info))
 		}
+	}
+	if err == nil && len(standIns) > 0 {
+		return errKeepsWaits
 	}
 	return err
 }

@@ -32,7 +32,7 @@ func FuzzOptionsFile(f *testing.F) {
 			all = append(all, list...)
 		}
 		for _, o := range all {
-			if o.Name == "wal_dir" || strings.Contains(o.String(), "/") && o.objection() == "" {
+			if o.Name == "wal_dir" || strings.Contains(o.String(), "/") && o.neverAllowed() == "" {
 				t.Errorf("%s would reach the library", o)
 			}
 		}

@@ -160,6 +160,16 @@ func (n *Node) All() List {
 // Enabled reports whether an option of the whole database is true.
 func (n *Node) Enabled(name string) bool { return isTrue(n.DB().Value(name)) }
 
+// EverEnabled reports whether an option is true at any time.
+func (n *Node) EverEnabled(name string) bool {
+	return slices.ContainsFunc(n.All(), func(o Option) bool { return o.Name == name && isTrue(o.Value) })
+}
+
+// CompressesWAL reports whether the node ever does. An OPTIONS file names that option even where it is off.
+func (n *Node) CompressesWAL() bool {
+	return slices.ContainsFunc(n.All(), func(o Option) bool { return o.Name == "wal_compression" && o.Value != "kNoCompression" })
+}
+
 // Disabled reports whether an option that is true by default is ever set to false.
 func (n *Node) Disabled(name string) bool {
 	return slices.ContainsFunc(n.All(), func(o Option) bool { return o.Name == name && !isTrue(o.Value) })

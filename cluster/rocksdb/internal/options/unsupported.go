@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/family"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/role"
 	"github.com/stalemate-dev/stalemate/internal/textfile"
 )
@@ -32,14 +33,18 @@ var (
 	otherTable  = regexp.MustCompile(`^(plain_table_factory|table_factory(\.id)?=.*(Plain|Cuckoo|Adaptive)Table)`)
 )
 
-// keepsAll reports whether FIFO compaction has no reason to drop a file in a run: neither its size, nor its age.
-func (list List) keepsAll() bool {
-	size, _ := Number(list.Value(FIFOSize))
-	return size >= 1<<40 && slices.Contains([]string{"", "0"}, list.Value("ttl"))
+// keepsAll reports whether FIFO compaction has no reason to drop a file of any family in a run: neither its size, nor its age.
+func (n *Node) keepsAll() bool {
+	drops := func(o Option) bool {
+		size, _ := Number(o.Value)
+		return o.Name == FIFOSize && size < 1<<40 || (o.Name == "ttl" || o.Name == "periodic_compaction_seconds") && o.Value != "0"
+	}
+	return !slices.ContainsFunc(n.All(), drops) &&
+		!slices.ContainsFunc(n.plan.Families, func(f *family.Family) bool { return n.Family(f.Name).Value(FIFOSize) == "" })
 }
 
-// objection says why no node may have an option among others, if that is so. timestamps says that all keys have one.
-func (o Option) objection(others List, timestamps bool) string {
+// objection says why a node may not have an option, if that is so.
+func (n *Node) objection(o Option) string {
 	if why := o.neverAllowed(); why != "" {
 		return why
 	}
@@ -47,10 +52,12 @@ func (o Option) objection(others List, timestamps bool) string {
 	switch {
 	case strings.Contains(o.Name, "table_factory") && otherTable.MatchString(o.String()):
 		return "scans need BlockBasedTable"
-	case o.Name == "comparator" && o.Value != "leveldb.BytewiseComparator" && (o.Value != TimestampComparator || !timestamps):
+	case o.Name == "comparator" && n.plan.Timestamps() && o.Value != TimestampComparator:
+		return "the keys of all families need timestamps, or none"
+	case o.Name == "comparator" && !n.plan.Timestamps() && o.Value != "leveldb.BytewiseComparator":
 		return "scans need the bytewise comparator"
 	case strings.HasPrefix(o.Name, "compaction_filter") && !unset,
-		o.Name == "compaction_style" && o.Value == "kCompactionStyleFIFO" && !others.keepsAll(),
+		o.Name == "compaction_style" && o.Value == "kCompactionStyleFIFO" && !n.keepsAll(),
 		o.Name == "best_efforts_recovery" && isTrue(o.Value):
 		return "it may drop acknowledged writes"
 	case (o.Name == "unordered_write" || o.Name == "inplace_update_support") && isTrue(o.Value):
@@ -77,9 +84,8 @@ func (p *Plan) Check() error {
 	var rejected rejections
 	forRoleOnly, allowable := true, false
 	for _, n := range p.Nodes {
-		all := n.All()
-		for _, o := range all {
-			why := o.objection(all, p.Timestamps())
+		for _, o := range n.All() {
+			why := n.objection(o)
 			forRole := why == "" && o.limitsOpenFiles() && (n.Role == role.Secondary || n.Role == role.Follower)
 			if forRole {
 				why = "a " + n.Role + " needs max_open_files=-1"

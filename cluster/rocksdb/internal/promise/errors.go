@@ -8,15 +8,15 @@ func (m *Machine) isFatal(f Fault) bool {
 	return f.FailsCalls && (!f.FullDisk || m.config.StopsAtFullDisk || m.config.IgnoresErrors)
 }
 
-func (n *nodeState) mustRecover(call int64) bool {
-	return !n.last.Closed && !n.callErrors.since(call) && !n.fatalErrors.since(max(n.last.Opened, n.soundAt))
+func (m *Machine) mustRecover(n *nodeState, call int64) bool {
+	return !m.everDamaged && !n.last.Closed && !n.callErrors.since(call) && !n.fatalErrors.since(max(n.last.Opened, n.soundAt))
 }
 
 // MustRecover reports whether the primary has met no error, before a call, that it need not get over by itself.
 func (m *Machine) MustRecover(call int64) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.primary.mustRecover(call)
+	return m.mustRecover(m.primary, call)
 }
 
 // FoundSound says that the primary had no background work left, and then took a write, during a step with this

@@ -60,3 +60,14 @@ func TestACallHangsOnlyIfItOutlastsEveryFault(t *testing.T) {
 		t.Error("want a hang only once half of the wait has had no fault")
 	}
 }
+
+func TestADatabaseWithADamagedFileNeedNotRecover(t *testing.T) {
+	m := newMachine(Config{})
+	if !m.MustRecover(5) {
+		t.Error("a sound database need not take writes")
+	}
+	m.everDamaged = true
+	if m.MustRecover(5) {
+		t.Error("a damaged database must take writes")
+	}
+}

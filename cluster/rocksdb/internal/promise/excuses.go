@@ -69,7 +69,7 @@ func (m *Machine) excuse(n *nodeState, f Failure) Excuse {
 	}
 	needsOpen := f.Task == Opening || n.last.Closed
 	switch {
-	case f.Task == Recovering && n.mustRecover(f.Call):
+	case f.Task == Recovering && m.mustRecover(n, f.Call):
 		return ""
 	case n.callErrors.since(min(f.Call, max(opened, n.soundAt))):
 		return InjectedError

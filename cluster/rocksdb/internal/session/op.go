@@ -79,8 +79,13 @@ func (op *Op) insist(reply *cluster.Reply) {
 	case history.IsTimeout(reply.Outcome, reply.Error) && op.Promises.Hung(op.Now(), op.Call):
 		reply.Owed, reply.Excused, reply.AfterError = true, false, false
 	default:
-		reply.Owed = op.Answer.Error != "" && !reply.Excused && op.Promises.FilesIntact()
+		reply.Owed = op.Answer.Error != "" && op.Owes(*reply)
 	}
+}
+
+// Owes reports whether no fault can be the cause of an error that the library returned.
+func (op *Op) Owes(failure cluster.Reply) bool {
+	return op.Target.Role == role.Primary && !failure.Excused && op.Promises.FilesIntact()
 }
 
 // ExcuseFailure decides whether RocksDB promises better than a failure, and says so in the reply.

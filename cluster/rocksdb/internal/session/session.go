@@ -80,9 +80,8 @@ func New(recorder *history.Recorder, steps *admission.Ledger) *Session {
 // transactions may be in the WAL, or if the disk is full as it starts a WAL, which only some options have it write to at once.
 func stopsAtFullDisk(steps *admission.Ledger) bool {
 	primary := steps.Options.Primary()
-	return steps.Has(admission.Pessimistic|admission.TwoPhase) ||
-		slices.ContainsFunc([]string{"manual_wal_flush", "allow_2pc", "track_and_verify_wals"}, primary.Enabled) ||
-		primary.All().Value("wal_compression") != ""
+	return steps.Has(admission.Pessimistic|admission.TwoPhase) || primary.CompressesWAL() ||
+		slices.ContainsFunc([]string{"manual_wal_flush", "allow_2pc", "track_and_verify_wals"}, primary.EverEnabled)
 }
 
 // Now is the history's time.

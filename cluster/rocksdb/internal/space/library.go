@@ -38,7 +38,7 @@ var byName = []struct {
 }{
 	{regexp.MustCompile(`blob`), blobs, withBlobs},
 	{regexp.MustCompile(`^compaction_options_universal`), compactions, "compaction_style=kCompactionStyleUniversal"},
-	{regexp.MustCompile(`^compaction_options_fifo`), compactions, withFIFO},
+	{regexp.MustCompile(`^compaction_options_fifo`), compactions, withFIFO + " periodic_compaction_seconds=0"},
 	{regexp.MustCompile(`^compression_opts`), files, "compression=kZSTD"},
 	{regexp.MustCompile(`^` + options.BlockTable), tables, ""},
 	{regexp.MustCompile(`mem|write_buffer|tombstone`), memtables, ""},
@@ -83,13 +83,13 @@ func listedOptions(defaults map[string]string) (rows []libraryOption) {
 	return rows
 }
 
-// fit gives the maker the options and features that a library has. If that cannot be asked, the plan is not
-// prepared or its first case will meet the same error, and the maker then has the table's options.
-func (m *maker) fit(ctx context.Context, plan *options.Plan, l library.Library) {
+// fit gives the maker the options and features that a library has. If that cannot be asked, as before
+// the plan is prepared, the maker has the table's options and no features.
+func (m *maker) fit(ctx context.Context, plan *options.Plan, l library.Library) error {
 	m.options = libraryOptions
 	defaults, err := plan.Defaults(ctx, l)
 	if err != nil {
-		return
+		return err
 	}
 	rows := slices.Concat(libraryOptions, listedOptions(defaults))
 	var asked []string
@@ -100,7 +100,7 @@ func (m *maker) fit(ctx context.Context, plan *options.Plan, l library.Library) 
 	}
 	found, err := plan.Probes.Ask(ctx, l, asked)
 	if err != nil {
-		return
+		return err
 	}
 	for i, o := range rows {
 		known := slices.DeleteFunc(strings.Fields(o.values), func(value string) bool {
@@ -114,6 +114,7 @@ func (m *maker) fit(ctx context.Context, plan *options.Plan, l library.Library) 
 			m.features = append(m.features, string(feature))
 		}
 	}
+	return nil
 }
 
 // fieldPool has a word for each value of each field of a struct of the API. The word needs its field.

@@ -186,13 +186,16 @@ func (m maker) listTheme() cluster.Theme {
 
 // loadTheme races thousands of operations against the database's upkeep. A case takes as long as dozens of others.
 func (m maker) loadTheme() cluster.Theme {
-	t := m.aloneTheme(1, shares{memtables: 0.1, compactions: 0.1, logs: 0.06})
+	t := m.aloneTheme(2, shares{memtables: 0.1, compactions: 0.1, logs: 0.06})
 	t.Length, t.Races, t.Moves = 1, 0, nil
-	t.Settings = append(t.Settings, TinyBuffers, optionPath+"max_write_buffer_number=6")
-	t.Opening = []string{"start {load} value-size={size} write-rate=max read-rate=max workers=2 operations=5000", "start {upkeep} every=1ms", "sleep 150ms", "stop"}
+	t.Tunings = slices.Insert(t.Tunings, 0, cluster.Tuning{Choices: []string{TinyBuffers}, Share: 0.7}, cluster.Tuning{Choices: prefixed("", manyBuffers), Share: 0.7})
+	t.Opening = []string{
+		"start {load} prefix={stems} keys={count} value-size={size} write-rate=max read-rate=max workers=2 operations=5000",
+		"start {upkeep} every=1ms", "sleep 150ms", "stop",
+	}
 	t.Pools = append(t.Pools,
-		oneOf("load", "register", "short-scans", "batch", "batch prefix=a:,b:,c:,d: keys=4 width=4", "batch prefix=a:,b:,c:,d:,e:,f:,g:,h: keys=8 width=8"),
-		oneOf("size", "16", "4KB"), oneOf("upkeep", "flush", "flush", "compact"))
+		oneOf("load", "register", "short-scans", "batch", "batch width=8"), oneOf("stems", "k", "a:,b:", "a:,b:,c:,d:", "a:,b:,c:,d:,e:,f:"),
+		oneOf("count", "8", "24"), oneOf("size", "16", "4KB"), oneOf("upkeep", "flush", "flush", "compact"))
 	return t
 }
 

@@ -5,6 +5,7 @@ package space
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -120,8 +121,12 @@ type maker struct {
 // New returns the space with the verbs' moves, for a library. intercepts says that the runtime can intercept file calls.
 func New(ctx context.Context, moves Moves, plan *options.Plan, l library.Library, intercepts bool) cluster.Space {
 	m := maker{moves: moves}
-	m.fit(ctx, plan, l)
+	err := m.fit(ctx, plan, l)
+	if err != nil {
+		err = fmt.Errorf("the library's options and features could not be listed, so few were drawn: %w", err)
+	}
 	space := cluster.Space{
+		Incomplete: err,
 		Themes: []cluster.Theme{
 			m.secondaryTheme(90, "secondary-0"),
 			damaged(m.secondaryTheme(90, "secondary-0")),

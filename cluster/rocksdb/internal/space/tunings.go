@@ -104,6 +104,7 @@ var libraryOptions = []libraryOption{
 
 	{area: compactions, name: "compaction_style", values: "kCompactionStyleUniversal"},
 	{area: compactions, name: "compaction_options_fifo.allow_compaction", values: "true false", with: withFIFO, unless: leveledOnly + " max_open_files open_files_async", primaryOnly: true},
+	{area: compactions, name: "periodic_compaction_seconds", values: "1", unless: "compaction_style=kCompactionStyleFIFO"},
 	{area: compactions, name: "compaction_options_universal.max_read_amp", values: "0 6", with: "compaction_style=kCompactionStyleUniversal"},
 	{area: compactions, name: "sst_partitioner_factory", values: "{id=SstPartitionerFixedPrefixFactory;length=3}"},
 	{area: compactions, name: "table_properties_collectors", values: "{id=CompactOnDeletionCollector;window_size=8;deletion_trigger=2}"},

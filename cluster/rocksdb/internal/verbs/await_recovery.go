@@ -48,7 +48,7 @@ func (*awaitRecovery) Traits() node.Traits { return node.Traits{Task: promise.Re
 // Serve asks with an empty batch. It first lets background work end, since that may have met an error that it has yet to report.
 func (s *awaitRecovery) Serve(j *node.Job) error {
 	limit := recoveryLimit
-	if j.Config.Impatient {
+	if j.DB.Impatient {
 		limit = hurriedRecoveryLimit
 	}
 	for began := time.Now(); ; time.Sleep(200*time.Microsecond + time.Since(began)/8) {

@@ -10,7 +10,7 @@ import (
 )
 
 var inspectVerb = define[inspect](cluster.Verb{
-	Name: "inspect", Roles: onPrimary, Periodic: true, Help: "reads the properties and sizes that a monitor would, and verifies every checksum",
+	Name: "inspect", Roles: onPrimary, Periodic: true, Help: "reads the properties and sizes that a monitor would, and verifies every checksum where the release can",
 }, space.Moves{
 	space.Bulk: {{Step: "inspect primary", Weight: 2, Share: 0.15}},
 })

@@ -97,6 +97,7 @@ func (s *multiGet) addLines(r *session.Read, reply *cluster.Reply) {
 			r.ExcuseFailure(promise.Serving, &failure)
 			line = history.Op{Kind: history.Get, Key: key, Outcome: failure.Outcome, Error: l.Error}
 			allExcused, reply.AfterError = allExcused && failure.Excused, failure.AfterError
+			reply.Owed = reply.Owed || r.Owes(failure)
 		case l.Found:
 			line = s.lookedUp(r, key, &l.Value)
 		default:

@@ -26,7 +26,7 @@ func (s *reimport) parse(p *parser) { s.Name = p.arg(0) }
 func (s *reimport) admit(a *admission.Step) {
 	a.RefuseIf(s.Name == family.Default, "the default family cannot be dropped")
 	a.Uses("reimport", admission.UnseenByTransactions|admission.UnjudgedAfterRestore|admission.ReadsFollowed|admission.WritesFollowed,
-		admission.Clash{With: admission.LosesUnsynced, Why: "the family is gone if the step stops halfway"},
+		admission.Clash{With: admission.LosesUnsynced, Faults: []string{"kill"}, Why: "the family is gone if the step stops halfway"},
 		admission.Clash{With: admission.CatchesUp, Why: "those follow only the families that they opened"})
 	a.Need(capi.Imports, capi.Copies)
 	a.Families(s.Name)
