@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/clustertest"
 	"github.com/stalemate-dev/stalemate/cluster/internal/agent/proctree"
@@ -90,6 +92,42 @@ func TestWorkersEndWithAKilledHarness(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		if proctree.Await(ctx, func() bool { return alive() == 0 }) != nil {
 			t.Errorf("%s: %d of the processes %q outlived the harness", state, alive(), line)
+		}
+		cancel()
+	}
+}
+
+func TestAKilledNodeLeavesNoSharedMemory(t *testing.T) {
+	for _, ports := range [][]uint16{nil, {1}} {
+		ctx, log := t.Context(), filepath.Join(t.TempDir(), "log")
+		sandbox, err := process.New().Open(ctx, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		node, err := sandbox.Add(ctx, cluster.NodeSpec{Name: "node", Log: log, Ports: ports})
+		if err == nil {
+			err = node.Start(ctx, cluster.Command{Path: "ipcmk", Args: []string{"--shmem", "4096"}})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		<-node.Process().Done
+		text, _ := os.ReadFile(log)
+		words := strings.Fields(string(text))
+		exists := func() bool {
+			id, _ := strconv.Atoi(words[len(words)-1])
+			_, err := unix.SysvShmCtl(id, unix.IPC_STAT, new(unix.SysvShmDesc))
+			return err == nil
+		}
+		if !exists() {
+			t.Errorf("with the ports %v, the segment did not outlive its program: %s", ports, text)
+		}
+		if err := sandbox.Close(ctx); err != nil {
+			t.Fatal(err)
+		}
+		limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+		if proctree.Await(limited, func() bool { return !exists() }) != nil {
+			t.Errorf("with the ports %v, the segment outlived its node: %s", ports, text)
 		}
 		cancel()
 	}

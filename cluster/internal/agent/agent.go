@@ -25,6 +25,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/internal/agent/intercept"
+	"github.com/stalemate-dev/stalemate/cluster/internal/agent/proctree"
 	"github.com/stalemate-dev/stalemate/cluster/internal/reexec"
 	"github.com/stalemate-dev/stalemate/cluster/internal/socket"
 )
@@ -46,6 +47,8 @@ type agent struct {
 	// supervisor is nil unless the settings ask for calls to be intercepted.
 	supervisor *intercept.Supervisor
 	program    atomic.Pointer[program]
+	// segments is the shared memory that earlier programs left. It stays until the node's end, as it would after a real crash.
+	segments []proctree.Segment
 	// packetRules counts the sets of packet rules made so far.
 	packetRules atomic.Int64
 }
@@ -123,6 +126,9 @@ func serve(conn io.ReadWriteCloser, ownProcess bool) {
 	server.ServeConn(Pipes{notifyingReader{conn, disconnect}, conn})
 	disconnect()
 	_, _ = a.wait(none{}) // fails only if nothing was ever started
+	for _, segment := range a.segments {
+		segment.Remove()
+	}
 	if a.supervisor != nil {
 		_ = a.supervisor.Close() // what it cannot remove goes with the workspace
 	}

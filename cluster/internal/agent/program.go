@@ -56,13 +56,16 @@ func (a *agent) start(c cluster.Command) (pid int, err error) {
 		tree.Held, p.seen = a.supervisor.Holds, a.supervisor.Clock.Mend
 	}
 	a.program.Store(p)
-	go p.watch(a.connected, ended)
+	go func() {
+		defer close(p.done)
+		p.watch(a.connected, ended)
+		a.segments = append(a.segments, tree.Segments()...)
+	}()
 	return first.Pid, nil
 }
 
 // watch ends the whole tree when its first process ends, or when the harness goes.
 func (p *program) watch(connected context.Context, ended <-chan error) {
-	defer close(p.done)
 	defer p.tree.Close()
 	defer context.AfterFunc(connected, func() { p.tree.Signal(syscall.SIGKILL) })()
 	for {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -29,12 +30,15 @@ type Tree struct {
 	mu sync.Mutex
 	// groups has a tether for each known process group.
 	groups map[int]*child.Tether
+	// seen has each process that has been a member since began.
+	seen  map[int]bool
+	began time.Time
 }
 
 // New follows a child that leads a process group. With adopts, this process is
 // a subreaper that runs nothing but the node, so every orphan it has is a member.
 func New(first int, adopts bool) (*Tree, error) {
-	t := &Tree{first: first, adopts: adopts, groups: map[int]*child.Tether{}}
+	t := &Tree{first: first, adopts: adopts, groups: map[int]*child.Tether{}, seen: map[int]bool{first: true}, began: time.Now()}
 	if tether, err := child.Tie(first); err == nil {
 		t.groups[first] = tether
 	} else if !errors.Is(err, unix.ESRCH) { // ESRCH: the child has already ended
@@ -71,6 +75,7 @@ func (t *Tree) look() (members []int) {
 	}
 	members = WithDescendants(members...)
 	for _, pid := range members {
+		t.seen[pid] = true
 		t.learnGroup(pid)
 	}
 	return members
