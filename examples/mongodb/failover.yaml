@@ -13,4 +13,5 @@ steps:
   - sleep 1s
 checks:
   staleness: 0s
+  linearizable: true
   leaderless: 30s

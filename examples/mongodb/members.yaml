@@ -12,3 +12,4 @@ steps:
   - sleep 1s
 checks:
   staleness: 0s
+  linearizable: true

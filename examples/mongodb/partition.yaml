@@ -10,4 +10,5 @@ steps:
   - sleep 1s
 checks:
   staleness: 0s
+  linearizable: true
   leaderless: 30s

@@ -1,4 +1,4 @@
-about: The wall clocks of Servers and PDs jump both ways during DDL. No Server may fall behind, or stop serving.
+about: The wall clocks of Servers and PDs jump both ways during DDL. No Server may fall behind, or be fenced.
 system: hugegraph
 cluster:
   servers: 2
@@ -14,6 +14,8 @@ steps:
   - skew server-0 +30s
   - skew pd-follower +1h
   - sleep 13s                           # longer than a lease
+  - put server-0 j0 timeout=30s         # DDL must work while the clocks are wrong
+  - await server-1 j0
   - heal
   - chaos 3s faults=skew nodes=pd,server every=100ms for=300ms
   - stop

@@ -24,3 +24,5 @@ steps:
 checks:
   linearizable: true
   lost-reads: true
+  availability:
+    - {nodes: [server], max: 10s}

@@ -134,7 +134,8 @@ func (k *Clock) answer(listener int, c *call, delayed *sync.WaitGroup) bool {
 	reply, wait := response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}, time.Duration(0)
 	switch {
 	case c.number == sysArchPrctl:
-		if err := vdso.Install(int(c.thread), k.shift()); err != nil && stillWaiting(listener, c) {
+		alive := func() bool { return stillWaiting(listener, c) }
+		if err := vdso.Install(int(c.thread), k.shift(), alive); err != nil && alive() {
 			k.unmoved = unreachable(err)
 		}
 	case c.number == unix.SYS_CLOCK_GETTIME && uint32(c.args[0]) == vdso.Mark:

@@ -134,7 +134,8 @@ func Probe() error {
 }
 
 // Install gives a process the stub, unless it has it already. None of its threads may be inside the vDSO.
-func Install(pid int, shift Shift) error {
+// alive is asked once its memory is open, since by then its id may be another process's.
+func Install(pid int, shift Shift, alive func() bool) error {
 	all, err := jumps()
 	if err != nil {
 		return err
@@ -144,7 +145,7 @@ func Install(pid int, shift Shift) error {
 		return err
 	}
 	defer m.memory.Close()
-	if m.hasStub() {
+	if m.hasStub() || !alive() {
 		return nil
 	}
 	err = m.write(m.shiftAt(), append(shift.bytes(), stub...))
