@@ -130,6 +130,11 @@ func TestCoverage(t *testing.T) {
 		if sound, all := m.Reached(function); sound != all {
 			t.Errorf("%d of the %d blocks that ran count", sound, all)
 		}
+		m.Aim()
+		call(path, "throws", lane.Env())
+		if reach := lane.Take(); !slices.Contains(reach.Aimed, function) {
+			t.Errorf("once it is aimed at again, a case reached %+v", reach)
+		}
 	})
 
 	t.Run("a library that was rebuilt is refused", func(t *testing.T) {

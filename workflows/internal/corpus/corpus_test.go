@@ -77,10 +77,12 @@ func TestAFolderCarriesCasesToTheNextSearch(t *testing.T) {
 		t.Fatal(err)
 	}
 	next := newCorpus(t, 2, dir)
-	for n := range int64(3) {
-		if text := next.Case(n+1, nil).Tree().YAML(); !slices.Contains(kept, text) {
-			t.Errorf("case %d of the next search was not kept:\n%s", n+1, text)
-		}
+	for n := range int64(12) {
+		text := next.Case(n+1, nil).Tree().YAML()
+		kept = slices.DeleteFunc(kept, func(old string) bool { return old == text })
+	}
+	if len(kept) > 0 {
+		t.Errorf("the next search does not begin with these cases:\n%s", kept)
 	}
 	damaged := filepath.Join(dir, "case-0123456789abcdef.json")
 	if err := os.WriteFile(damaged, []byte("{"), 0o666); err != nil {

@@ -51,22 +51,31 @@ func (g *gate) runSweeps(ctx context.Context) {
 	}
 }
 
-// addSweep leaves out a sweep whose time ran out before it had tried a point, unless it has found something all the same.
-// So it does if that left it a few points, of which too many were at calls that did not come again, as a server's timers make.
-func (g *gate) addSweep(x reports.Exploration, name string, timeRanOut bool) {
-	untried := 0
-	for _, point := range x.Sweep.Map {
+// untriedPoints counts those that a sweep had no time for.
+func untriedPoints(s *reports.Sweep) (n int) {
+	for _, point := range s.Map {
 		if point.Outcome == reports.PointUntried {
-			untried++
+			n++
 		}
 	}
-	tried, s := x.Sweep.Points-untried, x.Sweep
-	tooFew := tried == 0 || untried > 0 && tried <= fewPoints && tried == s.Covered+s.Missed && s.Missed >= s.Covered
-	if timeRanOut && tooFew && x.Failing == 0 {
+	return n
+}
+
+// tooFewToJudge reports whether a sweep tried no point, or only a few, of which most were at calls that did not come
+// again, as a server's timers make. A point with any other outcome is worth a verdict.
+func tooFewToJudge(s *reports.Sweep) bool {
+	tried := s.Points - untriedPoints(s)
+	few := tried < s.Points && tried <= fewPoints
+	return tried == 0 || few && tried == s.Covered+s.Missed && s.Missed >= s.Covered
+}
+
+// addSweep leaves out a sweep whose time ran out before it could be judged, unless it has found something all the same.
+func (g *gate) addSweep(x reports.Exploration, name string, timeRanOut bool) {
+	if timeRanOut && tooFewToJudge(x.Sweep) && x.Failing == 0 {
 		g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+name)
 		return
 	}
-	if untried > 0 {
+	if untried := untriedPoints(x.Sweep); untried > 0 {
 		g.report.LeftOut = append(g.report.LeftOut, fmt.Sprintf("%d of the %d points of the sweep of %s", untried, x.Sweep.Points, name))
 	}
 	g.addSearch(x, g.battery.faults[name])
