@@ -37,7 +37,7 @@ func (c *run) causes(e *example, offender int32) (lines []line) {
 			break
 		}
 		// The open that follows a restart adds nothing to the fault before it. The end of a skew is a jump of its own.
-		if (!r.Fault() || kind == "unskew") && (!r.Opens() || lines == nil) && !c.onUnrelatedNode(op, offender) && !slices.Contains(kinds, kind) {
+		if (!r.Fault() || kind == unskew) && (!r.Opens() || lines == nil) && !c.onUnrelatedNode(op, offender) && !slices.Contains(kinds, kind) {
 			kinds, lines = append(kinds, kind), append(lines, line{op: op})
 		}
 	}
@@ -109,7 +109,7 @@ func (c *run) firstOfEachKind(faults []line) (picked []line) {
 func (c *run) onFile(fault int) bool {
 	op := c.h.Op(fault)
 	named := slices.ContainsFunc(op.Args, func(arg string) bool { return !strings.Contains(arg, "=") })
-	return op.Fault && op.Peer == "" && op.Kind != "skew" && (named || op.Kind == "wipe")
+	return op.Fault && op.Peer == "" && op.Kind != skew && (named || op.Kind == "wipe")
 }
 
 // onUnrelatedNode reports whether an operation is on a node that cannot have affected the

@@ -205,15 +205,15 @@ func (c *run) leaveUnjudged(why string) {
 	}
 }
 
-func (c *run) solver(share int64) *register.Solver {
+func (c *run) solver(divisor int64) *register.Solver {
 	return &register.Solver{
-		Steps: int64(c.TimeBudget/timePerStep) / share, Memory: c.MemoryBudget, Context: c.ctx, Deadline: c.deadline,
+		Steps: int64(c.TimeBudget/timePerStep) / divisor, Memory: c.MemoryBudget, Context: c.ctx, Deadline: c.deadline,
 	}
 }
 
 // searcher returns a solver that takes the engine from the options. One from solver is porcupine alone.
-func (c *run) searcher(share int64) *register.Solver {
-	s := c.solver(share)
+func (c *run) searcher(divisor int64) *register.Solver {
+	s := c.solver(divisor)
 	s.Fast = c.Engine != Porcupine
 	return s
 }

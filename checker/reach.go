@@ -23,7 +23,12 @@ const (
 	longestRecovery = int64(3 * time.Minute)
 )
 
-const powerCut history.Kind = "power-cut"
+// The faults that differ from others in what they excuse or explain.
+const (
+	powerCut history.Kind = "power-cut"
+	skew     history.Kind = "skew"
+	unskew   history.Kind = "unskew"
+)
 
 // disturbance is a fault or a crash, from its start until its undoing.
 type disturbance struct {
