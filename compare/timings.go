@@ -148,10 +148,10 @@ func (r Row) scaled(side int) []float64 {
 
 // sample takes p50 and the rate from the faster runs, since a busy machine only ever slows one.
 // A tail may be bad in only a few runs, so for other figures the slow runs count like the fast.
-// They do so for all figures of runs that took turns in slices, which are compared round by round.
+// They do so for all figures if all runs took turns in slices, and so are compared round by round.
 func (r Row) sample(side int) interval.Sample {
 	switch {
-	case !slices.Contains(r.rounds[side], ""):
+	case !slices.Contains(slices.Concat(r.rounds...), ""):
 	case r.Topic == P50:
 		return interval.LowerHalf(r.scaled(side))
 	case r.Topic == Rate:

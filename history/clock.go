@@ -1,8 +1,10 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,12 +32,28 @@ type clock struct {
 	// lastRead is the last reading that was noted, and lost the sum of all suspensions.
 	// waited is the part of lost in which the run stood aside.
 	lastRead, lost, waited atomic.Int64
+	// losses has an entry for each suspension, in order. It is replaced, and never changed, under mu.
+	losses atomic.Pointer[[]loss]
 
 	mu sync.Mutex
 	// unlogged has the suspensions that are not yet in the history.
 	unlogged []Op
 	// stopped says that the heartbeat has ended, so gaps no longer mean anything.
 	stopped bool
+}
+
+// loss is the sum of all suspensions up to one that began once the harness had run for so long.
+type loss struct{ ran, lost int64 }
+
+// lose notes a suspension, and returns the sum of all. It needs mu.
+func (c *clock) lose(from, to int64) (lost int64) {
+	var all []loss
+	if earlier := c.losses.Load(); earlier != nil {
+		all = *earlier
+	}
+	lost = c.lost.Load()
+	c.losses.Store(new(append(all, loss{from - lost, lost + to - from})))
+	return c.lost.Add(to - from)
 }
 
 func (c *clock) now() int64 {
@@ -47,7 +65,7 @@ func (c *clock) now() int64 {
 	defer c.mu.Unlock()
 	now = int64(time.Since(c.start))
 	if from := c.lastRead.Load() + readingStep; now-from >= leastSuspension && !c.stopped {
-		c.lost.Add(now - from)
+		c.lose(from, now)
 		c.unlogged = append(c.unlogged, Op{Call: from, Return: new(now)})
 	}
 	c.lastRead.Store(now)
@@ -83,6 +101,19 @@ func (r *Recorder) Running() (ran, lost int64) {
 	}
 }
 
+// TimeOf returns when the harness had run for so long. What fell due before a suspension thus keeps its wait through it.
+func (r *Recorder) TimeOf(ran int64) int64 {
+	losses := r.clock.losses.Load()
+	if losses == nil {
+		return ran
+	}
+	after, _ := slices.BinarySearchFunc(*losses, ran, func(l loss, ran int64) int { return cmp.Compare(l.ran, ran) })
+	if after == 0 {
+		return ran
+	}
+	return ran + (*losses)[after-1].lost
+}
+
 // StandAside suspends the run while wait runs: whatever reads the clock meanwhile blocks, so neither
 // function may. wake is told, a moment ahead, when the run goes on and how much time it will then have lost.
 func (r *Recorder) StandAside(wait func(), wake func(at, lost int64)) {
@@ -96,7 +127,7 @@ func (r *Recorder) StandAside(wait func(), wake func(at, lost int64)) {
 	until := int64(time.Since(c.start)) + wakingTime
 	c.waited.Add(until - from)
 	c.unlogged = append(c.unlogged, Op{Call: from, Return: &until, Args: []string{OthersTurn}})
-	wake(until, c.lost.Add(until-from))
+	wake(until, c.lose(from, until))
 	for int64(time.Since(c.start)) < until {
 		pace.Block(time.Duration(until) - time.Since(c.start))
 	}

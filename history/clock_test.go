@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -77,5 +78,24 @@ func TestFormat2Opens(t *testing.T) {
 	}
 	if h.Header.Format != 2 || h.Kind(h.Len()-1) != End || lost.Round(time.Second) != 6*time.Second {
 		t.Errorf("format %d, suspended for %s", h.Header.Format, lost)
+	}
+}
+
+func TestWhatFellDueBeforeASuspensionKeepsItsTime(t *testing.T) {
+	r, _ := NewRecorder(io.Discard, Header{})
+	defer r.Close()
+	r.clock.lose(100, 130)
+	r.clock.lose(150, 200)
+	for ran, want := range map[int64]int64{90: 90, 110: 140, 121: 201} {
+		if got := r.TimeOf(ran); got != want {
+			t.Errorf("the harness had run for %d at %d, want %d", ran, got, want)
+		}
+	}
+}
+
+func TestAFieldOfALaterFormatIsNotDroppedInSilence(t *testing.T) {
+	h, err := read(`{"op":"transfer","call":1,"return":2,"outcome":"ok","violation":"the total is 99"}`)
+	if err != nil || len(h.Warnings) != 1 || !strings.Contains(h.Warnings[0], `"violation" was ignored, since it needs the first line {"format":3}`) {
+		t.Errorf("got %+v, %v", h, err)
 	}
 }

@@ -20,8 +20,9 @@ type decoder struct {
 	// recorded says that a Recorder wrote the history, so an op is the name of a
 	// system's own verb and never a synonym.
 	recorded bool
-	// ignored is the first field of format 2 that a history of format 1 has had.
+	// ignored is the first field that the history has had of the latest format that it does not claim, which is needed.
 	ignored string
+	needed  int
 
 	row    Row
 	detail detail
@@ -148,12 +149,11 @@ func (d *decoder) field(name []byte, guessed bool) {
 			return
 		}
 		if i >= len(fields)-len(format3Fields) && d.h.Header.Format < AuditedFormat {
-			d.Skip()
+			d.ignore(fields[i].name, AuditedFormat)
 			return
 		}
 		if i >= len(format1Fields) && !d.knowsFormat2() {
-			d.ignored = cmp.Or(d.ignored, fields[i].name)
-			d.Skip()
+			d.ignore(fields[i].name, 2)
 			return
 		}
 		d.next[d.last] = i
@@ -169,6 +169,14 @@ func (d *decoder) field(name []byte, guessed bool) {
 	}
 	d.given |= 1 << i
 	d.row.flags |= f.sets
+}
+
+// ignore skips a field that only a later format has.
+func (d *decoder) ignore(name string, format int) {
+	if format > d.needed {
+		d.ignored, d.needed = name, format
+	}
+	d.Skip()
 }
 
 func (d *decoder) rare() *rare {

@@ -138,6 +138,7 @@ type History struct {
 	weight, plain int
 	newestKey     Symbol
 	share         int
+	staysInMemory bool
 }
 
 // Len returns the number of operations.

@@ -34,16 +34,20 @@ func ReadFile(path string) (*History, error) {
 }
 
 // Read reads a history in stalemate's format or one of Jepsen's, gzipped or
-// not. Its errors and warnings begin "name:LINE:".
+// not. Its errors and warnings begin "name:LINE:". A long history lies on disk until it is closed.
 func Read(r io.Reader, name string) (*History, error) { return ReadInShares(r, name, 0) }
 
-// ReadInShares is Read, but unless share is 0 it keeps even a short history on disk, with that Share.
+// InMemory is the share for a history that must not move to disk, and so need not be closed.
+const InMemory = -1
+
+// ReadInShares is Read, but unless share is 0 or InMemory it keeps even a short history on disk, with that Share.
 func ReadInShares(r io.Reader, name string, share int) (*History, error) {
 	src := &source{name: name}
 	if err := src.open(r); err != nil {
 		return nil, fmt.Errorf("%s:1: %w", name, err)
 	}
 	h := &History{kinds: []Kind{""}, kindSymbols: map[Kind]Symbol{"": 0}} // a row with no kind has kind 0
+	h.staysInMemory = share == InMemory
 	if share > 0 {
 		if err := h.moveToDisk(share); err != nil {
 			return nil, err
@@ -60,7 +64,7 @@ func ReadInShares(r io.Reader, name string, share int) (*History, error) {
 		d := &decoder{h: h}
 		err = src.eachLine(d.line)
 		if d.ignored != "" {
-			src.warnings = append(src.warnings, fmt.Sprintf(`%s: %q was ignored, since it needs the first line {"format":2}`, name, d.ignored))
+			src.warnings = append(src.warnings, fmt.Sprintf(`%s: %q was ignored, since it needs the first line {"format":%d}`, name, d.ignored, d.needed))
 		}
 	}
 	if err != nil {

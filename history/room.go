@@ -24,14 +24,29 @@ const (
 	// bytesToGrow for each, at the moment when it doubles.
 	bytesOnTop  = 12
 	bytesToGrow = 24
+	// Each value takes bytesOfValue, and each operation of the key that is being judged bytesOfKeysOperation.
+	bytesOfValue         = 36
+	bytesOfKeysOperation = 130
 )
 
-// CheckRoomFor fails if this machine certainly could not judge a history of that many operations.
-func CheckRoomFor(operations int64) (err error) {
+// Size is the least that a history will have, as far as that is known before its run.
+type Size struct {
+	// Writes counts those of the Operations that each write a value of their own. Busiest counts those on the busiest key.
+	Operations, Writes, Busiest int64
+}
+
+// Plus returns the size of two histories together, which may have other keys.
+func (s Size) Plus(other Size) Size {
+	return Size{s.Operations + other.Operations, s.Writes + other.Writes, max(s.Busiest, other.Busiest)}
+}
+
+// CheckRoom fails if this machine certainly could not judge a history of that size.
+func (s Size) CheckRoom() (err error) {
+	operations := s.Operations
 	if operations < roomInterval {
 		return nil
 	}
-	room, need := memory.Left(), operations*bytesOnTop+spareBytes
+	room, need := memory.Left(), operations*bytesOnTop+s.Writes*bytesOfValue+s.Busiest*bytesOfKeysOperation+spareBytes
 	switch {
 	case operations > maxOps:
 		err = fmt.Errorf("the limit is %d", maxOps)
@@ -85,7 +100,7 @@ func (h *History) makeRoom(r *Row, d *detail) error {
 		return nil
 	}
 	var noDisk error
-	if h.share == 0 && (h.Len() >= mostInMemory || memory.Left().Bytes < h.bytesNeeded()) {
+	if h.share == 0 && !h.staysInMemory && (h.Len() >= mostInMemory || memory.Left().Bytes < h.bytesNeeded()) {
 		noDisk = h.moveToDisk(max(1, h.Len()/2))
 	}
 	if room := memory.Left(); room.Bytes < h.bytesNeeded() {

@@ -105,7 +105,7 @@ func (g grid) markdown(out *strings.Builder) {
 			if len(runs) > 0 {
 				fmt.Fprintf(out, " %s %s%s", layout.Signs[runs[0].Standing()], escapeMarkdown(runs[0].Standing()), escapeMarkdown(result.Kinds(runs[0], ": ")))
 			}
-			if caveats := versus.BenchmarkCaveats(runs); caveats != "" {
+			if caveats := versus.LoadCaveats(runs); caveats != "" {
 				fmt.Fprintf(out, " (%s)", escapeMarkdown(caveats))
 			}
 			if len(runs) > 1 {

@@ -98,7 +98,7 @@ func (l *insideLog) start(worker int, r *inside.Record) *history.Op {
 		op.Limit, op.Order = int(r.Size), history.Ascending
 	}
 	if r.Due != inside.NotDue {
-		l.due, op.Due = min(r.Due, r.Call), &l.due
+		l.due, op.Due = min(r.Due, r.Call, l.client.Recorder.TimeOf(l.schedule.Due(int(r.N)))), &l.due
 	}
 	if l.closedLoop() {
 		op.Warmup = l.warmup > 0 && r.Call-l.lost < l.warm

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/keys"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/internal/values"
 )
@@ -76,14 +78,22 @@ func (w *Workload) CheckLength(length time.Duration) error {
 	return nil
 }
 
-// Operations returns how many the workload's schedule has in that time. A closed loop has no schedule.
-func (w *Workload) Operations(length time.Duration) (n int64) {
+// Size returns what the workload's schedule has in that time. A closed loop has no schedule.
+func (w *Workload) Size(length time.Duration) (size history.Size) {
 	for _, s := range w.streams {
-		if !s.closedLoop() {
-			n += int64(min(s.rate*length.Seconds(), float64(s.length())) / float64(s.of))
+		if s.closedLoop() {
+			continue
+		}
+		n := int64(min(s.rate*length.Seconds(), float64(s.length())) / float64(s.of))
+		size.Operations += n
+		if s.call.Verb.Operands == cluster.KeyValue {
+			size.Writes += n
+		}
+		if s.keys != nil && s.keys.picker.Distribution != keys.New {
+			size.Busiest += n / int64(s.keys.Size)
 		}
 	}
-	return n
+	return size
 }
 
 // Calls returns one call for each verb and node of the workload, without its arguments. A node may be a selector.

@@ -118,11 +118,11 @@ func (r *runningStream) work(id int, take func() (int, bool)) {
 			continue
 		}
 		call, _ := r.callFor(draw{n, r.seed, int(r.inserted.Load())})
-		ran, lost := r.client.Recorder.Running()
+		ran, _ := r.client.Recorder.Running()
 		var due *int64
 		if !r.closedLoop() {
 			ran = r.schedule.Due(n)
-			due = new(ran + lost)
+			due = new(r.client.Recorder.TimeOf(ran))
 		}
 		call.warmup = ran < r.warm
 		op := r.client.do(r.ctx, id, call, due)
@@ -184,6 +184,6 @@ func (r *runningStream) recordUnsent() {
 	_, lost := r.client.Recorder.Running()
 	r.client.Recorder.Span(history.Op{
 		Node: node, Kind: history.Unsent, Outcome: history.Fail, Warmup: trial,
-		Args: []string{r.call.Verb.Name, strconv.Itoa(end - first)}, Due: new(due(first) + lost),
+		Args: []string{r.call.Verb.Name, strconv.Itoa(end - first)}, Due: new(r.client.Recorder.TimeOf(due(first))),
 	}, stopped+lost, stopped+lost)
 }

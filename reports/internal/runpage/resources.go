@@ -45,9 +45,13 @@ func (p *plotter) plotResources() {
 				used.Points, held.Points = append(used.Points, chart.Point{Y: math.NaN()}), append(held.Points, chart.Point{Y: math.NaN()})
 			}
 			held.Points = append(held.Points, chart.Point{X: float64(s.At), Y: float64(s.RSSBytes)})
+			ran := p.suspensions.Ran(last.At, s.At)
+			if s.Node == history.Harness { // it works for the other sides while this one waits
+				ran = s.At - last.At
+			}
 			if brief {
 				used.Points = append(used.Points, chart.Point{X: float64(s.At), Y: float64(s.CPUNS)})
-			} else if ran := p.suspensions.Ran(last.At, s.At); s.PID == last.PID && ran >= leastCPUSpan {
+			} else if s.PID == last.PID && ran >= leastCPUSpan {
 				used.Points = append(used.Points, chart.Point{X: float64(s.At/2 + last.At/2), Y: 100 * float64(s.CPUNS-last.CPUNS) / float64(ran)})
 			}
 			last = s

@@ -123,8 +123,8 @@ func (s side) verdicts() string {
 	return strings.Join(parts, ", ") + result.Kinds(all, ": ")
 }
 
-// BenchmarkCaveats is Run.caveats for several runs.
-func BenchmarkCaveats(runs []result.Run) string {
+// LoadCaveats words why the load of some runs may mislead.
+func LoadCaveats(runs []result.Run) string {
 	var names []string
 	for _, r := range runs {
 		for name := range strings.SplitSeq(r.CaveatNames(), ", ") {
@@ -139,9 +139,9 @@ func BenchmarkCaveats(runs []result.Run) string {
 // CaveatsOf names all that is doubtful about the figures of some runs.
 func CaveatsOf(runs []result.Run) string {
 	if failed := compare.UnansweredShare(result.Results(runs)); failed > compare.ManyUnanswered {
-		return strings.TrimPrefix(BenchmarkCaveats(runs)+", "+show.Share(failed)+" of operations failed", ", ")
+		return strings.TrimPrefix(LoadCaveats(runs)+", "+show.Share(failed)+" of operations failed", ", ")
 	}
-	return BenchmarkCaveats(runs)
+	return LoadCaveats(runs)
 }
 
 func (v Table) counted() []result.Run { return slices.Concat(collect.Map(v.sides, side.counted)...) }

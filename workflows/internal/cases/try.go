@@ -142,7 +142,7 @@ func (r *Runner) run(ctx context.Context, d scenario.Draft, a attempt) (Trial, e
 	if err != nil || ctx.Err() != nil {
 		return t, cmp.Or(err, context.Cause(ctx))
 	}
-	if t.History, err = history.Read(bytes.NewReader(t.Recorded), "a case's history"); err != nil {
+	if t.History, err = history.ReadInShares(bytes.NewReader(t.Recorded), "a case's history", history.InMemory); err != nil {
 		return t, err
 	}
 	judged, err := r.judge.History(ctx, t.History)

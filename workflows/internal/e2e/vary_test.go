@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -114,11 +115,19 @@ func TestSidesThatAFreezeWouldUpsetRunWhole(t *testing.T) {
 	}
 }
 
-// BenchmarkVary counts the comparisons that show a difference, between equal builds and with
-// gets that take 10% longer. Give it -benchtime 20x, on a machine that is kept busy.
+// BenchmarkVary counts the comparisons that show a difference, between equal builds and with gets that take
+// 10% longer. It keeps every core busy meanwhile. A slowdown counts only if p50 shows it within a minute.
 func BenchmarkVary(b *testing.B) {
 	const scenario = "system: rocksdb\ncluster: {secondaries: 0}\n" +
 		"steps: [load primary keys=10000 value-size=100, flush primary, start register keys=10000 write-rate=0/s read-rate=max, sleep 500ms]\n"
+	slower := regexp.MustCompile(`p50 of get.* worse`)
+	for range runtime.NumCPU() {
+		busy := exec.CommandContext(b.Context(), "sh", "-c", "while kill -0 $PPID; do :; done")
+		if err := busy.Start(); err != nil {
+			b.Fatal(err)
+		}
+		b.Cleanup(func() { _ = busy.Wait() })
+	}
 	for _, percent := range []int{0, 10} {
 		b.Run(fmt.Sprintf("%d%%-slower", percent), func(b *testing.B) {
 			r, file := rocksRunner(b), scenarioIn(b, b.TempDir(), scenario)
@@ -135,7 +144,7 @@ func BenchmarkVary(b *testing.B) {
 				runs, longest = runs+float64(len(all)), max(longest, time.Since(began).Seconds())
 				if strings.Contains(table.String(), " better") {
 					better++
-				} else if strings.Contains(table.String(), " worse") {
+				} else if percent == 0 && strings.Contains(table.String(), " worse") || slower.MatchString(table.String()) && time.Since(began) <= time.Minute {
 					worse++
 				}
 				fmt.Printf("%d rounds in %.0f s: %q\n", len(all)/2, time.Since(began).Seconds(), regexp.MustCompile(`p50 of get.*|.* (worse|better) in.*`).FindAllString(table.String(), -1))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -124,7 +123,7 @@ func (g *gate) runJobs(ctx context.Context, jobs []*suite.Job) {
 
 // isBenchmark reports whether a configured job is there for its timings.
 func isBenchmark(j *suite.Job) bool {
-	return slices.ContainsFunc(j.Scenario.Checks, func(check string) bool { return strings.HasPrefix(check, "latency=") }) ||
+	return j.Scenario.LimitsLatency() ||
 		slices.ContainsFunc(j.Scenario.Draft().Lines(), func(s scenario.Step) bool {
 			return s.Verb == "find-rate" || s.Verb == "start" && slices.ContainsFunc(s.Params, func(p scenario.Param) bool { return p.Name == "warmup" || p.Value == "max" })
 		})

@@ -266,3 +266,8 @@ func NameMatches(name string, patterns ...string) bool {
 		return matches || pattern == "*"
 	})
 }
+
+// LimitsLatency reports whether the scenario has the latency check.
+func (s *Scenario) LimitsLatency() bool {
+	return slices.ContainsFunc(s.Checks, func(check string) bool { return strings.HasPrefix(check, "latency=") })
+}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workloads"
@@ -26,8 +27,8 @@ type compiler struct {
 	// streams counts the workloads and schedules, to seed each differently.
 	streams int
 	steps   int
-	// operations counts those of the workloads that have ended.
-	operations int64
+	// size is that of the workloads that have ended.
+	size history.Size
 	// together counts the "together" blocks around the current step.
 	together int
 	// rangeKeys counts the keys that ranges have stood for.
@@ -35,7 +36,7 @@ type compiler struct {
 	time       time.Duration
 	needs      nemesis.Needs
 	partitions bool
-	// sleepsUnderLoad and measures speak for a benchmark. disturbed says that some step is a fault, or runs beside another.
+	// sleepsUnderLoad and measures speak for a benchmark. disturbed says that some step is a fault, syncs, or runs beside another.
 	sleepsUnderLoad, measures, disturbed bool
 }
 

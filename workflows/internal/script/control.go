@@ -48,7 +48,7 @@ func (c *compiler) checkLength(load startedLoad) error {
 	if err := load.CheckLength(c.time - load.since); err != nil {
 		return fmt.Errorf("workload %q: %w", load.name, err)
 	}
-	c.operations += load.Operations(c.time - load.since)
+	c.size = c.size.Plus(load.Size(c.time - load.since))
 	return nil
 }
 

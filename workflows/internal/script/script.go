@@ -32,8 +32,8 @@ type Script struct {
 	// Steps counts them, and Time adds up their sleeps and schedules.
 	Steps int
 	Time  time.Duration
-	// Operations counts those that its workloads have on their schedules.
-	Operations int64
+	// Size is what its workloads have on their schedules.
+	Size history.Size
 	// Needs says which file calls of each node its faults must see.
 	Needs nemesis.Needs
 	// Partitions says that a fault may drop packets.
@@ -51,7 +51,7 @@ func Compile(ctx context.Context, steps []scenario.Step, system cluster.System, 
 		err = c.loads[i].at.Wrap(c.checkLength(c.loads[i]))
 	}
 	return &Script{
-		run: run, Steps: c.steps, Time: c.time, Operations: c.operations, Needs: c.needs, Partitions: c.partitions,
+		run: run, Steps: c.steps, Time: c.time, Size: c.size, Needs: c.needs, Partitions: c.partitions,
 		Sliceable: c.sleepsUnderLoad && !c.disturbed && c.layout.Freezable, Measures: c.measures,
 	}, err
 }

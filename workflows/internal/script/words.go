@@ -36,6 +36,8 @@ func (c *compiler) params(s scenario.Step, allowed []cluster.Param) (params clus
 			return nil, err
 		}
 		params = append(params, value)
+		// A freeze does not stop the disk, so the wait for a sync would pass unseen.
+		c.disturbed = c.disturbed || p.Name == "sync" && params.Bool(p.Name, false)
 	}
 	return params, nil
 }

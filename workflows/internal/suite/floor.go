@@ -65,7 +65,7 @@ func (r *Runner) canSlice(jobs []*Job) bool {
 		if j.Obstacle != nil {
 			continue
 		}
-		if e := j.Source.Entry; !j.Script.Sliceable || !j.Script.Measures && j.Variant.Number == 0 || e.Reuse || e.Sweep != nil {
+		if e := j.Source.Entry; !j.Script.Sliceable || !j.Script.Measures && j.Variant.Number == 0 || e.Reuse || e.Sweep != nil || j.Scenario.LimitsLatency() {
 			return false
 		}
 		up++

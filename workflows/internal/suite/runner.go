@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
@@ -139,7 +138,7 @@ func checkRoom(jobs []*Job) error {
 		if j.Obstacle != nil {
 			continue
 		}
-		if err := history.CheckRoomFor(j.Script.Operations); err != nil {
+		if err := j.Script.Size.CheckRoom(); err != nil {
 			return fmt.Errorf("%s: %w", j.Scenario.Source.Name, err)
 		}
 	}
