@@ -86,9 +86,10 @@ func (c Call) checkOperands() error {
 	}
 	seen := make(map[string]bool, n)
 	for _, key := range c.Args {
-		if c.Verb.Operands == cluster.Items {
+		switch c.Verb.Operands {
+		case cluster.Items:
 			key = strings.TrimPrefix(key, "-")
-		} else if c.Verb.Operands == cluster.Steps {
+		case cluster.Steps:
 			key = strings.TrimPrefix(key, "+")
 		}
 		switch {

@@ -74,76 +74,76 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestCoverage(t *testing.T) {
-	path := testenv.SharedLibrary(t, source, "-O0", "-s", "-pthread")
-	library := must(machinecode.Read(path))
-	start := func(t *testing.T) (*Map, *Lane) {
-		m := must(New(library, t.TempDir()))
-		t.Cleanup(func() { m.Close() })
-		return m, must(m.NewLane())
+// start builds the library, and returns it with a map of it and a lane.
+func start(t *testing.T) (path string, library *machinecode.Library, m *Map, lane *Lane) {
+	t.Helper()
+	path = testenv.SharedLibrary(t, source, "-O0", "-s", "-pthread")
+	library = must(machinecode.Read(path))
+	m = must(New(library, t.TempDir()))
+	t.Cleanup(func() { m.Close() })
+	return path, library, m, must(m.NewLane())
+}
+
+func TestAProcessDoesWhatItDoesUnmeasuredAndWhatItReachedOutlivesIt(t *testing.T) {
+	path, _, m, lane := start(t)
+	for _, function := range []string{"threads", "throws", "killed", "illegal", "faults", "overwrites", "aborts", "breaks"} {
+		before := m.Totals()
+		if got, want := call(path, function, lane.Env()), call(path, function); got != want {
+			t.Errorf("%s ends with %q, and unmeasured with %q", function, got, want)
+		}
+		after, reach := m.Totals(), lane.Take()
+		if after.FunctionsReached == before.FunctionsReached || reach.New != after.BlocksReached-before.BlocksReached {
+			t.Errorf("%s took the totals from %+v to %+v, and its lane has %+v", function, before, after, reach)
+		}
 	}
+}
 
-	t.Run("a process does what it does unmeasured, and what it reached outlives it", func(t *testing.T) {
-		m, lane := start(t)
-		for _, function := range []string{"threads", "throws", "killed", "illegal", "faults", "overwrites", "aborts", "breaks"} {
-			before := m.Totals()
-			if got, want := call(path, function, lane.Env()), call(path, function); got != want {
-				t.Errorf("%s ends with %q, and unmeasured with %q", function, got, want)
-			}
-			after, reach := m.Totals(), lane.Take()
-			if after.FunctionsReached == before.FunctionsReached || reach.New != after.BlocksReached-before.BlocksReached {
-				t.Errorf("%s took the totals from %+v to %+v, and its lane has %+v", function, before, after, reach)
-			}
-		}
-	})
+func TestABlockIsNewOnlyInTheLaneThatReachesItFirst(t *testing.T) {
+	path, _, m, first := start(t)
+	second := must(m.NewLane())
+	call(path, "threads", first.Env())
+	call(path, "threads", second.Env())
+	if a, b := first.Take(), second.Take(); a.New < 300 || b.New != 0 {
+		t.Errorf("the lanes have %+v and %+v", a, b)
+	}
+}
 
-	t.Run("a block is new only in the lane that reaches it first", func(t *testing.T) {
-		m, first := start(t)
-		second := must(m.NewLane())
-		call(path, "threads", first.Env())
-		call(path, "threads", second.Env())
-		if a, b := first.Take(), second.Take(); a.New < 300 || b.New != 0 {
-			t.Errorf("the lanes have %+v and %+v", a, b)
-		}
-	})
-
-	t.Run("a watched function counts only in a case that is not spoiled", func(t *testing.T) {
-		m, lane := start(t)
-		every := map[int]bool{}
-		for i := range library.Functions {
-			every[i] = true
-		}
-		m.Watch(every)
+func TestAWatchedFunctionCountsOnlyInACaseThatIsNotSpoiled(t *testing.T) {
+	path, library, m, lane := start(t)
+	every := map[int]bool{}
+	for i := range library.Functions {
+		every[i] = true
+	}
+	m.Watch(every)
+	call(path, "throws", lane.Env())
+	lane.Spoil()
+	spoiled := lane.Take()
+	function := slices.IndexFunc(slices.Sorted(maps.Keys(every)), func(i int) bool { sound, all := m.Reached(i); return sound == 0 && all > 1 })
+	if spoiled.Aimed != nil || function < 0 {
+		t.Fatalf("a spoiled case reached %+v, and function %d", spoiled, function)
+	}
+	for n := range aimedCases + 1 {
 		call(path, "throws", lane.Env())
-		lane.Spoil()
-		spoiled := lane.Take()
-		function := slices.IndexFunc(slices.Sorted(maps.Keys(every)), func(i int) bool { sound, all := m.Reached(i); return sound == 0 && all > 1 })
-		if spoiled.Aimed != nil || function < 0 {
-			t.Fatalf("a spoiled case reached %+v, and function %d", spoiled, function)
+		if reach := lane.Take(); slices.Contains(reach.Aimed, function) != (n < aimedCases) || reach.New != 0 {
+			t.Errorf("case %d reached %+v", n, reach)
 		}
-		for n := range aimedCases + 1 {
-			call(path, "throws", lane.Env())
-			if reach := lane.Take(); slices.Contains(reach.Aimed, function) != (n < aimedCases) || reach.New != 0 {
-				t.Errorf("case %d reached %+v", n, reach)
-			}
-		}
-		if sound, all := m.Reached(function); sound != all {
-			t.Errorf("%d of the %d blocks that ran count", sound, all)
-		}
-		m.Aim()
-		call(path, "throws", lane.Env())
-		if reach := lane.Take(); !slices.Contains(reach.Aimed, function) {
-			t.Errorf("once it is aimed at again, a case reached %+v", reach)
-		}
-	})
+	}
+	if sound, all := m.Reached(function); sound != all {
+		t.Errorf("%d of the %d blocks that ran count", sound, all)
+	}
+	m.Aim()
+	call(path, "throws", lane.Env())
+	if reach := lane.Take(); !slices.Contains(reach.Aimed, function) {
+		t.Errorf("once it is aimed at again, a case reached %+v", reach)
+	}
+}
 
-	t.Run("a library that was rebuilt is refused", func(t *testing.T) {
-		_, lane := start(t)
-		if err := os.WriteFile(path, append(must(os.ReadFile(path)), 0), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		if got := call(path, "throws", lane.Env()); !strings.Contains(got, "has changed") {
-			t.Errorf("the process ends with %q", got)
-		}
-	})
+func TestALibraryThatWasRebuiltIsRefused(t *testing.T) {
+	path, _, _, lane := start(t)
+	if err := os.WriteFile(path, append(must(os.ReadFile(path)), 0), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if got := call(path, "throws", lane.Env()); !strings.Contains(got, "has changed") {
+		t.Errorf("the process ends with %q", got)
+	}
 }

@@ -140,9 +140,10 @@ func (a *Audit) afterAnswer(q question, read *history.Op) next {
 	calm := a.Nemesis.Calm()
 	for _, key := range q.keys {
 		get := *read
-		if read.Kind == history.Scan {
+		switch read.Kind {
+		case history.Scan:
 			get = history.Op{Outcome: history.OK, Key: key.Key, Value: listed[key.Key]}
-		} else if read.Kind == history.Txn {
+		case history.Txn:
 			get = history.Op{Outcome: history.OK, Key: key.Key, Members: read.Steps[0].Members}
 		}
 		// The scenario's bound does not make a node catch up that only does so when it is told to.

@@ -120,7 +120,9 @@ func (r *Runner) StartsQuickly() bool {
 func (r *Runner) ShortTimeout() time.Duration { return max(leastTimeout, timeoutCases*r.Usual) }
 
 // HangTimeout is how long an operation must take in order to be called a hang.
-func (r *Runner) HangTimeout() time.Duration { return (hangFactor * r.ShortTimeout()).Round(time.Second) }
+func (r *Runner) HangTimeout() time.Duration {
+	return (hangFactor * r.ShortTimeout()).Round(time.Second)
+}
 
 // configure drops the steps that are not valid, such as a commit that has lost
 // its prepare. The trial that it returns has the rest, and says what was dropped.

@@ -70,11 +70,12 @@ func (c *compiler) admitLoad(load *workloads.Workload, begin action) (action, er
 	roles := map[string]string{}
 	for _, call := range load.Calls() {
 		r, err := c.node(call.Node)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if !call.Verb.Takes(r.role) {
+		case !call.Verb.Takes(r.role):
 			return nil, fmt.Errorf("%s does not take %s", r.name, call.Verb.Name)
-		} else if r.selector != "" {
+		case r.selector != "":
 			roles[r.selector] = r.role
 		}
 	}
