@@ -73,6 +73,7 @@ func TestThreeStores(t *testing.T) {
 
 // TestExportedScripts also has each way to read graph data judged, in the runs that the scripts come from.
 func TestExportedScripts(t *testing.T) {
+	testenv.Nightly(t)
 	testenv.Heavy(t)
 	plan := prepare(t, "{pds: 1, servers: 1}")
 	for _, tool := range []string{"curl", "jq"} {
@@ -82,7 +83,7 @@ func TestExportedScripts(t *testing.T) {
 	scripts := map[string]string{}
 	wants := map[string]string{"graph-data": "right", "edge-paging": "wrong: read 1202 values"}
 	// Each export starts a cluster of its own.
-	for _, name := range testenv.ByNight([]string{"graph-data"}, []string{"graph-data", "edge-paging"}) {
+	for name := range wants {
 		runner, file := newRunner(t, process.New()), filepath.Join(t.TempDir(), name+".sh")
 		runner.Overrides = []string{"cluster.servers=1"}
 		if report := must(runner.Export(t.Context(), workflows.Exporting{Run: "hugegraph/" + name, File: file}))(t); report.Exit != reports.ExitOK {

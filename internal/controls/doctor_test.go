@@ -137,12 +137,16 @@ func misread(read history.Op, replace func(served history.Item) *string) iter.Se
 	}
 }
 
+// refuse has a read turned away at once, and then after an hour, which no bound allows.
 func refuse(ops []history.Op) iter.Seq[history.Op] {
 	op := ops[len(ops)-1]
 	return func(yield func(history.Op) bool) {
 		if isRead(op) && op.Outcome == history.OK {
 			op.Outcome, op.Value, op.Items = history.Refused, nil, nil
-			yield(op)
+			if yield(op) {
+				op.Return = new(op.Call + int64(time.Hour))
+				yield(op)
+			}
 		}
 	}
 }

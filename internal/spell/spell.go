@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxListed         = 64
+	maxListed         = 100
 	maxListedWithHint = 12
 	// A name is close at one typo in four letters, up to maxTypos.
 	maxTypos  = 3

@@ -127,12 +127,11 @@ func expectLossAfter(t *testing.T, r *workflows.Runner, file, fault string) {
 	t.Helper()
 	r.Overrides = []string{"cluster.w=1"}
 	run := runOperand(t, r, "../../../examples/mongodb/"+file)
-	expectRun(t, run, reports.ExitViolated, "stale-read")
 	var page strings.Builder
 	reports.Terminal{Out: &page}.Run(run)
 	_, witness, _ := strings.Cut(page.String(), "lost write")
-	if !strings.Contains(witness, " "+fault+" ") {
-		t.Errorf("no lost write has %s in its witness:\n%s", fault, &page)
+	if run.Exit != reports.ExitViolated || !strings.Contains(witness, " "+fault+" ") {
+		t.Errorf("exit %d; want a lost write with %s in its witness:\n%s", run.Exit, fault, &page)
 	}
 }
 

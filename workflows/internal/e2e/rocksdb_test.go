@@ -82,7 +82,7 @@ func TestOldestRelease(t *testing.T) {
 	if _, err := tryOperand(t, r, "rocksdb/follower"); err == nil || !strings.Contains(err.Error(), "6.29.5 lacks followers") {
 		t.Errorf("a named scenario that cannot run gave %v", err)
 	}
-	runs, err := tryOperand(t, r, "rocksdb/[ft][aw][io]*")
+	runs, err := tryOperand(t, r, "rocksdb/[ft][aw][io]*[dt]")
 	if err != nil || len(runs) != 2 || runs[0].Verdict != checker.Violated || runs[1].Verdict != reports.Skipped ||
 		!strings.Contains(runs[1].Reason, "two-phase commit") {
 		t.Errorf("a glob of failed-round and two-phase-commit gave %+v, %v", runs, err)
