@@ -114,7 +114,8 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case testbed.Unsupported(err):
+		// The user's own settings have passed by now, so what is refused is a mix of options that was drawn.
+		case testbed.Unsupported(err), testbed.Mistake(err) && !e.exhaustive:
 			e.verbs.add(d, cases.Trial{})
 			e.skipped.Add(1)
 			if skips == maxSkips {

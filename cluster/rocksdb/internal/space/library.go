@@ -32,19 +32,20 @@ var neverDrawn = regexp.MustCompile(strings.Join([]string{
 
 // byName says what an option's name tells of it. The first row that matches counts.
 var byName = []struct {
-	name *regexp.Regexp
-	area area
-	with string
+	name         *regexp.Regexp
+	area         area
+	with, unless string
 }{
-	{regexp.MustCompile(`blob`), blobs, withBlobs},
-	{regexp.MustCompile(`^compaction_options_universal`), compactions, "compaction_style=kCompactionStyleUniversal"},
-	{regexp.MustCompile(`^compaction_options_fifo`), compactions, withFIFO + " periodic_compaction_seconds=0"},
-	{regexp.MustCompile(`^compression_opts`), files, "compression=kZSTD"},
-	{regexp.MustCompile(`^` + options.BlockTable), tables, ""},
-	{regexp.MustCompile(`mem|write_buffer|tombstone`), memtables, ""},
-	{regexp.MustCompile(`compaction|level`), compactions, ""},
-	{regexp.MustCompile(`(?i)wal|manifest|recover|_open`), logs, ""},
-	{regexp.MustCompile(``), files, ""},
+	{name: regexp.MustCompile(`blob`), area: blobs, with: withBlobs},
+	{name: regexp.MustCompile(`^compaction_options_universal`), area: compactions, with: "compaction_style=kCompactionStyleUniversal"},
+	{name: regexp.MustCompile(`^compaction_options_fifo`), area: compactions, with: withFIFO + " periodic_compaction_seconds=0", unless: "periodic_compaction_seconds=1"},
+	{name: regexp.MustCompile(`^compression_opts`), area: files, with: "compression=kZSTD"},
+	{name: regexp.MustCompile(`^` + options.BlockTable), area: tables},
+	{name: regexp.MustCompile(`mempurge`), area: memtables, unless: "atomic_flush"},
+	{name: regexp.MustCompile(`mem|write_buffer|tombstone`), area: memtables},
+	{name: regexp.MustCompile(`compaction|level`), area: compactions},
+	{name: regexp.MustCompile(`(?i)wal|manifest|recover|_open`), area: logs},
+	{name: regexp.MustCompile(``), area: files},
 }
 
 var isSize = regexp.MustCompile(`(size|bytes|bytes_per_sync)$`)
@@ -75,7 +76,7 @@ func listedOptions(defaults map[string]string) (rows []libraryOption) {
 		}
 		for _, hint := range byName {
 			if hint.name.MatchString(name) {
-				rows = append(rows, libraryOption{area: hint.area, name: name, values: strings.Join(values, " "), with: hint.with, primaryOnly: true, listed: true})
+				rows = append(rows, libraryOption{area: hint.area, name: name, values: strings.Join(values, " "), with: hint.with, unless: hint.unless, primaryOnly: true, listed: true})
 				break
 			}
 		}

@@ -178,8 +178,7 @@ func (m maker) listTheme() cluster.Theme {
 	t := m.aloneTheme(5, shares{memtables: 0.15})
 	t.Length, t.Settings = 8, []string{"cluster.secondaries=0"}
 	t.Pools = append(t.Pools,
-		cluster.Pool{Name: "sort", Words: words("optimistic=false", "optimistic=true", "two-phase=true")},
-		cluster.Pool{Name: "gets", Words: words("snapshot=false", "snapshot=true", "for-update=true")})
+		oneOf("sort", "optimistic=false", "optimistic=true", "two-phase=true"), oneOf("gets", "snapshot=false", "snapshot=true", "for-update=true"))
 	t.Opening, t.Closing = []string{"start list-append rate=4000/s workers=8 keys=4 {sort} {gets}", "sleep 5ms"}, []string{"sleep 10ms"}
 	return t
 }
