@@ -43,8 +43,8 @@ type Trial struct {
 	Result   checker.Result
 	// Took leaves out the cluster's start.
 	Took time.Duration
-	// Hung says that the run was cut short at an operation that timed out.
-	Hung bool
+	// TimedOut says that some operation did, and Hung that the run was cut short there.
+	TimedOut, Hung bool
 	// Dropped says why each step that was left out of Draft was not valid.
 	Dropped []error
 	// Number is the case's own, in a search that has each case only once. It is otherwise 0.

@@ -94,15 +94,19 @@ func (r *Runner) run(ctx context.Context, d scenario.Draft, a attempt) (Trial, e
 	if hurries {
 		timeout = a.shortTimeout
 	}
-	var stuck atomic.Bool
+	var stuck, timedOut atomic.Bool
 	recorder.Tap = func(op history.Op) {
-		unexpected := op.Error == TimedOut && op.Expect == history.OK
+		if op.Error != TimedOut {
+			return
+		}
+		timedOut.Store(true)
+		unexpected := op.Expect == history.OK
 		if unexpected {
 			stuck.Store(true)
 		}
 		// Once the hang that is looked for has shown, each further step would only wait out another time-out.
 		sought := unexpected && a.repeats != nil && a.repeats.Symptom.Error == TimedOut && a.repeats.Symptom.Verb == string(op.Kind)
-		if sought || hurries && op.Error == TimedOut {
+		if sought || hurries {
 			cut(errHung)
 		}
 	}
@@ -124,7 +128,7 @@ func (r *Runner) run(ctx context.Context, d scenario.Draft, a attempt) (Trial, e
 		defer func() { t.Taken, _ = stage.Position() }()
 		return stage.Run(limited, j.Script)
 	}))
-	t.Took, t.Hung = time.Since(began), errors.Is(context.Cause(running), errHung)
+	t.Took, t.TimedOut, t.Hung = time.Since(began), timedOut.Load(), errors.Is(context.Cause(running), errHung)
 	if !t.Hung && (a.repeats == nil || a.searching) {
 		r.Usual += (t.Took - r.Usual) / 8
 	}

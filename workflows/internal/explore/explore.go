@@ -38,7 +38,7 @@ const (
 	maxObstacles = 4
 	maxSkips     = 200
 	// leastGrace is how long a shrink that is under way may outlast the search.
-	leastGrace = 5 * time.Second
+	leastGrace = 15 * time.Second
 )
 
 var (

@@ -60,7 +60,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 	} else {
 		r.replayAsScript()
 	}
-	if !r.calibrate() && r.gains == 0 {
+	if !r.calibrate() && r.gains == 0 && ctx.Err() == nil {
 		return f, NeverAgain
 	}
 	for before := -1; r.gains > before && ctx.Err() == nil; {
@@ -127,7 +127,8 @@ func (s *Shrinker) run(ctx context.Context, d scenario.Draft, like cases.Failure
 		return cases.Failure{}, false
 	}
 	t, err := s.Try(ctx, d, patience*like.Took+extraGrace)
-	if err != nil {
+	// A smaller case may fail alike only because it waits for a step that has lost its place, such as a release.
+	if err != nil || t.TimedOut && !like.TimedOut {
 		return cases.Failure{}, false
 	}
 	// The audit would find much of what a step's read does, but a case that shows the read is easier to follow.

@@ -31,12 +31,14 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 	}
 	again, reproduced, tries := f, 0, 0
 	if how != shrink.NeverAgain {
-		again, reproduced, tries = p.Here.Confirm(ctx, f, confirmFor)
+		again, reproduced, tries = p.Here.Confirm(g.whole, f, confirmFor)
 	}
 	if f.Hangs() && reproduced == 0 && !f.Symptom.Worse {
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
 	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
+	// A case that was shrunk to its end has failed dozens of times. If it is then a listed bug, its timing only suits the search better.
+	confirmed = confirmed || g.other == nil && cause.Minimal && g.listed.Identify(cause, f.Finding).Known
 	var change compare.Change
 	var sides compare.SideComparison
 	if g.other != nil {

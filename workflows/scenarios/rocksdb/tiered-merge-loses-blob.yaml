@@ -14,5 +14,5 @@ checks:
 known:
   - releases: ">= 8.11.4"
     finds: [wrong-outcome]
-    messages: [Invalid blob file number, a background error came]    # a later compaction looks for the file too
+    messages: [Invalid blob file number]
     needs: [options.enable_blob_files=true, options.preclude_last_level_data_seconds]

@@ -1,6 +1,7 @@
 package capi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -330,7 +331,8 @@ func (db *DB) Compact(families []string, from, to string, bottommost Bottommost,
 		db.c.Compact(db.db, handle, options, orNull(from), len(from), orNull(to), len(to))
 	}
 	if err == nil && db.Property(backgroundErrors) > before {
-		return errors.New("a background error came during the compaction; RocksDB's log has its text")
+		// An error that stops writes is the answer to an empty one.
+		return cmp.Or(db.Write(nil, Durability{}, false), errors.New("a background error came during the compaction; RocksDB's log has its text"))
 	}
 	return err
 }

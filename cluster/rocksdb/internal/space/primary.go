@@ -56,11 +56,12 @@ var turns = cluster.Pool{Name: "turn", Words: words("next", "prev", "next next n
 func (m maker) withChanges(t cluster.Theme) cluster.Theme {
 	t.Pools = append(t.Pools,
 		cluster.Pool{Name: "extractor", Least: 2, Most: 3, Words: words("fixed:1", "fixed:2", "fixed:3", "fixed:4", "capped:3")},
-		cluster.Pool{Name: "change", Words: words(
+		cluster.Pool{Name: "change", Words: append(words(
 			"compression=kZSTD", "compression=kNoCompression", "disable_auto_compactions=true", "disable_auto_compactions=false",
 			"level0_file_num_compaction_trigger=1", "target_file_size_base=1024", "write_buffer_size=65536",
-			"enable_blob_files=true", "enable_blob_files=false", "max_sequential_skip_in_iterations=1",
-			"memtable_prefix_bloom_size_ratio=0.002", options.BlockTable+"={block_size=64}", options.BlockTable+"={block_restart_interval=1}")})
+			"enable_blob_files=false", "max_sequential_skip_in_iterations=1",
+			"memtable_prefix_bloom_size_ratio=0.002", options.BlockTable+"={block_size=64}", options.BlockTable+"={block_restart_interval=1}"),
+			cluster.Word{Text: withBlobs, Needs: optionPath + withBlobs})})
 	t.Moves, t.Tunings = append(t.Moves, m.moves[OptionChanges]...), without(t.Tunings, "block_align=")
 	t.ReadBack = []string{"get primary {key}"}
 	return t

@@ -52,6 +52,7 @@ const (
 	manyBuffers   = "max_write_buffer_number=6"
 	shortLevel0   = "level0_file_num_compaction_trigger=2 level0_slowdown_writes_trigger=2 compaction_style=kCompactionStyleLevel"
 	leveledOnly   = "compaction_style"
+	tiered        = "preclude_last_level_data_seconds"
 )
 
 // libraryOptions has what cannot be told from a library's own list: the values of enums and objects, what an option needs
@@ -108,7 +109,8 @@ var libraryOptions = []libraryOption{
 	{area: compactions, name: "compaction_options_universal.max_read_amp", values: "0 6", with: "compaction_style=kCompactionStyleUniversal"},
 	{area: compactions, name: "sst_partitioner_factory", values: "{id=SstPartitionerFixedPrefixFactory;length=3}"},
 	{area: compactions, name: "table_properties_collectors", values: "{id=CompactOnDeletionCollector;window_size=8;deletion_trigger=2}"},
-	{area: compactions, name: "last_level_temperature", values: "kCold", with: "preclude_last_level_data_seconds=3600", primaryOnly: true},
+	{area: compactions, name: "last_level_temperature", values: "kCold", with: tiered + "=3600", primaryOnly: true},
+	{area: compactions, name: tiered, values: "1 8", primaryOnly: true},
 	{area: compactions, name: "disable_auto_compactions", values: "true"},
 	{area: compactions, name: "level0_file_num_compaction_trigger", values: "1 2"},
 	{area: compactions, name: "target_file_size_base", values: "1024 4096"},
@@ -164,6 +166,10 @@ func (m maker) tunings(often shares, alone bool) (all []cluster.Tuning) {
 		share := cmp.Or(often[o.area], elsewhere)
 		if o.listed {
 			share *= listedShare
+		}
+		// Nearly any compaction with both loses track of a blob file, as the scenarios tiered-* say.
+		if o.area == blobs {
+			o.unless += " " + tiered
 		}
 		if alone || !o.primaryOnly {
 			all = append(all, cluster.Tuning{Choices: prefixed(o.name+"=", o.values), Share: share, With: prefixed("", o.with), Unless: prefixed("", o.unless)})
