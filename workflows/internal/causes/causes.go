@@ -92,6 +92,9 @@ func Of(g grammar.Grammar, f cases.Failure) Cause {
 	return Cause{Effect: EffectOf(f), Needs: NeedsOf(g, f.Draft), Worse: f.Symptom.Worse}
 }
 
+// hasFix reports whether some release was seen to end the failure.
+func (c Cause) hasFix() bool { return c.EndedBy != "" && c.EndedBy != NoRelease }
+
 // differ reports whether two facts are both known, and are not the same.
 func differ(a, b string) bool { return a != "" && b != "" && a != b }
 
@@ -114,7 +117,7 @@ func (c Cause) Covers(other Cause) bool {
 		return false
 	case c.Needs.hasSetting():
 		return true
-	case c.Needs.specific():
+	case c.Needs.specific(), c.Needs.count(step) > 0 && c.EndedBy == other.EndedBy && c.hasFix():
 		return c.Kind == other.Kind
 	}
 	// Many bugs need only a common step, such as a flush. So a failure that needs more than c does is taken for another bug.

@@ -78,6 +78,8 @@ func TestCovers(t *testing.T) {
 		"a known crash's stack":            {cause("crash@p: flush p", at("Add"), known), cause("crash@p: ingest p k", at("Add")), true},
 		"a compaction, but only a flush":   {cause("stale-read@p: hint=1, compact p"), cause("stale-read@p: hint=1, flush p"), false},
 		"the same fix":                     {cause("stale-read@s: flush p", endedBy("2")), cause("stale-read@s: flush p", endedBy("2")), true},
+		"one step, and the same fix":       {cause("wrong-outcome@s: reopen s", endedBy("2")), cause("wrong-outcome@p: reopen s, prepare p", endedBy("2")), true},
+		"one step, and no fix":             {cause("wrong-outcome@s: reopen s"), cause("wrong-outcome@p: reopen s, prepare p"), false},
 		"another fix":                      {cause("stale-read@s: flush p", endedBy("2")), cause("stale-read@s: flush p", endedBy("3")), false},
 		"no fix":                           {cause("stale-read@p: hint=1", endedBy("2")), cause("stale-read@p: hint=1", endedBy(NoRelease)), false},
 		"only on one side":                 {cause("stale-read@p: hint=1"), cause("stale-read@p: hint=1", worse), false},

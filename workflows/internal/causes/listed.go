@@ -109,9 +109,7 @@ func (l *Listed) Resembling(c Cause, f checker.Finding) []*Bug {
 	})
 }
 
-func (b *Bug) endsWith(c Cause) bool {
-	return b.endedBy == c.EndedBy && c.EndedBy != "" && c.EndedBy != NoRelease
-}
+func (b *Bug) endsWith(c Cause) bool { return b.endedBy == c.EndedBy && c.hasFix() }
 
 // shows reports whether the entry lists a finding like f. Once a failure has the bug's own settings and
 // ends with the bug's own fix, any finding will do but a crash.

@@ -13,4 +13,5 @@ checks:
 known:
   - releases: ">= 11.1.0, < 11.1.2"
     finds: [wrong-outcome]
+    needs: [flush primary, reopen reader]
     link: https://github.com/facebook/rocksdb/pull/14881

@@ -143,7 +143,7 @@ func (m maker) restoreTheme() cluster.Theme {
 
 // transactionTheme interleaves two transactions of one sort, and plain writes, on very few keys.
 func (m maker) transactionTheme(sort Group) cluster.Theme {
-	t := m.aloneTheme(25, shares{memtables: 0.08}, sort)
+	t := m.aloneTheme(45, shares{memtables: 0.08}, sort)
 	for _, name := range []string{"t", "u"} {
 		for _, move := range m.moves[InTransaction] {
 			move.Step, move.Needs, move.Alone = move.Step+" txn="+name, cmp.Or(move.Needs, IsOpen), true
@@ -156,10 +156,10 @@ func (m maker) transactionTheme(sort Group) cluster.Theme {
 		}
 	}
 	t.Length, t.Settings = 30, append(t.Settings, lostUpdatesCheck, "checks.linearizable=true")
-	t.Tunings = slices.Insert(t.Tunings, 0, cluster.Tuning{Choices: []string{PutOperator}, Share: 0.4})
+	t.Tunings = slices.Insert(t.Tunings, 0, cluster.Tuning{Choices: []string{PutOperator}, Share: 0.6})
 	t.Pools[0].Most, t.Pools = 3, append(t.Pools, turns)
 	if sort == Pessimistic {
-		t.Weight, t.Tunings = 40, append(t.Tunings, m.transactionTunings()...)
+		t.Tunings = append(t.Tunings, m.transactionTunings()...)
 	}
 	return t
 }

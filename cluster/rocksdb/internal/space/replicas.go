@@ -74,7 +74,7 @@ func damaged(t cluster.Theme) cluster.Theme {
 		{Step: "corrupt primary *.sst", Weight: 30, Share: 0.12, Needs: HaveTable, Takes: HaveTable, Alone: true},
 		{Step: "truncate primary *.sst", Weight: 30, Share: 0.12, Needs: HaveTable, Takes: HaveTable, Alone: true},
 		{Step: "hide primary *.sst", Weight: 30, Share: 0.25, Needs: HaveTable, Takes: HaveTable, Undo: []string{"unhide primary"}, Unless: Troubled, Gives: Troubled},
-		{Step: "plant primary {stray}", Weight: 6, Share: 0.15, Undo: []string{"unplant primary"}, Unless: Troubled, Gives: Troubled},
+		{Step: "plant primary {stray}", Weight: 25, Share: 0.5, Undo: []string{"unplant primary"}, Unless: Troubled, Gives: Troubled},
 		{Step: "hide primary {file}", Weight: 6, Share: 0.25, Undo: []string{"unhide primary"}, Unless: Troubled, Gives: Troubled},
 	}...)
 	return t
@@ -106,7 +106,7 @@ func (m maker) primaryTheme(readers ...string) cluster.Theme {
 		Tunings:  m.tunings(shares{logs: 0.08, memtables: 0.05, tables: 0.01, files: 0.01}, false),
 		Pools: []cluster.Pool{
 			{Name: "reader", Words: words(readers...)},
-			{Name: "stray", Words: words("000900.log", "000900.sst", "000900.dbtmp", "MANIFEST-000900")},
+			{Name: "stray", Words: words("000900.log", "000900.log", "000900.log", "000900.sst", "000900.dbtmp", "MANIFEST-000900")},
 			{Name: "file", Words: words("CURRENT", "MANIFEST-*", "*.log")},
 		},
 		Moves: slices.Concat(m.moves[Replicated], []cluster.Move{
