@@ -171,7 +171,11 @@ func seriesFigures(key latency.Series, runs []checker.Result) []Figure {
 	speed.Unit, speed.higherIsBetter = PerSecond, true
 	rates := speed.values(runs)
 	differ := slices.Max(rates) > slices.Min(rates)*(1+leastChange)
-	if slices.ContainsFunc(runs, func(r checker.Result) bool { return closedLoop(&r) || differ && rateIsResult(&r, key) }) {
+	asked := row("", "", func(l *checker.Latency) *float64 {
+		return new(l.PerSecond * float64(l.Count) / float64(max(1, l.Count-notOK(l))))
+	}).values(runs)
+	askedAlike := slices.Max(asked) <= slices.Min(asked)*(1+leastChange)
+	if slices.ContainsFunc(runs, func(r checker.Result) bool { return closedLoop(&r) || differ && rateIsResult(&r, key, askedAlike) }) {
 		all = append(all, speed)
 	}
 	failures := row("failures", "", func(l *checker.Latency) *float64 {
@@ -183,10 +187,10 @@ func seriesFigures(key latency.Series, runs []checker.Result) []Figure {
 
 func notOK(l *checker.Latency) int { return l.Failed + l.Refused + l.Unknown + l.Unsent }
 
-// rateIsResult is false for a paced load that was answered all but in full, whose rate is only
-// the one that the scenario asked for.
-func rateIsResult(r *checker.Result, key latency.Series) bool {
-	if l := latencyOf(r, key); l != nil && (l.Service == nil || float64(notOK(l)) > ManyUnanswered*float64(l.Count)) {
+// rateIsResult is false for a paced load that was answered all but in full, or whose sides asked for
+// different rates. Its rate is then little more than the one that the scenario asked for.
+func rateIsResult(r *checker.Result, key latency.Series, askedAlike bool) bool {
+	if l := latencyOf(r, key); l != nil && (l.Service == nil || askedAlike && float64(notOK(l)) > ManyUnanswered*float64(l.Count)) {
 		return true
 	}
 	return r.Benchmark != nil && len(r.Benchmark.Searches) > 0

@@ -281,7 +281,7 @@ func TestPagesInABrowser(t *testing.T) {
 			x.Sweep.Map = append(x.Sweep.Map, Point{Step: 1, Node: "primary", File: fmt.Sprint("a-long-name-", i), Outcome: PointViolated, Group: "f"})
 		}
 		b := openTabIn(browser, t, dir, x.HTML)
-		b.has("header", "Worse than on 1.0, in 1 way:", "stale read on replica")
+		b.has("header", "is worse than 1.0, in 1 way:", "stale read on replica")
 		b.has("#groups tbody tr:first-child", "worse", "3 of 3")
 		b.has("#fresh", hostile, "it holds on 1.0", "stalemate run", "--against 1.0")
 		b.holds(`document.querySelectorAll(".point[href='#fresh']").length == 12`)

@@ -42,7 +42,7 @@ func (v explorationView) headline() string {
 	}
 	switch {
 	case len(v.Failing) > 0 && v.Against != "":
-		return fmt.Sprintf("Worse than on %s, in %s:", v.Against, show.Plural(len(v.Failing), "way"))
+		return fmt.Sprintf("%s is worse than %s, in %s:", cmp.Or(v.Release, "The build"), v.Against, show.Plural(len(v.Failing), "way"))
 	case len(v.Failing) > 0:
 		return fmt.Sprintf("%s in %s:", show.Plural(len(v.Failing), "new bug"), effort)
 	case v.Exit == ExitInconclusive:

@@ -95,7 +95,17 @@ type PromiseCell struct {
 }
 
 // Index returns the gate as a page of its runs.
-func (g Gate) Index() Index { return Index{Title: "gate " + g.System, Runs: g.Runs, Gate: &g} }
+func (g Gate) Index() Index {
+	return Index{Title: "gate " + g.System + " on " + g.sides(), Runs: g.Runs, Gate: &g}
+}
+
+func (g Gate) sides() string {
+	tested := cmp.Or(g.Release, g.Build, "no release")
+	if g.Against == "" {
+		return tested
+	}
+	return tested + " against " + g.Against
+}
 
 // standing returns a run that stands as the gate does.
 func (g Gate) standing() Run {
@@ -245,11 +255,7 @@ func (t Terminal) Gate(g Gate) {
 	if len(failing) > 0 {
 		t.printf("\n")
 	}
-	sides := cmp.Or(g.Release, g.Build, "no release")
-	if g.Against != "" {
-		sides += " against " + g.Against
-	}
-	t.printf("gate %s on %s, %s runtime, seed %d, in %s: %s\n", g.System, sides, g.Runtime, g.Seed, show.Span(g.DurationNS), tally(g.Runs))
+	t.printf("gate %s on %s, %s runtime, seed %d, in %s: %s\n", g.System, g.sides(), g.Runtime, g.Seed, show.Span(g.DurationNS), tally(g.Runs))
 	t.printf("  folder  %s\n", g.Dir)
 }
 

@@ -41,6 +41,8 @@ type Point struct {
 	// Played says that the steps before the power cut were played back from the traced run.
 	Played  bool         `json:"played,omitempty"`
 	Outcome PointOutcome `json:"outcome"`
+	// Reason says why the point is inconclusive.
+	Reason string `json:"reason,omitempty"`
 	// Group is the Key of the group that a violated point is counted in, if it is in one.
 	Group string `json:"group,omitempty"`
 }
@@ -68,6 +70,10 @@ func (x *Exploration) CountPoints() {
 	s.Missed = counts[PointMissed]
 	if tried := s.Points - counts[PointUntried]; len(x.Reasons) == 0 && 2*s.Covered <= tried {
 		x.Reasons = append(x.Reasons, fmt.Sprintf("only %d of the %s that were tried could be judged", s.Covered, show.Plural(tried, "point")))
+	}
+	if at := slices.IndexFunc(s.Map, func(p Point) bool { return p.Outcome == PointInconclusive }); at >= 0 {
+		x.Warnings = append(slices.Clip(x.Warnings), fmt.Sprintf("%s could not be judged; for the first, at step %d, %s",
+			show.Plural(counts[PointInconclusive], "point"), s.Map[at].Step, s.Map[at].Reason))
 	}
 	if counts[PointUntried] > 0 {
 		x.Warnings = append(slices.Clip(x.Warnings), fmt.Sprintf("the sweep ended with %s untried", show.Plural(counts[PointUntried], "point")))

@@ -69,11 +69,12 @@ func TestHeadlineNamesWinners(t *testing.T) {
 }
 
 func TestARateThatWasAskedForWinsNothing(t *testing.T) {
-	for unsent, want := range map[int]string{1: "No winner on size or p99.", 500: "compression=b wins on rate. No winner on size or p99."} {
+	// Side b sends all of 200 a second. Side a gets 100, and leaves some of its 5,000 unsent.
+	for unsent, want := range map[int]string{1: "No winner on size or p99.", 500: "No winner on size or p99.", 2500: "compression=b wins on rate."} {
 		runs := slices.Concat(thrice("a", 100, 100), thrice("b", 100, 100))
 		for i := range runs {
 			l := &runs[i].Latency[0]
-			l.Service, l.PerSecond, l.Unsent, runs[i].Generator = &l.Percentiles, float64(100+i/3*100), unsent, &checker.Generator{Behind: true}
+			l.Service, l.PerSecond, l.Unsent, runs[i].Generator = &l.Percentiles, float64(100+i/3*100), unsent*(1-i/3), &checker.Generator{Behind: true}
 		}
 		if got := versus.Tables(runs)[0].Headline(); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)

@@ -51,6 +51,8 @@ type place struct {
 type point struct {
 	place
 	outcome reports.PointOutcome
+	// doubt says why the outcome is inconclusive.
+	doubt string
 	// played says that the outcome is that of a case which was played back.
 	played bool
 }
@@ -59,6 +61,9 @@ func (p point) describe() reports.Point {
 	described := reports.Point{
 		Step: p.step + 1, Node: p.node, Call: p.call, File: p.pattern, Nth: p.nth, Fault: p.fault,
 		Error: p.errno, FromFirstStart: p.fromFirstStart, Played: p.played, Outcome: cmp.Or(p.outcome, reports.PointUntried),
+	}
+	if p.outcome == reports.PointInconclusive {
+		described.Reason = p.doubt
 	}
 	if p.fault == failAndCut {
 		described.CutAfter = p.cutAfter + 1

@@ -260,6 +260,7 @@ func (s *sweep) Sift(n int64, t cases.Trial) []checker.Finding {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.outcome = outcomeOf(p.place, t, brought)
+	p.doubt = cmp.Or(strings.Join(doubtsOf(t.Result), "; "), "the checks had nothing to judge")
 	// If the cut after the last step showed nothing, as when the data lies elsewhere, the other points cannot make up for it.
 	if p.outcome == reports.PointInconclusive && p.place == (place{step: s.Last - 1, fault: powerCut, node: p.node}) {
 		s.reasons = append(s.reasons, doubtsOf(t.Result)...)
