@@ -9,7 +9,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
-// mostStoppedShort is how often the other side may fail to get through a case that is being compared.
+// mostStoppedShort is how often in a row a side may fail to get through a case that is being compared.
 const mostStoppedShort = 3
 
 // Pair is the side whose failures are looked at, and the side that they are compared with, or nil.
@@ -71,26 +71,24 @@ func (p Pair) OnBothSides(try Try) Try {
 func (p Pair) CompareSides(ctx context.Context, f Failure) (sides compare.SideComparison) {
 	defer func(usual time.Duration) { p.Here.Usual = usual }(p.Here.Usual)
 	suspect, results := f.suspect(f.Finding), map[*Runner][]checker.Result{}
-	stoppedShort, broken := 0, false
+	stoppedShort := map[*Runner]int{}
 	run := func(side *Runner, _ int) {
 		// With a shorter time-out than the other side's, a step that is slow on both would look worse here.
 		if f.Hangs() {
 			p.Here.Usual = max(p.Here.Usual, p.There.Usual)
 		}
-		switch t, err := side.Try(ctx, f.Draft, Limit); {
-		case err != nil:
-			broken = true
-		case side == p.Here || gotAsFar(t, f.Trial) || suspect.ShownBy(t.Result):
-			results[side] = append(results[side], t.Result)
-		default:
-			stoppedShort++
+		t, err := side.Try(ctx, f.Draft, Limit)
+		if err == nil && (side == p.Here || gotAsFar(t, f.Trial) || suspect.ShownBy(t.Result)) {
+			results[side], stoppedShort[side] = append(results[side], t.Result), 0
+		} else {
+			stoppedShort[side]++
 		}
 	}
 	compare.TakeTurns(ctx, []*Runner{p.There, p.Here}, run, func(e compare.Effort) bool {
 		sides = suspect.CompareSides(results[p.Here], results[p.There], e)
 		// Each run of a hang costs a time-out, so one that has not come again is soon given up.
 		gone := f.Hangs() && sides.Shown == 0 && sides.Runs >= compare.LeastRounds
-		return !sides.Settled && !gone && !broken && stoppedShort < mostStoppedShort
+		return !sides.Settled && !gone && max(stoppedShort[p.Here], stoppedShort[p.There]) < mostStoppedShort
 	})
 	return sides
 }
