@@ -17,8 +17,12 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
 
-// closeTimeout is how long a node has to close its database between cases.
-const closeTimeout = 10 * time.Second
+const (
+	// closeTimeout is how long a node whose power was cut has to close its database.
+	closeTimeout = 10 * time.Second
+	// forgetTimeout is the same between cases. A database whose recovery is stuck never closes, and a new node costs less than a wait.
+	forgetTimeout = 500 * time.Millisecond
+)
 
 var (
 	errDown    = errors.New("the node is not running")
@@ -171,7 +175,7 @@ func (in *Instance) Forget(ctx context.Context) error {
 	if in.busy.Load() > 0 {
 		return errors.New(in.Name + " has not answered a call, which could take effect in the next case")
 	}
-	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, forgetTimeout)
 	defer cancel()
 	if _, err := in.Ask(ctx, &node.Close{RemoveCopies: true}); err != nil {
 		return err
