@@ -3,12 +3,14 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
+	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workloads"
@@ -181,6 +183,15 @@ func (b battery) sweeps() []catalog.Source {
 		return nil
 	}
 	return []catalog.Source{b.write(inCall, "writes", slices.Concat(b.operation("put", "a"), b.operation("put", "b"), b.operation("delete", "a")))}
+}
+
+// save gives one of the battery's own scenarios a file in dir, since the command that repeats a sweep has to name one.
+func (b battery) save(source catalog.Source, dir string) (catalog.Source, error) {
+	if b.faults[source.Name] == "" {
+		return source, nil
+	}
+	source.Name = filepath.Join(dir, source.Name+".yaml")
+	return source, rundir.WriteIn(source.Name, []byte(source.Text))
 }
 
 // write makes a scenario of some steps, under the system's own promise.

@@ -39,9 +39,12 @@ func (g *gate) runSweeps(ctx context.Context) {
 		}
 		r, before, due := *g.runner, g.blocksReached(), time.Now().Add(what.For)
 		r.Judge.Fixes, source.Entry = nil, catalog.Entry{Set: source.Entry.Set}
-		err := sweep.Run(ctx, &r, source, what, func(x reports.Exploration) {
-			g.addSweep(x, source.Name, time.Now().After(due))
-		})
+		saved, err := g.battery.save(source, r.Out)
+		if err == nil {
+			err = sweep.Run(ctx, &r, saved, what, func(x reports.Exploration) {
+				g.addSweep(x, source.Name, time.Now().After(due))
+			})
+		}
 		g.doubtUnlessUnsuited(ctx, source, err)
 		if !g.goesOn(ctx) {
 			return
