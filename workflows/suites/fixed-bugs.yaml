@@ -32,5 +32,6 @@ entries:
   - {run: rocksdb/lost-commit, release: 11.8.1, finds: lost-read, fixed-in: 11.12.0}
   - {run: rocksdb/rolled-back-write, release: 11.8.1, finds: phantom-read, fixed-in: 11.12.0}
   - {run: rocksdb/cache-only-multi-get, release: 11.8.1, finds: phantom-read, fixed-in: 11.12.0}
+  - {run: rocksdb/full-disk-breaks-wal-chain, release: 11.8.1, finds: wrong-outcome, fixed-in: 11.12.0}
   - {run: rocksdb/second-flush-hangs, release: 11.8.1, finds: wrong-outcome, fixed-in: 11.12.0}
   - {run: rocksdb/missing-sst-after-primary-restart, release: 11.13.2, finds: lost-read, fixed-in: 11.14.0}
