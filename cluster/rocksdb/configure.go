@@ -58,6 +58,9 @@ func (s system) Configure(decode func(any) error) (cluster.Plan, error) {
 	if p.options.Transactions, err = p.TransactionOptions.Fields(capi.TransactionDBOptions); err != nil {
 		return nil, mistake(err, "transaction-options")
 	}
+	if p.options.Objects, err = p.Objects.Fields(capi.Objects); err != nil {
+		return nil, mistake(err, "objects")
+	}
 	if err := p.steps.Configured(); err != nil {
 		return nil, mistake(err)
 	}

@@ -22,6 +22,8 @@ type settings struct {
 	Nodes       map[string]nodeSettings `yaml:"nodes"`
 	// TransactionOptions are the fields of TransactionDBOptions, such as write_policy.
 	TransactionOptions options.Set `yaml:"transaction-options"`
+	// Objects are the fields of DBOptions that an application fills in code, such as sst_file_manager.
+	Objects options.Set `yaml:"objects"`
 	// Data is a folder of the user's, from a copy of which the primary starts.
 	Data cluster.Path `yaml:"data"`
 	// UpgradeFrom is a release, or the path of a build, on which the nodes start.

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -52,6 +55,23 @@ func TestAFeatureIsRefusedWhereItCannotBeJudged(t *testing.T) {
 	} {
 		if _, err := tryOperand(t, rocksRunner(t), scenarioIn(t, t.TempDir(), "system: rocksdb\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v; want %q", text, err, want)
+		}
+	}
+}
+
+// No step flushes, so only the budget does. The file manager renames a file before it deletes it.
+func TestObjectsActOnThePrimary(t *testing.T) {
+	t.Parallel()
+	for _, on := range []bool{false, true} {
+		run := runText(t, rocksRunner(t), fmt.Sprintf(`
+cluster: {secondaries: 0, objects: {sst_file_manager: %v, write_buffer_manager: %[1]v}}
+steps: [trace primary, "put primary k{0..3} value-size=600KB", compact primary force=true, put primary k0, compact primary force=true, scan primary]`, on))
+		expectRun(t, run, reports.ExitOK)
+		log, _ := os.ReadFile(filepath.Join(run.Dir, "logs", "primary.rocksdb.log"))
+		calls, _ := os.ReadFile(filepath.Join(run.Dir, "history.jsonl"))
+		flushed, trashed := strings.Contains(string(log), `"flush_reason": "Write Buffer Manager"`), strings.Contains(string(calls), ".trash")
+		if flushed != on || trashed != on {
+			t.Errorf("with the objects set to %v, a flush for the budget is %v, and a file as trash is %v", on, flushed, trashed)
 		}
 	}
 }

@@ -96,6 +96,8 @@ func (l *Ledger) Configured() error {
 		s.Uses("cluster.transaction-options", Pessimistic|ReadsFollowed|WritesFollowed,
 			Clash{With: UnseenByTransactions, Why: "RocksDB's transactions do not see that as a conflict"})
 	}
+	s.Nodes = s.Nodes[:1] // only the primary gets objects
+	s.Need(capi.Objects.Features(l.Options.Objects)...)
 	return s.Err
 }
 

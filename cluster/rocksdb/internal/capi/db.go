@@ -68,6 +68,8 @@ type Opening struct {
 	// Transactions are the fields of TransactionDBOptions, and Timestamps says that every key has a user timestamp.
 	Transactions Fields
 	Timestamps   bool
+	// Objects are those that a primary gets.
+	Objects Fields
 	// Statistics has the library keep its tickers.
 	Statistics bool
 	// Hurried leaves out the info log, where the library allows that, and parses options less often.
@@ -150,6 +152,9 @@ func (l *Library) Open(o Opening) (*DB, error) {
 	err := l.withKeptOptions(sets, kept, func(made []ptr) error {
 		if o.Statistics {
 			l.statistics.enable(made[0])
+		}
+		if o.Mode.Primary() {
+			l.setObjects(made[0], o.Objects)
 		}
 		if o.Hurried && l.silent != 0 {
 			l.logger.Set(made[0], l.silent)

@@ -39,7 +39,7 @@ var (
 		"write_policy=1", "write_policy=2", "default_write_batch_flush_threshold=1", "use_per_key_point_lock_mgr=1", "num_stripes=1",
 	}}
 
-	structs = []Struct{ReadOptions, CompactOptions, IngestOptions, TransactionOptions, TransactionDBOptions}
+	structs = []Struct{ReadOptions, CompactOptions, IngestOptions, TransactionOptions, TransactionDBOptions, Objects}
 )
 
 // Fields are values for some of a Struct's fields, as in "a=1;b=0".

@@ -151,27 +151,29 @@ type Library struct {
 	// does not export.
 	Missing map[Feature]string
 
-	c            coreCalls
-	group        groupFlushCalls
-	txn          transactionCalls
-	twoPhase     twoPhaseCalls
-	txnMultiGet  txnMultiGetCalls
-	batched      batchedGetCalls
-	async        asyncCalls
-	ingest       ingestCalls
-	copies       copyCalls
-	dbOptions    dbOptionCalls
-	follower     followerCalls
-	strict       strictCalls
-	direct       directCalls
-	statistics   statisticsCalls
-	logger       loggerCalls
-	table        tableCalls
-	refresh      refreshCalls
-	checksums    checksumCalls
-	imports      importCalls
-	timestamps   timestampCalls
-	compactFiles compactFileCalls
+	c             coreCalls
+	group         groupFlushCalls
+	txn           transactionCalls
+	twoPhase      twoPhaseCalls
+	txnMultiGet   txnMultiGetCalls
+	batched       batchedGetCalls
+	async         asyncCalls
+	ingest        ingestCalls
+	copies        copyCalls
+	dbOptions     dbOptionCalls
+	follower      followerCalls
+	strict        strictCalls
+	direct        directCalls
+	statistics    statisticsCalls
+	logger        loggerCalls
+	table         tableCalls
+	refresh       refreshCalls
+	checksums     checksumCalls
+	imports       importCalls
+	timestamps    timestampCalls
+	compactFiles  compactFileCalls
+	fileManager   fileManagerCalls
+	bufferManager bufferManagerCalls
 	// setters has the call that sets each field of a Struct.
 	setters map[Feature]uintptr
 
@@ -213,6 +215,7 @@ func Load(path string) (*Library, error) {
 	}
 	l.shortenWaits = sync.OnceValue(func() error { return redirectWaits(path, handle) })
 	l.bindSetters(handle)
+	l.bindObjects(handle)
 	l.strict.bind(handle)
 	bind(handle, &l.statistics)
 	l.silent = l.silentLogger(handle)

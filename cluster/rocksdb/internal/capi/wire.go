@@ -31,6 +31,7 @@ func (o *Options) Wire(c *wire.Codec) { c.Fields((*[]string)(o)) }
 
 // Wire implements wire.Message.
 func (o *Opening) Wire(c *wire.Codec) {
-	c.Fields((*int)(&o.Mode), &o.Data, &o.Own, &o.Options, (*string)(&o.Transactions), &o.Timestamps, &o.Statistics, &o.Hurried, &o.Impatient, &o.Empty)
+	c.Fields((*int)(&o.Mode), &o.Data, &o.Own, &o.Options, (*string)(&o.Transactions), (*string)(&o.Objects),
+		&o.Timestamps, &o.Statistics, &o.Hurried, &o.Impatient, &o.Empty)
 	wire.List(c, &o.Families, func(f *Family, c *wire.Codec) { c.Fields(&f.Name, &f.Options) })
 }

@@ -202,6 +202,17 @@ func (w *Writer) close() {
 	d.Families, d.opened = nil, false
 }
 
+// withObjects wraps the expression for the primary's options in a call for each object.
+func (w *Writer) withObjects(options string) string {
+	if w.DB.Config.Objects.Value(capi.FileManager) != 0 {
+		options = fmt.Sprintf("WithFileManager(%s, %d)", options, capi.DeleteRate)
+	}
+	if w.DB.Config.Objects.Value(capi.BufferManager) != 0 {
+		options = fmt.Sprintf("WithBufferManager(%s, %d, %d)", options, capi.WriteBuffers, capi.ChargedCache)
+	}
+	return options
+}
+
 // Open closes the node if it is open, and opens it. folder adds what must come between, and returns the folder to open.
 func (w *Writer) Open(folder func() string) {
 	d, config := w.DB, w.DB.Config
@@ -229,6 +240,9 @@ func (w *Writer) Open(folder func() string) {
 	}
 	if d.faulty {
 		options = d.Name + "_disk.Under(" + options + ")"
+	}
+	if config.Mode.Primary() {
+		options = w.withObjects(options)
 	}
 	if config.Mode == capi.AsFollower {
 		w.Add("fs::create_directory(%s);", Quote(d.Name))

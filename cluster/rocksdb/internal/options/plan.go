@@ -41,8 +41,8 @@ type Written struct {
 type Plan struct {
 	File   File
 	Common Written
-	// Transactions are the fields of a TransactionDB's options.
-	Transactions capi.Fields
+	// Transactions are the fields of a TransactionDB's options, and Objects those of capi.Objects.
+	Transactions, Objects capi.Fields
 	// An option that would be refused is left out with Omit, or with Allow kept if the library takes it.
 	Omit, Allow bool
 	Probes      *library.Probes
@@ -192,7 +192,7 @@ func (n *Node) Kept(list List) (kept List) {
 
 // Opening returns the options with which the node opens. The caller adds its mode and folders.
 func (n *Node) Opening() capi.Opening {
-	o := capi.Opening{Options: append(n.DB().Texts(), Harness), Timestamps: n.plan.Timestamps(), Transactions: n.plan.Transactions}
+	o := capi.Opening{Options: append(n.DB().Texts(), Harness), Timestamps: n.plan.Timestamps(), Transactions: n.plan.Transactions, Objects: n.plan.Objects}
 	if n.plan.TwoPhase {
 		o.Options = append(o.Options, "allow_2pc=true")
 	}

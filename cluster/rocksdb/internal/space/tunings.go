@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
 )
 
@@ -85,8 +86,9 @@ var libraryOptions = []libraryOption{
 	{area: files, name: "open_files_async", values: "true", with: "skip_stats_update_on_db_open=true", primaryOnly: true},
 	{area: files, name: "compression_opts.zstd_max_train_bytes", values: "4096", with: "compression_opts.max_dict_bytes=1024"},
 	{area: files, name: table + "block_align", values: "true", with: "compression=kNoCompression bottommost_compression=kNoCompression", unless: table + "block_size"},
-	{area: files, name: "compression", values: "kNoCompression kLZ4Compression kZSTD kZlibCompression kBZip2Compression"},
+	{area: files, name: "compression", values: "kNoCompression kSnappyCompression kLZ4Compression kZSTD kZlibCompression kBZip2Compression"},
 	{area: files, name: "bottommost_compression", values: "kZSTD kLZ4HCCompression"},
+	{area: files, name: "statistics", values: "BasicStatistics", primaryOnly: true},
 	{area: files, name: "max_open_files", values: "20", primaryOnly: true},
 
 	{area: memtables, name: "write_buffer_size", values: "65536"},
@@ -97,6 +99,8 @@ var libraryOptions = []libraryOption{
 	{area: memtables, name: "memtable_whole_key_filtering", values: "true", with: prefixedBloom},
 	{area: memtables, name: "memtable_insert_with_hint_prefix_extractor", values: "fixed:1 fixed:2", with: oneWriter},
 	{area: memtables, name: "memtable_factory", values: "skip_list:4"},
+	{area: memtables, name: "memtable_factory", values: "vector", with: oneWriter, primaryOnly: true}, // the hash tables cannot be read backwards
+	{area: memtables, name: "experimental_mempurge_threshold", values: "2", with: "write_buffer_size=65536", unless: "atomic_flush", primaryOnly: true},
 	{area: memtables, name: "memtable_verify_per_key_checksum_on_seek", values: "true", unless: "memtable_factory", primaryOnly: true},
 	{area: memtables, name: "paranoid_memory_checks", values: "true", unless: "memtable_factory", primaryOnly: true},
 	{area: memtables, name: "max_sequential_skip_in_iterations", values: "1 2"},
@@ -173,6 +177,11 @@ func (m maker) tunings(often shares, alone bool) (all []cluster.Tuning) {
 		}
 		if alone || !o.primaryOnly {
 			all = append(all, cluster.Tuning{Choices: prefixed(o.name+"=", o.values), Share: share, With: prefixed("", o.with), Unless: prefixed("", o.unless)})
+		}
+	}
+	for _, field := range fieldPool("", capi.Objects).Words {
+		if alone && slices.Contains(m.features, field.Needs) {
+			all = append(all, cluster.Tuning{Choices: []string{"cluster.objects." + field.Text}, Share: cmp.Or(often[files], elsewhere)})
 		}
 	}
 	return all
