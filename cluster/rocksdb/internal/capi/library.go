@@ -37,7 +37,7 @@ const (
 
 // Features lists those on which the moves of a search depend.
 func Features() []Feature {
-	all := []Feature{TwoPhase, BatchedGet, AsyncIO, Refresh, Checksums, Imports, Timestamps, CompactFiles}
+	all := []Feature{TwoPhase, BatchedGet, AsyncIO, DBOptions, Refresh, Checksums, Imports, Timestamps, CompactFiles}
 	for _, s := range structs {
 		all = append(all, s.Features(s.samples())...)
 	}

@@ -48,7 +48,7 @@ const (
 	// Timed has what needs user timestamps, and Imports moves family a.
 	Timed
 	Imports
-	// OptionChanges also has a {change} of one option, and a prefix {extractor}.
+	// OptionChanges also has a {change} of one option, a {db-change} of one of the database's, and a prefix {extractor}.
 	OptionChanges
 	// Merges also has {list}, which is a key that is appended to.
 	Merges

@@ -21,6 +21,7 @@ var setOptionsVerb = define[setOptions](cluster.Verb{
 }, space.Moves{
 	space.OptionChanges: {
 		{Step: "set-options primary options={change}", Weight: 4, Share: 0.25},
+		{Step: "set-options primary db=true options={db-change}", Weight: 2, Share: 0.1, Needs: string(capi.DBOptions)},
 		{Step: "set-options primary options=prefix_extractor={extractor}", Weight: 8, Share: 0.5, Needs: space.HasPrefixes, ReadBack: true},
 	},
 }).optional("SetOptions")
