@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/explore"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -38,6 +40,8 @@ type gate struct {
 
 	mu     sync.Mutex
 	report reports.Gate
+	// background has the scenarios that later stages do not wait for.
+	background errgroup.Group
 	// underFault has the results that the table of promises is made of.
 	underFault map[string][]reports.Run
 }

@@ -95,15 +95,6 @@ func (g *gate) runsOnOtherSide(ctx context.Context, source catalog.Source) bool 
 
 // runJobs runs the battery's scenarios side by side, since they mostly wait, and then any others one at a time.
 func (g *gate) runJobs(ctx context.Context, jobs []*suite.Job) {
-	run := func(j *suite.Job) {
-		r := *g.runner
-		if j.Script != nil && (isBenchmark(j) || mayBeTimed(j)) {
-			r.Coverage = nil
-		}
-		if ctx.Err() == nil {
-			g.addScenario(r.Execute(ctx, j, *r.Seed), g.battery.faults[j.Source.Name])
-		}
-	}
 	const nodesPerCore = 2
 	var running errgroup.Group
 	running.SetLimit(cmp.Or(g.Jobs, max(1, nodesPerCore*runtime.GOMAXPROCS(0)/max(1, len(g.subject.Software.Nodes)))))
@@ -112,12 +103,22 @@ func (g *gate) runJobs(ctx context.Context, jobs []*suite.Job) {
 		if g.battery.faults[j.Source.Name] == "" {
 			others = append(others, j)
 		} else {
-			running.Go(func() error { run(j); return nil })
+			running.Go(func() error { g.runJob(ctx, j); return nil })
 		}
 	}
 	_ = running.Wait() // none returns an error
 	for _, j := range others {
-		run(j)
+		g.runJob(ctx, j)
+	}
+}
+
+func (g *gate) runJob(ctx context.Context, j *suite.Job) {
+	r := *g.runner
+	if j.Script != nil && (isBenchmark(j) || mayBeTimed(j)) {
+		r.Coverage = nil
+	}
+	if ctx.Err() == nil {
+		g.addScenario(r.Execute(ctx, j, *r.Seed), g.battery.faults[j.Source.Name])
 	}
 }
 
@@ -132,6 +133,9 @@ func isBenchmark(j *suite.Job) bool {
 // mayBeTimed reports whether the timings of a configured job may be compared with the other side's, as those of load with no fault are.
 func mayBeTimed(j *suite.Job) bool {
 	lines, rules := j.Scenario.Draft().Lines(), grammar.Grammar{Verbs: j.Verbs()}
-	return j.Other != nil && slices.ContainsFunc(lines, func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "load" }) &&
-		!slices.ContainsFunc(lines, func(s scenario.Step) bool { return rules.Fault(s) || s.Verb == "chaos" })
+	return j.Other != nil && hasLoad(j) && !slices.ContainsFunc(lines, func(s scenario.Step) bool { return rules.Fault(s) || s.Verb == "chaos" })
+}
+
+func hasLoad(j *suite.Job) bool {
+	return slices.ContainsFunc(j.Scenario.Draft().Lines(), func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "load" })
 }
