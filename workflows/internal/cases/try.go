@@ -79,6 +79,9 @@ func (r *Runner) run(ctx context.Context, d scenario.Draft, a attempt) (Trial, e
 	if err != nil {
 		return t, err
 	}
+	if r.Watch != nil {
+		defer r.Watch()()
+	}
 	// The real header waits for the software, which is known once the cluster is.
 	var lines bytes.Buffer
 	started := time.Now().UTC()

@@ -8,48 +8,66 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/internal/pace"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 )
 
-// A case is taken to be waiting, and not working, once it has lasted leastWait and waitFactor times the quickest.
 const (
+	// A run is taken to be waiting, and not working, once it has lasted leastWait and waitFactor times the quickest.
 	leastWait  = 300 * time.Millisecond
 	waitFactor = 6
+	// A spare worker looks this often for a run to stand in for.
+	sparePoll = 20 * time.Millisecond
 )
 
-// pool has a search's workers. It may add one for each case that only waits. RocksDB, for one, sleeps
-// for a second after an error in a flush, and a sweep has many such cases in a row.
+// pool has a search's workers. It may have a spare one work for each run that only waits. RocksDB, for one,
+// sleeps for a second after an error in a flush, and it takes several time-outs to confirm a hang.
 type pool struct {
-	// waiting is nil if the number of workers is fixed.
-	waiting  chan struct{}
+	// began is told when a run has begun to wait. It is nil if the number of workers is fixed.
+	began   chan struct{}
+	waiting atomic.Int64
+	// ending says that a worker has ended, so that the spare ones must go on until they do too.
+	ending   atomic.Bool
 	quickest atomic.Int64
-	// size is how many workers the search settled on.
+	// size is how many workers the search settled on, without the spare ones.
 	size atomic.Int64
-	// firstCase, unless nil, is told when a case has ended.
-	firstCase chan struct{}
+	// firstRun, unless nil, is told when a run has ended.
+	firstRun chan struct{}
 }
 
-// watch times a case, until done is called.
+func tell(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// watch times a run, until done is called.
 func (p *pool) watch() (done func()) {
 	began, quickest := time.Now(), time.Duration(p.quickest.Load())
 	timer := time.AfterFunc(max(leastWait, waitFactor*quickest), func() {
-		if quickest == 0 {
-			return
-		}
-		select {
-		case p.waiting <- struct{}{}:
-		default:
+		p.waiting.Add(1)
+		if quickest > 0 {
+			tell(p.began)
 		}
 	})
 	return func() {
-		timer.Stop()
-		select {
-		case p.firstCase <- struct{}{}:
-		default:
+		if !timer.Stop() {
+			p.waiting.Add(-1)
 		}
+		tell(p.firstRun)
 		if took, least := int64(time.Since(began)), p.quickest.Load(); least == 0 || took < least {
 			p.quickest.Store(took)
 		}
+	}
+}
+
+// needs reports whether a worker, counted from 0, has a turn.
+func (p *pool) needs(worker int) bool { return int64(worker) < p.size.Load()+p.waiting.Load() }
+
+// awaitTurn keeps a spare worker idle until it is needed. More clusters at once would only slow each other.
+func (p *pool) awaitTurn(ctx context.Context, worker int) {
+	for p.began != nil && !p.needs(worker) && !p.ending.Load() && pace.Sleep(ctx, sparePoll) == nil {
 	}
 }
 
@@ -57,7 +75,7 @@ func (p *pool) watch() (done func()) {
 func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obstacles []error) {
 	started, ended := 0, make(chan error)
 	start := func() {
-		runner := first
+		runner, worker := first, started
 		if started > 0 {
 			runner = e.newRunner(started)
 		}
@@ -65,16 +83,20 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 			e.source.Equip(side)
 		}
 		started++
-		go func() { ended <- e.work(ctx, runner) }()
+		go func() { ended <- e.work(ctx, runner, worker) }()
 	}
 	most := min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs)
 	jobs := cmp.Or(e.Jobs, e.space.Jobs, most)
+	// A further cluster costs little only if it is kept from case to case, and nobody has asked for a number of them.
+	if e.job.Reuses() && e.Jobs == 0 && e.space.Jobs == 0 {
+		e.pool.began = make(chan struct{}, maxDefaultJobs)
+	}
 	if jobs == cluster.JobsByCost {
-		e.pool.firstCase = make(chan struct{}, 1)
+		e.pool.firstRun = make(chan struct{}, 1)
 		stop := measureCost()
 		start()
 		select {
-		case <-e.pool.firstCase:
+		case <-e.pool.firstRun:
 		case obstacle := <-ended:
 			obstacles = append(obstacles, obstacle)
 		}
@@ -88,8 +110,9 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 		select {
 		case obstacle := <-ended:
 			obstacles = append(obstacles, obstacle)
-		case <-e.pool.waiting:
-			if started < maxDefaultJobs && obstacles == nil {
+			e.pool.ending.Store(true)
+		case <-e.pool.began:
+			if started < maxDefaultJobs && obstacles == nil && e.pool.needs(started) {
 				start()
 			}
 		}

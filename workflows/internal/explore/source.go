@@ -37,10 +37,6 @@ func Cases(ctx context.Context, r *suite.Runner, j *suite.Job, search Search, so
 	e := newExploration(r, j, search, r.SeedFor(j.Scenario))
 	e.source, e.exhaustive = source, true
 	e.useSpace(j.Space())
-	// A further cluster costs little only if it is kept from case to case, and nobody has asked for a number of them.
-	if j.Reuses() && search.Jobs == 0 && e.space.Jobs == 0 {
-		e.pool.waiting = make(chan struct{}, maxDefaultJobs)
-	}
 	return e.run(ctx)
 }
 

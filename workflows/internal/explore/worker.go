@@ -20,7 +20,7 @@ import (
 // newSide returns a runner of a job's software, whose logs go in a folder of that name.
 func (e *exploration) newSide(j *suite.Job, name string) *cases.Runner {
 	r := cases.NewRunner(e.runner, j.Want, e.seed, filepath.Join(e.dir, rundir.LogsFolder, name))
-	r.Searching = true
+	r.Searching, r.Watch = true, e.pool.watch
 	r.SearchSettings = slices.DeleteFunc(slices.Clone(e.space.SearchSettings), func(setting string) bool {
 		path, _, _ := strings.Cut(setting, "=")
 		return e.grammar.Pins(path)
@@ -95,12 +95,15 @@ func startsOnlyThere(ctx context.Context, r *cases.Runner, d scenario.Draft, fai
 }
 
 // work runs cases until the search is over, or it cannot go on.
-func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
+func (e *exploration) work(ctx context.Context, r *cases.Runner, worker int) (err error) {
 	defer func() { err = errors.Join(err, r.Close()) }()
 	var n int64
 	streak := max(1, e.space.Streak)
 	for obstacles, skips := 0, 0; !e.isOver(); {
 		if n%streak == 0 {
+			if e.pool.awaitTurn(ctx, worker); e.isOver() {
+				break
+			}
 			n = e.source.Block(e.drawn.Add(1)-1) * streak
 		}
 		n++
@@ -108,9 +111,7 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner) (err error) {
 		if !more || e.Cases > 0 && n > e.Cases {
 			break
 		}
-		done := e.pool.watch()
 		here, there, err := e.try(ctx, r, n, d)
-		done()
 		switch {
 		case ctx.Err() != nil:
 			return nil
