@@ -79,6 +79,7 @@ func (g *gate) plan(ctx context.Context, source catalog.Source) *suite.Job {
 	if err != nil || len(jobs) != 1 || jobs[0].OneSided != "" {
 		return nil
 	}
+	jobs[0].Untimed = true
 	return jobs[0]
 }
 
@@ -133,9 +134,6 @@ func isBenchmark(j *suite.Job) bool {
 // mayBeTimed reports whether the timings of a configured job may be compared with the other side's, as those of load with no fault are.
 func mayBeTimed(j *suite.Job) bool {
 	lines, rules := j.Scenario.Draft().Lines(), grammar.Grammar{Verbs: j.Verbs()}
-	return j.Other != nil && hasLoad(j) && !slices.ContainsFunc(lines, func(s scenario.Step) bool { return rules.Fault(s) || s.Verb == "chaos" })
-}
-
-func hasLoad(j *suite.Job) bool {
-	return slices.ContainsFunc(j.Scenario.Draft().Lines(), func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "load" })
+	return j.Other != nil && slices.ContainsFunc(lines, func(s scenario.Step) bool { return s.Verb == "start" || s.Verb == "load" }) &&
+		!slices.ContainsFunc(lines, func(s scenario.Step) bool { return rules.Fault(s) || s.Verb == "chaos" })
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
 
-const scriptsPerCore = 4
+const scenariosPerCore = 4
 
 // runStages runs what is required whatever the budget, and then what there is time for.
 func (g *gate) runStages(ctx context.Context, required []*suite.Job) {
@@ -26,7 +26,7 @@ func (g *gate) runStages(ctx context.Context, required []*suite.Job) {
 }
 
 // runNamed runs those of the system's own scenarios that were not required, the shortest first. It leaves benchmarks to "stalemate run".
-// Where clusters are cheap, scripts with no load run side by side, and may end during later stages: one that shows a hang mostly waits.
+// Where clusters are cheap, they run side by side, and may end during later stages: one that shows a hang mostly waits.
 func (g *gate) runNamed(ctx context.Context) {
 	var configured []*suite.Job
 	for _, source := range g.named() {
@@ -41,13 +41,13 @@ func (g *gate) runNamed(ctx context.Context) {
 		sides = 2
 	}
 	cheap := g.subject.Reuses() && g.subject.Space().Jobs == 0
-	g.background.SetLimit(cmp.Or(g.Jobs, scriptsPerCore*runtime.GOMAXPROCS(0)))
+	g.background.SetLimit(cmp.Or(g.Jobs, scenariosPerCore*runtime.GOMAXPROCS(0)))
 	for _, c := range configured {
 		if !g.goesOn(ctx) {
 			return
 		} else if sides*c.Script.Time >= g.until(namedUntil) {
 			g.report.LeftOut = append(g.report.LeftOut, c.Source.Name)
-		} else if j := g.plan(ctx, c.Source); j != nil && cheap && !hasLoad(j) {
+		} else if j := g.plan(ctx, c.Source); j != nil && cheap {
 			g.background.Go(func() error { g.runJob(ctx, j); return nil })
 		} else if j != nil {
 			g.runJob(ctx, j)

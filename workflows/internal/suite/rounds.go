@@ -98,7 +98,7 @@ func (r *Runner) runBothSides(ctx context.Context, j *Job, seed int64, dir strin
 			return false
 		}
 		// With --repeat or --vary, runVariants makes the rounds that a comparison of speed needs.
-		timed := here[0].Benchmark != nil && len(here[0].Faults) == 0 && r.askedRounds(j) == 0 && !j.inRounds
+		timed := here[0].Benchmark != nil && len(here[0].Faults) == 0 && r.askedRounds(j) == 0 && !j.inRounds && !j.Untimed
 		mine, theirs := reports.Results(here), reports.Results(there)
 		needsTimings := timed && e.Rounds < compare.MostRounds && compare.Timings(theirs, mine).NeedsRound(e)
 		return needsTimings || compare.Findings(mine, theirs, here[0].Race).NeedsRound(e)

@@ -72,6 +72,8 @@ type Job struct {
 	Variant scenario.Variant
 	// operand is the place of Source among those of the run, from 1.
 	operand int
+	// Untimed says that nobody asked for its timings, so they get no rounds of their own.
+	Untimed bool
 	// inRounds says that runVariants repeats it until its timings are settled.
 	inRounds bool
 	// Obstacle is why it cannot run: a skip, or a fetch that failed.
