@@ -56,7 +56,7 @@ var turns = cluster.Pool{Name: "turn", Words: words("next", "prev", "next next n
 func (m maker) withChanges(t cluster.Theme) cluster.Theme {
 	t.Pools = append(t.Pools,
 		cluster.Pool{Name: "extractor", Least: 2, Most: 3, Words: words("fixed:1", "fixed:2", "fixed:3", "fixed:4", "capped:3")},
-		oneOf("db-change", "max_background_jobs=6", "max_total_wal_size=4096", "wal_bytes_per_sync=4096", "max_open_files=20", "max_subcompactions=3"),
+		oneOf("db-change", "max_background_jobs=6", "max_total_wal_size=4096", "wal_bytes_per_sync=4096", "max_subcompactions=3"),
 		cluster.Pool{Name: "change", Words: append(words(
 			"compression=kZSTD", "compression=kNoCompression", "disable_auto_compactions=true", "disable_auto_compactions=false",
 			"level0_file_num_compaction_trigger=1", "target_file_size_base=1024", "write_buffer_size=65536",
