@@ -69,7 +69,7 @@ class Snapshot:
 
     def __init__(self):
         self.values = {}
-        if os.path.exists(os.path.join(data, "all")):
+        if "all" in os.listdir(data):  # os.path.exists would take a failed stat for a missing file
             self.values = json.load(open(os.path.join(data, "all")))
 
     def store(self, key, value):
@@ -86,10 +86,11 @@ class Files:
         name = key[:2] if bug == "short-names" else key
         if value is not None:
             replace(name, value)
-        elif os.path.exists(os.path.join(data, name)):
+            return
+        if name in os.listdir(data):
             os.unlink(os.path.join(data, name))
-            if bug != "unsynced-delete":
-                sync_folder()
+        if bug != "unsynced-delete":
+            sync_folder()
 
 
 disk = {"log": Log, "snapshot": Snapshot, "files": Files}[way]()
