@@ -23,16 +23,15 @@ const (
 // pool has a search's workers. It may have a spare one work for each run that only waits. RocksDB, for one,
 // sleeps for a second after an error in a flush, and it takes several time-outs to confirm a hang.
 type pool struct {
-	// began is told when a run has begun to wait. It is nil if the number of workers is fixed.
-	began   chan struct{}
-	waiting atomic.Int64
-	// ending says that a worker has ended, so that the spare ones must go on until they do too.
-	ending   atomic.Bool
-	quickest atomic.Int64
+	// waitBegan is told when a run has begun to wait. It is nil if the number of workers is fixed.
+	waitBegan chan struct{}
+	// waiting counts runs, and ended workers. Each gives a spare worker a turn, so the spare ones end one after another.
+	waiting, ended atomic.Int64
+	quickest       atomic.Int64
 	// size is how many workers the search settled on, without the spare ones.
 	size atomic.Int64
-	// firstRun, unless nil, is told when a run has ended.
-	firstRun chan struct{}
+	// firstCase, unless nil, is told when a case has ended.
+	firstCase chan struct{}
 }
 
 func tell(c chan struct{}) {
@@ -48,14 +47,13 @@ func (p *pool) watch() (done func()) {
 	timer := time.AfterFunc(max(leastWait, waitFactor*quickest), func() {
 		p.waiting.Add(1)
 		if quickest > 0 {
-			tell(p.began)
+			tell(p.waitBegan)
 		}
 	})
 	return func() {
 		if !timer.Stop() {
 			p.waiting.Add(-1)
 		}
-		tell(p.firstRun)
 		if took, least := int64(time.Since(began)), p.quickest.Load(); least == 0 || took < least {
 			p.quickest.Store(took)
 		}
@@ -63,11 +61,13 @@ func (p *pool) watch() (done func()) {
 }
 
 // needs reports whether a worker, counted from 0, has a turn.
-func (p *pool) needs(worker int) bool { return int64(worker) < p.size.Load()+p.waiting.Load() }
+func (p *pool) needs(worker int) bool {
+	return int64(worker) < p.size.Load()+p.waiting.Load()+p.ended.Load()
+}
 
 // awaitTurn keeps a spare worker idle until it is needed. More clusters at once would only slow each other.
 func (p *pool) awaitTurn(ctx context.Context, worker int) {
-	for p.began != nil && !p.needs(worker) && !p.ending.Load() && pace.Sleep(ctx, sparePoll) == nil {
+	for p.waitBegan != nil && !p.needs(worker) && pace.Sleep(ctx, sparePoll) == nil {
 	}
 }
 
@@ -87,16 +87,15 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 	}
 	most := min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs)
 	jobs := cmp.Or(e.Jobs, e.space.Jobs, most)
-	// A further cluster costs little only if it is kept from case to case, and nobody has asked for a number of them.
-	if e.job.Reuses() && e.Jobs == 0 && e.space.Jobs == 0 {
-		e.pool.began = make(chan struct{}, maxDefaultJobs)
+	if e.Jobs == 0 && e.job.HasCheapClusters() {
+		e.pool.waitBegan = make(chan struct{}, maxDefaultJobs)
 	}
 	if jobs == cluster.JobsByCost {
-		e.pool.firstRun = make(chan struct{}, 1)
+		e.pool.firstCase = make(chan struct{}, 1)
 		stop := measureCost()
 		start()
 		select {
-		case <-e.pool.firstRun:
+		case <-e.pool.firstCase:
 		case obstacle := <-ended:
 			obstacles = append(obstacles, obstacle)
 		}
@@ -110,8 +109,8 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 		select {
 		case obstacle := <-ended:
 			obstacles = append(obstacles, obstacle)
-			e.pool.ending.Store(true)
-		case <-e.pool.began:
+			e.pool.ended.Add(1)
+		case <-e.pool.waitBegan:
 			if started < maxDefaultJobs && obstacles == nil && e.pool.needs(started) {
 				start()
 			}

@@ -8,7 +8,7 @@ import (
 
 func TestASpareWorkerIsNeededOnlyWhileARunWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := &pool{began: make(chan struct{}, 1)}
+		p := &pool{waitBegan: make(chan struct{}, 1)}
 		p.size.Store(2)
 		expect := func(when string, workers int) {
 			t.Helper()
@@ -25,5 +25,7 @@ func TestASpareWorkerIsNeededOnlyWhileARunWaits(t *testing.T) {
 		expect("during a slow run", 3)
 		slow()
 		expect("after it", 2)
+		p.ended.Add(1)
+		expect("once a worker has ended", 3)
 	})
 }

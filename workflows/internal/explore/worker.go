@@ -112,6 +112,7 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner, worker int) (er
 			break
 		}
 		here, there, err := e.try(ctx, r, n, d)
+		tell(e.pool.firstCase)
 		switch {
 		case ctx.Err() != nil:
 			return nil

@@ -40,8 +40,11 @@ func (g *gate) runNamed(ctx context.Context) {
 	if g.subject.Other != nil {
 		sides = 2
 	}
-	cheap := g.subject.Reuses() && g.subject.Space().Jobs == 0
+	cheap := g.subject.HasCheapClusters()
 	g.background.SetLimit(cmp.Or(g.Jobs, scenariosPerCore*runtime.GOMAXPROCS(0)))
+	if g.FailFast || g.Jobs != 0 { // a later stage would neither see a failure, nor count these clusters
+		defer func() { _ = g.background.Wait() }()
+	}
 	for _, c := range configured {
 		if !g.goesOn(ctx) {
 			return

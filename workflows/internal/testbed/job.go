@@ -70,6 +70,9 @@ func (j *Job) Reuses() bool {
 	return reuses && !j.Plan.Layout().InheritsData
 }
 
+// HasCheapClusters reports whether a further cluster costs little: its nodes are kept from case to case, and the system does not limit their number.
+func (j *Job) HasCheapClusters() bool { return j.Reuses() && j.Space().Jobs == 0 }
+
 // Timeout is how long an operation may take.
 func (j *Job) Timeout() time.Duration { return cmp.Or(j.Scenario.Timeout, j.Plan.Layout().Timeout) }
 
