@@ -49,6 +49,7 @@ func TestAFeatureIsRefusedWhereItCannotBeJudged(t *testing.T) {
 		"cluster: {secondaries: 0}\nsteps: [put primary a:k, kill primary, restart primary, reimport primary a]":                                                    "cannot be in one scenario with kill",
 		"cluster: {options: {compaction_style: kCompactionStyleFIFO}, families: {z: {compaction_options_fifo.max_table_files_size: 1T}}}\nsteps: [put primary z:k]": "may drop",
 		"steps: [iterator primary i, scan primary through=i to=k]":                                                                                                  "has no bounds",
+		"cluster: {options: {enable_pipelined_write: true}}\nsteps: [prepare primary k options=commit_bypass_memtable=1]":                                           "cannot commit past the memtable",
 		"cluster: {transaction-options: {write_policy: 1}}\nsteps: [put primary k]":                                                                                 "a primary that is alone",
 		"cluster: {options: {comparator: leveldb.BytewiseComparator.u64ts}}\nsteps: [ingest primary k]":                                                             "no timestamp",
 		"cluster: {options: {compaction_style: kCompactionStyleFIFO}}\nsteps: [put primary k, get primary k]":                                                       "may drop acknowledged writes",

@@ -44,6 +44,8 @@ func (s *prepare) admit(a *admission.Step) {
 	s.admitStart(a, aPreparedTransaction)
 	a.Need(capi.TwoPhase)
 	s.tuning.admitFields(a, s.Fields)
+	bypasses := s.Fields.Value("commit_bypass_memtable")+s.Fields.Value("large_txn_commit_optimize_threshold") > 0
+	a.RefuseIf(bypasses && a.Options.Primary().DB().Value("enable_pipelined_write") == "true", "RocksDB cannot commit past the memtable with enable_pipelined_write")
 	a.WritesWith(capi.Durability{})
 	a.Keys(s.Entries.keys()...)
 	a.Options.TwoPhase = a.Has(admission.TwoPhase)
