@@ -67,7 +67,10 @@ func (p *pool) needs(worker int) bool {
 
 // awaitTurn keeps a spare worker idle until it is needed. More clusters at once would only slow each other.
 func (p *pool) awaitTurn(ctx context.Context, worker int) {
-	for p.waitBegan != nil && !p.needs(worker) && pace.Sleep(ctx, sparePoll) == nil {
+	for p.waitBegan != nil && !p.needs(worker) {
+		if pace.Sleep(ctx, sparePoll) != nil {
+			return
+		}
 	}
 }
 
