@@ -76,3 +76,10 @@ steps: [trace primary, "put primary k{0..3} value-size=600KB", compact primary f
 		}
 	}
 }
+
+func TestOnlyThePrimarysReleaseMustHaveItsObjects(t *testing.T) {
+	t.Parallel()
+	expectRun(t, runText(t, rocksRunner(t), `
+cluster: {objects: {sst_file_manager: true}, options: {write_buffer_size: 1048576}, nodes: {secondary-0: {release: 8.11.4}}}
+steps: [put primary k, catch-up secondary-0, get secondary-0 k]`), reports.ExitOK)
+}

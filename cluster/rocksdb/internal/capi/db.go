@@ -68,7 +68,7 @@ type Opening struct {
 	// Transactions are the fields of TransactionDBOptions, and Timestamps says that every key has a user timestamp.
 	Transactions Fields
 	Timestamps   bool
-	// Objects are those that a primary gets.
+	// Objects are fields of the struct of that name.
 	Objects Fields
 	// Statistics has the library keep its tickers.
 	Statistics bool
@@ -153,9 +153,7 @@ func (l *Library) Open(o Opening) (*DB, error) {
 		if o.Statistics {
 			l.statistics.enable(made[0])
 		}
-		if o.Mode.Primary() {
-			l.setObjects(made[0], o.Objects)
-		}
+		l.setObjects(made[0], o.Objects)
 		if o.Hurried && l.silent != 0 {
 			l.logger.Set(made[0], l.silent)
 		}

@@ -202,7 +202,7 @@ func (w *Writer) close() {
 	d.Families, d.opened = nil, false
 }
 
-// withObjects wraps the expression for the primary's options in a call for each object.
+// withObjects wraps the expression for a node's options in a call for each object.
 func (w *Writer) withObjects(options string) string {
 	if w.DB.Config.Objects.Value(capi.FileManager) != 0 {
 		options = fmt.Sprintf("WithFileManager(%s, %d)", options, capi.DeleteRate)
@@ -241,9 +241,7 @@ func (w *Writer) Open(folder func() string) {
 	if d.faulty {
 		options = d.Name + "_disk.Under(" + options + ")"
 	}
-	if config.Mode.Primary() {
-		options = w.withObjects(options)
-	}
+	options = w.withObjects(options)
 	if config.Mode == capi.AsFollower {
 		w.Add("fs::create_directory(%s);", Quote(d.Name))
 	}

@@ -192,7 +192,10 @@ func (n *Node) Kept(list List) (kept List) {
 
 // Opening returns the options with which the node opens. The caller adds its mode and folders.
 func (n *Node) Opening() capi.Opening {
-	o := capi.Opening{Options: append(n.DB().Texts(), Harness), Timestamps: n.plan.Timestamps(), Transactions: n.plan.Transactions, Objects: n.plan.Objects}
+	o := capi.Opening{Options: append(n.DB().Texts(), Harness), Timestamps: n.plan.Timestamps(), Transactions: n.plan.Transactions}
+	if n.Role == role.Primary {
+		o.Objects = n.plan.Objects
+	}
 	if n.plan.TwoPhase {
 		o.Options = append(o.Options, "allow_2pc=true")
 	}
