@@ -25,12 +25,18 @@ type Space struct {
 	// Streak, unless 0, is how many cases in a row have one theme and the same
 	// options, for a system in which other settings mean another cluster.
 	Streak int64
+	// Waves says that the cases of a streak also have the same faults and sleeps, and run at once
+	// on one cluster. The Plan is then a Sharer.
+	Waves bool
 	// SearchSettings make a case cheaper and should change no outcome.
 	// The search runs with them, and with its files in memory if there are any.
 	// What it finds is confirmed and saved without.
 	SearchSettings []string
 	// Rewrites are tried in order. They bring the many forms of one bug to one shape.
 	Rewrites []Rewrite
+	// Paths names the parameters that send an operation down another path of the system. Like a
+	// parameter that is true or false, each is then among the things that a bug may need.
+	Paths []string
 	// Unasked are steps that the system also takes by itself, and that a
 	// history therefore does not show.
 	Unasked []string
@@ -148,7 +154,15 @@ type Reuser interface {
 	Inherit(ctx context.Context, old Cluster, env Env) (Cluster, Software, error)
 }
 
-// ErrNotInherited is Inherit's way to ask for a cluster of its own.
+// Sharer is a Reuser whose cases can run at once on the same nodes, each under names of its own.
+type Sharer interface {
+	Reuser
+	// Share stands for Prepare and Start. It returns the cluster as this plan's steps are to see it: no
+	// key of another plan shows there. Only env's recorder is its own. Faults go to host, and so does Close.
+	Share(host Cluster, env Env) (Cluster, Software, error)
+}
+
+// ErrNotInherited is how Inherit and Share ask for a cluster of its own.
 var ErrNotInherited = errors.New("the cluster cannot be reused")
 
 // Publisher is a System that can list its releases.

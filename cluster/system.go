@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/history"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/internal/tape"
 )
 
@@ -70,6 +71,12 @@ type Layout struct {
 	// InheritsData says that the Plan is a Reuser whose nodes keep what earlier cases stored. Only the cases
 	// that a search draws then share nodes, since a scenario may rely on an empty store.
 	InheritsData bool
+	// Exclusive says that the steps admitted so far would affect any other run on the same nodes, whatever its keys.
+	Exclusive bool
+	// Idle lists the roles to which those steps give next to no work.
+	Idle []string
+	// Memory, unless 0, is about how many bytes the nodes take. It says that they mostly wait, so that several clusters can share the cores.
+	Memory int64
 	// Freezable says that the nodes have no timers, such as leases or heartbeats, that a long pause
 	// would upset. The sides of a comparison can then all be up, and take turns.
 	Freezable bool
@@ -119,6 +126,12 @@ type Software struct {
 	Nodes []history.Node
 }
 
+// Measurable is a Plan that can tell which of its software's code runs, though that is no Software.Library.
+type Measurable interface {
+	// OpenMeter is called after Prepare. other is the prepared plan of the other side, or nil. The meter may keep files in dir.
+	OpenMeter(ctx context.Context, other Plan, dir string, progress Progress) (coverage.Meter, error)
+}
+
 // Progress tells the user what is going on.
 type Progress interface {
 	// Note says something once.
@@ -148,6 +161,8 @@ type Env struct {
 	Hurried bool
 	// Variables are for the environment of the nodes that load Software.Library, as NAME=VALUE.
 	Variables []string
+	// Probe, unless nil, is from the meter that a Measurable plan gave. The cluster's nodes are to be measured by it.
+	Probe coverage.Probe
 	// Tape and Playback, unless nil, let a sweep skip the steps before a power cut. A system may ignore both.
 	Tape     *tape.Tape
 	Playback *tape.Playback

@@ -27,6 +27,8 @@ type Verb struct {
 	Opens bool
 	// ReadOnly says that it only reads keys. A get and a scan need not say so.
 	ReadOnly bool
+	// Shared says that it acts on the whole cluster, and on no key. The cases of a wave take such a step once, together.
+	Shared bool
 	// Periodic lets "start VERB" repeat it as a workload.
 	Periodic bool
 	// Timeout is the least default time-out, for a verb whose job is to wait.

@@ -3,6 +3,7 @@ package history
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -18,21 +19,30 @@ type Recorder struct {
 	// except for Suspended lines.
 	Tap func(Op)
 
-	clock    clock
-	ids      atomic.Int64
+	*timeline
 	auditing atomic.Bool
-	stop     chan struct{}
-	tickers  sync.WaitGroup
+	// out remembers its first error, for Close. It and branches need mu.
+	out      *bufio.Writer
+	branches []*Recorder
+}
 
-	mu  sync.Mutex
-	out *bufio.Writer // remembers its first error, for Close
+// timeline is what a recorder shares with its branches.
+type timeline struct {
+	trunk   *Recorder
+	clock   clock
+	ids     atomic.Int64
+	stop    chan struct{}
+	tickers sync.WaitGroup
+
+	mu sync.Mutex
 	// lostLogged is the length of the suspensions that have been written.
 	lostLogged int64
 }
 
 // NewRecorder writes the header and starts the clock.
 func NewRecorder(w io.Writer, header Header) (*Recorder, error) {
-	r := &Recorder{clock: clock{start: time.Now()}, stop: make(chan struct{}), out: bufio.NewWriterSize(w, 256<<10)}
+	r := &Recorder{out: bufio.NewWriterSize(w, 256<<10)}
+	r.timeline = &timeline{trunk: r, clock: clock{start: time.Now()}, stop: make(chan struct{})}
 	header.Format = AuditedFormat
 	if err := json.NewEncoder(w).Encode(header); err != nil {
 		return nil, err
@@ -42,6 +52,16 @@ func NewRecorder(w io.Writer, header Header) (*Recorder, error) {
 	r.every(heartbeat, func() { r.Now() })
 	r.every(flushInterval, func() { _ = r.flush() })
 	return r, nil
+}
+
+// Branch returns a recorder with the same clock. Its history has no header, and has its own lines
+// among all that r writes from now on. Closing r flushes it.
+func (r *Recorder) Branch(w io.Writer) *Recorder {
+	branch := &Recorder{timeline: r.timeline, out: bufio.NewWriter(w)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.branches = append(r.branches, branch)
+	return branch
 }
 
 func (r *Recorder) every(interval time.Duration, do func()) {
@@ -115,6 +135,9 @@ func (r *Recorder) Write(op *Op) {
 
 func (r *Recorder) writeLine(op *Op) {
 	_, _ = r.out.Write(append(op.appendJSON(r.out.AvailableBuffer()), '\n'))
+	for _, branch := range r.branches {
+		branch.writeLine(op)
+	}
 }
 
 // writeSuspensions puts each suspension before the lines whose times it stretched.
@@ -126,7 +149,7 @@ func (r *Recorder) writeSuspensions() {
 	r.lostLogged = lost
 	for _, span := range r.clock.takeUnlogged() {
 		span.ID, span.Kind, span.Outcome = r.ids.Add(1), Suspended, OK
-		r.writeLine(&span)
+		r.trunk.writeLine(&span)
 	}
 }
 
@@ -134,7 +157,11 @@ func (r *Recorder) flush() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.writeSuspensions()
-	return r.out.Flush()
+	err := r.out.Flush()
+	for _, branch := range r.branches {
+		err = errors.Join(err, branch.out.Flush())
+	}
+	return err
 }
 
 // Close flushes the history, and returns the first error met in writing it.

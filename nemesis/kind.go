@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -30,6 +31,8 @@ type kind struct {
 	ends []*kind
 	// usual says that a chaos step which names no faults injects it.
 	usual bool
+	// passes says that it only holds things up: it ends no process, breaks no connection and loses no byte.
+	passes bool
 	// damages says that stored data goes missing or changes. The system is told, so that it can excuse reads.
 	damages bool
 	// inPlace says that it does so by changing a file's bytes.
@@ -175,6 +178,12 @@ func Undoes(verb string) string {
 		return k.Name
 	}
 	return ""
+}
+
+// Marks reports whether a step may leave its node changed even once every fault is undone. No later scenario should then have that node.
+func Marks(verb string) bool {
+	k := cmp.Or(named(verb), firstUndoneBy(kinds, verb))
+	return k == nil || !k.passes
 }
 
 // Check rejects an order that could never land, or that reaches too far.

@@ -24,7 +24,7 @@ var stall = &kind{
 		Help: "stops forwarding between the node and a peer, or all its peers; sockets stay open and lose nothing",
 	},
 	undoneBy:  cluster.Verb{Name: "unstall", Help: "forwards again on the node's stalled links"},
-	networked: true, proxied: true,
+	networked: true, proxied: true, passes: true,
 	inject: impair(func(Order) cluster.Impairment { return cluster.Impairment{Stall: true} }, describeStall),
 }
 
@@ -38,7 +38,7 @@ var delay = &kind{
 		Help: "adds latency between the node and a peer, in each direction unless one-way=true",
 	},
 	undoneBy:  cluster.Verb{Name: "undelay", Help: "ends the delays on the node's links"},
-	networked: true, proxied: true,
+	networked: true, proxied: true, passes: true,
 	check: func(o Order) error {
 		_, err := delayOperand.Parse(o.Args[0])
 		return err

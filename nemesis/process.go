@@ -62,7 +62,7 @@ var shutdown = &kind{
 var pause = &kind{
 	Verb:     cluster.Verb{Name: "pause", Help: "stops all the node's processes; its sockets stay open, so peers see silence"},
 	undoneBy: cluster.Verb{Name: "resume", Help: "continues a paused node"},
-	usual:    true,
+	usual:    true, passes: true,
 	inject: func(ctx context.Context, t target) (effect, error) {
 		node := cluster.PauserOf(t.node)
 		resume := func(ctx context.Context) (string, error) { return "process no longer in state T", node.Resume(ctx) }

@@ -47,6 +47,9 @@ type Gate struct {
 	// Builds says how the two sides' code compares. It is empty unless they were compared.
 	Builds  Builds            `json:"builds,omitempty"`
 	Changed []ChangedFunction `json:"changed,omitzero"`
+	// Classes are those that differ between two builds in Java, and Roles those whose jars differ.
+	Classes []string `json:"classes,omitempty"`
+	Roles   []string `json:"roles,omitempty"`
 }
 
 // Coverage is how much of a library's code ran.
@@ -74,7 +77,7 @@ const (
 // ChangedFunction is a function of the side under test whose code differs from the other side's.
 type ChangedFunction struct {
 	Function string `json:"function"`
-	// Kind is code, template, constants or cold. Counted says that it is of the first kind that there is any of.
+	// Kind is code, template, constants, cold or library. Counted says that it is of the first kind that there is any of.
 	Kind          string `json:"kind"`
 	Counted       bool   `json:"counted"`
 	Reached       bool   `json:"reached"`
@@ -114,12 +117,31 @@ func (g Gate) standing() Run {
 	if g.Exit == ExitViolated {
 		r.Verdict = checker.Violated
 	}
-	if g.Against != "" && g.Exit == ExitOK {
-		r.Change = compare.Same
-	} else if g.Against != "" {
+	switch {
+	case g.Against == "":
+	case g.Exit != ExitOK:
 		r.Change = compare.Worse
+	case g.improvements() != nil:
+		r.Change = compare.Better
+	default:
+		r.Change = compare.Same
 	}
 	return r
+}
+
+// improvements names the scenarios and groups that are better than on the other side.
+func (g Gate) improvements() (names []string) {
+	for _, r := range g.Runs {
+		if r.Change == compare.Better {
+			names = append(names, r.Name())
+		}
+	}
+	for _, group := range g.Groups {
+		if group.Change == compare.Better {
+			names = append(names, group.Name)
+		}
+	}
+	return names
 }
 
 // Headline is the decision, such as "worse: 1 regression, in 41,200 cases".
@@ -180,8 +202,15 @@ func (g Gate) Notes() (notes []string) {
 	case g.Builds == BuildsDiffer:
 		notes = append(notes, g.reach())
 	}
+	if g.Classes != nil {
+		names := collect.Map(g.Classes, func(class string) string { return class[strings.LastIndexByte(class, '.')+1:] })
+		notes = append(notes, fmt.Sprintf("the jars of %s differ in %s", strings.Join(g.Roles, " and "), someOf(names)))
+	}
 	if g.Coverage != nil {
 		notes = append(notes, "in all, it reached "+g.Coverage.String())
+	}
+	if better := g.improvements(); better != nil {
+		notes = append(notes, "better than the other side in "+someOf(better))
 	}
 	if len(g.LeftOut) > 0 {
 		notes = append(notes, "there was no time for "+someOf(g.LeftOut))

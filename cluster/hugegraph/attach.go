@@ -99,7 +99,7 @@ func (a *attached) Node(name string) cluster.Node { return a.topology.Member(nam
 
 func (a *attached) Do(ctx context.Context, req cluster.Request) cluster.Reply {
 	return a.site.Visit.Do(ctx, req, func(ctx context.Context, req cluster.Request) cluster.Reply {
-		return a.noteRejection(req, a.client.DoTagged(ctx, a.site.Prefix, req))
+		return a.noteRejection(req, a.client.Do(ctx, req))
 	})
 }
 

@@ -52,19 +52,19 @@ func (system) Verbs() []cluster.Verb {
 		{Name: string(client.CreateIndex), Roles: servers, Args: []string{"SET", "TYPE"}, Params: client.CreateIndexParams,
 			Help: "makes a secondary, range or unique index on a set of vertices"},
 		cluster.HTTPVerb(),
-		{Name: string(client.Reload), Roles: servers, Periodic: true, Help: "makes a Server reload its schema cache"},
+		{Name: string(client.Reload), Shared: true, Roles: servers, Periodic: true, Help: "makes a Server reload its schema cache"},
 		{Name: string(client.Query), Roles: servers, Periodic: true, Help: "asks Store for a vertex, through a Server"},
 		{Name: string(client.CreateGraph), Roles: servers, Args: []string{"GRAPH"}, Help: "creates a graph"},
 		{Name: string(client.ClearGraph), Roles: servers, Args: []string{"[GRAPH]"},
 			Help: "deletes a graph's vertices and edges, and keeps its schema"},
 		{Name: string(client.DropGraph), Roles: servers, Args: []string{"GRAPH"}, Help: "drops a graph with all its keys"},
-		{Name: string(client.Transfer), Roles: []string{topology.PD, topology.Store}, Params: partition,
+		{Name: string(client.Transfer), Shared: true, Roles: []string{topology.PD, topology.Store}, Params: partition,
 			Help: "makes the PD the leader, or the Store the leader of its partitions"},
-		{Name: string(client.Snapshot), Roles: stores, Params: partition, Help: "has the Store save a raft snapshot of its partitions"},
-		{Name: string(client.Compact), Roles: stores, Params: partition, Help: "has the Store compact its partitions; since 1.7.0"},
-		{Name: string(client.AwaitReplicas), Roles: stores, Params: partition,
+		{Name: string(client.Snapshot), Shared: true, Roles: stores, Params: partition, Help: "has the Store save a raft snapshot of its partitions"},
+		{Name: string(client.Compact), Shared: true, Roles: stores, Params: partition, Help: "has the Store compact its partitions; since 1.7.0"},
+		{Name: string(client.AwaitReplicas), Shared: true, Roles: stores, Params: partition,
 			Help: "waits until the Store has applied all that its partitions' leaders have"},
-		{Name: string(client.AwaitLeader), Roles: pds, Help: "waits until any PD says that it leads"},
+		{Name: string(client.AwaitLeader), Shared: true, Roles: pds, Help: "waits until any PD says that it leads"},
 	}
 }
 
@@ -76,7 +76,7 @@ func (sys system) Configure(decode func(settings any) error) (cluster.Plan, erro
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	return &plan{settings: s, nodes: s.nodes(), standIns: sys.standIns, needs: client.Needs{Gremlin: s.Gremlin, NewGraphs: s.Auth}, needsOwnCluster: s.mapsCounters()}, nil
+	return &plan{settings: s, nodes: s.nodes(), standIns: sys.standIns, needs: client.Needs{Gremlin: s.Gremlin, NewGraphs: s.Auth}, exclusive: s.mapsCounters()}, nil
 }
 
 func (system) Diagnose(context.Context) []cluster.Diagnosis {

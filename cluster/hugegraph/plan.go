@@ -20,6 +20,8 @@ import (
 const (
 	operationTimeout = 20 * time.Second
 	warmTimeout      = 2 * time.Minute
+	// nodeMemory is what one JVM comes to take in a short run.
+	nodeMemory = 450 << 20
 )
 
 // lastingFaults leave damage that no healing undoes.
@@ -34,10 +36,12 @@ type plan struct {
 	needs client.Needs
 	// partitions says that a step needs nodes to have networks of their own.
 	partitions bool
+	// usesPD says that some step is about the schema or a PD, and not about the Stores' data.
+	usesPD bool
 	// upgrades are the releases and builds that steps restart nodes on.
 	upgrades []upgrade
-	// needsOwnCluster says that a step would affect another plan even if their keys differ.
-	needsOwnCluster bool
+	// exclusive is cluster.Layout's.
+	exclusive bool
 	// runtime and software are what Prepare was given, and what it found.
 	runtime   cluster.Abilities
 	software  cluster.Software
@@ -50,13 +54,21 @@ var (
 	_ cluster.Attachable = (*plan)(nil)
 	_ cluster.Explorable = (*plan)(nil)
 	_ cluster.Exporter   = (*plan)(nil)
+	_ cluster.Measurable = (*plan)(nil)
 	_ cluster.Portable   = (*plan)(nil)
-	_ cluster.Reuser     = (*plan)(nil)
+	_ cluster.Sharer     = (*plan)(nil)
 )
 
 func (p *plan) Layout() cluster.Layout {
 	layout := newLayout(p.nodes, p.settings.Protocol)
-	layout.Upgrades = true
+	layout.Upgrades, layout.Exclusive = true, p.exclusive
+	layout.Memory = int64(len(p.nodes)) * nodeMemory
+	if !p.needs.Store {
+		layout.Idle = append(layout.Idle, topology.Store)
+	}
+	if !p.usesPD {
+		layout.Idle = append(layout.Idle, topology.PD)
+	}
 	for _, s := range p.settings.selectors() {
 		layout.Selectors = append(layout.Selectors, s.Selection)
 	}
@@ -83,9 +95,9 @@ func (p *plan) Admit(req cluster.Request) error {
 		return errors.New("these Servers have no script engine; start them with --set cluster.gremlin=true")
 	}
 	needs.Store = needs.Store || slices.Contains([]string{req.Role, p.role(req.Node), p.role(req.Peer), req.Peer}, topology.Store)
-	p.needs = p.needs.With(needs)
+	p.needs, p.usesPD = p.needs.With(needs), p.usesPD || !needs.Store
 	p.partitions = p.partitions || req.Kind == "partition" && !p.proxied(req)
-	p.needsOwnCluster = p.needsOwnCluster || !client.Renamable(req) || slices.Contains(lastingFaults, req.Kind)
+	p.exclusive = p.exclusive || !client.Renamable(req) || slices.Contains(lastingFaults, req.Kind)
 	if req.Kind == history.Append {
 		p.lists = append(p.lists, req.Key)
 	}

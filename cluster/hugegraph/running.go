@@ -41,7 +41,7 @@ var (
 func (r *running) Node(name string) cluster.Node { return r.topology.Member(name).Node }
 
 func (r *running) Do(ctx context.Context, req cluster.Request) cluster.Reply {
-	return r.client.DoTagged(ctx, r.tag(), req)
+	return r.client.Do(ctx, req)
 }
 
 // Annotate implements cluster.Annotator.

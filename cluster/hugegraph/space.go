@@ -20,6 +20,8 @@ const (
 	standInJobs  = 6
 	// exploredStores gives each partition three replicas. Every theme has them, so that one cluster serves all.
 	exploredStores = 3
+	// waveSize is how many cases run at once on HugeGraph's own nodes. Each may block one of a Server's 64 threads.
+	waveSize = 32
 )
 
 // scale gives the themes' durations as fractions of the staleness bound.
@@ -40,11 +42,12 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	space := cluster.Space{
 		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw", "cluster.clock-rate"}, Jobs: 1, Streak: 4,
 		Counts:   map[string]string{topology.PD: "pds", topology.Store: "stores", topology.Server: "servers"},
-		Rewrites: []cluster.Rewrite{{From: "await-replicas"}},
+		Rewrites: []cluster.Rewrite{{From: "await-replicas"}}, Paths: []string{"via", "page", "limit"},
 	}
 	if s.standIn = slices.ContainsFunc(p.standIns, func(in StandIn) bool { return strings.EqualFold(want.Release, in.Release()) }); s.standIn {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs
 	} else {
+		space.Streak, space.Waves = waveSize, true
 		for i := range max(p.settings.Stores, exploredStores) {
 			s.stores = append(s.stores, fmt.Sprintf("%s-%d", topology.Store, i))
 		}

@@ -41,15 +41,22 @@ func (s scale) replicas(partitions bool) cluster.Theme {
 // queries reads typed vertices and edges in every way, with no fault. Servers get the bound to hear of an index.
 func (s scale) queries() cluster.Theme {
 	t := s.data(8, 10)
-	t.Pools = append(t.Pools, pool("index", "secondary", "range"))
+	t.Pools = append(t.Pools, pool("index", "secondary", "range"), pool("many", "200", "500", "501"), pool("many-keys", "{000..519}"))
 	t.Opening = []string{"put {writer} typed:p.a expect=any", "put {writer} edge:a.b expect=any"}
-	t.Closing = []string{"scan {server} typed:p. page={size} expect=any", "scan {server} edge: expect=any"}
+	t.Closing = []string{"scan {server} typed:p. page={many} expect=any", "scan {server} edge: expect=any"}
 	t.Moves = []cluster.Move{
 		{Step: "put {server} typed:p.{name} expect=any", Weight: 20},
 		{Step: "delete {server} typed:p.{name} expect=any", Weight: 6, Share: 0.5},
 		{Step: "get {server} typed:p.{name} expect=any", Weight: 8},
 		{Step: "create-index {server} p {index} expect=any", Weight: 20, Share: 0.4, Unless: "indexed", Gives: "indexed", Then: []string{"sleep " + s.of(1.1)}},
 		{Step: "scan {server} typed:p. via={index} expect=any", Weight: 25, Needs: "indexed"},
+		{Step: "scan {server} typed:p. via={index} page={many} expect=any", Weight: 15, Share: 0.6, Needs: "indexed"},
+		{Step: "scan {server} typed:p. via={index} limit={many} expect=any", Weight: 15, Share: 0.6, Needs: "indexed"},
+		{Step: "scan {server} typed:q. page={size} expect=any", Weight: 6, Share: 0.5},
+		{Step: "batch {server} typed:q.a typed:q.b typed:q.c typed:q.d expect=any", Weight: 6, Share: 0.5},
+		{Step: "delete {server} typed:q.{name} expect=any", Weight: 6, Share: 0.5},
+		// A Server and a Store hand each other 500 elements at a time.
+		{Step: "batch {server} typed:p.v{many-keys} expect=any timeout=1m", Weight: 10, Share: 0.1},
 		{Step: "put {server} edge:{name}.{other-name} expect=any", Weight: 15, Share: 0.7},
 		{Step: "delete {server} edge:a.{name} expect=any", Weight: 6, Share: 0.5},
 		{Step: "get {server} edge:a.{name} via={end} expect=any", Weight: 12, Share: 0.7},

@@ -30,7 +30,7 @@ func (p *plan) admitUpgrade(req cluster.Request) error {
 	}
 	source, err := sourceOf(release, build)
 	if u := (upgrade{p.role(req.Node), source}); err == nil && !slices.Contains(p.upgrades, u) {
-		p.upgrades, p.needsOwnCluster = append(p.upgrades, u), true
+		p.upgrades, p.exclusive = append(p.upgrades, u), true
 	}
 	return err
 }

@@ -1,4 +1,5 @@
-// Package coverage measures which blocks of a library run, with no rebuild and no privileges.
+// Package coverage measures which blocks of a build run, with no rebuild and no privileges. Meter is
+// what the other packages know of that, and Native returns the one for a native library.
 //
 // A Map is a file with a copy of the library's code, in which each block starts with a breakpoint. Each
 // process that calls Arm maps that file over its own code. The first to reach a block puts the real byte back,

@@ -88,7 +88,7 @@ func TestAProcessDoesWhatItDoesUnmeasuredAndWhatItReachedOutlivesIt(t *testing.T
 	path, _, m, lane := start(t)
 	for _, function := range []string{"threads", "throws", "killed", "illegal", "faults", "overwrites", "aborts", "breaks"} {
 		before := m.Totals()
-		if got, want := call(path, function, lane.Env()), call(path, function); got != want {
+		if got, want := call(path, function, lane.Variables()...), call(path, function); got != want {
 			t.Errorf("%s ends with %q, and unmeasured with %q", function, got, want)
 		}
 		after, reach := m.Totals(), lane.Take()
@@ -101,8 +101,8 @@ func TestAProcessDoesWhatItDoesUnmeasuredAndWhatItReachedOutlivesIt(t *testing.T
 func TestABlockIsNewOnlyInTheLaneThatReachesItFirst(t *testing.T) {
 	path, _, m, first := start(t)
 	second := must(m.NewLane())
-	call(path, "threads", first.Env())
-	call(path, "threads", second.Env())
+	call(path, "threads", first.Variables()...)
+	call(path, "threads", second.Variables()...)
 	if a, b := first.Take(), second.Take(); a.New < 300 || b.New != 0 {
 		t.Errorf("the lanes have %+v and %+v", a, b)
 	}
@@ -115,7 +115,7 @@ func TestAWatchedFunctionCountsOnlyInACaseThatIsNotSpoiled(t *testing.T) {
 		every[i] = true
 	}
 	m.Watch(every)
-	call(path, "throws", lane.Env())
+	call(path, "throws", lane.Variables()...)
 	lane.Spoil()
 	spoiled := lane.Take()
 	function := slices.IndexFunc(slices.Sorted(maps.Keys(every)), func(i int) bool { sound, all := m.Reached(i); return sound == 0 && all > 1 })
@@ -123,7 +123,7 @@ func TestAWatchedFunctionCountsOnlyInACaseThatIsNotSpoiled(t *testing.T) {
 		t.Fatalf("a spoiled case reached %+v, and function %d", spoiled, function)
 	}
 	for n := range aimedCases + 1 {
-		call(path, "throws", lane.Env())
+		call(path, "throws", lane.Variables()...)
 		if reach := lane.Take(); slices.Contains(reach.Aimed, function) != (n < aimedCases) || reach.New != 0 {
 			t.Errorf("case %d reached %+v", n, reach)
 		}
@@ -132,7 +132,7 @@ func TestAWatchedFunctionCountsOnlyInACaseThatIsNotSpoiled(t *testing.T) {
 		t.Errorf("%d of the %d blocks that ran count", sound, all)
 	}
 	m.Aim()
-	call(path, "throws", lane.Env())
+	call(path, "throws", lane.Variables()...)
 	if reach := lane.Take(); !slices.Contains(reach.Aimed, function) {
 		t.Errorf("once it is aimed at again, a case reached %+v", reach)
 	}
@@ -143,7 +143,7 @@ func TestALibraryThatWasRebuiltIsRefused(t *testing.T) {
 	if err := os.WriteFile(path, append(must(os.ReadFile(path)), 0), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if got := call(path, "throws", lane.Env()); !strings.Contains(got, "has changed") {
+	if got := call(path, "throws", lane.Variables()...); !strings.Contains(got, "has changed") {
 		t.Errorf("the process ends with %q", got)
 	}
 }

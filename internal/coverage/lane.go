@@ -13,7 +13,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/machinecode"
 )
 
-// Lane tells what the processes of one cluster reach. Only Spoil may be called concurrently.
+// Lane is the Probe of a Map.
 type Lane struct {
 	of     *Map
 	file   string
@@ -40,18 +40,18 @@ func (m *Map) NewLane() (*Lane, error) {
 	return l, nil
 }
 
-// Env returns the variable that has Arm use the lane, as NAME=VALUE.
-func (l *Lane) Env() string {
+// Variables has the one that makes Arm use the lane.
+func (l *Lane) Variables() []string {
 	s := l.of.setup
 	s.Lane = l.file
 	text, _ := json.Marshal(s) // it has only strings and numbers
-	return variable + "=" + string(text)
+	return []string{variable + "=" + string(text)}
 }
 
-// Folder is the one that an armed process must be able to write in.
+// Folder implements Probe.
 func (l *Lane) Folder() string { return l.of.dir }
 
-// Spoil says that what has run since the last Take shows nothing good of the code: a process crashed, or the case was not finished.
+// Spoil implements Probe.
 func (l *Lane) Spoil() { l.spoiled.Store(true) }
 
 // Reach is what one case reached.
@@ -62,7 +62,7 @@ type Reach struct {
 	Aimed []int
 }
 
-// Take returns what was reached since the last call. A spoiled case is credited with no watched function.
+// Take implements Probe.
 func (l *Lane) Take() (r Reach) {
 	m, end := l.of, l.ring.next.Load()
 	spoiled := l.spoiled.Swap(false)
@@ -98,7 +98,7 @@ func (l *Lane) Take() (r Reach) {
 	return r
 }
 
-// Close removes the lane, once its processes have ended. What they reached since the last Take belongs to no case.
+// Close implements Probe.
 func (l *Lane) Close() error {
 	l.Spoil()
 	l.Take()

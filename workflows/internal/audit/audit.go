@@ -32,6 +32,16 @@ type Settings struct {
 	Hurried bool
 }
 
+// Members names the nodes of the layout that are part of a cluster now.
+func (s Settings) Members(c cluster.Cluster) (names []string) {
+	for _, n := range s.Layout.Nodes {
+		if cluster.IsMember(c, n.Name) {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
 // Audit is one look at a cluster on which no workload is running.
 type Audit struct {
 	Settings
@@ -53,10 +63,10 @@ func (a *Audit) Run(ctx context.Context) error {
 	defer recorder.StartAudit()()
 	began := recorder.Now()
 	a.guide, _ = a.Client.Cluster.(cluster.AuditGuide)
-	var names []string
+	names := a.Members(a.Client.Cluster)
 	for _, n := range a.Layout.Nodes {
-		if cluster.IsMember(a.Client.Cluster, n.Name) {
-			a.nodes, names = append(a.nodes, a.newNode(n)), append(names, n.Name)
+		if slices.Contains(names, n.Name) {
+			a.nodes = append(a.nodes, a.newNode(n))
 		}
 	}
 	a.findLedRoles()

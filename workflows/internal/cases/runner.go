@@ -1,5 +1,5 @@
-// Package cases runs drafts one after another for explore and shrink, with their
-// histories in memory, and on the same nodes for as long as the system allows.
+// Package cases runs drafts for explore and shrink, one after another or in waves, with
+// their histories in memory, and on the same nodes for as long as the system allows.
 // A Runner gives a Trial of each draft, and each finding of a trial is a Failure.
 package cases
 
@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
-	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/internal/tree"
 	"github.com/stalemate-dev/stalemate/nemesis"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -36,7 +36,7 @@ const (
 	generated = "a generated step"
 )
 
-// Runner runs drafts on one release or build. It is not safe for concurrent use.
+// Runner runs drafts on one release or build. It is not safe for concurrent use, but see Guest.
 type Runner struct {
 	// Searching shortens the default time-out, and ends a case at the first, so
 	// that a bug that hangs a node does not take up the search.
@@ -53,20 +53,22 @@ type Runner struct {
 	// Other is the side that failures are compared with, if there is one.
 	Other *Runner
 
-	// Runs counts the drafts that were run, and Usual is about how long one takes.
-	Runs  int
+	// Usual is about how long a draft takes.
 	Usual time.Duration
+	runs  *runCount
 
 	systems []cluster.System
 	judge   rundir.Judge
 	want    cluster.Want
 	seed    int64
 	// coverage measures a search. It never measures a confirmation, or a run under a debugger.
-	coverage *coverage.Map
+	coverage *testbed.Coverage
 	// Cases with faults inside a call have a cluster of their own, since its filter would slow the others.
 	plain, filtered testbed.Testbed
 	// fresh is for the runs that need new nodes, so that the search keeps its own.
 	fresh testbed.Testbed
+	// waves, unless nil, has the only cluster.
+	waves *waves
 }
 
 // NewRunner returns a runner that keeps its nodes' output in the folder logs.
@@ -74,8 +76,17 @@ func NewRunner(r *suite.Runner, want cluster.Want, seed int64, logs string) *Run
 	bed := testbed.Testbed{Runtime: r.Runtime, Progress: notesOnly{r.Progress}, Logs: logs}
 	filtered, fresh := bed, bed
 	filtered.Logs, fresh.Logs = filepath.Join(logs, "filtered"), filepath.Join(logs, "fresh")
-	return &Runner{systems: r.Systems, judge: r.Judge, want: want, seed: seed, coverage: r.Coverage, plain: bed, filtered: filtered, fresh: fresh}
+	return &Runner{runs: new(runCount), systems: r.Systems, judge: r.Judge, want: want, seed: seed, coverage: r.Coverage, plain: bed, filtered: filtered, fresh: fresh}
 }
+
+// runCount counts the drafts that a runner and its guests have run.
+type runCount struct {
+	atomic.Int64
+	host *runCount
+}
+
+// Runs counts the drafts that were run.
+func (r *Runner) Runs() int64 { return r.runs.Load() }
 
 // notesOnly drops the statuses of a cluster, which would hide those of the search.
 type notesOnly struct{ cluster.Progress }
@@ -84,7 +95,11 @@ func (notesOnly) Status(string) {}
 
 // Close removes the clusters of both sides.
 func (r *Runner) Close() error {
-	err := errors.Join(r.plain.Close(), r.filtered.Close(), r.fresh.Close())
+	own := r
+	if r.waves != nil {
+		own = r.waves.owner
+	}
+	err := errors.Join(own.plain.Close(), own.filtered.Close(), own.fresh.Close())
 	if r.Other != nil {
 		err = errors.Join(err, r.Other.Close())
 	}
@@ -115,7 +130,7 @@ func (r *Runner) bedFor(j *testbed.Job, a attempt) *testbed.Testbed {
 
 // StartsQuickly reports whether a new cluster costs little.
 func (r *Runner) StartsQuickly() bool {
-	return max(r.plain.Startup, r.filtered.Startup, r.fresh.Startup) < quickStartup
+	return r.waves == nil && max(r.plain.Startup, r.filtered.Startup, r.fresh.Startup) < quickStartup
 }
 
 // ShortTimeout is how long an operation may take during a search.

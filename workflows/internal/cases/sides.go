@@ -2,6 +2,7 @@ package cases
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/checker"
@@ -21,12 +22,20 @@ func (r *Runner) Pair() Pair { return Pair{r, r.Other} }
 // Reversed looks at the other side's failures.
 func (p Pair) Reversed() Pair { return Pair{p.There, p.Here} }
 
+// Guest is Runner.Guest for both sides.
+func (p Pair) Guest() Pair {
+	if p.There == nil {
+		return Pair{Here: p.Here.Guest()}
+	}
+	return Pair{p.Here.Guest(), p.There.Guest()}
+}
+
 // Runs counts the drafts that either side has run.
 func (p Pair) Runs() int64 {
 	if p.There == nil {
-		return int64(p.Here.Runs)
+		return p.Here.Runs()
 	}
-	return int64(p.Here.Runs + p.There.Runs)
+	return p.Here.Runs() + p.There.Runs()
 }
 
 func (t Trial) suspect(f checker.Finding) compare.Suspect {
@@ -72,19 +81,32 @@ func (p Pair) CompareSides(ctx context.Context, f Failure) (sides compare.SideCo
 	defer func(usual time.Duration) { p.Here.Usual = usual }(p.Here.Usual)
 	suspect, results := f.suspect(f.Finding), map[*Runner][]checker.Result{}
 	stoppedShort := map[*Runner]int{}
-	run := func(side *Runner, _ int) {
+	var noting sync.Mutex
+	run := func(side *Runner) {
 		// With a shorter time-out than the other side's, a step that is slow on both would look worse here.
 		if f.Hangs() {
 			p.Here.Usual = max(p.Here.Usual, p.There.Usual)
 		}
 		t, err := side.Try(ctx, f.Draft, Limit)
+		noting.Lock()
+		defer noting.Unlock()
 		if err == nil && (side == p.Here || gotAsFar(t, f.Trial) || suspect.ShownBy(t.Result)) {
 			results[side], stoppedShort[side] = append(results[side], t.Result), 0
 		} else {
 			stoppedShort[side]++
 		}
 	}
-	compare.TakeTurns(ctx, []*Runner{p.There, p.Here}, run, func(e compare.Effort) bool {
+	turns := []func(){func() { run(p.There) }, func() { run(p.Here) }}
+	if p.Here.InWaves() { // such cases mostly wait, so the sides need not take turns
+		sides := turns
+		turns = []func(){func() {
+			var running sync.WaitGroup
+			running.Go(sides[0])
+			sides[1]()
+			running.Wait()
+		}}
+	}
+	compare.TakeTurns(ctx, turns, func(turn func(), _ int) { turn() }, func(e compare.Effort) bool {
 		sides = suspect.CompareSides(results[p.Here], results[p.There], e)
 		// Each run of a hang costs a time-out, so one that has not come again is soon given up.
 		gone := f.Hangs() && sides.Shown == 0 && sides.Runs >= compare.LeastRounds

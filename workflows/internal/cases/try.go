@@ -2,7 +2,6 @@ package cases
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,7 +18,10 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
-var errHung = errors.New("an operation hung")
+var (
+	errHung    = errors.New("an operation hung")
+	errTooLong = errors.New("the case took too long")
+)
 
 // attempt says how one draft is to be run.
 type attempt struct {
@@ -39,7 +41,7 @@ type attempt struct {
 
 func (r *Runner) ordinary(limit time.Duration) attempt {
 	a := attempt{limit: limit, searching: r.Searching}
-	if r.Searching && r.Usual > 0 {
+	if r.Searching && r.Usual > 0 && r.waves == nil {
 		a.shortTimeout = r.ShortTimeout()
 	}
 	return a
@@ -79,6 +81,21 @@ func (r *Runner) run(ctx context.Context, d scenario.Draft, a attempt) (Trial, e
 	if err != nil {
 		return t, err
 	}
+	if r.waves != nil {
+		t, err = r.waves.run(ctx, j, t, a)
+	} else {
+		t, err = r.runAlone(ctx, j, t, a)
+	}
+	for count := r.runs; count != nil && t.Job != nil; count = count.host {
+		count.Add(1)
+	}
+	if t.Job != nil && !t.Hung && (a.repeats == nil || a.searching) {
+		r.Usual += (t.Took - r.Usual) / 8
+	}
+	return t, err
+}
+
+func (r *Runner) runAlone(ctx context.Context, j *testbed.Job, t Trial, a attempt) (Trial, error) {
 	if r.Watch != nil {
 		defer r.Watch()()
 	}
@@ -117,45 +134,59 @@ func (r *Runner) run(ctx context.Context, d scenario.Draft, a attempt) (Trial, e
 	if err := bed.Start(ctx, j, recorder); err != nil {
 		return t, errors.Join(err, recorder.Close())
 	}
-	r.Runs++
 	inspected := a.inspect(ctx, bed, recorder)
-	limited, cancel := recorder.WithTimeout(running, a.limit, errors.New("the case took too long"))
+	limited, cancel := recorder.WithTimeout(running, a.limit, errTooLong)
 	defer cancel()
 	began := time.Now()
 	testbed.End(recorder, bed.Run(limited, timeout, r.seed, func(stage *script.Stage) error {
-		t.Began = make([]int64, len(t.Draft.Lines()))
-		t.Job, t.Calls = j, new(script.Calls)
-		stage.Calls = t.Calls
 		stage.Nemesis().KeepProcesses = a.searching && r.KeepProcesses
-		stage.OnStep = func(at tree.Pos) { atomic.CompareAndSwapInt64(&t.Began[at.Line-1], 0, recorder.Now()) }
-		defer func() { t.Taken, _ = stage.Position() }()
-		return stage.Run(limited, j.Script)
+		return t.takeSteps(limited, j, stage, recorder)
 	}))
 	t.Took, t.TimedOut, t.Hung = time.Since(began), timedOut.Load(), errors.Is(context.Cause(running), errHung)
-	if !t.Hung && (a.repeats == nil || a.searching) {
-		r.Usual += (t.Took - r.Usual) / 8
-	}
-	header := j.Header(r.seed)
-	header.Scenario, header.Started = "", started
-	first, err := json.Marshal(header)
-	err = errors.Join(err, recorder.Close())
-	t.Recorded = slices.Concat(first, []byte("\n"), lines.Bytes()) // before the healing, which is no part of the case
+	err = recorder.Close()
+	err = errors.Join(err, t.keepHistory(j.Header(r.seed), started, lines.Bytes())) // before the healing, which is no part of the case
 	t.stacks, t.Reach = inspected(), bed.Reach
 	// A node that is stuck may be spinning, and would take a core until the cluster's next use.
 	if stuck.Load() && r.StartsQuickly() {
 		_ = bed.Close() // "stalemate clean" finds what is left
 	}
 	bed.Reset()
-	if err != nil || ctx.Err() != nil {
-		return t, cmp.Or(err, context.Cause(ctx))
+	if err != nil {
+		return t, err
+	}
+	t, err = r.judged(ctx, t)
+	if !j.Reuses() && t.Result.Verdict != checker.Held {
+		_ = bed.Close() // "stalemate clean" finds what is left
+	}
+	return t, err
+}
+
+// takeSteps runs a job's script, and notes in the trial how far it got.
+func (t *Trial) takeSteps(ctx context.Context, j *testbed.Job, stage *script.Stage, recorder *history.Recorder) error {
+	t.Began = make([]int64, len(t.Draft.Lines()))
+	t.Job, t.Calls = j, new(script.Calls)
+	stage.Calls = t.Calls
+	stage.OnStep = func(at tree.Pos) { atomic.CompareAndSwapInt64(&t.Began[at.Line-1], 0, recorder.Now()) }
+	defer func() { t.Taken, _ = stage.Position() }()
+	return stage.Run(ctx, j.Script)
+}
+
+func (t *Trial) keepHistory(header history.Header, started time.Time, lines []byte) error {
+	header.Scenario, header.Started = "", started
+	first, err := json.Marshal(header)
+	t.Recorded = slices.Concat(first, []byte("\n"), lines)
+	return err
+}
+
+// judged returns a trial with the history that it recorded, and the result of that.
+func (r *Runner) judged(ctx context.Context, t Trial) (_ Trial, err error) {
+	if ctx.Err() != nil {
+		return t, context.Cause(ctx)
 	}
 	if t.History, err = history.ReadInShares(bytes.NewReader(t.Recorded), "a case's history", history.InMemory); err != nil {
 		return t, err
 	}
 	judged, err := r.judge.History(ctx, t.History)
 	t.Result = judged.Result
-	if !j.Reuses() && t.Result.Verdict != checker.Held {
-		_ = bed.Close() // "stalemate clean" finds what is left
-	}
 	return t, err
 }

@@ -16,7 +16,10 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
-const maxSuiteRepeat = 100
+const (
+	maxSuiteRepeat = 100
+	maxSuiteJobs   = 64
+)
 
 // suite is a parsed suite file. docs/nightly.md describes the fields.
 type suite struct {
@@ -50,6 +53,8 @@ type Entry struct {
 	Sweep []string `yaml:"sweep"`
 	// Reuse lets each run take over the nodes of the one before, where its system finds that sound.
 	Reuse bool `yaml:"reuse"`
+	// Jobs is how many of the runs may go on at once.
+	Jobs int `yaml:"jobs"`
 
 	suite *suite
 	// fixed says that this is the run on another entry's FixedIn.
@@ -140,7 +145,7 @@ func (s *suite) expand(c Catalog, n *tree.Node) (sources []Source, err error) {
 			source.Optional, source.Entry = true, e
 			sources = append(sources, source)
 			if e.FixedIn != "" {
-				source.Entry = Entry{Name: e.Name, Release: []string{e.FixedIn}, Set: e.Set, Repeat: e.Repeat, suite: s, fixed: true}
+				source.Entry = Entry{Name: e.Name, Release: []string{e.FixedIn}, Set: e.Set, Repeat: e.Repeat, Jobs: e.Jobs, suite: s, fixed: true}
 				sources = append(sources, source)
 			}
 		}
@@ -160,6 +165,8 @@ func (e *Entry) validate(n *tree.Node) (err error) {
 		return n.Nearest("otherwise").Errorf(`an entry with "otherwise:" needs a "question:"`)
 	case e.Repeat < 0 || e.Repeat > maxSuiteRepeat:
 		return n.Nearest("repeat").Errorf("repeat is %d; the limit is 1 to %d", e.Repeat, maxSuiteRepeat)
+	case e.Jobs < 0 || e.Jobs > maxSuiteJobs:
+		return n.Nearest("jobs").Errorf("jobs is %d; the limit is 1 to %d", e.Jobs, maxSuiteJobs)
 	case e.Expect != "" && !strings.EqualFold(e.Expect, string(checker.Violated)):
 		return n.Nearest("expect").Errorf(`expect is %.40q; write "violated", or leave it out`, e.Expect)
 	}

@@ -109,6 +109,15 @@ func (l *Listed) Resembling(c Cause, f checker.Finding) []*Bug {
 	})
 }
 
+// Shapes returns, for the listed bugs that a failure resembles, those of its ingredients that each needs. The shortest come first.
+func (l *Listed) Shapes(g grammar.Grammar, f cases.Failure) (shapes []grammar.Shape) {
+	for _, b := range l.Resembling(Of(g, f), f.Finding) {
+		shapes = append(shapes, b.needs.within(g, f.Draft))
+	}
+	slices.SortFunc(shapes, func(a, b grammar.Shape) int { return cmp.Or(len(a)-len(b), slices.Compare(a, b)) })
+	return slices.CompactFunc(shapes, slices.Equal)
+}
+
 func (b *Bug) endsWith(c Cause) bool { return b.endedBy == c.EndedBy && c.hasFix() }
 
 // shows reports whether the entry lists a finding like f. Once a failure has the bug's own settings and

@@ -148,6 +148,14 @@ func (ns Needs) explain(other Needs) bool {
 	})
 }
 
+// within returns those of a draft's ingredients that meet one of the needs.
+func (ns Needs) within(g grammar.Grammar, d scenario.Draft) grammar.Shape {
+	return slices.DeleteFunc(g.Shape(d), func(ingredient string) bool {
+		alone := NeedsOf(g, g.Only(d, grammar.Shape{ingredient}, false))
+		return !slices.ContainsFunc(alone, func(n need) bool { return slices.ContainsFunc(n.forms, ns.offers) })
+	})
+}
+
 // WithoutSettings returns a draft without those of its settings that are among the needs, and whether it had any.
 func (ns Needs) WithoutSettings(g grammar.Grammar, d scenario.Draft) (without scenario.Draft, had bool) {
 	for _, s := range g.Free(d) {

@@ -213,7 +213,7 @@ func twiceOnOneCluster(t *testing.T, r *workflows.Runner, release, text string) 
 	runner := cases.NewRunner(inner, inner.Want(release, ""), 1, t.TempDir())
 	defer runner.Close()
 	watched.closing = func() {
-		if runner.Runs < 2 {
+		if runner.Runs() < 2 {
 			t.Error("the cluster was not reused")
 		}
 	}

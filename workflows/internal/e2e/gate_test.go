@@ -169,14 +169,15 @@ func BenchmarkMeasuring(b *testing.B) {
 		if err == nil {
 			err = j.Prepare(b.Context())
 		}
-		release := func() {}
 		if err == nil && measured {
-			r.Coverage, release, err = j.OpenCoverage()
+			r.Coverage, err = j.OpenCoverage(b.Context(), nil)
 		}
 		if err != nil {
 			b.Fatal(err)
 		}
-		defer release()
+		if measured {
+			defer r.Coverage.Release()
+		}
 		generator, err := generate.New(scenario.NewDraft("rocksdb").Root, j.Space(), grammar.New(j.Verbs(), j.Space(), nil), nil)
 		if err != nil {
 			b.Fatal(err)

@@ -82,6 +82,8 @@ type exploration struct {
 	exhaustive bool
 	triage     *triage.Triage
 	verbs      *verbCounts
+	// waves is nil unless the cases run in waves.
+	waves *waveSource
 
 	warningsMu sync.Mutex
 	warnings   []string
@@ -212,9 +214,9 @@ func (e *exploration) measured(ctx context.Context) reports.Exploration {
 	if e.runner.Coverage != nil || e.job.Obstacle != nil {
 		return e.run(ctx)
 	}
-	m, release, err := e.job.OpenCoverage()
+	m, err := e.job.OpenCoverage(ctx, nil)
 	if err == nil {
-		defer release()
+		defer m.Release()
 		e.runner = new(*e.runner)
 		e.runner.Coverage = m
 	} else if e.Corpus != "" || e.job.Software.Library != "" {
@@ -271,9 +273,7 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 
 func (e *exploration) finish(obstacles ...error) reports.Exploration {
 	report := e.report(obstacles...)
-	if m := e.runner.Coverage; m != nil {
-		report.Coverage = new(reports.Coverage(m.Totals()))
-	}
+	report.Coverage = e.runner.CoverageTotals()
 	if err := saveReport(report); err != nil {
 		report.Reasons, report.Exit = append(report.Reasons, err.Error()), reports.Worse(report.Exit, reports.ExitInconclusive)
 	}

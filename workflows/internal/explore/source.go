@@ -50,6 +50,10 @@ type generated struct {
 
 func (g *generated) Start(context.Context, *cases.Runner) error {
 	g.verbs = newVerbCounts(g.generator.Verbs())
+	if g.space.Waves { // a variation of one case would have a schedule that no other has
+		g.waves = &waveSource{generated: g, reached: map[int]int{}}
+		return nil
+	}
 	if g.runner.Coverage == nil {
 		return nil
 	}
@@ -58,7 +62,12 @@ func (g *generated) Start(context.Context, *cases.Runner) error {
 	return err
 }
 
-func (*generated) Equip(r *cases.Runner) { r.SharesData, r.KeepProcesses = true, true }
+func (g *generated) Equip(r *cases.Runner) {
+	r.SharesData, r.KeepProcesses = true, true
+	if g.space.Waves {
+		r.RunInWaves()
+	}
+}
 
 // Block has the parts of a search take turns, so that together they run the cases that one would.
 func (g *generated) Block(taken int64) int64 {

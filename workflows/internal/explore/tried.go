@@ -61,14 +61,41 @@ func (c *verbCounts) add(drawn scenario.Draft, ran cases.Trial) {
 func (c *verbCounts) nextToSeek() (next string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for verb, taken := range c.taken {
-		wanting := taken == 0 && !c.isImpossible(verb) && c.sought[verb] < mostSought
-		if wanting && (next == "" || cmp.Or(cmp.Compare(c.sought[verb], c.sought[next]), cmp.Compare(verb, next)) < 0) {
+	for verb := range c.taken {
+		if c.isWanting(verb) && (next == "" || cmp.Or(cmp.Compare(c.sought[verb], c.sought[next]), cmp.Compare(verb, next)) < 0) {
 			next = verb
 		}
 	}
 	c.sought[next]++
 	return next
+}
+
+// wanting lists the verbs that the next cases should have.
+func (c *verbCounts) wanting() (verbs []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for verb := range c.taken {
+		if c.isWanting(verb) {
+			verbs = append(verbs, verb)
+		}
+	}
+	return verbs
+}
+
+// seek notes that a case was drawn for those of some verbs that it has.
+func (c *verbCounts) seek(d scenario.Draft, verbs []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, verb := range verbs {
+		if slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool { return line.Verb == verb }) {
+			c.sought[verb]++
+		}
+	}
+}
+
+// isWanting needs mu.
+func (c *verbCounts) isWanting(verb string) bool {
+	return c.taken[verb] == 0 && !c.isImpossible(verb) && c.sought[verb] < mostSought
 }
 
 // giveUp notes that no case can have a verb.

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
@@ -38,10 +40,17 @@ func (e *exploration) newRunner(worker int) *cases.Runner {
 
 // try runs a case on the side under test, and on the other if there is one. there has no history if it did not run.
 func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (here, there cases.Trial, err error) {
+	tryThere := func() (cases.Trial, error) { return r.Other.Try(e.whole, here.Draft, cases.Limit) }
+	var beside sync.WaitGroup
+	if r.InWaves() && r.Other != nil { // such cases mostly wait, so the sides need not take turns
+		tryThere = sync.OnceValues(func() (cases.Trial, error) { return r.Other.Try(e.whole, d, cases.Limit) })
+		beside.Go(func() { _, _ = tryThere() })
+	}
 	here, done := e.source.Shortcut(ctx, r, n, d)
 	if !done {
 		here, err = r.Try(ctx, d, cases.Limit)
 	}
+	beside.Wait()
 	if here.Hung && e.exhaustive { // the case will not come again, so it gets the scenario's full time-out
 		here, err = r.Try(ctx, d.With(e.job.Timeout().String(), "timeout"), cases.Limit)
 	}
@@ -60,7 +69,7 @@ func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scena
 	fails := len(here.Result.Findings) > 0
 	// A source's own cases are made from what the side under test did, so the other side only checks their failures.
 	if r.Other != nil && (fails || !e.exhaustive) {
-		there, err = r.Other.Try(e.whole, here.Draft, cases.Limit)
+		there, err = tryThere()
 		if testbed.Unsupported(err) && fails {
 			return here, there, err
 		} else if testbed.Unsupported(err) {
@@ -107,38 +116,78 @@ func (e *exploration) work(ctx context.Context, r *cases.Runner, worker int) (er
 			n = e.source.Block(e.drawn.Add(1)-1) * streak
 		}
 		n++
-		d, more := e.source.Case(n)
-		if !more || e.Cases > 0 && n > e.Cases {
+		first := n
+		if e.waves != nil {
+			n += streak - 1
+		}
+		last := min(n, cmp.Or(e.Cases, n))
+		var obstacle error
+		if last < first {
+			break
+		} else if e.waves != nil {
+			obstacle, err = e.runWave(ctx, r, first, last)
+		} else if d, more := e.source.Case(n); more {
+			obstacle, err = e.runCase(ctx, r, n, d)
+		} else {
 			break
 		}
-		here, there, err := e.try(ctx, r, n, d)
-		tell(e.pool.firstCase)
 		switch {
+		case err != nil:
+			return err
 		case ctx.Err() != nil:
 			return nil
-		// The user's own settings have passed by now, so what is refused is a mix of options that was drawn.
-		case testbed.Unsupported(err), testbed.Mistake(err) && !e.exhaustive:
-			e.verbs.add(d, cases.Trial{})
-			e.skipped.Add(1)
+		case obstacle == nil:
+			obstacles, skips = 0, 0
+		case e.isRefusal(obstacle):
 			if skips == maxSkips {
-				return err
+				return obstacle
 			}
 			skips++
-		case err != nil:
-			obstacles++
-			if obstacles == maxObstacles || testbed.Mistake(err) || errors.Is(err, errMachine) || errors.Is(err, errOneSided) {
-				return err
-			}
-			e.skipped.Add(1)
 		default:
-			obstacles, skips = 0, 0
-			e.count(d, here)
-			if err := e.triage.Sort(ctx, r.Pair(), here, there); err != nil {
-				return err
+			obstacles++
+			if obstacles == maxObstacles || endsSearch(obstacle) {
+				return obstacle
 			}
 		}
 	}
 	return nil
+}
+
+// isRefusal reports whether a case's obstacle is a mix of options that was drawn. The user's own settings have passed by now.
+func (e *exploration) isRefusal(obstacle error) bool {
+	return testbed.Unsupported(obstacle) || testbed.Mistake(obstacle) && !e.exhaustive
+}
+
+func endsSearch(obstacle error) bool {
+	return testbed.Mistake(obstacle) || errors.Is(obstacle, errMachine) || errors.Is(obstacle, errOneSided)
+}
+
+// runCase runs a case and sorts its failures. The obstacle is why it did not run, and the error ends the search.
+func (e *exploration) runCase(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (obstacle, err error) {
+	here, there, obstacle := e.tryAndCount(ctx, r, n, d)
+	if obstacle != nil {
+		return obstacle, nil
+	}
+	return nil, e.triage.Sort(ctx, r.Pair(), here, there)
+}
+
+// tryAndCount is try, and returns no trials with an obstacle.
+func (e *exploration) tryAndCount(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (here, there cases.Trial, obstacle error) {
+	here, there, obstacle = e.try(ctx, r, n, d)
+	tell(e.pool.firstCase)
+	switch {
+	case ctx.Err() != nil:
+		obstacle = ctx.Err()
+	case obstacle == nil:
+		e.count(d, here)
+		return here, there, nil
+	case e.isRefusal(obstacle):
+		e.verbs.add(d, cases.Trial{})
+		e.skipped.Add(1)
+	case !endsSearch(obstacle):
+		e.skipped.Add(1)
+	}
+	return cases.Trial{}, cases.Trial{}, obstacle
 }
 
 func (e *exploration) count(drawn scenario.Draft, t cases.Trial) {

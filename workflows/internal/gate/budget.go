@@ -14,6 +14,9 @@ const (
 	// The sweeps may take sweepShare of the budget, and the search gets the rest, but no less than searchShare.
 	sweepShare  = 0.25
 	searchShare = 0.25
+	// Where nodes mostly wait, the named scenarios and the search run beside each other from the start. What is under way when they end takes the rest.
+	waitingUntil       = 0.55
+	waitingSearchUntil = 0.8
 	// leastSweep is the shortest time in which a sweep gets past listing its calls.
 	leastSweep = 2 * time.Second
 )

@@ -1,7 +1,7 @@
 // Package gate decides whether a system, or a patch to it, is safe. It runs nothing in a way of its own: it shares
 // one budget among scenarios, sweeps and a search, and every result becomes a run on one page.
 //
-// run.go is the whole command, stages.go has the order of its work, and budget.go the shares. battery.go writes
+// run.go is the whole command, stages.go has the order of its work, budget.go the shares, and named.go the system's own scenarios. battery.go writes
 // the scenarios of a system that brings none, changes.go finds out whether the patch ran, and verdict.go decides.
 package gate
 
@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/explore"
@@ -35,13 +33,12 @@ type gate struct {
 	// subject is the system on the side under test, with no steps. Its Other is the other side, if there is one.
 	subject *suite.Job
 	battery battery
-	changes changes
 	began   time.Time
 
 	mu     sync.Mutex
 	report reports.Gate
 	// background has the scenarios that later stages do not wait for.
-	background errgroup.Group
+	background sync.WaitGroup
 	// underFault has the results that the table of promises is made of.
 	underFault map[string][]reports.Run
 }
@@ -58,6 +55,19 @@ func (g *gate) add(run reports.Run, fault string, cases int64, failures int) {
 	if fault != "" {
 		g.underFault[fault] = append(g.underFault[fault], run)
 	}
+}
+
+// leaveOut notes something that there was no time for.
+func (g *gate) leaveOut(what string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.report.LeftOut = append(g.report.LeftOut, what)
+}
+
+func (g *gate) hasRun(name string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.ContainsFunc(g.report.Runs, func(run reports.Run) bool { return run.Scenario == name })
 }
 
 // doubt keeps the gate from passing.

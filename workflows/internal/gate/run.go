@@ -40,7 +40,7 @@ func Run(ctx context.Context, r *suite.Runner, what Request) (reports.Gate, erro
 	if err != nil {
 		return reports.Gate{}, err
 	}
-	defer g.measure()()
+	defer g.measure(ctx)()
 	g.began = time.Now()
 	g.runStages(ctx, required)
 	return g.finish(ctx), nil

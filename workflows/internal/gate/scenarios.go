@@ -104,18 +104,18 @@ func (g *gate) runJobs(ctx context.Context, jobs []*suite.Job) {
 		if g.battery.faults[j.Source.Name] == "" {
 			others = append(others, j)
 		} else {
-			running.Go(func() error { g.runJob(ctx, j); return nil })
+			running.Go(func() error { g.runJob(ctx, g.runner, j); return nil })
 		}
 	}
 	_ = running.Wait() // none returns an error
 	for _, j := range others {
-		g.runJob(ctx, j)
+		g.runJob(ctx, g.runner, j)
 	}
 }
 
-func (g *gate) runJob(ctx context.Context, j *suite.Job) {
-	r := *g.runner
-	if j.Script != nil && (isBenchmark(j) || mayBeTimed(j)) {
+func (g *gate) runJob(ctx context.Context, runner *suite.Runner, j *suite.Job) {
+	r := *runner
+	if j.Script != nil && !j.SharesNodes() && (isBenchmark(j) || mayBeTimed(j)) {
 		r.Coverage = nil
 	}
 	if ctx.Err() == nil {

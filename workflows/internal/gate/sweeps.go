@@ -34,7 +34,7 @@ func (g *gate) runSweeps(ctx context.Context) {
 			what.For /= 2
 		}
 		if what.For < leastSweep {
-			g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+source.Name)
+			g.leaveOut("the sweep of " + source.Name)
 			continue
 		}
 		r, before, due := *g.runner, g.blocksReached(), time.Now().Add(what.For)
@@ -75,11 +75,11 @@ func tooFewToJudge(s *reports.Sweep) bool {
 // addSweep leaves out a sweep whose time ran out before it could be judged, unless it has found something all the same.
 func (g *gate) addSweep(x reports.Exploration, name string, timeRanOut bool) {
 	if timeRanOut && tooFewToJudge(x.Sweep) && x.Failing == 0 {
-		g.report.LeftOut = append(g.report.LeftOut, "the sweep of "+name)
+		g.leaveOut("the sweep of " + name)
 		return
 	}
 	if untried := untriedPoints(x.Sweep); untried > 0 {
-		g.report.LeftOut = append(g.report.LeftOut, fmt.Sprintf("%d of the %d points of the sweep of %s", untried, x.Sweep.Points, name))
+		g.leaveOut(fmt.Sprintf("%d of the %d points of the sweep of %s", untried, x.Sweep.Points, name))
 	}
 	g.addSearch(x, g.battery.faults[name])
 }

@@ -21,10 +21,11 @@ const (
 func (g *gate) finish(ctx context.Context) reports.Gate {
 	x := &g.report
 	x.DurationNS, x.Promises = int64(time.Since(g.began)), promiseTable(g.underFault)
-	if m := g.runner.Coverage; m != nil {
-		x.Coverage = new(reports.Coverage(m.Totals()))
-		if x.Builds == reports.BuildsEqual || x.Builds == reports.BuildsDiffer {
-			x.Changed = g.changes.list(m, x.Index().Exit() == reports.ExitViolated)
+	x.Coverage = g.runner.CoverageTotals()
+	if x.Builds == reports.BuildsEqual || x.Builds == reports.BuildsDiffer {
+		var err error
+		if x.Changed, err = listChanges(g.runner.Coverage, x.Index().Exit() == reports.ExitViolated); err != nil {
+			g.doubt("the changed functions", err.Error())
 		}
 	}
 	if ctx.Err() != nil {

@@ -84,7 +84,7 @@ func (c *caseBuilder) pickMoves() {
 func (c *caseBuilder) build() []scenario.Step {
 	c.steps = c.expand(c.theme.Opening, nil)
 	races := c.random.Float64() < c.theme.Races
-	for range (c.theme.Length+2)/3 + c.random.IntN(c.theme.Length*2/3+1) {
+	for range c.drawLength() {
 		racing := races && c.random.Float64() < raceShare
 		choice := Choice{Draws: drawsOf(c.source)}
 		if racing {
@@ -98,6 +98,10 @@ func (c *caseBuilder) build() []scenario.Step {
 		c.undoDue(1)
 	}
 	return c.finish()
+}
+
+func (c *caseBuilder) drawLength() int {
+	return (c.theme.Length+2)/3 + c.random.IntN(c.theme.Length*2/3+1)
 }
 
 func (c *caseBuilder) finish() []scenario.Step {

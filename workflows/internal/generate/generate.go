@@ -115,16 +115,22 @@ func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
 
 // Draw is Case, and also returns the case's recipe.
 func (g *Generator) Draw(seed, n int64, avoid []Trigger) (scenario.Draft, Recipe) {
-	shared := rand.New(rand.NewPCG(^uint64(seed), uint64((n+g.streak-1)/g.streak)))
+	c, d := g.begin(seed, (n+g.streak-1)/g.streak, rand.NewPCG(uint64(seed), uint64(n)), avoid)
+	d.Steps = c.build()
+	return d, c.recipe
+}
+
+// begin draws all but the steps of a case, whose theme and options are those of its streak.
+func (g *Generator) begin(seed, streak int64, source *rand.PCG, avoid []Trigger) (*caseBuilder, scenario.Draft) {
+	shared := rand.New(rand.NewPCG(^uint64(seed), uint64(streak)))
 	t := weighted(shared, g.themes, func(t theme) int { return t.Weight })
-	c := g.newBuilder(t, rand.NewPCG(uint64(seed), uint64(n)), avoid)
+	c := g.newBuilder(t, source, avoid)
 	c.recipe.Theme = slices.IndexFunc(g.themes, func(other theme) bool { return other.root == t.root })
 	d := c.drawOptions(scenario.Draft{Root: t.root}, shared, g.overrides)
 	c.recipe.Words = drawsOf(c.source)
 	c.pickWords()
 	c.pickMoves()
-	d.Steps = c.build()
-	return d, c.recipe
+	return c, d
 }
 
 func (g *Generator) newBuilder(t theme, source *rand.PCG, avoid []Trigger) *caseBuilder {

@@ -30,11 +30,13 @@ type Grammar struct {
 	Unasked []scenario.Step
 	// Pinned are the paths of settings that are neither ingredients nor removed.
 	Pinned []string
+	// Paths are cluster.Space's.
+	Paths []string
 }
 
 // New pins what the space does, and the fields that --set has overridden.
 func New(verbs script.Verbs, space cluster.Space, overrides []string) Grammar {
-	g := Grammar{Verbs: verbs, Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed)}
+	g := Grammar{Verbs: verbs, Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed), Paths: space.Paths}
 	for _, text := range space.Unasked {
 		if s, err := scenario.ParseStep(text); err == nil {
 			g.Unasked = append(g.Unasked, s)
@@ -78,6 +80,12 @@ func (g Grammar) Verb(name string) (cluster.Verb, bool) {
 func (g Grammar) Fault(s scenario.Step) bool {
 	v, _ := g.Verbs.Find(s.Verb)
 	return v.Sort == script.Fault || v.Sort == script.Undo
+}
+
+// Shared reports whether a line acts on the whole cluster, or waits.
+func (g Grammar) Shared(s scenario.Step) bool {
+	v, _ := g.Verbs.Find(s.Verb)
+	return v.Shared
 }
 
 // undoes returns the fault that a line ends, if any.
@@ -158,6 +166,8 @@ func (g Grammar) paramIngredient(s scenario.Step, p scenario.Param) string {
 	case p.Name == "expect" && p.Value != string(history.Any),
 		slices.ContainsFunc(v.Params, func(q cluster.Param) bool { return q.Name == p.Name && q.Type == cluster.Bool }):
 		return p.Name + "=" + p.Value
+	case operation && slices.Contains(g.Paths, p.Name):
+		return strings.TrimRight(p.Name+"="+p.Value, "=0123456789")
 	}
 	return ""
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/hashicorp/go-version"
 
@@ -174,7 +173,7 @@ func (j Judge) history(ctx context.Context, h *history.History, known []scenario
 	run.Result, run.Command = checker.Check(ctx, h, j.Options), h.Header.Command
 	run.Stalemate, run.Machine = buildinfo.Version(), h.Header.Machine
 	run.About, run.Started, run.Nodes = h.Header.About, h.Header.Started, h.Header.Nodes
-	run.Race = overlaps(h) || slices.ContainsFunc(known, func(k scenario.Known) bool { return k.Sometimes })
+	run.Race = overlaps(h) || scenario.AnySometimes(known)
 	if len(checks) == 0 {
 		run.Warnings = append(run.Warnings, "no check was asked for, so only those that are always on ran")
 	}

@@ -71,3 +71,8 @@ func (k Known) Matches(f checker.Finding) bool {
 	return slices.Contains(k.Finds, f.Kind) && (len(k.Roles) == 0 || slices.ContainsFunc(k.Roles, isRole)) &&
 		(!narrowed || slices.ContainsFunc(k.Messages, inMessage))
 }
+
+// AnySometimes reports whether some entry's findings need not appear.
+func AnySometimes(entries []Known) bool {
+	return slices.ContainsFunc(entries, func(k Known) bool { return k.Sometimes })
+}

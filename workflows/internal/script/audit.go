@@ -21,6 +21,7 @@ func (c *compiler) audit(v Verb, s scenario.Step) (action, error) {
 	if len(c.loads) > 0 || c.together > 0 {
 		return nil, errors.New(`an audit runs alone; stop the workloads first, and keep it out of "together:"`)
 	}
+	c.tangled = true
 	return func(ctx context.Context, s *Stage, _ int) error { return s.Audit(ctx) }, nil
 }
 

@@ -38,6 +38,10 @@ type compiler struct {
 	partitions bool
 	// sleepsUnderLoad and measures speak for a benchmark. disturbed says that some step is a fault, syncs, or runs beside another.
 	sleepsUnderLoad, measures, disturbed bool
+	// These are Script's.
+	faultTime      time.Duration
+	schedule       []string
+	tangled, marks bool
 }
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {
@@ -57,7 +61,12 @@ func (c *compiler) line(s scenario.Step) (action, error) {
 	}
 	c.steps++
 	c.disturbed = c.disturbed || v.Sort == Fault || v.Sort == Undo || c.together > 0
-	return v.compile(c, v, s)
+	act, err := v.compile(c, v, s)
+	if !v.Shared {
+		return act, err
+	}
+	c.schedule, c.tangled = append(c.schedule, s.String()), c.tangled || c.together > 0
+	return onceForWave(act), err
 }
 
 // arguments checks a line against its verb, and parses its parameters.

@@ -21,7 +21,7 @@ var errReplaced = errors.New("another node leads")
 
 var awaitFailoverVerb = Verb{
 	Verb: cluster.Verb{
-		Name: "await-failover", Args: []string{"NODE"}, Help: "wait until another node of the node's role says that it leads",
+		Name: "await-failover", Shared: true, Args: []string{"NODE"}, Help: "wait until another node of the node's role says that it leads",
 		Params: []cluster.Param{
 			{Name: "timeout", Help: "how long to wait", Type: cluster.Duration, Min: float64(time.Millisecond), Max: float64(time.Hour)},
 			{Name: "expect", Help: "with any, the steps go on even if none does", Choices: []string{string(history.OK), string(history.Any)}},

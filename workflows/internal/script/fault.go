@@ -17,6 +17,7 @@ import (
 func faultVerb(fault cluster.Verb, layout cluster.Layout) Verb {
 	v := Verb{Verb: fault, Sort: Fault, Undoes: nemesis.Undoes(fault.Name), compile: (*compiler).fault}
 	v.Params = append(slices.Clip(fault.Params), asParam)
+	v.Shared = true
 	for _, own := range layout.Faults {
 		if own.Undo == fault.Name {
 			v.Undoes = own.Name
@@ -29,7 +30,7 @@ func faultVerb(fault cluster.Verb, layout cluster.Layout) Verb {
 }
 
 var healVerb = Verb{
-	Verb: cluster.Verb{Name: "heal", Help: "undo every fault that can be undone"}, Sort: Control,
+	Verb: cluster.Verb{Name: "heal", Shared: true, Help: "undo every fault that can be undone"}, Sort: Control,
 	compile: func(c *compiler, v Verb, s scenario.Step) (action, error) {
 		_, err := c.arguments(v, s)
 		return func(ctx context.Context, s *Stage, _ int) error { return s.Heal(ctx) }, err
@@ -37,7 +38,7 @@ var healVerb = Verb{
 }
 
 var chaosVerb = Verb{
-	Verb: cluster.Verb{Name: "chaos", Args: []string{"DURATION"}, Params: nemesis.ScheduleParams(), Help: "inject and undo random faults for that long"},
+	Verb: cluster.Verb{Name: "chaos", Shared: true, Args: []string{"DURATION"}, Params: nemesis.ScheduleParams(), Help: "inject and undo random faults for that long"},
 	Sort: Control, compile: (*compiler).chaos,
 }
 
@@ -95,6 +96,7 @@ func (c *compiler) fault(v Verb, s scenario.Step) (action, error) {
 		}
 		return all
 	}
+	c.faultTime += step.params.Duration("timeout", 0)
 	if err := c.admit(orders(step.target.known(), peer.known())); err != nil {
 		return nil, err
 	}
@@ -140,6 +142,7 @@ func (c *compiler) admit(orders []nemesis.Order) error {
 		}
 		c.needs.Add(o, c.layout)
 		c.partitions = c.partitions || o.Verb == "partition"
+		c.marks = c.marks || nemesis.Marks(o.Verb)
 		if err := c.plan.Admit(o.Request()); err != nil {
 			return err
 		}

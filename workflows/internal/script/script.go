@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,6 +42,13 @@ type Script struct {
 	// Sliceable says that the script may take turns with others: it sleeps under load, on nodes that
 	// can be frozen, with no faults. Measures says that it loads keys, warms up or runs a closed loop.
 	Sliceable, Measures bool
+	// Schedule lists the steps that act on the whole cluster, or wait. Scripts with the same one can run as a
+	// Wave, unless it is Tangled: one of those steps runs beside another step, or is an audit.
+	Schedule string
+	Tangled  bool
+	// Marks says that a fault may leave the nodes changed even once it is undone. FaultTime adds up the time-outs that its faults state.
+	Marks     bool
+	FaultTime time.Duration
 }
 
 // Compile checks a list of steps, and has the plan admit each.
@@ -53,6 +61,7 @@ func Compile(ctx context.Context, steps []scenario.Step, system cluster.System, 
 	return &Script{
 		run: run, Steps: c.steps, Time: c.time, Size: c.size, Needs: c.needs, Partitions: c.partitions,
 		Sliceable: c.sleepsUnderLoad && !c.disturbed && c.layout.Freezable, Measures: c.measures,
+		Schedule: strings.Join(c.schedule, "\n"), Tangled: c.tangled, Marks: c.marks, FaultTime: c.faultTime,
 	}, err
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 var sleepVerb = Verb{
-	Verb: cluster.Verb{Name: "sleep", Args: []string{"DURATION"}, Help: "wait, while workloads and faults go on"}, Sort: Control,
+	Verb: cluster.Verb{Name: "sleep", Shared: true, Args: []string{"DURATION"}, Help: "wait, while workloads and faults go on"}, Sort: Control,
 	compile: func(c *compiler, v Verb, s scenario.Step) (action, error) {
 		if _, err := c.arguments(v, s); err != nil {
 			return nil, err

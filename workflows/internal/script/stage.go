@@ -36,11 +36,15 @@ type Stage struct {
 	// lasting outlives the step that starts a workload.
 	lasting context.Context
 
+	// wave is nil unless the stage's script is one of several.
+	wave *Wave
+
 	// loads maps a workload's name to its runningLoad, and aliases an
 	// as= name to its node's.
-	loads, aliases sync.Map
-	current        atomic.Pointer[position]
-	taken          atomic.Int64
+	loads   sync.Map
+	aliases *sync.Map
+	current atomic.Pointer[position]
+	taken   atomic.Int64
 }
 
 // position is a step, and the round of its repeat.
@@ -61,8 +65,12 @@ type runningLoad struct {
 func NewStage(ctx context.Context, c cluster.Cluster, recorder *history.Recorder, timeout time.Duration, auditing audit.Settings) *Stage {
 	faults := nemesis.New(c, recorder)
 	faults.Seed, faults.Layout = uint64(auditing.Seed), auditing.Layout
+	return newStage(ctx, c, faults, recorder, timeout, auditing)
+}
+
+func newStage(ctx context.Context, c cluster.Cluster, faults *nemesis.Nemesis, recorder *history.Recorder, timeout time.Duration, auditing audit.Settings) *Stage {
 	return &Stage{
-		cluster: c, nemesis: faults, seed: auditing.Seed, auditing: auditing, lasting: ctx,
+		cluster: c, nemesis: faults, seed: auditing.Seed, auditing: auditing, lasting: ctx, aliases: new(sync.Map),
 		client: &workloads.Client{Cluster: c, Recorder: recorder, Timeout: timeout, Watch: faults.Watch, OnFault: faults.OnFault},
 	}
 }

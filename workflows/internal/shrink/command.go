@@ -76,7 +76,7 @@ func Run(ctx context.Context, r *suite.Runner, what Request) (result reports.Shr
 	if err = errors.Join(err, runner.Close()); err != nil {
 		result.Reasons, result.Exit = append(result.Reasons, err.Error()), reports.ExitInconclusive
 	}
-	result.Runs, result.DurationNS = runner.Runs, int64(time.Since(began))
+	result.Runs, result.DurationNS = int(runner.Runs()), int64(time.Since(began))
 	return result, nil
 }
 
@@ -117,7 +117,7 @@ func (c *command) shrink(ctx context.Context, t cases.Trial, result *reports.Shr
 		Grammar: rules, Counts: j.Space().Counts,
 		Try: func(ctx context.Context, d scenario.Draft, limit time.Duration) (cases.Trial, error) {
 			r.Progress.Status(fmt.Sprintf("shrinking a %s: %d steps and %d operations, after %d runs",
-				f.Symptom.Kind, len(best.Draft.Lines()), best.History.Len(), c.cases.Runs))
+				f.Symptom.Kind, len(best.Draft.Lines()), best.History.Len(), c.cases.Runs()))
 			return c.cases.Try(ctx, d, limit)
 		},
 		Progress: func(smaller cases.Failure) bool {
@@ -127,7 +127,7 @@ func (c *command) shrink(ctx context.Context, t cases.Trial, result *reports.Shr
 	}
 	small, how := shrinker.Shrink(searching, f)
 	if how == NeverAgain {
-		return fmt.Errorf("the %s did not come back in %d runs; a longer --for gives it more", f.Symptom.Kind, c.cases.Runs)
+		return fmt.Errorf("the %s did not come back in %d runs; a longer --for gives it more", f.Symptom.Kind, c.cases.Runs())
 	}
 	r.Progress.Status("counting how often it reproduces")
 	shrunk := small.Case()

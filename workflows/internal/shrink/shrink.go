@@ -30,6 +30,8 @@ type Shrinker struct {
 	// Counts is cluster.Space's.
 	Counts map[string]string
 	Try    cases.Try
+	// Waves is nil unless several cases can run at once.
+	Waves *Waves
 	// MaxRuns, unless 0, bounds one Shrink.
 	MaxRuns int
 	// Progress, if not nil, is told of each smaller failure, and may end the search.
@@ -47,6 +49,8 @@ const (
 	Unfinished
 	// NeverAgain says that the symptom did not come back at all.
 	NeverAgain
+	// Reduced is for a case that Reduce returned, and that was not shrunk.
+	Reduced
 )
 
 // Shrink returns the smallest failure that it reached.
@@ -57,18 +61,35 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 	passes := []func(){r.renumberNodes, r.dropIngredients, r.usePlainerVerbs, r.openBlocks, r.dropOtherKeys, r.dropLines, r.narrowRanges, r.simplifyLines, r.halveNumbers, r.renameKeys, r.dropNodes, r.replayAsScript}
 	if f.Symptom.ExpectsTrouble() {
 		passes = []func(){r.dropReads}
-	} else {
-		r.replayAsScript()
 	}
-	if !r.calibrate() && r.gains == 0 && ctx.Err() == nil {
+	shrink := r.shrinkInTurn
+	if s.Waves != nil {
+		shrink = r.shrinkInWaves
+	}
+	switch cameAgain := shrink(passes); {
+	case ctx.Err() != nil:
+		return r.best, Unfinished
+	case !cameAgain:
 		return f, NeverAgain
 	}
-	for before := -1; r.gains > before && ctx.Err() == nil; {
+	return r.best, Minimal
+}
+
+// shrinkInTurn repeats the passes until they gain nothing. It reports whether the first case came again.
+func (r *search) shrinkInTurn(passes []func()) (cameAgain bool) {
+	free := !r.best.Symptom.ExpectsTrouble()
+	if free {
+		r.replayAsScript()
+	}
+	if !r.calibrate() && r.gains == 0 {
+		return false
+	}
+	for before := -1; r.gains > before && r.ctx.Err() == nil; {
 		before = r.gains
 		for _, pass := range passes {
 			pass()
 		}
-		if r.gains == before && !f.Symptom.ExpectsTrouble() {
+		if r.gains == before && free {
 			r.dropAndReaim()
 			r.dropNeighbours()
 			r.dropPairs()
@@ -77,24 +98,24 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 			r.calibrate()
 		}
 	}
-	if ctx.Err() != nil {
-		return r.best, Unfinished
-	}
-	return r.best, Minimal
+	return true
 }
 
-// Reduces reports whether f keeps its symptom with only a shape's ingredients.
+// Reduce returns f with only a shape's ingredients, and whether it keeps its symptom.
 // That takes one run, where shrinking it to that shape would take dozens.
-func (s *Shrinker) Reduces(ctx context.Context, f cases.Failure, shape grammar.Shape) bool {
-	d, _ := s.Grammar.Tidy(s.Grammar.Only(onFirstNode(f), shape, true))
+func (s *Shrinker) Reduce(ctx context.Context, f cases.Failure, shape grammar.Shape) (cases.Failure, bool) {
+	d := f.Draft
+	if s.Waves == nil { // other nodes would make another schedule
+		d = onFirstNode(f)
+	}
+	d, _ = s.Grammar.Tidy(s.Grammar.Only(d, shape, true))
 	switch reached := s.Grammar.Shape(d); {
 	case !slices.Equal(reached, shape):
-		return false
+		return f, false
 	case slices.Equal(reached, s.Grammar.Shape(f.Draft)):
-		return true
+		return f, true
 	}
-	_, fails := s.run(ctx, d, f)
-	return fails
+	return s.run(ctx, d, f)
 }
 
 // Rearrange reports whether a shrunk case needs no more than a shape's
@@ -148,6 +169,8 @@ type search struct {
 	// rejected holds how often each did.
 	attempts int
 	rejected map[string]int
+	// offer, unless nil, is given each case and its text in place of running it.
+	offer func(scenario.Draft, string)
 }
 
 func (r *search) attempt(d scenario.Draft) (cases.Failure, bool) {
@@ -188,6 +211,10 @@ func (r *search) accept(d scenario.Draft) bool {
 	if text == r.best.Draft.Tree().YAML() {
 		return false
 	}
+	if r.offer != nil {
+		r.offer(d, text)
+		return false
+	}
 	needed := 1
 	if r.attempts > 1 || r.best.Draft.Concurrent() {
 		needed = 2
@@ -202,13 +229,18 @@ func (r *search) accept(d scenario.Draft) bool {
 			allowed += r.attempts - 1
 			continue
 		}
-		r.rejected[text] = math.MaxInt // so that no two passes can undo each other for ever
-		if r.best, r.gains = f, r.gains+1; r.Progress != nil && r.Progress(f) {
-			r.stop()
-		}
+		r.gain(f, text)
 		return true
 	}
 	return false
+}
+
+func (r *search) gain(f cases.Failure, text string) {
+	r.rejected[text] = math.MaxInt // so that no two passes can undo each other for ever
+	r.best, r.gains = f, r.gains+1
+	if r.Progress != nil && r.Progress(f) {
+		r.stop()
+	}
 }
 
 // stillABug rejects a case in which a correct system could have the symptom too.

@@ -134,7 +134,9 @@ func (r *Runner) record(ctx context.Context, j *Job, seed int64, dir string) (ou
 	if err := rundir.SaveScenario(dir, j.Scenario, j.Software, seed); err != nil {
 		return outcome, 0, err
 	}
-	bed, header := r.testbedFor(j, dir), r.Header(j, seed, dir)
+	bed, done := r.testbedFor(j, dir)
+	defer done()
+	header := r.Header(j, seed, dir)
 	var pass func()
 	if r.floor != nil {
 		header.Round, pass = r.floor.round, r.floor.pass
@@ -177,7 +179,7 @@ func (r *Runner) unrun(j *Job, seed int64, why error, rules rundir.Rules) report
 
 // Testbed returns one for a run in a folder.
 func (r *Runner) Testbed(dir string) *testbed.Testbed {
-	return &testbed.Testbed{Runtime: r.Runtime, Progress: r.Progress, Coverage: r.Coverage, Logs: filepath.Join(dir, rundir.LogsFolder)}
+	return &testbed.Testbed{Runtime: r.Runtime, Progress: r.Progress, Coverage: r.Coverage, Starts: r.starts, Logs: filepath.Join(dir, rundir.LogsFolder)}
 }
 
 // Header describes a run in a folder, with the command that repeats it.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -23,16 +24,21 @@ func (r *Runner) fingerprint(j *Job) string {
 	return fmt.Sprintf("%.12x", sum.Sum(nil))
 }
 
+// earlierRuns has results by their fingerprints.
+type earlierRuns struct {
+	sync.Mutex
+	byJob map[string][]reports.Run
+}
+
 // takeEarlier returns a result of the job that the folder had before this run began, each one once.
 func (r *Runner) takeEarlier(ctx context.Context, job string) (run reports.Run, found bool, err error) {
-	if r.earlier == nil {
-		r.earlier = map[string][]reports.Run{}
-	}
-	runs, looked := r.earlier[job]
+	r.earlier.Lock()
+	defer r.earlier.Unlock()
+	runs, looked := r.earlier.byJob[job]
 	if !looked {
 		runs, err = rundir.Resumable(ctx, r.Out, job)
 	}
-	r.earlier[job] = runs[min(1, len(runs)):]
+	r.earlier.byJob[job] = runs[min(1, len(runs)):]
 	if len(runs) == 0 {
 		return run, false, err
 	}

@@ -47,7 +47,6 @@ func (r *Runner) runVariants(ctx context.Context, variants []*Job, each func(rep
 		if varied {
 			r.Progress.Note(fmt.Sprintf("round %d: %s", round+1, cmp.Or(j.Variant.Name, j.Scenario.Name+" on "+j.Tested())))
 		}
-		r.closeKept(j)
 		if round > 0 {
 			r.Renew(ctx, j)
 		}
@@ -80,6 +79,8 @@ func (r *Runner) runBothSides(ctx context.Context, j *Job, seed int64, dir strin
 	var here, there []reports.Run
 	judged := true
 	run := func(side *Job, round int) {
+		// A difference may come from what an earlier scenario did to one side's nodes.
+		side.startsAnew = round == 1
 		switch {
 		case !judged:
 		case side == j.Other:

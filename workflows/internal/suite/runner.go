@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/stalemate-dev/stalemate/cluster"
-	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/reports"
 	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -53,13 +52,14 @@ type Runner struct {
 	Progress cluster.Progress
 	// RunSweep runs a job whose suite entry asks for a sweep. It is a field since sweeps use this package.
 	RunSweep func(context.Context, *Runner, *Job) (reports.Run, error)
-	// Coverage, unless nil, measures the runs of its library. A search or a gate sets it.
-	Coverage *coverage.Map
+	// Coverage, unless nil, measures the runs of its software. A search or a gate sets it.
+	Coverage *testbed.Coverage
 
-	// kept has the clusters that later runs may reuse: at most one for each side.
-	kept map[jobSoftware]*testbed.Testbed
-	// earlier has, by fingerprint, the results that Resume has yet to take.
-	earlier map[string][]reports.Run
+	// kept and starts are a batch's, and nil outside one. starts is Testbed's.
+	kept   *keptClusters
+	starts chan struct{}
+	// earlier has the results that Resume has yet to take.
+	earlier *earlierRuns
 	indexed bool
 	// floor is nil unless a round's sides are taking turns in slices.
 	floor *floor
@@ -76,6 +76,8 @@ type Job struct {
 	Untimed bool
 	// inRounds says that runVariants repeats it until its timings are settled.
 	inRounds bool
+	// startsAnew says that its next run takes over no cluster.
+	startsAnew bool
 	// Obstacle is why it cannot run: a skip, or a fetch that failed.
 	Obstacle error
 	// Other is the same job on the side that it is compared with. If there is
@@ -99,6 +101,17 @@ func (r *Runner) SeedFor(s *scenario.Scenario) int64 { return r.seedOr(s, random
 
 func (r *Runner) seedOr(s *scenario.Scenario, random int64) int64 {
 	return *cmp.Or(r.Seed, s.Seed, &random)
+}
+
+// CoverageTotals returns how much of the measured code has run, or nil if that is not known.
+func (r *Runner) CoverageTotals() *reports.Coverage {
+	if r.Coverage == nil {
+		return nil
+	}
+	if totals := r.Coverage.Totals(); totals.Blocks > 0 {
+		return new(reports.Coverage(totals))
+	}
+	return nil
 }
 
 // Begin makes the folder for runs, and removes what dead runs left.
@@ -126,11 +139,9 @@ func (r *Runner) Run(ctx context.Context, sources []catalog.Source, each func(re
 	if err != nil {
 		return err
 	}
-	defer r.closeKept(nil)
+	r.earlier = &earlierRuns{byJob: map[string][]reports.Run{}}
 	r.indexed = r.Index != nil && r.Index(len(jobs)*max(1, r.Repeat))
-	for _, variants := range r.bySource(jobs) {
-		r.runVariants(ctx, variants, each)
-	}
+	r.runBatches(ctx, r.bySource(jobs), each)
 	return nil
 }
 

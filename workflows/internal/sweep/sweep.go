@@ -214,7 +214,7 @@ func (s *sweep) Equip(runner *cases.Runner) {
 		}
 	}
 	// The nodes that were traced stop at every read, which power cuts alone have no use for.
-	if runner.Runs > 0 && s.onlyCuts() {
+	if runner.Runs() > 0 && s.onlyCuts() {
 		_ = runner.Close() // "stalemate clean" finds what is left
 	}
 }

@@ -1,67 +1,82 @@
 package testbed
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/coverage"
-	"github.com/stalemate-dev/stalemate/internal/machinecode"
 )
 
-// OpenCoverage readies a map of a prepared job's code, which lasts until release is called. The error
-// says why the code cannot be measured.
-func (j *Job) OpenCoverage() (m *coverage.Map, release func(), err error) {
-	if j.Software.Library == "" {
-		return nil, nil, fmt.Errorf("%s is not a native library that stalemate loads", j.Scenario.System)
-	}
-	if !j.Want.Abilities().SharedFiles {
-		return nil, nil, errors.New("the nodes do not share this machine's files")
-	}
-	library, err := machinecode.Read(j.Software.Library)
-	if err != nil {
-		return nil, nil, err
-	}
-	space, err := cluster.NewWorkspace()
-	if err != nil {
-		return nil, nil, err
-	}
-	if m, err = coverage.New(library, space.Dir); err != nil {
-		return nil, nil, errors.Join(err, space.Close())
-	}
-	return m, func() { _, _ = m.Close(), space.Close() }, nil // "stalemate clean" finds what is left
+// Coverage measures the clusters that run one release or build.
+type Coverage struct {
+	coverage.Meter
+	of    cluster.Software
+	space *cluster.Workspace
 }
 
-// measure gives a cluster that is about to start a lane, if the map is of its library.
-func (w *exitWatcher) measure(m *coverage.Map, software cluster.Software) (err error) {
-	w.coverage = m
-	if m != nil && m.Library.Path == software.Library {
-		w.lane, err = m.NewLane()
+// OpenCoverage readies the measuring of a prepared job's code, which it compares with that of
+// other, unless that is nil. The error says why the code cannot be measured.
+func (j *Job) OpenCoverage(ctx context.Context, other *Job) (c *Coverage, err error) {
+	measurable, measures := j.Plan.(cluster.Measurable)
+	if !measures && j.Software.Library == "" {
+		return nil, fmt.Errorf("%s is not a native library that stalemate loads", j.Scenario.System)
+	}
+	if !j.Want.Abilities().SharedFiles {
+		return nil, errors.New("the nodes do not share this machine's files")
+	}
+	if other == nil {
+		other = new(Job)
+	}
+	c = &Coverage{of: j.Software}
+	if c.space, err = cluster.NewWorkspace(); err != nil {
+		return nil, err
+	}
+	if measures {
+		c.Meter, err = measurable.OpenMeter(ctx, other.Plan, c.space.Dir, j.Want.Progress)
+	} else {
+		c.Meter, err = coverage.Native(j.Software.Library, other.Software.Library, c.space.Dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.space.Close())
+	}
+	return c, nil
+}
+
+// Release ends the measuring. "stalemate clean" finds what it leaves.
+func (c *Coverage) Release() { _, _ = c.Close(), c.space.Close() }
+
+// measure gives a cluster that is about to start a probe, if it runs the code that is measured.
+func (w *exitWatcher) measure(c *Coverage, software cluster.Software) (err error) {
+	w.coverage = c
+	if c != nil && c.of.Library == software.Library && c.of.Release == software.Release && c.of.Build == software.Build {
+		w.probe, err = c.NewProbe()
 	}
 	return err
 }
 
 func (w *exitWatcher) variables() []string {
-	if w.lane == nil {
+	if w.probe == nil {
 		return nil
 	}
-	return []string{w.lane.Env()}
+	return w.probe.Variables()
 }
 
 // reach returns what the nodes have reached since the last run. finished says that this run took all its steps.
 func (w *exitWatcher) reach(finished bool) coverage.Reach {
-	if w.lane == nil {
+	if w.probe == nil {
 		return coverage.Reach{}
 	}
 	if !finished {
-		w.lane.Spoil()
+		w.probe.Spoil()
 	}
-	return w.lane.Take()
+	return w.probe.Take()
 }
 
-func (w *exitWatcher) closeLane() error {
-	if w.lane == nil {
+func (w *exitWatcher) closeProbe() error {
+	if w.probe == nil {
 		return nil
 	}
-	return w.lane.Close()
+	return w.probe.Close()
 }

@@ -20,9 +20,9 @@ type exitWatcher struct {
 	needs nemesis.Needs
 	// partitions is NodeSpec.MayPartition.
 	partitions bool
-	// coverage is the Testbed's as the cluster started. lane is nil unless the cluster is measured.
-	coverage *coverage.Map
-	lane     *coverage.Lane
+	// coverage is the Testbed's as the cluster started. probe is nil unless the cluster is measured.
+	coverage *Coverage
+	probe    coverage.Probe
 
 	mu       sync.Mutex
 	recorder *history.Recorder
@@ -32,12 +32,12 @@ type exitWatcher struct {
 func (w *exitWatcher) Add(ctx context.Context, spec cluster.NodeSpec) (cluster.Node, error) {
 	spec.Log = filepath.Join(w.logs, spec.Name+".log")
 	spec.Intercept, spec.MayPartition = w.needs[spec.Name], w.partitions
-	if w.lane != nil {
-		spec.Writable = []string{w.lane.Folder()}
+	if w.probe != nil {
+		spec.Writable = []string{w.probe.Folder()}
 	}
 	spec.OnCrash = func(status string) {
-		if w.lane != nil {
-			w.lane.Spoil()
+		if w.probe != nil {
+			w.probe.Spoil()
 		}
 		w.update(func() {
 			w.held = append(w.held, history.Op{Node: spec.Name, Kind: history.Exit, Outcome: history.Fail, Error: status})

@@ -67,7 +67,8 @@ func (j *Job) Space() cluster.Space {
 // Reuses reports whether any later job may have this one's nodes.
 func (j *Job) Reuses() bool {
 	_, reuses := j.Plan.(cluster.Reuser)
-	return reuses && !j.Plan.Layout().InheritsData
+	layout := j.Plan.Layout()
+	return reuses && !layout.InheritsData && !layout.Exclusive
 }
 
 // HasCheapClusters reports whether a further cluster costs little: its nodes are kept from case to case, and the system does not limit their number.

@@ -18,6 +18,7 @@ import (
 	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/internal/tape"
 	"github.com/stalemate-dev/stalemate/nemesis"
+	"github.com/stalemate-dev/stalemate/workflows/internal/audit"
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
 
@@ -40,11 +41,13 @@ type Testbed struct {
 	Interactive bool
 	Tape        *tape.Tape
 	Playback    *tape.Playback
-	// Keep has Record leave the nodes for its next job, if the steps ended with no
-	// fault, crash or operation of unknown outcome.
-	Keep bool
-	// Coverage, unless nil, measures each cluster that runs its library.
-	Coverage *coverage.Map
+	// Keep has Record leave the nodes for its next job, if the steps ended with no crash and every
+	// fault is undone. Anew has Start replace the nodes that it could reuse.
+	Keep, Anew bool
+	// Starts, unless nil, has room for as many clusters as may be starting at once.
+	Starts chan struct{}
+	// Coverage, unless nil, measures each cluster that runs its software.
+	Coverage *Coverage
 	// Tap, if set, is shown each line of the history that Record writes.
 	Tap func(history.Op)
 
@@ -76,7 +79,7 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 	if t.Cluster != nil && len(needs) > 0 {
 		needs = needs.Union(t.sandbox.needs)
 	}
-	if t.reuses(j) && t.Cluster != nil && t.suits(j, needs) {
+	if !t.Anew && t.reuses(j) && t.Cluster != nil && t.suits(j, needs) {
 		var reused cluster.Cluster
 		var software cluster.Software
 		if reused, software, err = j.Plan.(cluster.Reuser).Inherit(ctx, t.Cluster, t.env()); err == nil {
@@ -115,6 +118,10 @@ func (t *Testbed) suits(j *Job, needs nemesis.Needs) bool {
 }
 
 func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
+	if t.Starts != nil {
+		t.Starts <- struct{}{} // the others' starts end with ctx
+		defer func() { <-t.Starts }()
+	}
 	began := time.Now()
 	if t.Logs, err = filepath.Abs(t.Logs); err != nil {
 		return err
@@ -151,15 +158,24 @@ func (t *Testbed) env() cluster.Env {
 		Sandbox: t.sandbox, Dir: t.space.Dir, Logs: t.Logs, Recorder: t.recorder, Progress: t.Progress,
 		// A fault may be meant for a call on a log, except in generated cases, which are those that share data.
 		Hurried:     t.Hurried && (len(t.sandbox.needs) == 0 || t.SharesData),
-		Interactive: t.Interactive, Variables: t.sandbox.variables(), Tape: t.Tape, Playback: t.Playback,
+		Interactive: t.Interactive, Variables: t.sandbox.variables(), Probe: t.sandbox.probe, Tape: t.Tape, Playback: t.Playback,
 	}
 }
 
 // Run has steps act on the cluster, stops their workloads, settles their faults, and audits what they left.
 func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, steps func(*script.Stage) error) error {
-	auditing := t.job.auditSettings(timeout, seed)
-	auditing.Hurried = t.Hurried
-	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, auditing)
+	// An interactive run ends when its user wants it gone.
+	return t.run(ctx, timeout, seed, t.job.Scenario.Audited() && !t.Interactive, steps)
+}
+
+func (t *Testbed) auditing(j *Job, timeout time.Duration, seed int64) audit.Settings {
+	settings := j.auditSettings(timeout, seed)
+	settings.Hurried = t.Hurried
+	return settings
+}
+
+func (t *Testbed) run(ctx context.Context, timeout time.Duration, seed int64, audits bool, steps func(*script.Stage) error) error {
+	t.stage = script.NewStage(ctx, t.Cluster, t.recorder, timeout, t.auditing(t.job, timeout, seed))
 	t.stage.Nemesis().Tape, t.stage.Nemesis().Playback = t.Tape, t.Playback
 	defer t.watchDisk()()
 	stopWatching := t.watchLeaders(ctx)
@@ -169,7 +185,7 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 	if keeper, ok := t.Cluster.(cluster.CounterKeeper); ok && t.closes != nil && t.closes() {
 		keeper.RecordCounters(context.WithoutCancel(ctx))
 	}
-	if err == nil && t.audits() {
+	if err == nil && audits {
 		t.Progress.Status(t.job.Scenario.Name + ": the audit is reading the keys back")
 		err = t.stage.Audit(ctx)
 	}
@@ -185,9 +201,6 @@ func (t *Testbed) Run(ctx context.Context, timeout time.Duration, seed int64, st
 	}
 	return err
 }
-
-// audits reports whether a run ends with an audit. An interactive one ends when its user wants it gone.
-func (t *Testbed) audits() bool { return t.job.Scenario.Audited() && !t.Interactive }
 
 // voidError says why nothing that a run recorded is evidence.
 type voidError struct{ error }
@@ -226,7 +239,7 @@ func (t *Testbed) Close() (err error) {
 	}
 	if t.sandbox != nil {
 		within(t.sandbox.Close)
-		err = errors.Join(err, t.sandbox.closeLane())
+		err = errors.Join(err, t.sandbox.closeProbe())
 	}
 	if t.space != nil {
 		err = errors.Join(err, t.space.Close())
@@ -250,11 +263,11 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 		return o, err
 	}
 	var inspector Inspector
-	var disturbed atomic.Bool
+	var crashed atomic.Bool
 	var firstFailure atomic.Int64
 	recorder.Tap = func(op history.Op) {
-		if op.Fault || op.Kind == history.Exit || op.Return != nil && op.Outcome == history.Unknown {
-			disturbed.Store(true)
+		if op.Kind == history.Exit {
+			crashed.Store(true)
 		}
 		if op.Return != nil && op.Outcome != history.OK {
 			firstFailure.CompareAndSwap(0, op.Call)
@@ -265,7 +278,7 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 		}
 	}
 	reuses := t.reuses(j)
-	t.closes = func() bool { return !t.Keep || !reuses || disturbed.Load() }
+	t.closes = func() bool { return !t.Keep || !reuses || crashed.Load() }
 	t.Progress.Status(j.Scenario.Name + ": starting the cluster")
 	if o.Failure = t.Start(ctx, j, recorder); o.Failure == nil {
 		o.Failure = t.Run(ctx, j.Timeout(), header.Seed, func(stage *script.Stage) error { return steps(stage, recorder) })
@@ -274,7 +287,7 @@ func (t *Testbed) Record(ctx context.Context, j *Job, file string, header histor
 			t.searchLogs(from)
 		}
 	}
-	if o.Failure != nil || t.closes() {
+	if o.Failure != nil || t.closes() || t.stage.Nemesis().Watch()() {
 		o.Leftovers = t.Close()
 	}
 	End(recorder, o.Failure)

@@ -37,8 +37,8 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
 	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
-	// A case that was shrunk to its end has failed dozens of times. If it is then a listed bug, its timing only suits the search better.
-	confirmed = confirmed || g.other == nil && cause.Minimal && g.listed.Identify(cause, f.Finding).Known
+	// A case that was shrunk to its end, or reduced, has come again. If it is then a listed bug, its timing only suits the search better.
+	confirmed = confirmed || g.other == nil && (cause.Minimal || how == shrink.Reduced) && g.listed.Identify(cause, f.Finding).Known
 	var change compare.Change
 	var sides compare.SideComparison
 	if g.other != nil {
@@ -112,6 +112,9 @@ func (g *grouper) addUndecided(ctx context.Context, p cases.Pair, f cases.Failur
 func (g *grouper) showListedRaceThere(ctx context.Context, p cases.Pair, f cases.Failure) {
 	cause := causes.Of(g.Grammar, f)
 	cause.Worse = false
+	if p.There.InWaves() { // each of those would replace the search's cluster
+		return
+	}
 	for _, bug := range g.listed.Resembling(cause, f.Finding) {
 		for run := 0; bug.Sometimes && run < listedRaceRuns && !g.there.hasShown(cause.Effect); run++ {
 			if t, err := p.There.Try(ctx, bug.Draft, cases.Limit); err == nil {

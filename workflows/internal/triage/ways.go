@@ -40,23 +40,33 @@ func (g *grouper) triage(ctx context.Context, p cases.Pair, failures []cases.Fai
 		before := p.Runs()
 		w, err := g.findWay(ctx, p, f)
 		g.runs.Add(p.Runs() - before)
-		switch {
-		case errors.Is(err, errNotShrunk):
-			g.unshrunk.Add(1)
-			if g.isUnexplained(f) {
-				g.unexplained.Add(1)
-			}
-		case errors.Is(err, errWaiting):
-		case err != nil:
+		if err := g.tally(f, w, err); err != nil {
 			return err
-		case w != nil:
+		}
+		if w != nil {
 			ways = append(ways, w)
-			g.noteCase(w, f.Number)
 		}
 	}
 	g.count(ways...)
 	if f, ok := g.queue.next(); ok {
 		return g.triage(ctx, p, []cases.Failure{f})
+	}
+	return nil
+}
+
+// tally notes what findWay returned for a failure, and returns the error if that ends the search.
+func (g *grouper) tally(f cases.Failure, w *way, err error) error {
+	switch {
+	case errors.Is(err, errNotShrunk):
+		g.unshrunk.Add(1)
+		if g.isUnexplained(f) {
+			g.unexplained.Add(1)
+		}
+	case errors.Is(err, errWaiting):
+	case err != nil:
+		return err
+	case w != nil:
+		g.noteCase(w, f.Number)
 	}
 	return nil
 }
@@ -79,36 +89,51 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 		return w, nil
 	}
 	if f.Symptom.Worse {
-		switch sides := p.CompareSides(g.whole, f); {
-		case sides.Change == compare.Worse:
-			g.provenAlone.Add(1)
-		case sides.Change == compare.Same:
-			f.Symptom.Worse, f.Worse = false, nil
-			return g.findWay(ctx, p, f)
-		case f.Hangs() && sides.Shown == 0, g.whole.Err() != nil:
-			return nil, errNotShrunk
-		default:
-			return g.addUndecided(ctx, p, f, sides)
+		sides := p.CompareSides(g.whole, f)
+		if sides.Change != compare.Worse {
+			return g.wayOfNotWorse(ctx, p, f, sides)
 		}
+		g.provenAlone.Add(1)
 	}
 	return g.shrinkInTurn(ctx, p, shrinker, f)
+}
+
+// wayOfNotWorse is findWay for a failure that the other side lacked at first, but was not shown to lack.
+func (g *grouper) wayOfNotWorse(ctx context.Context, p cases.Pair, f cases.Failure, sides compare.SideComparison) (*way, error) {
+	switch {
+	case sides.Change == compare.Same:
+		f.Symptom.Worse, f.Worse = false, nil
+		return g.findWay(ctx, p, f)
+	case f.Hangs() && sides.Shown == 0, g.whole.Err() != nil:
+		return nil, errNotShrunk
+	}
+	return g.addUndecided(ctx, p, f, sides)
 }
 
 // shrinksShared reports whether failures that both sides have must be told apart, as they must to see whether a claimed fix is there.
 func (t *progress) shrinksShared() bool { return t.Exhaustive || len(t.Runner.Judge.Fixes) > 0 }
 
 func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
-	shrinker := &shrink.Shrinker{Grammar: g.Grammar, Try: p.Here.Retry, MaxRuns: runsPerShrink}
+	shrinker := &shrink.Shrinker{Grammar: g.Grammar, Try: tryLike(p, f), MaxRuns: runsPerShrink}
 	if p.Here.StartsQuickly() {
 		shrinker.Counts = g.Space.Counts
 	}
-	if f.Hangs() {
-		shrinker.Try = p.Here.Try
-	}
-	if f.Symptom.Worse {
-		shrinker.Try = p.OnBothSides(shrinker.Try)
+	if p.Here.InWaves() {
+		shrinker.Waves = &shrink.Waves{Key: p.Here.WaveKey, NewTry: func() cases.Try { return tryLike(p.Guest(), f) }}
 	}
 	return shrinker
+}
+
+// tryLike returns how the smaller forms of a failure are run.
+func tryLike(p cases.Pair, f cases.Failure) cases.Try {
+	try := p.Here.Retry
+	if f.Hangs() {
+		try = p.Here.Try
+	}
+	if f.Symptom.Worse {
+		return p.OnBothSides(try)
+	}
+	return try
 }
 
 // resembles reports whether a failure has a way's error, or comes again with only that way's ingredients.
@@ -121,7 +146,10 @@ func (g *grouper) resembles(ctx context.Context, shrinker *shrink.Shrinker, f ca
 	case !w.cause.Minimal:
 		return false // a later failure may still be shrunk to the end
 	}
-	return slices.ContainsFunc(w.shapes, func(shape grammar.Shape) bool { return shrinker.Reduces(ctx, f, shape) })
+	return slices.ContainsFunc(w.shapes, func(shape grammar.Shape) bool {
+		_, fails := shrinker.Reduce(ctx, f, shape)
+		return fails
+	})
 }
 
 // needsSettingsOf returns the plainest way of a well-known bug whose settings a failure cannot do without, or nil. Shrunk,

@@ -16,9 +16,8 @@ var sharedProperties = namesOf(key{kind: typed}.dataProperties())
 
 // Attach returns a client of Servers that somebody else started.
 func Attach(t *topology.Topology, recorder *history.Recorder, lists []string, site *cluster.Site) *Client {
-	c := newClient(t)
+	c := newConnections(t).ForRun(recorder, site.Prefix, lists)
 	c.site, c.http.DialContext = site, site.Dial
-	c.Next(recorder, site.Prefix, lists)
 	return c
 }
 

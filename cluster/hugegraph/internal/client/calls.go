@@ -44,7 +44,7 @@ func readCall(op history.Kind, k key, params cluster.Params, sourcePrefix string
 	case way != "" && op == history.Get:
 		return listCall(k, getQuery(k, way), 0)
 	case way != "":
-		return listCall(k, scanQuery(k, way), params.Int(pageParam.Name, 0))
+		return listCall(k, scanQuery(k, way), params.Int(pageParam.Name, params.Int(limitParam.Name, 0)))
 	case k.kind == graphName && op == history.Get:
 		return get(key{graph: k.name}.url(""))
 	case k.kind == graphName:

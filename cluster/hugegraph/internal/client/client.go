@@ -37,23 +37,12 @@ const (
 	AwaitLeader history.Kind = "await-leader"
 )
 
-// Client serves one cluster. It is safe for concurrent use.
+// Client serves one run on a cluster. It is safe for concurrent use.
 type Client struct {
-	topology *topology.Topology
+	*connections
 	recorder *history.Recorder
-	http     *http.Transport
-	// site is nil unless the cluster is attached.
-	site *cluster.Site
-	// grpc has a connection to each PD and Store.
-	grpc   map[*topology.Member]*grpc.ClientConn
-	mirror mirror
-	// placement is nil until Warm.
-	placement atomic.Pointer[placement]
-	// sourcePrefixes has, for each process of a Server, what sourcePrefix found.
-	sourcePrefixes sync.Map
-	// throwaways counts the names made to force a reload.
-	throwaways  atomic.Int64
-	makingLabel *semaphore.Weighted
+	// tag goes in front of each name that the run uses.
+	tag string
 
 	mu sync.Mutex
 	// lives counts how often each graph has been created.
@@ -67,11 +56,28 @@ type Client struct {
 	appends map[key]int
 }
 
+// connections is what the clients of all the runs on one cluster share.
+type connections struct {
+	topology *topology.Topology
+	http     *http.Transport
+	// site is nil unless the cluster is attached.
+	site *cluster.Site
+	// grpc has a connection to each PD and Store.
+	grpc   map[*topology.Member]*grpc.ClientConn
+	mirror mirror
+	// placement is nil until Warm.
+	placement atomic.Pointer[placement]
+	// sourcePrefixes has, for each process of a Server, what sourcePrefix found.
+	sourcePrefixes sync.Map
+	// throwaways counts the names made to force a reload.
+	throwaways  atomic.Int64
+	makingLabel *semaphore.Weighted
+}
+
 // New returns a client, which connects when it is first used. lists are the keys
 // that are known to be appended to, and so read as members from the start.
 func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Client, error) {
-	c := newClient(t)
-	c.Next(recorder, "", lists)
+	c := newConnections(t).ForRun(recorder, "", lists)
 	for _, m := range slices.Concat(t.Role(topology.PD), t.Role(topology.Store)) {
 		conn, err := pdrpc.Dial(m.At(m.Direct).String(), "proto", time.Minute)
 		if err != nil {
@@ -83,14 +89,11 @@ func New(t *topology.Topology, recorder *history.Recorder, lists []string) (*Cli
 	return c, nil
 }
 
-func newClient(t *topology.Topology) *Client {
-	return &Client{
-		topology: t, http: newTransport(), makingLabel: semaphore.NewWeighted(1), dropped: map[string]bool{},
-		grpc: map[*topology.Member]*grpc.ClientConn{}, lives: map[string]int{}, written: map[key]int{}, appends: map[key]int{},
-	}
+func newConnections(t *topology.Topology) *connections {
+	return &connections{topology: t, http: newTransport(), makingLabel: semaphore.NewWeighted(1), grpc: map[*topology.Member]*grpc.ClientConn{}}
 }
 
-// Close ends the client's connections.
+// Close ends the connections, which are those of every run's client.
 func (c *Client) Close() {
 	c.mirror.close()
 	c.http.CloseIdleConnections()
@@ -99,8 +102,8 @@ func (c *Client) Close() {
 	}
 }
 
-// Do performs a request that Admit has passed.
-func (c *Client) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+// doPlain performs a request whose names are those that the cluster has.
+func (c *Client) doPlain(ctx context.Context, req cluster.Request) cluster.Reply {
 	if req.Kind == HTTP {
 		return c.doHTTP(ctx, req)
 	}

@@ -51,7 +51,12 @@ func ways(op history.Kind, k key) []via {
 // wayOf returns how a read goes, which is nothing for a key that is not in Store.
 func wayOf(op history.Kind, k key, params cluster.Params) (via, error) {
 	possible, way := ways(op, k), via(params.Text(viaParam.Name, ""))
+	_, rest, whole := k.parts()
+	// A limit counts what the Server lists, so that must be just what the scan covers.
+	exact := k.twoPart() && whole && rest == "" && way != viaAll && way != viaGremlin && (k.kind != edge || way != viaLabel)
 	switch {
+	case params.Has(limitParam.Name) && (!exact || params.Has(pageParam.Name)):
+		return "", errors.New("limit= is for a whole set, as in typed:person., or the edges out of a vertex, as in edge:a.; it takes no page=, via=all or via=gremlin")
 	case possible == nil && (way != "" || params.Has(pageParam.Name)):
 		return "", errors.New("via= and page= are for vertex:, typed:, unique: and edge: keys")
 	case possible == nil:
@@ -71,6 +76,9 @@ func wayOf(op history.Kind, k key, params cluster.Params) (via, error) {
 func Annotate(op *history.Op, params cluster.Params) {
 	if params.Has(viaParam.Name) {
 		op.Args = append(op.Args, viaParam.Name+"="+params.Text(viaParam.Name, ""))
+	}
+	if params.Has(limitParam.Name) {
+		op.Limit, op.Order = params.Int(limitParam.Name, 0), history.AnyOrder
 	}
 	if !params.Has(pageParam.Name) {
 		return

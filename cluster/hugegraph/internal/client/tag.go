@@ -9,8 +9,8 @@ import (
 	"github.com/stalemate-dev/stalemate/history"
 )
 
-// A tag goes in front of every name that a run uses, so that runs which follow
-// each other on one cluster share no key. The history has the names without it.
+// A tag goes in front of every name that a run uses, so that the runs
+// on one cluster share no key. The history has the names without it.
 
 // Renamable reports whether a tag is enough to keep a request from affecting other runs.
 func Renamable(req cluster.Request) bool {
@@ -21,18 +21,18 @@ func Renamable(req cluster.Request) bool {
 	return err != nil || k.graph == "" && k.kind != watched && k.kind != graphName
 }
 
-// Next readies an idle client for another run. lists are as for New, without the tag.
-func (c *Client) Next(recorder *history.Recorder, tag string, lists []string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.recorder = recorder
-	clear(c.written)
-	clear(c.appends)
+// ForRun returns the client of another run on the cluster. lists are as for New, without the tag.
+func (shared *connections) ForRun(recorder *history.Recorder, tag string, lists []string) *Client {
+	c := &Client{
+		connections: shared, recorder: recorder, tag: tag,
+		lives: map[string]int{}, dropped: map[string]bool{}, written: map[key]int{}, appends: map[key]int{},
+	}
 	for _, text := range lists {
 		if k, err := parseKey(tagged(tag, text)); err == nil {
 			c.appends[k] = 0
 		}
 	}
+	return c
 }
 
 // kindOf is the part of a key or prefix that comes before its name.
@@ -45,10 +45,11 @@ func untagged(tag, text string) (plain string, had bool) {
 	return kindOf(text) + name, had
 }
 
-// DoTagged is Do, on the keys that have the tag.
-func (c *Client) DoTagged(ctx context.Context, tag string, req cluster.Request) cluster.Reply {
+// Do performs a request that Admit has passed, on the keys that have the client's tag.
+func (c *Client) Do(ctx context.Context, req cluster.Request) cluster.Reply {
+	tag := c.tag
 	if tag == "" {
-		return c.Do(ctx, req)
+		return c.doPlain(ctx, req)
 	}
 	prefix := req.Prefix
 	req.Prefix, req.Items = kindOf(prefix), slices.Clone(req.Items)
@@ -64,7 +65,7 @@ func (c *Client) DoTagged(ctx context.Context, tag string, req cluster.Request) 
 	for i := range req.Items {
 		req.Items[i].Key = tagged(tag, req.Items[i].Key)
 	}
-	reply := c.Do(ctx, req)
+	reply := c.doPlain(ctx, req)
 	items, except := reply.Items, reply.Except
 	reply.Items, reply.Except = nil, nil
 	for _, item := range items {

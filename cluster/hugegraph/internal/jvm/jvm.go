@@ -9,6 +9,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jacoco"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/cluster/internal/fetch"
 	"github.com/stalemate-dev/stalemate/history"
@@ -49,7 +50,8 @@ type Launcher struct {
 	nodes  []*node
 	// upgrades have the programs that nodes may restart on, and no Member.
 	upgrades []*node
-	// topology and pds are set by Launch.
+	// probe, topology and pds are set by Launch. probe is nil unless the cluster is measured.
+	probe    *jacoco.Probe
 	topology *topology.Topology
 	// pds has the leader first once there is one: 1.7.0's followers cannot forward.
 	pds []*topology.Member
@@ -122,6 +124,18 @@ func (l *Launcher) Needs(name string) cluster.NodeSpec {
 	return cluster.NodeSpec{Mounts: mounts, Binaries: binaries, BindsEverywhere: true}
 }
 
+// Java returns the program that runs the nodes.
+func (l *Launcher) Java() string { return l.java.program() }
+
+// Jars returns the class path of the last node of each role.
+func (l *Launcher) Jars() jacoco.Jars {
+	jars := jacoco.Jars{}
+	for _, n := range l.nodes {
+		jars[n.program.role] = n.program.classPath
+	}
+	return jars
+}
+
 // RequiredFiles implements cluster.Portable.
 func (l *Launcher) RequiredFiles() (all cluster.RequiredFiles) {
 	all.Files, all.Binaries = l.java.files()
@@ -171,6 +185,7 @@ func (l *Launcher) command(n *node) cluster.Command {
 	if n.archive != nil {
 		args = append(args, n.archive.flags()...)
 	}
+	args = append(args, l.probe.Flags(n.Role, n.At(n.Coverage))...)
 	operands := []string{gremlinFile, restFile}
 	if n.Role != topology.Server {
 		args, operands = append(args, "-Dspring.config.location="+springFile), nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/jacoco"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 	"github.com/stalemate-dev/stalemate/internal/pace"
 )
@@ -39,6 +40,7 @@ func (l *Launcher) Launch(ctx context.Context, env cluster.Env, t *topology.Topo
 		n.Member = t.Member(n.Options.Node.Name)
 	}
 	l.topology, l.pds = t, t.Role(topology.PD)
+	l.probe, _ = env.Probe.(*jacoco.Probe)
 	s := &launch{Launcher: l, env: env, client: c}
 	if err := s.startPDs(ctx); err != nil {
 		return err

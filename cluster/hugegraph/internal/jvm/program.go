@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-version"
 
@@ -26,7 +27,7 @@ type program struct {
 	release *version.Version
 	// entry is its place in the cache, and dir that entry's folder.
 	entry, dir string
-	// seen says that an earlier run unpacked it.
+	// seen says that an earlier command unpacked it.
 	seen      bool
 	main      string
 	classPath []string
@@ -36,6 +37,9 @@ type program struct {
 	// natives is the RocksDB library, for roles that load it.
 	natives []string
 }
+
+// cachedAtFirst says of each entry whether the cache had it when this command first looked.
+var cachedAtFirst sync.Map
 
 func newProgram(ctx context.Context, root, role string, progress cluster.Progress) (*program, error) {
 	jar, release, err := findJar(root, role)
@@ -53,7 +57,8 @@ func newProgram(ctx context.Context, root, role string, progress cluster.Progres
 	}
 	family := fmt.Sprintf("hugegraph/unpacked/%s-%x-", role, shortHash(root))
 	p.entry = family + stamp
-	p.seen = fetch.Cached(p.entry)
+	cached, _ := cachedAtFirst.LoadOrStore(p.entry, fetch.Cached(p.entry))
+	p.seen = cached.(bool)
 	p.dir, err = fetch.Ensure(ctx, p.entry, progress, func(dir string) error {
 		progress.Status("unpacking " + filepath.Base(jar))
 		dropEarlierBuilds(filepath.Dir(dir), filepath.Base(family), filepath.Base(p.entry))

@@ -41,6 +41,8 @@ type Member struct {
 	// REST and Direct serve the harness's clients, Direct with the same gRPC
 	// services as GRPC, which serves the other nodes.
 	REST, Direct, GRPC, Gremlin uint16
+	// Coverage serves what the node has run, if that is measured.
+	Coverage uint16
 	// Attached is the HOST:PORT of REST on a node that somebody else started, which has none of the other ports.
 	Attached string
 	// Raft is the address by which its raft group knows it.
@@ -94,7 +96,7 @@ func New(ctx context.Context, env cluster.Env, nodes []history.Node, needs func(
 	for _, n := range nodes {
 		m := &Member{Role: n.Role, Dir: filepath.Join(env.Dir, n.Name)}
 		var raft uint16
-		if err := t.ports.Claim(&m.REST, &m.Direct, &m.GRPC, &m.Gremlin, &raft); err != nil {
+		if err := t.ports.Claim(&m.REST, &m.Direct, &m.GRPC, &m.Gremlin, &m.Coverage, &raft); err != nil {
 			return nil, err
 		}
 		// Loopback connections all come from this address, and since 1.7.0 PD
@@ -114,8 +116,8 @@ func New(ctx context.Context, env cluster.Env, nodes []history.Node, needs func(
 }
 
 func (m *Member) add(ctx context.Context, sandbox cluster.Sandbox, name string, spec cluster.NodeSpec) (err error) {
-	spec.Name, spec.Data, spec.ClientPorts = name, filepath.Join(m.Dir, "data"), []uint16{m.REST, m.Direct}
-	spec.Ports = []uint16{m.REST, m.Direct, m.GRPC, m.Gremlin}
+	spec.Name, spec.Data, spec.ClientPorts = name, filepath.Join(m.Dir, "data"), []uint16{m.REST, m.Direct, m.Coverage}
+	spec.Ports = []uint16{m.REST, m.Direct, m.GRPC, m.Gremlin, m.Coverage}
 	if err := os.MkdirAll(spec.Data, 0o777); err != nil {
 		return err
 	}

@@ -1,0 +1,114 @@
+package triage
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stalemate-dev/stalemate/compare"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+)
+
+// SortWave is Sort for the cases of one wave. A trial with no history did not run.
+func (t *Triage) SortWave(ctx context.Context, p cases.Pair, heres, theres []cases.Trial) error {
+	defer func(before int64) { t.shrinkRuns.Add(p.Runs() - before) }(p.Runs())
+	var sorting errgroup.Group
+	sortSide := func(g *grouper, p cases.Pair, trials []cases.Trial) {
+		for _, alike := range bySymptom(trials) {
+			// The cases of a wave disturb each other, so any bug may miss one of them by chance.
+			g.noteShown(alike)
+			guest := p.Guest()
+			sorting.Go(func() error { return g.sortAlike(ctx, guest, alike) })
+		}
+	}
+	t.ran.Add(int64(len(heres)))
+	sortSide(t.here, p, heres)
+	if t.there != nil {
+		sortSide(t.there, p.Reversed(), theres)
+	}
+	return sorting.Wait()
+}
+
+// bySymptom leaves out echoes, and puts the shortest case of each symptom first.
+func bySymptom(trials []cases.Trial) map[cases.Symptom][]cases.Failure {
+	all := map[cases.Symptom][]cases.Failure{}
+	trials = slices.Clone(trials)
+	slices.SortStableFunc(trials, func(a, b cases.Trial) int { return len(a.Draft.Lines()) - len(b.Draft.Lines()) })
+	for _, trial := range trials {
+		for _, f := range trial.Failures() {
+			_, echo := causes.SourceOfEcho(f)
+			if alike := all[f.Symptom]; !echo && (alike == nil || alike[len(alike)-1].History != f.History) {
+				all[f.Symptom] = append(alike, f)
+			}
+		}
+	}
+	return all
+}
+
+// sortAlike takes the failures of one wave that have one symptom. They met the same faults, so they
+// are counted in the group of one of them. Each that the other side lacks is first compared for itself.
+func (g *grouper) sortAlike(ctx context.Context, p cases.Pair, alike []cases.Failure) (err error) {
+	defer func(before int64) { g.runs.Add(p.Runs() - before) }(p.Runs())
+	var w *way
+	switch {
+	case alike[0].Symptom.Worse:
+		if alike, err = g.keepWorse(ctx, p, alike); alike == nil || err != nil {
+			return err
+		}
+		w, err = g.wayOfWorse(ctx, p, alike[0])
+	case g.other != nil:
+		w, err = g.findWay(ctx, p, alike[0])
+	default:
+		if w, err = g.findListedWay(ctx, p, alike); w == nil && err == nil {
+			w, err = g.findWay(ctx, p, alike[0])
+		}
+	}
+	for _, f := range alike {
+		if err := g.tally(f, w, err); err != nil {
+			return err
+		}
+		if w != nil {
+			g.count(w)
+		}
+	}
+	return nil
+}
+
+// keepWorse compares the sides on each failure's case, all in the same waves. It returns those
+// that are shown to be one side's alone, and counts the others.
+func (g *grouper) keepWorse(ctx context.Context, p cases.Pair, alike []cases.Failure) (worse []cases.Failure, err error) {
+	compared := make([]compare.SideComparison, len(alike))
+	var comparing sync.WaitGroup
+	for i, f := range alike {
+		guest := p.Guest()
+		comparing.Go(func() { compared[i] = guest.CompareSides(g.whole, f) })
+	}
+	comparing.Wait()
+	for i, f := range alike {
+		if compared[i].Change == compare.Worse {
+			g.provenAlone.Add(1)
+			worse = append(worse, f)
+			continue
+		}
+		w, failed := g.wayOfNotWorse(ctx, p, f, compared[i])
+		if err = errors.Join(err, g.tally(f, w, failed)); w != nil {
+			g.count(w)
+		}
+	}
+	return worse, err
+}
+
+// wayOfWorse shrinks only what may change the exit status, since that takes minutes.
+func (g *grouper) wayOfWorse(ctx context.Context, p cases.Pair, f cases.Failure) (*way, error) {
+	if earlier := g.waysWith(f.Symptom); earlier != nil {
+		return earlier[0].original, nil
+	}
+	if g.alone == compare.Better {
+		return g.add(g.unshrunkWay(f, compare.Better), f)
+	}
+	return g.shrinkInTurn(ctx, p, g.newShrinker(p, f), f)
+}
