@@ -37,6 +37,9 @@ type Space struct {
 	// Paths names the parameters that send an operation down another path of the system. Like a
 	// parameter that is true or false, each is then among the things that a bug may need.
 	Paths []string
+	// KindOfKey, unless nil, sorts keys and prefixes by the part of the system that keeps them. A
+	// listed bug then accounts only for failures on the kinds of key that its scenario uses.
+	KindOfKey func(key string) string
 	// Unasked are steps that the system also takes by itself, and that a
 	// history therefore does not show.
 	Unasked []string

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 )
 
@@ -28,5 +29,34 @@ func TestAHistoryCutShortHasTheWriteInFlight(t *testing.T) {
 	}
 	if got := h.Op(0); got.Key != put.Key || got.Outcome != Unknown || got.Return != nil {
 		t.Errorf("the put came back as %+v", got)
+	}
+}
+
+func TestABranchHasItsOwnLinesAmongTheTrunks(t *testing.T) {
+	var files [3]bytes.Buffer
+	trunk, err := NewRecorder(&files[0], Header{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	trunk.Mark(Op{Kind: "before", Outcome: OK})
+	first, second := trunk.Branch(&files[1]), trunk.Branch(&files[2])
+	first.Mark(Op{Kind: "first", Outcome: OK})
+	trunk.Mark(Op{Kind: "shared", Outcome: OK})
+	second.Mark(Op{Kind: "second", Outcome: OK})
+	if err := trunk.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"before 1 shared 3 ", "first 2 shared 3 ", "shared 3 second 4 "} {
+		h, err := Read(&files[i], "h")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for row := range h.Len() {
+			got += fmt.Sprint(h.Kind(row), " ", h.Row(row).ID, " ")
+		}
+		if got != want {
+			t.Errorf("history %d has %q, want %q", i, got, want)
+		}
 	}
 }

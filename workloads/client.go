@@ -53,7 +53,9 @@ type Client struct {
 	// doubted has the keys of writes whose outcome is unknown, and says which were appends.
 	doubted      map[string]bool
 	doubtedLoads []loaded
-	lastWriter   string
+	// doubtedDeletes has those of the keys that such a write may yet delete.
+	doubtedDeletes map[string]bool
+	lastWriter     string
 	// lists has the keys that transactions append to.
 	lists map[string]bool
 }

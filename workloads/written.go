@@ -96,8 +96,11 @@ func (l loaded) appendKeys(all []WrittenKey) []WrittenKey {
 // and for a key that is appended to, every acknowledged member.
 func (c *Client) ShowsEveryWrite(get history.Op) bool {
 	c.mu.Lock()
-	members := c.latest[get.Key].members
+	members, mayBeDeleted := c.latest[get.Key].members, c.doubtedDeletes[get.Key]
 	c.mu.Unlock()
+	if mayBeDeleted && get.Outcome == history.OK && get.Value == nil && len(get.Members) == 0 {
+		return true
+	}
 	if len(members) < 2 {
 		return shows(get, c.lastWritten(get.Key).value)
 	}
@@ -200,7 +203,10 @@ func (c *Client) rememberDoubted(op *history.Op) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.doubted == nil {
-		c.doubted = map[string]bool{}
+		c.doubted, c.doubtedDeletes = map[string]bool{}, map[string]bool{}
+	}
+	if op.Kind == history.Delete {
+		c.doubtedDeletes[op.Key] = true
 	}
 	for _, key := range keys {
 		c.doubted[key] = c.doubted[key] || op.Kind == history.Append || op.Kind == history.Txn

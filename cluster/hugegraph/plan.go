@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -40,6 +41,8 @@ type plan struct {
 	usesPD bool
 	// upgrades are the releases and builds that steps restart nodes on.
 	upgrades []upgrade
+	// late has the Stores that a step makes join. The cluster starts without them.
+	late []string
 	// exclusive is cluster.Layout's.
 	exclusive bool
 	// runtime and software are what Prepare was given, and what it found.
@@ -62,6 +65,7 @@ var (
 func (p *plan) Layout() cluster.Layout {
 	layout := newLayout(p.nodes, p.settings.Protocol)
 	layout.Upgrades, layout.Exclusive = true, p.exclusive
+	layout.Joins = []string{topology.Store}
 	layout.Memory = int64(len(p.nodes)) * nodeMemory
 	if !p.needs.Store {
 		layout.Idle = append(layout.Idle, topology.Store)
@@ -101,7 +105,7 @@ func (p *plan) Admit(req cluster.Request) error {
 	if req.Kind == history.Append {
 		p.lists = append(p.lists, req.Key)
 	}
-	return p.admitUpgrade(req)
+	return errors.Join(p.admitJoin(req), p.admitUpgrade(req))
 }
 
 // proxied reports whether a partition parts only nodes that the proxy stands between.
@@ -138,9 +142,11 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 		}
 	}
 	software = cluster.Software{Release: want.Release, Build: want.Build}
+	first, _ := p.settings.firstSource(jvm.Source{Release: want.Release, Build: want.Build}) // check has tried it
 	var nodes []jvm.Options
 	for _, n := range p.nodes {
-		options := p.settings.options(n, jvm.Source{Release: want.Release, Build: want.Build})
+		options := p.settings.options(n, first)
+		options.Late = slices.Contains(p.late, n.Name)
 		p.settings.fillLease(options)
 		n.Release, options.Needs = options.Source.Release, p.needs
 		nodes, software.Nodes = append(nodes, options), append(software.Nodes, n)
@@ -153,7 +159,7 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 	if err != nil {
 		return software, err
 	}
-	p.launcher = launcher
+	p.launcher, p.software = launcher, software
 	return software, p.prepareUpgrades(ctx, launcher, want.Progress)
 }
 
@@ -198,6 +204,13 @@ func (p *plan) Start(ctx context.Context, env cluster.Env) (cluster.Cluster, err
 }
 
 func (p *plan) launch(ctx context.Context, env cluster.Env, r *running) error {
+	starting, started := context.WithCancel(ctx)
+	var hurrying sync.WaitGroup
+	defer hurrying.Wait()
+	defer started()
+	if p.settings.elects(topology.Store) && !p.onStandIn {
+		hurrying.Go(func() { r.client.HurryElections(starting) })
+	}
 	if err := p.launcher.Launch(ctx, env, r.topology, r.client); err != nil {
 		return err
 	}

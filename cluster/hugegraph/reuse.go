@@ -14,7 +14,7 @@ import (
 
 const (
 	// maxReuses keeps the schema, which every scan lists whole, from growing for ever.
-	maxReuses = 300
+	maxReuses = 800
 	// recoveryTimeout is how long a healed cluster has to serve again.
 	recoveryTimeout = 30 * time.Second
 )

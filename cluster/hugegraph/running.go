@@ -3,6 +3,7 @@ package hugegraph
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
@@ -23,6 +24,8 @@ type running struct {
 	client      *client.Client
 	recorder    *history.Recorder
 	sentAtStart []int64
+	// joined has the late Stores that have started.
+	joined sync.Map
 	// meters has the nodes whose metrics the user maps.
 	meters map[string]*meter
 	// stopSettling ends what settle left running, if anything.

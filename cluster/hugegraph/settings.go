@@ -29,6 +29,8 @@ type settings struct {
 	Gremlin bool `yaml:"gremlin"`
 	// Auth turns authentication on in releases that need it to create a graph, even if no step is known to.
 	Auth bool `yaml:"auth"`
+	// UpgradeFrom is a release, or the absolute path of a build, on which the nodes start.
+	UpgradeFrom string `yaml:"upgrade-from"`
 
 	launch.Protocol `yaml:",inline"`
 
@@ -89,6 +91,9 @@ func (s *settings) check() (err error) {
 	}
 	if s.JVM, err = spell.Pick("value for jvm", string(s.JVM), jvm.Quick, jvm.Benchmark, jvm.Stock); err != nil {
 		return invalid(err, "jvm")
+	}
+	if _, err := s.firstSource(jvm.Source{}); err != nil {
+		return invalid(err, "upgrade-from")
 	}
 	own := map[string]nodeSettings{}
 	for _, name := range slices.Sorted(maps.Keys(s.Nodes)) {

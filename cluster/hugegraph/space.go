@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/client"
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/topology"
 )
 
@@ -20,8 +21,10 @@ const (
 	standInJobs  = 6
 	// exploredStores gives each partition three replicas. Every theme has them, so that one cluster serves all.
 	exploredStores = 3
-	// waveSize is how many cases run at once on HugeGraph's own nodes. Each may block one of a Server's 64 threads.
-	waveSize = 32
+	// waveSize is how many cases run at once on HugeGraph's own nodes.
+	waveSize = 48
+	// A request that has timed out keeps its thread in the Server until the fault ends, so a wave needs many.
+	threadsSetting = "cluster.server.config.restserver.max_worker_threads"
 )
 
 // scale gives the themes' durations as fractions of the staleness bound.
@@ -40,9 +43,9 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		s.pds = append(s.pds, fmt.Sprintf("%s-%d", topology.PD, i))
 	}
 	space := cluster.Space{
-		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw", "cluster.clock-rate"}, Jobs: 1, Streak: 4,
+		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw", "cluster.clock-rate", threadsSetting}, Jobs: 1, Streak: 4,
 		Counts:   map[string]string{topology.PD: "pds", topology.Store: "stores", topology.Server: "servers"},
-		Rewrites: []cluster.Rewrite{{From: "await-replicas"}}, Paths: []string{"via", "page", "limit"},
+		Rewrites: []cluster.Rewrite{{From: "await-replicas"}}, Paths: []string{"via", "page", "limit"}, KindOfKey: client.Home,
 	}
 	if s.standIn = slices.ContainsFunc(p.standIns, func(in StandIn) bool { return strings.EqualFold(want.Release, in.Release()) }); s.standIn {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs
@@ -102,7 +105,7 @@ func (s scale) base(weight, length int, checks ...string) cluster.Theme {
 	if s.standIn {
 		t.Settings = append(t.Settings, "cluster.lease="+s.bound.String())
 	} else {
-		t.Settings = append(t.Settings, fmt.Sprint("cluster.stores=", len(s.stores)))
+		t.Settings = append(t.Settings, fmt.Sprint("cluster.stores=", len(s.stores)), threadsSetting+"=512")
 	}
 	return t
 }

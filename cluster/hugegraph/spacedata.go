@@ -28,7 +28,10 @@ func (s scale) replicas(partitions bool) cluster.Theme {
 		{Step: "snapshot {store} expect=any", Weight: 6, Share: 0.4, Unless: "down"},
 		{Step: "kill {store}", Weight: 10, Share: 0.3, Unless: "down", Gives: "down", Undo: []string{"restart {store}"}},
 		{Step: "pause {store}", Weight: 10, Share: 0.3, Unless: "down", Gives: "down", Undo: []string{"resume {store}"}},
-		{Step: "partition {server} {store}", Weight: 10, Share: 0.3, Unless: "down", Gives: "down", Undo: []string{"rejoin {server}"}},
+		{ // A partition that no packet meets has not landed, so the Server is made to need that Store.
+			Step: "transfer {store} expect=any", Weight: 10, Share: 0.3, Unless: "down", Gives: "down",
+			Then: []string{"partition {server} {store}", "put {server} vertex:{name}" + brief}, Undo: []string{"rejoin {server}"},
+		},
 	}
 	if partitions { // raft's links go through no proxy
 		t.Moves = append(t.Moves, cluster.Move{

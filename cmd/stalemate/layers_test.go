@@ -45,7 +45,7 @@ var rooms = map[string]map[string]string{
 		"wire": "", "promise": "", "capi": "wire", "library": "capi", "options": "library", "node": "capi promise", "space": "options",
 		"admission": "options promise", "cpp": "node options", "session": "admission node", "verbs": "session cpp space",
 	},
-	"cluster/hugegraph/internal":           {"metrics": "", "topology": "", "client": "topology", "jvm": "client", "launch": "client"},
+	"cluster/hugegraph/internal":           {"metrics": "", "topology": "", "client": "topology", "classfile": "", "jacoco": "classfile", "jvm": "client jacoco", "launch": "client"},
 	"cluster/hugegraph/reference/internal": {"pdclient": "", "pd": "pdclient", "server": "pdclient"},
 	"reports/internal": {
 		"show": "", "result": "show", "versus": "result", "nights": "result", "upgrade": "result", "layout": "result", "runpage": "layout versus",

@@ -113,7 +113,7 @@ func testReuse(t *testing.T) {
 		_, notLink := os.Readlink(logs)
 		reused = append(reused, notLink == nil)
 	})
-	if want := []bool{false, true, true, false, false, false}; err != nil || !slices.Equal(reused, want) {
+	if want := []bool{false, true, true, true, false, false, false}; err != nil || !slices.Equal(reused, want) {
 		t.Errorf("reused %v, want %v: %v", reused, want, err)
 	}
 }

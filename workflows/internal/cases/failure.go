@@ -60,6 +60,8 @@ type Trial struct {
 	Worse []bool
 
 	stacks string
+	// gaps are those of its wave, if it ran in one.
+	gaps []time.Duration
 }
 
 // Failure is one finding of a trial.

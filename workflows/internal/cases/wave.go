@@ -17,15 +17,20 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
-// A wave begins once no further draft has asked to run for this long.
-const gatherFor = 150 * time.Millisecond
+const (
+	// A wave begins once no further draft has asked to run for a tenth of the time that the last one took, within these bounds.
+	leastGathering, mostGathering = 10 * time.Millisecond, 200 * time.Millisecond
+	// A wait for the rest of a wave that is shorter than this is taken to change nothing.
+	leastGap = time.Second
+)
 
 // waves gives one cluster to any number of runners. The drafts that wait for it at the same time
 // run at once if they have the same settings and schedule. Others take turns.
 type waves struct {
-	// owner has the cluster, and is used only by the holder of turn.
-	owner *Runner
-	turn  chan struct{}
+	// owner has the cluster. It and gatherFor are used only by the holder of turn.
+	owner     *Runner
+	gatherFor time.Duration
+	turn      chan struct{}
 
 	mu      sync.Mutex
 	waiting []*entry
@@ -45,7 +50,7 @@ type entry struct {
 
 // RunInWaves has the runner share its cluster with its guests. Call it last, once its fields are set.
 func (r *Runner) RunInWaves() {
-	r.waves = &waves{owner: new(*r), turn: make(chan struct{}, 1)}
+	r.waves = &waves{owner: new(*r), gatherFor: mostGathering, turn: make(chan struct{}, 1)}
 }
 
 // InWaves reports whether drafts that are tried at the same time cost little more than one.
@@ -91,6 +96,7 @@ func (w *waves) run(ctx context.Context, j *testbed.Job, t Trial, a attempt) (Tr
 	case w.turn <- struct{}{}:
 		if wave := w.gather(e); wave != nil {
 			w.owner.runWave(wave)
+			w.gatherFor = min(max(e.trial.Took/10, leastGathering), mostGathering)
 			for _, member := range wave {
 				close(member.done)
 			}
@@ -110,7 +116,7 @@ func (w *waves) gather(first *entry) (wave []*entry) {
 	for seen := 0; seen != len(w.waiting) && first.key != ""; {
 		seen = len(w.waiting)
 		w.mu.Unlock()
-		time.Sleep(gatherFor)
+		time.Sleep(w.gatherFor)
 		w.mu.Lock()
 	}
 	w.waiting = slices.DeleteFunc(w.waiting, func(e *entry) bool {
@@ -172,7 +178,8 @@ func (r *Runner) recordWave(ctx context.Context, wave []*entry) error {
 		}}
 	}
 	began := time.Now()
-	if err := bed.RunWave(limited, r.seed, members); err != nil {
+	gaps, err := bed.RunWave(limited, r.seed, members)
+	if err != nil {
 		return errors.Join(err, recorder.Close())
 	}
 	for _, m := range members {
@@ -180,8 +187,32 @@ func (r *Runner) recordWave(ctx context.Context, wave []*entry) error {
 	}
 	err = recorder.Close()
 	for i, e := range wave {
-		e.trial.Took, e.trial.TimedOut, e.trial.Reach = time.Since(began), timedOut[i].Load(), bed.Reach
+		e.trial.Took, e.trial.TimedOut, e.trial.Reach, e.trial.gaps = time.Since(began), timedOut[i].Load(), bed.Reach, gaps
 		err = errors.Join(err, e.trial.keepHistory(e.job.Header(r.seed), started, lines[i].Bytes()))
 	}
 	return err
+}
+
+// WithWaits returns the trial with a sleep in its draft wherever its wave was long in coming to the next
+// shared step. A fault lasts for as long as the slowest case takes, and would be over sooner in a case alone.
+func (t Trial) WithWaits() Trial {
+	if t.gaps == nil {
+		return t
+	}
+	verbs, shared, began := t.Job.Verbs(), -1, t.Began
+	t.Began = nil
+	t.Draft = t.Draft.Edit(func(i int, line scenario.Step) []scenario.Step {
+		steps := []scenario.Step{line}
+		if v, _ := verbs.Find(line.Verb); v.Shared {
+			if shared >= 0 && shared < len(t.gaps) && t.gaps[shared] >= leastGap {
+				steps = []scenario.Step{{Verb: "sleep", Args: []string{t.gaps[shared].Round(leastGap).String()}}, line}
+				t.Began, t.Taken = append(t.Began, began[i]), t.Taken+1
+			}
+			shared++
+		}
+		t.Began = append(t.Began, began[i])
+		return steps
+	})
+	t.gaps = nil
+	return t
 }

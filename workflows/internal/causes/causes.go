@@ -74,6 +74,8 @@ func EffectOf(f cases.Failure) Effect {
 type Cause struct {
 	Effect
 	Needs Needs
+	// KeyKind is that of the finding's key, in a system that has several.
+	KeyKind string
 	// Minimal says that the case needs all of Needs. Otherwise it only has them.
 	Minimal bool
 	// Site names the innermost functions of a crash, or is empty if it has no stack.
@@ -89,7 +91,7 @@ type Cause struct {
 
 // Of returns what a failure itself says of its cause.
 func Of(g grammar.Grammar, f cases.Failure) Cause {
-	return Cause{Effect: EffectOf(f), Needs: NeedsOf(g, f.Draft), Worse: f.Symptom.Worse}
+	return Cause{Effect: EffectOf(f), Needs: NeedsOf(g, f.Draft), KeyKind: g.KindOf(f.Finding.Key), Worse: f.Symptom.Worse}
 }
 
 // hasFix reports whether some release was seen to end the failure.
@@ -101,7 +103,7 @@ func differ(a, b string) bool { return a != "" && b != "" && a != b }
 // Covers reports whether other is one more way to the bug that c shows.
 func (c Cause) Covers(other Cause) bool {
 	switch {
-	case c.Worse != other.Worse, differ(c.EndedBy, other.EndedBy), (c.Kind == cases.Crash) != (other.Kind == cases.Crash):
+	case c.Worse != other.Worse, differ(c.EndedBy, other.EndedBy), differ(c.KeyKind, other.KeyKind), (c.Kind == cases.Crash) != (other.Kind == cases.Crash):
 		return false
 	case c.Bug != nil && other.Bug != nil:
 		return c.Bug.ID == other.Bug.ID && c.Known == other.Known

@@ -20,7 +20,8 @@ type Bug struct {
 	ID string
 
 	needs Needs
-	roles []string
+	// roles and keyKinds are those that the scenario uses.
+	roles, keyKinds []string
 	// endedBy is the Cause.EndedBy that the entry's range implies.
 	endedBy string
 }
@@ -48,7 +49,7 @@ func (l *Listed) Add(name string, s *scenario.Scenario) {
 		roles = append(roles, grammar.Role(l.Grammar.Node(line)))
 	}
 	for _, k := range s.Known {
-		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(d, k), roles: roles}
+		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(d, k), roles: roles, keyKinds: l.Grammar.KindsIn(d)}
 		b.needs = slices.DeleteFunc(b.needs, func(n need) bool { return l.Given.offers(n.name()) })
 		if at := slices.IndexFunc(l.Later, func(release string) bool { return !k.Covers(release) }); at >= 0 {
 			b.endedBy = l.Later[at]
@@ -105,14 +106,17 @@ func (l *Listed) Resembling(c Cause, f checker.Finding) []*Bug {
 	return slices.DeleteFunc(slices.Clone(l.bugs), func(b *Bug) bool {
 		inRange := (release == "" || b.Covers(release)) && (!c.Worse || !b.Covers(l.OtherRelease))
 		onRole := b.needs.hasSetting() || slices.Contains(b.roles, c.Role)
-		return !inRange || !onRole || differ(b.endedBy, c.EndedBy) || !b.needs.foundIn(c.Needs) || !b.shows(c, f)
+		onKey := c.KeyKind == "" || slices.Contains(b.keyKinds, c.KeyKind)
+		return !inRange || !onRole || !onKey || differ(b.endedBy, c.EndedBy) || !b.needs.foundIn(c.Needs) || !b.shows(c, f)
 	})
 }
 
-// Shapes returns, for the listed bugs that a failure resembles, those of its ingredients that each needs. The shortest come first.
-func (l *Listed) Shapes(g grammar.Grammar, f cases.Failure) (shapes []grammar.Shape) {
-	for _, b := range l.Resembling(Of(g, f), f.Finding) {
-		shapes = append(shapes, b.needs.within(g, f.Draft))
+// Shapes returns, for the listed bugs that some failure resembles, those of its ingredients that each needs. The shortest come first.
+func (l *Listed) Shapes(g grammar.Grammar, failures []cases.Failure) (shapes []grammar.Shape) {
+	for _, f := range failures {
+		for _, b := range l.Resembling(Of(g, f), f.Finding) {
+			shapes = append(shapes, b.needs.within(g, f.Draft))
+		}
 	}
 	slices.SortFunc(shapes, func(a, b grammar.Shape) int { return cmp.Or(len(a)-len(b), slices.Compare(a, b)) })
 	return slices.CompactFunc(shapes, slices.Equal)

@@ -31,12 +31,13 @@ type Grammar struct {
 	// Pinned are the paths of settings that are neither ingredients nor removed.
 	Pinned []string
 	// Paths are cluster.Space's.
-	Paths []string
+	Paths     []string
+	kindOfKey func(key string) string
 }
 
 // New pins what the space does, and the fields that --set has overridden.
 func New(verbs script.Verbs, space cluster.Space, overrides []string) Grammar {
-	g := Grammar{Verbs: verbs, Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed), Paths: space.Paths}
+	g := Grammar{Verbs: verbs, Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed), Paths: space.Paths, kindOfKey: space.KindOfKey}
 	for _, text := range space.Unasked {
 		if s, err := scenario.ParseStep(text); err == nil {
 			g.Unasked = append(g.Unasked, s)
@@ -124,6 +125,28 @@ func (g Grammar) Keys(s scenario.Step) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// KindOf returns the kind of a key, or "" if there is no key or the system has only one kind.
+func (g Grammar) KindOf(key string) string {
+	if g.kindOfKey == nil || key == "" {
+		return ""
+	}
+	return g.kindOfKey(key)
+}
+
+// KindsIn lists the kinds of the keys that a draft's steps and workloads use.
+func (g Grammar) KindsIn(d scenario.Draft) (kinds []string) {
+	for _, line := range d.Lines() {
+		keys := g.Keys(line)
+		if line.Verb == "start" {
+			keys = []string{line.Param("prefix") + "k"}
+		}
+		for _, key := range keys {
+			kinds = append(kinds, g.KindOf(key))
+		}
+	}
+	return kinds
 }
 
 // routine operations are in nearly every case, and so tell no bug from another.

@@ -18,6 +18,8 @@ type Wave struct {
 	mu      sync.Mutex
 	members int
 	next    *meeting
+	// began and ended have the times of the shared steps so far.
+	began, ended []int64
 }
 
 // meeting is the step that some members of a wave are waiting for.
@@ -67,9 +69,20 @@ func (w *Wave) change(edit func()) {
 	defer w.mu.Unlock()
 	edit()
 	if m := w.next; m != nil && m.waiting == w.members {
+		clock := w.host.client.Recorder
+		w.began = append(w.began, clock.Now())
 		w.next, m.err = nil, m.step()
+		w.ended = append(w.ended, clock.Now())
 		close(m.over)
 	}
+}
+
+// Gaps returns how long the members' own steps took between each shared step and the next. Call it once all have left.
+func (w *Wave) Gaps() (gaps []time.Duration) {
+	for i := 1; i < len(w.began); i++ {
+		gaps = append(gaps, time.Duration(w.began[i]-w.ended[i-1]))
+	}
+	return gaps
 }
 
 func onceForWave(act action) action {

@@ -31,6 +31,13 @@ const (
 // plainKeys are what keys are renamed to.
 var plainKeys = []string{"k", "j", "i"}
 
+// dropTail removes the lines that began after the finding's last operation had returned.
+func (r *search) dropTail() {
+	if last, found := r.best.Last(); found && last.Return != nil && r.best.Began != nil {
+		r.accept(r.best.Draft.Without(func(i int, _ scenario.Step) bool { return r.best.Began[i] > *last.Return }))
+	}
+}
+
 // dropIngredients removes all of one sort of step, parameter or setting at once.
 func (r *search) dropIngredients() {
 	bare := r.best.Draft

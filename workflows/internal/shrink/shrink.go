@@ -49,7 +49,7 @@ const (
 	Unfinished
 	// NeverAgain says that the symptom did not come back at all.
 	NeverAgain
-	// Reduced is for a case that Reduce returned, and that was not shrunk.
+	// Reduced is for a case that ReduceAny returned, and that was not shrunk.
 	Reduced
 )
 
@@ -101,21 +101,18 @@ func (r *search) shrinkInTurn(passes []func()) (cameAgain bool) {
 	return true
 }
 
-// Reduce returns f with only a shape's ingredients, and whether it keeps its symptom.
+// Reduces reports whether f keeps its symptom with only a shape's ingredients.
 // That takes one run, where shrinking it to that shape would take dozens.
-func (s *Shrinker) Reduce(ctx context.Context, f cases.Failure, shape grammar.Shape) (cases.Failure, bool) {
-	d := f.Draft
-	if s.Waves == nil { // other nodes would make another schedule
-		d = onFirstNode(f)
-	}
-	d, _ = s.Grammar.Tidy(s.Grammar.Only(d, shape, true))
+func (s *Shrinker) Reduces(ctx context.Context, f cases.Failure, shape grammar.Shape) bool {
+	d, _ := s.Grammar.Tidy(s.Grammar.Only(onFirstNode(f), shape, true))
 	switch reached := s.Grammar.Shape(d); {
 	case !slices.Equal(reached, shape):
-		return f, false
+		return false
 	case slices.Equal(reached, s.Grammar.Shape(f.Draft)):
-		return f, true
+		return true
 	}
-	return s.run(ctx, d, f)
+	_, fails := s.run(ctx, d, f)
+	return fails
 }
 
 // Rearrange reports whether a shrunk case needs no more than a shape's

@@ -172,7 +172,7 @@ func TestReducesOnlyToAShapeThatStillFails(t *testing.T) {
 	s, failure := model(t, "stale-read", aRead, inOrder("flush", "get"))
 	f := failure(draftOf(t, "reopen n", "compact n", "get n k").With("1", "cluster", "idle"))
 	for shape, want := range map[string]bool{"flush n": true, "reopen n": false, "kill n": false} {
-		if _, got := s.Reduce(t.Context(), f, grammar.Shape{shape}); got != want {
+		if got := s.Reduces(t.Context(), f, grammar.Shape{shape}); got != want {
 			t.Errorf("to %s: %t; want %t", shape, got, want)
 		}
 	}

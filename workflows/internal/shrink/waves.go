@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
@@ -14,6 +16,9 @@ const (
 	waveSize = 48
 	// A case that fails in none of this many waves does not come again.
 	calibrationWaves = 3
+	// Smaller cases get up to mostRepeats waves, for as long as those take no longer than repeatFor or one run of the larger case.
+	mostRepeats = 8
+	repeatFor   = 5 * time.Second
 )
 
 // Waves lets a Shrinker try at once the smaller cases that have the same faults and sleeps.
@@ -32,6 +37,10 @@ type candidates struct {
 
 // shrinkInWaves takes the best of each wave, until no wave has a case that fails. It reports whether the first case came again.
 func (r *search) shrinkInWaves(passes []func()) (cameAgain bool) {
+	if !r.best.Symptom.ExpectsTrouble() {
+		tail := r.collect([]func(){r.dropTail})
+		cameAgain = r.acceptSmallest(tail[len(tail)-1].drafts)
+	}
 	for wave := 0; wave < calibrationWaves && !cameAgain; wave++ {
 		cameAgain = r.acceptSmallest(append(r.collect(passes)[0].drafts, r.best.Draft))
 	}
@@ -75,27 +84,49 @@ func (r *search) collect(passes []func()) []candidates {
 
 // acceptSmallest runs some cases at once, and makes the best the shortest that has the symptom.
 func (r *search) acceptSmallest(drafts []scenario.Draft) bool {
-	failures := make([]*cases.Failure, len(drafts))
-	var running sync.WaitGroup
-	for i, d := range drafts {
-		guest := Shrinker{Try: r.Waves.NewTry()}
-		running.Go(func() {
-			if f, fails := guest.run(r.ctx, d, r.best); fails {
-				failures[i] = &f
-			}
-		})
+	best, found := r.shortestToFail(r.ctx, drafts, slices.Repeat([]cases.Failure{r.best}, len(drafts)), max(repeatFor, r.best.Took))
+	if found {
+		r.gain(best, best.Draft.Tree().YAML())
+		return true
 	}
-	running.Wait()
-	var best *cases.Failure
-	for i, f := range failures {
-		if f == nil {
-			r.rejected[drafts[i].Tree().YAML()]++
-		} else if best == nil || len(f.Draft.Lines()) < len(best.Draft.Lines()) {
-			best = f
+	for _, d := range drafts {
+		r.rejected[d.Tree().YAML()]++
+	}
+	return false
+}
+
+// ReduceAny runs some failures of one wave again with only a shape's ingredients. It returns the shortest that keeps its symptom.
+func (s *Shrinker) ReduceAny(ctx context.Context, alike []cases.Failure, shape grammar.Shape) (cases.Failure, bool) {
+	var drafts []scenario.Draft
+	for _, f := range alike {
+		d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
+		drafts = append(drafts, d)
+	}
+	return s.shortestToFail(ctx, drafts, alike, repeatFor)
+}
+
+// shortestToFail runs drafts at once, and returns the shortest that fails as the failure in its place does. Most bugs of a
+// cluster are races, and a case that has lost its faults takes little time, so drafts run as often as fits within a time.
+func (s *Shrinker) shortestToFail(ctx context.Context, drafts []scenario.Draft, likes []cases.Failure, within time.Duration) (best cases.Failure, found bool) {
+	var mu sync.Mutex
+	for wave, began := 1, time.Now(); len(drafts) > 0 && ctx.Err() == nil; wave++ {
+		var running sync.WaitGroup
+		for i, d := range drafts {
+			guest := Shrinker{Try: s.Waves.NewTry()}
+			running.Go(func() {
+				f, fails := guest.run(ctx, d, likes[i])
+				mu.Lock()
+				defer mu.Unlock()
+				if fails && (!found || len(f.Draft.Lines()) < len(best.Draft.Lines())) {
+					best, found = f, true
+				}
+			})
+		}
+		running.Wait()
+		spent := time.Since(began)
+		if found || wave == mostRepeats || spent+spent/time.Duration(wave) > within {
+			break
 		}
 	}
-	if best != nil {
-		r.gain(*best, best.Draft.Tree().YAML())
-	}
-	return best != nil
+	return best, found
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
@@ -22,18 +23,19 @@ type Member struct {
 	Failure error
 }
 
-// RunWave is Run for several jobs at once, on a cluster that was started for the first. An error means that none has run.
-func (t *Testbed) RunWave(ctx context.Context, seed int64, members []*Member) (err error) {
+// RunWave is Run for several jobs at once, on a cluster that was started for the first. It
+// returns script.Wave.Gaps. An error means that none has run.
+func (t *Testbed) RunWave(ctx context.Context, seed int64, members []*Member) (gaps []time.Duration, err error) {
 	views := make([]cluster.Cluster, len(members))
 	for i, m := range members {
 		env := t.env()
 		env.Recorder = m.Recorder
 		sharer, shares := m.Job.Plan.(cluster.Sharer)
 		if !shares {
-			return errors.New("the system declares waves, but its cases cannot share nodes")
+			return nil, errors.New("the system declares waves, but its cases cannot share nodes")
 		}
 		if views[i], m.Job.Software, err = sharer.Share(t.Cluster, env); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	whole := t.run(ctx, t.job.Timeout(), seed, false, func(host *script.Stage) error {
@@ -47,12 +49,13 @@ func (t *Testbed) RunWave(ctx context.Context, seed int64, members []*Member) (e
 			running.Go(func() { m.Failure = m.run(ctx, wave, stages[i]) })
 		}
 		running.Wait()
+		gaps = wave.Gaps()
 		return ctx.Err()
 	})
 	for _, m := range members {
 		m.Failure = cmp.Or(whole, m.Failure)
 	}
-	return nil
+	return gaps, nil
 }
 
 func (m *Member) run(ctx context.Context, wave *script.Wave, stage *script.Stage) error {

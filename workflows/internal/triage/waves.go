@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
 // SortWave is Sort for the cases of one wave. A trial with no history did not run.
@@ -18,7 +19,7 @@ func (t *Triage) SortWave(ctx context.Context, p cases.Pair, heres, theres []cas
 	defer func(before int64) { t.shrinkRuns.Add(p.Runs() - before) }(p.Runs())
 	var sorting errgroup.Group
 	sortSide := func(g *grouper, p cases.Pair, trials []cases.Trial) {
-		for _, alike := range bySymptom(trials) {
+		for _, alike := range byLikeness(trials) {
 			// The cases of a wave disturb each other, so any bug may miss one of them by chance.
 			g.noteShown(alike)
 			guest := p.Guest()
@@ -33,23 +34,30 @@ func (t *Triage) SortWave(ctx context.Context, p cases.Pair, heres, theres []cas
 	return sorting.Wait()
 }
 
-// bySymptom leaves out echoes, and puts the shortest case of each symptom first.
-func bySymptom(trials []cases.Trial) map[cases.Symptom][]cases.Failure {
-	all := map[cases.Symptom][]cases.Failure{}
+// likeness is what the failures of a wave have in common if they are taken for one bug.
+type likeness struct {
+	causes.Effect
+	worse bool
+}
+
+// byLikeness has at most one failure of a case in each list, and puts the shortest case first.
+func byLikeness(trials []cases.Trial) map[likeness][]cases.Failure {
+	all := map[likeness][]cases.Failure{}
 	trials = slices.Clone(trials)
 	slices.SortStableFunc(trials, func(a, b cases.Trial) int { return len(a.Draft.Lines()) - len(b.Draft.Lines()) })
 	for _, trial := range trials {
-		for _, f := range trial.Failures() {
+		for _, f := range trial.WithWaits().Failures() {
 			_, echo := causes.SourceOfEcho(f)
-			if alike := all[f.Symptom]; !echo && (alike == nil || alike[len(alike)-1].History != f.History) {
-				all[f.Symptom] = append(alike, f)
+			like := likeness{causes.EffectOf(f), f.Symptom.Worse}
+			if alike := all[like]; !echo && (alike == nil || alike[len(alike)-1].History != f.History) {
+				all[like] = append(alike, f)
 			}
 		}
 	}
 	return all
 }
 
-// sortAlike takes the failures of one wave that have one symptom. They met the same faults, so they
+// sortAlike takes the failures of one wave that are alike. They met the same faults, so they
 // are counted in the group of one of them. Each that the other side lacks is first compared for itself.
 func (g *grouper) sortAlike(ctx context.Context, p cases.Pair, alike []cases.Failure) (err error) {
 	defer func(before int64) { g.runs.Add(p.Runs() - before) }(p.Runs())
@@ -111,4 +119,27 @@ func (g *grouper) wayOfWorse(ctx context.Context, p cases.Pair, f cases.Failure)
 		return g.add(g.unshrunkWay(f, compare.Better), f)
 	}
 	return g.shrinkInTurn(ctx, p, g.newShrinker(p, f), f)
+}
+
+// findListedWay returns the way of a listed bug if one of some alike failures comes again with only
+// what that bug needs, or else nil. That takes a wave for each bug, where shrinking takes dozens.
+func (g *grouper) findListedWay(ctx context.Context, p cases.Pair, alike []cases.Failure) (*way, error) {
+	shrinker := g.newShrinker(p, alike[0])
+	for _, shape := range g.listed.Shapes(g.Grammar, alike) {
+		f, fails := shrinker.ReduceAny(ctx, alike, shape)
+		if !fails {
+			continue
+		}
+		bug := g.listed.Identify(causes.Of(g.Grammar, f), f.Finding).Bug
+		if bug == nil {
+			continue
+		}
+		for _, head := range g.headsWithWays(1) {
+			if head.cause.Bug != nil && head.cause.Bug.ID == bug.ID {
+				return head.original, nil
+			}
+		}
+		return g.confirm(ctx, p, f, shrink.Reduced)
+	}
+	return nil, nil
 }

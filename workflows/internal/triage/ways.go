@@ -146,10 +146,7 @@ func (g *grouper) resembles(ctx context.Context, shrinker *shrink.Shrinker, f ca
 	case !w.cause.Minimal:
 		return false // a later failure may still be shrunk to the end
 	}
-	return slices.ContainsFunc(w.shapes, func(shape grammar.Shape) bool {
-		_, fails := shrinker.Reduce(ctx, f, shape)
-		return fails
-	})
+	return slices.ContainsFunc(w.shapes, func(shape grammar.Shape) bool { return shrinker.Reduces(ctx, f, shape) })
 }
 
 // needsSettingsOf returns the plainest way of a well-known bug whose settings a failure cannot do without, or nil. Shrunk,

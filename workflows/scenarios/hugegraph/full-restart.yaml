@@ -13,7 +13,7 @@ steps:
   - snapshot store                      # so some comes back from a snapshot, and the rest from the log
   - put server-0 typed:person.p{5..14}
   - shutdown server
-  - shutdown store
+  - shutdown store timeout=2m           # 1.7.0 waits 90 s for its partitions to move
   - shutdown pd
   - restart pd
   - restart store

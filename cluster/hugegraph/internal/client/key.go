@@ -195,3 +195,11 @@ func batchKey(items []history.Item) (first key, err error) {
 }
 
 func (k key) inSchema() bool { return k.kind == propertyKey || k.kind == label || k.kind == indexes }
+
+// Home says whether a key, or a prefix, is kept by the Stores or by PD.
+func Home(text string) string {
+	if k, _ := parseKey(text); k.inStore() {
+		return topology.Store
+	}
+	return topology.PD
+}

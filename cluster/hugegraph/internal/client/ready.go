@@ -79,6 +79,11 @@ func (c *Client) Warm(ctx context.Context) error {
 	if err := c.ensureDataLabel(ctx, servers[0], key{kind: vertex}); err != nil {
 		return fmt.Errorf("%s cannot make a label: %w", servers[0].Name(), err)
 	}
+	if len(c.topology.Role(topology.Store)) > 1 && c.placement.Load() == nil {
+		if err := c.writeToEveryPartition(ctx); err != nil {
+			return fmt.Errorf("the Servers cannot write to every partition: %w", err)
+		}
+	}
 	var group errgroup.Group
 	group.Go(func() error { return c.learnPartitions(ctx) })
 	for _, m := range servers {

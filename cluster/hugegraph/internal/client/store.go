@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -50,35 +51,55 @@ func (r replica) follows() bool { return r.Role == "STATE_FOLLOWER" && r.Leader.
 
 func raftGroup(partition int) string { return fmt.Sprint("hg_", partition) }
 
-// learnPartitions asks PD where the replicas are. It is asked once, since it may be down later,
-// and a Store that has lost its disk knows of none.
-func (c *Client) learnPartitions(ctx context.Context) error {
-	stores := c.topology.Role(topology.Store)
-	if len(stores) == 0 || c.placement.Load() != nil {
-		return nil
-	}
+// shard is a replica as PD has planned it.
+type shard struct {
+	store *topology.Member
+	leads bool
+}
+
+// listShards asks PD for those of each partition.
+func (c *Client) listShards(ctx context.Context) (map[int][]shard, error) {
 	leader, err := c.AwaitLeader(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var list struct {
 		Data struct {
 			Partitions []struct {
 				ID     int
-				Shards []struct{ Address string }
+				Shards []struct{ Address, Role string }
 			}
 		}
 	}
 	if err := c.REST(ctx, leader, http.MethodGet, "/v1/partitions", nil, &list); err != nil {
-		return fmt.Errorf("%s does not list the partitions: %w", leader.Name(), err)
+		return nil, fmt.Errorf("%s does not list the partitions: %w", leader.Name(), err)
+	}
+	stores, all := c.topology.Role(topology.Store), map[int][]shard{}
+	for _, p := range list.Data.Partitions {
+		all[p.ID] = nil // each comes once for each graph
+		for _, listed := range p.Shards {
+			if i := slices.IndexFunc(stores, func(m *topology.Member) bool { return m.Advertised() == listed.Address }); i >= 0 {
+				all[p.ID] = append(all[p.ID], shard{stores[i], listed.Role == "Leader"})
+			}
+		}
+	}
+	return all, nil
+}
+
+// learnPartitions asks PD where the replicas are. It is asked once, since it may be down later,
+// and a Store that has lost its disk knows of none.
+func (c *Client) learnPartitions(ctx context.Context) error {
+	if len(c.topology.Role(topology.Store)) == 0 || c.placement.Load() != nil {
+		return nil
+	}
+	shards, err := c.listShards(ctx)
+	if err != nil {
+		return err
 	}
 	found := placement{}
-	for _, p := range list.Data.Partitions { // each comes once for each graph
-		for _, shard := range p.Shards {
-			i := slices.IndexFunc(stores, func(m *topology.Member) bool { return m.Advertised() == shard.Address })
-			if i >= 0 && !slices.Contains(found[stores[i]], p.ID) {
-				found[stores[i]] = append(found[stores[i]], p.ID)
-			}
+	for _, partition := range slices.Sorted(maps.Keys(shards)) {
+		for _, s := range shards[partition] {
+			found[s.store] = append(found[s.store], partition)
 		}
 	}
 	c.placement.Store(&found)
@@ -238,14 +259,21 @@ func (c *Client) ResetReplicas(ctx context.Context) error {
 			}
 		}
 	}
-	var probes []history.Item
-	like := key{kind: vertex}
+	return c.writeToEveryPartition(ctx)
+}
+
+// writeToEveryPartition has each Server write vertices that stand for no key. A partition's raft group is made by its first write.
+func (c *Client) writeToEveryPartition(ctx context.Context) error {
+	var names []string
 	for i := range routeProbes {
-		probes = append(probes, history.Item{Key: like.named(fmt.Sprint(reserved, "route_", i)).String(), Value: new("0")})
+		names = append(names, fmt.Sprint(reserved, "route_", i))
 	}
 	var writes errgroup.Group
 	for _, server := range c.topology.Role(topology.Server) {
-		writes.Go(func() error { return c.writeAll(ctx, server, like, dataWrites(like, probes)) })
+		if err := c.ensure(ctx, server, vertexLabelOf(key{kind: label, name: endLabel})); err != nil {
+			return errors.Join(err, writes.Wait())
+		}
+		writes.Go(func() error { return c.send(ctx, server, endsCall(key{}, names), nil) })
 	}
 	return writes.Wait()
 }

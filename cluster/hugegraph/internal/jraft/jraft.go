@@ -1,4 +1,4 @@
-// Package jraft makes the two calls of JRaft's administration service that a Store
+// Package jraft makes the calls of JRaft that a Store
 // offers in no other way. They go to its raft port, as protocol buffers in frames of
 // SOFABolt's first protocol.
 package jraft
@@ -13,24 +13,34 @@ import (
 	"net/netip"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"github.com/stalemate-dev/stalemate/cluster/hugegraph/internal/pdrpc"
 )
 
 const (
 	requestClass = "com.alipay.sofa.jraft.rpc.CliRequests$"
-	// Both calls answer with this class, whose code is 0 on success.
-	replyClass = "com.alipay.sofa.jraft.rpc.RpcRequests$ErrorResponse"
-	maxReply   = 1 << 20
+	peerClass    = "com.alipay.sofa.jraft.rpc.RpcRequests$"
+	// A call answers with replyClass, whose code is 0 on success, or else with standingClass.
+	replyClass    = peerClass + "ErrorResponse"
+	standingClass = peerClass + "TimeoutNowResponse"
+	maxReply      = 1 << 20
 )
 
 // TransferLeader asks a group's leader to hand over. It returns before the peer leads.
 func TransferLeader(ctx context.Context, group string, leader, peer netip.AddrPort) error {
-	return call(ctx, leader, "TransferLeaderRequest", pdrpc.Message{}.With(1, group).With(2, leader.String()).With(3, peer.String()))
+	return call(ctx, leader, requestClass+"TransferLeaderRequest", pdrpc.Message{}.With(1, group).With(2, leader.String()).With(3, peer.String()))
 }
 
 // Snapshot has one member of a group save a snapshot, and returns once it has.
 func Snapshot(ctx context.Context, group string, peer netip.AddrPort) error {
-	return call(ctx, peer, "SnapshotRequest", pdrpc.Message{}.With(1, group).With(2, peer.String()))
+	return call(ctx, peer, requestClass+"SnapshotRequest", pdrpc.Message{}.With(1, group).With(2, peer.String()))
+}
+
+// StandInFirstTerm has a member's election timer run out now. One whose group has had an election ignores that.
+func StandInFirstTerm(ctx context.Context, group string, peer netip.AddrPort) error {
+	request := pdrpc.Message{}.With(1, group).With(2, peer.String()).With(3, peer.String())
+	return call(ctx, peer, peerClass+"TimeoutNowRequest", protowire.AppendVarint(protowire.AppendTag(request, 4, protowire.VarintType), 0))
 }
 
 // frameStart begins every frame.
@@ -61,14 +71,14 @@ type replyHead struct {
 	Lengths lengths
 }
 
-func call(ctx context.Context, to netip.AddrPort, name string, request pdrpc.Message) error {
+func call(ctx context.Context, to netip.AddrPort, class string, request pdrpc.Message) error {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", to.String())
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if _, err = conn.Write(frame(requestClass+name, request)); err == nil {
+	if _, err = conn.Write(frame(class, request)); err == nil {
 		err = readReply(conn)
 	}
 	if err != nil && ctx.Err() != nil {
@@ -102,7 +112,9 @@ func readReply(r io.Reader) error {
 	if _, err := io.ReadFull(r, body); err != nil {
 		return fmt.Errorf("raft's reply was cut short: %w", err)
 	}
-	if class := string(body[:head.Lengths.Class]); class != replyClass {
+	if class := string(body[:head.Lengths.Class]); class == standingClass {
+		return nil
+	} else if class != replyClass {
 		return fmt.Errorf("raft answered with %.100q", class)
 	}
 	if reply := pdrpc.Message(body[contentAt:]); reply.Number(1) != 0 {

@@ -33,12 +33,12 @@ var loggingConfig []byte
 // config is the keys of a properties file.
 type config = map[string]string
 
-// configure writes a node's files. pds is the PDs in the order that it should try them.
-func (n *node) configure(t *topology.Topology, pds []*topology.Member, tuning Tuning) error {
+// configure writes a node's files. pds is the PDs in the order that it should try them, and firstStores counts those that the cluster starts with.
+func (n *node) configure(t *topology.Topology, pds []*topology.Member, firstStores int, tuning Tuning) error {
 	files := map[string][]byte{hostsFile: n.hosts(t), loggingFile: loggingConfig}
 	switch n.Role {
 	case topology.PD:
-		files[springFile] = render(n.springConfig(), n.pdConfig(t), n.Config)
+		files[springFile] = render(n.springConfig(), n.pdConfig(t, firstStores), n.Config)
 	case topology.Store:
 		files[springFile] = render(n.springConfig(), n.storeConfig(pds), n.Config)
 	case topology.Server:
@@ -113,14 +113,14 @@ func (n *node) springConfig() config {
 	return c
 }
 
-func (n *node) pdConfig(t *topology.Topology) config {
+func (n *node) pdConfig(t *topology.Topology, firstStores int) config {
 	stores := t.Role(topology.Store)
 	return config{
 		"raft.peers-list":                 topology.Join(t.Role(topology.PD), func(m *topology.Member) string { return m.Raft.String() }),
 		"pd.data-path":                    n.Data(),
-		"pd.initial-store-count":          strconv.Itoa(len(stores)),
+		"pd.initial-store-count":          strconv.Itoa(firstStores),
 		"pd.initial-store-list":           topology.Join(stores, (*topology.Member).Advertised),
-		"partition.default-shard-count":   strconv.Itoa(Replicas(len(stores))),
+		"partition.default-shard-count":   strconv.Itoa(Replicas(firstStores)),
 		"partition.store-max-shard-count": strconv.Itoa(replicasPerStore),
 		// Required, but never opened.
 		"license.verify-path":  "conf/verify-license.json",

@@ -41,6 +41,8 @@ type Options struct {
 	Needs client.Needs
 	// Metrics says that the node must serve its Prometheus page.
 	Metrics bool
+	// Late says that the node is a Store which Launch leaves out.
+	Late bool
 }
 
 // Launcher starts one cluster.

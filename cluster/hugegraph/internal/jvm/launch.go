@@ -46,8 +46,8 @@ func (l *Launcher) Launch(ctx context.Context, env cluster.Env, t *topology.Topo
 		return err
 	}
 	servers := t.Role(topology.Server)
-	previous := t.Role(topology.Store)
-	if err := s.start(ctx, previous); err != nil {
+	previous := l.firstStores()
+	if err := s.startAll(ctx, previous); err != nil {
 		return err
 	}
 	for _, stage := range [][]*topology.Member{servers[:1], servers[1:]} {
@@ -59,8 +59,25 @@ func (l *Launcher) Launch(ctx context.Context, env cluster.Env, t *topology.Topo
 	return s.awaitReady(ctx, previous)
 }
 
+func (l *Launcher) firstStores() []*topology.Member {
+	return slices.DeleteFunc(l.topology.Role(topology.Store), func(m *topology.Member) bool { return l.node(m.Name()).Late })
+}
+
+// StartLate starts a Store that Launch has left out.
+func (l *Launcher) StartLate(ctx context.Context, name string) error {
+	return l.start(ctx, l.node(name))
+}
+
+// start writes a node's files, and starts its JVM.
+func (l *Launcher) start(ctx context.Context, n *node) error {
+	if err := n.configure(l.topology, l.pds, len(l.firstStores()), l.tuning); err != nil {
+		return err
+	}
+	return n.Start(ctx, l.command(n))
+}
+
 func (s *launch) startPDs(ctx context.Context) error {
-	if err := s.start(ctx, s.pds); err != nil {
+	if err := s.startAll(ctx, s.pds); err != nil {
 		return err
 	}
 	if err := s.awaitReady(ctx, s.pds); err != nil {
@@ -89,22 +106,18 @@ func (s *launch) startBehind(ctx context.Context, members, ahead []*topology.Mem
 		}
 		defer lift()
 	}
-	if err := s.start(ctx, members); err != nil {
+	if err := s.startAll(ctx, members); err != nil {
 		return err
 	}
 	return s.awaitReady(ctx, ahead)
 }
 
-func (s *launch) start(ctx context.Context, members []*topology.Member) error {
+func (s *launch) startAll(ctx context.Context, members []*topology.Member) error {
 	for _, m := range members {
-		n := s.node(m.Name())
-		if err := n.configure(s.topology, s.pds, s.tuning); err != nil {
-			return err
-		}
-		if err := m.Start(ctx, s.command(n)); err != nil {
+		s.logs = append(s.logs, newStartLog(m, filepath.Join(s.env.Logs, m.Name()+".log")))
+		if err := s.start(ctx, s.node(m.Name())); err != nil {
 			return fmt.Errorf("%s did not start: %w", m.Name(), err)
 		}
-		s.logs = append(s.logs, &startLog{node: m, path: filepath.Join(s.env.Logs, m.Name()+".log")})
 	}
 	return nil
 }
@@ -161,7 +174,7 @@ func (l *Launcher) Settle(ctx context.Context, progress cluster.Progress) {
 	defer dumps.Wait()
 	tried := map[string]bool{}
 	for _, n := range l.nodes {
-		if n.archive == nil || n.archive.made || tried[n.archive.entry] {
+		if n.archive == nil || n.archive.made || n.Late || tried[n.archive.entry] {
 			continue
 		}
 		tried[n.archive.entry] = true

@@ -27,8 +27,22 @@ var (
 type startLog struct {
 	node *topology.Member
 	path string
-	// size is how long the log was when it was last found clean.
-	size int
+	// from is where this start's part of the log begins, and size how long that part was when it was last found clean.
+	from, size int
+}
+
+// newStartLog is called before the node starts. The log may have the failure of an earlier cluster's node.
+func newStartLog(node *topology.Member, path string) *startLog {
+	earlier, _ := os.Stat(path)
+	if earlier == nil {
+		return &startLog{node: node, path: path}
+	}
+	return &startLog{node: node, path: path, from: int(earlier.Size())}
+}
+
+func (l *startLog) read() ([]byte, error) {
+	text, err := os.ReadFile(l.path)
+	return text[min(l.from, len(text)):], err
 }
 
 // failure returns why the node will not start, or nil while it still may.
@@ -36,7 +50,7 @@ func (l *startLog) failure() error {
 	if p := l.node.Process(); !p.Running() {
 		return l.explain(p.Status)
 	}
-	text, err := os.ReadFile(l.path)
+	text, err := l.read()
 	if gaveUp.Match(text[max(0, min(l.size, len(text))-reasonWidth):]) {
 		return l.explain("it gave up")
 	}
@@ -45,7 +59,7 @@ func (l *startLog) failure() error {
 }
 
 func (l *startLog) explain(how string) error {
-	text, _ := os.ReadFile(l.path)
+	text, _ := l.read()
 	message := fmt.Sprintf("%s did not start (%s); from %s:", l.node.Name(), how, l.path)
 	for _, line := range reasons(string(text)) {
 		message += "\n  " + line

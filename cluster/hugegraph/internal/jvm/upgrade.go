@@ -30,8 +30,5 @@ func (l *Launcher) StartOn(ctx context.Context, name string, source Source) erro
 		return errors.New("that software was not prepared when the cluster started; name it in a scenario's step")
 	}
 	n.program, n.archive = l.upgrades[i].program, nil
-	if err := n.configure(l.topology, l.pds, l.tuning); err != nil {
-		return err
-	}
-	return n.Start(ctx, l.command(&n))
+	return l.start(ctx, &n)
 }
