@@ -41,7 +41,7 @@ type Space struct {
 	// listed bug then accounts only for failures on the kinds of key that its scenario uses.
 	KindOfKey func(key string) string
 	// Unasked are steps that the system also takes by itself, and that a
-	// history therefore does not show.
+	// history therefore does not show, except as a change of leader.
 	Unasked []string
 	// Incomplete, unless nil, says why a part of the space is missing. A search of the rest cannot pass.
 	Incomplete error
@@ -165,7 +165,7 @@ type Sharer interface {
 	Share(host Cluster, env Env) (Cluster, Software, error)
 }
 
-// ErrNotInherited is how Inherit and Share ask for a cluster of its own.
+// ErrNotInherited is Inherit's way to ask for a cluster of its own.
 var ErrNotInherited = errors.New("the cluster cannot be reused")
 
 // Publisher is a System that can list its releases.

@@ -75,7 +75,9 @@ type Layout struct {
 	Exclusive bool
 	// Idle lists the roles to which those steps give next to no work.
 	Idle []string
-	// Memory, unless 0, is about how many bytes the nodes take. It says that they mostly wait, so that several clusters can share the cores.
+	// Waits says that the nodes are slow to start and then mostly wait, so that several clusters can share the cores.
+	Waits bool
+	// Memory, unless 0, is about how many bytes they take.
 	Memory int64
 	// Freezable says that the nodes have no timers, such as leases or heartbeats, that a long pause
 	// would upset. The sides of a comparison can then all be up, and take turns.

@@ -180,8 +180,8 @@ func Undoes(verb string) string {
 	return ""
 }
 
-// Marks reports whether a step may leave its node changed even once every fault is undone. No later scenario should then have that node.
-func Marks(verb string) bool {
+// LeavesTraces reports whether a step may leave its node changed even once every fault is undone. No later scenario should then have that node.
+func LeavesTraces(verb string) bool {
 	k := cmp.Or(named(verb), firstUndoneBy(kinds, verb))
 	return k == nil || !k.passes
 }

@@ -53,9 +53,9 @@ type Client struct {
 	// doubted has the keys of writes whose outcome is unknown, and says which were appends.
 	doubted      map[string]bool
 	doubtedLoads []loaded
-	// doubtedDeletes has those of the keys that such a write may yet delete.
-	doubtedDeletes map[string]bool
-	lastWriter     string
+	// doubtedWrites has the puts and deletes among those.
+	doubtedWrites map[write]bool
+	lastWriter    string
 	// lists has the keys that transactions append to.
 	lists map[string]bool
 }

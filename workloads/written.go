@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -96,9 +97,9 @@ func (l loaded) appendKeys(all []WrittenKey) []WrittenKey {
 // and for a key that is appended to, every acknowledged member.
 func (c *Client) ShowsEveryWrite(get history.Op) bool {
 	c.mu.Lock()
-	members, mayBeDeleted := c.latest[get.Key].members, c.doubtedDeletes[get.Key]
+	members, late := c.latest[get.Key].members, c.doubtedWrites[writeOf(get)]
 	c.mu.Unlock()
-	if mayBeDeleted && get.Outcome == history.OK && get.Value == nil && len(get.Members) == 0 {
+	if late && get.Outcome == history.OK && len(get.Members) == 0 { // a write whose outcome is unknown may take effect at any time
 		return true
 	}
 	if len(members) < 2 {
@@ -110,6 +111,11 @@ func (c *Client) ShowsEveryWrite(get history.Op) bool {
 	}
 	return !slices.ContainsFunc(members, func(member string) bool { return !listed[member] })
 }
+
+// write is a key and a value, which is empty for a delete.
+type write struct{ key, value string }
+
+func writeOf(op history.Op) write { return write{op.Key, *cmp.Or(op.Value, new(""))} }
 
 // noteLists remembers the keys that a transaction appends to.
 func (c *Client) noteLists(op *history.Op) {
@@ -203,10 +209,10 @@ func (c *Client) rememberDoubted(op *history.Op) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.doubted == nil {
-		c.doubted, c.doubtedDeletes = map[string]bool{}, map[string]bool{}
+		c.doubted, c.doubtedWrites = map[string]bool{}, map[write]bool{}
 	}
-	if op.Kind == history.Delete {
-		c.doubtedDeletes[op.Key] = true
+	if op.Kind == history.Put || op.Kind == history.Delete {
+		c.doubtedWrites[writeOf(*op)] = true
 	}
 	for _, key := range keys {
 		c.doubted[key] = c.doubted[key] || op.Kind == history.Append || op.Kind == history.Txn

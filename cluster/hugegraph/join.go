@@ -16,6 +16,8 @@ func (p *plan) admitJoin(req cluster.Request) error {
 	switch {
 	case req.Kind != "join":
 		return nil
+	case p.launcher != nil: // a step typed into "up"
+		return errors.New("every Store of this cluster has started")
 	case req.Node == "" || req.Node == "store-0" || slices.Contains(p.late, req.Node):
 		return errors.New("name a Store other than store-0, and have it join only once")
 	}

@@ -66,7 +66,7 @@ func (p *plan) Layout() cluster.Layout {
 	layout := newLayout(p.nodes, p.settings.Protocol)
 	layout.Upgrades, layout.Exclusive = true, p.exclusive
 	layout.Joins = []string{topology.Store}
-	layout.Memory = int64(len(p.nodes)) * nodeMemory
+	layout.Waits, layout.Memory = true, int64(len(p.nodes))*nodeMemory
 	if !p.needs.Store {
 		layout.Idle = append(layout.Idle, topology.Store)
 	}
@@ -142,6 +142,9 @@ func (p *plan) Prepare(ctx context.Context, want cluster.Want) (software cluster
 		}
 	}
 	software = cluster.Software{Release: want.Release, Build: want.Build}
+	if p.settings.UpgradeFrom != "" && !slices.ContainsFunc(p.upgrades, func(u upgrade) bool { return u.release == "new" }) {
+		return software, invalid(errors.New("no step restarts a node with release=new, so what is under test would never run"), "upgrade-from")
+	}
 	first, _ := p.settings.firstSource(jvm.Source{Release: want.Release, Build: want.Build}) // check has tried it
 	var nodes []jvm.Options
 	for _, n := range p.nodes {

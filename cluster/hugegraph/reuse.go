@@ -39,7 +39,7 @@ func (p *plan) Inherit(ctx context.Context, from cluster.Cluster, env cluster.En
 func (p *plan) Share(host cluster.Cluster, env cluster.Env) (cluster.Cluster, cluster.Software, error) {
 	r := host.(*running)
 	if !p.canUse(r) {
-		return nil, cluster.Software{}, cluster.ErrNotInherited
+		return nil, cluster.Software{}, errors.New("the cases of a wave need different nodes")
 	}
 	return &running{plan: r.plan, topology: r.topology, client: r.nextClient(p, env), recorder: env.Recorder}, r.plan.software, nil
 }

@@ -46,6 +46,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		Fixed: []string{"cluster.lease", "cluster.echo", "cluster.window", "cluster.flaw", "cluster.clock-rate", threadsSetting}, Jobs: 1, Streak: 4,
 		Counts:   map[string]string{topology.PD: "pds", topology.Store: "stores", topology.Server: "servers"},
 		Rewrites: []cluster.Rewrite{{From: "await-replicas"}}, Paths: []string{"via", "page", "limit"}, KindOfKey: client.Home,
+		Unasked: []string{"transfer store-0"}, // PD evens out the leaders 30 s after a Store has started
 	}
 	if s.standIn = slices.ContainsFunc(p.standIns, func(in StandIn) bool { return strings.EqualFold(want.Release, in.Release()) }); s.standIn {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs

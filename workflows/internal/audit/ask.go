@@ -223,8 +223,7 @@ func (a *Audit) afterFailure(q question, n *node, op *history.Op, mayBeLast bool
 func (a *Audit) revive(ctx context.Context, n *node) {
 	n.reviving.Lock()
 	defer n.reviving.Unlock()
-	if !n.revived {
-		n.revived = true
-		_ = a.Nemesis.Revive(ctx, n.Name) // a restart that does not land says so in the history
-	}
+	n.revived = true
+	once, _ := a.Revived.LoadOrStore(n.Name, new(sync.Once))
+	once.(*sync.Once).Do(func() { _ = a.Nemesis.Revive(ctx, n.Name) }) // a restart that does not land says so in the history
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,6 +50,9 @@ type Audit struct {
 	Nemesis *nemesis.Nemesis
 	// Issued, if set, is told of each operation and its call.
 	Issued func(id int64, call workloads.Call)
+	// Revived is nil unless other audits look at the same nodes at once, which have then been restored
+	// already. It has a *sync.Once for each node, so that they restart it only once between them.
+	Revived *sync.Map
 
 	nodes []*node
 	// guide is nil unless the cluster is one.
@@ -70,8 +74,11 @@ func (a *Audit) Run(ctx context.Context) error {
 		}
 	}
 	a.findLedRoles()
-	if err := a.Nemesis.Restore(ctx, names); err != nil {
-		return err
+	if a.Revived == nil {
+		a.Revived = new(sync.Map)
+		if err := a.Nemesis.Restore(ctx, names); err != nil {
+			return err
+		}
 	}
 
 	keys := a.Client.Written()

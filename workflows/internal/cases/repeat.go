@@ -35,7 +35,10 @@ func (r *Runner) closeFresh() { _ = r.fresh.Close() }
 // about as long as within. Until the case has failed once it also goes past within, or one miss would dismiss a
 // slow and flaky case. again is the last run that failed, or else f.
 func (r *Runner) Confirm(ctx context.Context, f Failure, within time.Duration) (again Failure, failed, runs int) {
-	const most = 10
+	most := 10
+	if r.InWaves() { // each run takes many seconds
+		most = 4
+	}
 	defer r.closeFresh()
 	again = f
 	f.Symptom.Worse = false

@@ -67,8 +67,9 @@ type Runner struct {
 	plain, filtered testbed.Testbed
 	// fresh is for the runs that need new nodes, so that the search keeps its own.
 	fresh testbed.Testbed
-	// waves, unless nil, has the only cluster.
-	waves *waves
+	// waves, unless nil, has the only cluster. hostsWaves says that this is the runner in there.
+	waves      *waves
+	hostsWaves bool
 }
 
 // NewRunner returns a runner that keeps its nodes' output in the folder logs.
@@ -122,7 +123,7 @@ func (r *Runner) bedFor(j *testbed.Job, a attempt) *testbed.Testbed {
 	bed.Hurried, bed.Tape, bed.Playback = a.searching, a.tape, a.playback
 	bed.SharesData, bed.InMemory = a.searching && r.SharesData, a.searching && len(r.SearchSettings) > 0
 	bed.Coverage = nil
-	if a.searching {
+	if a.searching || r.hostsWaves { // an unmeasured run would need a new cluster
 		bed.Coverage = r.coverage
 	}
 	return bed
@@ -130,7 +131,7 @@ func (r *Runner) bedFor(j *testbed.Job, a attempt) *testbed.Testbed {
 
 // StartsQuickly reports whether a new cluster costs little.
 func (r *Runner) StartsQuickly() bool {
-	return r.waves == nil && max(r.plain.Startup, r.filtered.Startup, r.fresh.Startup) < quickStartup
+	return r.waves == nil && !r.hostsWaves && max(r.plain.Startup, r.filtered.Startup, r.fresh.Startup) < quickStartup
 }
 
 // ShortTimeout is how long an operation may take during a search.

@@ -38,6 +38,14 @@ func (p Pair) Runs() int64 {
 	return p.Here.Runs() + p.There.Runs()
 }
 
+// AtOnce runs two sides that are in waves. Their cases mostly wait, so they need not take turns.
+func AtOnce(one, other func()) {
+	var running sync.WaitGroup
+	running.Go(one)
+	other()
+	running.Wait()
+}
+
 func (t Trial) suspect(f checker.Finding) compare.Suspect {
 	return compare.Suspect{Finding: f, Race: t.Draft.Concurrent()}
 }
@@ -97,14 +105,8 @@ func (p Pair) CompareSides(ctx context.Context, f Failure) (sides compare.SideCo
 		}
 	}
 	turns := []func(){func() { run(p.There) }, func() { run(p.Here) }}
-	if p.Here.InWaves() { // such cases mostly wait, so the sides need not take turns
-		sides := turns
-		turns = []func(){func() {
-			var running sync.WaitGroup
-			running.Go(sides[0])
-			sides[1]()
-			running.Wait()
-		}}
+	if p.Here.InWaves() {
+		turns = []func(){func() { AtOnce(func() { run(p.There) }, func() { run(p.Here) }) }}
 	}
 	compare.TakeTurns(ctx, turns, func(turn func(), _ int) { turn() }, func(e compare.Effort) bool {
 		sides = suspect.CompareSides(results[p.Here], results[p.There], e)

@@ -50,7 +50,9 @@ type entry struct {
 
 // RunInWaves has the runner share its cluster with its guests. Call it last, once its fields are set.
 func (r *Runner) RunInWaves() {
-	r.waves = &waves{owner: new(*r), gatherFor: mostGathering, turn: make(chan struct{}, 1)}
+	owner := new(*r)
+	owner.hostsWaves = true
+	r.waves = &waves{owner: owner, gatherFor: mostGathering, turn: make(chan struct{}, 1)}
 }
 
 // InWaves reports whether drafts that are tried at the same time cost little more than one.
@@ -132,6 +134,12 @@ func (w *waves) gather(first *entry) (wave []*entry) {
 // runWave gives each entry its trial. It goes on for as long as any of them is wanted.
 func (r *Runner) runWave(wave []*entry) {
 	first := wave[0]
+	if !slices.ContainsFunc(wave, func(e *entry) bool { return e.ctx.Err() == nil }) {
+		for _, e := range wave {
+			e.err = context.Cause(e.ctx)
+		}
+		return
+	}
 	if len(wave) == 1 {
 		first.trial, first.err = r.runAlone(first.ctx, first.job, first.trial, first.attempt)
 		return

@@ -8,9 +8,12 @@ package causes
 import (
 	"cmp"
 	"slices"
+	"time"
 
+	"github.com/stalemate-dev/stalemate/history"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 // NoRelease is the EndedBy of a failure that the newest release has too.
@@ -92,6 +95,23 @@ type Cause struct {
 // Of returns what a failure itself says of its cause.
 func Of(g grammar.Grammar, f cases.Failure) Cause {
 	return Cause{Effect: EffectOf(f), Needs: NeedsOf(g, f.Draft), KeyKind: g.KindOf(f.Finding.Key), Worse: f.Symptom.Worse}
+}
+
+// electionBefore is how long before a failure a change of leader may have led to it. One is recorded up to electionLag late.
+const electionBefore, electionLag = 5 * time.Second, time.Second
+
+// OfElection returns the cause of a failure that needs only the steps which the system takes by
+// itself, if its history shows a change of leader just then. No change of leader may lose a write.
+func OfElection(g grammar.Grammar, f cases.Failure) (c Cause, shown bool) {
+	last, found := f.Last()
+	for i := 0; found && !f.Finding.Lost && i < f.History.Len(); i++ {
+		since := time.Duration(last.Call - f.History.Row(i).Call)
+		// The first leaders are recorded before the first step.
+		first := len(f.Began) > 0 && f.History.Row(i).Call < f.Began[0]
+		shown = shown || f.History.Kind(i) == history.LeaderChange && !first && since > -electionLag && since < electionBefore
+	}
+	f.Draft = scenario.Draft{Root: f.Draft.Root, Steps: g.Unasked}
+	return Of(g, f), shown
 }
 
 // hasFix reports whether some release was seen to end the failure.

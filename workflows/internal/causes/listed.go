@@ -44,12 +44,14 @@ type Listed struct {
 // Add lists the entries of a named scenario.
 func (l *Listed) Add(name string, s *scenario.Scenario) {
 	d := l.Grammar.Resolved(s.Draft())
+	// A node's name may have the round of a repeat in it.
+	firstRound := d.Edit(func(_ int, line scenario.Step) []scenario.Step { return []scenario.Step{line.InRound(1)} })
 	var roles []string
-	for _, line := range d.Lines() {
+	for _, line := range firstRound.Lines() {
 		roles = append(roles, grammar.Role(l.Grammar.Node(line)))
 	}
 	for _, k := range s.Known {
-		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(d, k), roles: roles, keyKinds: l.Grammar.KindsIn(d)}
+		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(firstRound, k), roles: roles, keyKinds: l.Grammar.KindsIn(d)}
 		b.needs = slices.DeleteFunc(b.needs, func(n need) bool { return l.Given.offers(n.name()) })
 		if at := slices.IndexFunc(l.Later, func(release string) bool { return !k.Covers(release) }); at >= 0 {
 			b.endedBy = l.Later[at]

@@ -57,7 +57,7 @@ func (s *waveSource) note(w generate.Wave, t cases.Trial) {
 	s.reached[w.Theme] = max(s.reached[w.Theme], len(t.Reach.Aimed))
 }
 
-// runWave is runCase for the cases from first to last, at once. It is taken to have run if any of them has.
+// runWave is runCase for the cases from first to last, at once. Unless an obstacle ends the search, it has run if any of them has.
 func (e *exploration) runWave(ctx context.Context, r *cases.Runner, first, last int64) (obstacle, err error) {
 	wave, size := e.waves.next(first), last-first+1
 	heres, theres, obstacles := make([]cases.Trial, size), make([]cases.Trial, size), make([]error, size)
@@ -72,5 +72,8 @@ func (e *exploration) runWave(ctx context.Context, r *cases.Runner, first, last 
 		return obstacles[0], nil
 	}
 	e.waves.note(wave, heres[ran])
-	return nil, e.triage.SortWave(ctx, r.Pair(), heres, theres)
+	if at := slices.IndexFunc(obstacles, func(o error) bool { return endsSearch(o) && !e.isRefusal(o) }); at >= 0 {
+		obstacle = obstacles[at]
+	}
+	return obstacle, e.triage.SortWave(ctx, r.Pair(), heres, theres)
 }

@@ -41,16 +41,13 @@ func (e *exploration) newRunner(worker int) *cases.Runner {
 // try runs a case on the side under test, and on the other if there is one. there has no history if it did not run.
 func (e *exploration) try(ctx context.Context, r *cases.Runner, n int64, d scenario.Draft) (here, there cases.Trial, err error) {
 	tryThere := func() (cases.Trial, error) { return r.Other.Try(e.whole, here.Draft, cases.Limit) }
-	var beside sync.WaitGroup
-	if r.InWaves() && r.Other != nil { // such cases mostly wait, so the sides need not take turns
-		tryThere = sync.OnceValues(func() (cases.Trial, error) { return r.Other.Try(e.whole, d, cases.Limit) })
-		beside.Go(func() { _, _ = tryThere() })
-	}
 	here, done := e.source.Shortcut(ctx, r, n, d)
-	if !done {
+	if r.InWaves() && r.Other != nil {
+		tryThere = sync.OnceValues(func() (cases.Trial, error) { return r.Other.Try(ctx, d, cases.Limit) })
+		cases.AtOnce(func() { _, _ = tryThere() }, func() { here, err = r.Try(ctx, d, cases.Limit) })
+	} else if !done {
 		here, err = r.Try(ctx, d, cases.Limit)
 	}
-	beside.Wait()
 	if here.Hung && e.exhaustive { // the case will not come again, so it gets the scenario's full time-out
 		here, err = r.Try(ctx, d.With(e.job.Timeout().String(), "timeout"), cases.Limit)
 	}

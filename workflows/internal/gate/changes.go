@@ -18,6 +18,9 @@ func (g *gate) measure(ctx context.Context) (release func()) {
 	m, err := g.subject.OpenCoverage(ctx, other)
 	if err != nil {
 		g.report.Unmeasured = err.Error()
+		if !testbed.Unsupported(err) {
+			g.doubt("the changed functions", "They could not be measured: "+err.Error())
+		}
 		return func() {}
 	}
 	d := m.Difference()

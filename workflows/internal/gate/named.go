@@ -5,6 +5,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/compare"
@@ -15,7 +16,7 @@ import (
 const (
 	// This many scenarios run at once for each core: of a system whose clusters are cheap, and of one whose nodes mostly wait.
 	cheapPerCore, waitingPerCore = 4, 2
-	// A node of the second sort takes about nodeStart to start, and its cluster about recovery to get over a fault that marks it.
+	// A node of the second sort takes about nodeStart to start, and its cluster about recovery to get over a fault that leaves traces.
 	nodeStart = 3 * time.Second
 	recovery  = 20 * time.Second
 	// A bug that comes only sometimes may take this many rounds to be seen on both sides.
@@ -44,10 +45,12 @@ func (g *gate) runNamed(ctx context.Context) {
 	} else if g.waits() {
 		most = cmp.Or(g.Jobs, waitingPerCore*runtime.GOMAXPROCS(0))
 	}
-	allBegun := make(chan struct{})
+	var begun sync.WaitGroup
+	begun.Add(len(groups))
 	g.background.Go(func() {
-		defer close(allBegun)
-		g.runner.SideBySide(groups, most, func(r *suite.Runner, group []*suite.Job) {
+		const searchClusters = 2
+		g.runner.SideBySide(groups, most, searchClusters*g.subject.Plan.Layout().Memory, func(r *suite.Runner, group []*suite.Job) {
+			begun.Done()
 			if j := group[0]; g.goesOn(ctx) && g.hasTimeFor(j) {
 				g.runJob(ctx, r, j)
 			} else if g.goesOn(ctx) {
@@ -59,15 +62,12 @@ func (g *gate) runNamed(ctx context.Context) {
 	case most == 1 || g.FailFast || g.Jobs != 0: // a later stage would neither see a failure, nor count these clusters
 		g.background.Wait()
 	case !g.waits(): // they need the cores, but one that shows a hang mostly waits
-		select {
-		case <-allBegun:
-		case <-time.After(g.until(namedUntil)):
-		}
+		begun.Wait()
 	}
 }
 
 // waits reports whether the system's nodes are slow to start, and mostly wait.
-func (g *gate) waits() bool { return g.subject.Plan.Layout().Memory > 0 }
+func (g *gate) waits() bool { return g.subject.Plan.Layout().Waits }
 
 // idleChanges counts the changed roles to which a job gives no work.
 func (g *gate) idleChanges(j *suite.Job) int {
@@ -81,7 +81,7 @@ func (g *gate) roundTime(j *suite.Job) time.Duration {
 	if g.waits() && !j.SharesNodes() {
 		once += nodeStart * time.Duration(len(j.Plan.Layout().Nodes))
 	}
-	if g.waits() && j.Script.Marks {
+	if g.waits() && j.Script.LeavesTraces {
 		once += recovery + j.Script.FaultTime
 	}
 	if j.Other != nil {

@@ -30,5 +30,9 @@ func (s *Stage) Audit(ctx context.Context) error {
 	if err := s.nemesis.Settle(ctx); err != nil {
 		return err
 	}
-	return (&audit.Audit{Settings: s.auditing, Client: s.client, Nemesis: s.nemesis, Issued: s.Calls.keep}).Run(ctx)
+	a := &audit.Audit{Settings: s.auditing, Client: s.client, Nemesis: s.nemesis, Issued: s.Calls.keep}
+	if s.wave != nil {
+		a.Revived = &s.wave.revived
+	}
+	return a.Run(ctx)
 }

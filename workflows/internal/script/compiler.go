@@ -39,9 +39,9 @@ type compiler struct {
 	// sleepsUnderLoad and measures speak for a benchmark. disturbed says that some step is a fault, syncs, or runs beside another.
 	sleepsUnderLoad, measures, disturbed bool
 	// These are Script's.
-	faultTime      time.Duration
-	schedule       []string
-	tangled, marks bool
+	faultTime             time.Duration
+	schedule              []string
+	tangled, leavesTraces bool
 }
 
 func newCompiler(system cluster.System, plan cluster.Plan) *compiler {

@@ -142,7 +142,7 @@ func (c *compiler) admit(orders []nemesis.Order) error {
 		}
 		c.needs.Add(o, c.layout)
 		c.partitions = c.partitions || o.Verb == "partition"
-		c.marks = c.marks || nemesis.Marks(o.Verb)
+		c.leavesTraces = c.leavesTraces || nemesis.LeavesTraces(o.Verb)
 		if err := c.plan.Admit(o.Request()); err != nil {
 			return err
 		}

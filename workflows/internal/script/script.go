@@ -46,9 +46,9 @@ type Script struct {
 	// Wave, unless it is Tangled: one of those steps runs beside another step, or is an audit.
 	Schedule string
 	Tangled  bool
-	// Marks says that a fault may leave the nodes changed even once it is undone. FaultTime adds up the time-outs that its faults state.
-	Marks     bool
-	FaultTime time.Duration
+	// LeavesTraces says that a fault may leave the nodes changed even once it is undone. FaultTime adds up the time-outs that its faults state.
+	LeavesTraces bool
+	FaultTime    time.Duration
 }
 
 // Compile checks a list of steps, and has the plan admit each.
@@ -61,7 +61,7 @@ func Compile(ctx context.Context, steps []scenario.Step, system cluster.System, 
 	return &Script{
 		run: run, Steps: c.steps, Time: c.time, Size: c.size, Needs: c.needs, Partitions: c.partitions,
 		Sliceable: c.sleepsUnderLoad && !c.disturbed && c.layout.Freezable, Measures: c.measures,
-		Schedule: strings.Join(c.schedule, "\n"), Tangled: c.tangled, Marks: c.marks, FaultTime: c.faultTime,
+		Schedule: strings.Join(c.schedule, "\n"), Tangled: c.tangled, LeavesTraces: c.leavesTraces, FaultTime: c.faultTime,
 	}, err
 }
 

@@ -14,6 +14,8 @@ import (
 // others at each step of the schedule. The last to come takes that step for all, on the host's stage.
 type Wave struct {
 	host *Stage
+	// revived is audit.Audit's.
+	revived sync.Map
 
 	mu      sync.Mutex
 	members int
@@ -96,7 +98,7 @@ func onceForWave(act action) action {
 }
 
 // Restore waits until every member has taken its steps, and then undoes the faults as an audit
-// begins by doing. That leaves each member's own audit nothing to undo under the others.
+// begins by doing. The members' own audits leave that out.
 func (w *Wave) Restore() error {
 	return w.meet(func() error {
 		ctx, host := w.host.lasting, w.host

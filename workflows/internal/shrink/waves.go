@@ -15,7 +15,9 @@ const (
 	// waveSize is the most smaller cases that run at once.
 	waveSize = 48
 	// A case that fails in none of this many waves does not come again.
-	calibrationWaves = 3
+	calibrationWaves = 2
+	// A wave has at least leastSize cases, if need be as copies, since a race may hit only one of them.
+	leastSize = 12
 	// Smaller cases get up to mostRepeats waves, for as long as those take no longer than repeatFor or one run of the larger case.
 	mostRepeats = 8
 	repeatFor   = 5 * time.Second
@@ -42,16 +44,17 @@ func (r *search) shrinkInWaves(passes []func()) (cameAgain bool) {
 		cameAgain = r.acceptSmallest(tail[len(tail)-1].drafts)
 	}
 	for wave := 0; wave < calibrationWaves && !cameAgain; wave++ {
-		cameAgain = r.acceptSmallest(append(r.collect(passes)[0].drafts, r.best.Draft))
+		drafts := append(slices.Repeat([]scenario.Draft{r.best.Draft}, leastSize), r.collect(passes)[0].drafts...)
+		cameAgain = r.acceptSmallest(drafts[:min(len(drafts), waveSize)])
 	}
 	// A schedule that has lost a fault which the bug needs is not tried again with each further change.
 	needed := map[string]bool{}
 	for gained := cameAgain; gained; {
 		all := r.collect(passes)
-		gained = r.acceptSmallest(all[0].drafts)
+		gained = r.acceptAny(all[0].drafts)
 		for _, other := range all[1:] {
 			if !gained && !needed[other.key] {
-				gained = r.acceptSmallest(other.drafts)
+				gained = r.acceptAny(other.drafts)
 				needed[other.key] = !gained && other.key != ""
 			}
 		}
@@ -71,7 +74,7 @@ func (r *search) collect(passes []func()) []candidates {
 		at := slices.IndexFunc(all, func(c candidates) bool { return c.key == key && key != "" })
 		if at < 0 {
 			all = append(all, candidates{key, []scenario.Draft{d}})
-		} else if len(all[at].drafts) < waveSize {
+		} else {
 			all[at].drafts = append(all[at].drafts, d)
 		}
 	}
@@ -80,6 +83,11 @@ func (r *search) collect(passes []func()) []candidates {
 		pass()
 	}
 	return all
+}
+
+// acceptAny is acceptSmallest for a wave's worth of cases at a time, until one has the symptom.
+func (r *search) acceptAny(drafts []scenario.Draft) bool {
+	return slices.ContainsFunc(slices.Collect(slices.Chunk(drafts, waveSize)), r.acceptSmallest)
 }
 
 // acceptSmallest runs some cases at once, and makes the best the shortest that has the symptom.
@@ -109,6 +117,8 @@ func (s *Shrinker) ReduceAny(ctx context.Context, alike []cases.Failure, shape g
 // cluster are races, and a case that has lost its faults takes little time, so drafts run as often as fits within a time.
 func (s *Shrinker) shortestToFail(ctx context.Context, drafts []scenario.Draft, likes []cases.Failure, within time.Duration) (best cases.Failure, found bool) {
 	var mu sync.Mutex
+	copies := max(1, leastSize/max(1, len(drafts)))
+	drafts, likes = slices.Repeat(drafts, copies), slices.Repeat(likes, copies)
 	for wave, began := 1, time.Now(); len(drafts) > 0 && ctx.Err() == nil; wave++ {
 		var running sync.WaitGroup
 		for i, d := range drafts {

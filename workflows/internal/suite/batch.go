@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/stalemate-dev/stalemate/internal/memory"
 	"github.com/stalemate-dev/stalemate/reports"
@@ -17,46 +18,50 @@ const (
 	// A cluster keeps about this many cores busy while it starts.
 	coresPerStart = 2
 	// A batch's clusters may take this share of the memory that is free.
-	memoryShare = 0.7
+	memoryShare = 0.8
+	// Each job that runs may have a cluster that waits on either side.
+	idlePerJob = 2
 )
 
-// SideBySide calls run for each group of jobs, in order, and for up to most at once. It gives each a runner of its own.
-// The jobs that may do so share clusters. Only as many clusters start at once as the cores can take, and run at once as fit in memory.
-func (r *Runner) SideBySide(groups [][]*Job, most int, run func(r *Runner, group []*Job)) {
+// SideBySide calls run for each group of jobs, in order, and for up to most at once. It gives each a runner of its own. The jobs
+// that may do so share clusters. Only as many clusters start at once as the cores can take, and run at once as fit in memory beside reserved bytes.
+func (r *Runner) SideBySide(groups [][]*Job, most int, reserved int64, run func(r *Runner, group []*Job)) {
 	batch := *r
-	batch.kept = newKeptClusters()
-	if largest := slices.Max(append(memoryOf(groups), 0)); largest > 0 && most > 1 {
-		most = min(most, int(memoryShare*float64(memory.Left().Bytes)/float64(largest)))
-		batch.starts = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/coresPerStart))
-	}
-	var ends []func() []error
+	batch.kept = newKeptClusters(idlePerJob * max(1, most))
+	starts := make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/coresPerStart))
+	var ends []func()
 	for _, group := range groups {
-		ends = append(ends, batch.kept.expect(group))
+		ends = append(ends, batch.kept.expect(group, r.Progress))
 	}
+	room := max(1, int64(memoryShare*float64(memory.Left().Bytes))-reserved)
+	free := semaphore.NewWeighted(room)
 	var running errgroup.Group
 	running.SetLimit(max(1, most))
 	for i, group := range groups {
+		own, bytes := batch, min(room, memoryOf(group[0]))
+		if bytes > 0 {
+			own.starts = starts
+		}
+		_ = free.Acquire(context.Background(), bytes) // it fails only with its context
 		running.Go(func() error {
-			run(new(batch), group)
-			for _, err := range ends[i]() {
-				r.Progress.Note("cleaning up: " + err.Error())
-			}
+			defer free.Release(bytes)
+			defer ends[i]()
+			run(&own, group)
 			return nil
 		})
 	}
 	_ = running.Wait() // none returns an error
 }
 
-// memoryOf returns what each job's nodes take, with those of its other side if they may stay up meanwhile.
-func memoryOf(groups [][]*Job) (bytes []int64) {
-	for _, j := range slices.Concat(groups...) {
-		if j.Obstacle == nil && j.Other != nil && j.SharesNodes() {
-			bytes = append(bytes, 2*j.Plan.Layout().Memory)
-		} else if j.Obstacle == nil {
-			bytes = append(bytes, j.Plan.Layout().Memory)
-		}
+// memoryOf returns what a job's nodes take, with those of its other side if they may stay up meanwhile.
+func memoryOf(j *Job) int64 {
+	switch {
+	case j.Obstacle != nil:
+		return 0
+	case j.Other != nil && j.SharesNodes():
+		return 2 * j.Plan.Layout().Memory
 	}
-	return bytes
+	return j.Plan.Layout().Memory
 }
 
 // runBatches runs groups of variants. A batch is those in a row whose entries agree on "reuse:" and "jobs:".
@@ -83,7 +88,7 @@ func (r *Runner) runBatches(ctx context.Context, groups [][]*Job, each func(repo
 				return cmp.Or(cmp.Compare(clusterKey(a[0]), clusterKey(b[0])), cmp.Compare(b[0].expected(), a[0].expected()))
 			})
 		}
-		r.SideBySide(batch, most, func(own *Runner, variants []*Job) { own.runVariants(ctx, variants, inTurn) })
+		r.SideBySide(batch, most, 0, func(own *Runner, variants []*Job) { own.runVariants(ctx, variants, inTurn) })
 		groups = groups[size:]
 	}
 }

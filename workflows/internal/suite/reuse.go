@@ -7,25 +7,34 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
 // keptClusters has the idle clusters that later runs of a batch may reuse. It is safe for concurrent use.
 type keptClusters struct {
-	mu   sync.Mutex
-	idle map[string][]*testbed.Testbed
+	most int
+
+	mu sync.Mutex
+	// idle has the one that has waited longest first.
+	idle []idleCluster
 	// wanted counts, by key, the sides of the jobs that have yet to end.
 	wanted map[string]int
 }
 
-func newKeptClusters() *keptClusters {
-	return &keptClusters{idle: map[string][]*testbed.Testbed{}, wanted: map[string]int{}}
+type idleCluster struct {
+	key string
+	bed *testbed.Testbed
+}
+
+func newKeptClusters(most int) *keptClusters {
+	return &keptClusters{most: most, wanted: map[string]int{}}
 }
 
 // SharesNodes reports whether the job may take over another's cluster, and leave it to a third.
 func (j *Job) SharesNodes() bool {
-	return j.Source.Entry.Reuse && j.Obstacle == nil && j.Reuses() && !j.Script.Marks
+	return j.Source.Entry.Reuse && j.Obstacle == nil && j.Reuses() && !j.Script.LeavesTraces
 }
 
 // clusterKey is the same for jobs that may share a cluster, though their system has the last word. It is empty for one that may not.
@@ -36,29 +45,42 @@ func clusterKey(j *Job) string {
 	return fmt.Sprintln(j.Scenario.Draft().Settings(), j.System.Name(), j.Want.Release, j.Want.Build)
 }
 
-// expect notes some jobs that are to run, and returns what to call when those have ended. That closes the clusters which no other job can use.
-func (k *keptClusters) expect(jobs []*Job) (ended func() []error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+// expect notes some jobs that are to run, and returns what to call when those have ended. That closes the clusters which no
+// other job can use, and those that are too many.
+func (k *keptClusters) expect(jobs []*Job, progress cluster.Progress) (ended func()) {
 	var keys []string
 	for _, j := range jobs {
 		keys = append(keys, clusterKey(j), clusterKey(j.Other))
 	}
-	for _, key := range keys {
-		k.wanted[key]++
-	}
-	return func() (leftovers []error) {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		for _, key := range keys {
-			k.wanted[key]--
-			for len(k.idle[key]) > k.wanted[key] {
-				leftovers = append(leftovers, k.idle[key][0].Close())
-				k.idle[key] = k.idle[key][1:]
+	k.want(keys, 1)
+	return func() {
+		for _, bed := range k.want(keys, -1) {
+			if err := bed.Close(); err != nil {
+				progress.Note("cleaning up: " + err.Error())
 			}
 		}
-		return slices.DeleteFunc(leftovers, func(err error) bool { return err == nil })
 	}
+}
+
+// want changes the count of some keys, and gives up the clusters that are then spare.
+func (k *keptClusters) want(keys []string, change int) (spare []*testbed.Testbed) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, key := range keys {
+		k.wanted[key] += change
+	}
+	var kept []idleCluster
+	count := map[string]int{}
+	for _, c := range slices.Backward(k.idle) {
+		count[c.key]++
+		if count[c.key] > k.wanted[c.key] || len(kept) == k.most {
+			spare = append(spare, c.bed)
+		} else {
+			kept = slices.Insert(kept, 0, c)
+		}
+	}
+	k.idle = kept
+	return spare
 }
 
 // testbedFor returns a testbed for a run, with an idle cluster if the job may have one. Call done after the run.
@@ -69,15 +91,16 @@ func (r *Runner) testbedFor(j *Job, dir string) (bed *testbed.Testbed, done func
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if idle := k.idle[key]; len(idle) > 0 {
-		idle[0].Logs, bed, k.idle[key] = bed.Logs, idle[0], idle[1:]
+	if at := slices.IndexFunc(k.idle, func(c idleCluster) bool { return c.key == key }); at >= 0 {
+		k.idle[at].bed.Logs, bed = bed.Logs, k.idle[at].bed
+		k.idle = slices.Delete(k.idle, at, at+1)
 	}
 	bed.Keep, bed.Anew = true, j.startsAnew
 	return bed, func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		if bed.Cluster != nil {
-			k.idle[key] = append(k.idle[key], bed)
+			k.idle = append(k.idle, idleCluster{key, bed})
 		}
 	}
 }

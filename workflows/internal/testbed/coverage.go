@@ -3,7 +3,6 @@ package testbed
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/internal/coverage"
@@ -17,14 +16,14 @@ type Coverage struct {
 }
 
 // OpenCoverage readies the measuring of a prepared job's code, which it compares with that of
-// other, unless that is nil. The error says why the code cannot be measured.
+// other, unless that is nil. A *cluster.UnsupportedError says why such code cannot be measured, and any other what went wrong.
 func (j *Job) OpenCoverage(ctx context.Context, other *Job) (c *Coverage, err error) {
 	measurable, measures := j.Plan.(cluster.Measurable)
 	if !measures && j.Software.Library == "" {
-		return nil, fmt.Errorf("%s is not a native library that stalemate loads", j.Scenario.System)
+		return nil, cluster.Unsupported("%s is not a native library that stalemate loads", j.Scenario.System)
 	}
 	if !j.Want.Abilities().SharedFiles {
-		return nil, errors.New("the nodes do not share this machine's files")
+		return nil, cluster.Unsupported("the nodes do not share this machine's files")
 	}
 	if other == nil {
 		other = new(Job)
@@ -35,8 +34,8 @@ func (j *Job) OpenCoverage(ctx context.Context, other *Job) (c *Coverage, err er
 	}
 	if measures {
 		c.Meter, err = measurable.OpenMeter(ctx, other.Plan, c.space.Dir, j.Want.Progress)
-	} else {
-		c.Meter, err = coverage.Native(j.Software.Library, other.Software.Library, c.space.Dir)
+	} else if c.Meter, err = coverage.Native(j.Software.Library, other.Software.Library, c.space.Dir); err != nil {
+		err = cluster.Unsupported("%v", err)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.space.Close())

@@ -86,6 +86,8 @@ func (t *Testbed) Start(ctx context.Context, j *Job, recorder *history.Recorder)
 			t.Cluster, j.Software = reused, software
 		} else if Unsupported(err) {
 			return err // the old cluster is as it was
+		} else if ctx.Err() != nil && errors.Is(err, cluster.ErrNotInherited) {
+			return context.Cause(ctx) // and may well suit a job that is still wanted
 		}
 	}
 	if errors.Is(err, cluster.ErrNotInherited) {
@@ -222,7 +224,7 @@ func End(recorder *history.Recorder, failure error) {
 func (t *Testbed) Reset() {
 	ctx, cancel := context.WithTimeout(context.Background(), teardownTimeout)
 	defer cancel()
-	if !t.reuses(t.job) || t.Cluster == nil || t.stage.Heal(ctx) != nil {
+	if !t.reuses(t.job) || t.Cluster == nil || t.stage != nil && t.stage.Heal(ctx) != nil {
 		_ = t.Close() // "stalemate clean" finds what is left
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,6 +51,9 @@ func (t *Testbed) RunWave(ctx context.Context, seed int64, members []*Member) (g
 		}
 		running.Wait()
 		gaps = wave.Gaps()
+		if t.sandbox.probe != nil && slices.ContainsFunc(members, func(m *Member) bool { return m.Failure != nil }) {
+			t.sandbox.probe.Spoil()
+		}
 		return ctx.Err()
 	})
 	for _, m := range members {

@@ -20,6 +20,7 @@ const (
 
 // confirm runs a shrunk failure again, looks for its cause, and adds it to the groups.
 func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, how shrink.Ending) (*way, error) {
+	f.Trial = f.WithWaits()
 	cause := causes.Of(g.Grammar, f)
 	cause.Minimal = how == shrink.Minimal
 	if f.Hangs() && how != shrink.NeverAgain && g.other != nil && !f.Symptom.Worse && !g.shrinksShared() {
@@ -65,6 +66,10 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 		return w
 	}
 	cause.Worse, hurried.Symptom = f.Symptom.Worse, f.Symptom
+	// No step brings back a change of leader that the system made by itself, so there the history is the evidence.
+	if elected, shown := causes.OfElection(g.Grammar, f); !confirmed && shown && g.other == nil && g.listed.Identify(elected, f.Finding).Known {
+		cause, confirmed = elected, true
+	}
 	if !confirmed && f.Symptom.Kind != cases.Crash {
 		cause.Minimal = false
 		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe())

@@ -14,41 +14,50 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
-// SortWave is Sort for the cases of one wave. A trial with no history did not run.
+// SortWave is Sort for the cases of one wave, whose answers are too free to be compared.
 func (t *Triage) SortWave(ctx context.Context, p cases.Pair, heres, theres []cases.Trial) error {
-	defer func(before int64) { t.shrinkRuns.Add(p.Runs() - before) }(p.Runs())
-	var sorting errgroup.Group
-	sortSide := func(g *grouper, p cases.Pair, trials []cases.Trial) {
-		for _, alike := range byLikeness(trials) {
-			// The cases of a wave disturb each other, so any bug may miss one of them by chance.
-			g.noteShown(alike)
-			guest := p.Guest()
-			sorting.Go(func() error { return g.sortAlike(ctx, guest, alike) })
-		}
-	}
 	t.ran.Add(int64(len(heres)))
-	sortSide(t.here, p, heres)
+	defer func(before int64) { t.shrinkRuns.Add(p.Runs() - before) }(p.Runs())
+	var sides errgroup.Group
+	sides.Go(func() error { return t.here.sortWave(ctx, p.Guest(), heres) })
 	if t.there != nil {
-		sortSide(t.there, p.Reversed(), theres)
+		for _, there := range theres {
+			// The cases of a wave disturb each other, so even a bug that both sides show in one may miss another by chance.
+			t.there.noteShown(there.Failures())
+		}
+		sides.Go(func() error { return t.there.sortWave(ctx, p.Reversed().Guest(), theres) })
 	}
-	return sorting.Wait()
+	return sides.Wait()
+}
+
+func (g *grouper) sortWave(ctx context.Context, p cases.Pair, trials []cases.Trial) error {
+	var sorting errgroup.Group
+	for _, alike := range g.byLikeness(trials) {
+		guest := p.Guest()
+		sorting.Go(func() error { return g.sortAlike(ctx, guest, alike) })
+	}
+	if err := sorting.Wait(); err != nil {
+		return err
+	}
+	return g.triage(ctx, p, nil) // those that had to wait
 }
 
 // likeness is what the failures of a wave have in common if they are taken for one bug.
 type likeness struct {
 	causes.Effect
-	worse bool
+	keyKind string
+	worse   bool
 }
 
 // byLikeness has at most one failure of a case in each list, and puts the shortest case first.
-func byLikeness(trials []cases.Trial) map[likeness][]cases.Failure {
+func (g *grouper) byLikeness(trials []cases.Trial) map[likeness][]cases.Failure {
 	all := map[likeness][]cases.Failure{}
 	trials = slices.Clone(trials)
 	slices.SortStableFunc(trials, func(a, b cases.Trial) int { return len(a.Draft.Lines()) - len(b.Draft.Lines()) })
 	for _, trial := range trials {
 		for _, f := range trial.WithWaits().Failures() {
 			_, echo := causes.SourceOfEcho(f)
-			like := likeness{causes.EffectOf(f), f.Symptom.Worse}
+			like := likeness{causes.EffectOf(f), g.Grammar.KindOf(f.Finding.Key), f.Symptom.Worse}
 			if alike := all[like]; !echo && (alike == nil || alike[len(alike)-1].History != f.History) {
 				all[like] = append(alike, f)
 			}
@@ -62,6 +71,7 @@ func byLikeness(trials []cases.Trial) map[likeness][]cases.Failure {
 func (g *grouper) sortAlike(ctx context.Context, p cases.Pair, alike []cases.Failure) (err error) {
 	defer func(before int64) { g.runs.Add(p.Runs() - before) }(p.Runs())
 	var w *way
+	var rest []cases.Failure
 	switch {
 	case alike[0].Symptom.Worse:
 		if alike, err = g.keepWorse(ctx, p, alike); alike == nil || err != nil {
@@ -73,6 +83,8 @@ func (g *grouper) sortAlike(ctx context.Context, p cases.Pair, alike []cases.Fai
 	default:
 		if w, err = g.findListedWay(ctx, p, alike); w == nil && err == nil {
 			w, err = g.findWay(ctx, p, alike[0])
+		} else if w != nil {
+			alike, rest = g.splitByBug(alike, w.cause.Bug)
 		}
 	}
 	for _, f := range alike {
@@ -83,7 +95,25 @@ func (g *grouper) sortAlike(ctx context.Context, p cases.Pair, alike []cases.Fai
 			g.count(w)
 		}
 	}
-	return nil
+	switch {
+	case rest == nil:
+		return nil
+	case alike == nil: // asking again would find the same bug
+		return g.triage(ctx, p, rest)
+	}
+	return g.sortAlike(ctx, p, rest)
+}
+
+// splitByBug parts the failures that may be a listed bug from those that cannot.
+func (g *grouper) splitByBug(failures []cases.Failure, bug *causes.Bug) (like, unlike []cases.Failure) {
+	for _, f := range failures {
+		if slices.ContainsFunc(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding), func(b *causes.Bug) bool { return bug != nil && b.ID == bug.ID }) {
+			like = append(like, f)
+		} else {
+			unlike = append(unlike, f)
+		}
+	}
+	return like, unlike
 }
 
 // keepWorse compares the sides on each failure's case, all in the same waves. It returns those

@@ -16,10 +16,11 @@ import (
 const (
 	// The work on one failure is bounded in runs, and in time: that of so many
 	// usual cases, and a little more. The first of a symptom has longer.
-	runsPerShrink      = 1000
-	casesPerShrink     = 300
-	timePerShrink      = 2 * time.Second
-	timePerFirstShrink = time.Minute
+	runsPerShrink        = 1000
+	casesPerShrink       = 300
+	timePerShrink        = 2 * time.Second
+	timePerFirstShrink   = time.Minute
+	timePerShrinkInWaves = 3 * time.Minute
 	// A crash's stack is compared with its group's until the group has this many cases.
 	stacksCompared = 4
 	// A bug is well known once it has this many ways.
@@ -191,7 +192,9 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	// A crash is never left out of the groups, even if it cannot be shrunk.
 	mustGroup := first || f.Symptom.Kind == cases.Crash || g.isUnexplained(f) && !g.Failed.Load()
 	limit := timePerFirstShrink
-	if !first {
+	if p.Here.InWaves() {
+		limit = timePerShrinkInWaves
+	} else if !first {
 		limit = timePerShrink
 	}
 	if !mustGroup && !g.canAfford(f) {

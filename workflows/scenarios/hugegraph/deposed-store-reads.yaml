@@ -11,17 +11,19 @@ steps:
   - "scan server-0 vertex:"
   - repeat: 3
     steps:
-      - pause store-leader as=old
+      - transfer store-0
+      - put server-0 vertex:w{0..9}       # a write is what tells a Server of the new leader
+      - pause store-0
       - sleep 4s                          # an election takes 3 s, and the Server hears of it later
-      - resume old
+      - resume store-0
       - scan server-0 vertex: expect=any timeout=5s
       - scan server-0 vertex: expect=any timeout=5s
       - await-replicas store
-      - put server-0 vertex:w{0..9}       # a write is what tells a Server of the new leader
 checks:
   lost-reads: true
 known:
   - releases: "1.5.0"
     finds: [lost-read]
     roles: [server]
+    needs: [pause store]
     sometimes: true           # the Server may learn of the new leader first

@@ -11,10 +11,11 @@ steps:
   - get server-0 vertex:v{00..19}
   - repeat: 2
     steps:
-      - kill store-leader as=old
-      - restart old
-      - get server-0 vertex:v{00..19} expect=any timeout=5s
+      - transfer store-0
       - put server-0 vertex:w{0..9}       # a write is what tells a Server of the new leader
+      - kill store-0
+      - restart store-0
+      - get server-0 vertex:v{00..19} expect=any timeout=5s
       - await-replicas store
 checks:
   lost-reads: true
@@ -22,4 +23,5 @@ known:
   - releases: "1.5.0 || 1.7.0"
     finds: [lost-read]
     roles: [server]
+    needs: [kill store, restart store]
     sometimes: true           # an election may be over before the Store is back

@@ -3,6 +3,7 @@ package classfile
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 )
 
 // The tags of constants that need more than their line in constantForms.
@@ -20,6 +21,12 @@ var constantForms = map[int]struct{ bytes, refs int }{
 	9: {refs: 2}, 10: {refs: 2}, 11: {refs: 2}, 12: {refs: 2}, 15: {bytes: 1, refs: 1}, 16: {refs: 1},
 	tagDynamic: {refs: 1}, tagInvokeDynamic: {refs: 1}, 19: {refs: 1}, 20: {refs: 1},
 }
+
+// serial matches the name of a method that the compiler made, whose number changes if another is added before it.
+var serial = regexp.MustCompile(`^(lambda\$.*\$|access\$)\d+$`)
+
+// IsNumbered reports whether a method's name has such a number. The digest of a caller leaves that out.
+func (m Method) IsNumbered() bool { return serial.MatchString(m.Name) }
 
 type constant struct {
 	tag   int
@@ -88,7 +95,7 @@ func (p *pool) digest(i int) Digest {
 	}
 	if c.digest == nil {
 		c.digest = new(Digest) // which ends a cycle in a damaged pool
-		value := fmt.Append(nil, c.tag, c.bytes)
+		value := fmt.Append(nil, c.tag, serial.ReplaceAll(c.bytes, []byte("$1")))
 		for _, ref := range c.refs {
 			value = fmt.Append(value, p.digest(ref))
 		}

@@ -29,6 +29,7 @@ public class Main {
       return String.valueOf(2.5 * n + 10000000000L);
     } catch (RuntimeException e) { return "none"; }
   }
+  static Runnable later(int n) { return () -> kept(n); }
   static String joined(int n, byte[][] b) { return "%s" + n; }
   static int branched(String s) {
     if (s.isEmpty()) {
@@ -72,17 +73,18 @@ func check(t *testing.T, err error) {
 }
 
 func TestAMeterNamesTheChangedMethodsAndWhichRan(t *testing.T) {
-	// These push every other constant far down the pool, and every line down the file.
+	// These push every other constant far down the pool, every line down the file, and the number of a lambda up.
 	var constants []string
 	for i := range 300 {
 		constants = append(constants, fmt.Sprintf("%q", fmt.Sprint("text ", i)))
 	}
-	base, patched := build(t, "", "a", 1), build(t, "static String[] added() { return new String[] {"+strings.Join(constants, ",")+"}; }\n\n", "b", 2)
+	base, patched := build(t, "", "a", 1), build(t, "static String[] added() { return new String[] {"+strings.Join(constants, ",")+"}; }\n\nstatic Runnable task() { return () -> added(); }", "b", 2)
 	m, err := Open(t.Context(), "java", Jars{"server": patched, "pd": base}, Jars{"server": base, "pd": base}, t.TempDir(), testenv.Quiet{})
 	check(t, err)
 	d := m.Difference()
 	want := []coverage.Change{
 		{Name: "Main.added()", Kind: "code", Blocks: 1}, {Name: "Main.branched(String)", Kind: "code", Blocks: 3}, {Name: "Main.joined(int, byte[][])", Kind: "code", Blocks: 1},
+		{Name: "Main.lambda$task$0()", Kind: "code", Blocks: 1}, {Name: "Main.task()", Kind: "code", Blocks: 1},
 	}
 	if d.Equal || !slices.Equal(d.Changes, want) || !slices.Equal(d.Roles, []string{"server"}) || !slices.Equal(d.Classes, []string{"org.apache.hugegraph.Main"}) {
 		t.Fatalf("%+v", d)
@@ -117,7 +119,7 @@ func TestAMeterNamesTheChangedMethodsAndWhichRan(t *testing.T) {
 	if reach := probe.Take(); reach.Aimed != nil {
 		t.Errorf("a spoiled run reached %+v", reach)
 	}
-	if sound, all, err := m.ChangesReached(); err != nil || !slices.Equal(sound, []int{0, 2, 0}) || !slices.Equal(all, []int{0, 2, 1}) {
+	if sound, all, err := m.ChangesReached(); err != nil || !slices.Equal(sound, []int{0, 2, 0, 0, 0}) || !slices.Equal(all, []int{0, 2, 1, 0, 0}) {
 		t.Errorf("lines run soundly: %v, and at all: %v: %v", sound, all, err)
 	}
 
