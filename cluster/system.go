@@ -108,6 +108,8 @@ type Want struct {
 	// instead. Image is the user's own image, if any.
 	Runtime, Image string
 	Progress       Progress
+	// Unchanged has the roles whose code a gate knows to be the other side's too. A search may spend less on them.
+	Unchanged []string
 
 	// These are set by On, and read by Abilities, Adapt and CanIntercept.
 	declarer AbilityDeclarer

@@ -66,7 +66,9 @@ func (p *plan) Layout() cluster.Layout {
 	layout := newLayout(p.nodes, p.settings.Protocol)
 	layout.Upgrades, layout.Exclusive = true, p.exclusive
 	layout.Joins = []string{topology.Store}
-	layout.Waits, layout.Memory = true, int64(len(p.nodes))*nodeMemory
+	if !p.onStandIn {
+		layout.Waits, layout.Memory = true, int64(len(p.nodes))*nodeMemory
+	}
 	if !p.needs.Store {
 		layout.Idle = append(layout.Idle, topology.Store)
 	}

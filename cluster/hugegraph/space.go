@@ -21,8 +21,9 @@ const (
 	standInJobs  = 6
 	// exploredStores gives each partition three replicas. Every theme has them, so that one cluster serves all.
 	exploredStores = 3
-	// waveSize is how many cases run at once on HugeGraph's own nodes.
-	waveSize = 48
+	// waveSize is how many cases run at once on HugeGraph's own nodes. A gate has
+	// two sides and its scenarios on the same cores, and few waves, so it needs them to be quick.
+	waveSize, gateWaveSize = 48, 12
 	// A request that has timed out keeps its thread in the Server until the fault ends, so a wave needs many.
 	threadsSetting = "cluster.server.config.restserver.max_worker_threads"
 )
@@ -39,7 +40,12 @@ type scale struct {
 
 func (p *plan) Space(want cluster.Want) cluster.Space {
 	s := scale{bound: promisedBound, servers: []string{"server-0", "server-1"}}
-	for i := range p.settings.PDs {
+	// A user who asks for Stores gets their cases alone, since the schema's each wait out the bound.
+	storesOnly, pds := p.settings.Stores >= exploredStores, p.settings.PDs
+	if slices.Contains(want.Unchanged, topology.PD) {
+		pds = 1
+	}
+	for i := range pds {
 		s.pds = append(s.pds, fmt.Sprintf("%s-%d", topology.PD, i))
 	}
 	space := cluster.Space{
@@ -52,6 +58,9 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs
 	} else {
 		space.Streak, space.Waves = waveSize, true
+		if want.Unchanged != nil {
+			space.Streak = gateWaveSize
+		}
 		for i := range max(p.settings.Stores, exploredStores) {
 			s.stores = append(s.stores, fmt.Sprintf("%s-%d", topology.Store, i))
 		}
@@ -59,12 +68,12 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	if !s.standIn {
 		space.Themes = []cluster.Theme{s.replicas(want.Abilities().Partitions), s.queries()}
 	}
-	if !s.standIn && p.settings.Stores >= exploredStores {
-		// A user who asks for Stores gets their cases alone. The schema's each wait out the bound.
-		for i := range space.Themes {
-			space.Themes[i].Settings = append(space.Themes[i].Settings, "cluster.pds=1")
-		}
-		return space
+	if !s.standIn && storesOnly {
+		return withOnePD(space)
+	}
+	if pds < p.settings.PDs {
+		space.Themes = append(space.Themes, paced(s.links()), s.updates(), s.records())
+		return withOnePD(space)
 	}
 	space.Themes = append(space.Themes, paced(s.links()), paced(s.leaders()), s.updates(), s.records())
 	if p.settings.PDs >= 3 {
@@ -76,6 +85,13 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 	// A cluster whose clocks can move is a second one, and the machine may have room for only one of HugeGraph.
 	if s.standIn && want.CanSkew(context.Background()) == nil {
 		space.Themes = append(space.Themes, paced(s.clocks()))
+	}
+	return space
+}
+
+func withOnePD(space cluster.Space) cluster.Space {
+	for i := range space.Themes {
+		space.Themes[i].Settings = append(space.Themes[i].Settings, "cluster.pds=1")
 	}
 	return space
 }
@@ -194,11 +210,15 @@ func (s scale) updates() cluster.Theme {
 	t.Races = 0.6
 	t.Pools = append(t.Pools, pool("name", "k", "j"))
 	t.Closing = []string{"heal", "get {server} list fresh=true expect=any", "get {writer} {name} fresh=true expect=any"}
+	params := " expect=any"
+	if !s.standIn { // a wave waits for its slowest case
+		params += " timeout=" + s.of(0.25)
+	}
 	t.Moves = append(s.slowLinks(), []cluster.Move{
-		{Step: "create {server} {name} expect=any", Weight: 20, Share: 0.8},
-		{Step: "delete {server} {name} expect=any", Weight: 8, Share: 0.5},
-		{Step: "append {server} list expect=any", Weight: 20, Share: 0.7},
-		{Step: "get {server} list expect=any", Weight: 5},
+		{Step: "create {server} {name}" + params, Weight: 20, Share: 0.8},
+		{Step: "delete {server} {name}" + params, Weight: 8, Share: 0.5},
+		{Step: "append {server} list" + params, Weight: 20, Share: 0.7},
+		{Step: "get {server} list" + params, Weight: 5},
 	}...)
 	return t
 }

@@ -45,7 +45,8 @@ func (s scale) replicas(partitions bool) cluster.Theme {
 func (s scale) queries() cluster.Theme {
 	t := s.data(8, 10)
 	t.Pools = append(t.Pools, pool("index", "secondary", "range"), pool("many", "200", "500", "501"), pool("many-keys", "{000..519}"))
-	t.Opening = []string{"put {writer} typed:p.a expect=any", "put {writer} edge:a.b expect=any"}
+	// Each Server caches the label. In a wave another case's reload may do that, and the case would then not fail alone.
+	t.Opening = []string{"put {server} typed:p.a expect=any", "put {writer} edge:a.b expect=any"}
 	t.Closing = []string{"scan {server} typed:p. page={many} expect=any", "scan {server} edge: expect=any"}
 	t.Moves = []cluster.Move{
 		{Step: "put {server} typed:p.{name} expect=any", Weight: 20},

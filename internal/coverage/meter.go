@@ -37,8 +37,8 @@ type Difference struct {
 	Equal, OtherCompiler bool
 	// Changes are in the order of their kinds.
 	Changes []Change
-	// Classes are those that differ, in a language that has them. Roles are those whose nodes load any.
-	Classes, Roles []string
+	// Classes are those that differ, in a language that has them. Roles are those whose nodes load any, and Unchanged the others.
+	Classes, Roles, Unchanged []string
 }
 
 // Change is a function that the other build does not have as it is.

@@ -113,14 +113,19 @@ func (l *Listed) Resembling(c Cause, f checker.Finding) []*Bug {
 	})
 }
 
-// Shapes returns, for the listed bugs that some failure resembles, those of its ingredients that each needs. The shortest come first.
+// Shapes returns, for the listed bugs that some failure resembles, those of its ingredients that each needs. Those
+// that keep a parameter of the first failure's last operation come first, and then the shortest.
 func (l *Listed) Shapes(g grammar.Grammar, failures []cases.Failure) (shapes []grammar.Shape) {
 	for _, f := range failures {
 		for _, b := range l.Resembling(Of(g, f), f.Finding) {
 			shapes = append(shapes, b.needs.within(g, f.Draft))
 		}
 	}
-	slices.SortFunc(shapes, func(a, b grammar.Shape) int { return cmp.Or(len(a)-len(b), slices.Compare(a, b)) })
+	last, _ := failures[0].Last()
+	kept := func(shape grammar.Shape) int {
+		return len(slices.DeleteFunc(slices.Clone(last.Args), func(arg string) bool { return !slices.Contains(shape, grammar.WithoutNumber(arg)) }))
+	}
+	slices.SortFunc(shapes, func(a, b grammar.Shape) int { return cmp.Or(kept(b)-kept(a), len(a)-len(b), slices.Compare(a, b)) })
 	return slices.CompactFunc(shapes, slices.Equal)
 }
 

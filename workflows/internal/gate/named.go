@@ -15,9 +15,9 @@ import (
 
 const (
 	// This many scenarios run at once for each core: of a system whose clusters are cheap, and of one whose nodes mostly wait.
-	cheapPerCore, waitingPerCore = 4, 2
+	cheapPerCore, waitingPerCore = 4, 1
 	// A node of the second sort takes about nodeStart to start, and its cluster about recovery to get over a fault that leaves traces.
-	nodeStart = 3 * time.Second
+	nodeStart = 4 * time.Second
 	recovery  = 20 * time.Second
 	// A bug that comes only sometimes may take this many rounds to be seen on both sides.
 	raceRounds = 10
@@ -26,19 +26,21 @@ const (
 // runNamed runs those of the system's own scenarios that were not required, and leaves benchmarks to "stalemate run". Those that
 // give work to a changed role go first, and then the shortest. Where they can run side by side, the later stages do not wait for them.
 func (g *gate) runNamed(ctx context.Context) {
-	var groups [][]*suite.Job
+	var jobs []*suite.Job
 	for _, source := range g.named() {
 		source.Entry.Reuse = g.waits()
 		if j := g.configure(ctx, source); j == nil || g.hasRun(source.Name) || isBenchmark(j) {
 			continue
 		}
 		if j := g.plan(ctx, source); j != nil {
-			groups = append(groups, []*suite.Job{j})
+			jobs = append(jobs, j)
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b []*suite.Job) int {
-		return cmp.Or(g.idleChanges(a[0])-g.idleChanges(b[0]), cmp.Compare(g.roundTime(a[0]), g.roundTime(b[0])))
+	slices.SortStableFunc(jobs, func(a, b *suite.Job) int {
+		return cmp.Or(g.idleChanges(a)-g.idleChanges(b), cmp.Compare(g.roundTime(a), g.roundTime(b)))
 	})
+	working := slices.DeleteFunc(slices.Clone(jobs), func(j *suite.Job) bool { return g.idleChanges(j) > 0 })
+	groups := append(suite.InRows(working), suite.InRows(jobs[len(working):])...)
 	most := 1
 	if g.subject.HasCheapClusters() {
 		most = cmp.Or(g.Jobs, cheapPerCore*runtime.GOMAXPROCS(0))
@@ -51,10 +53,12 @@ func (g *gate) runNamed(ctx context.Context) {
 		const searchClusters = 2
 		g.runner.SideBySide(groups, most, searchClusters*g.subject.Plan.Layout().Memory, func(r *suite.Runner, group []*suite.Job) {
 			begun.Done()
-			if j := group[0]; g.goesOn(ctx) && g.hasTimeFor(j) {
-				g.runJob(ctx, r, j)
-			} else if g.goesOn(ctx) {
-				g.leaveOut(j.Source.Name)
+			for _, j := range group {
+				if g.goesOn(ctx) && g.hasTimeFor(j) {
+					g.runJob(ctx, r, j)
+				} else if g.goesOn(ctx) {
+					g.leaveOut(j.Source.Name)
+				}
 			}
 		})
 	})
@@ -78,7 +82,7 @@ func (g *gate) idleChanges(j *suite.Job) int {
 // roundTime is about how long a job takes to run once on each side.
 func (g *gate) roundTime(j *suite.Job) time.Duration {
 	once := j.Script.Time
-	if g.waits() && !j.SharesNodes() {
+	if g.waits() { // even one that shares nodes confirms a difference on new ones
 		once += nodeStart * time.Duration(len(j.Plan.Layout().Nodes))
 	}
 	if g.waits() && j.Script.LeavesTraces {

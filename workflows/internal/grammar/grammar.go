@@ -190,10 +190,13 @@ func (g Grammar) paramIngredient(s scenario.Step, p scenario.Param) string {
 		slices.ContainsFunc(v.Params, func(q cluster.Param) bool { return q.Name == p.Name && q.Type == cluster.Bool }):
 		return p.Name + "=" + p.Value
 	case operation && slices.Contains(g.Paths, p.Name):
-		return strings.TrimRight(p.Name+"="+p.Value, "=0123456789")
+		return WithoutNumber(p.Name + "=" + p.Value)
 	}
 	return ""
 }
+
+// WithoutNumber turns "page=500" into "page", and leaves "via=range" as it is.
+func WithoutNumber(param string) string { return strings.TrimRight(param, "=0123456789") }
 
 // Pins reports whether the field at a path, with dots, is pinned.
 func (g Grammar) Pins(path string) bool {

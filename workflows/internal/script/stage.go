@@ -45,6 +45,8 @@ type Stage struct {
 	aliases *sync.Map
 	current atomic.Pointer[position]
 	taken   atomic.Int64
+	// silentSteps and silence are noteSilence's.
+	silentSteps, silence atomic.Int64
 }
 
 // position is a step, and the round of its repeat.

@@ -14,10 +14,8 @@ import (
 const (
 	// waveSize is the most smaller cases that run at once.
 	waveSize = 48
-	// A case that fails in none of this many waves does not come again.
-	calibrationWaves = 2
-	// A wave has at least leastSize cases, if need be as copies, since a race may hit only one of them.
-	leastSize = 12
+	// A case is run again as so many copies, since a race may hit only one of them. It is then run alone, since they may hide a bug from each other.
+	copies = 12
 	// Smaller cases get up to mostRepeats waves, for as long as those take no longer than repeatFor or one run of the larger case.
 	mostRepeats = 8
 	repeatFor   = 5 * time.Second
@@ -43,9 +41,9 @@ func (r *search) shrinkInWaves(passes []func()) (cameAgain bool) {
 		tail := r.collect([]func(){r.dropTail})
 		cameAgain = r.acceptSmallest(tail[len(tail)-1].drafts)
 	}
-	for wave := 0; wave < calibrationWaves && !cameAgain; wave++ {
-		drafts := append(slices.Repeat([]scenario.Draft{r.best.Draft}, leastSize), r.collect(passes)[0].drafts...)
-		cameAgain = r.acceptSmallest(drafts[:min(len(drafts), waveSize)])
+	if !cameAgain {
+		drafts := append(slices.Repeat([]scenario.Draft{r.best.Draft}, copies), r.collect(passes)[0].drafts...)
+		cameAgain = r.acceptSmallest(drafts[:min(len(drafts), waveSize)]) || r.acceptSmallest(drafts[:1])
 	}
 	// A schedule that has lost a fault which the bug needs is not tried again with each further change.
 	needed := map[string]bool{}
@@ -117,8 +115,6 @@ func (s *Shrinker) ReduceAny(ctx context.Context, alike []cases.Failure, shape g
 // cluster are races, and a case that has lost its faults takes little time, so drafts run as often as fits within a time.
 func (s *Shrinker) shortestToFail(ctx context.Context, drafts []scenario.Draft, likes []cases.Failure, within time.Duration) (best cases.Failure, found bool) {
 	var mu sync.Mutex
-	copies := max(1, leastSize/max(1, len(drafts)))
-	drafts, likes = slices.Repeat(drafts, copies), slices.Repeat(likes, copies)
 	for wave, began := 1, time.Now(); len(drafts) > 0 && ctx.Err() == nil; wave++ {
 		var running sync.WaitGroup
 		for i, d := range drafts {

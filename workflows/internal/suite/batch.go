@@ -3,7 +3,6 @@ package suite
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -15,8 +14,6 @@ import (
 )
 
 const (
-	// A cluster keeps about this many cores busy while it starts.
-	coresPerStart = 2
 	// A batch's clusters may take this share of the memory that is free.
 	memoryShare = 0.8
 	// Each job that runs may have a cluster that waits on either side.
@@ -24,11 +21,10 @@ const (
 )
 
 // SideBySide calls run for each group of jobs, in order, and for up to most at once. It gives each a runner of its own. The jobs
-// that may do so share clusters. Only as many clusters start at once as the cores can take, and run at once as fit in memory beside reserved bytes.
+// that may do so share clusters. Only as many run at once as fit in memory beside reserved bytes.
 func (r *Runner) SideBySide(groups [][]*Job, most int, reserved int64, run func(r *Runner, group []*Job)) {
 	batch := *r
 	batch.kept = newKeptClusters(idlePerJob * max(1, most))
-	starts := make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/coresPerStart))
 	var ends []func()
 	for _, group := range groups {
 		ends = append(ends, batch.kept.expect(group, r.Progress))
@@ -39,9 +35,6 @@ func (r *Runner) SideBySide(groups [][]*Job, most int, reserved int64, run func(
 	running.SetLimit(max(1, most))
 	for i, group := range groups {
 		own, bytes := batch, min(room, memoryOf(group[0]))
-		if bytes > 0 {
-			own.starts = starts
-		}
 		_ = free.Acquire(context.Background(), bytes) // it fails only with its context
 		running.Go(func() error {
 			defer free.Release(bytes)

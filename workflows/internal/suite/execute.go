@@ -179,7 +179,7 @@ func (r *Runner) unrun(j *Job, seed int64, why error, rules rundir.Rules) report
 
 // Testbed returns one for a run in a folder.
 func (r *Runner) Testbed(dir string) *testbed.Testbed {
-	return &testbed.Testbed{Runtime: r.Runtime, Progress: r.Progress, Coverage: r.Coverage, Starts: r.starts, Logs: filepath.Join(dir, rundir.LogsFolder)}
+	return &testbed.Testbed{Runtime: r.Runtime, Progress: r.Progress, Coverage: r.Coverage, Logs: filepath.Join(dir, rundir.LogsFolder)}
 }
 
 // Header describes a run in a folder, with the command that repeats it.

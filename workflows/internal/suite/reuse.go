@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/workflows/internal/rundir"
@@ -43,6 +44,26 @@ func clusterKey(j *Job) string {
 		return ""
 	}
 	return fmt.Sprintln(j.Scenario.Draft().Settings(), j.System.Name(), j.Want.Release, j.Want.Build)
+}
+
+// A job is quick if it sleeps for less than this.
+const quickJob = 5 * time.Second
+
+// InRows groups jobs, in their order, for SideBySide. Quick ones that can share a cluster follow each other, since that is sooner done than starting another.
+func InRows(jobs []*Job) (rows [][]*Job) {
+	open := map[string]int{}
+	for _, j := range jobs {
+		key := clusterKey(j)
+		if at, found := open[key]; found && j.Script.Time < quickJob {
+			rows[at] = append(rows[at], j)
+			continue
+		}
+		if key != "" && j.Script.Time < quickJob {
+			open[key] = len(rows)
+		}
+		rows = append(rows, []*Job{j})
+	}
+	return rows
 }
 
 // expect notes some jobs that are to run, and returns what to call when those have ended. That closes the clusters which no

@@ -55,9 +55,8 @@ type Runner struct {
 	// Coverage, unless nil, measures the runs of its software. A search or a gate sets it.
 	Coverage *testbed.Coverage
 
-	// kept and starts are a batch's, and nil outside one. starts is Testbed's.
-	kept   *keptClusters
-	starts chan struct{}
+	// kept is a batch's, and nil outside one.
+	kept *keptClusters
 	// earlier has the results that Resume has yet to take.
 	earlier *earlierRuns
 	indexed bool
@@ -93,7 +92,11 @@ func (j *Job) On(want cluster.Want) *Job {
 
 // Want returns a release or build in the runner's runtime.
 func (r *Runner) Want(release, build string) cluster.Want {
-	return cluster.Want{Release: release, Build: build, Image: r.Image, Progress: r.Progress}.On(r.Runtime)
+	want := cluster.Want{Release: release, Build: build, Image: r.Image, Progress: r.Progress}
+	if r.Coverage != nil {
+		want.Unchanged = r.Coverage.Difference().Unchanged
+	}
+	return want.On(r.Runtime)
 }
 
 // SeedFor returns the command line's seed, or the scenario's, or a random one.

@@ -10,8 +10,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
@@ -22,7 +26,16 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/script"
 )
 
-const teardownTimeout = 2 * time.Minute
+const (
+	teardownTimeout = 2 * time.Minute
+	// A cluster that is slow to start keeps about this many cores busy meanwhile.
+	coresPerStart = 2
+	// One that takes longer than this is taken to be stuck, and holds up no other.
+	longestBusyStart = time.Minute
+)
+
+// slowStarts keeps such clusters from starting at once. They would be no quicker, and would starve the nodes that are running.
+var slowStarts = semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/coresPerStart)))
 
 // Testbed holds at most one cluster. Start gives it one for a job, and Run takes
 // steps on it. Then comes Reset, if the next job may have the same nodes, or Close.
@@ -44,8 +57,6 @@ type Testbed struct {
 	// Keep has Record leave the nodes for its next job, if the steps ended with no crash and every
 	// fault is undone. Anew has Start replace the nodes that it could reuse.
 	Keep, Anew bool
-	// Starts, unless nil, has room for as many clusters as may be starting at once.
-	Starts chan struct{}
 	// Coverage, unless nil, measures each cluster that runs its software.
 	Coverage *Coverage
 	// Tap, if set, is shown each line of the history that Record writes.
@@ -120,9 +131,13 @@ func (t *Testbed) suits(j *Job, needs nemesis.Needs) bool {
 }
 
 func (t *Testbed) launch(ctx context.Context, needs nemesis.Needs) (err error) {
-	if t.Starts != nil {
-		t.Starts <- struct{}{} // the others' starts end with ctx
-		defer func() { <-t.Starts }()
+	if t.job.Plan.Layout().Waits {
+		if err := slowStarts.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		release := sync.OnceFunc(func() { slowStarts.Release(1) })
+		defer release()
+		defer time.AfterFunc(longestBusyStart, release).Stop()
 	}
 	began := time.Now()
 	if t.Logs, err = filepath.Abs(t.Logs); err != nil {

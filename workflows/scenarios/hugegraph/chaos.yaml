@@ -1,5 +1,8 @@
 about: DDL and reads on every Server, under random kills, pauses, stalls and cuts.
 system: hugegraph
+cluster:
+  server:
+    config: {restserver.max_worker_threads: 512}    # so that requests which hang do not turn later ones away
 steps:
   - start register keys=5 write=server write-rate=9/s read-rate=30/s timeout=5s
   - start register name=one-writer prefix=w keys=2 write=server-0 rate=6/s timeout=5s
@@ -15,3 +18,9 @@ known:
     roles: [server]
     sometimes: true
     link: https://github.com/apache/hugegraph/issues/3235
+  - releases: "1.7.0"    # a PD follower cannot forward, so a client that stays with one gets no answer
+    finds: [wrong-outcome, hung-operation]
+    roles: [server]
+    messages: [timed out]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/issues/3172

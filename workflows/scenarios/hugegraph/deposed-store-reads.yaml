@@ -22,7 +22,7 @@ steps:
 checks:
   lost-reads: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [lost-read]
     roles: [server]
     needs: [pause store]

@@ -19,3 +19,7 @@ known:
   - releases: "1.5.0"
     finds: [stale-read]
     roles: [server]
+  - releases: "1.7.0"    # a Server hears of a drop through a watch, which it may lose when PD restarts
+    finds: [stale-read]
+    roles: [server]
+    sometimes: true

@@ -29,3 +29,9 @@ known:
     finds: [lost-read]
     roles: [server]
     link: https://github.com/apache/hugegraph/issues/3162
+  - releases: "1.7.0"    # the audit's write, if it goes to the partition that has no leader
+    finds: [wrong-outcome]
+    roles: [server]
+    messages: [HgStoreClientException, timed out]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/issues/3162

@@ -16,3 +16,8 @@ known:
     finds: [lost-update]
     roles: [server]
     link: https://github.com/apache/hugegraph/pull/3237
+  - releases: "1.5.0 || 1.7.0"    # the audit finds the other Server without the lost member too
+    finds: [stale-read]
+    roles: [server]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/pull/3237

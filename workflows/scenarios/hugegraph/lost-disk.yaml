@@ -21,7 +21,7 @@ steps:
 checks:
   lost-reads: true
 known:
-  - releases: "1.5.0"
+  - releases: "1.5.0 || 1.7.0"
     finds: [lost-read]
     roles: [server]
     sometimes: true           # the Server may learn of the new leader first

@@ -31,3 +31,9 @@ known:
   - releases: "1.5.0 || 1.7.0"    # a Server never looks for another PD to write to
     finds: [unavailable]
     roles: [server]
+  - releases: "1.7.0"    # a PD follower cannot forward, so a client that stays with one gets no answer
+    finds: [wrong-outcome, hung-operation]
+    roles: [server]
+    messages: [timed out]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/issues/3172

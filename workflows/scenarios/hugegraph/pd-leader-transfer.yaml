@@ -26,3 +26,9 @@ known:
     finds: [unavailable]
     roles: [server]
     sometimes: true
+  - releases: "1.7.0"    # a PD follower cannot forward, so a client that stays with one gets no answer
+    finds: [wrong-outcome, hung-operation]
+    roles: [server]
+    messages: [timed out]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/issues/3172

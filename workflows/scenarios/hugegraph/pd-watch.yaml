@@ -22,3 +22,9 @@ known:
     roles: [pd]
     sometimes: true
     link: https://github.com/apache/hugegraph/pull/3237
+  - releases: "1.7.0"    # a PD follower cannot forward, so a client that stays with one gets no answer
+    finds: [wrong-outcome, hung-operation]
+    roles: [pd]
+    messages: [timed out, context deadline exceeded]
+    sometimes: true
+    link: https://github.com/apache/hugegraph/issues/3172

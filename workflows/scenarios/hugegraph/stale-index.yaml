@@ -8,16 +8,24 @@ cluster:
 steps:
   - put server-1 typed:person.early     # now the label is in server-1's cache
   - create-index server-0 person secondary timeout=2m
+  - create-index server-0 person range timeout=2m
   - sleep 13s
   - put server-1 typed:person.late
   - reload server-1                     # the schema is right again, and the damage stays
   - get server typed:person.late
   - get server typed:person.early via=secondary
   - get server typed:person.late via=secondary
+  - scan server typed:person. via=range
 checks:
   lost-reads: true
 known:
   - releases: "1.5.0 || 1.7.0"
     finds: [lost-read]
     roles: [server]
+    needs: [create-index server, via=secondary]
+    link: https://github.com/apache/hugegraph/issues/3235
+  - releases: "1.5.0 || 1.7.0"
+    finds: [lost-read]
+    roles: [server]
+    needs: [create-index server, via=range]
     link: https://github.com/apache/hugegraph/issues/3235

@@ -19,3 +19,8 @@ steps:
   - "scan server-0 vertex:"
 checks:
   linearizable: true
+known:
+  - releases: "1.5.0"     # the old release; 1.7.0 keeps each graph under the space DEFAULT, and neither looks where the other does
+    finds: [not-linearizable]
+    roles: [server]
+    sometimes: true       # it depends on the new release too

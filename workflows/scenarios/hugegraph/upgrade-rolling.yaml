@@ -23,3 +23,9 @@ steps:
   - scan server-0 edge:a.
 checks:
   linearizable: true
+known:
+  - releases: "1.5.0"     # the old release; 1.7.0 keeps each graph under the space DEFAULT, and neither looks where the other does
+    finds: [not-linearizable, wrong-outcome]
+    messages: [NoIndexException]
+    roles: [server]
+    sometimes: true       # it depends on the new release too

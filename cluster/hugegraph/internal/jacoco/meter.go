@@ -64,7 +64,9 @@ func Open(ctx context.Context, java string, own, other Jars, dir string, progres
 	sizes := map[method]int{}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		classes, equal, err := compareJars(own[name], other[name])
-		if err == nil && !equal {
+		if equal {
+			m.difference.Unchanged = append(m.difference.Unchanged, name)
+		} else if err == nil {
 			m.difference.Equal, m.difference.Roles = false, append(m.difference.Roles, name)
 			err = m.addRole(ctx, name, classes, sizes, progress)
 		}
