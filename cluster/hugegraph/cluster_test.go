@@ -2,7 +2,6 @@ package hugegraph_test
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,41 +74,44 @@ func TestThreeStores(t *testing.T) {
 func TestExportedScripts(t *testing.T) {
 	testenv.Nightly(t)
 	testenv.Heavy(t)
-	plan := prepare(t, "{pds: 1, servers: 1}")
+	plan := prepare(t, "{pds: 1, servers: 2}")
 	for _, tool := range []string{"curl", "jq"} {
 		_, err := exec.LookPath(tool)
 		testenv.Need(t, err)
 	}
-	scripts := map[string]string{}
-	wants := map[string]string{"graph-data": "right", "edge-paging": "wrong: read 1202 values"}
-	// Each export starts a cluster of its own.
-	for name := range wants {
-		runner, file := newRunner(t, process.New()), filepath.Join(t.TempDir(), name+".sh")
-		runner.Overrides = []string{"cluster.servers=1"}
-		if report := must(runner.Export(t.Context(), workflows.Exporting{Run: "hugegraph/" + name, File: file}))(t); report.Exit != reports.ExitOK {
-			t.Fatal(name, report.Reasons)
-		}
-		scripts[file] = wants[name]
+	// graph-data goes first, since it lists every edge.
+	scripts := []struct{ name, want, file string }{
+		{name: "graph-data", want: "right"}, {name: "edge-paging", want: "wrong: read 1202 values"},
+		{name: "lost-append", want: "wrong"}, {name: "graphs-share-data", want: "right"},
 	}
-	run := func(file, server string) (output string, status int) {
+	for i, s := range scripts { // each export starts a cluster of its own
+		scripts[i].file = filepath.Join(t.TempDir(), s.name+".sh")
+		report := must(newRunner(t, process.New()).Export(t.Context(), workflows.Exporting{Run: "hugegraph/" + s.name, File: scripts[i].file}))(t)
+		if report.Exit != reports.ExitOK {
+			t.Fatal(s.name, report.Reasons)
+		}
+	}
+	env := append(os.Environ(), "no_proxy=*")
+	run := func(file string) (output string, status int) {
 		cmd := exec.CommandContext(t.Context(), "bash", file)
-		cmd.Env = append(os.Environ(), "SERVER_0="+server, "no_proxy=*")
+		cmd.Env = env
 		text, _ := cmd.CombinedOutput()
 		return string(text), cmd.ProcessState.ExitCode()
 	}
-	var server string
 	start(t, plan, func(c cluster.Cluster, err error) {
-		server = strings.TrimSuffix(must(c, err)(t).(cluster.Addresser).Addresses("server-0")[0], "/graphs/hugegraph")
-		// graph-data goes first, since it lists every edge.
-		for _, file := range slices.SortedFunc(maps.Keys(scripts), func(a, b string) int { return strings.Compare(scripts[a], scripts[b]) }) {
-			if output, status := run(file, server); !strings.HasPrefix(output, scripts[file]) || (status == 0) != (output == "right\n") || status > 1 {
-				t.Errorf("%s exited %d with %q, want %q", filepath.Base(file), status, output, scripts[file])
+		for i := range 2 {
+			graph := must(c, err)(t).(cluster.Addresser).Addresses(fmt.Sprint("server-", i))[0]
+			env = append(env, fmt.Sprintf("SERVER_%d=%s", i, strings.TrimSuffix(graph, "/graphs/hugegraph")))
+		}
+		for _, s := range scripts {
+			if output, status := run(s.file); !strings.HasPrefix(output, s.want) || (status == 0) != (output == "right\n") || status > 1 {
+				t.Errorf("%s exited %d with %q, want %q", s.name, status, output, s.want)
 			}
 		}
 	})
-	for file := range scripts {
-		if output, status := run(file, server); status != 2 {
-			t.Errorf("with no cluster, %s exited %d with %q", filepath.Base(file), status, output)
+	for _, s := range scripts {
+		if output, status := run(s.file); status != 2 {
+			t.Errorf("with no cluster, %s exited %d with %q", s.name, status, output)
 		}
 	}
 }

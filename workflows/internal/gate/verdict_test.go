@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stalemate-dev/stalemate/checker"
+	"github.com/stalemate-dev/stalemate/internal/coverage"
 	"github.com/stalemate-dev/stalemate/internal/machinecode"
 	"github.com/stalemate-dev/stalemate/reports"
 )
@@ -51,8 +52,8 @@ func TestAGatePassesOnlyIfEnoughOfThePatchRan(t *testing.T) {
 }
 
 func TestATemplateCountsOnlyIfNoOtherCodeChanged(t *testing.T) {
-	code, template := machinecode.Change{Kind: machinecode.Code}, machinecode.Change{Kind: machinecode.Template}
-	if (changes{code, template}).counts(template) || !(changes{template}).counts(template) {
+	both := coverage.Difference{Changes: []coverage.Change{{Kind: machinecode.Code.String()}, {Kind: machinecode.Template.String()}}}
+	if alone := (coverage.Difference{Changes: both.Changes[1:]}); both.Counts(1) || !alone.Counts(0) {
 		t.Fail()
 	}
 }

@@ -184,10 +184,12 @@ func (l *Launcher) command(n *node) cluster.Command {
 	if l.tuning == Quick {
 		args = append(args, quickFlags...)
 	}
-	if n.archive != nil {
+	agent := l.probe.Flags(n.Role, n.At(n.Coverage))
+	args = append(args, agent...)
+	// Java 17 crashes when it shows an agent a class from such an archive.
+	if n.archive != nil && (agent == nil || !n.archive.made) {
 		args = append(args, n.archive.flags()...)
 	}
-	args = append(args, l.probe.Flags(n.Role, n.At(n.Coverage))...)
 	operands := []string{gremlinFile, restFile}
 	if n.Role != topology.Server {
 		args, operands = append(args, "-Dspring.config.location="+springFile), nil
