@@ -171,7 +171,11 @@ func (g Group) needs() string {
 
 // Summary describes the group in one line.
 func (g Group) Summary() string {
-	return fmt.Sprintf("%s on %s with %s, in %s (%s)", g.Kind, g.Finding.Node, g.needs(), show.Plural(g.Length, "step"), g.standing())
+	needs := " with " + g.needs()
+	if g.Unshrunk {
+		needs = ", " + g.needs()
+	}
+	return fmt.Sprintf("%s on %s%s, in %s (%s)", g.Kind, g.Finding.Node, needs, show.Plural(g.Length, "step"), g.standing())
 }
 
 // Status sums up the search so far in one line.

@@ -105,10 +105,14 @@ const electionBefore, electionLag = 5 * time.Second, time.Second
 func OfElection(g grammar.Grammar, f cases.Failure) (c Cause, shown bool) {
 	last, found := f.Last()
 	for i := 0; found && !f.Finding.Lost && i < f.History.Len(); i++ {
-		since := time.Duration(last.Call - f.History.Row(i).Call)
-		// The first leaders are recorded before the first step.
-		first := len(f.Began) > 0 && f.History.Row(i).Call < f.Began[0]
-		shown = shown || f.History.Kind(i) == history.LeaderChange && !first && since > -electionLag && since < electionBefore
+		if f.History.Kind(i) != history.LeaderChange {
+			continue
+		}
+		change := f.History.Op(i)
+		since := time.Duration(last.Call - change.Call)
+		first := len(f.Began) > 0 && change.Call < f.Began[0] // the first leaders are recorded before the first step
+		unasked := slices.ContainsFunc(g.Unasked, func(s scenario.Step) bool { return grammar.Role(g.Node(s)) == grammar.Role(change.Node) })
+		shown = shown || unasked && !first && since > -electionLag && since < electionBefore
 	}
 	f.Draft = scenario.Draft{Root: f.Draft.Root, Steps: g.Unasked}
 	return Of(g, f), shown

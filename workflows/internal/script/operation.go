@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/history"
@@ -71,30 +70,13 @@ func (c *compiler) calls(v Verb, s scenario.Step, do func(context.Context, *Stag
 		for _, node := range nodes {
 			for i := 0; i < len(operands) && (i == 0 || ctx.Err() == nil); i++ {
 				do(ctx, s, client, on(node, operands[i]))
-				if s.silentSteps.Load() >= leastSilentSteps && time.Duration(s.silence.Load()) > longestSilence {
+				if s.isSilent() {
 					return fmt.Errorf("every step for over %s has timed out, and the rest would only wait in turn", longestSilence)
 				}
 			}
 		}
 		return err
 	}, nil
-}
-
-// These bound a run on a cluster that has stopped answering. Such a run has failed already.
-const (
-	longestSilence   = 2 * time.Minute
-	leastSilentSteps = 5
-)
-
-// noteSilence counts the latest steps and adds up their time, for as long as each has timed out though it had to succeed.
-func (s *Stage) noteSilence(op history.Op) {
-	if op.Expect == history.OK && history.IsTimeout(op.Outcome, op.Error) {
-		s.silence.Add(*op.Return - op.Call)
-		s.silentSteps.Add(1)
-	} else {
-		s.silentSteps.Store(0)
-		s.silence.Store(0)
-	}
 }
 
 // resolveForCall is resolve, but an operation that may fail waits only its own time for a selector.

@@ -37,17 +37,14 @@ type candidates struct {
 
 // shrinkInWaves takes the best of each wave, until no wave has a case that fails. It reports whether the first case came again.
 func (r *search) shrinkInWaves(passes []func()) (cameAgain bool) {
-	if !r.best.Symptom.ExpectsTrouble() {
-		tail := r.collect([]func(){r.dropTail})
-		cameAgain = r.acceptSmallest(tail[len(tail)-1].drafts)
-	}
-	if !cameAgain {
+	if cameAgain = r.acceptWithoutTail(); !cameAgain {
 		drafts := append(slices.Repeat([]scenario.Draft{r.best.Draft}, copies), r.collect(passes)[0].drafts...)
 		cameAgain = r.acceptSmallest(drafts[:min(len(drafts), waveSize)]) || r.acceptSmallest(drafts[:1])
 	}
 	// A schedule that has lost a fault which the bug needs is not tried again with each further change.
 	needed := map[string]bool{}
 	for gained := cameAgain; gained; {
+		r.acceptWithoutTail() // a smaller case may have failed sooner
 		all := r.collect(passes)
 		gained = r.acceptAny(all[0].drafts)
 		for _, other := range all[1:] {
@@ -58,6 +55,15 @@ func (r *search) shrinkInWaves(passes []func()) (cameAgain bool) {
 		}
 	}
 	return cameAgain
+}
+
+// acceptWithoutTail comes first, since it makes every later wave shorter.
+func (r *search) acceptWithoutTail() bool {
+	if r.best.Symptom.ExpectsTrouble() {
+		return false
+	}
+	tail := r.collect([]func(){r.dropTail})
+	return r.acceptSmallest(tail[len(tail)-1].drafts)
 }
 
 // collect has the passes offer their cases, and runs none. The first candidates, which may be none, have the best case's schedule.

@@ -22,6 +22,9 @@ var builtin = catalog.Catalog{os.DirFS("../..")}
 func suiteJobs(t *testing.T, name string, releases ...string) []*Job {
 	t.Helper()
 	r := &Runner{Systems: []cluster.System{rocksdb.New(), hugegraph.New(reference.New())}, Runtime: process.New(), Releases: releases, Catalog: builtin}
+	if name == "hugegraph-upgrade" {
+		r.Against = "1.5.0"
+	}
 	sources, err := builtin.Suite(name)
 	if err != nil {
 		t.Fatal(err)

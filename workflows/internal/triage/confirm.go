@@ -66,10 +66,6 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 		return w
 	}
 	cause.Worse, hurried.Symptom = f.Symptom.Worse, f.Symptom
-	// No step brings back a change of leader that the system made by itself, so there the history is the evidence.
-	if elected, shown := causes.OfElection(g.Grammar, f); !confirmed && shown && g.other == nil && g.listed.Identify(elected, f.Finding).Known {
-		cause, confirmed = elected, true
-	}
 	if !confirmed && f.Symptom.Kind != cases.Crash {
 		cause.Minimal = false
 		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe())

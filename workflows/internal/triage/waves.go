@@ -151,9 +151,17 @@ func (g *grouper) wayOfWorse(ctx context.Context, p cases.Pair, f cases.Failure)
 	return g.shrinkInTurn(ctx, p, g.newShrinker(p, f), f)
 }
 
-// findListedWay returns the way of a listed bug if one of some alike failures comes again with only
-// what that bug needs, or else nil. That takes a wave for each bug, where shrinking takes dozens.
+// findListedWay returns the way of a listed bug that one of some alike failures is shown to be, or else nil. Its history may show
+// that, or it may come again with only what the bug needs. That takes a wave for each bug, where shrinking takes dozens.
 func (g *grouper) findListedWay(ctx context.Context, p cases.Pair, alike []cases.Failure) (*way, error) {
+	// No step brings back a change of leader that the system made by itself, so there the history is all the evidence.
+	for _, f := range alike {
+		if cause, shown := causes.OfElection(g.Grammar, f); shown && g.listed.Identify(cause, f.Finding).Bug != nil {
+			w := g.newWay(f, cause, "")
+			w.Shape, w.Unshrunk = cause.Needs.Names(), true
+			return g.add(w, f)
+		}
+	}
 	shrinker := g.newShrinker(p, alike[0])
 	for _, shape := range g.listed.Shapes(g.Grammar, alike) {
 		f, fails := shrinker.ReduceAny(ctx, alike, shape)
