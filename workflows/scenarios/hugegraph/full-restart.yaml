@@ -13,7 +13,7 @@ steps:
   - snapshot store                      # so some comes back from a snapshot, and the rest from the log
   - put server-0 typed:person.p{5..14}
   - shutdown server
-  - shutdown store timeout=2m           # 1.7.0 waits 90 s for its partitions to move
+  - shutdown store timeout=4m           # a Store of 1.7.0 takes three minutes to end
   - shutdown pd
   - restart pd
   - restart store

@@ -10,7 +10,7 @@ steps:
   - start set op=put prefix=vertex: keys=200 write=server write-rate=4/s read-rate=0 timeout=5s
   - repeat: 3
     steps:
-      - shutdown store-{i-1} timeout=2m    # 1.7.0 waits 90 s for its partitions to move
+      - shutdown store-{i-1} timeout=4m    # a Store of 1.7.0 takes three minutes to end
       - restart store-{i-1}
       - await-replicas store
   - repeat: 2
