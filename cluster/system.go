@@ -108,7 +108,9 @@ type Want struct {
 	// instead. Image is the user's own image, if any.
 	Runtime, Image string
 	Progress       Progress
-	// Unchanged has the roles whose code a gate knows to be the other side's too. A search may spend less on them.
+	// Gated says that a search has only a part of a gate's time. Unchanged has the roles
+	// whose code the gate knows to be the other side's too, on which the search may spend less.
+	Gated     bool
 	Unchanged []string
 
 	// These are set by On, and read by Abilities, Adapt and CanIntercept.

@@ -58,7 +58,7 @@ func (p *plan) Space(want cluster.Want) cluster.Space {
 		s.bound, space.Jobs = *cmp.Or(p.settings.Lease, new(standInLease)), standInJobs
 	} else {
 		space.Streak, space.Waves = waveSize, true
-		if want.Unchanged != nil {
+		if want.Gated {
 			space.Streak = gateWaveSize
 		}
 		for i := range max(p.settings.Stores, exploredStores) {

@@ -10,8 +10,8 @@ type Meter interface {
 	Aim()
 	// Totals counts what has run so far. It is zero for a meter that sees only the changes.
 	Totals() Totals
-	// ChangesReached counts, for each change, its blocks that ran in a case that was not spoiled, and those that ran in any case.
-	ChangesReached() (sound, all []int, err error)
+	// ChangesReached counts, for each change, its blocks that ran in a case that was not spoiled, or with evenSpoiled in any case.
+	ChangesReached(evenSpoiled bool) ([]int, error)
 	Close() error
 }
 

@@ -52,10 +52,13 @@ func (n *native) NewProbe() (Probe, error) {
 	return lane, nil
 }
 
-func (n *native) ChangesReached() (sound, all []int, _ error) {
+func (n *native) ChangesReached(evenSpoiled bool) (counts []int, _ error) {
 	for _, function := range n.functions {
-		unspoiled, ever := n.Reached(function)
-		sound, all = append(sound, unspoiled), append(all, ever)
+		count, ever := n.Reached(function)
+		if evenSpoiled {
+			count = ever
+		}
+		counts = append(counts, count)
 	}
-	return sound, all, nil
+	return counts, nil
 }

@@ -42,10 +42,7 @@ func (g *gate) measure(ctx context.Context) (release func()) {
 // listChanges says what ran of each change. What ran only in a case that crashed or was cut short is no evidence
 // for the patch, so it counts only if the gate has failed anyway.
 func listChanges(m *testbed.Coverage, failed bool) ([]reports.ChangedFunction, error) {
-	reached, ever, err := m.ChangesReached()
-	if failed {
-		reached = ever
-	}
+	reached, err := m.ChangesReached(failed)
 	d, all := m.Difference(), []reports.ChangedFunction{}
 	for i, change := range d.Changes {
 		all = append(all, reports.ChangedFunction{

@@ -94,7 +94,7 @@ func (j *Job) On(want cluster.Want) *Job {
 func (r *Runner) Want(release, build string) cluster.Want {
 	want := cluster.Want{Release: release, Build: build, Image: r.Image, Progress: r.Progress}
 	if r.Coverage != nil {
-		want.Unchanged = r.Coverage.Difference().Unchanged
+		want.Gated, want.Unchanged = true, r.Coverage.Difference().Unchanged
 	}
 	return want.On(r.Runtime)
 }

@@ -92,8 +92,9 @@ func compareClass(f, old *zip.File) (changedClass, error) {
 	if err == nil && old != nil {
 		_, before, err = readClass(old)
 	}
+	digests := slices.Collect(maps.Values(before))
 	maps.DeleteFunc(methods, func(m classfile.Method, digest classfile.Digest) bool {
-		return before[m] == digest || m.IsNumbered() && slices.Contains(slices.Collect(maps.Values(before)), digest)
+		return before[m] == digest || m.IsNumbered() && slices.Contains(digests, digest)
 	})
 	return changedClass{strings.TrimSuffix(f.Name, classSuffix), file, slices.Collect(maps.Keys(methods))}, err
 }

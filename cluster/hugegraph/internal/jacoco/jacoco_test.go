@@ -119,8 +119,10 @@ func TestAMeterNamesTheChangedMethodsAndWhichRan(t *testing.T) {
 	if reach := probe.Take(); reach.Aimed != nil {
 		t.Errorf("a spoiled run reached %+v", reach)
 	}
-	if sound, all, err := m.ChangesReached(); err != nil || !slices.Equal(sound, []int{0, 2, 0, 0, 0}) || !slices.Equal(all, []int{0, 2, 1, 0, 0}) {
-		t.Errorf("lines run soundly: %v, and at all: %v: %v", sound, all, err)
+	for evenSpoiled, want := range map[bool][]int{false: {0, 2, 0, 0, 0}, true: {0, 2, 1, 0, 0}} {
+		if got, err := m.ChangesReached(evenSpoiled); err != nil || !slices.Equal(got, want) {
+			t.Errorf("with spoiled runs %t, the lines that ran are %v: %v", evenSpoiled, got, err)
+		}
 	}
 
 	if same, err := Open(t.Context(), "java", Jars{"pd": base}, Jars{"pd": base}, t.TempDir(), testenv.Quiet{}); err != nil || !same.Difference().Equal {

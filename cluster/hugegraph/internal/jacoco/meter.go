@@ -99,14 +99,12 @@ func (m *Meter) addRole(ctx context.Context, name string, classes []changedClass
 	if classes = slices.DeleteFunc(classes, func(c changedClass) bool { return c.methods == nil }); len(classes) == 0 {
 		return nil
 	}
-	if m.tools, err = fetchTools(ctx, progress); err != nil {
+	if err := m.installTools(ctx, progress); err != nil {
 		return err
 	}
 	stem := filepath.Join(m.dir, name)
 	r := &role{classes: stem + ".jar", includes: includes(classes), sound: stem + ".exec", spoiled: stem + "-spoiled.exec"}
-	agent, err := os.ReadFile(filepath.Join(m.tools, agentJar)) // a container sees only the meter's folder
-	err = errors.Join(err, os.WriteFile(filepath.Join(m.dir, agentJar), agent, 0o644),
-		writeJar(r.classes, classes), os.WriteFile(r.sound, nil, 0o600), os.WriteFile(r.spoiled, nil, 0o600))
+	err = errors.Join(writeJar(r.classes, classes), os.WriteFile(r.sound, nil, 0o600), os.WriteFile(r.spoiled, nil, 0o600))
 	if err != nil {
 		return err
 	}
@@ -120,6 +118,18 @@ func (m *Meter) addRole(ctx context.Context, name string, classes []changedClass
 	}
 	m.roles[name] = r
 	return err
+}
+
+// installTools fetches JaCoCo, once, and copies its agent to the meter's folder, which is all that a container sees.
+func (m *Meter) installTools(ctx context.Context, progress cluster.Progress) (err error) {
+	if m.tools != "" {
+		return nil
+	}
+	if m.tools, err = fetchTools(ctx, progress); err != nil {
+		return err
+	}
+	agent, err := os.ReadFile(filepath.Join(m.tools, agentJar))
+	return errors.Join(err, os.WriteFile(filepath.Join(m.dir, agentJar), agent, 0o644))
 }
 
 func includes(classes []changedClass) string {
@@ -161,14 +171,18 @@ func (*Meter) Totals() coverage.Totals { return coverage.Totals{} }
 func (*Meter) Close() error { return nil }
 
 // ChangesReached implements coverage.Meter.
-func (m *Meter) ChangesReached() (sound, all []int, err error) {
+func (m *Meter) ChangesReached(evenSpoiled bool) (counts []int, err error) {
 	m.recording.Lock()
 	defer m.recording.Unlock()
-	sound, all = make([]int, len(m.methods)), make([]int, len(m.methods))
+	counts = make([]int, len(m.methods))
 	for _, r := range m.roles {
-		err = errors.Join(err, m.noteLines(sound, r, r.sound), m.noteLines(all, r, r.sound, r.spoiled))
+		recordings := []string{r.sound}
+		if evenSpoiled {
+			recordings = append(recordings, r.spoiled)
+		}
+		err = errors.Join(err, m.noteLines(counts, r, recordings...))
 	}
-	return sound, all, err
+	return counts, err
 }
 
 // noteLines raises the count of each change to the lines that some recordings of a role show to have run.
