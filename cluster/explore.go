@@ -66,6 +66,11 @@ type Theme struct {
 	Tunings []Tuning
 	Pools   []Pool
 	Moves   []Move
+	// Guests lets further cases share a run, and so its start, its options and its faults. It has, for each
+	// of them, the pools that take the place of those with the same names, so that its keys are its own.
+	Guests [][]Pool
+	// OwnFacts are those that each case of a run has for itself. A move that changes any other is taken once for all.
+	OwnFacts []string
 	// Facts are true at the start. So are the text and the path of each option in the case.
 	Facts []string
 	// Opening and Closing begin and end each case, and ReadBack follows the

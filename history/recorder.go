@@ -41,7 +41,7 @@ type timeline struct {
 
 // NewRecorder writes the header and starts the clock.
 func NewRecorder(w io.Writer, header Header) (*Recorder, error) {
-	r := &Recorder{out: bufio.NewWriterSize(w, 256<<10)}
+	r := &Recorder{out: bufio.NewWriterSize(w, 64<<10)}
 	r.timeline = &timeline{trunk: r, clock: clock{start: time.Now()}, stop: make(chan struct{})}
 	header.Format = AuditedFormat
 	if err := json.NewEncoder(w).Encode(header); err != nil {

@@ -35,6 +35,8 @@ type Exploration struct {
 	Cases   int64 `json:"cases"`
 	Judged  int64 `json:"judged"`
 	Failing int64 `json:"failing"`
+	// Runs counts the histories of those cases, which is fewer where cases share a run.
+	Runs int64 `json:"runs"`
 	// Unshrunk counts the failing cases that are in no group, for lack of time.
 	Unshrunk int64 `json:"unshrunk"`
 	// Skipped counts the cases that this release or runtime could not run.
@@ -230,8 +232,12 @@ func (x Exploration) title() string {
 }
 
 func (x Exploration) effort() string {
-	return fmt.Sprintf("%s in %s; %d more runs to shrink them; %d left unshrunk, %d skipped",
+	text := fmt.Sprintf("%s in %s; %d more runs to shrink them; %d left unshrunk, %d skipped",
 		x.Status(), show.Span(x.DurationNS), x.ShrinkRuns, x.Unshrunk, x.Skipped)
+	if x.Runs > 0 && x.Runs < x.Cases {
+		text += "; the cases shared " + show.Plural(int(x.Runs), "run")
+	}
+	return text
 }
 
 // group writes a group's case, and what goes wrong in it.

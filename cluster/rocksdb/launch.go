@@ -21,7 +21,8 @@ import (
 // hurriedEnvironment is for the nodes of a search.
 var hurriedEnvironment = []string{
 	// glibc keeps what a closed database frees. To fault those pages in again would cost a tenth of a case.
-	"GLIBC_TUNABLES=glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_max=0:glibc.malloc.arena_max=1",
+	// It takes them as huge pages, since some databases fill 64 MB as they open.
+	"GLIBC_TUNABLES=glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_max=0:glibc.malloc.arena_max=1:glibc.malloc.hugetlb=1",
 	// Go serves further calls at once while the direct connection has a processor.
 	"GOMAXPROCS=4",
 	"GOGC=400",

@@ -2,6 +2,7 @@ package register
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -27,6 +28,9 @@ const (
 	stepsPerClockCheck = 1 << 12
 )
 
+// longestKept is the most events in Solver.lastLegal.
+const longestKept = 64
+
 // Solver searches for an order of a key's operations, within a budget.
 type Solver struct {
 	// Fast lets the direct computation and the sweep answer where they can. Without it, every answer is porcupine's.
@@ -45,6 +49,8 @@ type Solver struct {
 	segment int
 	// window is the number of operations in the shortest window; 0 for the default.
 	window int
+	// lastLegal is the last short timeline that porcupine accepted. The keys of one batch mostly have the same.
+	lastLegal timeline
 }
 
 // Subject is a History, or a *Key, whose links can spare a search.
@@ -82,8 +88,15 @@ func (s *Solver) search(h History, p Allowance) (answer Answer, near int64) {
 	if answer != Unknown {
 		return answer, near
 	}
+	if slices.Equal(t.events, s.lastLegal.events) && t.initial == s.lastLegal.initial {
+		return Legal, Never
+	}
+	events := slices.Clone(t.events[:min(len(t.events), longestKept+1)]) // a search may reorder them
 	// One hard key must leave some of the budget for the keys after it.
 	s.within(s.Steps-s.Steps/4, func() { answer = s.askPorcupine(t) })
+	if answer == Legal && len(events) <= longestKept {
+		s.lastLegal = timeline{events: events, initial: t.initial}
+	}
 	return answer, Never
 }
 

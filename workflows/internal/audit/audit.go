@@ -67,16 +67,15 @@ func (a *Audit) Run(ctx context.Context) error {
 	defer recorder.StartAudit()()
 	began := recorder.Now()
 	a.guide, _ = a.Client.Cluster.(cluster.AuditGuide)
-	names := a.Members(a.Client.Cluster)
 	for _, n := range a.Layout.Nodes {
-		if slices.Contains(names, n.Name) {
+		if cluster.IsMember(a.Client.Cluster, n.Name) {
 			a.nodes = append(a.nodes, a.newNode(n))
 		}
 	}
 	a.findLedRoles()
 	if a.Revived == nil {
 		a.Revived = new(sync.Map)
-		if err := a.Nemesis.Restore(ctx, names); err != nil {
+		if err := a.Nemesis.Restore(ctx, a.Members(a.Client.Cluster)); err != nil {
 			return err
 		}
 	}

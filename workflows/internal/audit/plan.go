@@ -21,8 +21,9 @@ const (
 	maxKeys    = 100_000
 	newestKeys = 1000
 	// A get and a scan take different paths through a system, so the newest keys are read both ways.
-	// An audit that is in a hurry does that for only a few.
-	keysInHurry = 32
+	// An audit that is in a hurry does that for only a few, or for one in shareInHurry.
+	keysInHurry  = 32
+	shareInHurry = 6
 	// One scan covers at most this many keys, and about this many bytes.
 	scanKeys  = 1200
 	scanBytes = 4 << 20
@@ -176,7 +177,7 @@ func (a *Audit) readBack(ctx context.Context, n *node, p *plan) {
 
 	wanted := map[int]bool{}
 	for rank, i := range p.newest {
-		wanted[i] = !a.Hurried || rank < keysInHurry || !scanned[i]
+		wanted[i] = !a.Hurried || rank < max(keysInHurry, len(p.keys)/shareInHurry) || !scanned[i]
 	}
 	for _, b := range p.blocks {
 		for i := b.from; i < b.to; i++ {
@@ -240,8 +241,9 @@ func (a *Audit) askAll(ctx context.Context, n *node, questions []question, answe
 	var asking errgroup.Group
 	asking.SetLimit(workers)
 	for i, q := range questions {
-		// The first goes alone, so that a node which does not serve yet is not asked by many.
-		if i == 0 || len(questions) <= fewQuestions {
+		// The first goes alone, so that a node which does not serve yet is not asked by many. A search keeps
+		// the cores busy, so there workers would only cost more, unless the nodes make them wait.
+		if i == 0 || len(questions) <= fewQuestions || a.Hurried && !a.Layout.Waits {
 			ask(q)
 			continue
 		}

@@ -165,6 +165,27 @@ func (f Failure) Last() (latest history.Op, found bool) {
 	return f.History.Op(at), true
 }
 
+// Owners lists the cases, of those that share the run, that took a step of the witness which is not common to all.
+func (f Failure) Owners() (numbers []int) {
+	lines := f.Draft.Lines()
+	for _, id := range f.Finding.Ops {
+		row, found := f.History.Index(id)
+		if !found || f.History.Row(row).Audit() {
+			continue
+		}
+		call, at := f.History.Row(row).Call, -1
+		for i, began := range f.Began {
+			if began != 0 && began <= call && (at < 0 || began > f.Began[at]) {
+				at = i
+			}
+		}
+		if at >= 0 && lines[at].Case > 0 && !slices.Contains(numbers, lines[at].Case) {
+			numbers = append(numbers, lines[at].Case)
+		}
+	}
+	return numbers
+}
+
 // CrashedDuring returns the kind of the operation that a crash cut off, or "" if the node was idle.
 func (f Failure) CrashedDuring() (kind string) {
 	exit, _ := f.History.Index(f.Finding.Op)
@@ -185,6 +206,14 @@ func (f Failure) CrashedDuring() (kind string) {
 // HasMessage reports whether the symptom has the system's own words for what went
 // wrong, which tell one bug from another better than a shape does.
 func (s Symptom) HasMessage() bool { return s.Error != "" && s.Error != TimedOut }
+
+// Core leaves out the operation that met an error, since one error is often met by several.
+func (s Symptom) Core() Symptom {
+	if !s.HasMessage() {
+		return s
+	}
+	return Symptom{Kind: WrongOutcome, Role: s.Role, Worse: s.Worse, Error: s.Error}
+}
 
 // ExpectsTrouble reports whether the finding is that a step went better than the
 // script said it must. Only its author knows which steps make that wrong:

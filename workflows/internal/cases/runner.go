@@ -48,8 +48,6 @@ type Runner struct {
 	Filters       nemesis.Needs
 	// SharesData is testbed.Testbed's, for a search only. Nodes on which a case went wrong are not used again.
 	SharesData bool
-	// Watch, unless nil, is called as each run begins, and what it returns as that ends.
-	Watch func() (done func())
 	// Other is the side that failures are compared with, if there is one.
 	Other *Runner
 

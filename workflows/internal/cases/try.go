@@ -90,15 +90,12 @@ func (r *Runner) run(ctx context.Context, d scenario.Draft, a attempt) (Trial, e
 		count.Add(1)
 	}
 	if t.Job != nil && !t.Hung && (a.repeats == nil || a.searching) {
-		r.Usual += (t.Took - r.Usual) / 8
+		r.Usual += (t.Took/time.Duration(d.CountCases()) - r.Usual) / 8
 	}
 	return t, err
 }
 
 func (r *Runner) runAlone(ctx context.Context, j *testbed.Job, t Trial, a attempt) (Trial, error) {
-	if r.Watch != nil {
-		defer r.Watch()()
-	}
 	// The real header waits for the software, which is known once the cluster is.
 	var lines bytes.Buffer
 	started := time.Now().UTC()

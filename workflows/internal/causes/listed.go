@@ -22,8 +22,9 @@ type Bug struct {
 	needs Needs
 	// roles and keyKinds are those that the scenario uses.
 	roles, keyKinds []string
-	// endedBy is the Cause.EndedBy that the entry's range implies.
-	endedBy string
+	// endedBy is the Cause.EndedBy that the entry's range implies. lastEndedBy is that of all the scenario's
+	// entries, since a bug may only change its form in a release.
+	endedBy, lastEndedBy string
 }
 
 // Listed has the listed bugs of one system, as they bear on one side of a search.
@@ -53,17 +54,26 @@ func (l *Listed) Add(name string, s *scenario.Scenario) {
 	for _, k := range s.Known {
 		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(firstRound, k), roles: roles, keyKinds: l.Grammar.KindsIn(d)}
 		b.needs = slices.DeleteFunc(b.needs, func(n need) bool { return l.Given.offers(n.name()) })
-		if at := slices.IndexFunc(l.Later, func(release string) bool { return !k.Covers(release) }); at >= 0 {
-			b.endedBy = l.Later[at]
-		} else if len(l.Later) > 0 {
-			b.endedBy = NoRelease
-		}
+		b.endedBy, b.lastEndedBy = l.endOf(k), l.endOf(slices.DeleteFunc(slices.Clone(s.Known), func(other scenario.Known) bool { return !slices.Equal(other.Finds, k.Finds) })...)
 		// A build may have a part of one report's fix, so there each scenario stands alone.
 		if l.Release != "" {
 			b.ID = cmp.Or(k.Link, name) + " " + b.endedBy
 		}
 		l.bugs = append(l.bugs, b)
 	}
+}
+
+// endOf returns the first of the later releases that none of some entries covers.
+func (l *Listed) endOf(entries ...scenario.Known) string {
+	for _, release := range l.Later {
+		if !slices.ContainsFunc(entries, func(k scenario.Known) bool { return k.Covers(release) }) {
+			return release
+		}
+	}
+	if len(l.Later) == 0 {
+		return ""
+	}
+	return NoRelease
 }
 
 // needsOfEntry returns what the entry says under "needs:". Otherwise it takes each step of the scenario in its
@@ -84,9 +94,11 @@ func (l *Listed) needsOfEntry(d scenario.Draft, k scenario.Known) Needs {
 }
 
 // Identify returns a cause with the listed bug of which it is a form, if there is one. Of several, it
-// takes the one that accounts for the most of its needs.
+// takes the one that accounts for the most of its needs. A Bug that the cause has already counts as evidence for that.
 func (l *Listed) Identify(c Cause, f checker.Finding) Cause {
-	candidates := slices.DeleteFunc(l.Resembling(c, f), func(b *Bug) bool { return !b.accountsFor(c, f) })
+	shown := c.Bug
+	c.Bug, c.Known = nil, false
+	candidates := slices.DeleteFunc(l.Resembling(c, f), func(b *Bug) bool { return b != shown && !b.accountsFor(c, f) })
 	if len(candidates) == 0 {
 		return c
 	}
@@ -109,15 +121,18 @@ func (l *Listed) Resembling(c Cause, f checker.Finding) []*Bug {
 		inRange := (release == "" || b.Covers(release)) && (!c.Worse || !b.Covers(l.OtherRelease))
 		onRole := b.needs.hasSetting() || slices.Contains(b.roles, c.Role)
 		onKey := c.KeyKind == "" || slices.Contains(b.keyKinds, c.KeyKind)
-		return !inRange || !onRole || !onKey || differ(b.endedBy, c.EndedBy) || !b.needs.foundIn(c.Needs) || !b.shows(c, f)
+		endsElsewhere := differ(b.endedBy, c.EndedBy) && differ(b.lastEndedBy, c.EndedBy)
+		return !inRange || !onRole || !onKey || endsElsewhere || !b.needs.foundIn(c.Needs) || !b.shows(c, f)
 	})
 }
 
 // Shapes returns, for the listed bugs that some failure resembles, those of its ingredients that each needs. Those
 // that keep a parameter of the first failure's last operation come first, and then the shortest.
-func (l *Listed) Shapes(g grammar.Grammar, failures []cases.Failure) (shapes []grammar.Shape) {
+func (l *Listed) Shapes(g grammar.Grammar, failures []cases.Failure, endedBy string) (shapes []grammar.Shape) {
 	for _, f := range failures {
-		for _, b := range l.Resembling(Of(g, f), f.Finding) {
+		cause := Of(g, f)
+		cause.EndedBy = endedBy
+		for _, b := range l.Resembling(cause, f.Finding) {
 			shapes = append(shapes, b.needs.within(g, f.Draft))
 		}
 	}
@@ -129,12 +144,30 @@ func (l *Listed) Shapes(g grammar.Grammar, failures []cases.Failure) (shapes []g
 	return slices.CompactFunc(shapes, slices.Equal)
 }
 
-func (b *Bug) endsWith(c Cause) bool { return b.endedBy == c.EndedBy && c.hasFix() }
+// Lacking returns, for each thing that the bug needs, the draft without it. A failure that comes in none of them would
+// shrink to a form of the bug. There are none if other bugs may well need the same, and none for a race,
+// whose steps may wait for each other.
+func (b *Bug) Lacking(g grammar.Grammar, d scenario.Draft) (drafts []scenario.Draft) {
+	for _, n := range b.needs {
+		if b.needs.specific() && n.sort != write && n.sort != unasked && n.name() != grammar.Together {
+			drafts = append(drafts, n.without(g, d))
+		}
+	}
+	return drafts
+}
+
+// Essence returns a draft without the ingredients that the bug does not need.
+func (b *Bug) Essence(g grammar.Grammar, d scenario.Draft) scenario.Draft {
+	return g.Only(d, b.needs.within(g, d), true)
+}
+
+// EndsWith reports whether the release that fixes the bug was seen to end a failure.
+func (b *Bug) EndsWith(c Cause) bool { return b.endedBy == c.EndedBy && c.hasFix() }
 
 // shows reports whether the entry lists a finding like f. Once a failure has the bug's own settings and
 // ends with the bug's own fix, any finding will do but a crash.
 func (b *Bug) shows(c Cause, f checker.Finding) bool {
-	anyFinding := b.needs.hasSetting() && b.endsWith(c) && c.Kind != cases.Crash
+	anyFinding := b.needs.hasSetting() && b.EndsWith(c) && c.Kind != cases.Crash
 	return slices.ContainsFunc(b.Finds, func(kind string) bool {
 		f.Kind = kind
 		return (anyFinding || effectOfKind(kind) == c.Kind) && b.Matches(f)
@@ -150,7 +183,7 @@ func (b *Bug) accountsFor(c Cause, f checker.Finding) bool {
 	case !c.Minimal:
 		// A case that was not shrunk may have the bug's needs by chance, so it must also end with the bug's fix.
 		// A crash that comes and goes is spared that, since no release can be shown to end it.
-		return b.needs.specific() && (b.endsWith(c) || c.Kind == cases.Crash && b.Sometimes) || b.needs.explain(c.Needs)
+		return b.EndsWith(c) || b.needs.specific() && c.Kind == cases.Crash && b.Sometimes || b.needs.explain(c.Needs)
 	}
-	return b.needs.specific() || b.endsWith(c) || b.needs.explain(c.Needs)
+	return b.needs.specific() || b.EndsWith(c) || b.needs.explain(c.Needs)
 }

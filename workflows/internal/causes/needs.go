@@ -152,7 +152,7 @@ func (ns Needs) explain(other Needs) bool {
 func (ns Needs) within(g grammar.Grammar, d scenario.Draft) grammar.Shape {
 	return slices.DeleteFunc(g.Shape(d), func(ingredient string) bool {
 		alone := NeedsOf(g, g.Only(d, grammar.Shape{ingredient}, false))
-		return !slices.ContainsFunc(alone, func(n need) bool { return slices.ContainsFunc(n.forms, ns.offers) })
+		return !ns.offers(ingredient) && !slices.ContainsFunc(alone, func(n need) bool { return slices.ContainsFunc(n.forms, ns.offers) })
 	})
 }
 
@@ -164,4 +164,10 @@ func (ns Needs) WithoutSettings(g grammar.Grammar, d scenario.Draft) (without sc
 		}
 	}
 	return d, had
+}
+
+// without returns a draft that lacks one need.
+func (n need) without(g grammar.Grammar, d scenario.Draft) scenario.Draft {
+	meeting := Needs{n}.within(g, d)
+	return g.Only(d, slices.DeleteFunc(g.Shape(d), func(ingredient string) bool { return slices.Contains(meeting, ingredient) }), false)
 }

@@ -51,7 +51,7 @@ type Corpus struct {
 	mu     sync.Mutex
 	folder *Folder
 	// underWay has the latest cases, by their numbers. Note is never told of one that did not run, so a map would grow.
-	underWay [4093]chosen
+	underWay [16381]chosen
 	// kept are the cases that reached new code, and byFunction those that reached each function that is aimed at. Both are oldest first.
 	kept       []generate.Recipe
 	byFunction map[int][]generate.Recipe
@@ -65,13 +65,13 @@ func New(generator *generate.Generator, seed int64, folder *Folder) *Corpus {
 }
 
 // Case returns case n.
-func (c *Corpus) Case(n int64, avoid []generate.Trigger) (d scenario.Draft) {
+func (c *Corpus) Case(n int64, s generate.Steering) (d scenario.Draft) {
 	random := rand.New(rand.NewPCG(uint64(n), ^uint64(c.seed)))
 	recipe, from := c.choose(random)
 	if from == fresh {
-		d, recipe = c.generator.Draw(c.seed, n, avoid)
+		d, recipe = c.generator.Draw(c.seed, n, s)
 	} else {
-		d = c.generator.Follow(recipe, random, avoid)
+		d = c.generator.Follow(recipe, random, s)
 	}
 	c.begin(chosen{n, recipe, from})
 	return d

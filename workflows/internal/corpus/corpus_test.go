@@ -39,7 +39,7 @@ func newCorpus(t *testing.T, seed int64, dir string) *Corpus {
 func search(t *testing.T, c *Corpus, reach coverage.Reach, failed bool) (flushing []string) {
 	t.Helper()
 	for n := range int64(1000) {
-		text, reached := c.Case(n+1, nil).Tree().YAML(), coverage.Reach{}
+		text, reached := c.Case(n+1, generate.Steering{}).Tree().YAML(), coverage.Reach{}
 		if strings.Contains(text, "flush") {
 			flushing = append(flushing, text)
 			if len(flushing) <= 3 {
@@ -78,7 +78,7 @@ func TestAFolderCarriesCasesToTheNextSearch(t *testing.T) {
 	}
 	next := newCorpus(t, 2, dir)
 	for n := range int64(12) {
-		text := next.Case(n+1, nil).Tree().YAML()
+		text := next.Case(n+1, generate.Steering{}).Tree().YAML()
 		kept = slices.DeleteFunc(kept, func(old string) bool { return old == text })
 	}
 	if len(kept) > 0 {

@@ -134,7 +134,7 @@ func TestExploreListsAnAnswerThatChanged(t *testing.T) {
 // Values start at 1 in every case, so anything left from the last would be a phantom.
 func TestExploreFindsNothingWithoutAFlush(t *testing.T) {
 	x := exploreWith(t.Context(), t, rocksRunner(t), workflows.Search{Cases: 25}, "put", "delete", "batch", "catch-up")
-	if x.Exit != reports.ExitOK || x.Cases != 25 || x.Judged != 25 || x.Failing != 0 {
+	if x.Exit != reports.ExitOK || x.Cases != 25 || x.Judged != 25 || x.Runs >= 25 || x.Failing != 0 {
 		t.Errorf("%+v", x)
 	}
 }
@@ -157,7 +157,7 @@ func TestEveryDeclaredStepIsValid(t *testing.T) {
 		invalid := 0
 		for n := range int64(300) {
 			var c testbed.Job
-			if c.Scenario, err = generator.Case(1, n, nil).Scenario("case", nil); err != nil {
+			if c.Scenario, err = generator.Case(1, n, generate.Steering{Room: generator.MostCases()}).Scenario("case", nil); err != nil {
 				t.Fatal(err)
 			}
 			if c.Configure(t.Context(), r.Systems) != nil {

@@ -185,7 +185,7 @@ func BenchmarkMeasuring(b *testing.B) {
 		runner := cases.NewRunner(r, j.Want, 1, b.TempDir())
 		runner.Searching, runner.KeepProcesses, runner.SearchSettings = true, true, j.Space().SearchSettings
 		for n := range int64(b.N) {
-			_, _ = runner.Try(b.Context(), generator.Case(1, n+1, nil), cases.Limit) // a few cases do not suit the release
+			_, _ = runner.Try(b.Context(), generator.Case(1, n+1, generate.Steering{}), cases.Limit) // a few cases do not suit the release
 		}
 		if err := runner.Close(); err != nil {
 			b.Fatal(err)

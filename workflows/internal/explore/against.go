@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
+	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
@@ -92,7 +93,7 @@ func offerOtherSide(themes []cluster.Theme, other *suite.Job) (kept []cluster.Th
 func (e *exploration) bothCanRun(ctx context.Context) bool {
 	r, generator := e.newRunner(0), e.source.(*generated).generator
 	for n := range int64(maxSkips) {
-		if d := generator.Case(e.seed, n+1, nil); r.Supports(ctx, d) == nil && r.Other.Supports(ctx, d) == nil {
+		if d := generator.Case(e.seed, n+1, generate.Steering{}); r.Supports(ctx, d) == nil && r.Other.Supports(ctx, d) == nil {
 			return true
 		}
 	}

@@ -52,7 +52,7 @@ func measureCost() (stop func() clusterCost) {
 func busySeconds() (total float64) {
 	times, _ := cpu.Times(false) // with none, only memory limits the jobs
 	for _, t := range times {
-		total += t.User + t.Nice + t.System
+		total += t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
 	}
 	return total
 }

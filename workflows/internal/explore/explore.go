@@ -82,6 +82,8 @@ type exploration struct {
 	exhaustive bool
 	triage     *triage.Triage
 	verbs      *verbCounts
+	// block is how many cases in a row a worker takes.
+	block int64
 	// waves is nil unless the cases run in waves.
 	waves *waveSource
 
@@ -92,7 +94,7 @@ type exploration struct {
 	// firstDropped says why the first step that was left out of a case was not valid.
 	firstDropped atomic.Pointer[error]
 
-	drawn, ran, failing, judged, skipped, uncompared, dropped atomic.Int64
+	drawn, ran, runs, failing, judged, skipped, uncompared, dropped atomic.Int64
 }
 
 func newExploration(r *suite.Runner, j *suite.Job, search Search, seed int64) *exploration {
@@ -195,6 +197,7 @@ func (e *exploration) prepare(ctx context.Context) (err error) {
 
 func (e *exploration) useSpace(space cluster.Space) {
 	e.space, e.grammar = space, grammar.New(e.job.Verbs(), space, e.runner.Overrides)
+	e.block = max(1, space.Streak)
 }
 
 func (e *exploration) generateFrom(space cluster.Space) error {
@@ -232,7 +235,7 @@ func (e *exploration) run(ctx context.Context) reports.Exploration {
 		e.dir, err = rundir.New(e.runner.Out, e.job.Scenario.Name, e.job.Software.Release)
 	}
 	e.triage = triage.New(ctx, triage.Search{
-		Runner: e.runner, Job: e.job, Seed: e.seed, Space: e.space, Grammar: e.grammar, Dir: e.dir, Began: e.began,
+		Runner: e.runner, Job: e.job, Seed: e.seed, Space: e.space, Grammar: e.grammar, Dir: e.dir, Began: e.began, Length: e.For,
 		Exhaustive: e.exhaustive, NewSide: e.newSide, Warn: e.warn,
 	})
 	if err != nil {

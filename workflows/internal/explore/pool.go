@@ -13,23 +13,20 @@ import (
 )
 
 const (
-	// A run is taken to be waiting, and not working, once it has lasted leastWait and waitFactor times the quickest.
-	leastWait  = 300 * time.Millisecond
-	waitFactor = 6
-	// A spare worker looks this often for a run to stand in for.
+	// The pool looks this often at how busy the cores are. It takes a spare worker on if they are less so than roomy, and lets one go above crowded.
+	poolInterval   = 250 * time.Millisecond
+	roomy, crowded = 0.8, 0.92
+	// A spare worker looks this often for its turn.
 	sparePoll = 20 * time.Millisecond
 )
 
-// pool has a search's workers. It may have a spare one work for each run that only waits. RocksDB, for one,
+// pool has a search's workers. It may have spare ones work while the others leave cores idle. RocksDB, for one,
 // sleeps for a second after an error in a flush, and it takes several time-outs to confirm a hang.
 type pool struct {
-	// waitBegan is told when a run has begun to wait. It is nil if the number of workers is fixed.
-	waitBegan chan struct{}
-	// waiting counts runs, and ended workers. Each gives a spare worker a turn, so the spare ones end one after another.
-	waiting, ended atomic.Int64
-	quickest       atomic.Int64
-	// size is how many workers the search settled on, without the spare ones.
-	size atomic.Int64
+	// size is how many workers the search settled on, and spare how many more have a turn now.
+	size, spare atomic.Int64
+	// ending says that some worker has ended. All others then have a turn, so that they end too.
+	ending atomic.Bool
 	// firstCase, unless nil, is told when a case has ended.
 	firstCase chan struct{}
 }
@@ -41,33 +38,24 @@ func tell(c chan struct{}) {
 	}
 }
 
-// watch times a run, until done is called.
-func (p *pool) watch() (done func()) {
-	began, quickest := time.Now(), time.Duration(p.quickest.Load())
-	timer := time.AfterFunc(max(leastWait, waitFactor*quickest), func() {
-		p.waiting.Add(1)
-		if quickest > 0 {
-			tell(p.waitBegan)
-		}
-	})
-	return func() {
-		if !timer.Stop() {
-			p.waiting.Add(-1)
-		}
-		if took, least := int64(time.Since(began)), p.quickest.Load(); least == 0 || took < least {
-			p.quickest.Store(took)
-		}
+// adjust takes the share of the cores that has lately been busy.
+func (p *pool) adjust(busy float64) {
+	switch spare := p.spare.Load(); {
+	case busy < roomy && p.size.Load()+spare < maxDefaultJobs:
+		p.spare.Add(1)
+	case busy > crowded && spare > 0:
+		p.spare.Add(-1)
 	}
 }
 
 // needs reports whether a worker, counted from 0, has a turn.
 func (p *pool) needs(worker int) bool {
-	return int64(worker) < p.size.Load()+p.waiting.Load()+p.ended.Load()
+	return int64(worker) < p.size.Load()+p.spare.Load() || p.ending.Load()
 }
 
 // awaitTurn keeps a spare worker idle until it is needed. More clusters at once would only slow each other.
 func (p *pool) awaitTurn(ctx context.Context, worker int) {
-	for p.waitBegan != nil && !p.needs(worker) {
+	for worker > 0 && !p.needs(worker) {
 		if pace.Sleep(ctx, sparePoll) != nil {
 			return
 		}
@@ -90,8 +78,9 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 	}
 	most := min(jobsPerCore*runtime.GOMAXPROCS(0), maxDefaultJobs)
 	jobs := cmp.Or(e.Jobs, e.space.Jobs, most)
+	var ticks <-chan time.Time
 	if e.Jobs == 0 && e.job.HasCheapClusters() {
-		e.pool.waitBegan = make(chan struct{}, maxDefaultJobs)
+		ticks = time.Tick(poolInterval)
 	}
 	if jobs == cluster.JobsByCost {
 		e.pool.firstCase = make(chan struct{}, 1)
@@ -108,13 +97,16 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 	for started < jobs && obstacles == nil {
 		start()
 	}
-	for len(obstacles) < started {
+	for looked, busy := time.Now(), busySeconds(); len(obstacles) < started; {
 		select {
 		case obstacle := <-ended:
 			obstacles = append(obstacles, obstacle)
-			e.pool.ended.Add(1)
-		case <-e.pool.waitBegan:
-			if started < maxDefaultJobs && obstacles == nil && e.pool.needs(started) {
+			e.pool.ending.Store(true)
+		case <-ticks:
+			before, passed := busy, time.Since(looked)
+			looked, busy = time.Now(), busySeconds()
+			e.pool.adjust((busy - before) / passed.Seconds() / float64(runtime.GOMAXPROCS(0)))
+			if obstacles == nil && e.pool.needs(started) {
 				start()
 			}
 		}

@@ -1,31 +1,25 @@
 package explore
 
-import (
-	"testing"
-	"testing/synctest"
-	"time"
-)
+import "testing"
 
-func TestASpareWorkerIsNeededOnlyWhileARunWaits(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p := &pool{waitBegan: make(chan struct{}, 1)}
-		p.size.Store(2)
-		expect := func(when string, workers int) {
-			t.Helper()
-			synctest.Wait()
-			if !p.needs(workers-1) || p.needs(workers) {
-				t.Errorf("%s, %d runs wait, and %d workers should be needed", when, p.waiting.Load(), workers)
-			}
+func TestSpareWorkersHaveTurnsOnlyWhileCoresAreIdle(t *testing.T) {
+	var p pool
+	p.size.Store(2)
+	for _, step := range []struct {
+		busy    float64
+		workers int
+	}{{1, 2}, {0.5, 3}, {0.7, 4}, {0.85, 4}, {1, 3}, {1, 2}, {1, 2}} {
+		if p.adjust(step.busy); !p.needs(step.workers-1) || p.needs(step.workers) {
+			t.Fatalf("at %v busy, there are %d spare workers; want %d", step.busy, p.spare.Load(), step.workers-2)
 		}
-		quick, slow := p.watch(), p.watch()
-		time.Sleep(leastWait / 2)
-		quick()
-		expect("after a quick run", 2)
-		time.Sleep(leastWait)
-		expect("during a slow run", 3)
-		slow()
-		expect("after it", 2)
-		p.ended.Add(1)
-		expect("once a worker has ended", 3)
-	})
+	}
+	for range 2 * maxDefaultJobs {
+		p.adjust(0)
+	}
+	if p.needs(maxDefaultJobs) {
+		t.Errorf("an idle machine has %d spare workers", p.spare.Load())
+	}
+	if p.ending.Store(true); !p.needs(maxDefaultJobs) {
+		t.Error("a spare worker gets no turn in which to end")
+	}
 }

@@ -22,8 +22,8 @@ type Source interface {
 	Equip(runner *cases.Runner)
 	// Block returns which block of cases a search takes after it has taken some. Both count from 0.
 	Block(taken int64) int64
-	// Case returns case n, counted from 1, or false after the last.
-	Case(n int64) (scenario.Draft, bool)
+	// Case returns case n, counted from 1, or false after the last. Its draft may have the next cases too, up to room in all.
+	Case(n int64, room int) (scenario.Draft, bool)
 	// Shortcut returns a trial that stands for a run of case n, if the source can get one more cheaply.
 	Shortcut(ctx context.Context, runner *cases.Runner, n int64, d scenario.Draft) (cases.Trial, bool)
 	// Sift is shown each case's trial, and returns the findings that count.
@@ -49,7 +49,7 @@ type generated struct {
 }
 
 func (g *generated) Start(context.Context, *cases.Runner) error {
-	g.verbs = newVerbCounts(g.generator.Verbs())
+	g.verbs, g.block = newVerbCounts(g.generator.Verbs()), max(g.block, int64(g.generator.MostCases()))
 	if g.space.Waves { // a variation of one case would have a schedule that no other has
 		g.waves = &waveSource{generated: g, reached: map[int]int{}}
 		return nil
@@ -76,7 +76,7 @@ func (g *generated) Block(taken int64) int64 {
 }
 
 // Case begins with cases that have the verbs not yet taken, so that even a short search tries them all.
-func (g *generated) Case(n int64) (scenario.Draft, bool) {
+func (g *generated) Case(n int64, room int) (scenario.Draft, bool) {
 	if verb := g.verbs.nextToSeek(); verb != "" {
 		if d, recipe, found := g.generator.CaseWith(g.seed, n, verb); found {
 			g.corpus.Expect(n, recipe)
@@ -84,11 +84,11 @@ func (g *generated) Case(n int64) (scenario.Draft, bool) {
 		}
 		g.verbs.giveUp(verb)
 	}
-	avoid := g.triage.Triggers()
+	steering := generate.Steering{Avoid: g.triage.Triggers(), Room: room}
 	if g.corpus != nil {
-		return g.corpus.Case(n, avoid), true
+		return g.corpus.Case(n, steering), true
 	}
-	return g.generator.Case(g.seed, n, avoid), true
+	return g.generator.Case(g.seed, n, steering), true
 }
 
 func (*generated) Shortcut(context.Context, *cases.Runner, int64, scenario.Draft) (cases.Trial, bool) {

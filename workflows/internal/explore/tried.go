@@ -87,7 +87,7 @@ func (c *verbCounts) seek(d scenario.Draft, verbs []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, verb := range verbs {
-		if slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool { return line.Verb == verb }) {
+		if d.Has(verb) {
 			c.sought[verb]++
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/generate"
-	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
 const (
@@ -34,9 +33,9 @@ func (s *waveSource) next(n int64) (best generate.Wave) {
 	aims := rand.New(rand.NewPCG(uint64(s.seed), uint64(n))).Float64() < aimedWaves
 	for attempt := range int64(waveAttempts) {
 		w := s.generator.Wave(s.seed, 1+n/s.space.Streak, attempt, avoid)
-		lines, score := w.Case(n).Lines(), 0
+		d, score := w.Case(n), 0
 		for _, verb := range wanted {
-			if slices.ContainsFunc(lines, func(line scenario.Step) bool { return line.Verb == verb }) {
+			if d.Has(verb) {
 				score++
 			}
 		}

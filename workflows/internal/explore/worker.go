@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ import (
 // newSide returns a runner of a job's software, whose logs go in a folder of that name.
 func (e *exploration) newSide(j *suite.Job, name string) *cases.Runner {
 	r := cases.NewRunner(e.runner, j.Want, e.seed, filepath.Join(e.dir, rundir.LogsFolder, name))
-	r.Searching, r.Watch = true, e.pool.watch
+	r.Searching = true
 	r.SearchSettings = slices.DeleteFunc(slices.Clone(e.space.SearchSettings), func(setting string) bool {
 		path, _, _ := strings.Cut(setting, "=")
 		return e.grammar.Pins(path)
@@ -103,28 +104,24 @@ func startsOnlyThere(ctx context.Context, r *cases.Runner, d scenario.Draft, fai
 // work runs cases until the search is over, or it cannot go on.
 func (e *exploration) work(ctx context.Context, r *cases.Runner, worker int) (err error) {
 	defer func() { err = errors.Join(err, r.Close()) }()
-	var n int64
-	streak := max(1, e.space.Streak)
+	// The cases from next up to end are what is left of the worker's block.
+	var next, end int64
 	for obstacles, skips := 0, 0; !e.isOver(); {
-		if n%streak == 0 {
-			if e.pool.awaitTurn(ctx, worker); e.isOver() {
-				break
-			}
-			n = e.source.Block(e.drawn.Add(1)-1) * streak
+		if next == end {
+			e.pool.awaitTurn(ctx, worker)
+			next = e.source.Block(e.drawn.Add(1)-1)*e.block + 1
+			end = 1 + min(next-1+e.block, cmp.Or(e.Cases, math.MaxInt64))
 		}
-		n++
-		first := n
-		if e.waves != nil {
-			n += streak - 1
-		}
-		last := min(n, cmp.Or(e.Cases, n))
-		var obstacle error
-		if last < first {
+		if next >= end || e.isOver() {
 			break
-		} else if e.waves != nil {
-			obstacle, err = e.runWave(ctx, r, first, last)
-		} else if d, more := e.source.Case(n); more {
-			obstacle, err = e.runCase(ctx, r, n, d)
+		}
+		var obstacle error
+		if e.waves != nil {
+			obstacle, err = e.runWave(ctx, r, next, end-1)
+			next = end
+		} else if d, more := e.source.Case(next, int(end-next)); more {
+			obstacle, err = e.runCase(ctx, r, next, d)
+			next += d.CountCases()
 		} else {
 			break
 		}
@@ -180,21 +177,23 @@ func (e *exploration) tryAndCount(ctx context.Context, r *cases.Runner, n int64,
 		return here, there, nil
 	case e.isRefusal(obstacle):
 		e.verbs.add(d, cases.Trial{})
-		e.skipped.Add(1)
+		e.skipped.Add(d.CountCases())
 	case !endsSearch(obstacle):
-		e.skipped.Add(1)
+		e.skipped.Add(d.CountCases())
 	}
 	return cases.Trial{}, cases.Trial{}, obstacle
 }
 
 func (e *exploration) count(drawn scenario.Draft, t cases.Trial) {
-	e.ran.Add(1)
+	count := drawn.CountCases()
+	e.ran.Add(count)
+	e.runs.Add(1)
 	e.verbs.add(drawn, t)
 	if t.Dropped != nil {
 		e.dropped.Add(int64(len(t.Dropped)))
 		e.firstDropped.CompareAndSwap(nil, &t.Dropped[0])
 	}
 	if t.Judged() {
-		e.judged.Add(1)
+		e.judged.Add(count)
 	}
 }

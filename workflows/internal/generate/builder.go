@@ -31,7 +31,7 @@ func weighted[T any](random *rand.Rand, all []T, weight func(T) int) T {
 
 // caseBuilder is one case that is being drawn.
 type caseBuilder struct {
-	theme   cluster.Theme
+	theme   theme
 	grammar grammar.Grammar
 	source  *rand.PCG
 	random  *rand.Rand
@@ -46,6 +46,9 @@ type caseBuilder struct {
 	undos []undo
 	// recipe has the choices that were made so far.
 	recipe Recipe
+	// guests are the other cases of its run, and number is its scenario.Step.Case.
+	guests []*caseBuilder
+	number int
 }
 
 // undo is due after a number of moves.
@@ -58,11 +61,15 @@ type undo struct {
 func (c *caseBuilder) pickWords() {
 	c.pools = map[string][]cluster.Word{}
 	for _, p := range c.theme.Pools {
-		words := slices.Clone(p.Words)
-		if p.Most > 0 {
-			for n := p.Least + c.random.IntN(p.Most-p.Least+1); len(words) > n; {
-				i := c.random.IntN(len(words))
-				words = slices.Delete(words, i, i+1)
+		c.pools[p.Name] = p.Words
+		if p.Most == 0 {
+			continue
+		}
+		var words []cluster.Word
+		wanted := p.Least + c.random.IntN(p.Most-p.Least+1)
+		for i, word := range p.Words {
+			if c.random.IntN(len(p.Words)-i) < wanted-len(words) {
+				words = append(words, word)
 			}
 		}
 		c.pools[p.Name] = words
@@ -82,7 +89,7 @@ func (c *caseBuilder) pickMoves() {
 }
 
 func (c *caseBuilder) build() []scenario.Step {
-	c.steps = c.expand(c.theme.Opening, nil)
+	c.steps = c.expandForAll(c.theme.Opening, nil)
 	races := c.random.Float64() < c.theme.Races
 	for range c.drawLength() {
 		racing := races && c.random.Float64() < raceShare
@@ -106,16 +113,19 @@ func (c *caseBuilder) drawLength() int {
 
 func (c *caseBuilder) finish() []scenario.Step {
 	c.undoDue(longestHold + 1)
-	return append(c.steps, c.expand(c.theme.Closing, nil)...)
+	return append(c.steps, c.expandForAll(c.theme.Closing, nil)...)
 }
 
 // draw picks a move that fits, and its words. It gives up after a few tries.
 func (c *caseBuilder) draw(fits func(cluster.Move) bool) (m cluster.Move, steps []scenario.Step, b binding) {
-	open := slices.DeleteFunc(slices.Clone(c.moves), func(m cluster.Move) bool {
-		return !c.facts[m.Needs] || m.Unless != "" && c.facts[m.Unless] || !fits(m)
-	})
+	open := make([]*cluster.Move, 0, len(c.moves))
+	for i, m := range c.moves {
+		if fits(m) && c.facts[m.Needs] && (m.Unless == "" || !c.facts[m.Unless]) {
+			open = append(open, &c.moves[i])
+		}
+	}
 	for try := 0; try < 8 && len(open) > 0; try++ {
-		m = weighted(c.random, open, func(m cluster.Move) int { return m.Weight })
+		m = *weighted(c.random, open, func(m *cluster.Move) int { return m.Weight })
 		if b = c.bind(templatesOfMove(m)); b == nil {
 			continue
 		}
@@ -123,11 +133,14 @@ func (c *caseBuilder) draw(fits func(cluster.Move) bool) (m cluster.Move, steps 
 		if slices.ContainsFunc(c.avoid, func(t Trigger) bool { return t.steps.completedByStep(c.grammar, c.steps, steps[0]) }) {
 			continue
 		}
+		if c.useOf(m) != noKeys {
+			c.claim(steps[:1])
+		}
 		if m.Overlap != nil {
 			steps = append(steps, c.overlap(*m.Overlap, b)...)
 		}
 		if m.ReadBack {
-			steps = append(steps, c.expand(c.theme.ReadBack, b)...)
+			steps = append(steps, c.expandForAll(c.theme.ReadBack, b)...)
 		}
 		return m, steps, b
 	}
@@ -137,10 +150,13 @@ func (c *caseBuilder) draw(fits func(cluster.Move) bool) (m cluster.Move, steps 
 // move takes one that fits, and returns it. That is the zero Move if none does.
 func (c *caseBuilder) move(fits func(cluster.Move) bool) cluster.Move {
 	m, steps, b := c.draw(fits)
-	c.steps = append(c.steps, steps...)
+	c.steps = append(append(c.steps, c.beside(m)...), steps...)
 	if m.Burst > 0 {
 		for range c.random.IntN(m.Burst) {
 			_, steps, _ := c.draw(func(again cluster.Move) bool { return again.Step == m.Step && again.Burst == m.Burst })
+			if m.Then != nil { // otherwise a guest's own burst goes with the whole of this one
+				c.steps = append(c.steps, c.beside(m)...)
+			}
 			c.steps = append(c.steps, steps...)
 		}
 	}
@@ -161,7 +177,7 @@ func (c *caseBuilder) race() {
 			block.Block = append(block.Block, scenario.Step{Block: branch})
 		}
 	}
-	if reads := c.expand(c.theme.ReadBack, nil); reads != nil {
+	if reads := c.expandForAll(c.theme.ReadBack, nil); reads != nil {
 		block.Block = append(block.Block, scenario.Step{Block: reads})
 	}
 	if len(block.Block) > 1 {

@@ -39,6 +39,15 @@ type theme struct {
 	root *tree.Node
 	// roles has those of the nodes that its steps can name, among other words.
 	roles map[string]bool
+	uses  map[string]keyUse
+}
+
+// Steering is what a search asks of its next draft. The zero value asks for any one case.
+type Steering struct {
+	// Avoid has the triggers that most cases should keep away from.
+	Avoid []Trigger
+	// Room is the most cases that may share the draft.
+	Room int
 }
 
 // New readies a space. Each case starts as base, and gets the overrides after
@@ -55,7 +64,7 @@ func New(base *tree.Node, space cluster.Space, rules grammar.Grammar, overrides 
 		if err := check(t, rules); err != nil {
 			return nil, err
 		}
-		g.themes = append(g.themes, theme{t, root, rolesOf(t)})
+		g.themes = append(g.themes, theme{t, root, rolesOf(t), keyUses(t, rules)})
 	}
 	return g, nil
 }
@@ -92,7 +101,7 @@ func rolesOf(t cluster.Theme) map[string]bool {
 func check(t cluster.Theme, rules grammar.Grammar) error {
 	for _, template := range templatesOf(t) {
 		for _, name := range names(template) {
-			if !slices.ContainsFunc(t.Pools, func(p cluster.Pool) bool { return p.Name == poolOf(name) }) {
+			if !hasPool(t.Pools, poolOf(name)) {
 				return fmt.Errorf("the system declares %q, but no words for {%s}", template, name)
 			}
 		}
@@ -107,15 +116,16 @@ func check(t cluster.Theme, rules grammar.Grammar) error {
 	return nil
 }
 
-// Case returns case n of a seed. Only the triggers make it differ from call to call.
-func (g *Generator) Case(seed, n int64, avoid []Trigger) scenario.Draft {
-	d, _ := g.Draw(seed, n, avoid)
+// Case returns case n of a seed. Only the steering makes it differ from call to call.
+func (g *Generator) Case(seed, n int64, s Steering) scenario.Draft {
+	d, _ := g.Draw(seed, n, s)
 	return d
 }
 
-// Draw is Case, and also returns the case's recipe.
-func (g *Generator) Draw(seed, n int64, avoid []Trigger) (scenario.Draft, Recipe) {
-	c, d := g.begin(seed, (n+g.streak-1)/g.streak, rand.NewPCG(uint64(seed), uint64(n)), avoid)
+// Draw is Case, and also returns the case's recipe, which leaves out its guests.
+func (g *Generator) Draw(seed, n int64, s Steering) (scenario.Draft, Recipe) {
+	c, d := g.begin(seed, (n+g.streak-1)/g.streak, rand.NewPCG(uint64(seed), uint64(n)), s.Avoid)
+	c.invite(rand.New(rand.NewPCG(^uint64(n), uint64(seed))), s.Room)
 	d.Steps = c.build()
 	return d, c.recipe
 }
@@ -135,7 +145,7 @@ func (g *Generator) begin(seed, streak int64, source *rand.PCG, avoid []Trigger)
 
 func (g *Generator) newBuilder(t theme, source *rand.PCG, avoid []Trigger) *caseBuilder {
 	random := rand.New(source)
-	c := &caseBuilder{theme: t.Theme, grammar: g.grammar, source: source, random: random, facts: map[string]bool{"": true}}
+	c := &caseBuilder{theme: t, grammar: g.grammar, source: source, random: random, facts: map[string]bool{"": true}}
 	for _, fact := range t.Facts {
 		c.facts[fact] = true
 	}
@@ -166,8 +176,8 @@ func (g *Generator) Verbs() (verbs []string) {
 // verb cannot be drawn, as when it needs an option that the user has ruled out.
 func (g *Generator) CaseWith(seed, n int64, verb string) (scenario.Draft, Recipe, bool) {
 	for draw := range int64(maxDraws) {
-		d, recipe := g.Draw(seed, n+draw*drawStride, nil)
-		if slices.ContainsFunc(d.Lines(), func(line scenario.Step) bool { return line.Verb == verb }) {
+		d, recipe := g.Draw(seed, n+draw*drawStride, Steering{})
+		if d.Has(verb) {
 			return d, recipe, true
 		}
 	}

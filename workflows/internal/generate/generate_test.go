@@ -36,8 +36,8 @@ func TestCasesFollowTheDeclaration(t *testing.T) {
 	}
 	withFlush := 0
 	for n := range int64(200) {
-		text := strings.Join(g.Case(1, n, nil).Text(), "\n")
-		if again := strings.Join(g.Case(1, n, nil).Text(), "\n"); again != text {
+		text := strings.Join(g.Case(1, n, Steering{}).Text(), "\n")
+		if again := strings.Join(g.Case(1, n, Steering{}).Text(), "\n"); again != text {
 			t.Fatalf("case %d differs from call to call", n)
 		}
 		if strings.Count(text, "catch-up n") != strings.Count(text, "catch-up n\n- get n x\n- get n y") {
@@ -68,7 +68,7 @@ func TestABurstRepeatsAMoveWithWordsInOrder(t *testing.T) {
 	}
 	pairs, longest := map[string]bool{}, 0
 	for n := range int64(200) {
-		steps := g.Case(1, n, nil).Steps
+		steps := g.Case(1, n, Steering{}).Steps
 		for _, s := range steps {
 			pairs[s.Args[2]+s.Args[1]] = true
 		}
@@ -88,7 +88,7 @@ func TestMovesRunWhileAStepIsHeld(t *testing.T) {
 	}
 	held := 0
 	for n := range int64(50) {
-		steps := g.Case(1, n, nil).Steps
+		steps := g.Case(1, n, Steering{}).Steps
 		for i, s := range steps {
 			if s.Verb != "hold" {
 				continue
@@ -140,7 +140,7 @@ func TestTriggers(t *testing.T) {
 	g, _ := generator(t)
 	count := func(avoid ...Trigger) (pulled, odd int) {
 		for n := range int64(1000) {
-			d := g.Case(1, n, avoid)
+			d := g.Case(1, n, Steering{Avoid: avoid})
 			odd += len(d.Settings())
 			for i, s := range d.Steps {
 				if trigger.steps.completedByStep(rules, slices.Clip(d.Steps[:i]), s) {
@@ -163,7 +163,7 @@ func TestATriggerSteersOnlyCasesThatHaveItsRole(t *testing.T) {
 	odd := map[string]int{}
 	for _, trigger.Role = range []string{"n", "secondary"} {
 		for n := range int64(300) {
-			odd[trigger.Role] += len(g.Case(1, n, []Trigger{trigger}).Settings())
+			odd[trigger.Role] += len(g.Case(1, n, Steering{Avoid: []Trigger{trigger}}).Settings())
 		}
 	}
 	if 3*odd["n"] > odd["secondary"] {

@@ -31,8 +31,8 @@ func generatorWithRules(t *testing.T) *Generator {
 func TestARecipeGivesItsCaseAgain(t *testing.T) {
 	g, random := generatorWithRules(t), testenv.Random(t)
 	for n := range int64(200) {
-		d, recipe := g.Draw(1, n, nil)
-		if again := g.Follow(recipe, random, nil); again.Tree().YAML() != d.Tree().YAML() {
+		d, recipe := g.Draw(1, n, Steering{})
+		if again := g.Follow(recipe, random, Steering{}); again.Tree().YAML() != d.Tree().YAML() {
 			t.Fatalf("case %d is\n%s\nand its recipe gives\n%s", n, d.Tree().YAML(), again.Tree().YAML())
 		}
 	}
@@ -40,13 +40,13 @@ func TestARecipeGivesItsCaseAgain(t *testing.T) {
 
 func TestVariationsKeepToTheSpacesRules(t *testing.T) {
 	g, random := generatorWithRules(t), testenv.Random(t)
-	_, first := g.Draw(1, 1, nil)
+	_, first := g.Draw(1, 1, Steering{})
 	// The last two could come from another release's corpus.
 	recipes := []Recipe{first, {Theme: -7}, {Theme: 9, Options: []string{"cluster.gone=1"}, Moves: []Choice{{Move: "gone n"}, {}}}}
 	distinct := map[string]bool{}
 	for range 1000 {
 		recipe := g.Vary(random, recipes[random.IntN(len(recipes))], recipes[random.IntN(len(recipes))])
-		text := g.Follow(recipe, random, nil).Tree().YAML()
+		text := g.Follow(recipe, random, Steering{}).Tree().YAML()
 		recipes, distinct[text] = append(recipes, recipe), true
 		has := func(word string) bool { return strings.Contains(text, word) }
 		unpaired := slices.ContainsFunc(strings.Split(text, "pause n")[1:], func(paused string) bool { return strings.Count(paused, "resume n") != 1 })

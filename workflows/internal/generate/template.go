@@ -30,7 +30,7 @@ func names(template string) (all []string) {
 }
 
 // choices returns the words that a name can stand for now.
-func (c *caseBuilder) choices(name string, b binding) (words []string) {
+func (c *caseBuilder) choices(name string, b binding) []cluster.Word {
 	pool := poolOf(name)
 	all, taken := c.pools[pool], b[pool]
 	switch name {
@@ -39,13 +39,11 @@ func (c *caseBuilder) choices(name string, b binding) (words []string) {
 	case later + pool:
 		all = all[1+slices.IndexFunc(all, func(w cluster.Word) bool { return w.Text == taken }):]
 	}
-	words = make([]string, 0, len(all))
-	for _, w := range all {
-		if (w.Needs == "" || c.facts[w.Needs]) && w.Text != taken {
-			words = append(words, w.Text)
-		}
+	unfit := func(w cluster.Word) bool { return w.Needs != "" && !c.facts[w.Needs] || w.Text == taken }
+	if !slices.ContainsFunc(all, unfit) {
+		return all
 	}
-	return words
+	return slices.DeleteFunc(slices.Clone(all), unfit)
 }
 
 // bind picks a word for each name, or returns nil if one has none.
@@ -64,7 +62,7 @@ func (c *caseBuilder) bind(templates []string) binding {
 			if isLater {
 				words = words[:min(len(words), 1<<c.random.IntN(bits.Len(uint(len(words)))+1))]
 			}
-			b[name] = words[c.random.IntN(len(words))]
+			b[name] = words[c.random.IntN(len(words))].Text
 		}
 	}
 	return b
@@ -80,7 +78,7 @@ func (c *caseBuilder) expand(templates []string, bound binding) (steps []scenari
 			continue
 		}
 		for _, word := range c.choices(free[i], bound) {
-			b := binding{free[i]: word}
+			b := binding{free[i]: word.Text}
 			maps.Copy(b, bound)
 			steps = append(steps, c.expand([]string{template}, b)...)
 		}

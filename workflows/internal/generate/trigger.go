@@ -78,15 +78,22 @@ func (t sequence) completedByStep(g grammar.Grammar, before []scenario.Step, nex
 		return false
 	}
 	lines, keys := scenario.Draft{Steps: before}.Lines(), []string{""}
-	for _, s := range lines {
-		keys = append(keys, g.Keys(s)...)
+	// A shared run has hundreds of lines and keys. A line has one symbol for all the keys that it does not name.
+	keysOf, others := make([][]string, len(lines)), make([]string, len(lines))
+	for i, s := range lines {
+		keysOf[i], others[i] = g.Keys(s), t.symbol(g, s, "")
+		keys = append(keys, keysOf[i]...)
 	}
 	slices.Sort(keys)
 	return slices.ContainsFunc(slices.Compact(keys), func(key string) bool {
 		// Going backwards, pass over repeats and the steps that the trigger lacks.
 		at := len(t) - 1
-		for _, s := range slices.Backward(lines) {
-			if symbol := t.symbol(g, s, key); symbol == t[at-1] {
+		for i, s := range slices.Backward(lines) {
+			symbol := others[i]
+			if slices.Contains(keysOf[i], key) {
+				symbol = t.symbol(g, s, key)
+			}
+			if symbol == t[at-1] {
 				at--
 			} else if symbol != "" && symbol != t[at] && symbol != writesOther {
 				return false

@@ -17,10 +17,10 @@ const (
 
 func (g *Generator) themeOf(r Recipe) int { return max(0, r.Theme) % len(g.themes) }
 
-// Follow returns a recipe's case. random says whether it avoids the triggers.
-func (g *Generator) Follow(r Recipe, random *rand.Rand, avoid []Trigger) scenario.Draft {
+// Follow returns a recipe's case. random says whether it avoids the triggers, and draws its guests.
+func (g *Generator) Follow(r Recipe, random *rand.Rand, s Steering) scenario.Draft {
 	t := g.themes[g.themeOf(r)]
-	c := g.newBuilder(t, rand.NewPCG(random.Uint64(), random.Uint64()), avoid)
+	c := g.newBuilder(t, rand.NewPCG(random.Uint64(), random.Uint64()), s.Avoid)
 	d := c.pickOptions(scenario.Draft{Root: t.root}, g.overrides, false, func(choices []string, _ float64) string {
 		if i := slices.IndexFunc(choices, func(option string) bool { return slices.Contains(r.Options, option) }); i >= 0 {
 			return choices[i]
@@ -30,7 +30,8 @@ func (g *Generator) Follow(r Recipe, random *rand.Rand, avoid []Trigger) scenari
 	c.resume(r.Words)
 	c.pickWords()
 	c.pickMoves()
-	c.steps = c.expand(t.Opening, nil)
+	c.invite(random, s.Room)
+	c.steps = c.expandForAll(t.Opening, nil)
 	for _, choice := range r.Moves[:min(len(r.Moves), mostGrowth*t.Length)] {
 		c.resume(choice.Draws)
 		if choice.Move == "" {

@@ -62,12 +62,42 @@ func (d Draft) All() iter.Seq[Step] {
 
 // Lines returns the steps that are not blocks, in order.
 func (d Draft) Lines() []Step {
-	return slices.DeleteFunc(slices.Collect(d.All()), func(s Step) bool { return s.Block != nil })
+	lines := make([]Step, 0, len(d.Steps))
+	for s := range d.All() {
+		if s.Block == nil {
+			lines = append(lines, s)
+		}
+	}
+	return lines
 }
 
 // Text returns the steps as they stand in the file, a string for each line of it.
 func (d Draft) Text() []string {
 	return strings.Split(strings.TrimSuffix(d.Tree().Get("steps").YAML(), "\n"), "\n")
+}
+
+// Has reports whether any line has a verb.
+func (d Draft) Has(verb string) bool {
+	return slices.ContainsFunc(d.Lines(), func(line Step) bool { return line.Verb == verb })
+}
+
+// Cases lists in order the numbers of the cases that share the draft. A draft that is one case may have none.
+func (d Draft) Cases() (numbers []int) {
+	for s := range d.All() {
+		if s.Case > 0 && !slices.Contains(numbers, s.Case) {
+			numbers = append(numbers, s.Case)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// CountCases returns how many cases the draft is.
+func (d Draft) CountCases() int64 { return int64(max(1, len(d.Cases()))) }
+
+// OnlyCases leaves out the lines of all other cases.
+func (d Draft) OnlyCases(numbers ...int) Draft {
+	return d.Without(func(_ int, line Step) bool { return line.Case != 0 && !slices.Contains(numbers, line.Case) })
 }
 
 // Concurrent reports whether any two of its operations can overlap.

@@ -24,6 +24,9 @@ type Step struct {
 	Together bool
 	// Times is 0 unless the block is a repeat.
 	Times int
+	// Case says whose line it is where several cases of a search share one run, counted from 1.
+	// It is 0 for a line that they all have. No file has it.
+	Case int
 
 	// At is where the step is written. Folded has its lines, if YAML joined several.
 	At     tree.Pos

@@ -38,16 +38,34 @@ func (r *search) dropTail() {
 	}
 }
 
+// dropCases removes those of a shared run, from half of them down to one.
+func (r *search) dropCases() {
+	for size := len(r.best.Draft.Cases()); size > 1; {
+		size = (size + 1) / 2
+		for some := range slices.Chunk(r.best.Draft.Cases(), size) {
+			r.accept(r.best.Draft.Without(func(_ int, line scenario.Step) bool { return slices.Contains(some, line.Case) }))
+		}
+	}
+}
+
 // dropIngredients removes all of one sort of step, parameter or setting at once.
 func (r *search) dropIngredients() {
-	bare := r.best.Draft
-	for _, s := range r.Grammar.Free(bare) {
-		bare = bare.WithSetting(s, "")
-	}
-	r.accept(bare)
+	r.dropSettings(r.Grammar.Free(r.best.Draft))
 	for _, ingredient := range r.Grammar.Shape(r.best.Draft) {
 		rest := slices.DeleteFunc(r.Grammar.Shape(r.best.Draft), func(other string) bool { return other == ingredient })
 		_ = r.accept(r.Grammar.Only(r.best.Draft, rest, false)) || r.accept(r.Grammar.Only(r.best.Draft, rest, true))
+	}
+}
+
+// dropSettings removes some settings at once, or else each half of them. Few of a case's many are needed.
+func (r *search) dropSettings(settings []scenario.Setting) {
+	d := r.best.Draft
+	for _, s := range settings {
+		d = d.WithSetting(s, "")
+	}
+	if !r.accept(d) && len(settings) > 3 {
+		r.dropSettings(settings[:len(settings)/2])
+		r.dropSettings(settings[len(settings)/2:])
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/testbed"
 )
 
 const (
@@ -19,6 +20,8 @@ const (
 	samples     = 24
 	enoughHits  = 3
 	maxAttempts = 8
+	// A case that fails so often in a row is taken to fail always.
+	steadyRuns = 3
 	// A smaller case that takes this much longer is stuck, as on a paused node.
 	patience   = 3
 	extraGrace = 2 * time.Second
@@ -49,8 +52,6 @@ const (
 	Unfinished
 	// NeverAgain says that the symptom did not come back at all.
 	NeverAgain
-	// Reduced is for a case that ReduceAny returned, and that was not shrunk.
-	Reduced
 )
 
 // Shrink returns the smallest failure that it reached.
@@ -58,7 +59,7 @@ func (s *Shrinker) Shrink(ctx context.Context, f cases.Failure) (cases.Failure, 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &search{Shrinker: s, ctx: ctx, stop: stop, best: f, attempts: 1, rejected: map[string]int{}}
-	passes := []func(){r.renumberNodes, r.dropIngredients, r.usePlainerVerbs, r.openBlocks, r.dropOtherKeys, r.dropLines, r.narrowRanges, r.simplifyLines, r.halveNumbers, r.renameKeys, r.dropNodes, r.replayAsScript}
+	passes := []func(){r.dropCases, r.dropTail, r.renumberNodes, r.dropIngredients, r.usePlainerVerbs, r.openBlocks, r.dropOtherKeys, r.dropLines, r.narrowRanges, r.simplifyLines, r.halveNumbers, r.renameKeys, r.dropNodes, r.replayAsScript}
 	if f.Symptom.ExpectsTrouble() {
 		passes = []func(){r.dropReads}
 	}
@@ -101,6 +102,22 @@ func (r *search) shrinkInTurn(passes []func()) (cameAgain bool) {
 	return true
 }
 
+// Isolate returns a failure of a shared run with only the cases of its witness, or also the first case. It returns f if that needs more.
+func (s *Shrinker) Isolate(ctx context.Context, f cases.Failure) cases.Failure {
+	owners := f.Owners()
+	for _, kept := range [][]int{owners, append(slices.Clip(owners), 1)} {
+		if d := f.Draft.OnlyCases(kept...); len(kept) > 0 && d.CountCases() < f.Draft.CountCases() {
+			if fewer, fails := s.run(ctx, d, f); fails {
+				return fewer
+			}
+		}
+		if slices.Contains(kept, 1) {
+			break
+		}
+	}
+	return f
+}
+
 // Reduces reports whether f keeps its symptom with only a shape's ingredients.
 // That takes one run, where shrinking it to that shape would take dozens.
 func (s *Shrinker) Reduces(ctx context.Context, f cases.Failure, shape grammar.Shape) bool {
@@ -113,6 +130,20 @@ func (s *Shrinker) Reduces(ctx context.Context, f cases.Failure, shape grammar.S
 	}
 	_, fails := s.run(ctx, d, f)
 	return fails
+}
+
+// ReduceAny runs some alike failures again with only a shape's ingredients, and returns one that keeps its symptom.
+// There may be several only in waves.
+func (s *Shrinker) ReduceAny(ctx context.Context, alike []cases.Failure, shape grammar.Shape) (cases.Failure, bool) {
+	var drafts []scenario.Draft
+	for _, f := range alike {
+		d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
+		drafts = append(drafts, d)
+	}
+	if s.Waves == nil {
+		return s.run(ctx, drafts[0], alike[0])
+	}
+	return s.shortestToFail(ctx, drafts, alike, repeatFor)
 }
 
 // Rearrange reports whether a shrunk case needs no more than a shape's
@@ -133,11 +164,37 @@ func (s *Shrinker) Rearrange(ctx context.Context, f cases.Failure, shape grammar
 	return false
 }
 
-// Passes reports whether a draft runs to its end without a failure's symptom.
+// Passes reports whether a draft runs to its end without a failure's symptom, or has settings that the system refuses.
 func (s *Shrinker) Passes(ctx context.Context, d scenario.Draft, like cases.Failure) bool {
 	t, err := s.Try(ctx, d, patience*like.Took+extraGrace)
 	_, fails := t.Shows(like.Symptom)
-	return err == nil && !fails && !t.Aborted()
+	return testbed.Unsupported(err) || err == nil && !fails && !t.Aborted()
+}
+
+// FailsOnlyWhole reports whether a failure comes in none of some drafts that each lack a part of it. It must
+// then come again itself, or one that comes only sometimes would seem to need each part.
+func (s *Shrinker) FailsOnlyWhole(ctx context.Context, f cases.Failure, lacking []scenario.Draft) bool {
+	for _, d := range lacking {
+		d, _ = s.Grammar.Tidy(d)
+		if !s.Passes(ctx, d, f) {
+			return false
+		}
+	}
+	return s.IsSteady(ctx, f)
+}
+
+// IsSteady reports whether a failure comes each time that its case is run. A hang is run only once.
+func (s *Shrinker) IsSteady(ctx context.Context, f cases.Failure) bool {
+	again := steadyRuns
+	if f.Hangs() {
+		again = 1
+	}
+	for range again {
+		if _, fails := s.run(ctx, f.Draft, f); !fails {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Shrinker) run(ctx context.Context, d scenario.Draft, like cases.Failure) (cases.Failure, bool) {

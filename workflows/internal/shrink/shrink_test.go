@@ -213,3 +213,37 @@ func TestDropsAFaultWithTheStepThatItSpoils(t *testing.T) {
 		t.Errorf("ending %d with %q", how, textOf(got.Draft))
 	}
 }
+
+func TestAFailureOfASharedRunIsCutToTheCasesThatItNeeds(t *testing.T) {
+	d := draftOf(t, "put n a", "put n b", "put n c", "flush n", "get n a", "get n b", "get n c")
+	for i, number := range []int{1, 2, 3, 0, 1, 2, 3} {
+		d.Steps[i].Case = number
+	}
+	for needed, want := range map[string][]int{"put n b": {2}, "put n a": {1, 2}, "put n c": {1, 2, 3}} {
+		s, failure := model(t, "stale-read", `{"id":1,"node":"n","op":"get","key":"b","value":null,"call":65,"return":66,"outcome":"ok"}`,
+			func(d scenario.Draft) bool { return slices.Contains(textOf(d), needed) })
+		f := failure(d)
+		f.Began = []int64{10, 20, 30, 40, 50, 60, 70}
+		if got := s.Isolate(t.Context(), f).Draft; !slices.Equal(got.Cases(), want) || !got.Has("flush") {
+			t.Errorf("a failure that needs %q is left with %q", needed, textOf(got))
+		}
+	}
+}
+
+func TestAFlakyFailureDoesNotSeemToNeedWhatItOnlyHas(t *testing.T) {
+	whole, lacking := draftOf(t, "reopen n", "flush n", "get n k"), []scenario.Draft{draftOf(t, "flush n", "get n k")}
+	runs := 0
+	for name, c := range map[string]struct {
+		fails func(scenario.Draft) bool
+		want  bool
+	}{
+		"needs the reopen": {inOrder("reopen"), true},
+		"needs the flush":  {inOrder("flush"), false},
+		"comes by turns":   {func(scenario.Draft) bool { runs++; return runs%2 == 0 }, false},
+	} {
+		s, failure := model(t, "stale-read", aRead+"\n"+`{"id":2,"op":"end","call":3,"return":3,"outcome":"ok"}`, c.fails)
+		if got := s.FailsOnlyWhole(t.Context(), failure(whole), lacking); got != c.want {
+			t.Errorf("a failure that %s: %t", name, got)
+		}
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
-	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
 )
 
@@ -105,16 +104,6 @@ func (r *search) acceptSmallest(drafts []scenario.Draft) bool {
 		r.rejected[d.Tree().YAML()]++
 	}
 	return false
-}
-
-// ReduceAny runs some failures of one wave again with only a shape's ingredients. It returns the shortest that keeps its symptom.
-func (s *Shrinker) ReduceAny(ctx context.Context, alike []cases.Failure, shape grammar.Shape) (cases.Failure, bool) {
-	var drafts []scenario.Draft
-	for _, f := range alike {
-		d, _ := s.Grammar.Tidy(s.Grammar.Only(f.Draft, shape, true))
-		drafts = append(drafts, d)
-	}
-	return s.shortestToFail(ctx, drafts, alike, repeatFor)
 }
 
 // shortestToFail runs drafts at once, and returns the shortest that fails as the failure in its place does. Most bugs of a

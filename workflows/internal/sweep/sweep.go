@@ -231,7 +231,7 @@ func (s *sweep) belongsElsewhere(p place) bool {
 func (*sweep) Block(taken int64) int64 { return taken }
 
 // Case returns the controls, and then each point's case.
-func (s *sweep) Case(n int64) (scenario.Draft, bool) {
+func (s *sweep) Case(n int64, _ int) (scenario.Draft, bool) {
 	if p := s.pointOf(n); p != nil {
 		return s.caseAt(p.place), true
 	}

@@ -1,11 +1,8 @@
 package triage
 
 import (
-	"context"
-
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
-	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
 )
 
 // This file decides which failures are worth the runs that it takes to shrink them.
@@ -20,14 +17,14 @@ var (
 	usualBudget = budget{runs: 1500, casesPerRun: 3}
 	// The lesser budget is for a race, which takes many more runs to shrink, and for the failures that
 	// seldom change the exit status: those that are better, and those that are like a listed bug.
-	lesserBudget = budget{runs: 500, casesPerRun: 10}
+	lesserBudget = budget{runs: 150, casesPerRun: 10}
 	// Answers that differ have a budget of their own.
 	differenceBudget = budget{runs: 600, casesPerRun: 10}
 )
 
 func (g *grouper) canAfford(f cases.Failure) bool {
 	b := usualBudget
-	if f.Draft.Concurrent() || g.alone == compare.Better || g.other == nil && !g.isUnexplained(f) {
+	if f.Draft.Concurrent() || g.alone == compare.Better || g.other == nil && !g.isUnexplained(f, "") {
 		b = lesserBudget
 	}
 	return g.runs.Load() <= b.after(g.ran.Load())
@@ -35,19 +32,9 @@ func (g *grouper) canAfford(f cases.Failure) bool {
 
 // isUnexplained reports whether a failure with no other side to weigh it is like no listed bug. A step
 // that only outlasted the short time-out is left out, since that is most often the machine's doing.
-func (g *grouper) isUnexplained(f cases.Failure) bool {
-	return g.other == nil && !f.Hangs() && len(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding)) == 0
-}
-
-// endsUnlikeListedBugs reports whether a failure ends with another release than each listed bug
-// that it is like. It is then some other bug. This takes a run or two, where shrinking takes a hundred.
-func (g *grouper) endsUnlikeListedBugs(ctx context.Context, p cases.Pair, f cases.Failure) bool {
-	if g.other != nil || !isCheapOnReleases(p, f) {
-		return false
-	}
-	cause := causes.Of(g.Grammar, f)
-	cause.EndedBy = g.later.endedBy(ctx, f, 1, p.Here.Usual)
-	return len(g.listed.Resembling(cause, f.Finding)) == 0
+// endedBy is its Cause.EndedBy.
+func (g *grouper) isUnexplained(f cases.Failure, endedBy string) bool {
+	return g.other == nil && !f.Hangs() && len(g.listed.Resembling(g.causeOf(f, endedBy), f.Finding)) == 0
 }
 
 // isCheapOnReleases is false for a failure that takes luck or a time-out, of which one run on another release says too little.

@@ -38,8 +38,8 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
 	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
-	// A case that was shrunk to its end, or reduced, has come again. If it is then a listed bug, its timing only suits the search better.
-	confirmed = confirmed || g.other == nil && (cause.Minimal || how == shrink.Reduced) && g.listed.Identify(cause, f.Finding).Known
+	// A case that was shrunk to its end has come again. If it is then a listed bug, its timing only suits the search better.
+	confirmed = confirmed || g.other == nil && cause.Minimal && g.listed.Identify(cause, f.Finding).Known
 	var change compare.Change
 	var sides compare.SideComparison
 	if g.other != nil {

@@ -44,6 +44,8 @@ type grouper struct {
 	unexplained atomic.Int64
 	// provenAlone counts the failures that the other side was shown not to have.
 	provenAlone atomic.Int64
+	// shrunkBugs has the ID of each listed bug of which a failure has been shrunk, or is being.
+	shrunkBugs sync.Map
 
 	mu sync.Mutex
 	// groups has the ways to each bug, with the plainest first.
@@ -157,7 +159,7 @@ func (g *grouper) waysWith(s cases.Symptom) (found []snapshot) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, w := range slices.Concat(g.groups...) {
-		if w.symptom == s {
+		if w.symptom.Core() == s.Core() {
 			found = append(found, snapshot{*w, w})
 		}
 	}

@@ -33,20 +33,20 @@ func (q *shrinkQueue) take(f cases.Failure) (first bool, done func(), err error)
 	if q.shrinking == nil {
 		q.shrinking = map[cases.Symptom]bool{}
 	}
-	busy, seen := q.shrinking[f.Symptom]
+	busy, seen := q.shrinking[f.Symptom.Core()]
 	if busy {
-		alike := slices.DeleteFunc(slices.Clone(q.waiting), func(w cases.Failure) bool { return w.Symptom != f.Symptom })
+		alike := slices.DeleteFunc(slices.Clone(q.waiting), func(w cases.Failure) bool { return w.Symptom.Core() != f.Symptom.Core() })
 		if len(alike) >= mostWaiting && !q.all && f.Symptom.Kind != cases.Crash {
 			return false, nil, errNotShrunk
 		}
 		q.waiting = append(q.waiting, f)
 		return false, nil, errWaiting
 	}
-	q.shrinking[f.Symptom] = true
+	q.shrinking[f.Symptom.Core()] = true
 	return !seen || q.all, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		q.shrinking[f.Symptom] = false
+		q.shrinking[f.Symptom.Core()] = false
 	}, nil
 }
 
@@ -54,7 +54,7 @@ func (q *shrinkQueue) take(f cases.Failure) (first bool, done func(), err error)
 func (q *shrinkQueue) next() (f cases.Failure, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	i := slices.IndexFunc(q.waiting, func(w cases.Failure) bool { return !q.shrinking[w.Symptom] })
+	i := slices.IndexFunc(q.waiting, func(w cases.Failure) bool { return !q.shrinking[w.Symptom.Core()] })
 	if i < 0 {
 		return f, false
 	}

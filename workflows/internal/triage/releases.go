@@ -91,10 +91,22 @@ func (l *laterReleases) endedBy(ctx context.Context, f cases.Failure, runs int, 
 	return firstToHold(l.names, func(release string) (bool, bool) { return l.holdsOn(ctx, release, f, runs, usual) })
 }
 
-// keepingEnd makes a shrinker's Try pass over each smaller case that an earlier release ends than ends f. A bug
+// endsWith reports whether nothing shows that a failure has another Cause.EndedBy than endedBy. It
+// takes a run on that release, and one on the release before it, if there are those.
+func (l *laterReleases) endsWith(ctx context.Context, f cases.Failure, endedBy string, usual time.Duration) bool {
+	at := slices.Index(append(slices.Clip(l.names), causes.NoRelease), endedBy)
+	for i := max(0, at-1); i <= at && i < len(l.names); i++ {
+		if holds, known := l.holdsOn(ctx, l.names[i], f, 1, usual); known && holds != (i == at) {
+			return false
+		}
+	}
+	return true
+}
+
+// keepingEnd makes a shrinker's Try pass over each smaller case that an earlier release ends than endedBy. A bug
 // that has no fix would otherwise shrink into a plainer one beside it that has.
-func (l *laterReleases) keepingEnd(ctx context.Context, try cases.Try, f cases.Failure, usual time.Duration) cases.Try {
-	failing := slices.Index(append(slices.Clip(l.names), causes.NoRelease), l.endedBy(ctx, f, 1, usual))
+func (l *laterReleases) keepingEnd(try cases.Try, f cases.Failure, endedBy string, usual time.Duration) cases.Try {
+	failing := slices.Index(append(slices.Clip(l.names), causes.NoRelease), endedBy)
 	if failing < 1 {
 		return try
 	}

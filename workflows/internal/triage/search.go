@@ -22,6 +22,8 @@ type Search struct {
 	// Dir is the folder that the findings go in.
 	Dir   string
 	Began time.Time
+	// Length is how long the search is to take, or 0 if no time bounds it.
+	Length time.Duration
 	// Exhaustive says that each case is the only one of its sort, so no failure may be left unshrunk.
 	Exhaustive bool
 	// NewSide returns a runner of a job's software, whose logs go in a folder of that name.
@@ -40,3 +42,6 @@ type progress struct {
 	// ran counts the search's cases, saved those that have files, and shrinkRuns all further runs.
 	ran, saved, shrinkRuns atomic.Int64
 }
+
+// isOver reports whether the search has stopped running new cases for lack of time.
+func (s Search) isOver() bool { return s.Length > 0 && time.Since(s.Began) >= s.Length }

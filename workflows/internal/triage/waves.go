@@ -11,7 +11,6 @@ import (
 	"github.com/stalemate-dev/stalemate/compare"
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
-	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
 // SortWave is Sort for the cases of one wave, whose answers are too free to be compared.
@@ -107,7 +106,7 @@ func (g *grouper) sortAlike(ctx context.Context, p cases.Pair, alike []cases.Fai
 // splitByBug parts the failures that may be a listed bug from those that cannot.
 func (g *grouper) splitByBug(failures []cases.Failure, bug *causes.Bug) (like, unlike []cases.Failure) {
 	for _, f := range failures {
-		if slices.ContainsFunc(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding), func(b *causes.Bug) bool { return bug != nil && b.ID == bug.ID }) {
+		if g.mayBe(f, bug) {
 			like = append(like, f)
 		} else {
 			unlike = append(unlike, f)
@@ -152,7 +151,7 @@ func (g *grouper) wayOfWorse(ctx context.Context, p cases.Pair, f cases.Failure)
 }
 
 // findListedWay returns the way of a listed bug that one of some alike failures is shown to be, or else nil. Its history may show
-// that, or it may come again with only what the bug needs. That takes a wave for each bug, where shrinking takes dozens.
+// that, or it may come again with only what the bug needs.
 func (g *grouper) findListedWay(ctx context.Context, p cases.Pair, alike []cases.Failure) (*way, error) {
 	// No step brings back a change of leader that the system made by itself, so there the history is all the evidence.
 	for _, f := range alike {
@@ -162,22 +161,12 @@ func (g *grouper) findListedWay(ctx context.Context, p cases.Pair, alike []cases
 			return g.add(w, f)
 		}
 	}
-	shrinker := g.newShrinker(p, alike[0])
-	for _, shape := range g.listed.Shapes(g.Grammar, alike) {
-		f, fails := shrinker.ReduceAny(ctx, alike, shape)
-		if !fails {
-			continue
-		}
-		bug := g.listed.Identify(causes.Of(g.Grammar, f), f.Finding).Bug
-		if bug == nil {
-			continue
-		}
-		for _, head := range g.headsWithWays(1) {
-			if head.cause.Bug != nil && head.cause.Bug.ID == bug.ID {
-				return head.original, nil
-			}
-		}
-		return g.confirm(ctx, p, f, shrink.Reduced)
+	listed := g.reduceToListed(ctx, g.newShrinker(p, alike[0]), alike, "")
+	if listed == nil {
+		return nil, nil
 	}
-	return nil, nil
+	if head := g.headOf(listed.bug); head != nil {
+		return head, nil
+	}
+	return g.addListed(ctx, p, *listed)
 }

@@ -60,7 +60,7 @@ func (g *grouper) tally(f cases.Failure, w *way, err error) error {
 	switch {
 	case errors.Is(err, errNotShrunk):
 		g.unshrunk.Add(1)
-		if g.isUnexplained(f) {
+		if g.isUnexplained(f, "") {
 			g.unexplained.Add(1)
 		}
 	case errors.Is(err, errWaiting):
@@ -81,6 +81,9 @@ func (g *grouper) findWay(ctx context.Context, p cases.Pair, f cases.Failure) (*
 		return g.addOnce(&g.shared, f, FindingsFolder, g.unshrunkWay(f, compare.Same))
 	}
 	shrinker := g.newShrinker(p, f)
+	if !f.Hangs() { // each run of a hang takes a time-out
+		f = shrinker.Isolate(ctx, f)
+	}
 	for _, w := range g.waysWith(f.Symptom) {
 		if g.resembles(ctx, shrinker, f, w) && g.agrees(ctx, p, f, w) {
 			return w.original, nil
@@ -178,55 +181,76 @@ func (g *grouper) agrees(ctx context.Context, p cases.Pair, f cases.Failure, w s
 	if w.cause.EndedBy == "" || w.Reproduced < w.Tries || f.Hangs() {
 		return true
 	}
-	endedBy := g.later.endedBy(ctx, f, 1, p.Here.Usual)
-	return endedBy == "" || endedBy == w.cause.EndedBy
+	return g.later.endsWith(ctx, f, w.cause.EndedBy, p.Here.Usual)
 }
 
-// shrinkInTurn shrinks a failure that fits no way as it is.
+// shrinkInTurn finds the way of a failure that fits none as it is.
 func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure) (*way, error) {
 	first, done, err := g.queue.take(f)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	// A crash is never left out of the groups, even if it cannot be shrunk.
-	mustGroup := first || f.Symptom.Kind == cases.Crash || g.isUnexplained(f) && !g.Failed.Load()
-	limit := timePerFirstShrink
+	job := shrinking{Failure: f, limit: timePerShrink, endedBy: g.endOf(ctx, p, shrinker, f)}
+	shrinker.Try = g.later.keepingEnd(shrinker.Try, f, job.endedBy, p.Here.Usual)
 	if p.Here.InWaves() {
-		limit = timePerShrinkInWaves
-	} else if !first {
-		limit = timePerShrink
+		job.limit = timePerShrinkInWaves
+	} else if first {
+		job.limit = timePerFirstShrink
 	}
-	if !mustGroup && !g.canAfford(f) {
-		if g.Failed.Load() || !g.endsUnlikeListedBugs(ctx, p, f) {
-			return nil, errNotShrunk
+	if listed := g.identify(ctx, p, shrinker, f, job.endedBy); listed != nil {
+		if w, err := g.placeListed(ctx, p, *shrinker, *listed); w != nil || err != nil {
+			return w, err
 		}
-		mustGroup = true
+		job.Failure, job.bug = listed.Failure, listed.bug
+	}
+	// A crash is never left out of the groups, even if it cannot be shrunk.
+	job.mustGroup = first || job.bug != nil || f.Symptom.Kind == cases.Crash || g.isUnexplained(f, job.endedBy) && !g.Failed.Load()
+	if !job.mustGroup && !g.canAfford(f) {
+		return nil, errNotShrunk
 	}
 	// On a busy machine any step may outlast the short time-out, and each run to shrink it would cost one more.
 	if f.Hangs() && len(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding)) == 0 && !p.Here.StillHangs(ctx, f) {
 		return nil, errNotShrunk
 	}
-	if isCheapOnReleases(p, f) {
-		shrinker.Try = g.later.keepingEnd(ctx, shrinker.Try, f, p.Here.Usual)
-	}
+	return g.shrinkToWay(ctx, p, shrinker, job)
+}
+
+// shrinking is a failure that is to be shrunk, and what is known of it by then.
+type shrinking struct {
+	cases.Failure
+	limit time.Duration
+	// mustGroup says that it gets a group even if the shrink is cut short.
+	mustGroup bool
+	// endedBy is its Cause.EndedBy, and bug the listed one that it was shown to be, or nil.
+	endedBy string
+	bug     *causes.Bug
+}
+
+// shrinkToWay shrinks a failure until it is an earlier way, or a new one.
+func (g *grouper) shrinkToWay(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, job shrinking) (*way, error) {
 	var reached *way
 	shrinker.Progress = func(smaller cases.Failure) bool {
-		reached = g.sameShape(ctx, p, smaller)
+		if reached = g.sameShape(ctx, p, smaller); reached == nil && job.bug == nil && g.identifies(p) {
+			reached = g.headOf(g.listed.Identify(g.causeOf(smaller, job.endedBy), smaller.Finding).Bug)
+		}
 		_, echo := causes.SourceOfEcho(smaller)
-		return echo || reached != nil
+		return echo || reached != nil || g.isOver() && g.mayBe(smaller, job.bug) // a listed bug is no reason to run over
 	}
-	limited, cancel := context.WithTimeout(ctx, limit+casesPerShrink*p.Here.Usual)
+	limited, cancel := context.WithTimeout(ctx, job.limit+casesPerShrink*p.Here.Usual)
 	defer cancel()
-	f, how := shrinker.Shrink(limited, f)
+	f, how := shrinker.Shrink(limited, job.Failure)
 	if reached != nil {
 		return reached, nil
 	}
 	if source, echo := causes.SourceOfEcho(f); echo {
 		return g.findWay(ctx, p, source)
 	}
-	if cutShort := how == shrink.Unfinished || ctx.Err() != nil; cutShort && !mustGroup {
+	if cutShort := how == shrink.Unfinished || ctx.Err() != nil; cutShort && !job.mustGroup {
 		return nil, errNotShrunk
+	}
+	if how != shrink.Minimal && g.mayBe(f, job.bug) {
+		return g.addListed(ctx, p, listedFailure{f, job.bug, job.endedBy})
 	}
 	for _, w := range g.waysWith(f.Symptom) {
 		if how == shrink.Minimal && w.cause.Minimal && shrinker.Rearrange(ctx, f, w.Shape) && g.agrees(ctx, p, f, w) {
@@ -235,6 +259,18 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 		}
 	}
 	return g.confirm(ctx, p, f, how)
+}
+
+// endOf returns the Cause.EndedBy of a failure that has not been shrunk, if a run on each release can tell.
+func (g *grouper) endOf(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure) string {
+	if !isCheapOnReleases(p, f) {
+		return ""
+	}
+	endedBy := g.later.endedBy(ctx, f, 1, p.Here.Usual)
+	if endedBy == "" || endedBy == causes.NoRelease || shrinker.IsSteady(ctx, f) {
+		return endedBy
+	}
+	return "" // it may have held there by chance
 }
 
 // sameShape returns the way that a failure has been shrunk to, or nil.

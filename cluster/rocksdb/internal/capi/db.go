@@ -164,11 +164,11 @@ func (l *Library) Open(o Opening) (*DB, error) {
 			case AsReader:
 				db.db = l.c.OpenReadOnly(made[0], o.Data, count, names, made[1:], handles, false, e)
 			case AsTransactionalPrimary, AsPessimisticPrimary:
-				db.openPessimistic(o.Transactions, func(options ptr) ptr {
+				db.openPessimistic(o, func(options ptr) ptr {
 					return l.txn.Open(made[0], options, o.Data, count, names, made[1:], handles, e)
 				})
 			case AsOptimisticPrimary:
-				db.outer = l.txn.OpenOptimistic(made[0], o.Data, count, names, made[1:], handles, e)
+				db.openOptimistic(o, made, names, handles, e)
 			default:
 				db.db = l.c.Open(made[0], o.Data, count, names, made[1:], handles, e)
 			}

@@ -21,6 +21,7 @@ type directCalls struct {
 	Seek        address `c:"iter_seek"`
 	Valid       address `c:"iter_valid"`
 	Next        address `c:"iter_next"`
+	Prev        address `c:"iter_prev"`
 	IterKey     address `c:"iter_key"`
 	IterValue   address `c:"iter_value"`
 	IterError   address `c:"iter_get_error"`

@@ -48,9 +48,9 @@ func (m Move) Backward() bool {
 }
 
 type iterator struct {
+	*Direct
 	c      *coreCalls
 	handle ptr
-	size   int
 }
 
 // move reports whether the iterator is then at a key.
@@ -61,20 +61,22 @@ func (it *iterator) move(m Move) bool {
 	case Last:
 		it.c.SeekToLast(it.handle)
 	case Next:
-		it.c.Next(it.handle)
+		it.call(it.library.direct.Next, it.handle)
 	case Prev:
-		it.c.Prev(it.handle)
+		it.call(it.library.direct.Prev, it.handle)
 	case Seek:
 		it.c.Seek(it.handle, m.Key, len(m.Key))
 	case SeekForPrev:
 		it.c.SeekForPrev(it.handle, m.Key, len(m.Key))
 	}
-	return it.c.Valid(it.handle) != 0
+	return uint8(it.call(it.library.direct.Valid, it.handle)) != 0
 }
 
-func (it *iterator) read(part func(ptr, *int) *byte) string {
-	data := part(it.handle, &it.size)
-	return copied(data, it.size)
+func (it *iterator) key() string   { return it.read(it.library.direct.IterKey) }
+func (it *iterator) value() string { return it.read(it.library.direct.IterValue) }
+
+func (it *iterator) read(part address) string {
+	return string(it.sized(it.call(part, it.handle, addressOf(&it.size))))
 }
 
 // NeedsTotalOrder reports whether a prefix extractor would hide keys from an iterator without total_order_seek.
@@ -89,7 +91,7 @@ func (r *Reader) iterate(families []string, keys Range, use func(family string, 
 	}
 	if r.Iterator != 0 {
 		return db.iterators.use(r.Iterator, func(handle ptr) error {
-			use(families[0], &iterator{c: &db.c, handle: handle})
+			use(families[0], &iterator{db.NewDirect(Durability{}), &db.c, handle})
 			return db.try(func(e cerr) { db.c.IterError(handle, e) })
 		})
 	}
@@ -121,7 +123,7 @@ func (r *Reader) iterate(families []string, keys Range, use func(family string, 
 		}
 	}
 	for i, handle := range iterators {
-		use(families[i], &iterator{c: &db.c, handle: handle})
+		use(families[i], &iterator{db.NewDirect(Durability{}), &db.c, handle})
 		err = errors.Join(err, db.try(func(e cerr) { db.c.IterError(handle, e) }))
 		db.c.DestroyIter(handle)
 	}
@@ -136,15 +138,15 @@ func (r *Reader) Scan(families []string, keys Range) (found []Entry, err error) 
 	}
 	err = r.iterate(families, keys, func(family string, it *iterator) {
 		valid := it.move(start)
-		if valid && keys.Reverse && keys.Seek == "" && it.read(it.c.IterKey) == start.Key {
+		if valid && keys.Reverse && keys.Seek == "" && it.key() == start.Key {
 			valid = it.move(step)
 		}
 		for ; valid; valid = it.move(step) {
-			key := it.read(it.c.IterKey)
+			key := it.key()
 			if !strings.HasPrefix(key, keys.Prefix) {
 				return
 			}
-			found = append(found, Entry{Family: family, Key: key, Value: it.read(it.c.IterValue)})
+			found = append(found, Entry{Family: family, Key: key, Value: it.value()})
 			if len(found) == keys.Limit {
 				return
 			}
@@ -186,7 +188,7 @@ func (r *Reader) Walk(family string, keys Range, moves []Move) (found []Lookup, 
 				continue
 			}
 			if valid = it.move(m); valid {
-				found[i] = Lookup{Key: it.read(it.c.IterKey), Value: it.read(it.c.IterValue), Found: true}
+				found[i] = Lookup{Key: it.key(), Value: it.value(), Found: true}
 			} else if r.db.try(func(e cerr) { it.c.IterError(it.handle, e) }) != nil {
 				return
 			}

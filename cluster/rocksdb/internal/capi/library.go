@@ -117,11 +117,6 @@ type coreCalls struct {
 	SeekForPrev   func(ptr, string, int)                                         `c:"iter_seek_for_prev"`
 	SeekToFirst   func(ptr)                                                      `c:"iter_seek_to_first"`
 	SeekToLast    func(ptr)                                                      `c:"iter_seek_to_last"`
-	Prev          func(ptr)                                                      `c:"iter_prev"`
-	Valid         func(ptr) uint8                                                `c:"iter_valid"`
-	Next          func(ptr)                                                      `c:"iter_next"`
-	IterKey       func(ptr, *int) *byte                                          `c:"iter_key"`
-	IterValue     func(ptr, *int) *byte                                          `c:"iter_value"`
 	IterError     func(ptr, cerr)                                                `c:"iter_get_error"`
 	DestroyIter   func(ptr)                                                      `c:"iter_destroy"`
 
@@ -154,6 +149,7 @@ type Library struct {
 	c             coreCalls
 	group         groupFlushCalls
 	txn           transactionCalls
+	buckets       lockBucketCalls
 	twoPhase      twoPhaseCalls
 	txnMultiGet   txnMultiGetCalls
 	batched       batchedGetCalls
@@ -218,6 +214,7 @@ func Load(path string) (*Library, error) {
 	l.bindObjects(handle)
 	l.strict.bind(handle)
 	bind(handle, &l.statistics)
+	bind(handle, &l.buckets)
 	l.silent = l.silentLogger(handle)
 	l.read, l.totalOrder, l.flush = l.c.NewReadOptions(), l.c.NewReadOptions(), l.c.NewFlushOptions()
 	l.c.SetTotalOrderSeek(l.totalOrder, true)

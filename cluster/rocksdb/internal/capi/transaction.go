@@ -10,7 +10,7 @@ import (
 )
 
 // lockTimeout, in milliseconds, is short, since a script's next step is what would free the lock.
-const lockTimeout = 5
+const lockTimeout, hurriedLockTimeout = 5, 1
 
 // writeUnprepared is a rocksdb::TxnDBWritePolicy.
 const writeUnprepared = 2
@@ -53,12 +53,39 @@ type transactionCalls struct {
 	BeginOptimistic          func(ptr, ptr, ptr, ptr) ptr                              `c:"optimistictransaction_begin"`
 }
 
+// lockBucketCalls open an OptimisticTransactionDB with a chosen number of locks. Older releases lack them.
+type lockBucketCalls struct {
+	New     func() ptr                                                     `c:"optimistictransactiondb_options_create"`
+	Set     func(ptr, uint32)                                              `c:"optimistictransactiondb_options_set_occ_lock_buckets"`
+	Destroy func(ptr)                                                      `c:"optimistictransactiondb_options_destroy"`
+	Open    func(ptr, ptr, string, int32, []*byte, []ptr, []ptr, cerr) ptr `c:"optimistictransactiondb_open_column_families_with_otxn_db_options"`
+}
+
+// hurriedLockBuckets stands for the default of a million, which take three times as long to make as the rest of an open.
+const hurriedLockBuckets = 4096
+
+// openOptimistic opens an OptimisticTransactionDB. made has the database's options, and then those of each family.
+func (db *DB) openOptimistic(o Opening, made []ptr, names []*byte, handles []ptr, e cerr) {
+	if !o.Hurried || db.buckets.Open == nil {
+		db.outer = db.txn.OpenOptimistic(made[0], o.Data, int32(len(names)), names, made[1:], handles, e)
+		return
+	}
+	options := db.buckets.New()
+	defer db.buckets.Destroy(options)
+	db.buckets.Set(options, hurriedLockBuckets)
+	db.outer = db.buckets.Open(made[0], options, o.Data, int32(len(names)), names, made[1:], handles, e)
+}
+
 // openPessimistic opens a TransactionDB. Plain writes go through it too, and take its locks.
-func (db *DB) openPessimistic(fields Fields, open func(options ptr) ptr) {
+func (db *DB) openPessimistic(o Opening, open func(options ptr) ptr) {
+	fields, timeout := o.Transactions, int64(lockTimeout)
+	if o.Hurried {
+		timeout = hurriedLockTimeout
+	}
 	options := db.txn.NewDBOptions()
 	defer db.txn.DestroyDBOptions(options)
-	db.txn.SetLockTimeout(options, lockTimeout)
-	db.txn.SetDefaultLockTimeout(options, lockTimeout)
+	db.txn.SetLockTimeout(options, timeout)
+	db.txn.SetDefaultLockTimeout(options, timeout)
 	db.set(TransactionDBOptions, options, fields)
 	db.namesTransactions = fields.Value("write_policy") == writeUnprepared
 	// A rocksdb_transactiondb_t and a rocksdb_t are both one pointer, and a TransactionDB is a DB.

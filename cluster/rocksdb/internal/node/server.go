@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -25,8 +26,8 @@ import (
 // Program takes the library's path and the socket's. Its main function is Protocol.Serve.
 const Program reexec.Program = "__rocksdb-node"
 
-// settleLimit bounds the wait for background work, which under load never ends.
-const settleLimit = time.Second
+// These bound the wait for background work, which never ends under load, or with some options. In a search, the longer would pass for a hang.
+const settleLimit, hurriedSettleLimit = time.Second, 100 * time.Millisecond
 
 type server struct {
 	library *capi.Library
@@ -102,8 +103,22 @@ func (p *Protocol) Serve(args []string) error {
 		failed <- err
 	}
 	go accept(listener, func(conn *net.UnixConn) { wire.Serve(conn, answer) })
-	go accept(direct, func(conn *net.UnixConn) { _ = wire.ServeDirect(conn, answer) }) // the harness learns of its end
+	go accept(direct, func(conn *net.UnixConn) {
+		scheduleAsBatch()
+		_ = wire.ServeDirect(conn, answer) // the harness learns of its end
+	})
 	return <-failed
+}
+
+// scheduleAsBatch is for the node of a search, which alone takes direct calls. Its threads, and those that they
+// start, then no longer push the harness off its core at each call.
+func scheduleAsBatch() {
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		id, _ := strconv.Atoi(thread.Name())
+		nice, _ := unix.Getpriority(unix.PRIO_PROCESS, id)
+		_ = unix.SchedSetAttr(id, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: int32(20 - nice)}, 0) // it only saves time
+	}
 }
 
 // closeOnSIGTERM makes the node end as a service would: it closes the database first.
@@ -156,7 +171,11 @@ func (s *server) do(req Request) *Reply {
 // deleted, which happens after the call returns. Otherwise the next step's
 // catch-up would sometimes overlap that, and so promise nothing.
 func (s *server) settle() {
-	for began := time.Now(); time.Since(began) < settleLimit; time.Sleep(100*time.Microsecond + time.Since(began)/4) {
+	limit := settleLimit
+	if s.Config.Hurried {
+		limit = hurriedSettleLimit
+	}
+	for began := time.Now(); time.Since(began) < limit; time.Sleep(100*time.Microsecond + time.Since(began)/4) {
 		if !s.DB.Working() {
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/capi"
@@ -12,7 +13,35 @@ import (
 
 // This file has the themes with no secondary. Their keys fill several blocks, files and levels.
 
-const keyCount = 200
+const (
+	keyCount = 200
+	// A case that fills and reads many keys costs about as much as an open, so more guests than this would save little.
+	fewGuests = 5
+)
+
+// keyPools has the keys that begin with a stem. A case returns to its few keys again and again. A place is any key, or the
+// gap after it. A list is appended to.
+func keyPools(stem string) []cluster.Pool {
+	var keys, places, ranges []cluster.Word
+	for n := range keyCount {
+		key := fmt.Sprintf("%s%03d", stem, n)
+		keys, places = append(keys, words(key)...), append(places, words(key, key+"x")...)
+	}
+	for _, length := range []int{10, 25, 100} {
+		for from := 0; from+length <= keyCount; from += max(length/2, 15) {
+			ranges = append(ranges, words(fmt.Sprintf("%s{%03d..%03d}", stem, from, from+length-1))...)
+		}
+	}
+	return []cluster.Pool{
+		{Name: "key", Least: 2, Most: 6, Words: keys},
+		{Name: "place", Words: places},
+		{Name: "range", Words: ranges},
+		{Name: "all", Words: words(fmt.Sprintf("%s{000..%03d}", stem, keyCount-1))},
+		{Name: "list", Words: words(stem+"020m", stem+"021m", stem+"150m")},
+	}
+}
+
+var guestKeyPools = sync.OnceValue(func() [][]cluster.Pool { return forGuests(keyPools) })
 
 // aloneTheme has the words, and the plain writes, that the themes of this file share.
 func (m maker) aloneTheme(weight int, often shares, groups ...Group) cluster.Theme {
@@ -20,32 +49,17 @@ func (m maker) aloneTheme(weight int, often shares, groups ...Group) cluster.The
 	for _, group := range append(groups, Alone) {
 		moves = append(moves, m.moves[group]...)
 	}
-	var keys, places, ranges []cluster.Word
-	for n := range keyCount {
-		key := fmt.Sprintf("k%03d", n)
-		keys, places = append(keys, words(key)...), append(places, words(key, key+"x")...)
-	}
-	for _, length := range []int{10, 25, 100} {
-		for from := 0; from+length <= keyCount; from += max(length/2, 15) {
-			ranges = append(ranges, words(fmt.Sprintf("k{%03d..%03d}", from, from+length-1))...)
-		}
-	}
 	return cluster.Theme{
 		Weight: weight, Length: 20, Races: 0.05,
 		Settings: append(usualChecks(), "cluster.secondaries=0"),
 		Tunings:  m.tunings(often, true),
-		Pools: []cluster.Pool{
-			// A case returns to its few keys again and again. A place is any key, or the gap after it.
-			{Name: "key", Least: 2, Most: 6, Words: keys},
-			{Name: "place", Words: places},
-			{Name: "range", Words: ranges},
-			{Name: "all", Words: words(fmt.Sprintf("k{000..%03d}", keyCount-1))},
+		Pools: append(keyPools("k"), []cluster.Pool{
 			{Name: "bool", Words: words("false", "true")},
 			{Name: "refreshable", Words: []cluster.Word{{Text: "i", Needs: string(capi.Refresh)}}},
 			fieldPool("read-option", capi.ReadOptions), fieldPool("compact-option", capi.CompactOptions),
 			fieldPool("ingest-option", capi.IngestOptions), fieldPool("txn-option", capi.TransactionOptions),
-		},
-		Moves: moves,
+		}...),
+		Moves: moves, Guests: guestKeyPools(),
 	}
 }
 
@@ -64,7 +78,7 @@ func (m maker) withChanges(t cluster.Theme) cluster.Theme {
 			"memtable_prefix_bloom_size_ratio=0.002", options.BlockTable+"={block_size=64}", options.BlockTable+"={block_restart_interval=1}"),
 			cluster.Word{Text: withBlobs, Needs: optionPath + withBlobs})})
 	t.Moves, t.Tunings = append(t.Moves, m.moves[OptionChanges]...), without(t.Tunings, "block_align=")
-	t.ReadBack = []string{"get primary {key}"}
+	t.ReadBack, t.Guests = []string{"get primary {key}"}, t.Guests[:fewGuests]
 	return t
 }
 
@@ -93,7 +107,7 @@ func (m maker) tailingTheme() cluster.Theme {
 // timestampTheme gives every key a user timestamp, which a flush may or may not keep.
 func (m maker) timestampTheme() cluster.Theme {
 	t := m.aloneTheme(30, shares{memtables: 0.1, compactions: 0.12, tables: 0.12, logs: 0.05}, Bulk, Timed, Reads, Snapshots, Iterators)
-	t.Length, t.Pools = 30, append(t.Pools, turns)
+	t.Length, t.Pools, t.Guests = 30, append(t.Pools, turns), t.Guests[:fewGuests]
 	t.Settings = append(t.Settings, optionPath+"comparator="+options.TimestampComparator)
 	t.Tunings = append(t.Tunings, cluster.Tuning{Choices: []string{ForgetsTimestamps}, Share: 0.3, With: prefixed("", oneWriter), Unless: []string{AtomicFlush}})
 	return t
@@ -110,7 +124,6 @@ func (m maker) importTheme() cluster.Theme {
 func (m maker) mergeTheme() cluster.Theme {
 	t := m.aloneTheme(20, shares{memtables: 0.15, compactions: 0.15, blobs: 0.1}, Bulk, Snapshots, Merges)
 	t.Settings = append(t.Settings, Appends, lostUpdatesCheck)
-	t.Pools = append(t.Pools, cluster.Pool{Name: "list", Words: words("k020m", "k021m", "k150m")})
 	return t
 }
 
@@ -146,8 +159,9 @@ func (m maker) restoreTheme() cluster.Theme {
 func (m maker) transactionTheme(sort Group) cluster.Theme {
 	t := m.aloneTheme(45, shares{memtables: 0.08}, sort)
 	for _, name := range []string{"t", "u"} {
+		t.OwnFacts = append(t.OwnFacts, IsOpen+name, HasSavePoint+name)
 		for _, move := range m.moves[InTransaction] {
-			move.Step, move.Needs, move.Alone = move.Step+" txn="+name, cmp.Or(move.Needs, IsOpen), true
+			move.Step, move.Needs, move.Alone = move.Step+" txn={"+name+"}", cmp.Or(move.Needs, IsOpen), true
 			for _, fact := range []*string{&move.Needs, &move.Unless, &move.Gives, &move.Takes} {
 				if *fact != "" {
 					*fact += name
@@ -158,7 +172,12 @@ func (m maker) transactionTheme(sort Group) cluster.Theme {
 	}
 	t.Length, t.Settings = 30, append(t.Settings, lostUpdatesCheck, "checks.linearizable=true")
 	t.Tunings = slices.Insert(t.Tunings, 0, cluster.Tuning{Choices: []string{PutOperator}, Share: 0.6})
-	t.Pools[0].Most, t.Pools = 3, append(t.Pools, turns)
+	t.Pools[0].Most, t.Pools = 3, append(t.Pools, turns, oneOf("t", "t"), oneOf("u", "u"))
+	t.Guests = forGuests(func(letter string) []cluster.Pool {
+		pools := append(keyPools(letter), oneOf("t", "t"+letter), oneOf("u", "u"+letter))
+		pools[0].Most = 3
+		return pools
+	})
 	if sort == Pessimistic {
 		t.Tunings = append(t.Tunings, m.transactionTunings()...)
 	}
@@ -178,7 +197,7 @@ func (m maker) transactionTunings() (all []cluster.Tuning) {
 // listTheme runs list-append beside the other steps. It names no checks, so each sort of transaction is held to its own level.
 func (m maker) listTheme() cluster.Theme {
 	t := m.aloneTheme(5, shares{memtables: 0.15})
-	t.Length, t.Settings = 8, []string{"cluster.secondaries=0"}
+	t.Length, t.Settings, t.Guests = 8, []string{"cluster.secondaries=0"}, nil
 	t.Pools = append(t.Pools,
 		oneOf("sort", "optimistic=false", "optimistic=true", "two-phase=true"), oneOf("gets", "snapshot=false", "snapshot=true", "for-update=true"))
 	t.Opening, t.Closing = []string{"start list-append rate=4000/s workers=8 keys=4 {sort} {gets}", "sleep 5ms"}, []string{"sleep 10ms"}
@@ -187,8 +206,8 @@ func (m maker) listTheme() cluster.Theme {
 
 // loadTheme races thousands of operations against the database's upkeep. A case takes as long as dozens of others.
 func (m maker) loadTheme() cluster.Theme {
-	t := m.aloneTheme(2, shares{memtables: 0.1, compactions: 0.1, logs: 0.06})
-	t.Length, t.Races, t.Moves = 1, 0, nil
+	t := m.aloneTheme(20, shares{memtables: 0.1, compactions: 0.1, logs: 0.06})
+	t.Length, t.Races, t.Moves, t.Guests = 1, 0, nil, nil
 	t.Tunings = slices.Insert(t.Tunings, 0, cluster.Tuning{Choices: []string{TinyBuffers}, Share: 0.7}, cluster.Tuning{Choices: prefixed("", manyBuffers), Share: 0.7})
 	t.Opening = []string{
 		"start {load} prefix={stems} keys={count} value-size={size} write-rate=max read-rate=max workers=2 operations=5000",

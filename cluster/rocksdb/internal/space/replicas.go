@@ -2,6 +2,7 @@ package space
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stalemate-dev/stalemate/cluster"
 	"github.com/stalemate-dev/stalemate/cluster/rocksdb/internal/options"
@@ -53,12 +54,12 @@ func (m maker) secondaryTheme(weight int, readers ...string) cluster.Theme {
 	if len(readers) > 1 {
 		t.Settings = append(t.Settings, "cluster.secondaries=2")
 	}
-	t.Pools = append(t.Pools,
-		cluster.Pool{Name: "key", Least: 2, Most: 4, Words: []cluster.Word{
-			{Text: "x"}, {Text: "y"}, {Text: "z"}, {Text: "a:x", Needs: HaveA}, {Text: "a:y", Needs: HaveA}, {Text: "late:x", Needs: HaveLate},
-		}},
-		cluster.Pool{Name: "family", Words: []cluster.Word{{Text: "default"}, {Text: "late", Needs: HaveLate}}})
-	t.Facts = []string{HaveA}
+	keys := func(mark string) []cluster.Pool {
+		return []cluster.Pool{{Name: "key", Least: 2, Most: 4, Words: append(words("x"+mark, "y"+mark, "z"+mark),
+			cluster.Word{Text: "a:x" + mark, Needs: HaveA}, cluster.Word{Text: "a:y" + mark, Needs: HaveA}, cluster.Word{Text: "late:x" + mark, Needs: HaveLate})}}
+	}
+	t.Pools = append(append(t.Pools, keys("")...), cluster.Pool{Name: "family", Words: []cluster.Word{{Text: "default"}, {Text: "late", Needs: HaveLate}}})
+	t.Facts, t.Guests = []string{HaveA}, forGuests(keys)
 	t.ReadBack = []string{"get {reader} {key}", "scan {reader}"}
 	t.Closing = []string{"catch-up {reader}"}
 	t.Moves = append(t.Moves, m.moves[Secondary]...)
@@ -120,6 +121,14 @@ func (m maker) primaryTheme(readers ...string) cluster.Theme {
 func words(texts ...string) (all []cluster.Word) {
 	for _, text := range texts {
 		all = append(all, cluster.Word{Text: text})
+	}
+	return all
+}
+
+// forGuests returns the pools of each case that may share a run, given a letter that is its own. Some come before "k", and some after.
+func forGuests(pools func(letter string) []cluster.Pool) (all [][]cluster.Pool) {
+	for letter := range strings.SplitSeq("jlimhngofpeqdrcsbtuvwxyzJLIMHNG", "") {
+		all = append(all, pools(letter))
 	}
 	return all
 }

@@ -79,6 +79,7 @@ func (m maker) errorTheme() cluster.Theme {
 func (m maker) readErrorTheme() cluster.Theme {
 	t := m.troubledTheme(14, shares{compactions: 0.25, blobs: 0.06, tables: 0.1}, Bulk, Bypass, Snapshots)
 	t.Opening, t.Length = []string{"batch primary {range} value-size=100", "compact primary"}, 10
+	t.Guests = nil // each of their reads would be intercepted
 	t.Tunings = slices.Insert(without(t.Tunings, "cache_index_and_filter_blocks"), 0,
 		cluster.Tuning{Choices: []string{PutOperator}, Share: 0.3}, cluster.Tuning{Choices: []string{optionPath + table + "no_block_cache=true"}, Share: 0.7})
 	t.Moves = append(t.Moves, m.struck(func(call string, steps []string) cluster.Move {

@@ -20,8 +20,8 @@ var beginVerb = define[begin](cluster.Verb{Name: "begin", Roles: onPrimary, Help
 
 func beginMoves(sort string) []cluster.Move {
 	return []cluster.Move{
-		{Step: "begin primary txn=t snapshot={bool} " + sort, Weight: 30, Unless: space.IsOpen + "t", Gives: space.IsOpen + "t"},
-		{Step: "begin primary txn=u snapshot={bool} " + sort, Weight: 30, Share: 0.5, Unless: space.IsOpen + "u", Gives: space.IsOpen + "u"},
+		{Step: "begin primary txn={t} snapshot={bool} " + sort, Weight: 30, Unless: space.IsOpen + "t", Gives: space.IsOpen + "t"},
+		{Step: "begin primary txn={u} snapshot={bool} " + sort, Weight: 30, Share: 0.5, Unless: space.IsOpen + "u", Gives: space.IsOpen + "u"},
 	}
 }
 

@@ -23,7 +23,7 @@ var compactVerb = define[compact](cluster.Verb{
 	space.WritesTables: {{Step: "put primary {key}", Then: []string{"compact primary force=true"}, Weight: 1}},
 	space.ReadsTables:  {{Step: "compact primary force=true", Weight: 1}},
 	space.Bulk: {
-		{Step: "compact primary from={place} to={later-place} force={bool}", Weight: 5, Share: 0.4},
+		{Step: "compact primary from={place} to={later-place} force={bool}", Weight: 5, Share: 0.4, Gives: space.HaveTable},
 		{Step: "compact primary options={compact-option}", Weight: 3, Share: 0.3},
 	},
 	space.Timed: {{Step: "compact primary force={bool} trim=true", Weight: 6, Share: 0.6, Unless: space.ForgetsTimestamps}},

@@ -1,0 +1,138 @@
+package triage
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
+	"github.com/stalemate-dev/stalemate/workflows/internal/export"
+	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
+)
+
+// This file tells the listed bugs in a search of one side, with a few runs for each where shrinking takes a hundred.
+
+const (
+	// briefShrink is how many runs make a listed bug's case readable, where there is no time to shrink it to the end.
+	briefShrink = 12
+	// Such a case is run for about this long to confirm it.
+	confirmListedFor = 100 * time.Millisecond
+)
+
+// listedFailure is a failure that has been shown to be a form of a listed bug.
+type listedFailure struct {
+	cases.Failure
+	bug *causes.Bug
+	// endedBy is its Cause.EndedBy.
+	endedBy string
+}
+
+func (g *grouper) causeOf(f cases.Failure, endedBy string) causes.Cause {
+	cause := causes.Of(g.Grammar, f)
+	cause.EndedBy = endedBy
+	return cause
+}
+
+// identifies is false where another side weighs each failure, where each must be shrunk, and in waves, which have tried already.
+func (g *grouper) identifies(p cases.Pair) bool {
+	return g.other == nil && !g.Exhaustive && !p.Here.InWaves()
+}
+
+// identify returns a failure, perhaps with less in it, if it is a form of a listed bug. Otherwise it returns nil.
+func (g *grouper) identify(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure, endedBy string) *listedFailure {
+	if !g.identifies(p) {
+		return nil
+	}
+	cause := g.causeOf(f, endedBy)
+	if bug := g.listed.Identify(cause, f.Finding).Bug; bug != nil && f.Symptom.HasMessage() {
+		return &listedFailure{f, bug, endedBy}
+	}
+	if reduced := g.reduceToListed(ctx, shrinker, []cases.Failure{f}, endedBy); reduced != nil {
+		return reduced
+	}
+	for _, bug := range g.listed.Resembling(cause, f.Finding) {
+		lacking := bug.Lacking(g.Grammar, f.Draft)
+		if lacking == nil && bug.EndsWith(cause) || lacking != nil && shrinker.FailsOnlyWhole(ctx, f, lacking) {
+			return &listedFailure{f, bug, endedBy}
+		}
+	}
+	return nil
+}
+
+// reduceToListed runs some alike failures with only what each listed bug that they resemble needs. It
+// returns the first that still fails and is then a form of a listed bug, or nil.
+func (g *grouper) reduceToListed(ctx context.Context, shrinker *shrink.Shrinker, alike []cases.Failure, endedBy string) *listedFailure {
+	for _, shape := range g.listed.Shapes(g.Grammar, alike, endedBy) {
+		f, fails := shrinker.ReduceAny(ctx, alike, shape)
+		if !fails {
+			continue
+		}
+		if bug := g.listed.Identify(g.causeOf(f, endedBy), f.Finding).Bug; bug != nil {
+			return &listedFailure{f, bug, endedBy}
+		}
+	}
+	return nil
+}
+
+// placeListed returns the way of a listed failure, or nil if the failure is to be shrunk to its end.
+func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink.Shrinker, l listedFailure) (*way, error) {
+	// A race takes many runs, and each run of a hang a time-out. Later cases can avoid a hang by its settings alone.
+	costly := l.Draft.Concurrent() || l.Hangs() && len(g.Grammar.Free(l.bug.Essence(g.Grammar, l.Draft))) > 0
+	head := g.headOf(l.bug)
+	switch {
+	case !costly && g.canAfford(l.Failure) && g.isFirstToShrink(l.bug):
+		return nil, nil
+	case head != nil:
+		return head, nil
+	case costly || l.Hangs():
+		l.Failure = shrinker.Isolate(ctx, l.Failure)
+	default:
+		shrinker.MaxRuns = briefShrink
+		if l.Failure, _ = shrinker.Shrink(ctx, l.Failure); !g.mayBe(l.Failure, l.bug) {
+			return nil, nil
+		}
+	}
+	return g.addListed(ctx, p, l)
+}
+
+// addListed adds to the groups a listed failure that has not been shrunk to its end. It has come again already, so
+// it needs no long confirmation.
+func (g *grouper) addListed(ctx context.Context, p cases.Pair, l listedFailure) (*way, error) {
+	f := l.Failure
+	f.Trial = f.WithWaits()
+	cause := g.causeOf(f, l.endedBy)
+	cause.Bug = l.bug
+	if f.Hangs() {
+		f.Draft = f.Draft.With(p.Here.HangTimeout().String(), "timeout")
+	}
+	again, reproduced, tries := p.Here.Confirm(g.whole, f, confirmListedFor)
+	if f.Hangs() && reproduced == 0 {
+		return nil, errNotShrunk // only the shortened time-out was ever exceeded
+	}
+	w := g.newWay(f, cause, "")
+	w.Reproduced, w.Tries, w.Unfinished = reproduced, tries, true
+	w.Upstream = export.Describe(context.WithoutCancel(ctx), g.Runner.Judge, again, "")
+	return g.add(w, f)
+}
+
+// mayBe reports whether a failure has all that a listed bug needs.
+func (g *grouper) mayBe(f cases.Failure, bug *causes.Bug) bool {
+	return slices.ContainsFunc(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding), func(b *causes.Bug) bool { return bug != nil && b.ID == bug.ID })
+}
+
+// headOf returns the plainest way of a listed bug's group, or nil if it has none yet.
+func (g *grouper) headOf(bug *causes.Bug) *way {
+	for _, head := range g.headsWithWays(1) {
+		if bug != nil && head.cause.Bug != nil && head.cause.Bug.ID == bug.ID {
+			return head.original
+		}
+	}
+	return nil
+}
+
+// isFirstToShrink is true once for each listed bug. Its named scenario shows it too, so one plain case is enough.
+func (g *grouper) isFirstToShrink(bug *causes.Bug) bool {
+	_, taken := g.shrunkBugs.LoadOrStore(bug.ID, true)
+	return !taken
+}
