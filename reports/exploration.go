@@ -31,7 +31,7 @@ type Exploration struct {
 	Exit  int  `json:"exit"`
 
 	// Cases counts the generated cases that ran, Judged those that gave a check
-	// something to judge, and Failing those that had a finding.
+	// something to judge, and Failing those that had a finding, but only one for each run.
 	Cases   int64 `json:"cases"`
 	Judged  int64 `json:"judged"`
 	Failing int64 `json:"failing"`

@@ -25,6 +25,14 @@ func (r *Runner) StillHangs(ctx context.Context, f Failure) bool {
 	return t.Hung || shown
 }
 
+// WithHangTimeout gives the case of a hang its HangTimeout, and leaves any other as it is.
+func (r *Runner) WithHangTimeout(f Failure) Failure {
+	if f.Hangs() {
+		f.Draft = f.Draft.With(r.HangTimeout().String(), "timeout")
+	}
+	return f
+}
+
 // asRunWould is an attempt at a failure's case without the search's settings and time-out, and on new nodes if those start quickly.
 func asRunWould(f *Failure) attempt { return attempt{limit: Limit + 2*f.Took, repeats: f} }
 

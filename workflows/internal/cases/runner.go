@@ -51,7 +51,7 @@ type Runner struct {
 	// Other is the side that failures are compared with, if there is one.
 	Other *Runner
 
-	// Usual is about how long a draft takes.
+	// Usual is about how long one case takes.
 	Usual time.Duration
 	runs  *runCount
 

@@ -123,6 +123,8 @@ func TestIdentify(t *testing.T) {
 		{"hint", `{cluster: {options: {hint: 1, idle: true}}, steps: [get p k], known: [{releases: "< 3", finds: [stale-read], needs: [options.hint]}]}`},
 		{"error", `{steps: [prepare p, get s k], known: [{releases: ">= 1", finds: [wrong-outcome], messages: [no such family]}]}`},
 		{"freed", `{steps: [prepare p, commit p], known: [{releases: ">= 1", finds: [crash], sometimes: true}]}`},
+		{"forms", `{cluster: {options: {flushers: 2}}, steps: [get p k], known: [
+			{releases: "< 2", finds: [wrong-outcome], messages: [is gone]}, {releases: ">= 2", finds: [wrong-outcome], messages: [is stuck]}]}`},
 	}
 	identify := func(l Listed, c Cause) Cause {
 		l.Grammar = rules
@@ -156,6 +158,10 @@ func TestIdentify(t *testing.T) {
 		"another finding, the same fix":   {release, cause("phantom-read@p: hint=2", endedBy("3")), "known: hint"},
 		"a crash, with the same fix":      {release, cause("crash@p: hint=2", endedBy("3")), ""},
 		"a case that only has the needs":  {release, cause("stale-read@p: hint=2, reopen p", unshrunk), ""},
+		"one that has them, and the fix":  {release, cause("stale-read@s: flush p, wal=manual", unshrunk, endedBy("2")), "known: flush"},
+		"one that has them, and no fix":   {release, cause("stale-read@s: flush p, wal=manual", unshrunk, endedBy(NoRelease)), ""},
+		"a bug that changes its form":     {release, cause("wrong-outcome@p: flushers=2", saying("is gone"), endedBy(NoRelease)), "known: forms"},
+		"that, with a fix of its own":     {release, cause("wrong-outcome@p: flushers=2", saying("is gone"), endedBy("3")), ""},
 		"the error":                       {release, cause("wrong-outcome@s: prepare p, reopen p", unshrunk, saying("no such family")), "known: error"},
 		"the error, as damaged data":      {release, cause("damaged-data@s: prepare p, reopen p", saying("no such family")), "known: error"},
 		"the error, without the needs":    {release, cause("wrong-outcome@s: reopen p", saying("no such family")), ""},
@@ -178,5 +184,30 @@ func TestIdentify(t *testing.T) {
 	flush, deleted, restart := cause("stale-read@s: flush p"), cause("stale-read@s: delete p k, flush p"), cause("stale-read@s: reopen p")
 	if !identify(release, flush).Covers(identify(release, deleted)) || identify(release, flush).Covers(identify(release, restart)) {
 		t.Error("the scenarios of one report are not one bug, or those of two are")
+	}
+}
+
+func TestEachSpecificNeedOfABugIsLeftOutInTurn(t *testing.T) {
+	parse := func(text string) *scenario.Scenario {
+		s, err := scenario.Parse(scenario.Source{Text: "{system: any, " + text + ", known: [{releases: '>= 1', finds: [stale-read]}]}"}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	l := Listed{Grammar: rules}
+	l.Add("specific", parse("cluster: {options: {hint: 1}}, steps: [prepare p, flush p, get p k]"))
+	l.Add("common", parse("steps: [flush p, get p k]"))
+	d := parse("cluster: {options: {hint: 2, idle: true}}, steps: [prepare p, reopen p, compact p, get p k]").Draft()
+	var got []string
+	for _, lacking := range l.bugs[0].Lacking(rules, d) {
+		got = append(got, rules.Shape(lacking).String())
+	}
+	want := []string{"compact p, options.idle=true, prepare p, reopen p", "compact p, options.hint=2, options.idle=true, reopen p"}
+	if !slices.Equal(got, want) || l.bugs[1].Lacking(rules, d) != nil {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := rules.Shape(l.bugs[0].Essence(rules, d)).String(); got != "compact p, options.hint=2, prepare p" {
+		t.Errorf("the essence is %s", got)
 	}
 }

@@ -98,7 +98,7 @@ func (l *Listed) needsOfEntry(d scenario.Draft, k scenario.Known) Needs {
 func (l *Listed) Identify(c Cause, f checker.Finding) Cause {
 	shown := c.Bug
 	c.Bug, c.Known = nil, false
-	candidates := slices.DeleteFunc(l.Resembling(c, f), func(b *Bug) bool { return b != shown && !b.accountsFor(c, f) })
+	candidates := slices.DeleteFunc(l.Resembling(c, f), func(b *Bug) bool { return (shown == nil || b.ID != shown.ID) && !b.accountsFor(c, f) })
 	if len(candidates) == 0 {
 		return c
 	}

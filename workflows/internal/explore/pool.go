@@ -105,7 +105,9 @@ func (e *exploration) runWorkers(ctx context.Context, first *cases.Runner) (obst
 		case <-ticks:
 			before, passed := busy, time.Since(looked)
 			looked, busy = time.Now(), busySeconds()
-			e.pool.adjust((busy - before) / passed.Seconds() / float64(runtime.GOMAXPROCS(0)))
+			if busy > 0 { // otherwise the machine does not say
+				e.pool.adjust((busy - before) / passed.Seconds() / float64(runtime.GOMAXPROCS(0)))
+			}
 			if obstacles == nil && e.pool.needs(started) {
 				start()
 			}

@@ -49,7 +49,12 @@ type generated struct {
 }
 
 func (g *generated) Start(context.Context, *cases.Runner) error {
-	g.verbs, g.block = newVerbCounts(g.generator.Verbs()), max(g.block, int64(g.generator.MostCases()))
+	g.verbs = newVerbCounts(g.generator.Verbs())
+	room := int64(g.generator.MostCases())
+	if g.Cases > 0 { // each part of a small search must get a block
+		room = min(room, g.Cases/int64(max(1, g.runner.Part.Of)))
+	}
+	g.block = max(g.block, room)
 	if g.space.Waves { // a variation of one case would have a schedule that no other has
 		g.waves = &waveSource{generated: g, reached: map[int]int{}}
 		return nil

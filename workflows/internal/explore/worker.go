@@ -185,8 +185,7 @@ func (e *exploration) tryAndCount(ctx context.Context, r *cases.Runner, n int64,
 }
 
 func (e *exploration) count(drawn scenario.Draft, t cases.Trial) {
-	count := drawn.CountCases()
-	e.ran.Add(count)
+	e.ran.Add(drawn.CountCases())
 	e.runs.Add(1)
 	e.verbs.add(drawn, t)
 	if t.Dropped != nil {
@@ -194,6 +193,6 @@ func (e *exploration) count(drawn scenario.Draft, t cases.Trial) {
 		e.firstDropped.CompareAndSwap(nil, &t.Dropped[0])
 	}
 	if t.Judged() {
-		e.judged.Add(count)
+		e.judged.Add(t.Draft.Without(func(i int, _ scenario.Step) bool { return t.Began[i] == 0 }).CountCases())
 	}
 }

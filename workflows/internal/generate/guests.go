@@ -83,7 +83,7 @@ func (c *caseBuilder) separateFacts() {
 	}
 }
 
-// useOf is noKeys for a move that all cases of a run have in common, as one is that changes what the others may do.
+// useOf is noKeys for a move that all cases of a run have in common. A move is common if it changes what the others may do.
 func (c *caseBuilder) useOf(m cluster.Move) keyUse {
 	common := func(fact string) bool { return fact != "" && !slices.Contains(c.theme.OwnFacts, fact) }
 	if common(m.Gives) || common(m.Takes) || m.Undo != nil || m.Overlap != nil {

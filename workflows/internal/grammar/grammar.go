@@ -255,7 +255,7 @@ func (g Grammar) Rewrite(s scenario.Step, beside bool) (plainer scenario.Step, o
 		if verb == s.Verb && (role == "" || role == Role(g.Node(s))) && (beside || !r.Beside) {
 			// Later steps may use the name that this one gives to its node.
 			alias := slices.DeleteFunc(slices.Clone(s.Params), func(p scenario.Param) bool { return p.Name != "as" })
-			return scenario.Step{Verb: r.To, Args: s.Args, Params: alias}, true
+			return scenario.Step{Verb: r.To, Args: s.Args, Params: alias, Case: s.Case}, true
 		}
 	}
 	return s, false

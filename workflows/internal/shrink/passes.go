@@ -38,7 +38,7 @@ func (r *search) dropTail() {
 	}
 }
 
-// dropCases removes those of a shared run, from half of them down to one.
+// dropCases removes whole cases from a shared run, half of them at a time and then ever fewer.
 func (r *search) dropCases() {
 	for size := len(r.best.Draft.Cases()); size > 1; {
 		size = (size + 1) / 2

@@ -164,23 +164,31 @@ func (s *Shrinker) Rearrange(ctx context.Context, f cases.Failure, shape grammar
 	return false
 }
 
-// Passes reports whether a draft runs to its end without a failure's symptom, or has settings that the system refuses.
+// Passes reports whether a draft runs to its end without a failure's symptom.
 func (s *Shrinker) Passes(ctx context.Context, d scenario.Draft, like cases.Failure) bool {
-	t, err := s.Try(ctx, d, patience*like.Took+extraGrace)
-	_, fails := t.Shows(like.Symptom)
-	return testbed.Unsupported(err) || err == nil && !fails && !t.Aborted()
+	passes, _ := s.passes(ctx, d, like)
+	return passes
 }
 
-// FailsOnlyWhole reports whether a failure comes in none of some drafts that each lack a part of it. It must
-// then come again itself, or one that comes only sometimes would seem to need each part.
+func (s *Shrinker) passes(ctx context.Context, d scenario.Draft, like cases.Failure) (bool, error) {
+	t, err := s.Try(ctx, d, patience*like.Took+extraGrace)
+	fails := slices.ContainsFunc(t.Failures(), func(f cases.Failure) bool { return f.Symptom.Core() == like.Symptom.Core() })
+	return err == nil && !fails && !t.Aborted(), err
+}
+
+// FailsOnlyWhole reports whether a failure comes in none of some drafts that each lack a part of it. A draft whose settings
+// the system refuses shows nothing. The failure must be steady, or it could seem to need each part by chance.
 func (s *Shrinker) FailsOnlyWhole(ctx context.Context, f cases.Failure, lacking []scenario.Draft) bool {
+	shown := false
 	for _, d := range lacking {
 		d, _ = s.Grammar.Tidy(d)
-		if !s.Passes(ctx, d, f) {
+		passes, err := s.passes(ctx, d, f)
+		if !passes && !testbed.Unsupported(err) {
 			return false
 		}
+		shown = shown || passes
 	}
-	return s.IsSteady(ctx, f)
+	return shown && s.IsSteady(ctx, f)
 }
 
 // IsSteady reports whether a failure comes each time that its case is run. A hang is run only once.

@@ -7,27 +7,31 @@ import (
 
 // This file decides which failures are worth the runs that it takes to shrink them.
 
-// budget is so many runs, and one more for each few cases of the search.
-type budget struct{ runs, casesPerRun int64 }
+// budget is so many runs, and one more for each perRun of the search's own.
+type budget struct{ runs, perRun int64 }
 
-func (b budget) after(ran int64) int64 { return b.runs + ran/b.casesPerRun }
+func (b budget) after(ran int64) int64 { return b.runs + ran/b.perRun }
 
 var (
 	// Once a side has used its budget, it shrinks only a new symptom until the search has caught up.
-	usualBudget = budget{runs: 1500, casesPerRun: 3}
+	usualBudget = budget{runs: 1500, perRun: 3}
 	// The lesser budget is for a race, which takes many more runs to shrink, and for the failures that
-	// seldom change the exit status: those that are better, and those that are like a listed bug.
-	lesserBudget = budget{runs: 150, casesPerRun: 10}
+	// seldom change the exit status: those that are better, and those of a wave that are like a listed bug.
+	lesserBudget = budget{runs: 500, perRun: 10}
+	// A failure that is shown to be a listed bug is shrunk only so that it is easier to read, and to avoid.
+	listedBudget = budget{runs: 150, perRun: 10}
 	// Answers that differ have a budget of their own.
-	differenceBudget = budget{runs: 600, casesPerRun: 10}
+	differenceBudget = budget{runs: 600, perRun: 10}
 )
 
-func (g *grouper) canAfford(f cases.Failure) bool {
+func (g *grouper) isWithin(b budget) bool { return g.runs.Load() <= b.after(g.ran.Load()) }
+
+func (g *grouper) canAfford(p cases.Pair, f cases.Failure) bool {
 	b := usualBudget
-	if f.Draft.Concurrent() || g.alone == compare.Better || g.other == nil && !g.isUnexplained(f, "") {
+	if f.Draft.Concurrent() || g.alone == compare.Better || g.other == nil && !g.provesListed(p) && !g.isUnexplained(f, "") {
 		b = lesserBudget
 	}
-	return g.runs.Load() <= b.after(g.ran.Load())
+	return g.isWithin(b)
 }
 
 // isUnexplained reports whether a failure with no other side to weigh it is like no listed bug. A step

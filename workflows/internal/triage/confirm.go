@@ -27,9 +27,7 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 		return g.add(g.newWay(f, cause, compare.Same), f) // it was shrunk only so that later cases can avoid it
 	}
 	hurried := f
-	if f.Hangs() {
-		f.Draft = f.Draft.With(p.Here.HangTimeout().String(), "timeout")
-	}
+	f = p.Here.WithHangTimeout(f)
 	again, reproduced, tries := f, 0, 0
 	if how != shrink.NeverAgain {
 		again, reproduced, tries = p.Here.Confirm(g.whole, f, confirmFor)

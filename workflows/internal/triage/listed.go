@@ -34,14 +34,14 @@ func (g *grouper) causeOf(f cases.Failure, endedBy string) causes.Cause {
 	return cause
 }
 
-// identifies is false where another side weighs each failure, where each must be shrunk, and in waves, which have tried already.
-func (g *grouper) identifies(p cases.Pair) bool {
+// provesListed is false where another side weighs each failure, where each must be shrunk, and in waves, which have tried already.
+func (g *grouper) provesListed(p cases.Pair) bool {
 	return g.other == nil && !g.Exhaustive && !p.Here.InWaves()
 }
 
-// identify returns a failure, perhaps with less in it, if it is a form of a listed bug. Otherwise it returns nil.
-func (g *grouper) identify(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure, endedBy string) *listedFailure {
-	if !g.identifies(p) {
+// proveListed returns a failure, perhaps with less in it, if it is a form of a listed bug. Otherwise it returns nil.
+func (g *grouper) proveListed(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure, endedBy string) *listedFailure {
+	if !g.provesListed(p) {
 		return nil
 	}
 	cause := g.causeOf(f, endedBy)
@@ -49,7 +49,10 @@ func (g *grouper) identify(ctx context.Context, p cases.Pair, shrinker *shrink.S
 		return &listedFailure{f, bug, endedBy}
 	}
 	if reduced := g.reduceToListed(ctx, shrinker, []cases.Failure{f}, endedBy); reduced != nil {
-		return reduced
+		// Another bug may need only a part of what this one does.
+		if lacking := reduced.bug.Lacking(g.Grammar, reduced.Draft); lacking == nil || shrinker.FailsOnlyWhole(ctx, reduced.Failure, lacking) {
+			return reduced
+		}
 	}
 	for _, bug := range g.listed.Resembling(cause, f.Finding) {
 		lacking := bug.Lacking(g.Grammar, f.Draft)
@@ -76,12 +79,13 @@ func (g *grouper) reduceToListed(ctx context.Context, shrinker *shrink.Shrinker,
 }
 
 // placeListed returns the way of a listed failure, or nil if the failure is to be shrunk to its end.
-func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink.Shrinker, l listedFailure) (*way, error) {
+// It may leave l smaller, and with no bug if that shows it to be none.
+func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink.Shrinker, l *listedFailure) (*way, error) {
 	// A race takes many runs, and each run of a hang a time-out. Later cases can avoid a hang by its settings alone.
 	costly := l.Draft.Concurrent() || l.Hangs() && len(g.Grammar.Free(l.bug.Essence(g.Grammar, l.Draft))) > 0
 	head := g.headOf(l.bug)
 	switch {
-	case !costly && g.canAfford(l.Failure) && g.isFirstToShrink(l.bug):
+	case !costly && g.isWithin(listedBudget) && g.isFirstToShrink(l.bug):
 		return nil, nil
 	case head != nil:
 		return head, nil
@@ -90,22 +94,21 @@ func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink
 	default:
 		shrinker.MaxRuns = briefShrink
 		if l.Failure, _ = shrinker.Shrink(ctx, l.Failure); !g.mayBe(l.Failure, l.bug) {
+			l.bug = nil
 			return nil, nil
 		}
 	}
-	return g.addListed(ctx, p, l)
+	return g.addListed(ctx, p, *l)
 }
 
-// addListed adds to the groups a listed failure that has not been shrunk to its end. It has come again already, so
-// it needs no long confirmation.
+// addListed adds to the groups a listed failure that has not been shrunk to its end. Its error, or the runs that
+// showed what it needs, say that it is real. So it counts even if it does not come again here.
 func (g *grouper) addListed(ctx context.Context, p cases.Pair, l listedFailure) (*way, error) {
 	f := l.Failure
 	f.Trial = f.WithWaits()
 	cause := g.causeOf(f, l.endedBy)
 	cause.Bug = l.bug
-	if f.Hangs() {
-		f.Draft = f.Draft.With(p.Here.HangTimeout().String(), "timeout")
-	}
+	f = p.Here.WithHangTimeout(f)
 	again, reproduced, tries := p.Here.Confirm(g.whole, f, confirmListedFor)
 	if f.Hangs() && reproduced == 0 {
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded

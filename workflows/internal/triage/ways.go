@@ -198,15 +198,15 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	} else if first {
 		job.limit = timePerFirstShrink
 	}
-	if listed := g.identify(ctx, p, shrinker, f, job.endedBy); listed != nil {
-		if w, err := g.placeListed(ctx, p, *shrinker, *listed); w != nil || err != nil {
+	if listed := g.proveListed(ctx, p, shrinker, f, job.endedBy); listed != nil {
+		if w, err := g.placeListed(ctx, p, *shrinker, listed); w != nil || err != nil {
 			return w, err
 		}
 		job.Failure, job.bug = listed.Failure, listed.bug
 	}
 	// A crash is never left out of the groups, even if it cannot be shrunk.
 	job.mustGroup = first || job.bug != nil || f.Symptom.Kind == cases.Crash || g.isUnexplained(f, job.endedBy) && !g.Failed.Load()
-	if !job.mustGroup && !g.canAfford(f) {
+	if !job.mustGroup && !g.canAfford(p, f) {
 		return nil, errNotShrunk
 	}
 	// On a busy machine any step may outlast the short time-out, and each run to shrink it would cost one more.
@@ -231,7 +231,8 @@ type shrinking struct {
 func (g *grouper) shrinkToWay(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, job shrinking) (*way, error) {
 	var reached *way
 	shrinker.Progress = func(smaller cases.Failure) bool {
-		if reached = g.sameShape(ctx, p, smaller); reached == nil && job.bug == nil && g.identifies(p) {
+		// A crash that merely has a listed bug's needs is told from it only by its stack.
+		if reached = g.sameShape(ctx, p, smaller); reached == nil && job.bug == nil && g.provesListed(p) && job.Symptom.Kind != cases.Crash {
 			reached = g.headOf(g.listed.Identify(g.causeOf(smaller, job.endedBy), smaller.Finding).Bug)
 		}
 		_, echo := causes.SourceOfEcho(smaller)
