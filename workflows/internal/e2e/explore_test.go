@@ -157,7 +157,7 @@ func TestEveryDeclaredStepIsValid(t *testing.T) {
 		invalid := 0
 		for n := range int64(300) {
 			var c testbed.Job
-			if c.Scenario, err = generator.Case(1, n, generate.Steering{Room: generator.MostCases()}).Scenario("case", nil); err != nil {
+			if c.Scenario, err = generator.Case(1, n, generate.Steering{Shared: 0.5, Room: generator.MostCases()}).Scenario("case", nil); err != nil {
 				t.Fatal(err)
 			}
 			if c.Configure(t.Context(), r.Systems) != nil {

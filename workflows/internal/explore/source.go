@@ -13,6 +13,10 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
 )
 
+// These are the shares of runs that several cases have, where they can. Guests try more ways to use keys, and runs of one case
+// more options and faults, which some bugs need. A comparison has half the runs to begin with, so it shares fewer.
+const sharedRuns, sharedRunsOfTwoSides = 0.6, 0.4
+
 // Source gives a search its cases in place of the generator. After Start it must
 // be safe for concurrent use.
 type Source interface {
@@ -89,7 +93,10 @@ func (g *generated) Case(n int64, room int) (scenario.Draft, bool) {
 		}
 		g.verbs.giveUp(verb)
 	}
-	steering := generate.Steering{Avoid: g.triage.Triggers(), Room: room}
+	steering := generate.Steering{Avoid: g.triage.Triggers(), Shared: sharedRuns, Room: room}
+	if g.job.Other != nil {
+		steering.Shared = sharedRunsOfTwoSides
+	}
 	if g.corpus != nil {
 		return g.corpus.Case(n, steering), true
 	}

@@ -46,8 +46,9 @@ type theme struct {
 type Steering struct {
 	// Avoid has the triggers that most cases should keep away from.
 	Avoid []Trigger
-	// Room is the most cases that may share the draft.
-	Room int
+	// Shared is the chance that the draft has guests, where its theme allows them, and Room the most cases that it may then have.
+	Shared float64
+	Room   int
 }
 
 // New readies a space. Each case starts as base, and gets the overrides after
@@ -125,7 +126,7 @@ func (g *Generator) Case(seed, n int64, s Steering) scenario.Draft {
 // Draw is Case, and also returns the case's recipe, which leaves out its guests.
 func (g *Generator) Draw(seed, n int64, s Steering) (scenario.Draft, Recipe) {
 	c, d := g.begin(seed, (n+g.streak-1)/g.streak, rand.NewPCG(uint64(seed), uint64(n)), s.Avoid)
-	c.invite(rand.New(rand.NewPCG(^uint64(n), uint64(seed))), s.Room)
+	c.invite(rand.New(rand.NewPCG(^uint64(n), uint64(seed))), s)
 	d.Steps = c.build()
 	return d, c.recipe
 }

@@ -13,9 +13,6 @@ import (
 // This file lets guests share the run of a case, which is their host. A guest has keys and moves of its own. It
 // writes only where its host writes, and reads only where that reads, so a stretch without writes is one for all.
 
-// sharedRuns is the share of a theme's runs that have guests. The others can find what needs a nearly empty store.
-const sharedRuns = 0.6
-
 // keyUse is what a template does with the keys that each case of a run has for itself.
 type keyUse int
 
@@ -56,12 +53,12 @@ func (g *Generator) MostCases() (most int) {
 	return most
 }
 
-// invite may give the case guests, so that its run has up to room cases. They draw nothing from the host's source.
-func (c *caseBuilder) invite(random *rand.Rand, room int) {
-	if room <= 1 || random.Float64() >= sharedRuns {
+// invite may give the case guests. They draw nothing from the host's source.
+func (c *caseBuilder) invite(random *rand.Rand, s Steering) {
+	if s.Room <= 1 || random.Float64() >= s.Shared {
 		return
 	}
-	for i, pools := range c.theme.Guests[:min(len(c.theme.Guests), room-1)] {
+	for i, pools := range c.theme.Guests[:min(len(c.theme.Guests), s.Room-1)] {
 		guest := &caseBuilder{theme: c.theme, grammar: c.grammar, random: random, facts: c.facts, number: i + 2}
 		guest.theme.Pools = append(slices.DeleteFunc(slices.Clone(c.theme.Pools), func(p cluster.Pool) bool { return hasPool(pools, p.Name) }), pools...)
 		guest.pickWords()

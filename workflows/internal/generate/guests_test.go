@@ -37,7 +37,7 @@ func TestEachCaseOfASharedRunIsAsLongAsOneAloneAndHasItsOwnKeys(t *testing.T) {
 	g, shared := generatorWithGuests(t), 0
 	for n := range int64(300) {
 		room := 1 + int(n%5)
-		d, alone := g.Case(1, n, Steering{Room: room}), g.Case(1, n, Steering{})
+		d, alone := g.Case(1, n, Steering{Shared: 0.6, Room: room}), g.Case(1, n, Steering{})
 		if count := d.CountCases(); count > int64(min(room, g.MostCases())) || alone.CountCases() != 1 {
 			t.Fatalf("draft %d has %d cases, with room for %d", n, count, room)
 		}

@@ -30,7 +30,7 @@ func (g *Generator) Follow(r Recipe, random *rand.Rand, s Steering) scenario.Dra
 	c.resume(r.Words)
 	c.pickWords()
 	c.pickMoves()
-	c.invite(random, s.Room)
+	c.invite(random, s)
 	c.steps = c.expandForAll(t.Opening, nil)
 	for _, choice := range r.Moves[:min(len(r.Moves), mostGrowth*t.Length)] {
 		c.resume(choice.Draws)

@@ -15,11 +15,10 @@ func (b budget) after(ran int64) int64 { return b.runs + ran/b.perRun }
 var (
 	// Once a side has used its budget, it shrinks only a new symptom until the search has caught up.
 	usualBudget = budget{runs: 1500, perRun: 3}
-	// The lesser budget is for a race, which takes many more runs to shrink, and for the failures that
-	// seldom change the exit status: those that are better, and those of a wave that are like a listed bug.
+	// The lesser budget is for a race, which takes many more runs to shrink, and for a wave's failure that is like a listed bug.
 	lesserBudget = budget{runs: 500, perRun: 10}
-	// A failure that is shown to be a listed bug is shrunk only so that it is easier to read, and to avoid.
-	listedBudget = budget{runs: 150, perRun: 10}
+	// The least is for what cannot change the exit status: a failure that is better, or that is shown to be a listed bug.
+	leastBudget = budget{runs: 150, perRun: 10}
 	// Answers that differ have a budget of their own.
 	differenceBudget = budget{runs: 600, perRun: 10}
 )
@@ -27,11 +26,13 @@ var (
 func (g *grouper) isWithin(b budget) bool { return g.runs.Load() <= b.after(g.ran.Load()) }
 
 func (g *grouper) canAfford(p cases.Pair, f cases.Failure) bool {
-	b := usualBudget
-	if f.Draft.Concurrent() || g.alone == compare.Better || g.other == nil && !g.provesListed(p) && !g.isUnexplained(f, "") {
-		b = lesserBudget
+	switch {
+	case g.alone == compare.Better:
+		return g.isWithin(leastBudget)
+	case f.Draft.Concurrent(), g.other == nil && !g.provesListed(p) && !g.isUnexplained(f, ""):
+		return g.isWithin(lesserBudget)
 	}
-	return g.isWithin(b)
+	return g.isWithin(usualBudget)
 }
 
 // isUnexplained reports whether a failure with no other side to weigh it is like no listed bug. A step

@@ -85,7 +85,7 @@ func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink
 	costly := l.Draft.Concurrent() || l.Hangs() && len(g.Grammar.Free(l.bug.Essence(g.Grammar, l.Draft))) > 0
 	head := g.headOf(l.bug)
 	switch {
-	case !costly && g.isWithin(listedBudget) && g.isFirstToShrink(l.bug):
+	case !costly && g.isWithin(leastBudget) && g.isFirstToShrink(l.bug):
 		return nil, nil
 	case head != nil:
 		return head, nil

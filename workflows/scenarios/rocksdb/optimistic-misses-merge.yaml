@@ -16,4 +16,5 @@ checks:
 known:
   - releases: "< 7.7.0"
     finds: [not-linearizable]
+    needs: [options.merge_operator=PutOperator, merge=true, begin primary, commit primary]
     link: https://github.com/facebook/rocksdb/pull/10724

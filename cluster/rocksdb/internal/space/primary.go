@@ -141,7 +141,7 @@ func (m maker) logTheme() cluster.Theme {
 
 // readerTheme has a read-only node, on the primary's folder or on a copy.
 func (m maker) readerTheme() cluster.Theme {
-	t := m.aloneTheme(40, shares{logs: 0.08, blobs: 0.005}, WAL, Copies, Reader)
+	t := m.aloneTheme(55, shares{logs: 0.08, blobs: 0.005}, WAL, Copies, Reader)
 	t.Length, t.Settings = 14, append(t.Settings, "cluster.readers=1")
 	t.ReadBack = []string{"get reader-0 {key}", "scan reader-0"}
 	t.Closing = []string{"scan reader-0"} // the audit reads only the nodes that steps used
@@ -157,7 +157,7 @@ func (m maker) restoreTheme() cluster.Theme {
 
 // transactionTheme interleaves two transactions of one sort, and plain writes, on very few keys.
 func (m maker) transactionTheme(sort Group) cluster.Theme {
-	t := m.aloneTheme(45, shares{memtables: 0.08}, sort)
+	t := m.aloneTheme(65, shares{memtables: 0.08}, sort)
 	for _, name := range []string{"t", "u"} {
 		t.OwnFacts = append(t.OwnFacts, IsOpen+name, HasSavePoint+name)
 		for _, move := range m.moves[InTransaction] {

@@ -13,7 +13,7 @@ var backupVerb = define[backup](cluster.Verb{
 }, space.Moves{
 	space.Copies:   {{Step: "backup primary c flush={bool}", Weight: 6, Share: 0.4, Gives: space.HaveCopy, Alone: true}},
 	space.Troubles: {{Step: "backup primary c flush={bool}", Weight: 4, Share: 0.15}},
-	space.Reader:   {{Step: "backup reader-0 c flush={bool}", Weight: 8, Share: 0.5, Gives: space.HaveCopy, Alone: true}},
+	space.Reader:   {{Step: "backup reader-0 c flush={bool}", Weight: 14, Share: 0.8, Gives: space.HaveCopy, Alone: true}},
 }).optional("backups")
 
 type backup struct{ copying }

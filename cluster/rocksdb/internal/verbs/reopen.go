@@ -34,7 +34,8 @@ var reopenVerb = define[reopen](cluster.Verb{
 		{Step: "reopen primary options=wal_compression=kZSTD", Weight: 3, Share: 0.1, Alone: true},
 	},
 	space.Reader: {
-		{Step: "reopen reader-0", Weight: 16, ReadBack: true, Alone: true},
+		{Step: "reopen reader-0", Weight: 10, ReadBack: true, Alone: true},
+		{Step: "put primary {key}", Then: []string{"reopen reader-0"}, Weight: 20, ReadBack: true, Alone: true},
 		{Step: "reopen reader-0 from=c", Weight: 8, Needs: space.HaveCopy, ReadBack: true, Alone: true},
 	},
 	space.Troubles: {{Step: "reopen primary", Weight: 6, Share: 0.6, Alone: true}},
