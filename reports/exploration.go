@@ -35,8 +35,9 @@ type Exploration struct {
 	Cases   int64 `json:"cases"`
 	Judged  int64 `json:"judged"`
 	Failing int64 `json:"failing"`
-	// Runs counts the histories of those cases, which is fewer where cases share a run.
-	Runs int64 `json:"runs"`
+	// Runs counts the histories of those cases, which are fewer where cases share a run, and Operations what is in them.
+	Runs       int64 `json:"runs"`
+	Operations int64 `json:"operations"`
 	// Unshrunk counts the failing cases that are in no group, for lack of time.
 	Unshrunk int64 `json:"unshrunk"`
 	// Skipped counts the cases that this release or runtime could not run.

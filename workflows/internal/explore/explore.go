@@ -94,7 +94,7 @@ type exploration struct {
 	// firstDropped says why the first step that was left out of a case was not valid.
 	firstDropped atomic.Pointer[error]
 
-	drawn, ran, runs, failing, judged, skipped, uncompared, dropped atomic.Int64
+	drawn, ran, runs, operations, failing, judged, skipped, uncompared, dropped atomic.Int64
 }
 
 func newExploration(r *suite.Runner, j *suite.Job, search Search, seed int64) *exploration {

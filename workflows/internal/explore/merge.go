@@ -51,6 +51,7 @@ func Merge(out string, parts []reports.Exploration, missing []string, strict boo
 func addCounts(x *reports.Exploration, part reports.Exploration) {
 	x.Cases += part.Cases
 	x.Runs += part.Runs
+	x.Operations += part.Operations
 	x.Judged += part.Judged
 	x.Failing += part.Failing
 	x.Unshrunk += part.Unshrunk

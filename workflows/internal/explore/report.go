@@ -27,7 +27,8 @@ func (e *exploration) report(obstacles ...error) reports.Exploration {
 	x := reports.Exploration{
 		Format: history.Format, Stalemate: buildinfo.Version(), System: e.job.Scenario.System, Release: cmp.Or(software.Release, e.job.Want.Release), Build: software.Build,
 		Runtime: r.Runtime.Name(), Seed: e.seed, Dir: e.dir, Jobs: int(e.pool.size.Load()), DurationNS: int64(time.Since(e.began)),
-		Cases: e.ran.Load(), Runs: e.runs.Load(), Judged: e.judged.Load(), Failing: e.failing.Load(), Skipped: e.skipped.Load(),
+		Cases: e.ran.Load(), Runs: e.runs.Load(), Operations: e.operations.Load(),
+		Judged: e.judged.Load(), Failing: e.failing.Load(), Skipped: e.skipped.Load(),
 		Against: e.against(), Uncompared: e.uncompared.Load(), DroppedSteps: e.dropped.Load(),
 		Reasons: []string{}, Warnings: e.warned(),
 	}

@@ -187,6 +187,7 @@ func (e *exploration) tryAndCount(ctx context.Context, r *cases.Runner, n int64,
 func (e *exploration) count(drawn scenario.Draft, t cases.Trial) {
 	e.ran.Add(drawn.CountCases())
 	e.runs.Add(1)
+	e.operations.Add(int64(t.Result.Operations))
 	e.verbs.add(drawn, t)
 	if t.Dropped != nil {
 		e.dropped.Add(int64(len(t.Dropped)))
