@@ -125,7 +125,7 @@ func TestExploreKeepsAShrunkKnownBugWhenInterrupted(t *testing.T) {
 func TestExploreListsAnAnswerThatChanged(t *testing.T) {
 	r := rocksRunner(t)
 	r.Releases, r.Against = []string{"10.4.2"}, "10.2.1"
-	x := exploreWith(t.Context(), t, r, workflows.Search{Cases: 30}, "put", "catch-up", "hide")
+	x := exploreWith(t.Context(), t, r, workflows.Search{Cases: 400}, "put", "catch-up", "hide")
 	if x.Exit != reports.ExitOK || len(x.Differences) != 1 || !slices.Equal(x.Differences[0].Shape, []string{"remove primary CURRENT"}) {
 		t.Errorf("%+v", x)
 	}
