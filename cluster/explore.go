@@ -43,6 +43,8 @@ type Space struct {
 	// Unasked are steps that the system also takes by itself, and that a
 	// history therefore does not show, except as a change of leader.
 	Unasked []string
+	// Hastening names the settings, such as "options.buffer", with which large values set those steps off.
+	Hastening []string
 	// Incomplete, unless nil, says why a part of the space is missing. A search of the rest cannot pass.
 	Incomplete error
 }

@@ -156,9 +156,12 @@ func (b *Bug) Lacking(g grammar.Grammar, d scenario.Draft) (drafts []scenario.Dr
 	return drafts
 }
 
-// Essence returns a draft without the ingredients that the bug does not need.
+// Shape returns those of a draft's ingredients that the bug needs.
+func (b *Bug) Shape(g grammar.Grammar, d scenario.Draft) grammar.Shape { return b.needs.within(g, d) }
+
+// Essence returns a draft without the other ingredients.
 func (b *Bug) Essence(g grammar.Grammar, d scenario.Draft) scenario.Draft {
-	return g.Only(d, b.needs.within(g, d), true)
+	return g.Only(d, b.Shape(g, d), true)
 }
 
 // EndsWith reports whether the release that fixes the bug was seen to end a failure.

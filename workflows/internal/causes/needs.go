@@ -16,6 +16,8 @@ type need struct {
 	// forms has the need's name, and then those of the plainer steps that often have its effect.
 	forms []string
 	sort  needSort
+	// hastens says that it is a setting with which the case's large values set off an unasked step.
+	hastens bool
 }
 
 type needSort int
@@ -62,6 +64,9 @@ func NeedsOf(g grammar.Grammar, d scenario.Draft) (needs Needs) {
 			n.sort = write
 		}
 		needs = append(needs, n)
+	}
+	for i, n := range needs {
+		needs[i].hastens = slices.Contains(g.Hastening, n.name()) && slices.Contains(rest, grammar.LargeValues)
 	}
 	slices.SortFunc(needs, func(a, b need) int { return strings.Compare(a.name(), b.name()) })
 	return slices.CompactFunc(needs, func(a, b need) bool { return a.name() == b.name() })
@@ -141,10 +146,10 @@ func (ns Needs) foundIn(other Needs) bool {
 	})
 }
 
-// explain reports whether other has nothing beyond ns but other ways to write, and unasked steps.
+// explain reports whether other has nothing beyond ns but other ways to write, and unasked steps or what sets them off.
 func (ns Needs) explain(other Needs) bool {
 	return !slices.ContainsFunc(other, func(n need) bool {
-		return n.sort != write && n.sort != unasked && !slices.ContainsFunc(n.forms, ns.offers)
+		return n.sort != write && n.sort != unasked && !n.hastens && !slices.ContainsFunc(n.forms, ns.offers)
 	})
 }
 

@@ -30,14 +30,14 @@ type Grammar struct {
 	Unasked []scenario.Step
 	// Pinned are the paths of settings that are neither ingredients nor removed.
 	Pinned []string
-	// Paths are cluster.Space's.
-	Paths     []string
-	kindOfKey func(key string) string
+	// Paths and Hastening are cluster.Space's.
+	Paths, Hastening []string
+	kindOfKey        func(key string) string
 }
 
 // New pins what the space does, and the fields that --set has overridden.
 func New(verbs script.Verbs, space cluster.Space, overrides []string) Grammar {
-	g := Grammar{Verbs: verbs, Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed), Paths: space.Paths, kindOfKey: space.KindOfKey}
+	g := Grammar{Verbs: verbs, Rewrites: space.Rewrites, Pinned: slices.Clone(space.Fixed), Paths: space.Paths, Hastening: space.Hastening, kindOfKey: space.KindOfKey}
 	for _, text := range space.Unasked {
 		if s, err := scenario.ParseStep(text); err == nil {
 			g.Unasked = append(g.Unasked, s)

@@ -34,11 +34,10 @@ const (
 // newWay describes a failure, and looks for its cause among the listed bugs. The change is empty on one side.
 func (g *grouper) newWay(f cases.Failure, cause causes.Cause, change compare.Change) *way {
 	cause = g.listed.Identify(cause, f.Finding)
-	needed := f.Draft
+	needed, shape := f.Draft, g.Grammar.Shape(f.Draft)
 	if cause.Bug != nil && !cause.Minimal {
-		needed = cause.Bug.Essence(g.Grammar, f.Draft)
+		needed, shape = cause.Bug.Essence(g.Grammar, f.Draft), cause.Bug.Shape(g.Grammar, f.Draft)
 	}
-	shape := g.Grammar.Shape(needed)
 	w := &way{cause: cause, symptom: f.Symptom, shapes: []grammar.Shape{shape}}
 	w.trigger = generate.NewTrigger(g.Grammar, needed, f.Finding.Key)
 	if f.Hangs() {

@@ -148,7 +148,7 @@ func New(ctx context.Context, moves Moves, plan *options.Plan, l library.Library
 			{From: "ingest", To: "batch"}, {From: "cas", To: "put"}, {From: "backup", To: "checkpoint"},
 		},
 		Counts:  map[string]string{role.Secondary: "secondaries", role.Follower: "followers", role.Reader: "readers"},
-		Unasked: []string{"flush primary"},
+		Unasked: []string{"flush primary"}, Hastening: []string{"options.write_buffer_size"},
 	}
 	if slices.Contains(m.features, string(capi.Timestamps)) {
 		space.Themes = append(space.Themes, m.timestampTheme())
