@@ -91,7 +91,7 @@ func (s *Solver) search(h History, p Allowance) (answer Answer, near int64) {
 	if slices.Equal(t.events, s.lastLegal.events) && t.initial == s.lastLegal.initial {
 		return Legal, Never
 	}
-	events := slices.Clone(t.events[:min(len(t.events), longestKept+1)]) // a search may reorder them
+	events := slices.Clone(t.events[:min(len(t.events), longestKept+1)]) // a search writes in them
 	// One hard key must leave some of the budget for the keys after it.
 	s.within(s.Steps-s.Steps/4, func() { answer = s.askPorcupine(t) })
 	if answer == Legal && len(events) <= longestKept {

@@ -9,7 +9,7 @@ import (
 	"unsafe"
 )
 
-// lockTimeout, in milliseconds, is short, since a script's next step is what would free the lock.
+// These, in milliseconds, are short, since a script's next step is what would free the lock.
 const lockTimeout, hurriedLockTimeout = 5, 1
 
 // writeUnprepared is a rocksdb::TxnDBWritePolicy.
@@ -61,7 +61,7 @@ type lockBucketCalls struct {
 	Open    func(ptr, ptr, string, int32, []*byte, []ptr, []ptr, cerr) ptr `c:"optimistictransactiondb_open_column_families_with_otxn_db_options"`
 }
 
-// hurriedLockBuckets stands for the default of a million, which take three times as long to make as the rest of an open.
+// hurriedLockBuckets stands for the default of a million, which take longer to make than the rest of an open.
 const hurriedLockBuckets = 4096
 
 // openOptimistic opens an OptimisticTransactionDB. made has the database's options, and then those of each family.
