@@ -36,7 +36,7 @@ const (
 	generated = "a generated step"
 )
 
-// Runner runs drafts on one release or build. It is not safe for concurrent use, but see Guest.
+// Runner runs drafts on one release or build. It is not safe for concurrent use, but see Fork.
 type Runner struct {
 	// Searching shortens the default time-out, and ends a case at the first, so
 	// that a bug that hangs a node does not take up the search.
@@ -78,7 +78,7 @@ func NewRunner(r *suite.Runner, want cluster.Want, seed int64, logs string) *Run
 	return &Runner{runs: new(runCount), systems: r.Systems, judge: r.Judge, want: want, seed: seed, coverage: r.Coverage, plain: bed, filtered: filtered, fresh: fresh}
 }
 
-// runCount counts the drafts that a runner and its guests have run.
+// runCount counts the drafts that a runner and its forks have run.
 type runCount struct {
 	atomic.Int64
 	host *runCount

@@ -22,12 +22,12 @@ func (r *Runner) Pair() Pair { return Pair{r, r.Other} }
 // Reversed looks at the other side's failures.
 func (p Pair) Reversed() Pair { return Pair{p.There, p.Here} }
 
-// Guest is Runner.Guest for both sides.
-func (p Pair) Guest() Pair {
+// Fork is Runner.Fork for both sides.
+func (p Pair) Fork() Pair {
 	if p.There == nil {
-		return Pair{Here: p.Here.Guest()}
+		return Pair{Here: p.Here.Fork()}
 	}
-	return Pair{p.Here.Guest(), p.There.Guest()}
+	return Pair{p.Here.Fork(), p.There.Fork()}
 }
 
 // Runs counts the drafts that either side has run.

@@ -48,7 +48,7 @@ type entry struct {
 	done  chan struct{}
 }
 
-// RunInWaves has the runner share its cluster with its guests. Call it last, once its fields are set.
+// RunInWaves has the runner share its cluster with its forks. Call it last, once its fields are set.
 func (r *Runner) RunInWaves() {
 	owner := new(*r)
 	owner.hostsWaves = true
@@ -58,14 +58,14 @@ func (r *Runner) RunInWaves() {
 // InWaves reports whether drafts that are tried at the same time cost little more than one.
 func (r *Runner) InWaves() bool { return r.waves != nil }
 
-// Guest returns a runner that may be used at the same time as r, which must run in waves. It is not to be closed.
-func (r *Runner) Guest() *Runner {
-	guest := new(*r)
-	guest.runs = &runCount{host: r.runs}
+// Fork returns a runner that may be used at the same time as r, which must run in waves. It is not to be closed.
+func (r *Runner) Fork() *Runner {
+	fork := new(*r)
+	fork.runs = &runCount{host: r.runs}
 	if r.Other != nil {
-		guest.Other = r.Other.Guest()
+		fork.Other = r.Other.Fork()
 	}
-	return guest
+	return fork
 }
 
 // WaveKey is the same for drafts that can run in one wave. It is empty for a draft that runs only alone.

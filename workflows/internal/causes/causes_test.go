@@ -209,7 +209,7 @@ func TestEachSpecificNeedOfABugIsLeftOutInTurn(t *testing.T) {
 	if !slices.Equal(got, want) || l.bugs[1].Lacking(rules, d) != nil {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := rules.Shape(l.bugs[0].Essence(rules, d)).String(); got != "compact p, options.hint=2, prepare p" {
-		t.Errorf("the essence is %s", got)
+	if got := l.bugs[0].Shape(rules, d).String(); got != "compact p, options.hint=2, prepare p" {
+		t.Errorf("the bug needs %s", got)
 	}
 }

@@ -126,24 +126,6 @@ func (l *Listed) Resembling(c Cause, f checker.Finding) []*Bug {
 	})
 }
 
-// Shapes returns, for the listed bugs that some failure resembles, those of its ingredients that each needs. Those
-// that keep a parameter of the first failure's last operation come first, and then the shortest.
-func (l *Listed) Shapes(g grammar.Grammar, failures []cases.Failure, endedBy string) (shapes []grammar.Shape) {
-	for _, f := range failures {
-		cause := Of(g, f)
-		cause.EndedBy = endedBy
-		for _, b := range l.Resembling(cause, f.Finding) {
-			shapes = append(shapes, b.needs.within(g, f.Draft))
-		}
-	}
-	last, _ := failures[0].Last()
-	kept := func(shape grammar.Shape) int {
-		return len(slices.DeleteFunc(slices.Clone(last.Args), func(arg string) bool { return !slices.Contains(shape, grammar.WithoutNumber(arg)) }))
-	}
-	slices.SortFunc(shapes, func(a, b grammar.Shape) int { return cmp.Or(kept(b)-kept(a), len(a)-len(b), slices.Compare(a, b)) })
-	return slices.CompactFunc(shapes, slices.Equal)
-}
-
 // Lacking returns, for each thing that the bug needs, the draft without it. A failure that comes in none of them would
 // shrink to a form of the bug. There are none if other bugs may well need the same, and none for a race,
 // whose steps may wait for each other.
@@ -158,11 +140,6 @@ func (b *Bug) Lacking(g grammar.Grammar, d scenario.Draft) (drafts []scenario.Dr
 
 // Shape returns those of a draft's ingredients that the bug needs.
 func (b *Bug) Shape(g grammar.Grammar, d scenario.Draft) grammar.Shape { return b.needs.within(g, d) }
-
-// Essence returns a draft without the other ingredients.
-func (b *Bug) Essence(g grammar.Grammar, d scenario.Draft) scenario.Draft {
-	return g.Only(d, b.Shape(g, d), true)
-}
 
 // EndsWith reports whether the release that fixes the bug was seen to end a failure.
 func (b *Bug) EndsWith(c Cause) bool { return b.endedBy == c.EndedBy && c.hasFix() }

@@ -62,8 +62,8 @@ func (e *exploration) runWave(ctx context.Context, r *cases.Runner, first, last 
 	heres, theres, obstacles := make([]cases.Trial, size), make([]cases.Trial, size), make([]error, size)
 	var running sync.WaitGroup
 	for i := range size {
-		guest := r.Guest()
-		running.Go(func() { heres[i], theres[i], obstacles[i] = e.tryAndCount(ctx, guest, first+i, wave.Case(first+i)) })
+		fork := r.Fork()
+		running.Go(func() { heres[i], theres[i], obstacles[i] = e.tryAndCount(ctx, fork, first+i, wave.Case(first+i)) })
 	}
 	running.Wait()
 	ran := slices.Index(obstacles, nil)

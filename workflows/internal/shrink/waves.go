@@ -113,9 +113,9 @@ func (s *Shrinker) shortestToFail(ctx context.Context, drafts []scenario.Draft, 
 	for wave, began := 1, time.Now(); len(drafts) > 0 && ctx.Err() == nil; wave++ {
 		var running sync.WaitGroup
 		for i, d := range drafts {
-			guest := Shrinker{Try: s.Waves.NewTry()}
+			fork := Shrinker{Try: s.Waves.NewTry()}
 			running.Go(func() {
-				f, fails := guest.run(ctx, d, likes[i])
+				f, fails := fork.run(ctx, d, likes[i])
 				mu.Lock()
 				defer mu.Unlock()
 				if fails && (!found || len(f.Draft.Lines()) < len(best.Draft.Lines())) {

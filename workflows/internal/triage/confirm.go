@@ -18,6 +18,23 @@ const (
 	listedRaceRuns = 10
 )
 
+// confirmation is a failure that was run again.
+type confirmation struct {
+	cases.Failure
+	// again is the last run that failed, or else the failure itself.
+	again             cases.Failure
+	reproduced, tries int
+	// shownThere says that the other side of a comparison had it too.
+	shownThere bool
+}
+
+// runAgain runs a failure as "stalemate run" would, for about as long as within.
+func (g *grouper) runAgain(p cases.Pair, f cases.Failure, within time.Duration) confirmation {
+	c := confirmation{Failure: p.Here.WithHangTimeout(f)}
+	c.again, c.reproduced, c.tries = p.Here.Confirm(g.whole, c.Failure, within)
+	return c
+}
+
 // confirm runs a shrunk failure again, looks for its cause, and adds it to the groups.
 func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, how shrink.Ending) (*way, error) {
 	f.Trial = f.WithWaits()
@@ -26,60 +43,63 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 	if f.Hangs() && how != shrink.NeverAgain && g.other != nil && !f.Symptom.Worse && !g.shrinksShared() {
 		return g.add(g.newWay(f, cause, compare.Same), f) // it was shrunk only so that later cases can avoid it
 	}
-	hurried := f
-	f = p.Here.WithHangTimeout(f)
-	again, reproduced, tries := f, 0, 0
+	c := confirmation{Failure: p.Here.WithHangTimeout(f), again: f}
 	if how != shrink.NeverAgain {
-		again, reproduced, tries = p.Here.Confirm(g.whole, f, confirmFor)
+		c = g.runAgain(p, f, confirmFor)
 	}
-	if f.Hangs() && reproduced == 0 && !f.Symptom.Worse {
+	if f.Hangs() && c.reproduced == 0 && !f.Symptom.Worse {
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
-	confirmed := how != shrink.NeverAgain && (reproduced > 0 || tries == 0)
+	confirmed := how != shrink.NeverAgain && (c.reproduced > 0 || c.tries == 0)
 	// A case that was shrunk to its end has come again. If it is then a listed bug, its timing only suits the search better.
 	confirmed = confirmed || g.other == nil && cause.Minimal && g.listed.Identify(cause, f.Finding).Known
 	var change compare.Change
-	var sides compare.SideComparison
 	if g.other != nil {
-		sides = p.CompareSides(g.whole, f)
+		sides := p.CompareSides(g.whole, c.Failure)
 		switch {
 		case sides.Change == compare.Worse:
 			change, confirmed = g.alone, true
 		case sides.Change == "" && f.Symptom.Worse:
-			return g.addUndecided(ctx, p, f, sides)
+			return g.addUndecided(ctx, p, c.Failure, sides)
 		case g.alone == compare.Better:
 			return nil, nil // both sides have it, so the side under test counts it
 		default:
 			change = compare.Same
 		}
-		f.Symptom.Worse = change != compare.Same
-		if reproduced == 0 && f.Symptom.Worse {
-			reproduced, tries = sides.Shown, sides.Runs
+		c.Symptom.Worse, c.shownThere = change != compare.Same, sides.ShownThere
+		if c.reproduced == 0 && c.Symptom.Worse {
+			c.reproduced, c.tries = sides.Shown, sides.Runs
 		}
 	}
-	describe := func() *way {
-		w := g.newWay(f, cause, change)
-		w.Reproduced, w.Tries, w.Unfinished = reproduced, tries, how != shrink.Minimal
-		w.BothViolated = w.BothViolated || sides.ShownThere
-		return w
-	}
-	cause.Worse, hurried.Symptom = f.Symptom.Worse, f.Symptom
+	cause.Worse, f.Symptom = c.Symptom.Worse, c.Symptom
 	if !confirmed && f.Symptom.Kind != cases.Crash {
 		cause.Minimal = false
-		return g.addOnce(&g.unconfirmed, f, unconfirmedFolder, describe())
+		return g.addOnce(&g.unconfirmed, c.Failure, unconfirmedFolder, g.wayOf(c, cause, change))
 	}
-	if reproduced > 0 && p.Here.StartsQuickly() {
-		cause.EndedBy = g.later.endedBy(g.whole, hurried, runsToHold(reproduced, tries), p.Here.Usual)
+	if c.reproduced > 0 && p.Here.StartsQuickly() {
+		cause.EndedBy = g.later.endedBy(g.whole, f, runsToHold(c.reproduced, c.tries), p.Here.Usual)
 	}
+	return g.addConfirmed(ctx, p, c, cause, change)
+}
+
+// addConfirmed adds a failure to the groups, with its stacks and its program.
+func (g *grouper) addConfirmed(ctx context.Context, p cases.Pair, c confirmation, cause causes.Cause, change compare.Change) (*way, error) {
 	// Stacks take seconds, and tell nothing new of a known hang.
 	var stacks string
-	if !f.Hangs() || !g.listed.Identify(cause, f.Finding).Known {
-		stacks = p.Here.Stacks(g.whole, again)
+	if !c.Hangs() || !g.listed.Identify(cause, c.Finding).Known {
+		stacks = p.Here.Stacks(g.whole, c.again)
 	}
 	cause.Site = cases.CrashSite(stacks)
-	w := describe()
-	w.Upstream = export.Describe(context.WithoutCancel(ctx), g.Runner.Judge, again, stacks)
-	return g.add(w, f)
+	w := g.wayOf(c, cause, change)
+	w.Upstream = export.Describe(context.WithoutCancel(ctx), g.Runner.Judge, c.again, stacks)
+	return g.add(w, c.Failure)
+}
+
+func (g *grouper) wayOf(c confirmation, cause causes.Cause, change compare.Change) *way {
+	w := g.newWay(c.Failure, cause, change)
+	w.Reproduced, w.Tries, w.Unfinished = c.reproduced, c.tries, !cause.Minimal
+	w.BothViolated = w.BothViolated || c.shownThere
+	return w
 }
 
 // unshrunkWay describes a case as it was drawn. What that needs is not known.

@@ -1,13 +1,14 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
 	"github.com/stalemate-dev/stalemate/workflows/internal/causes"
-	"github.com/stalemate-dev/stalemate/workflows/internal/export"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
 	"github.com/stalemate-dev/stalemate/workflows/internal/shrink"
 )
 
@@ -20,12 +21,13 @@ const (
 	confirmListedFor = 100 * time.Millisecond
 )
 
-// listedFailure is a failure that has been shown to be a form of a listed bug.
-type listedFailure struct {
+// suspect is a failure, and what further runs have shown of it.
+type suspect struct {
 	cases.Failure
-	bug *causes.Bug
 	// endedBy is its Cause.EndedBy.
 	endedBy string
+	// bug is the listed bug of which it has been shown to be a form, or nil.
+	bug *causes.Bug
 }
 
 func (g *grouper) causeOf(f cases.Failure, endedBy string) causes.Cause {
@@ -39,50 +41,64 @@ func (g *grouper) provesListed(p cases.Pair) bool {
 	return g.other == nil && !g.Exhaustive && !p.Here.InWaves()
 }
 
-// proveListed returns a failure, perhaps with less in it, if it is a form of a listed bug. Otherwise it returns nil.
-func (g *grouper) proveListed(ctx context.Context, p cases.Pair, shrinker *shrink.Shrinker, f cases.Failure, endedBy string) *listedFailure {
-	if !g.provesListed(p) {
-		return nil
+// proveListed returns a suspect with its bug, and perhaps with less in it, if it is a form of a listed bug. Otherwise it returns s.
+func (g *grouper) proveListed(ctx context.Context, shrinker *shrink.Shrinker, s suspect) suspect {
+	cause := g.causeOf(s.Failure, s.endedBy)
+	if bug := g.listed.Identify(cause, s.Finding).Bug; bug != nil && s.Symptom.HasMessage() {
+		return suspect{s.Failure, s.endedBy, bug}
 	}
-	cause := g.causeOf(f, endedBy)
-	if bug := g.listed.Identify(cause, f.Finding).Bug; bug != nil && f.Symptom.HasMessage() {
-		return &listedFailure{f, bug, endedBy}
-	}
-	if reduced := g.reduceToListed(ctx, shrinker, []cases.Failure{f}, endedBy); reduced != nil {
+	if reduced := g.reduceToListed(ctx, shrinker, []cases.Failure{s.Failure}, s.endedBy); reduced.bug != nil {
 		// Another bug may need only a part of what this one does.
 		if lacking := reduced.bug.Lacking(g.Grammar, reduced.Draft); lacking == nil || shrinker.FailsOnlyWhole(ctx, reduced.Failure, lacking) {
 			return reduced
 		}
 	}
-	for _, bug := range g.listed.Resembling(cause, f.Finding) {
-		lacking := bug.Lacking(g.Grammar, f.Draft)
-		if lacking == nil && bug.EndsWith(cause) || lacking != nil && shrinker.FailsOnlyWhole(ctx, f, lacking) {
-			return &listedFailure{f, bug, endedBy}
+	for _, bug := range g.listed.Resembling(cause, s.Finding) {
+		lacking := bug.Lacking(g.Grammar, s.Draft)
+		if lacking == nil && bug.EndsWith(cause) || lacking != nil && shrinker.FailsOnlyWhole(ctx, s.Failure, lacking) {
+			return suspect{s.Failure, s.endedBy, bug}
 		}
 	}
-	return nil
+	return s
 }
 
 // reduceToListed runs some alike failures with only what each listed bug that they resemble needs. It
-// returns the first that still fails and is then a form of a listed bug, or nil.
-func (g *grouper) reduceToListed(ctx context.Context, shrinker *shrink.Shrinker, alike []cases.Failure, endedBy string) *listedFailure {
-	for _, shape := range g.listed.Shapes(g.Grammar, alike, endedBy) {
+// returns the first that still fails and is then a form of a listed bug. If none is, the suspect has no bug.
+func (g *grouper) reduceToListed(ctx context.Context, shrinker *shrink.Shrinker, alike []cases.Failure, endedBy string) suspect {
+	for _, shape := range g.listedShapes(alike, endedBy) {
 		f, fails := shrinker.ReduceAny(ctx, alike, shape)
 		if !fails {
 			continue
 		}
 		if bug := g.listed.Identify(g.causeOf(f, endedBy), f.Finding).Bug; bug != nil {
-			return &listedFailure{f, bug, endedBy}
+			return suspect{f, endedBy, bug}
 		}
 	}
-	return nil
+	return suspect{}
+}
+
+// listedShapes returns, for the listed bugs that some failure resembles, those of its ingredients that each needs. Those
+// that keep a parameter of the first failure's last operation come first, and then the shortest.
+func (g *grouper) listedShapes(alike []cases.Failure, endedBy string) (shapes []grammar.Shape) {
+	for _, f := range alike {
+		for _, bug := range g.listed.Resembling(g.causeOf(f, endedBy), f.Finding) {
+			shapes = append(shapes, bug.Shape(g.Grammar, f.Draft))
+		}
+	}
+	last, _ := alike[0].Last()
+	kept := func(shape grammar.Shape) int {
+		return len(slices.DeleteFunc(slices.Clone(last.Args), func(arg string) bool { return !slices.Contains(shape, grammar.WithoutNumber(arg)) }))
+	}
+	slices.SortFunc(shapes, func(a, b grammar.Shape) int { return cmp.Or(kept(b)-kept(a), len(a)-len(b), slices.Compare(a, b)) })
+	return slices.CompactFunc(shapes, slices.Equal)
 }
 
 // placeListed returns the way of a listed failure, or nil if the failure is to be shrunk to its end.
 // It may leave l smaller, and with no bug if that shows it to be none.
-func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink.Shrinker, l *listedFailure) (*way, error) {
+func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink.Shrinker, l *suspect) (*way, error) {
 	// A race takes many runs, and each run of a hang a time-out. Later cases can avoid a hang by its settings alone.
-	costly := l.Draft.Concurrent() || l.Hangs() && len(g.Grammar.Free(l.bug.Essence(g.Grammar, l.Draft))) > 0
+	needed := g.Grammar.Only(l.Draft, l.bug.Shape(g.Grammar, l.Draft), true)
+	costly := l.Draft.Concurrent() || l.Hangs() && len(g.Grammar.Free(needed)) > 0
 	head := g.headOf(l.bug)
 	switch {
 	case !costly && g.isWithin(leastBudget) && g.isFirstToShrink(l.bug):
@@ -103,20 +119,15 @@ func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink
 
 // addListed adds to the groups a listed failure that has not been shrunk to its end. Its error, or the runs that
 // showed what it needs, say that it is real. So it counts even if it does not come again here.
-func (g *grouper) addListed(ctx context.Context, p cases.Pair, l listedFailure) (*way, error) {
-	f := l.Failure
-	f.Trial = f.WithWaits()
-	cause := g.causeOf(f, l.endedBy)
+func (g *grouper) addListed(ctx context.Context, p cases.Pair, l suspect) (*way, error) {
+	l.Trial = l.WithWaits()
+	cause := g.causeOf(l.Failure, l.endedBy)
 	cause.Bug = l.bug
-	f = p.Here.WithHangTimeout(f)
-	again, reproduced, tries := p.Here.Confirm(g.whole, f, confirmListedFor)
-	if f.Hangs() && reproduced == 0 {
+	c := g.runAgain(p, l.Failure, confirmListedFor)
+	if c.Hangs() && c.reproduced == 0 {
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
-	w := g.newWay(f, cause, "")
-	w.Reproduced, w.Tries, w.Unfinished = reproduced, tries, true
-	w.Upstream = export.Describe(context.WithoutCancel(ctx), g.Runner.Judge, again, "")
-	return g.add(w, f)
+	return g.addConfirmed(ctx, p, c, cause, "")
 }
 
 // mayBe reports whether a failure has all that a listed bug needs.

@@ -18,13 +18,13 @@ func (t *Triage) SortWave(ctx context.Context, p cases.Pair, heres, theres []cas
 	t.ran.Add(int64(len(heres)))
 	defer func(before int64) { t.shrinkRuns.Add(p.Runs() - before) }(p.Runs())
 	var sides errgroup.Group
-	sides.Go(func() error { return t.here.sortWave(ctx, p.Guest(), heres) })
+	sides.Go(func() error { return t.here.sortWave(ctx, p.Fork(), heres) })
 	if t.there != nil {
 		for _, there := range theres {
 			// The cases of a wave disturb each other, so even a bug that both sides show in one may miss another by chance.
 			t.there.noteShown(there.Failures())
 		}
-		sides.Go(func() error { return t.there.sortWave(ctx, p.Reversed().Guest(), theres) })
+		sides.Go(func() error { return t.there.sortWave(ctx, p.Reversed().Fork(), theres) })
 	}
 	return sides.Wait()
 }
@@ -32,8 +32,8 @@ func (t *Triage) SortWave(ctx context.Context, p cases.Pair, heres, theres []cas
 func (g *grouper) sortWave(ctx context.Context, p cases.Pair, trials []cases.Trial) error {
 	var sorting errgroup.Group
 	for _, alike := range g.byLikeness(trials) {
-		guest := p.Guest()
-		sorting.Go(func() error { return g.sortAlike(ctx, guest, alike) })
+		fork := p.Fork()
+		sorting.Go(func() error { return g.sortAlike(ctx, fork, alike) })
 	}
 	if err := sorting.Wait(); err != nil {
 		return err
@@ -121,8 +121,8 @@ func (g *grouper) keepWorse(ctx context.Context, p cases.Pair, alike []cases.Fai
 	compared := make([]compare.SideComparison, len(alike))
 	var comparing sync.WaitGroup
 	for i, f := range alike {
-		guest := p.Guest()
-		comparing.Go(func() { compared[i] = guest.CompareSides(g.whole, f) })
+		fork := p.Fork()
+		comparing.Go(func() { compared[i] = fork.CompareSides(g.whole, f) })
 	}
 	comparing.Wait()
 	for i, f := range alike {
@@ -162,11 +162,11 @@ func (g *grouper) findListedWay(ctx context.Context, p cases.Pair, alike []cases
 		}
 	}
 	listed := g.reduceToListed(ctx, g.newShrinker(p, alike[0]), alike, "")
-	if listed == nil {
+	if listed.bug == nil {
 		return nil, nil
 	}
 	if head := g.headOf(listed.bug); head != nil {
 		return head, nil
 	}
-	return g.addListed(ctx, p, *listed)
+	return g.addListed(ctx, p, listed)
 }

@@ -123,7 +123,7 @@ func (g *grouper) newShrinker(p cases.Pair, f cases.Failure) *shrink.Shrinker {
 		shrinker.Counts = g.Space.Counts
 	}
 	if p.Here.InWaves() {
-		shrinker.Waves = &shrink.Waves{Key: p.Here.WaveKey, NewTry: func() cases.Try { return tryLike(p.Guest(), f) }}
+		shrinker.Waves = &shrink.Waves{Key: p.Here.WaveKey, NewTry: func() cases.Try { return tryLike(p.Fork(), f) }}
 	}
 	return shrinker
 }
@@ -191,21 +191,27 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 		return nil, err
 	}
 	defer done()
-	job := shrinking{Failure: f, limit: timePerShrink, endedBy: g.endOf(ctx, p, shrinker, f)}
+	// A crash is never left out of the groups, even if it cannot be shrunk.
+	job := shrinking{suspect: suspect{Failure: f}, limit: timePerShrink, mustGroup: first || f.Symptom.Kind == cases.Crash}
+	if g.other != nil && !job.mustGroup && !g.canAfford(p, f) {
+		return nil, errNotShrunk // what other releases say of it matters only to a search of one side
+	}
+	job.endedBy = g.endOf(ctx, p, shrinker, f)
 	shrinker.Try = g.later.keepingEnd(shrinker.Try, f, job.endedBy, p.Here.Usual)
 	if p.Here.InWaves() {
 		job.limit = timePerShrinkInWaves
 	} else if first {
 		job.limit = timePerFirstShrink
 	}
-	if listed := g.proveListed(ctx, p, shrinker, f, job.endedBy); listed != nil {
-		if w, err := g.placeListed(ctx, p, *shrinker, listed); w != nil || err != nil {
+	if g.provesListed(p) {
+		job.suspect = g.proveListed(ctx, shrinker, job.suspect)
+	}
+	if job.bug != nil {
+		if w, err := g.placeListed(ctx, p, *shrinker, &job.suspect); w != nil || err != nil {
 			return w, err
 		}
-		job.Failure, job.bug = listed.Failure, listed.bug
 	}
-	// A crash is never left out of the groups, even if it cannot be shrunk.
-	job.mustGroup = first || job.bug != nil || f.Symptom.Kind == cases.Crash || g.isUnexplained(f, job.endedBy) && !g.Failed.Load()
+	job.mustGroup = job.mustGroup || job.bug != nil || g.isUnexplained(f, job.endedBy) && !g.Failed.Load()
 	if !job.mustGroup && !g.canAfford(p, f) {
 		return nil, errNotShrunk
 	}
@@ -216,15 +222,12 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	return g.shrinkToWay(ctx, p, shrinker, job)
 }
 
-// shrinking is a failure that is to be shrunk, and what is known of it by then.
+// shrinking is a suspect that is to be shrunk.
 type shrinking struct {
-	cases.Failure
+	suspect
 	limit time.Duration
 	// mustGroup says that it gets a group even if the shrink is cut short.
 	mustGroup bool
-	// endedBy is its Cause.EndedBy, and bug the listed one that it was shown to be, or nil.
-	endedBy string
-	bug     *causes.Bug
 }
 
 // shrinkToWay shrinks a failure until it is an earlier way, or a new one.
@@ -251,7 +254,7 @@ func (g *grouper) shrinkToWay(ctx context.Context, p cases.Pair, shrinker *shrin
 		return nil, errNotShrunk
 	}
 	if how != shrink.Minimal && g.mayBe(f, job.bug) {
-		return g.addListed(ctx, p, listedFailure{f, job.bug, job.endedBy})
+		return g.addListed(ctx, p, suspect{f, job.endedBy, job.bug})
 	}
 	for _, w := range g.waysWith(f.Symptom) {
 		if how == shrink.Minimal && w.cause.Minimal && shrinker.Rearrange(ctx, f, w.Shape) && g.agrees(ctx, p, f, w) {

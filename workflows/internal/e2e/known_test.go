@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/stalemate-dev/stalemate/internal/testenv"
+	"github.com/stalemate-dev/stalemate/reports"
+	"github.com/stalemate-dev/stalemate/workflows/internal/cases"
+	"github.com/stalemate-dev/stalemate/workflows/internal/catalog"
+	"github.com/stalemate-dev/stalemate/workflows/internal/grammar"
+	"github.com/stalemate-dev/stalemate/workflows/internal/scenario"
+	"github.com/stalemate-dev/stalemate/workflows/internal/suite"
+	"github.com/stalemate-dev/stalemate/workflows/internal/triage"
+)
+
+const listedRelease = "11.8.1"
+
+// Each listed bug is a real one that the rules for the others were not written for. So once it is
+// taken off the list, none of those may account for it.
+func TestABugIsKnownOnlyWhileItIsListed(t *testing.T) {
+	all, err := catalog.Catalog{}.List()
+	if err != nil {
+		t.Fatal(err)
+	}
+	byDay := []string{"rocksdb/may-exist-hides-error"}
+	for _, bug := range all {
+		steady := slices.ContainsFunc(bug.Known, func(k scenario.Known) bool { return k.Covers(listedRelease) && !k.Sometimes })
+		if bug.System != "rocksdb" || !steady || !testenv.ByNight(slices.Contains(byDay, bug.Name), true) {
+			continue
+		}
+		t.Run(bug.Name, func(t *testing.T) {
+			isNew := func(g reports.Group) bool { return !g.Known }
+			if groups := groupsOf(t, bug.Name, nil); len(groups) == 0 || slices.ContainsFunc(groups, isNew) {
+				t.Errorf("while it is listed, the groups are %v", summaries(groups))
+			}
+			if groups := groupsOf(t, bug.Name, catalogWithout(bug, all)); !slices.ContainsFunc(groups, isNew) {
+				t.Errorf("once it is not listed, the groups are %v", summaries(groups))
+			}
+		})
+	}
+}
+
+func summaries(groups []reports.Group) (all []string) {
+	for _, g := range groups {
+		all = append(all, g.Summary())
+	}
+	return all
+}
+
+// catalogWithout empties the scenario of a bug, and the others that have its report.
+func catalogWithout(bug catalog.Listing, all []catalog.Listing) catalog.Catalog {
+	reported := func(k scenario.Known) bool {
+		return k.Link != "" && slices.ContainsFunc(bug.Known, func(own scenario.Known) bool { return own.Link == k.Link })
+	}
+	emptied := fstest.MapFS{}
+	for _, other := range all {
+		if other.Name == bug.Name || slices.ContainsFunc(other.Known, reported) {
+			emptied["scenarios/"+other.Name+".yaml"] = &fstest.MapFile{Data: []byte("{system: rocksdb, steps: [get primary k]}")}
+		}
+	}
+	return catalog.Catalog{emptied, catalog.Builtin}
+}
+
+// groupsOf sorts the failures of a named scenario as a search with some catalog would. The
+// case gets idle steps that many bugs need, as one that a search has drawn does.
+func groupsOf(t *testing.T, name string, listed catalog.Catalog) []reports.Group {
+	t.Helper()
+	outer := rocksRunner(t)
+	r := &suite.Runner{Systems: outer.Systems, Runtime: outer.Runtime, Progress: outer.Progress, Catalog: listed}
+	prepare := func(text string) *suite.Job {
+		s, err := scenario.Parse(scenario.Source{Text: text}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		j := (&suite.Job{}).On(r.Want(listedRelease, ""))
+		j.Scenario = s
+		if r.Renew(t.Context(), j); j.Obstacle != nil {
+			t.Skip(j.Obstacle)
+		}
+		return j
+	}
+	source, err := catalog.Catalog{}.Named(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, empty := cases.DraftOf(&prepare(source.Text).Job), prepare("system: rocksdb")
+	for _, line := range []string{"put primary idle", "flush primary", "compact primary", "reopen primary"} {
+		idle, _ := scenario.ParseStep(line + " expect=any")
+		d.Steps = append(d.Steps, idle)
+	}
+	search := triage.Search{
+		Runner: r, Job: empty, Space: empty.Space(), Grammar: grammar.New(empty.Verbs(), empty.Space(), nil),
+		Dir: outer.Out, Began: time.Now(), Warn: func(text string) { t.Error(text) },
+		NewSide: func(j *suite.Job, name string) *cases.Runner {
+			side := cases.NewRunner(r, j.Want, 1, filepath.Join(outer.Out, name))
+			side.Searching = true
+			return side
+		},
+	}
+	sorter, side := triage.New(t.Context(), search), search.NewSide(empty, "own")
+	defer sorter.Close()
+	defer side.Close()
+	trial, err := side.Try(t.Context(), d, cases.Limit)
+	if err == nil {
+		err = sorter.Sort(t.Context(), side.Pair(), trial, cases.Trial{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var x reports.Exploration
+	sorter.Describe(&x)
+	return x.Groups
+}
