@@ -119,8 +119,11 @@ func (r *runningStream) issueInside() error {
 		if err != nil {
 			return err
 		}
-		if finished, err := newInsideLog(r, session, spec, ids, lost).follow(ended); finished || err != nil {
+		if finished, err := newInsideLog(r, session, spec, ids, lost).follow(ended); err != nil {
 			return err
+		} else if finished {
+			r.host.Finished()
+			return nil
 		}
 	}
 	return nil

@@ -93,6 +93,8 @@ func (h *host) Connect() (*net.UnixConn, <-chan struct{}, error) {
 	return h.in.ConnectForLoad()
 }
 
+func (h *host) Finished() { h.in.FinishedLoad() }
+
 // Qualify gives an operation that the node issued the promise or the excuse that it would have had from the harness.
 func (h *host) Qualify(op *history.Op, v inside.View) {
 	if op.Outcome != history.OK {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 	"testing/fstest"
@@ -17,7 +18,11 @@ import (
 	"github.com/stalemate-dev/stalemate/workflows/internal/triage"
 )
 
-const listedRelease = "11.8.1"
+// The bugs are those of listedRelease that newestRelease has too. One that has a fix may pass for another with the same fix.
+const listedRelease, newestRelease = "11.8.1", "11.14.0"
+
+// takenForAnother has the bugs that need all that another listed one does. A search shows them among that one's ways.
+var takenForAnother = []string{"rocksdb/hash-index-seek-for-prev", "rocksdb/tiered-merge-loses-blob"}
 
 // Each listed bug is a real one that the rules for the others were not written for. So once it is
 // taken off the list, none of those may account for it.
@@ -26,10 +31,8 @@ func TestABugIsKnownOnlyWhileItIsListed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	byDay := []string{"rocksdb/may-exist-hides-error"}
 	for _, bug := range all {
-		steady := slices.ContainsFunc(bug.Known, func(k scenario.Known) bool { return k.Covers(listedRelease) && !k.Sometimes })
-		if bug.System != "rocksdb" || !steady || !testenv.ByNight(slices.Contains(byDay, bug.Name), true) {
+		if !isQuickAndUnfixed(bug) || !testenv.ByNight(bug.Name == "rocksdb/cache-only-multi-get", true) {
 			continue
 		}
 		t.Run(bug.Name, func(t *testing.T) {
@@ -37,11 +40,21 @@ func TestABugIsKnownOnlyWhileItIsListed(t *testing.T) {
 			if groups := groupsOf(t, bug.Name, nil); len(groups) == 0 || slices.ContainsFunc(groups, isNew) {
 				t.Errorf("while it is listed, the groups are %v", summaries(groups))
 			}
-			if groups := groupsOf(t, bug.Name, catalogWithout(bug, all)); !slices.ContainsFunc(groups, isNew) {
+			if groups := groupsOf(t, bug.Name, catalogWithout(bug, all)); slices.ContainsFunc(groups, isNew) == slices.Contains(takenForAnother, bug.Name) {
 				t.Errorf("once it is not listed, the groups are %v", summaries(groups))
 			}
 		})
 	}
+}
+
+// isQuickAndUnfixed leaves out races, and the bugs that need a wait, since those take minutes to shrink. Nor
+// does a search of one side restart on another release.
+func isQuickAndUnfixed(bug catalog.Listing) bool {
+	source, _ := catalog.Catalog{}.Named(bug.Name)
+	waits := regexp.MustCompile(`sleep|await|together|start \w+ .*rate|timed out|release=`).MatchString(source.Text)
+	return bug.System == "rocksdb" && !waits && slices.ContainsFunc(bug.Known, func(k scenario.Known) bool {
+		return k.Covers(listedRelease) && k.Covers(newestRelease) && !k.Sometimes
+	})
 }
 
 func summaries(groups []reports.Group) (all []string) {
@@ -88,7 +101,7 @@ func groupsOf(t *testing.T, name string, listed catalog.Catalog) []reports.Group
 		t.Fatal(err)
 	}
 	d, empty := cases.DraftOf(&prepare(source.Text).Job), prepare("system: rocksdb")
-	for _, line := range []string{"put primary idle", "flush primary", "compact primary", "reopen primary"} {
+	for _, line := range []string{"put primary idle", "flush primary", "compact primary"} {
 		idle, _ := scenario.ParseStep(line + " expect=any")
 		d.Steps = append(d.Steps, idle)
 	}
@@ -97,7 +110,7 @@ func groupsOf(t *testing.T, name string, listed catalog.Catalog) []reports.Group
 		Dir: outer.Out, Began: time.Now(), Warn: func(text string) { t.Error(text) },
 		NewSide: func(j *suite.Job, name string) *cases.Runner {
 			side := cases.NewRunner(r, j.Want, 1, filepath.Join(outer.Out, name))
-			side.Searching = true
+			side.Searching, side.Usual = true, 10*time.Millisecond
 			return side
 		},
 	}

@@ -15,7 +15,7 @@ import (
 
 // These are the shares of runs that several cases have, where they can. Guests try more ways to use keys, and runs of one case
 // more options and faults, which some bugs need. A comparison has half the runs to begin with, so it shares fewer.
-const sharedRuns, sharedRunsOfTwoSides = 0.6, 0.4
+const sharedRuns, sharedRunsOfTwoSides = 0.7, 0.4
 
 // Source gives a search its cases in place of the generator. After Start it must
 // be safe for concurrent use.

@@ -84,9 +84,9 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 
 // addConfirmed adds a failure to the groups, with its stacks and its program.
 func (g *grouper) addConfirmed(ctx context.Context, p cases.Pair, c confirmation, cause causes.Cause, change compare.Change) (*way, error) {
-	// Stacks take seconds, and tell nothing new of a known hang.
+	// Stacks take seconds, and tell nothing new of a known hang, or of a failure that runs have shown to be a listed bug.
 	var stacks string
-	if !c.Hangs() || !g.listed.Identify(cause, c.Finding).Known {
+	if cause.Bug == nil && (!c.Hangs() || !g.listed.Identify(cause, c.Finding).Known) {
 		stacks = p.Here.Stacks(g.whole, c.again)
 	}
 	cause.Site = cases.CrashSite(stacks)

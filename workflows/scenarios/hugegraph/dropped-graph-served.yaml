@@ -7,6 +7,7 @@ cluster:
 steps:
   - create-graph server-0 g
   - create-graph server-1 g expect=any    # for releases whose Servers do not share graphs
+  - sleep 2s                              # or the read may meet graph-opened-twice
   - await server-1 graph:g
   - restart pd-0
   - await server absent within=1m         # until both reach PD again

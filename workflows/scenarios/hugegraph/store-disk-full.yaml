@@ -18,3 +18,8 @@ steps:
       - get server-0 vertex:s{i} fresh=true
 checks:
   staleness: 12s
+known:
+  - releases: "1.5.0 || 1.7.0"    # as in slow-write-acknowledged: the wait for raft ends just before its error is noted
+    finds: [stale-read]
+    roles: [server]
+    sometimes: true

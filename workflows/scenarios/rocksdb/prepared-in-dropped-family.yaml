@@ -13,6 +13,7 @@ known:
     finds: [crash, wrong-outcome]
     roles: [primary]
     messages: [exit status 2, open on primary, the node is not running]
+    needs: [drop-family primary, prepare primary]
   - releases: ">= 8.11.4, <= 9.4.0"    # the write lands in the default family
     finds: [phantom-read]
     roles: [primary]

@@ -85,6 +85,7 @@ func (cl *Close) Serve(j *Job) error {
 	j.close()
 	j.view = promise.View{}
 	if cl.RemoveCopies {
+		j.issuesLoad.Store(false)
 		return os.RemoveAll(j.Config.Scratch)
 	}
 	return nil

@@ -190,8 +190,11 @@ func (in *Instance) EmptyFolder(ctx context.Context) error {
 }
 
 // TakesLoad says that the node will issue load itself. A worker that was given up may still
-// make its call, so no later case may have this node.
+// make its call, so no later case may have this node, unless FinishedLoad follows.
 func (in *Instance) TakesLoad() { in.busy.Add(1) }
+
+// FinishedLoad says that the node has ended a stream of load by itself.
+func (in *Instance) FinishedLoad() { in.busy.Add(-1) }
 
 // ConnectForLoad returns a connection for one stream of load, and a channel that closes when the process ends.
 func (in *Instance) ConnectForLoad() (*net.UnixConn, <-chan struct{}, error) {

@@ -206,7 +206,7 @@ func (m maker) listTheme() cluster.Theme {
 
 // loadTheme races thousands of operations against the database's upkeep. A case takes as long as dozens of others.
 func (m maker) loadTheme() cluster.Theme {
-	t := m.aloneTheme(20, shares{memtables: 0.1, compactions: 0.1, logs: 0.06})
+	t := m.aloneTheme(35, shares{memtables: 0.1, compactions: 0.1, logs: 0.06})
 	t.Length, t.Races, t.Moves, t.Guests = 1, 0, nil, nil
 	t.Tunings = slices.Insert(t.Tunings, 0, cluster.Tuning{Choices: []string{TinyBuffers}, Share: 0.7}, cluster.Tuning{Choices: prefixed("", manyBuffers), Share: 0.7})
 	t.Opening = []string{
