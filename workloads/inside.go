@@ -122,7 +122,7 @@ func (r *runningStream) issueInside() error {
 		if finished, err := newInsideLog(r, session, spec, ids, lost).follow(ended); err != nil {
 			return err
 		} else if finished {
-			r.host.Finished()
+			r.host.NoteFinished()
 			return nil
 		}
 	}

@@ -93,7 +93,7 @@ func (h *host) Connect() (*net.UnixConn, <-chan struct{}, error) {
 	return h.in.ConnectForLoad()
 }
 
-func (h *host) Finished() { h.in.FinishedLoad() }
+func (h *host) NoteFinished() { h.in.FinishedLoad() }
 
 // Qualify gives an operation that the node issued the promise or the excuse that it would have had from the harness.
 func (h *host) Qualify(op *history.Op, v inside.View) {

@@ -52,8 +52,8 @@ type Host interface {
 	Connect() (conn *net.UnixConn, ended <-chan struct{}, err error)
 	// Qualify adds what only the system knows of a finished operation, such as a read's since.
 	Qualify(op *history.Op, view View)
-	// Finished is called if the node has ended the stream, with no call of it left under way.
-	Finished()
+	// NoteFinished says that the node has ended the stream, and that all its workers have returned.
+	NoteFinished()
 }
 
 // Store is a node's database, as one worker uses it.

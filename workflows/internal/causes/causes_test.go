@@ -42,6 +42,8 @@ func cause(text string, changes ...func(*Cause)) Cause {
 	return c
 }
 
+func racing(c *Cause) { c.Needs = append(c.Needs, need{forms: []string{grammar.Together}}) }
+
 func endedBy(release string) func(*Cause) { return func(c *Cause) { c.EndedBy = release } }
 func at(site string) func(*Cause)         { return func(c *Cause) { c.Site = site } }
 func saying(text string) func(*Cause)     { return func(c *Cause) { c.Error = text } }
@@ -123,6 +125,8 @@ func TestIdentify(t *testing.T) {
 		{"hint", `{cluster: {options: {hint: 1, idle: true}}, steps: [get p k], known: [{releases: "< 3", finds: [stale-read], needs: [options.hint]}]}`},
 		{"error", `{steps: [prepare p, get s k], known: [{releases: ">= 1", finds: [wrong-outcome], messages: [no such family]}]}`},
 		{"freed", `{steps: [prepare p, commit p], known: [{releases: ">= 1", finds: [crash], sometimes: true}]}`},
+		{"race", `{steps: [start register], known: [{releases: ">= 1", finds: [stale-read], roles: [t], needs: [together]}]}`},
+		{"tear", `{steps: [start register], known: [{releases: ">= 1", finds: [torn-batch], roles: [u], needs: [together]}]}`},
 		{"forms", `{cluster: {options: {flushers: 2}}, steps: [get p k], known: [
 			{releases: "< 2", finds: [wrong-outcome], messages: [is gone]}, {releases: ">= 2", finds: [wrong-outcome], messages: [is stuck]}]}`},
 	}
@@ -168,6 +172,8 @@ func TestIdentify(t *testing.T) {
 		"the error, as damaged data":       {release, cause("damaged-data@s: prepare p, reopen p", saying("no such family")), "known: error"},
 		"the error, without the needs":     {release, cause("wrong-outcome@s: reopen p", saying("no such family")), ""},
 		"a crash that comes and goes":      {release, cause("crash@p: prepare p, commit p, reopen p", unshrunk), "known: freed"},
+		"a race on the role that is named": {release, cause("stale-read@t: put p k", racing), "known: race"},
+		"a race with another finding":      {release, cause("stale-read@u: put p k", racing), ""},
 		"a setting that every case has":    {Listed{Release: "1", Given: cause("@: hint=2").Needs}, cause("stale-read@p: put p k"), "known: hint"},
 		"a release that has the fix":       {Listed{Release: "2"}, cause("stale-read@s: flush p"), ""},
 		"a build":                          {Listed{}, cause("stale-read@s: flush p"), "like: flush"},

@@ -20,7 +20,7 @@ type Bug struct {
 	ID string
 
 	needs Needs
-	// roles and keyKinds are those that the scenario uses.
+	// roles and keyKinds are those that the scenario uses, or that the entry names.
 	roles, keyKinds []string
 	// endedBy is the Cause.EndedBy that the entry's range implies. lastEndedBy is that of all the scenario's
 	// entries, since a bug may only change its form in a release.
@@ -52,7 +52,7 @@ func (l *Listed) Add(name string, s *scenario.Scenario) {
 		roles = append(roles, grammar.Role(l.Grammar.Node(line)))
 	}
 	for _, k := range s.Known {
-		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(firstRound, k), roles: roles, keyKinds: l.Grammar.KindsIn(d)}
+		b := &Bug{Known: k, Scenario: name, Draft: d, ID: name, needs: l.needsOfEntry(firstRound, k), roles: slices.Concat(roles, k.Roles), keyKinds: l.Grammar.KindsIn(d)}
 		b.needs = slices.DeleteFunc(b.needs, func(n need) bool { return l.Given.offers(n.name()) })
 		b.endedBy, b.lastEndedBy = l.endOf(k), l.endOf(slices.DeleteFunc(slices.Clone(s.Known), func(other scenario.Known) bool { return !slices.Equal(other.Finds, k.Finds) })...)
 		// A build may have a part of one report's fix, so there each scenario stands alone.
@@ -141,12 +141,20 @@ func (b *Bug) Lacking(g grammar.Grammar, d scenario.Draft) (drafts []scenario.Dr
 // Shape returns those of a draft's ingredients that the bug needs.
 func (b *Bug) Shape(g grammar.Grammar, d scenario.Draft) grammar.Shape { return b.needs.within(g, d) }
 
+// Needed returns a draft with only the ingredients of its Shape.
+func (b *Bug) Needed(g grammar.Grammar, d scenario.Draft) scenario.Draft {
+	return g.Only(d, b.Shape(g, d), true)
+}
+
 // EndsWith reports whether the release that fixes the bug was seen to end a failure.
 func (b *Bug) EndsWith(c Cause) bool { return b.endedBy == c.EndedBy && c.hasFix() }
 
-// shows reports whether the entry lists a finding like f. Once a failure has the bug's own settings and
-// ends with the bug's own fix, any finding will do but a crash.
+// shows reports whether the entry lists a finding like f. Once a failure has the bug's own settings and ends with the bug's
+// own fix, any finding will do but a crash. Races that need nothing else differ only in their findings, so there it must be the same.
 func (b *Bug) shows(c Cause, f checker.Finding) bool {
+	if slices.Equal(b.needs.Names(), []string{grammar.Together}) {
+		return b.Matches(f)
+	}
 	anyFinding := b.needs.hasSetting() && b.EndsWith(c) && c.Kind != cases.Crash
 	return slices.ContainsFunc(b.Finds, func(kind string) bool {
 		f.Kind = kind

@@ -234,6 +234,27 @@ func TestACaseSeesNothingOfTheLast(t *testing.T) {
 			scan server-1 fresh=true, get server-1 list fresh=true, "get server-1 label:k fresh=true", pause server-1]}`)
 }
 
+// A worker that was given up may still make its call, which the next case would see.
+func TestANodeIsKeptOnlyIfItFinishedItsLoad(t *testing.T) {
+	for step, want := range map[string]int{"sleep 1ms": 1, "pause primary": 2} {
+		r := rocksRunner(t)
+		watched, clusters := &spy{Runtime: r.Runtime}, 0
+		watched.closing = func() { clusters++ }
+		inner := &suite.Runner{Systems: r.Systems, Runtime: watched, Progress: r.Progress}
+		runner := cases.NewRunner(inner, inner.Want("", ""), 1, t.TempDir())
+		timeout := map[int]string{1: "1m", 2: "50ms"}[want]
+		for _, steps := range []string{"start register inside=true rate=1000/s timeout=" + timeout + ", sleep 50ms, " + step + ", stop", "scan primary"} {
+			s, _ := scenario.Parse(scenario.Source{Text: "{system: rocksdb, cluster: {secondaries: 0}, audit: false, steps: [" + steps + "]}"}, nil)
+			if trial, err := runner.Try(t.Context(), s.Draft(), time.Minute); err != nil || trial.Dropped != nil || len(trial.Result.Findings) > 0 {
+				t.Fatalf("%v: %v: %+v", err, trial.Dropped, trial.Result.Findings)
+			}
+		}
+		if err := runner.Close(); err != nil || clusters != want {
+			t.Errorf("after %q, two cases took %d clusters, want %d: %v", step, clusters, want, err)
+		}
+	}
+}
+
 func TestShrinkTurnsLoadIntoASequence(t *testing.T) {
 	r := rocksRunner(t)
 	run := runText(t, r, `

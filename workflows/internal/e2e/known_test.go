@@ -31,16 +31,20 @@ func TestABugIsKnownOnlyWhileItIsListed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, bug := range all {
-		if !isQuickAndUnfixed(bug) || !testenv.ByNight(bug.Name == "rocksdb/cache-only-multi-get", true) {
-			continue
-		}
+	tested := slices.DeleteFunc(slices.Clone(all), func(bug catalog.Listing) bool {
+		return !isQuickAndUnfixed(bug) || !testenv.ByNight(bug.Name == "rocksdb/new-column-family", true)
+	})
+	if len(tested) == 0 {
+		t.Fatal("no listed bug suits this test")
+	}
+	for _, bug := range tested {
 		t.Run(bug.Name, func(t *testing.T) {
 			isNew := func(g reports.Group) bool { return !g.Known }
 			if groups := groupsOf(t, bug.Name, nil); len(groups) == 0 || slices.ContainsFunc(groups, isNew) {
 				t.Errorf("while it is listed, the groups are %v", summaries(groups))
 			}
-			if groups := groupsOf(t, bug.Name, catalogWithout(bug, all)); slices.ContainsFunc(groups, isNew) == slices.Contains(takenForAnother, bug.Name) {
+			wantNew := !slices.Contains(takenForAnother, bug.Name)
+			if groups := groupsOf(t, bug.Name, catalogWithout(bug, all)); len(groups) == 0 || slices.ContainsFunc(groups, isNew) != wantNew {
 				t.Errorf("once it is not listed, the groups are %v", summaries(groups))
 			}
 		})
@@ -91,9 +95,8 @@ func groupsOf(t *testing.T, name string, listed catalog.Catalog) []reports.Group
 		}
 		j := (&suite.Job{}).On(r.Want(listedRelease, ""))
 		j.Scenario = s
-		if r.Renew(t.Context(), j); j.Obstacle != nil {
-			t.Skip(j.Obstacle)
-		}
+		r.Renew(t.Context(), j)
+		testenv.Need(t, j.Obstacle)
 		return j
 	}
 	source, err := catalog.Catalog{}.Named(name)

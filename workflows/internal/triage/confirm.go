@@ -26,11 +26,13 @@ type confirmation struct {
 	reproduced, tries int
 	// shownThere says that the other side of a comparison had it too.
 	shownThere bool
+	// unfinished says that it was not shrunk to its end.
+	unfinished bool
 }
 
 // runAgain runs a failure as "stalemate run" would, for about as long as within.
 func (g *grouper) runAgain(p cases.Pair, f cases.Failure, within time.Duration) confirmation {
-	c := confirmation{Failure: p.Here.WithHangTimeout(f)}
+	c := confirmation{Failure: f}
 	c.again, c.reproduced, c.tries = p.Here.Confirm(g.whole, c.Failure, within)
 	return c
 }
@@ -43,10 +45,12 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 	if f.Hangs() && how != shrink.NeverAgain && g.other != nil && !f.Symptom.Worse && !g.shrinksShared() {
 		return g.add(g.newWay(f, cause, compare.Same), f) // it was shrunk only so that later cases can avoid it
 	}
-	c := confirmation{Failure: p.Here.WithHangTimeout(f), again: f}
+	hurried, f := f, p.Here.WithHangTimeout(f)
+	c := confirmation{Failure: f, again: f}
 	if how != shrink.NeverAgain {
 		c = g.runAgain(p, f, confirmFor)
 	}
+	c.unfinished = how != shrink.Minimal
 	if f.Hangs() && c.reproduced == 0 && !f.Symptom.Worse {
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
@@ -71,19 +75,19 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 			c.reproduced, c.tries = sides.Shown, sides.Runs
 		}
 	}
-	cause.Worse, f.Symptom = c.Symptom.Worse, c.Symptom
+	cause.Worse, hurried.Symptom = c.Symptom.Worse, c.Symptom
 	if !confirmed && f.Symptom.Kind != cases.Crash {
 		cause.Minimal = false
 		return g.addOnce(&g.unconfirmed, c.Failure, unconfirmedFolder, g.wayOf(c, cause, change))
 	}
 	if c.reproduced > 0 && p.Here.StartsQuickly() {
-		cause.EndedBy = g.later.endedBy(g.whole, f, runsToHold(c.reproduced, c.tries), p.Here.Usual)
+		cause.EndedBy = g.later.endedBy(g.whole, hurried, runsToHold(c.reproduced, c.tries), p.Here.Usual)
 	}
-	return g.addConfirmed(ctx, p, c, cause, change)
+	return g.addWithEvidence(ctx, p, c, cause, change)
 }
 
-// addConfirmed adds a failure to the groups, with its stacks and its program.
-func (g *grouper) addConfirmed(ctx context.Context, p cases.Pair, c confirmation, cause causes.Cause, change compare.Change) (*way, error) {
+// addWithEvidence adds a failure to the groups, with its stacks and its program.
+func (g *grouper) addWithEvidence(ctx context.Context, p cases.Pair, c confirmation, cause causes.Cause, change compare.Change) (*way, error) {
 	// Stacks take seconds, and tell nothing new of a known hang, or of a failure that runs have shown to be a listed bug.
 	var stacks string
 	if cause.Bug == nil && (!c.Hangs() || !g.listed.Identify(cause, c.Finding).Known) {
@@ -97,7 +101,7 @@ func (g *grouper) addConfirmed(ctx context.Context, p cases.Pair, c confirmation
 
 func (g *grouper) wayOf(c confirmation, cause causes.Cause, change compare.Change) *way {
 	w := g.newWay(c.Failure, cause, change)
-	w.Reproduced, w.Tries, w.Unfinished = c.reproduced, c.tries, !cause.Minimal
+	w.Reproduced, w.Tries, w.Unfinished = c.reproduced, c.tries, c.unfinished
 	w.BothViolated = w.BothViolated || c.shownThere
 	return w
 }

@@ -36,8 +36,7 @@ func (g *grouper) newWay(f cases.Failure, cause causes.Cause, change compare.Cha
 	cause = g.listed.Identify(cause, f.Finding)
 	needed, shape := f.Draft, g.Grammar.Shape(f.Draft)
 	if cause.Bug != nil && !cause.Minimal {
-		shape = cause.Bug.Shape(g.Grammar, f.Draft)
-		needed = g.Grammar.Only(f.Draft, shape, true)
+		needed, shape = cause.Bug.Needed(g.Grammar, f.Draft), cause.Bug.Shape(g.Grammar, f.Draft)
 	}
 	w := &way{cause: cause, symptom: f.Symptom, shapes: []grammar.Shape{shape}}
 	w.trigger = generate.NewTrigger(g.Grammar, needed, f.Finding.Key)

@@ -94,40 +94,40 @@ func (g *grouper) listedShapes(alike []cases.Failure, endedBy string) (shapes []
 }
 
 // placeListed returns the way of a listed failure, or nil if the failure is to be shrunk to its end.
-// It may leave l smaller, and with no bug if that shows it to be none.
-func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink.Shrinker, l *suspect) (*way, error) {
+// It may leave s smaller, and with no bug if that shows it to be none.
+func (g *grouper) placeListed(ctx context.Context, p cases.Pair, shrinker shrink.Shrinker, s *suspect) (*way, error) {
 	// A race takes many runs, and each run of a hang a time-out. Later cases can avoid a hang by its settings alone.
-	needed := g.Grammar.Only(l.Draft, l.bug.Shape(g.Grammar, l.Draft), true)
-	costly := l.Draft.Concurrent() || l.Hangs() && len(g.Grammar.Free(needed)) > 0
-	head := g.headOf(l.bug)
+	costly := s.Draft.Concurrent() || s.Hangs() && len(g.Grammar.Free(s.bug.Needed(g.Grammar, s.Draft))) > 0
+	head := g.headOf(s.bug)
 	switch {
-	case !costly && g.isWithin(leastBudget) && g.isFirstToShrink(l.bug):
+	case !costly && g.isWithin(leastBudget) && g.isFirstToShrink(s.bug):
 		return nil, nil
 	case head != nil:
 		return head, nil
-	case costly || l.Hangs():
-		l.Failure = shrinker.Isolate(ctx, l.Failure)
+	case costly || s.Hangs():
+		s.Failure = shrinker.Isolate(ctx, s.Failure)
 	default:
 		shrinker.MaxRuns = briefShrink
-		if l.Failure, _ = shrinker.Shrink(ctx, l.Failure); !g.mayBe(l.Failure, l.bug) {
-			l.bug = nil
+		if s.Failure, _ = shrinker.Shrink(ctx, s.Failure); !g.mayBe(s.Failure, s.bug) {
+			s.bug = nil
 			return nil, nil
 		}
 	}
-	return g.addListed(ctx, p, *l)
+	return g.addListed(ctx, p, *s)
 }
 
 // addListed adds to the groups a listed failure that has not been shrunk to its end. Its error, or the runs that
 // showed what it needs, say that it is real. So it counts even if it does not come again here.
-func (g *grouper) addListed(ctx context.Context, p cases.Pair, l suspect) (*way, error) {
-	l.Trial = l.WithWaits()
-	cause := g.causeOf(l.Failure, l.endedBy)
-	cause.Bug = l.bug
-	c := g.runAgain(p, l.Failure, confirmListedFor)
+func (g *grouper) addListed(ctx context.Context, p cases.Pair, s suspect) (*way, error) {
+	s.Trial = s.WithWaits()
+	cause := g.causeOf(s.Failure, s.endedBy)
+	cause.Bug = s.bug
+	c := g.runAgain(p, p.Here.WithHangTimeout(s.Failure), confirmListedFor)
+	c.unfinished = true
 	if c.Hangs() && c.reproduced == 0 {
 		return nil, errNotShrunk // only the shortened time-out was ever exceeded
 	}
-	return g.addConfirmed(ctx, p, c, cause, "")
+	return g.addWithEvidence(ctx, p, c, cause, "")
 }
 
 // mayBe reports whether a failure has all that a listed bug needs.

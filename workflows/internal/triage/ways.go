@@ -193,8 +193,9 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	defer done()
 	// A crash is never left out of the groups, even if it cannot be shrunk.
 	job := shrinking{suspect: suspect{Failure: f}, limit: timePerShrink, mustGroup: first || f.Symptom.Kind == cases.Crash}
+	// A comparison checks its budget first, since no run on another release can make it keep a failure.
 	if g.other != nil && !job.mustGroup && !g.canAfford(p, f) {
-		return nil, errNotShrunk // what other releases say of it matters only to a search of one side
+		return nil, errNotShrunk
 	}
 	job.endedBy = g.endOf(ctx, p, shrinker, f)
 	shrinker.Try = g.later.keepingEnd(shrinker.Try, f, job.endedBy, p.Here.Usual)

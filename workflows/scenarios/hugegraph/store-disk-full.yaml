@@ -1,4 +1,5 @@
-about: A Store's disk fills up. It may refuse writes, but must lose none that it acknowledged.
+about: A Store's disk fills up. It may refuse writes, but sometimes it acknowledges one that raft has refused, and so loses it.
+# The Store ends its wait for raft before it notes the error, and may answer in between.
 system: hugegraph
 cluster:
   pds: 1
@@ -19,7 +20,7 @@ steps:
 checks:
   staleness: 12s
 known:
-  - releases: "1.5.0 || 1.7.0"    # as in slow-write-acknowledged: the wait for raft ends just before its error is noted
+  - releases: "1.5.0 || 1.7.0"
     finds: [stale-read]
     roles: [server]
     sometimes: true

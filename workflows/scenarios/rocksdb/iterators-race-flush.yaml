@@ -12,6 +12,7 @@ checks:
 known:
   - releases: ">= 6.29.5, < 9.2.1"
     finds: [stale-read, torn-batch]
+    roles: [primary]
     sometimes: true
     needs: [together]
     link: https://github.com/facebook/rocksdb/pull/12573
