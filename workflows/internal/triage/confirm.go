@@ -88,9 +88,9 @@ func (g *grouper) confirm(ctx context.Context, p cases.Pair, f cases.Failure, ho
 
 // addWithEvidence adds a failure to the groups, with its stacks and its program.
 func (g *grouper) addWithEvidence(ctx context.Context, p cases.Pair, c confirmation, cause causes.Cause, change compare.Change) (*way, error) {
-	// Stacks take seconds, and tell nothing new of a known hang, or of a failure that runs have shown to be a listed bug.
+	// Stacks take seconds, and tell nothing new of a known hang. A known crash needs its site, by which its other forms join it.
 	var stacks string
-	if cause.Bug == nil && (!c.Hangs() || !g.listed.Identify(cause, c.Finding).Known) {
+	if !c.Hangs() || !g.listed.Identify(cause, c.Finding).Known {
 		stacks = p.Here.Stacks(g.whole, c.again)
 	}
 	cause.Site = cases.CrashSite(stacks)

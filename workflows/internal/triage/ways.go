@@ -15,11 +15,12 @@ import (
 
 const (
 	// The work on one failure is bounded in runs, and in time: that of so many
-	// usual cases, and a little more. The first of a symptom has longer.
+	// usual cases, and a little more. The first of a symptom has longer, and so
+	// has one that would fail the search.
 	runsPerShrink        = 1000
 	casesPerShrink       = 300
 	timePerShrink        = 2 * time.Second
-	timePerFirstShrink   = time.Minute
+	timePerLongShrink    = time.Minute
 	timePerShrinkInWaves = 3 * time.Minute
 	// A crash's stack is compared with its group's until the group has this many cases.
 	stacksCompared = 4
@@ -199,11 +200,6 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	}
 	job.endedBy = g.endOf(ctx, p, shrinker, f)
 	shrinker.Try = g.later.keepingEnd(shrinker.Try, f, job.endedBy, p.Here.Usual)
-	if p.Here.InWaves() {
-		job.limit = timePerShrinkInWaves
-	} else if first {
-		job.limit = timePerFirstShrink
-	}
 	if g.provesListed(p) {
 		job.suspect = g.proveListed(ctx, shrinker, job.suspect)
 	}
@@ -215,6 +211,13 @@ func (g *grouper) shrinkInTurn(ctx context.Context, p cases.Pair, shrinker *shri
 	job.mustGroup = job.mustGroup || job.bug != nil || g.isUnexplained(f, job.endedBy) && !g.Failed.Load()
 	if !job.mustGroup && !g.canAfford(p, f) {
 		return nil, errNotShrunk
+	}
+	// A case that is cut short is called new, so the one that would be the first to fail the search gets the longer time too.
+	switch decides := g.provesListed(p) && job.mustGroup && job.bug == nil && !g.Failed.Load(); {
+	case p.Here.InWaves():
+		job.limit = timePerShrinkInWaves
+	case first, decides:
+		job.limit = timePerLongShrink
 	}
 	// On a busy machine any step may outlast the short time-out, and each run to shrink it would cost one more.
 	if f.Hangs() && len(g.listed.Resembling(causes.Of(g.Grammar, f), f.Finding)) == 0 && !p.Here.StillHangs(ctx, f) {
