@@ -16,7 +16,7 @@ steps:
 checks:
   staleness: 0s
 known:
-  - releases: ">= 9.8.4, < 11.12.0"
+  - releases: ">= 9.9.3, < 11.12.0"
     finds: [wrong-outcome]
     messages: [Inconsistent memtable state]
     sometimes: true
