@@ -16,4 +16,4 @@ checks:
 known:
   - releases: ">= 11.8.1"
     finds: [stale-read, unrepeatable-read]
-    needs: [options.comparator=leveldb.BytewiseComparator.u64ts, options.min_tombstones_for_range_conversion, timestamp=true]
+    needs: [options.comparator, options.min_tombstones_for_range_conversion, timestamp=true]
